@@ -1,0 +1,121 @@
+import csv
+
+import pytest
+from openpyxl import Workbook, load_workbook
+
+from estampage.errors import EstampageError
+from estampage.exchange import tables
+from estampage.exchange.tables import read_table, write_table
+
+
+def read(tmp_path, text, encoding="utf-8", required=("file",)):
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    return read_table(tmp_path / "t.csv", required)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk", "big5"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,id,dpi\nscans/1.jpg,合集007,299.5\n",
+        "File;ID;DPI\r\nscans\\1.jpg;合集007;299,5\r\n;;\r\n",
+        "sep=;\nfile;id;dpi\nscans/1.jpg;合集007;299,5\n",
+        "甲骨拓片目錄,,\n\n檔名,編號,解析度\n\nscans/1.jpg,合集007,299.5\n",
+        "file\tid\tdpi\rscans/1.jpg\t合集007\t299.5 dpi",
+        'File name, id , dpi,\n"scans/1.jpg", "合集007" , "299,5",\n',
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text, encoding):
+    table = read(tmp_path, text, encoding)
+    (row,) = table.rows
+    assert table.columns == ("file", "id", "dpi")
+    assert (row.path(), row["id"], row.number("dpi")) == (tmp_path / "scans" / "1.jpg", "合集007", 299.5)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("gbk", name) for name in ["合补1", "怀特2", "屯南3正", "乙4", "丙编5反", "英藏6", "甲7", "花东8"]]
+    + [("big5", name) for name in ["合補1", "懷特2", "屯南3正", "乙4", "丙編5反", "英藏6", "甲7", "花東8"]]
+    + [("cp1252", name) for name in ["Musée Guimet 1", "Köln 2"]],
+)
+def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, encoding, name):
+    assert read(tmp_path, f"file,id\n1.jpg,{name}\n", encoding).rows[0]["id"] == name
+
+
+def test_a_workbook_is_read_as_excel_shows_it(tmp_path):
+    book = Workbook()
+    book.active.append(["Notes on this list"])
+    sheet = book.create_sheet("List")
+    for row in (["Rubbings"], [], ["文件名", "编号", "Writer"], ["a.jpg", 7, 2.0], ["b.jpg", "008"]):
+        sheet.append(row)
+    sheet["B4"].number_format = "000"
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", required=["file", "writer"])
+    assert [(row.line, row["id"], row["writer"]) for row in table] == [(4, "007", "2"), (5, "008", "")]
+
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(EstampageError, match="List, List Copy"):
+        read_table(tmp_path / "t.xlsx", required=["file"])
+
+
+def test_an_exact_heading_wins_over_another_name_for_it(tmp_path):
+    assert read(tmp_path, "Image,File\nfine,a.jpg\n").columns == ("Image", "file")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("name,id\na,b\n", "no column file; line 1 has name, id"),
+        ("file,FILE\na,b\n", "two columns mean file"),
+        ("file,dpi\na.jpg,299,5\n", "line 2: more cells than headings"),
+        ('file,dpi\n\na.jpg,"1,200"\n', "line 3: dpi '1,200' may mean thousands or decimals"),
+        ("file,dpi\na.jpg,nan\n", "not a number"),
+        ('file,dpi\n"a.jpg,300\nb.jpg,300\n', "line 2: a quotation mark"),
+    ],
+)
+def test_an_ambiguous_table_says_why(tmp_path, text, cause):
+    with pytest.raises(EstampageError, match=cause):
+        read(tmp_path, text).rows[0].number("dpi")
+
+
+def test_too_many_rows_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    with pytest.raises(EstampageError, match="limit of 2 rows"):
+        read(tmp_path, "file\na\nb\nc\n")
+
+
+TEXTS = ["007", "合集2235正+乙補3283", "-0.5", "=1+1", "@SUM(A1)", "-2+3", 'a,"b"\nc']
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_what_is_written_reads_back(tmp_path, name):
+    write_table(tmp_path / name, ["id", "score"], [{"id": text, "score": -1.5} for text in TEXTS])
+    assert [(row["id"], row.number("score")) for row in read_table(tmp_path / name)] == [
+        (text, -1.5) for text in TEXTS
+    ]
+
+
+def test_only_formulas_are_changed_in_csv(tmp_path):
+    write_table(tmp_path / "t.csv", ["id"], [[text] for text in TEXTS])
+    with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [row["id"] for row in csv.DictReader(file)]
+    assert cells == [*TEXTS[:3], "'=1+1", "'@SUM(A1)", "'-2+3", TEXTS[-1]]
+
+
+def test_text_stays_text_in_xlsx(tmp_path):
+    write_table(tmp_path / "t.xlsx", ["id"], [[text] for text in TEXTS])
+    assert {cell.data_type for (cell,) in load_workbook(tmp_path / "t.xlsx").active} == {"s"}
+
+
+def test_a_failed_write_leaves_the_old_table(tmp_path):
+    def rows():
+        yield ["new"]
+        raise OSError(28, "No space left on device")
+
+    write_table(tmp_path / "t.csv", ["id"], [["old"]])
+    with pytest.raises(EstampageError, match="No space left"):
+        write_table(tmp_path / "t.csv", ["id"], rows())
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+    assert read_table(tmp_path / "t.csv").rows[0]["id"] == "old"
