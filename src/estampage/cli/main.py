@@ -1,0 +1,70 @@
+"""The `estampage` command."""
+
+import io
+import sqlite3
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from estampage.cli.terminal import errors
+from estampage.errors import EstampageError
+
+COMMANDS = [
+    "demo",
+    "add",
+    "list",
+    "remove",
+    "join",
+    "accept",
+    "reject",
+    "retract",
+    "known",
+    "groups",
+    "duplicates",
+    "duplicate",
+    "detect",
+    "identify",
+    "read",
+    "signs",
+    "hands",
+    "serve",
+    "export",
+    "import",
+    "check",
+    "history",
+    "undo",
+]
+
+app = typer.Typer(
+    help="Find joins, duplicates, signs and hands in rubbings of ancient inscriptions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
+for name in COMMANDS:
+    if find_spec(f"estampage.cli.{name}"):
+        module = import_module(f"estampage.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
+for name in ("joins", "signs"):
+    if find_spec(f"estampage.cli.train_{name}"):
+        train.command(name)(import_module(f"estampage.cli.train_{name}").command)
+app.add_typer(train, name="train")
+
+
+def main() -> None:
+    """Run a command; report what a user can put right in one line."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every console can show every id.
+    try:
+        app(prog_name="estampage")
+    except (EstampageError, OSError, sqlite3.DatabaseError) as error:
+        errors.print(f"Error: {error}")
+        sys.exit(1)

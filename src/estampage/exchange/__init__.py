@@ -1,0 +1,1 @@
+"""Files that come from users and go to them."""

@@ -1,0 +1,32 @@
+"""Self-contained HTML reports."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
+
+_templates = Environment(
+    loader=PackageLoader("estampage.exchange"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def data_uri(image: np.ndarray, *, longest_px: int = 900) -> str:
+    """A grey or RGB uint8 picture, shrunk if need be, to stand in an `src` attribute."""
+    picture, encoded = Image.fromarray(image), io.BytesIO()
+    picture.thumbnail((longest_px, longest_px))
+    picture.save(encoded, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+
+
+def write_report(path: Path, template: str, **context: object) -> None:
+    """Render a template of `templates/` to `path`."""
+    page = _templates.get_template(template).render(context)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")

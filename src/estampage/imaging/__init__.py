@@ -1,0 +1,1 @@
+"""From a file to a picture to outlines; drawing; simulated rubbings."""

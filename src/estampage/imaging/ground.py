@@ -1,0 +1,77 @@
+"""Telling a piece from what it lies on: uneven grey paper, or a photographer's cloth."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+FAINTEST_INK = 0.12
+"""Darkness, as a share of the paper's brightness, below which a page counts as blank."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    """How far each pixel stands out from the ground: 0 for the ground, about 1 for full ink."""
+
+    amount: np.ndarray
+    noise: float
+    dark_ground: bool
+
+
+def _border(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
+    """A quadratic surface through the paper, which follows a page that darkens towards its gutter."""
+    step = max(1, max(grey.shape) // 48)
+    y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in grey.shape)
+    yy, xx = (grid.ravel() for grid in np.meshgrid(y[::step], x[::step], indexing="ij"))
+    terms = np.column_stack([np.ones_like(xx), xx, yy, xx * xx, xx * yy, yy * yy])
+    values = grey[::step, ::step].ravel().astype(np.float32)
+    level = float(np.percentile(grey[grey >= threshold], 70))
+    paper, fit = values >= level * 0.85, np.zeros(6)
+    for _ in range(3):
+        # The ridge keeps the surface flat where the bone hides nearly all of the paper.
+        known = terms[paper]
+        fit = np.linalg.solve(known.T @ known + 2 * np.eye(6), known.T @ (values[paper] - level))
+        paper = values > (level + terms @ fit) * 0.94
+    c, x, y = fit.astype(np.float32), x[None], y[:, None]
+    return np.maximum(level + c[0] + c[1] * x + c[3] * x * x + (c[2] + c[5] * y) * y + c[4] * x * y, 1)
+
+
+def _page_within(light: np.ndarray) -> np.ndarray | None:
+    """The mask of a rectangular page lying on a dark scanner bed, if that is what the picture shows."""
+    contours, _ = cv2.findContours(light.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    page = max(contours, key=cv2.contourArea)
+    area, (width, height) = cv2.contourArea(page), cv2.minAreaRect(page)[1]
+    if area < 0.5 * light.size or area < 0.96 * width * height:
+        return None
+    mask = cv2.fillPoly(np.zeros(light.shape, np.uint8), [page], 1)
+    return cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0
+
+
+def measure_ink(grey: np.ndarray, colour: np.ndarray | None = None) -> Ink:
+    """Separate the ground from a uint8 picture of either polarity. `colour` helps with photographs."""
+    threshold, _ = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
+    light = grey > threshold
+    if light.all() or not light.any():
+        return Ink(np.zeros(grey.shape, np.float32), 0.0, False)
+    dark_ground = bool(_border(light).mean() < 0.12)
+    if dark_ground and (page := _page_within(light)) is not None:
+        grey, dark_ground = np.where(page, grey, np.median(grey[light])).astype(np.uint8), False
+    if dark_ground:
+        grey, threshold = 255 - grey, 255 - threshold
+    darkness = 1 - grey / _paper_brightness(grey, threshold)
+    if colour is not None:
+        # Bone can be as bright as its ground, and differ only in hue.
+        hue = cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[..., 1:].astype(np.float32)
+        unlike = np.linalg.norm(hue - np.median(_border(hue), axis=0), axis=2)
+        darkness = np.maximum(darkness, np.minimum(unlike - 8, 30) / 50 * (unlike > 8))
+    lighter = darkness[darkness < 0]
+    noise = float(-np.median(lighter)) * 1.5 if lighter.size else 0.0
+    inked = darkness[darkness > max(FAINTEST_INK, 5 * noise)]
+    if inked.size < 20:
+        return Ink(np.zeros(grey.shape, np.float32), 0.0, dark_ground)
+    full = float(np.percentile(inked, 80))
+    return Ink((darkness / full).astype(np.float32), noise / full, dark_ground)

@@ -1,0 +1,50 @@
+"""Morphology with round brushes of any size, on uint8 masks of 0 and 1."""
+
+import cv2
+import numpy as np
+
+
+def depth(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance to the nearest pixel outside the mask."""
+    return cv2.distanceTransform(mask, cv2.DIST_L2, 5)
+
+
+def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    return (depth(1 - mask) <= radius_px).astype(np.uint8)
+
+
+def shrink(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    return (depth(mask) > radius_px).astype(np.uint8)
+
+
+def outer_contours(mask: np.ndarray) -> list[np.ndarray]:
+    """The (n, 2) border pixels of each part, the largest part first."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return [contour[:, 0] for contour in sorted(contours, key=cv2.contourArea, reverse=True)]
+
+
+def fill_holes(mask: np.ndarray) -> np.ndarray:
+    return cv2.drawContours(np.zeros_like(mask), outer_contours(mask), -1, 1, cv2.FILLED)
+
+
+def enclose(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    """All that a disc rolling around the outside cannot reach."""
+    return shrink(fill_holes(grow(mask, radius_px)), radius_px)
+
+
+def polygon_mask(shape: tuple[int, ...], ring_px: np.ndarray) -> np.ndarray:
+    """A filled ring whose corners need not be whole pixels."""
+    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [np.round(ring_px * 16).astype(np.int32)], 1, shift=4)
+
+
+def bridge(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    """Join parts that lie within two radii of each other, and leave the rest of their edges alone."""
+    count, parts = cv2.connectedComponents(mask)
+    if count <= 2:
+        return mask
+    added = shrink(grow(mask, radius_px), radius_px - 1) & (1 - mask) & grow(mask, radius_px)
+    added &= shrink(added | mask, 1.5)
+    _, spans = cv2.connectedComponents(added)
+    beside = cv2.dilate(parts.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int64)
+    touches = np.unique((spans.astype(np.int64) * count + beside)[(added > 0) & (beside > 0)]) // count
+    return mask | (np.bincount(touches, minlength=spans.max() + 1) >= 2)[spans].astype(np.uint8)

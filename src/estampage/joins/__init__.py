@@ -1,0 +1,1 @@
+"""Finding which fragments were one piece."""

@@ -1,0 +1,1 @@
+"""Training the networks. Only this package imports torch."""
