@@ -1,0 +1,107 @@
+"""`estampage hands`."""
+
+from collections import defaultdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from estampage.cli.terminal import CsvFile, ReportFile, console, progress_bar
+from estampage.errors import EstampageError
+
+
+class Method(StrEnum):
+    strokes = "strokes"
+    bone2vec = "bone2vec"
+
+
+def command(
+    samples: Annotated[
+        Path, typer.Argument(metavar="SAMPLES", help="A table, a folder per group, or a collection.")
+    ],
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The groups to compare. Without it, look for clusters."),
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Keep each value on one side of every split. May be repeated."),
+    ] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Use only such samples. May be repeated.")
+    ] = None,
+    unknown: Annotated[
+        Path | None, typer.Option(metavar="SAMPLES", help="Further samples to attribute to the groups.")
+    ] = None,
+    method: Annotated[Method, typer.Option(help="How to describe a sign.")] = Method.strokes,
+    clusters: Annotated[
+        int | None, typer.Option(min=2, max=50, help="How many clusters to look for.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=10**9, help="The same seed gives the same result.")] = 0,
+    choose_settings: Annotated[
+        bool,
+        typer.Option("--choose-settings", help="Bone2Vec: pick the dimension and window from the samples."),
+    ] = False,
+    augment: Annotated[
+        int, typer.Option(min=0, max=20, help="Bone2Vec's probe: distorted copies of each training sample.")
+    ] = 0,
+    flips: Annotated[bool, typer.Option("--flips", help="Mirror some copies. Never for handedness.")] = False,
+    repeats: Annotated[
+        int, typer.Option(min=0, max=100, help="Bone2Vec's probe: repeats on random thirds.")
+    ] = 0,
+    json_file: Annotated[
+        Path | None, typer.Option("--json", help="Write the findings as JSON.", dir_okay=False)
+    ] = None,
+    csv_file: CsvFile = None,
+    report: ReportFile = None,
+) -> None:
+    """Say whether groups of signs can be told apart by how they were made, and attribute unknown ones."""
+    from estampage.exchange.hands import write_hands_json, write_hands_report, write_hands_table
+    from estampage.hands import verdicts
+    from estampage.hands.study import Question
+    from estampage.workflows.hands import compare_hands
+
+    inputs = {path.resolve() for path in (samples, unknown) if path}
+    for output in (json_file, csv_file, report):
+        if output and output.resolve() in inputs:
+            raise EstampageError(f"{output} lists the samples and would be overwritten. Choose another name.")
+    question = Question(
+        by=by,
+        hold_out=tuple(hold_out or ()),
+        method=method.value,
+        clusters=clusters,
+        seed=seed,
+        choose_settings=choose_settings,
+        augment=augment,
+        flips=flips,
+        repeats=repeats,
+    )
+    with progress_bar() as progress:
+        result = compare_hands(
+            samples, question, where=_conditions(where or []), unknown=unknown, progress=progress
+        )
+    study = result.study
+    console.print(verdicts.headline(study), style="bold")
+    for line in (*verdicts.evidence(study), *result.notes):
+        console.print(f"  {line}")
+    if study.differences:
+        console.print(f"  They differ most in: {'; '.join(one.trait for one in study.differences[:3])}.")
+    if study.attribution:
+        console.print("\n  ".join(verdicts.attribution_lines(study.attribution)))
+    if json_file:
+        write_hands_json(json_file, study)
+    if csv_file:
+        write_hands_table(csv_file, study)
+    if report:
+        write_hands_report(report, study, result.notes)
+
+
+def _conditions(texts: list[str]) -> dict[str, list[str]]:
+    conditions = defaultdict(list)
+    for text in texts:
+        column, equals, value = text.replace("＝", "=").partition("=")
+        if not (equals and column.strip()):
+            raise EstampageError(f"--where needs COLUMN=VALUE, such as script=Greek, not {text}.")
+        conditions[column.strip()].append(value)
+    return conditions

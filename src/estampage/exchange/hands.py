@@ -1,0 +1,118 @@
+"""A study of hands as JSON, as a table and as an HTML report."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from estampage.exchange.atomic import replacing
+from estampage.exchange.html import data_uri, write_report
+from estampage.exchange.tables import write_table
+from estampage.hands import verdicts
+from estampage.hands.ink import centred, dark_on_light
+from estampage.hands.separation import Separation
+from estampage.hands.study import Study
+
+THUMBNAIL_PX = 56
+MOST_UNKNOWNS_SHOWN = 500
+SAMPLE_COLUMNS = ("file", "group", "likeliest", "probability")
+
+
+def summary(study: Study) -> dict[str, Any]:
+    """Every finding as JSON values. The keys are listed in docs/hands.md."""
+    found: dict[str, Any] = {
+        "method": study.question.method,
+        "by": study.question.by,
+        "seed": study.question.seed,
+        "groups": dict(zip(study.groups, np.bincount(study.labels).tolist(), strict=False)),
+        "headline": verdicts.headline(study),
+        "evidence": verdicts.evidence(study),
+        "like_with_like": study.like_with_like,
+    }
+    if comparison := study.comparison:
+        found |= _figures(comparison.separation) | {
+            "verdict": comparison.verdict,
+            "held_out": list(comparison.design.held_out),
+            "grey_histogram": _figures(comparison.histogram) | {"suffices": comparison.greys_suffice},
+            "size_in_pixels": _figures(comparison.size) | {"suffices": comparison.size_suffices},
+            "confusion": comparison.confusion.tolist(),
+            "differences": [asdict(one) | {"means": one.means.tolist()} for one in study.differences],
+        }
+    if clustering := study.clustering:
+        found |= {
+            "verdict": "stable_clusters" if clustering.stable else "no_stable_clusters",
+            "stability": clustering.stability,
+        }
+    if attribution := study.attribution:
+        found["attribution"] = {
+            "evidence": verdicts.attribution_lines(attribution),
+            "cannot_tell": attribution.obstacle,
+            "shares": {group: asdict(share) for group, share in attribution.shares.items()},
+        }
+    if study.choice:
+        found["choice"] = asdict(study.choice)
+    if study.probe:
+        found |= {"probe": asdict(study.probe), "repeats": [repeat.accuracy for repeat in study.repeats]}
+    return found | {"samples": sample_rows(study)}
+
+
+def sample_rows(study: Study) -> list[dict[str, Any]]:
+    """Each sample's given group or cluster, and where it was placed when held out or unknown."""
+    placed: list[tuple[str | None, float | None]] = [(None, None)] * len(study.samples)
+    if study.comparison:
+        placed = [(study.groups[label], None) for label in study.comparison.separation.predicted]
+    if attribution := study.attribution:
+        placed += [
+            (group or verdicts.CANNOT_TELL, probability and round(probability, 3))
+            for group, probability in zip(attribution.groups, attribution.probabilities, strict=True)
+        ]
+    groups = (*study.groups, None)
+    return [
+        dict(zip(SAMPLE_COLUMNS, (name, groups[label], *place), strict=True))
+        for name, label, place in zip(study.samples.names, study.labels, placed, strict=True)
+    ]
+
+
+def write_hands_json(path: Path, study: Study) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(summary(study), indent=1), encoding="utf-8")
+
+
+def write_hands_table(path: Path, study: Study) -> None:
+    write_table(path, SAMPLE_COLUMNS, sample_rows(study))
+
+
+def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) -> None:
+    """`notes` are shown under the verdict, such as which samples were left out."""
+    sign_map, labels = study.map(), study.labels
+    unknowns = np.flatnonzero(labels == len(study.groups))[:MOST_UNKNOWNS_SHOWN]
+    pictures = dark_on_light(study.samples.pictures)
+    thumbnails = {at: data_uri(centred(pictures[at], THUMBNAIL_PX, 3)) for at in {*sign_map.shown, *unknowns}}
+    # Steps of the golden angle keep neighbours in the legend far apart in hue.
+    colours = [
+        f"hsl({(215 + 137.5 * at) % 360:.0f} 70% {42 + at // 8 % 2 * 16}%)" for at in range(len(study.groups))
+    ]
+    write_report(
+        path,
+        "hands.html",
+        found=summary(study),
+        notes=notes,
+        legend=[*study.groups, *["unknown"][: len(unknowns)]],
+        colours=[*colours, "#000"],
+        labels=labels,
+        points=list(zip(sign_map.shown, sign_map.points.tolist(), strict=True)),
+        distances=sign_map.distances,
+        thumbnails=thumbnails,
+        unknowns=unknowns.tolist(),
+    )
+
+
+def _figures(result: Separation) -> dict[str, Any]:
+    return {
+        "accuracy": result.accuracy,
+        "interval": result.interval,
+        "chance": result.chance,
+        "p_value": result.p_value,
+    }

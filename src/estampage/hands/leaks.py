@@ -1,0 +1,135 @@
+"""Work out from the columns and file names which samples plainly share a writer, a bone or a sign."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+
+from estampage.errors import EstampageError
+from estampage.hands.design import Design, codes, lies_within, mixed
+from estampage.hands.samples import Samples, common_signs
+from estampage.names import fold
+
+MIN_IN_GROUP = 5
+MAX_GROUPS = 200
+NAME_START = "start of the file name"
+
+# Words in a heading, folded. English ones count as whole words, Chinese ones wherever they stand.
+_KINDS = {
+    "writer": "writer carver scribe engraver author person participant subject volunteer drawer copyist"
+    " 书写者 书写人 书手 写手 刻手 契刻者 作者 被试 姓名",
+    "bone": "bone fragment shell tablet rubbing plate page sheet text inscription document subfolder"
+    " 片号 骨号 著录号 拓片 甲骨",
+    "sign": "sign character char glyph letter grapheme label 字头 单字 字形 释字 字符",
+}
+_FILLER = {"id", "no", "nr", "number", "name", "code", "source", "of", "the", "s"}
+_HANDEDNESS = re.compile(r"left|right|handed|sinistr|dextr|左|右|^(l|r|lh|rh)$")
+
+
+def kind_of(heading: str) -> str | None:
+    """`writer`, `bone` or `sign`, if that is what a column with this heading names."""
+    folded = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))
+    words = {word.removesuffix("s") for word in re.findall("[a-z]+", folded) if word not in _FILLER}
+    for kind, listed in _KINDS.items():
+        if any(words == {word} if word.isascii() else word in folded for word in listed.split()):
+            return kind
+    return {"id": "bone", "字": "sign"}.get(folded)
+
+
+def is_handedness(by: str, groups: Sequence[str]) -> bool:
+    return any(_HANDEDNESS.search(fold(text)) for text in (by, *groups))
+
+
+def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
+    """The groups of column `by`, with `hold_out` and every other column that would leak held out.
+
+    Writers, bones and signs are always held out. If `hold_out` is empty, so is any column whose
+    values each fall in one group and, for want of a writer or a bone, a shared start of the file name.
+    """
+    groups, labels = _groups(samples, by)
+    if by in hold_out:
+        raise EstampageError(f"{by} is what is compared, so it cannot be held out too.")
+    held_out = {}
+    for name, values in samples.columns.items():
+        units, kind = codes(values), kind_of(name)
+        per_group = _values_per_group(units, labels)
+        if name == by or (name not in hold_out and units.max() + 1 in (1, len(units))):
+            continue
+        # A bone has but one carver, and a writer's number and name are one thing.
+        implied = per_group.max() == 1 and kind_of(by) in (kind, "bone")
+        if name in hold_out or (kind in ("writer", "bone") and not implied):
+            if per_group.min() < 2:
+                raise EstampageError(
+                    f"All samples of {by} {groups[per_group.argmin()]} have the same {name}, so a difference"
+                    f" could be that {name}'s alone. Give each group two or more, or compare by {name}."
+                )
+            held_out[name] = units
+        elif (kind == "sign" and per_group.min() > 1) or (
+            not hold_out and _is_grouping(units, labels) and lies_within(units, labels)
+        ):
+            held_out[name] = units
+    if not hold_out and all(kind_of(name) == "sign" for name in held_out):
+        held_out |= _name_start(samples.names, labels, list(held_out.values()))
+    return Design(groups, labels, held_out)
+
+
+def sign_column(references: Samples, unknowns: Samples, by: str | None) -> str | None:
+    """The column of signs, if samples can fairly be set against the usual form of their sign.
+
+    They cannot if most signs are rare or belong to one group, or if an unknown's sign is not among them.
+    """
+    for name, signs in references.columns.items():
+        if name != by and kind_of(name) == "sign":
+            common = common_signs(signs)
+            shared = mixed(codes(signs), codes(references.column(by))) & np.isin(signs, list(common))
+            if len(common) > 1 and shared.mean() > 0.5 and common >= set(unknowns.column(name)):
+                return name
+    return None
+
+
+def witnesses(samples: Samples) -> np.ndarray:
+    """Number unlabelled samples so that those of one writer or bone share a number."""
+    sources = [
+        codes(values) for name, values in samples.columns.items() if kind_of(name) in ("writer", "bone")
+    ]
+    sources = sources or list(_name_start(samples.names, np.zeros(len(samples), int), []).values())
+    return min(sources, key=np.max, default=np.arange(len(samples)))
+
+
+def _groups(samples: Samples, by: str) -> tuple[tuple[str, ...], np.ndarray]:
+    names, labels, sizes = np.unique(samples.column(by), return_inverse=True, return_counts=True)
+    groups = tuple(names.tolist())
+    if len(groups) < 2:
+        found = f"Every sample has {by} {groups[0]}" if groups else f"No sample has a {by}"
+        raise EstampageError(f"{found}. A comparison needs at least two groups, not a single group.")
+    if few := [
+        f"{group} has {size}" for group, size in zip(groups, sizes, strict=True) if size < MIN_IN_GROUP
+    ]:
+        listed = ", ".join(few[:5]) + (f" and {len(few) - 5} more are as small" if len(few) > 5 else "")
+        raise EstampageError(
+            f"Too few samples: each {by} needs at least {MIN_IN_GROUP} different pictures, but {listed}."
+        )
+    if len(groups) > MAX_GROUPS:
+        raise EstampageError(f"{by} has {len(groups)} groups; the limit is {MAX_GROUPS}.")
+    return groups, labels
+
+
+def _values_per_group(units: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.bincount(np.unique(labels * len(units) + units) // len(units))
+
+
+def _is_grouping(units: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether most samples share their value with another, and every group has several values."""
+    shared = np.bincount(units)[units] > 1
+    return bool(shared.mean() > 0.5 and units.max() > 1 and _values_per_group(units, labels).min() > 1)
+
+
+def _name_start(names: Sequence[str], labels: np.ndarray, known: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """The shortest start that groups the names: `anna` of `anna_07`, `left-h05554` of `left-h05554-2`."""
+    parts = [re.split(r"[\W_]+", PurePath(name).stem) for name in names]
+    for length in range(1, max(map(len, parts))):
+        units = codes([" ".join(words[:length]) for words in parts])
+        if _is_grouping(units, labels) and not any(lies_within(units, other) for other in known):
+            return {NAME_START: units}
+    return {}

@@ -1,0 +1,45 @@
+"""Tell which unknown samples are unlike all the references, such as rubbings among pen drawings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from estampage.hands.classifier import standardised
+from estampage.hands.design import Design
+from estampage.hands.ink import mottle
+from estampage.hands.strokes import TOOL_TRAITS, Strokes
+
+NEIGHBOURS = 3
+# Of the references, this share passes each test when it is held out.
+USUAL_SHARE = 0.97
+MOTTLE_MARGIN = 0.05
+
+
+def strangers(
+    pictures: Sequence[np.ndarray], strokes: Strokes, design: Design, *, seed: int = 0
+) -> np.ndarray:
+    """For each dark-on-light picture after the references of `design`, whether it is unlike them.
+
+    It is if its strokes, the marks of its tool or its ground lie outside what the references show.
+    """
+    known = len(design.labels)
+    tool = strokes.vectors[:, [strokes.traits.index(trait) for trait in TOOL_TRAITS]]
+    grounds = np.array([mottle(grey) for grey in pictures])
+    smoothest, roughest = np.quantile(grounds[:known], (1 - USUAL_SHARE, USUAL_SHARE))
+    other_ground = (grounds[known:] < smoothest - MOTTLE_MARGIN) | (
+        grounds[known:] > roughest + MOTTLE_MARGIN
+    )
+    return other_ground | _far(strokes.vectors, design, seed) | _far(tool, design, seed)
+
+
+def _far(vectors: np.ndarray, design: Design, seed: int) -> np.ndarray:
+    references, unknowns = np.split(vectors, [len(design.labels)])
+    usual = [_distances(references[test], references[train]) for train, test in design.folds(seed)]
+    return _distances(unknowns, references) > np.quantile(np.concatenate(usual), USUAL_SHARE, method="higher")
+
+
+def _distances(vectors: np.ndarray, references: np.ndarray) -> np.ndarray:
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(references)))
+    search.fit(standardised(references, references))
+    return search.kneighbors(standardised(vectors, references))[0].mean(axis=1)

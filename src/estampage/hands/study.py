@@ -1,0 +1,161 @@
+"""Answer a question about hands: compare groups and attribute unknowns, or cluster if there are no groups."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from estampage.errors import EstampageError
+from estampage.hands import bone2vec, leaks
+from estampage.hands.attribution import Attribution, attribute
+from estampage.hands.classifier import standardised
+from estampage.hands.clustering import Clustering, cluster
+from estampage.hands.comparison import Comparison, Difference, compare, differences
+from estampage.hands.design import Design
+from estampage.hands.ink import dark_on_light
+from estampage.hands.maps import SignMap, draw_map
+from estampage.hands.novelty import strangers
+from estampage.hands.probe import REPEAT_SHARE, Probe, probe
+from estampage.hands.samples import Samples, against_usual_form
+from estampage.hands.strokes import describe
+from estampage.progress import Progress, silent
+
+MIN_SAMPLES = 10
+SAMPLES_FOR_CHOICE = 100
+
+Method = Literal["strokes", "bone2vec"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to find out. Without `by`, the samples are clustered."""
+
+    by: str | None = None
+    hold_out: tuple[str, ...] = ()
+    method: Method = "strokes"
+    clusters: int | None = None
+    seed: int = 0
+    choose_settings: bool = False
+    """This and the following are Bone2Vec's: see `bone2vec.choose_settings` and `probe.probe`."""
+    augment: int = 0
+    flips: bool = False
+    repeats: int = 0
+
+    def __post_init__(self) -> None:
+        probing = self.augment or self.flips or self.repeats
+        if self.method not in ("strokes", "bone2vec"):
+            raise EstampageError(f"There is no method {self.method}; choose strokes or bone2vec.")
+        if self.method != "bone2vec" and (probing or self.choose_settings):
+            raise EstampageError("Augmenting, flips, repeats and choosing settings need the method bone2vec.")
+        if self.flips and not self.augment:
+            raise EstampageError("Flips apply to augmented copies, so say how many copies to make.")
+        if self.by and self.clusters:
+            raise EstampageError(f"Either compare by {self.by} or look for clusters, not both.")
+        if not self.by and (probing or self.hold_out):
+            raise EstampageError("Holding out, augmenting and repeats need a column to compare by.")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The answer. It has either a `comparison` or a `clustering`."""
+
+    question: Question
+    samples: Samples
+    """The references, then the unknowns."""
+    vectors: np.ndarray
+    like_with_like: str | None
+    """The column of signs, if each sample was set against the usual form of its sign."""
+    comparison: Comparison | None = None
+    differences: tuple[Difference, ...] = ()
+    attribution: Attribution | None = None
+    clustering: Clustering | None = None
+    choice: bone2vec.Choice | None = None
+    probe: Probe | None = None
+    repeats: tuple[Probe, ...] = ()
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        if self.clustering:
+            return tuple(f"cluster {number + 1}" for number in range(self.clustering.count))
+        return self.comparison.design.groups if self.comparison else ()
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each sample's index in `groups`; the unknowns have the index after the last."""
+        labels = np.full(len(self.samples), len(self.groups))
+        if grouped := self.clustering or (self.comparison and self.comparison.design):
+            labels[: len(grouped.labels)] = grouped.labels
+        return labels
+
+    def map(self) -> SignMap:
+        return draw_map(self.vectors, self.labels, seed=self.question.seed)
+
+
+def study(samples: Samples, question: Question, *, progress: Progress = silent) -> Study:
+    """Samples with no value in the column `question.by` are the unknowns."""
+    by, seed = question.by, question.seed
+    known = [bool(label) or not by for label in samples.column(by)]
+    references, unknowns = samples.where(known), samples.where(not flag for flag in known)
+    samples = references + unknowns
+    design = leaks.plan(references, by, question.hold_out) if by else None
+    if len(samples) < MIN_SAMPLES:
+        raise EstampageError(f"Too few samples: there are {len(samples)}, and {MIN_SAMPLES} are needed.")
+    if by and design and question.flips and leaks.is_handedness(by, design.groups):
+        raise EstampageError("Flips would turn left hands into right ones, so they cannot be used here.")
+
+    pictures = dark_on_light(samples.pictures)
+    strokes = describe(pictures, progress)
+    signs = leaks.sign_column(references, unknowns, by)
+    found = Study(question, samples, strokes.vectors, signs)
+    if question.method == "bone2vec":
+        found = _by_bone2vec(found, pictures, design, progress)
+    vectors = against_usual_form(found.vectors, samples.column(signs), len(references))
+    traits = vectors[: len(references)] + found.vectors[: len(references)].mean(axis=0)
+    if question.method == "strokes":
+        vectors = standardised(vectors, vectors[: len(references)])
+    found = replace(found, vectors=vectors)
+    if design is None:
+        clustering = cluster(vectors, count=question.clusters, seed=seed, progress=progress)
+        return replace(found, clustering=clustering)
+
+    comparison = compare(traits, references.pictures, design, seed=seed, progress=progress)
+    found = replace(found, comparison=comparison)
+    if question.method == "strokes" and comparison.separation.significant:
+        found = replace(found, differences=tuple(differences(traits, strokes.traits, design.labels)))
+    if unknowns:
+        unlike = strangers(pictures, strokes, design, seed=seed)
+        attribution = attribute(vectors, comparison, unlike, leaks.witnesses(unknowns), seed=seed)
+        found = replace(found, attribution=attribution)
+    return found
+
+
+def _by_bone2vec(
+    found: Study, pictures: list[np.ndarray], design: Design | None, progress: Progress
+) -> Study:
+    """Put Bone2Vec's vectors in the study and, if there are groups, run the paper's own tests."""
+    question, settings, choice = found.question, bone2vec.Settings(), None
+    squares = bone2vec.to_squares(pictures, settings)
+    if question.choose_settings:
+        some = np.random.default_rng(question.seed).permutation(len(squares))[:SAMPLES_FOR_CHOICE]
+        choice = bone2vec.choose_settings(
+            [squares[at] for at in some], settings, seed=question.seed, progress=progress
+        )
+        settings = choice.settings
+    probes = [
+        probe(
+            squares,
+            design,
+            settings,
+            copies=question.augment,
+            flips=question.flips,
+            share=REPEAT_SHARE if repeat else 1,
+            seed=question.seed + repeat,
+            progress=progress,
+        )
+        for repeat in range(question.repeats + 1)
+        if design
+    ]
+    vectors = bone2vec.embed(squares, settings, seed=question.seed, progress=progress)
+    return replace(
+        found, vectors=vectors, choice=choice, probe=next(iter(probes), None), repeats=tuple(probes[1:])
+    )
