@@ -18,11 +18,23 @@ _SIDE_MARKS: dict[str, Side] = {
     "臼": "socket",
 }
 SIDE_SIGNS = {"obverse": "正", "reverse": "反", "socket": "臼", "": ""}
+_SIDE_WORDS: dict[Side, tuple[str, ...]] = {
+    "obverse": ("obverse", "front", "recto", "z", "正", "正面"),
+    "reverse": ("reverse", "back", "verso", "f", "反", "反面", "背", "背面"),
+    "socket": ("socket", "gj", "臼", "骨臼"),
+    "": ("", "unknown", "?", "-", "不明", "未知"),
+}
+_MEDIUM_WORDS = {
+    "rubbing": ("rubbing", "拓片", "拓本", "拓"),
+    "copy": ("copy", "hand copy", "hand-copy", "drawing", "摹本", "摹"),
+    "photograph": ("photograph", "photo", "照片", "照", "彩照", "相片"),
+}
 
 _SIDE = "GJ|[ZF正反臼]"
 _PART = "[JY甲乙]"
 _FILE_NAME = re.compile(
-    rf"(?P<number>.*\d)[ _-]?(?:(?P<part>{_PART})?(?P<side>{_SIDE})|(?P<first_side>{_SIDE})(?P<last_part>{_PART}))"
+    r"(?P<number>.*\d)[ _-]?"
+    rf"(?:(?P<part>{_PART})?(?P<side>{_SIDE})|(?P<first_side>{_SIDE})(?P<last_part>{_PART}))"
 )
 
 # Each catalogue under the short title that scholars cite, then its other titles. Simplified, lower case.
@@ -61,6 +73,16 @@ def parse_name(name: str, *, book: str = "") -> ParsedName:
     return ParsedName(book + id_ if id_[:1].isdigit() else id_, _SIDE_MARKS.get(side, ""))
 
 
+def read_side(word: str) -> Side | None:
+    """The side that a word such as `正`, `F` or `verso` names; None if it names none."""
+    return next((side for side, words in _SIDE_WORDS.items() if fold(word).strip() in words), None)
+
+
+def read_medium(word: str) -> str | None:
+    """`rubbing`, `copy` or `photograph` for a word such as `拓片` or `photo`; None for any other."""
+    return next((medium for medium, words in _MEDIUM_WORDS.items() if fold(word).strip() in words), None)
+
+
 @cache
 def _simplifier() -> Any:
     import opencc
@@ -83,6 +105,11 @@ def book_key(book: str) -> str:
 def book_of(id_: str) -> str:
     """The key of the catalogue that an id starts with; empty for a bare number."""
     return book_key(re.split(r"\d", id_, maxsplit=1)[0])
+
+
+def cites_catalogue(id_: str) -> bool:
+    """Whether an id names a well-known catalogue, and so means the same bone wherever it stands."""
+    return book_of(id_) in _BOOKS and any(character.isdigit() for character in id_)
 
 
 def name_key(id_: str) -> str:

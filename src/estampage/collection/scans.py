@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from pathlib import PureWindowsPath
 
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.names import SIDE_SIGNS, Side
@@ -31,6 +32,8 @@ class Scan:
     book: str = ""
     batch: str = ""
     """Shared by the scans that were added together."""
+    origin: str = ""
+    """Shared by the scans of one folder, page or manifest. A bare number means one thing only there."""
     aliases: tuple[str, ...] = ()
     metadata: dict[str, str] = field(default_factory=dict)
     removed: bool = False
@@ -48,6 +51,11 @@ class Scan:
     def label(self) -> str:
         """The id and side, as in a caption."""
         return self.fragment + SIDE_SIGNS[self.side]
+
+    @property
+    def file_name(self) -> str:
+        """The file's name without its folders."""
+        return PureWindowsPath(self.file).name
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False)
@@ -77,6 +85,6 @@ class Fragment:
 
 
 def scan_key(original: str, page: int = 0, region_px: tuple[int, ...] | None = None, copy: int = 0) -> str:
-    """The same for the same picture in anyone's collection. `copy` parts identical files with different ids."""
+    """The same for the same picture in anyone's collection. `copy` parts identical files with other ids."""
     identity = json.dumps([original.partition(".")[0], page, region_px, copy])
     return hashlib.sha256(identity.encode()).hexdigest()[:16]

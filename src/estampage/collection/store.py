@@ -1,11 +1,7 @@
 """Opening a collection, and reading and changing what it holds."""
 
-import hashlib
 import json
-import os
-import shutil
 import sqlite3
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +12,7 @@ from typing import Any, Self
 from estampage.collection.cache import Cache
 from estampage.collection.database import Database
 from estampage.collection.decisions import Action, Decision, read_actions, read_standing
+from estampage.collection.originals import content_name, copy_original
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
@@ -53,22 +50,11 @@ class Collection:
         self.database.close()
         self.cache.database.close()
 
-    def store_original(self, source: Path) -> str:
-        """Copy a file in under its content hash, and return that name."""
-        with source.open("rb") as file:
-            name = hashlib.file_digest(file, "sha256").hexdigest() + source.suffix.lower()
-        target = self.original_path(name)
-        if not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            partial = target.with_name(f"{uuid.uuid4().hex}.partial")
-            try:
-                with source.open("rb") as file, partial.open("wb") as copy:
-                    shutil.copyfileobj(file, copy)
-                    copy.flush()
-                    os.fsync(copy.fileno())
-                partial.replace(target)
-            finally:
-                partial.unlink(missing_ok=True)
+    def store_original(self, source: Path, name: str = "") -> str:
+        """Copy a file in under its content name (`name`, if that is known already), and return the name."""
+        name = name or content_name(source)
+        if not self.original_path(name).exists():
+            copy_original(source, self.original_path(name))
         return name
 
     def original_path(self, original: str) -> Path:
@@ -81,9 +67,19 @@ class Collection:
                 self._write_scan(scan.key, scan.to_json())
 
     def scans(self, *, original: str | None = None, removed: bool = False) -> list[Scan]:
-        """The scans in order of id: all of them, or those of one original. `removed` includes removed ones."""
+        """The scans in order of id: all, or those of one original. `removed` includes removed ones."""
         condition = "1" if removed else "NOT removed"
         return self._read(f"{condition} AND original = ?", original) if original else self._read(condition)
+
+    def imported_scans(self, original: str, page: int) -> list[Scan]:
+        """The scans of one page as they were added, without a person's edits, removed or not."""
+        digest = original.partition(".")[0]
+        rows = self.database.query(
+            """SELECT imported FROM scans WHERE original BETWEEN ? AND ? || '~'
+            AND json_extract(imported, '$.page') = ? ORDER BY rowid""",
+            [digest, digest, page],
+        )
+        return [Scan.from_json(text) for (text,) in rows]
 
     def scans_by_key(self, keys: Iterable[str]) -> dict[str, Scan]:
         """Those of the scans that are in the collection."""
@@ -101,9 +97,13 @@ class Collection:
             by_id[scan.fragment].append(scan)
         return [Fragment(id_, tuple(scans)) for id_, scans in by_id.items()]
 
+    def scans_of(self, id_: str) -> list[Scan]:
+        """The scans that carry exactly this id."""
+        return self._read("NOT removed AND fragment = ?", id_)
+
     def fragment(self, name: str) -> Fragment:
         """The fragment with this exact id, else the only one with an id or alias that reads the same."""
-        if scans := self._read("NOT removed AND fragment = ?", name):
+        if scans := self.scans_of(name):
             return Fragment(name, tuple(scans))
         alike = self._read("NOT removed AND key IN (SELECT scan FROM names WHERE name = ?)", name_key(name))
         ids = sorted({scan.fragment for scan in alike})
@@ -181,8 +181,9 @@ class Collection:
         edits = {name: edit.value for name in EDITABLE if (edit := self.decision(f"scan.{name}", key))}
         scan = Scan.from_json(imported, **edits)
         self.database.query(
-            """INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET imported = excluded.imported,
-            current = excluded.current, fragment = excluded.fragment, removed = excluded.removed""",
+            """INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
+            SET imported = excluded.imported, current = excluded.current,
+            fragment = excluded.fragment, removed = excluded.removed""",
             [key, scan.original, imported, scan.to_json(), scan.fragment, scan.removed],
         )
         self.database.query("DELETE FROM names WHERE scan = ?", [key])

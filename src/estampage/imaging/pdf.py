@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,14 @@ TYPESET_DPI = 300.0
 POINTS_PER_INCH = 72.0
 
 _PDFIUM = threading.Lock()  # PDFium allows one thread at a time, even for different documents.
+
+Box = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    box_px: Box  # x1, y1, x2, y2
 
 
 def is_pdf(path: Path) -> bool:
@@ -37,6 +46,45 @@ def render_page(path: Path, number: int) -> tuple[Image.Image, float]:
         bitmap = page.render(scale=dpi / POINTS_PER_INCH * (1 - 1e-6), draw_annots=False)
         with closing(bitmap):
             return bitmap.to_pil().convert("RGB"), round(dpi, 1)
+
+
+def page_phrases(path: Path, number: int) -> list[Phrase]:
+    """The runs of text on a page, placed on the picture that `render_page` gives."""
+    phrases: list[Phrase] = []
+    with _page(path, number) as page, closing(page.get_textpage()) as text:
+        size, space = _size_px(page, _resolution(page)), ""
+        for index in range(text.count_chars()):
+            character = text.get_text_range(index, 1)
+            if not character.strip():
+                space = " " if character == " " else space
+                continue
+            box = _box_px(page, size, text.get_charbox(index, loose=True))
+            if phrases and _runs_on(phrases[-1].box_px, box):
+                last = phrases.pop()
+                around = (*map(min, last.box_px[:2], box[:2]), *map(max, last.box_px[2:], box[2:]))
+                phrases.append(Phrase(last.text + space + character, around))
+            else:
+                phrases.append(Phrase(character, box))
+            space = ""
+    return phrases
+
+
+def _runs_on(phrase: Box, letter: Box) -> bool:
+    """Whether a letter continues a line, or a column of upright characters."""
+    across, down = (max(letter[n] - phrase[n + 2], phrase[n] - letter[n + 2]) for n in (0, 1))
+    size = max(letter[2] - letter[0], letter[3] - letter[1])
+    in_line = down < 0 and across < 1.1 * size
+    in_column = across < 0 and down < 0.5 * size and phrase[2] - phrase[0] < 1.3 * size
+    return in_line or in_column
+
+
+def _box_px(page: Any, size_px: tuple[int, int], box_pt: Box) -> Box:
+    """PDFium does the mapping, because pages can be turned and cropped."""
+    from pypdfium2 import PdfPosConv
+
+    to_bitmap = PdfPosConv(page, (0, 0, *size_px, 0)).to_bitmap
+    (x1, y1), (x2, y2) = to_bitmap(*box_pt[:2]), to_bitmap(*box_pt[2:])
+    return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
 
 @contextmanager

@@ -1,0 +1,108 @@
+"""Add files, folders, tables and IIIF manifests to a collection."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from estampage.collection import Collection
+from estampage.errors import EstampageError
+from estampage.imaging.scale import strokes_disagree
+from estampage.parallel import map_blocks
+from estampage.progress import Progress, silent
+from estampage.workflows.adding.entries import Options
+from estampage.workflows.adding.filing import Filer
+from estampage.workflows.adding.manifests import downloads_folder
+from estampage.workflows.adding.metadata import attach_table
+from estampage.workflows.adding.pages import Page, list_pages, read_page
+from estampage.workflows.adding.proofs import write_proof
+from estampage.workflows.adding.sources import Sources
+from estampage.workflows.adding.summary import AddSummary
+from estampage.workflows.outlines import remember_outlines, scan_outlines
+
+PAGES_PER_COMMIT = 16
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def add(
+    collection: Collection,
+    sources: Path | str | Iterable[Path | str],
+    *,
+    book: str = "",
+    dpi: float | None = None,
+    medium: str = "",
+    split: bool = False,
+    pages: str = "",
+    root: Path | None = None,
+    progress: Progress = silent,
+) -> AddSummary:
+    """Add what can be read, and list the rest in the summary's `failures`.
+
+    It can be repeated, or stopped and run again, without doubles. `pages` is a range such as `1-3,8`.
+    `split` makes a fragment of each piece on a page. Files under `root` are named relative to it.
+    """
+    options, summary = Options(book.strip(), dpi, medium, split, pages), AddSummary()
+    gathered = Sources(collection, options, summary, progress, root)
+    for source in [sources] if isinstance(sources, Path | str) else sources:
+        gathered.take(source)
+    listed = _each(
+        lambda entry: list_pages(entry, options), gathered.entries, "Reading files", summary, progress
+    )
+    filer = Filer(collection, summary)
+    _file_pages(filer, [page for _, found in listed for page in found], options, progress)
+    for entry in gathered.entries:
+        if entry.path.parent == downloads_folder(collection):
+            entry.path.unlink(missing_ok=True)
+    for table in gathered.metadata_tables:
+        attach_table(collection, table, options.book, summary)
+    _review(collection, list(filer.keys), summary, progress, with_proof=split)
+    return summary
+
+
+def _each(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, summary: AddSummary, progress: Progress
+) -> Iterator[tuple[Item, Result]]:
+    """Work on every core, and note the items that fail. A full disk is no item's fault, and stops the job."""
+
+    def attempt(item: Item) -> Result | EstampageError:
+        try:
+            return work(item)
+        except EstampageError as error:
+            return error
+
+    for done, (item, result) in enumerate(zip(items, map_blocks(attempt, items), strict=True), 1):
+        progress(stage, done, len(items))
+        if isinstance(result, EstampageError):
+            summary.failures.append(str(result))
+        else:
+            yield item, result
+
+
+def _file_pages(filer: Filer, pages: list[Page], options: Options, progress: Progress) -> None:
+    collection, summary = filer.collection, filer.summary
+    read = _each(lambda page: read_page(collection, page, options), pages, "Outlining", summary, progress)
+    while block := list(islice(read, PAGES_PER_COMMIT)):
+        outlines = []
+        with collection.database.transaction():
+            for page, drafts in block:
+                if not drafts:
+                    summary.blank.append(str(page))
+                for scan, draft in zip(filer.file(page, drafts), drafts, strict=True):
+                    if draft.outlined and (scan.dpi, scan.medium) == (draft.scan.dpi, draft.scan.medium):
+                        outlines.append((scan, draft.outlined))
+        remember_outlines(collection, outlines)
+
+
+def _review(
+    collection: Collection, keys: list[str], summary: AddSummary, progress: Progress, *, with_proof: bool
+) -> None:
+    """Point out what looks wrong among the scans of this run, as they now stand."""
+    current = collection.scans_by_key(keys)
+    scans = [current[key] for key in keys if key in current]
+    outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
+    summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
+    summary.odd_scale = [scan for scan, found in outlined if strokes_disagree(found.stroke_mm)]
+    if with_proof and (pieces := [scan for scan in scans if scan.region_px]):
+        summary.proof = write_proof(collection, pieces, progress)

@@ -1,0 +1,111 @@
+"""What `add` is asked to do, whatever the source."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from estampage.errors import EstampageError
+from estampage.exchange.tables import Row
+from estampage.imaging.scale import DPI_RANGE
+from estampage.names import read_medium, read_side
+
+_NOT_METADATA = ("file", "id", "dpi", "side", "medium", "aliases", "page")
+
+
+@dataclass(frozen=True)
+class Options:
+    book: str = ""
+    dpi: float | None = None
+    medium: str = ""
+    split: bool = False
+    pages: str = ""
+
+    def __post_init__(self) -> None:
+        self.stated()
+        self.chosen_pages(0)
+
+    def stated(self) -> dict[str, Any]:
+        """The fields of a scan that these options settle."""
+        stated: dict[str, Any] = {"book": self.book} if self.book else {}
+        if self.dpi is not None:
+            stated |= {"dpi": _checked_dpi(self.dpi), "dpi_source": "option"}
+        if self.medium:
+            stated["medium"] = _checked_medium(self.medium)
+        return stated
+
+    def chosen_pages(self, count: int) -> list[int]:
+        """The pages, from 0, that a range such as `1-3,8,20-` picks among `count`."""
+        chosen: set[int] = set()
+        for part in unicodedata.normalize("NFKC", self.pages or "1-").split(","):
+            match = re.fullmatch(r"([1-9]\d{0,8})(?:([-–~])(\d{0,9}))?", "".join(part.split()))
+            if not match or (match[3] and int(match[3]) < int(match[1])):
+                raise EstampageError(f"The pages {self.pages!r} are not a range such as 1-3,8,20-")
+            last = int(match[3] or count) if match[2] else int(match[1])
+            chosen.update(range(int(match[1]) - 1, min(last, count)))
+        return sorted(chosen)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file to add."""
+
+    path: Path
+    file: str
+    """As the user named it."""
+    name: str
+    """What gives the id and side, unless they are stated."""
+    batch: str
+    origin: str
+    stated: dict[str, Any] = field(default_factory=dict)
+    """Fields of the scan that a table, a manifest or an option gave. Only these update a known scan."""
+    page: int | None = None
+    width_mm: float | None = None
+    by_name: bool = False
+    """The user named this very file, and so wants it even if it was removed."""
+
+
+def stated_in_row(row: Row) -> dict[str, Any]:
+    """The fields of a scan that a table's row gives. Empty cells give nothing."""
+    stated: dict[str, Any] = {"fragment": row["id"]} if row.get("id") else {}
+    dpi = row.number("dpi")
+    try:
+        if dpi is not None:
+            stated |= {"dpi": _checked_dpi(dpi), "dpi_source": "table"}
+        if word := row.get("medium"):
+            stated["medium"] = _checked_medium(word)
+    except EstampageError as error:
+        raise row.error(str(error)) from None
+    if word := row.get("side"):
+        if (side := read_side(word)) is None:
+            raise row.error(f"the side {word!r} is not obverse 正, reverse 反 or socket 臼")
+        stated["side"] = side
+    if aliases := [alias.strip() for alias in re.split(r"[;,|=\n；，、＝]", row.get("aliases", ""))]:
+        stated |= {"aliases": tuple(filter(None, aliases))} if any(aliases) else {}
+    if metadata := {column: cell for column, cell in row.items() if cell and column not in _NOT_METADATA}:
+        stated["metadata"] = metadata
+    return stated
+
+
+def token(place: object) -> str:
+    """Names a folder or an address without giving it away."""
+    return hashlib.sha256(as_text(place).encode()).hexdigest()[:12]
+
+
+def as_text(name: object) -> str:
+    """A file name as text that can be stored, even if the system could not decode it."""
+    return unicodedata.normalize("NFC", str(name).encode(errors="backslashreplace").decode())
+
+
+def _checked_dpi(dpi: float) -> float:
+    if not DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
+        raise EstampageError(f"{dpi:g} dpi is not between {DPI_RANGE[0]:g} and {DPI_RANGE[1]:,g}")
+    return float(dpi)
+
+
+def _checked_medium(word: str) -> str:
+    if (medium := read_medium(word)) is None:
+        raise EstampageError(f"the medium {word!r} is not rubbing 拓片, copy 摹本 or photograph 照片")
+    return medium
