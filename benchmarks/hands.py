@@ -98,9 +98,7 @@ def two_signs(data: Path, out: Path) -> None:
     splits = [found.probe, *(probe(squares, design, settings, seed=seed) for seed in range(1, 5))]
     print("five splits", np.round([split.accuracy for split in splits], 3))
     print(f"ten thirds {np.mean(repeats):.3f} ({min(repeats):.2f}-{max(repeats):.2f})")
-    print(
-        f"two copies of each, with flips {probe(squares, design, settings, copies=2, flips=True).accuracy:.3f}"
-    )
+    print(f"augmented {probe(squares, design, settings, copies=2, flips=True).accuracy:.3f}")
     print("cross-validated", figures(found.comparison.separation), found.comparison.verdict)
     print("histogram", figures(found.comparison.histogram))
     print("strokes", figures(study(samples, Question("sign")).comparison.separation))
@@ -189,7 +187,8 @@ def speed(data: Path, out: Path) -> None:
     source = read_table(data / "hands/omniglot/samples.csv")
     rows = [{**row, "file": row.path().resolve()} for row in source if row["script"] == "Korean"][:500]
     write_table(out / "speed.csv", source.columns, rows)
-    opening = "import sys, estampage.workflows.hand_samples as s; [e.open() for e in s.table_entries(sys.argv[1], [])]"
+    opening = "import sys, estampage.workflows.hand_samples as s\n"
+    opening += "for entry in s.table_entries(sys.argv[1], []): entry.open()"
     command = [
         "-m",
         "estampage",

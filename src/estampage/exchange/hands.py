@@ -1,14 +1,14 @@
 """A study of hands as JSON, as a table and as an HTML report."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from estampage.exchange.atomic import replacing
 from estampage.exchange.html import data_uri, write_report
+from estampage.exchange.json_files import write_json
 from estampage.exchange.tables import write_table
 from estampage.hands import verdicts
 from estampage.hands.ink import centred, dark_on_light
@@ -75,9 +75,18 @@ def sample_rows(study: Study) -> list[dict[str, Any]]:
     ]
 
 
+def map_points(study: Study) -> list[dict[str, Any]]:
+    """The map for a page to draw: each sample's row with its `x` and `y`, from 0 to 1, and a `thumbnail`."""
+    sign_map, rows = study.map(), sample_rows(study)
+    thumbnails = _thumbnails(study, sign_map.shown)
+    return [
+        rows[at] | {"x": x, "y": y, "thumbnail": thumbnails[at]}
+        for at, (x, y) in zip(sign_map.shown, sign_map.points.tolist(), strict=True)
+    ]
+
+
 def write_hands_json(path: Path, study: Study) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(summary(study), indent=1), encoding="utf-8")
+    write_json(path, summary(study))
 
 
 def write_hands_table(path: Path, study: Study) -> None:
@@ -88,8 +97,6 @@ def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) ->
     """`notes` are shown under the verdict, such as which samples were left out."""
     sign_map, labels = study.map(), study.labels
     unknowns = np.flatnonzero(labels == len(study.groups))[:MOST_UNKNOWNS_SHOWN]
-    pictures = dark_on_light(study.samples.pictures)
-    thumbnails = {at: data_uri(centred(pictures[at], THUMBNAIL_PX, 3)) for at in {*sign_map.shown, *unknowns}}
     # Steps of the golden angle keep neighbours in the legend far apart in hue.
     colours = [
         f"hsl({(215 + 137.5 * at) % 360:.0f} 70% {42 + at // 8 % 2 * 16}%)" for at in range(len(study.groups))
@@ -104,9 +111,14 @@ def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) ->
         labels=labels,
         points=list(zip(sign_map.shown, sign_map.points.tolist(), strict=True)),
         distances=sign_map.distances,
-        thumbnails=thumbnails,
+        thumbnails=_thumbnails(study, {*sign_map.shown, *unknowns}),
         unknowns=unknowns.tolist(),
     )
+
+
+def _thumbnails(study: Study, wanted: Iterable[int]) -> dict[int, str]:
+    pictures = dark_on_light(study.samples.pictures)
+    return {at: data_uri(centred(pictures[at], THUMBNAIL_PX, 3)) for at in wanted}
 
 
 def _figures(result: Separation) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def attribute(
 
     known = np.arange(len(vectors)) < len(design.labels)
     members = memberships(np.append(design.labels, np.full(count, -1))[None], len(design.groups))
-    scores = Whitening.fit(vectors, known).scores(vectors, members, ~known)[0].T
+    scores = Whitening.fit(vectors, known).scores(members, ~known)[0].T
     chances = special.softmax(scores * _sharpness(comparison), axis=1)
     placed = chances.argmax(axis=1)
     return Attribution(

@@ -17,25 +17,25 @@ def standardised(vectors: np.ndarray, like: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Whitening:
-    """Axes along which the training samples vary alike. They do not depend on the labels."""
+    """The samples on axes along which the training samples vary alike. The labels have no part in this."""
 
     train: np.ndarray
-    axes: np.ndarray
+    points: np.ndarray
 
     @classmethod
     def fit(cls, vectors: np.ndarray, train: np.ndarray) -> "Whitening":
         """Learn from the rows of `vectors` where the mask `train` is set."""
-        scaled = standardised(vectors[train], vectors[train])
-        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-        return cls(train, (axes / np.sqrt(variances + RIDGE))[:, -MAX_AXES:])
+        scaled = standardised(vectors, vectors[train])
+        variances, axes = np.linalg.eigh(scaled[train].T @ scaled[train] / np.count_nonzero(train))
+        return cls(train, (scaled @ (axes / np.sqrt(variances + RIDGE))[:, -MAX_AXES:]).astype(np.float32))
 
-    def scores(self, vectors: np.ndarray, members: np.ndarray, test: np.ndarray) -> np.ndarray:
+    def scores(self, members: np.ndarray, test: np.ndarray) -> np.ndarray:
         """How near each test sample is to each group's mean: (labellings, groups, test samples).
 
         `members` is from `memberships`. Groups count alike whatever their size, and one that has no
         training sample scores -inf.
         """
-        points = (standardised(vectors, vectors[self.train]) @ self.axes).astype(np.float32)
+        points = self.points
         counted = np.column_stack([points, np.ones(len(points), np.float32)]) * self.train[:, None]
         sums = members.reshape(-1, len(points)) @ counted
         sizes = sums[:, -1:]

@@ -35,6 +35,8 @@ class Comparison:
     """What the pictures' grey levels achieve alone."""
     size: Separation
     """What the signs' size in pixels achieves alone."""
+    sturdy: bool = False
+    """Whether `separation` rests only on traits that scanning does not alter."""
 
     @property
     def greys_suffice(self) -> bool:
@@ -47,7 +49,8 @@ class Comparison:
     @property
     def verdict(self) -> Verdict:
         if self.separation.significant:
-            return "confounded" if self.greys_suffice or self.size_suffices else "distinct"
+            rivalled = self.greys_suffice or self.size_suffices
+            return "confounded" if rivalled and not self.sturdy else "distinct"
         if self.separation.least_p_value >= SIGNIFICANCE:
             return "too_few"
         return "brightness_only" if self.greys_suffice else "not_distinct"
@@ -61,8 +64,7 @@ class Comparison:
 
     def _rivals(self, control: Separation) -> bool:
         gain = self.separation.accuracy - self.separation.chance
-        beyond_doubt = control.significant and control.interval[0] > control.chance
-        return beyond_doubt and control.accuracy - control.chance >= RIVAL_SHARE * gain
+        return control.beyond_doubt and control.accuracy - control.chance >= RIVAL_SHARE * gain
 
 
 def compare(
@@ -86,8 +88,9 @@ def compare(
 
 def differences(
     vectors: np.ndarray, traits: Sequence[str], labels: np.ndarray, top: int = 6
-) -> list[Difference]:
+) -> tuple[Difference, ...]:
     """The traits that part the groups most. They describe a difference; they do not test it."""
     means = np.array([vectors[labels == group].mean(axis=0) for group in range(labels.max() + 1)])
     explained = means[labels].var(axis=0) / (vectors.var(axis=0) + 1e-12)
-    return [Difference(traits[at], float(explained[at]), means[:, at]) for at in np.argsort(-explained)[:top]]
+    best = np.argsort(-explained)[:top]
+    return tuple(Difference(traits[at], float(explained[at]), means[:, at]) for at in best)

@@ -23,7 +23,7 @@ _KINDS = {
     " 片号 骨号 著录号 拓片 甲骨",
     "sign": "sign character char glyph letter grapheme label 字头 单字 字形 释字 字符",
 }
-_FILLER = {"id", "no", "nr", "number", "name", "code", "source", "of", "the", "s"}
+_FILLER = {"id", "no", "nr", "number", "name", "code", "source", "whole", "of", "the", "s"}
 _HANDEDNESS = re.compile(r"left|right|handed|sinistr|dextr|左|右|^(l|r|lh|rh)$")
 
 
@@ -45,7 +45,7 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
     """The groups of column `by`, with `hold_out` and every other column that would leak held out.
 
     Writers, bones and signs are always held out. If `hold_out` is empty, so is any column whose
-    values each fall in one group and, for want of a writer or a bone, a shared start of the file name.
+    values each fall in one group and, for want of a writer or a bone, what the file names share.
     """
     groups, labels = _groups(samples, by)
     if by in hold_out:
@@ -56,21 +56,20 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
         per_group = _values_per_group(units, labels)
         if name == by or (name not in hold_out and units.max() + 1 in (1, len(units))):
             continue
+        confined = lies_within(units, labels)
         # A bone has but one carver, and a writer's number and name are one thing.
         implied = per_group.max() == 1 and kind_of(by) in (kind, "bone")
-        if name in hold_out or (kind in ("writer", "bone") and not implied):
-            if per_group.min() < 2:
-                raise EstampageError(
-                    f"All samples of {by} {groups[per_group.argmin()]} have the same {name}, so a difference"
-                    f" could be that {name}'s alone. Give each group two or more, or compare by {name}."
-                )
-            held_out[name] = units
-        elif (kind == "sign" and per_group.min() > 1) or (
-            not hold_out and _is_grouping(units, labels) and lies_within(units, labels)
-        ):
+        leaky = not implied and (kind in ("writer", "bone") or (kind == "sign" and confined))
+        if (name in hold_out or leaky) and per_group.min() < 2:
+            raise EstampageError(
+                f"All samples of {by} {groups[per_group.argmin()]} have the same {name}, so a difference"
+                f" could be that {name}'s alone. Give each group two or more, or compare by {name}."
+            )
+        guessed = not hold_out and confined and _is_grouping(units, labels)
+        if name in hold_out or leaky or guessed or (kind == "sign" and per_group.min() > 1):
             held_out[name] = units
     if not hold_out and all(kind_of(name) == "sign" for name in held_out):
-        held_out |= _name_start(samples.names, labels, list(held_out.values()))
+        held_out |= _from_names(samples.names, labels, list(held_out.values()))
     return Design(groups, labels, held_out)
 
 
@@ -93,7 +92,7 @@ def witnesses(samples: Samples) -> np.ndarray:
     sources = [
         codes(values) for name, values in samples.columns.items() if kind_of(name) in ("writer", "bone")
     ]
-    sources = sources or list(_name_start(samples.names, np.zeros(len(samples), int), []).values())
+    sources = sources or list(_from_names(samples.names, np.zeros(len(samples), int), []).values())
     return min(sources, key=np.max, default=np.arange(len(samples)))
 
 
@@ -125,11 +124,24 @@ def _is_grouping(units: np.ndarray, labels: np.ndarray) -> bool:
     return bool(shared.mean() > 0.5 and units.max() > 1 and _values_per_group(units, labels).min() > 1)
 
 
-def _name_start(names: Sequence[str], labels: np.ndarray, known: list[np.ndarray]) -> dict[str, np.ndarray]:
-    """The shortest start that groups the names: `anna` of `anna_07`, `left-h05554` of `left-h05554-2`."""
-    parts = [re.split(r"[\W_]+", PurePath(name).stem) for name in names]
-    for length in range(1, max(map(len, parts))):
-        units = codes([" ".join(words[:length]) for words in parts])
-        if _is_grouping(units, labels) and not any(lies_within(units, other) for other in known):
-            return {NAME_START: units}
-    return {}
+def _from_names(names: Sequence[str], labels: np.ndarray, known: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """Groupings in the file names that are not `known` already.
+
+    One is the shortest start that groups them: `anna` of `anna07`, `h05554` of `h05554-2`. Others are
+    later parts whose values each fall in one group: the 7 of `sign3_w7`.
+    """
+    parts = [re.findall(r"\d+|[^\W\d_]+", PurePath(name).stem) for name in names]
+    found: dict[str, np.ndarray] = {}
+
+    def is_new(units: np.ndarray) -> bool:
+        covered = any(lies_within(units, other) for other in (*known, *found.values()))
+        return not covered and _is_grouping(units, labels)
+
+    for at in range(max(map(len, parts))):
+        start = codes([" ".join(words[: at + 1]) for words in parts])
+        part = codes(["".join(words[at : at + 1]) for words in parts])
+        if NAME_START not in found and is_new(start):
+            found[NAME_START] = start
+        elif labels.any() and lies_within(part, labels) and is_new(part):
+            found[f"part {at + 1} of the file name"] = part
+    return found

@@ -24,7 +24,7 @@ def strangers(
     It is if its strokes, the marks of its tool or its ground lie outside what the references show.
     """
     known = len(design.labels)
-    tool = strokes.vectors[:, [strokes.traits.index(trait) for trait in TOOL_TRAITS]]
+    tool = strokes.only(TOOL_TRAITS).vectors
     grounds = np.array([mottle(grey) for grey in pictures])
     smoothest, roughest = np.quantile(grounds[:known], (1 - USUAL_SHARE, USUAL_SHARE))
     other_ground = (grounds[known:] < smoothest - MOTTLE_MARGIN) | (

@@ -43,13 +43,13 @@ def common_signs(signs: Iterable[str]) -> set[str]:
 
 
 def against_usual_form(vectors: np.ndarray, signs: Sequence[str], references: int) -> np.ndarray:
-    """Subtract from each vector the mean of its sign among the first `references`, leaving the manner.
+    """Remove from each vector what its sign shares among the first `references`, leaving the manner.
 
-    The groups play no part in this. A rare or unnamed sign is set against the mean of all signs.
+    The groups play no part in this. The vector of a rare or unnamed sign stays as it is.
     """
-    named = np.array(signs)
-    usual = np.tile(vectors[:references].mean(axis=0), (len(vectors), 1))
+    named, known, manner = np.array(signs), vectors[:references], vectors.copy()
+    overall = known.mean(axis=0)
     for sign in common_signs(signs[:references]):
         same = named == sign
-        usual[same] = vectors[:references][same[:references]].mean(axis=0)
-    return vectors - usual
+        manner[same] -= known[same[:references]].mean(axis=0) - overall
+    return manner

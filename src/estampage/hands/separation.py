@@ -32,6 +32,10 @@ class Separation:
         return self.p_value < SIGNIFICANCE and self.accuracy > self.chance
 
     @property
+    def beyond_doubt(self) -> bool:
+        return self.significant and self.interval[0] > self.chance
+
+    @property
     def predicted(self) -> np.ndarray:
         return self.scores.argmax(axis=1)
 
@@ -55,7 +59,7 @@ def separate(
         members = memberships(labellings, groups)
         scores = np.empty_like(members)
         for whitening, test in folds:
-            scores[:, :, test] = whitening.scores(vectors, members, test)
+            scores[:, :, test] = whitening.scores(members, test)
         right = scores.argmax(axis=1) == labellings
         recalls = (members * right[:, None]).sum(axis=2, dtype=float) / members.sum(axis=2)
         return recalls.mean(axis=1), scores

@@ -26,6 +26,13 @@ AXES_DEG = {"horizontal": 0, "falling": 45, "upright": 90, "rising": 135}
 # These follow the tool and the surface more than the hand or the sign.
 TOOL_TRAITS = ("unevenness of width", "blots", "hairlines", "fine curvature, 50th percentile")
 
+# Neither blur nor darker or spreading ink alters these.
+STURDY_TRAITS = (
+    *(f"clockwise lean of {name} strokes (degrees)" for name in AXES_DEG),
+    "height against width",
+    "shear of the whole sign",
+)
+
 Traits = dict[str, float]
 
 
@@ -35,6 +42,9 @@ class Strokes:
 
     vectors: np.ndarray
     traits: tuple[str, ...]
+
+    def only(self, traits: tuple[str, ...]) -> "Strokes":
+        return Strokes(self.vectors[:, [self.traits.index(trait) for trait in traits]], traits)
 
 
 @dataclass(frozen=True)

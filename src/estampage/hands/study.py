@@ -17,7 +17,8 @@ from estampage.hands.maps import SignMap, draw_map
 from estampage.hands.novelty import strangers
 from estampage.hands.probe import REPEAT_SHARE, Probe, probe
 from estampage.hands.samples import Samples, against_usual_form
-from estampage.hands.strokes import describe
+from estampage.hands.separation import separate
+from estampage.hands.strokes import STURDY_TRAITS, describe
 from estampage.progress import Progress, silent
 
 MIN_SAMPLES = 10
@@ -40,6 +41,11 @@ class Question:
     augment: int = 0
     flips: bool = False
     repeats: int = 0
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the samples must have."""
+        return [name for name in (self.by, *self.hold_out) if name]
 
     def __post_init__(self) -> None:
         probing = self.augment or self.flips or self.repeats
@@ -103,30 +109,32 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
     if by and design and question.flips and leaks.is_handedness(by, design.groups):
         raise EstampageError("Flips would turn left hands into right ones, so they cannot be used here.")
 
-    pictures = dark_on_light(samples.pictures)
-    strokes = describe(pictures, progress)
+    pictures, count = dark_on_light(samples.pictures), len(references)
     signs = leaks.sign_column(references, unknowns, by)
-    found = Study(question, samples, strokes.vectors, signs)
+    strokes = describe(pictures, progress)
+    manner = replace(strokes, vectors=against_usual_form(strokes.vectors, samples.column(signs), count))
+    found = Study(question, samples, standardised(manner.vectors, manner.vectors[:count]), signs)
     if question.method == "bone2vec":
         found = _by_bone2vec(found, pictures, design, progress)
-    vectors = against_usual_form(found.vectors, samples.column(signs), len(references))
-    traits = vectors[: len(references)] + found.vectors[: len(references)].mean(axis=0)
-    if question.method == "strokes":
-        vectors = standardised(vectors, vectors[: len(references)])
-    found = replace(found, vectors=vectors)
+        found = replace(found, vectors=against_usual_form(found.vectors, samples.column(signs), count))
     if design is None:
-        clustering = cluster(vectors, count=question.clusters, seed=seed, progress=progress)
+        clustering = cluster(found.vectors, count=question.clusters, seed=seed, progress=progress)
         return replace(found, clustering=clustering)
 
-    comparison = compare(traits, references.pictures, design, seed=seed, progress=progress)
-    found = replace(found, comparison=comparison)
+    comparison = compare(found.vectors[:count], references.pictures, design, seed=seed, progress=progress)
+    if question.method == "strokes" and comparison.verdict == "confounded":
+        sturdy = manner.only(STURDY_TRAITS)
+        separation = separate(sturdy.vectors[:count], design, seed=seed, progress=progress)
+        if separation.beyond_doubt:
+            manner, comparison = sturdy, replace(comparison, separation=separation, sturdy=True)
+            found = replace(found, vectors=standardised(sturdy.vectors, sturdy.vectors[:count]))
     if question.method == "strokes" and comparison.separation.significant:
-        found = replace(found, differences=tuple(differences(traits, strokes.traits, design.labels)))
+        found = replace(found, differences=differences(manner.vectors[:count], manner.traits, design.labels))
     if unknowns:
         unlike = strangers(pictures, strokes, design, seed=seed)
-        attribution = attribute(vectors, comparison, unlike, leaks.witnesses(unknowns), seed=seed)
+        attribution = attribute(found.vectors, comparison, unlike, leaks.witnesses(unknowns), seed=seed)
         found = replace(found, attribution=attribution)
-    return found
+    return replace(found, comparison=comparison)
 
 
 def _by_bone2vec(

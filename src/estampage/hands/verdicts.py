@@ -8,6 +8,7 @@ from estampage.hands.study import Study
 
 CANNOT_TELL = "cannot tell"
 FOLLOWS = 0.25
+RELIABLE = 0.8
 
 _OBSTACLES = {
     "references_alike": "the reference groups cannot themselves be told apart",
@@ -30,8 +31,9 @@ def headline(study: Study) -> str:
         if comparison.greys_suffice
         else "size in pixels alone does about as well, so the difference may lie in the scans' scale"
     )
+    limits = "" if comparison.separation.accuracy >= RELIABLE else " on the whole, though not sign by sign"
     return {
-        "distinct": "The groups can be told apart.",
+        "distinct": f"The groups can be told apart{limits}.",
         "confounded": f"The groups can be told apart, but {cause} rather than in the hand.",
         "brightness_only": "The groups differ only in brightness (their grey levels). There is no evidence"
         " of a difference of hands.",
@@ -46,6 +48,10 @@ def evidence(study: Study) -> list[str]:
     lines = _comparison(study.comparison) if study.comparison else []
     if study.clustering:
         lines += _clustering(study, study.clustering)
+    if study.comparison and study.comparison.sturdy:
+        lines.append(
+            "The groups' scans differ too, in brightness or scale, so only slant and proportions were used."
+        )
     if study.like_with_like:
         lines.append(f"Each sample was set against the usual form of its {study.like_with_like}.")
     if study.choice:
@@ -86,7 +92,7 @@ def _comparison(comparison: Comparison) -> list[str]:
     return [
         f"Accuracy on {len(design.labels)} samples in {len(design.groups)} groups: {result.accuracy:.0%}"
         f" ({_between(result.interval)}). Chance is {result.chance:.0%}.",
-        f"Shuffled labels do as well with p = {result.p_value:.3f}.",
+        f"Against shuffled labels, p = {result.p_value:.3f}.",
         f"A grey histogram alone gets {comparison.histogram.accuracy:.0%}"
         f" (p = {comparison.histogram.p_value:.3f}), and size in pixels alone {comparison.size.accuracy:.0%}"
         f" (p = {comparison.size.p_value:.3f}).",

@@ -1,8 +1,8 @@
-"""Gather samples of hands from a table, a folder per group, or the signs of a collection."""
+"""Gather samples of hands from a table or a folder per group, choose among them and open them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +35,8 @@ class Entry:
     name: str
     cells: Mapping[str, str]
     open: Callable[[], np.ndarray]
+    scan: str = ""
+    """The scan's key, for a sign of a collection."""
 
 
 def table_entries(path: Path, required: Iterable[str]) -> list[Entry]:
@@ -56,6 +58,8 @@ def folder_entries(folder: Path, column: str) -> list[Entry]:
 
 def select(entries: Sequence[Entry], required: Iterable[str], where: Where) -> list[Entry]:
     """The entries that meet `where`, with the `required` columns spelled as asked for."""
+    if not entries:
+        raise EstampageError("There are no samples. In a collection, `estampage read` finds the signs.")
     columns = list(dict.fromkeys(name for entry in entries for name in entry.cells))
     wanted = (*required, *where)
     spelling = dict(zip(columns, headings.standard_names(columns, wanted), strict=True))
@@ -63,7 +67,7 @@ def select(entries: Sequence[Entry], required: Iterable[str], where: Where) -> l
         has = ", ".join(columns) or "none"
         raise EstampageError(f"There is no column {' or '.join(missing)}. The samples have: {has}.")
     entries = [
-        Entry(entry.name, {spelling[name]: text for name, text in entry.cells.items()}, entry.open)
+        replace(entry, cells={spelling[name]: text for name, text in entry.cells.items()})
         for entry in entries
     ]
     for column, values in where.items():

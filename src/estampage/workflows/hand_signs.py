@@ -1,0 +1,51 @@
+"""The signs of a collection as samples of hands."""
+
+from collections import Counter
+from functools import lru_cache, partial
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from estampage.collection import Collection
+from estampage.signs.catalogue import Polygon, cut_out
+from estampage.workflows.duplicate_candidates import verdicts
+from estampage.workflows.hand_samples import Entry
+from estampage.workflows.outlines import scan_picture
+from estampage.workflows.sign_search import all_signs
+
+
+def collection_entries(collection: Collection) -> list[Entry]:
+    """Every sign that was found or drawn, with its `sign`, its `bone` and its fragment's metadata."""
+    metadata = {fragment.id: fragment.metadata for fragment in collection.fragments()}
+    whole_bones = _whole_bones(collection)
+
+    @lru_cache(maxsize=1)
+    def page(key: str) -> np.ndarray:
+        return scan_picture(collection, collection.scan(key)).grey
+
+    def crop(key: str, polygon_px: Polygon) -> np.ndarray:
+        return cut_out(page(key), polygon_px)
+
+    entries = []
+    numbers: Counter[str] = Counter()
+    for scan, signs in all_signs(collection):
+        cells = {"bone": scan.fragment, "book": scan.book, "side": scan.side, "medium": scan.medium}
+        if whole_bones:
+            cells["whole bone"] = whole_bones.get(scan.fragment, scan.fragment)
+        for sign in signs:
+            numbers[scan.label] += 1
+            known = metadata[scan.fragment] | cells | {"sign": sign.label}
+            name = f"{scan.label} #{numbers[scan.label]}"
+            entries.append(Entry(name, known, partial(crop, scan.key, sign.polygon_px), scan.key))
+    return entries
+
+
+def _whole_bones(collection: Collection) -> dict[str, str]:
+    """One name for the fragments that people accepted as duplicates or joins of each other."""
+    fragment_of = {scan.key: scan.fragment for scan in collection.scans()}
+    bones = DisjointSet(fragment_of.values())
+    for subject, verdict in verdicts(collection).items():
+        pair = [fragment_of[key] for key in subject.split("+") if key in fragment_of]
+        if verdict == "accepted" and len(pair) == 2:
+            bones.merge(*pair)
+    return {id_: "+".join(sorted(ids)) for ids in bones.subsets() if len(ids) > 1 for id_ in ids}

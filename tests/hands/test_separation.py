@@ -1,0 +1,58 @@
+import numpy as np
+
+from estampage.hands.design import Design
+from estampage.hands.separation import separate
+
+WRITER = np.arange(120) // 10
+HAND = WRITER % 2
+GROUPS = ("left", "right")
+
+
+def habits(seed, effect=0.0):
+    """Writers who differ greatly from each other, and by `effect` according to their hand."""
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(12, 8))[WRITER] + 0.5 * rng.normal(size=(120, 8)) + effect * HAND[:, None]
+
+
+def test_differences_between_writers_do_not_pass_for_handedness():
+    def alarms(held_out, runs):
+        design = Design(GROUPS, HAND, held_out)
+        return sum(separate(habits(s), design, permutations=99, seed=s).p_value < 0.05 for s in range(runs))
+
+    assert alarms({"writer": WRITER}, 100) <= 10
+    assert alarms({}, 10) >= 9
+
+
+def test_a_real_difference_is_found():
+    result = separate(habits(0, effect=2), Design(GROUPS, HAND, {"writer": WRITER}))
+    assert result.significant and result.chance < result.interval[0] < result.accuracy <= result.interval[1]
+
+
+def test_the_interval_counts_writers_not_samples():
+    related, independent = (
+        separate(habits(0, effect=20), Design(GROUPS, HAND, held_out), permutations=1)
+        for held_out in ({"writer": WRITER}, {})
+    )
+    assert related.accuracy == independent.accuracy == 1
+    assert related.interval[0] < 0.8 < 0.95 < independent.interval[0]
+
+
+def test_the_interval_covers_the_true_accuracy():
+    labels = np.arange(100) % 2
+    covered = 0
+    for seed in range(60):
+        vectors = np.random.default_rng(seed).normal(size=(100, 1)) + 2 * labels[:, None]
+        low, high = separate(vectors, Design(GROUPS, labels, {}), permutations=1).interval
+        covered += low < 0.841 < high  # The normal distribution's mass below one standard deviation.
+    assert covered >= 53
+
+
+def test_naming_the_large_group_every_time_earns_only_chance():
+    labels = (np.arange(100) >= 90).astype(int)
+    result = separate(np.ones((100, 3)), Design(GROUPS, labels, {}), permutations=99)
+    assert (result.accuracy, result.chance, result.p_value) == (0.5, 0.5, 1)
+
+
+def test_three_writers_a_side_can_never_be_significant():
+    result = separate(habits(0, effect=20)[:60], Design(GROUPS, HAND[:60], {"writer": WRITER[:60]}))
+    assert result.accuracy == 1 and result.p_value >= result.least_p_value > 0.05
