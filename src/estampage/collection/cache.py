@@ -1,10 +1,14 @@
 """Computed results. Everything here can be deleted and worked out again."""
 
 import json
+import shutil
+import sqlite3
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from estampage.collection.database import Database
+
+_SHELVES = "CREATE TABLE IF NOT EXISTS shelves (shelf, key, value, UNIQUE (shelf, key))"
 
 
 class Cache:
@@ -14,10 +18,26 @@ class Cache:
     """
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
         self.folder = folder
-        self.database = Database(folder / "cache.sqlite")
-        self.database.query("CREATE TABLE IF NOT EXISTS shelves (shelf, key, value, UNIQUE (shelf, key))")
+        try:
+            self._open()
+        except (OSError, sqlite3.OperationalError):
+            # On a full or read-only disk, the decisions must still be within reach.
+            self.database = Database(Path(":memory:"))
+            self.database.query(_SHELVES)
+        except sqlite3.DatabaseError:
+            self.clear()
+
+    def clear(self) -> None:
+        """Throw everything away."""
+        self.database.close()
+        shutil.rmtree(self.folder)
+        self._open()
+
+    def _open(self) -> None:
+        self.folder.mkdir(exist_ok=True)
+        self.database = Database(self.folder / "cache.sqlite")
+        self.database.query(_SHELVES)
 
     def get(self, shelf: str, key: str) -> bytes | None:
         return self.get_many(shelf, [key]).get(key)

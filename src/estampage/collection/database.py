@@ -36,6 +36,14 @@ class Database:
             with self.connection:
                 yield self.connection
 
+    def damage(self) -> str:
+        """The first fault that SQLite finds in the file; empty if it is sound."""
+        try:
+            verdict = str(self.query("PRAGMA integrity_check(1)")[0][0])
+        except sqlite3.DatabaseError as error:
+            return str(error)
+        return "" if verdict == "ok" else " ".join(verdict.split())
+
     def close(self) -> None:
         with self._turn:
             self.connection.close()

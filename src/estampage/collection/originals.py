@@ -9,14 +9,9 @@ from pathlib import Path
 from estampage.errors import EstampageError
 
 
-def content_name(path: Path) -> str:
-    """A file's SHA-256 and its suffix."""
-    return _digest(path) + path.suffix.lower()
-
-
 def is_intact(stored: Path) -> bool:
     """Whether a stored original is there and still has the content that it is named for."""
-    return stored.is_file() and stored.name.startswith(_digest(stored))
+    return stored.is_file() and stored.name.startswith(file_digest(stored))
 
 
 def copy_original(source: Path, stored: Path) -> None:
@@ -28,13 +23,13 @@ def copy_original(source: Path, stored: Path) -> None:
             shutil.copyfileobj(file, copy)
             copy.flush()
             os.fsync(copy.fileno())
-        if not stored.name.startswith(_digest(partial)):
+        if not stored.name.startswith(file_digest(partial)):
             raise EstampageError(f"{source}: the file changed while it was being added")
         partial.replace(stored)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

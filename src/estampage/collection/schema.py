@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from estampage.collection.database import Database
 from estampage.errors import EstampageError
@@ -46,12 +47,17 @@ def migrate(database: Database) -> None:
         )
     if found == len(MIGRATIONS):
         return
-    if found:
-        with closing(sqlite3.connect(database.path.with_suffix(f".format{found}.backup"))) as backup:
-            database.connection.backup(backup)
     with database.transaction() as connection:
-        # Asked again under the lock: another process may have migrated meanwhile.
-        for step in MIGRATIONS[_version(database) :]:
+        found = _version(database)  # Asked again under the lock: another process may have migrated meanwhile.
+        if 0 < found < len(MIGRATIONS):
+            _back_up(database.path, database.path.with_suffix(f".format{found}.backup"))
+        for step in MIGRATIONS[found:]:
             for statement in step:
                 connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _back_up(path: Path, backup: Path) -> None:
+    # The connection that holds the write lock cannot be the source of a backup.
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(backup)) as copy:
+        source.backup(copy)

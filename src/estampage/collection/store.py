@@ -12,7 +12,7 @@ from typing import Any, Self
 from estampage.collection.cache import Cache
 from estampage.collection.database import Database
 from estampage.collection.decisions import Action, Decision, read_actions, read_standing
-from estampage.collection.originals import content_name, copy_original
+from estampage.collection.originals import copy_original, file_digest, is_intact
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
@@ -52,10 +52,16 @@ class Collection:
 
     def store_original(self, source: Path, name: str = "") -> str:
         """Copy a file in under its content name (`name`, if that is known already), and return the name."""
-        name = name or content_name(source)
-        if not self.original_path(name).exists():
+        name = name or self.original_name(source)
+        if not is_intact(self.original_path(name)):
             copy_original(source, self.original_path(name))
         return name
+
+    def original_name(self, source: Path) -> str:
+        """A file's SHA-256, and the suffix that the same content was first added with."""
+        digest = file_digest(source)
+        held = self.database.query("SELECT original FROM scans WHERE original GLOB ? LIMIT 1", [f"{digest}*"])
+        return str(held[0][0]) if held else digest + source.suffix.lower()
 
     def original_path(self, original: str) -> Path:
         return self.folder / "originals" / original[:2] / original
@@ -73,11 +79,10 @@ class Collection:
 
     def imported_scans(self, original: str, page: int) -> list[Scan]:
         """The scans of one page as they were added, without a person's edits, removed or not."""
-        digest = original.partition(".")[0]
         rows = self.database.query(
-            """SELECT imported FROM scans WHERE original BETWEEN ? AND ? || '~'
-            AND json_extract(imported, '$.page') = ? ORDER BY rowid""",
-            [digest, digest, page],
+            """SELECT imported FROM scans WHERE original GLOB ? AND json_extract(imported, '$.page') = ?
+            ORDER BY rowid""",
+            [original.partition(".")[0] + "*", page],
         )
         return [Scan.from_json(text) for (text,) in rows]
 
@@ -166,6 +171,27 @@ class Collection:
                 self._follow(*row)
             return step
 
+    def rebuild_scans(self) -> int:
+        """Derive each scan afresh from what was imported and decided. Count those that differed."""
+        with self.database.transaction():
+            names = defaultdict(set)
+            for name, key in self.database.query("SELECT name, scan FROM names"):
+                names[key].add(name)
+            stale = 0
+            for key, imported, *row in self.database.query(
+                "SELECT key, imported, current, fragment, removed FROM scans"
+            ):
+                scan = self._edited(key, imported)
+                if (Scan.from_json(row[0]), *row[1:], names[key]) != (
+                    scan,
+                    scan.fragment,
+                    scan.removed,
+                    _names(scan),
+                ):
+                    self._write_scan(key, imported)
+                    stale += 1
+            return stale
+
     def _read(self, condition: str, *parameters: str) -> list[Scan]:
         rows = self.database.query(
             f"SELECT current FROM scans WHERE {condition} ORDER BY fragment, rowid", parameters
@@ -177,9 +203,12 @@ class Collection:
             for (imported,) in self.database.query("SELECT imported FROM scans WHERE key = ?", [subject]):
                 self._write_scan(subject, imported)
 
-    def _write_scan(self, key: str, imported: str) -> None:
+    def _edited(self, key: str, imported: str) -> Scan:
         edits = {name: edit.value for name in EDITABLE if (edit := self.decision(f"scan.{name}", key))}
-        scan = Scan.from_json(imported, **edits)
+        return Scan.from_json(imported, **edits)
+
+    def _write_scan(self, key: str, imported: str) -> None:
+        scan = self._edited(key, imported)
         self.database.query(
             """INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
             SET imported = excluded.imported, current = excluded.current,
@@ -187,6 +216,10 @@ class Collection:
             [key, scan.original, imported, scan.to_json(), scan.fragment, scan.removed],
         )
         self.database.query("DELETE FROM names WHERE scan = ?", [key])
-        for name in {name_key(name) for name in (scan.fragment, *scan.aliases)}:
+        for name in _names(scan):
             self.database.query("INSERT INTO names VALUES (?, ?)", [name, key])
         self.database.query("UPDATE revision SET token = hex(randomblob(8))")
+
+
+def _names(scan: Scan) -> set[str]:
+    return {name_key(name) for name in (scan.fragment, *scan.aliases)}

@@ -80,7 +80,7 @@ def _text(value: Any) -> str:
     if isinstance(first, dict):
         return _text(first["@value"] if "@value" in first else next(iter(first.values()), ""))
     text = "; ".join(str(part) for part in _each(value) if not isinstance(part, dict))
-    if text.startswith("<") and text.endswith(">"):
+    if re.search(r"</\w+>|<(br|img)\b", text):
         text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
     return " ".join(text.encode(errors="replace").decode().split())
 

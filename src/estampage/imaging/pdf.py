@@ -37,10 +37,10 @@ def page_count(path: Path) -> int:
         return len(document)
 
 
-def render_page(path: Path, number: int) -> tuple[Image.Image, float]:
+def render_page(path: Path, number: int, dpi: float | None = None) -> tuple[Image.Image, float]:
     """The page (from 0) in RGB, and its resolution."""
     with _page(path, number) as page:
-        dpi = _resolution(page)
+        dpi = dpi or _resolution(page)
         check_pixels(*_size_px(page, dpi))
         # Without the nudge, rounding up would add a row and resample a scan by one pixel.
         bitmap = page.render(scale=dpi / POINTS_PER_INCH * (1 - 1e-6), draw_annots=False)

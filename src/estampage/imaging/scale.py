@@ -1,6 +1,10 @@
 """Which resolution tags to believe, and what carved strokes say about a scale."""
 
+from collections.abc import Sequence
+from statistics import median
+
 ASSUMED_DPI = 300.0
+USUAL_STROKE_MM = 0.27
 DPI_RANGE = (10.0, 20_000.0)
 
 # Written by screens and cameras whatever the subject's size. 118 and 119 are 300 dpi counted per centimetre.
@@ -18,6 +22,11 @@ def believable_page(dpi: float) -> bool:
     return dpi >= _SCANNER_DPI[0] or round(dpi) not in _HABITUAL_DPI
 
 
-def strokes_disagree(stroke_mm: float | None) -> bool:
-    """Whether carved strokes of this width mean that the scale is wrong."""
-    return stroke_mm is not None and not 0.2 < stroke_mm < 1.0
+def odd_strokes(widths_mm: Sequence[float]) -> list[bool]:
+    """Which of the scans of one book, by the width of their strokes, seem to be at a wrong scale.
+
+    Carvers differ, so one scan must be far off to stand out. Several that are all off need less.
+    """
+    ratios = [width / USUAL_STROKE_MM for width in widths_mm]
+    all_off = len(ratios) >= 5 and not 0.7 < median(ratios) < 1.5
+    return [all_off or not 0.5 < ratio < 2.3 for ratio in ratios]

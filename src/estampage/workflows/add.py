@@ -1,13 +1,15 @@
 """Add files, folders, tables and IIIF manifests to a collection."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
 
 from estampage.collection import Collection
 from estampage.errors import EstampageError
-from estampage.imaging.scale import strokes_disagree
+from estampage.imaging.scale import odd_strokes
+from estampage.names import book_of
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 from estampage.workflows.adding.entries import Options
@@ -48,7 +50,11 @@ def add(
     for source in [sources] if isinstance(sources, Path | str) else sources:
         gathered.take(source)
     listed = _each(
-        lambda entry: list_pages(entry, options), gathered.entries, "Reading files", summary, progress
+        lambda entry: list_pages(collection, entry, options),
+        gathered.entries,
+        "Reading files",
+        summary,
+        progress,
     )
     filer = Filer(collection, summary)
     _file_pages(filer, [page for _, found in listed for page in found], options, progress)
@@ -103,6 +109,11 @@ def _review(
     scans = [current[key] for key in keys if key in current]
     outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
     summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
-    summary.odd_scale = [scan for scan, found in outlined if strokes_disagree(found.stroke_mm)]
+    books = defaultdict(list)
+    for scan, found in outlined:
+        if found.stroke_mm:
+            books[scan.origin, book_of(scan.fragment), scan.dpi].append((scan, found.stroke_mm))
+    for book in books.values():
+        summary.odd_scale += compress([scan for scan, _ in book], odd_strokes([width for _, width in book]))
     if with_proof and (pieces := [scan for scan in scans if scan.region_px]):
         summary.proof = write_proof(collection, pieces, progress)

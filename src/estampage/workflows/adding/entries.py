@@ -3,6 +3,8 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -65,6 +67,14 @@ class Entry:
     width_mm: float | None = None
     by_name: bool = False
     """The user named this very file, and so wants it even if it was removed."""
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """Speak of a download or an upload by the name that the user knows."""
+        try:
+            yield
+        except EstampageError as error:
+            raise EstampageError(str(error).replace(str(self.path), self.file)) from error
 
 
 def stated_in_row(row: Row) -> dict[str, Any]:

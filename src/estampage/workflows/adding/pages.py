@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from estampage.collection import Collection, Scan
-from estampage.collection.originals import content_name
 from estampage.errors import EstampageError
 from estampage.imaging import pdf
 from estampage.imaging.geometry import MM_PER_INCH
@@ -23,6 +22,8 @@ class Page:
     number: int
     alone: bool
     """The file has no other page."""
+    first: bool
+    """Of the pages asked for. A long file's stored copy is verified once, not for every page."""
 
     def __str__(self) -> str:
         return self.entry.file if self.alone else f"{self.entry.file}, page {self.number + 1}"
@@ -37,16 +38,17 @@ class Draft:
     doubted_tag: float | None = None
 
 
-def list_pages(entry: Entry, options: Options) -> list[Page]:
-    count = page_count(entry.path)
+def list_pages(collection: Collection, entry: Entry, options: Options) -> list[Page]:
+    with entry.naming_faults():
+        count = page_count(entry.path)
     if count == 1 and not pdf.is_pdf(entry.path):
         numbers = [0]
     else:
         numbers = options.chosen_pages(count) if entry.page is None else [entry.page]
     if not numbers:
         raise EstampageError(f"{entry.file}: it has {count} pages, and none of them is in {options.pages}")
-    original = content_name(entry.path)
-    return [Page(entry, original, number, count == 1) for number in numbers]
+    original = collection.original_name(entry.path)
+    return [Page(entry, original, number, count == 1, number == numbers[0]) for number in numbers]
 
 
 def read_page(collection: Collection, page: Page, options: Options) -> list[Draft]:
@@ -58,14 +60,11 @@ def read_page(collection: Collection, page: Page, options: Options) -> list[Draf
         scan = _whole_page(page, options, known[0].dpi, known[0].dpi_source)
         drafts = [Draft(replace(scan, medium=scan.medium or known[0].medium))]
     else:
-        drafts = _read_picture(page, open_picture(page.entry.path, page.number), options)
-    if drafts:
-        collection.store_original(page.entry.path, known[0].original if known else page.original)
-    return (
-        [replace(one, scan=replace(one.scan, original=known[0].original)) for one in drafts]
-        if known
-        else drafts
-    )
+        with page.entry.naming_faults():
+            drafts = _read_picture(page, open_picture(page.entry.path, page.number), options)
+    if drafts and (page.first or not collection.original_path(page.original).exists()):
+        collection.store_original(page.entry.path, page.original)
+    return drafts
 
 
 def _read_picture(page: Page, picture: Picture, options: Options) -> list[Draft]:

@@ -1,0 +1,21 @@
+"""`estampage check`."""
+
+import typer
+
+from estampage.cli.terminal import CollectionFolder, console, errors, progress_bar
+
+
+def command(folder: CollectionFolder) -> None:
+    """Verify a collection, and rebuild what can be rebuilt."""
+    from estampage.collection import Collection
+    from estampage.workflows.check import check
+
+    with Collection(folder) as collection, progress_bar() as progress:
+        checked = check(collection, progress=progress)
+    for repair in checked.repairs:
+        console.print(repair)
+    for fault in checked.faults:
+        errors.print(fault)
+    if checked.faults:
+        raise typer.Exit(1)
+    console.print(f"The collection is sound. Scans: {checked.scans:,}. Decisions: {checked.decisions:,}.")

@@ -1,0 +1,206 @@
+"""Sign boxes as other tools keep them: LabelMe, COCO and W3C Web Annotations."""
+
+import math
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from estampage.exchange.json_files import expecting
+from estampage.imaging.geometry import signed_area
+
+Json = dict[str, Any]
+Polygon = tuple[tuple[float, float], ...]
+
+UNREAD = "□"
+
+
+@dataclass(frozen=True)
+class Shape:
+    polygon_px: Polygon
+    label: str
+    confirmed: bool = True
+    """A person gave the label. Where a format cannot say so, a machine's label ends in `?`."""
+
+    @property
+    def box_px(self) -> tuple[float, float, float, float]:
+        xs, ys = zip(*self.polygon_px, strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+    @property
+    def is_box(self) -> bool:
+        return set(self.polygon_px) == set(_corners(*self.box_px))
+
+    @property
+    def marked_label(self) -> str:
+        return (self.label + ("" if self.confirmed else "?")) if self.label else UNREAD
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """The signs on one picture, in reading order."""
+
+    file: str
+    size_px: tuple[int, int] | None
+    shapes: Sequence[Shape]
+    address: str = ""
+    """An IRI for the picture."""
+
+
+def is_annotations(document: Json) -> bool:
+    return "shapes" in document or {"images", "annotations"} <= document.keys()
+
+
+def read_annotations(path: Path, document: Json) -> list[Annotated]:
+    """The pictures of a LabelMe or COCO document. Points and lines are no signs, and are passed over."""
+    with expecting("LabelMe" if "shapes" in document else "COCO", path):
+        return [_from_labelme(path, document)] if "shapes" in document else _from_coco(document)
+
+
+def _from_labelme(path: Path, document: Json) -> Annotated:
+    shapes = []
+    for shape in document["shapes"]:
+        kind, points = shape.get("shape_type") or "polygon", _polygon(shape["points"])
+        if kind == "circle":
+            (x, y), radius = points[0], math.dist(*points)
+            points = _corners(x - radius, y - radius, x + radius, y + radius)
+        elif kind in ("rectangle", "mask"):
+            points = _corners(*Shape(points, "").box_px)
+        if kind not in ("point", "points", "line", "linestrip"):
+            shapes.append(_shape(points, shape.get("label")))
+    size = _size(document.get("imageWidth"), document.get("imageHeight"))
+    return Annotated(str(document.get("imagePath") or path.name), size, shapes)
+
+
+def _from_coco(document: Json) -> list[Annotated]:
+    labels = {category["id"]: category["name"] for category in document.get("categories", [])}
+    shapes = defaultdict(list)
+    for annotation in document["annotations"]:
+        parts = annotation.get("segmentation")
+        if isinstance(parts, list) and len(parts) == 1 and len(parts[0]) >= 6:
+            points = _polygon(np.reshape(parts[0], (-1, 2)))
+        else:
+            x, y, width, height = map(float, annotation["bbox"])
+            points = _polygon(_corners(x, y, x + width, y + height))
+        if not annotation.get("iscrowd"):
+            shapes[annotation["image_id"]].append(_shape(points, labels.get(annotation.get("category_id"))))
+    if strays := shapes.keys() - {image["id"] for image in document["images"]}:
+        raise ValueError(f"there is no image {strays.pop()}")
+    return [
+        Annotated(
+            str(image["file_name"]), _size(image.get("width"), image.get("height")), shapes[image["id"]]
+        )
+        for image in document["images"]
+    ]
+
+
+def to_labelme(picture: Annotated) -> Json:
+    assert picture.size_px
+    shapes = [
+        {
+            "label": shape.marked_label,
+            "points": [shape.box_px[:2], shape.box_px[2:]] if shape.is_box else shape.polygon_px,
+            "group_id": None,
+            "shape_type": "rectangle" if shape.is_box else "polygon",
+            "flags": {},
+        }
+        for shape in picture.shapes
+    ]
+    image = {"imagePath": picture.file, "imageData": None}
+    image_size = {"imageWidth": picture.size_px[0], "imageHeight": picture.size_px[1]}
+    return {"version": "5.0.1", "flags": {}, "shapes": shapes, **image, **image_size}
+
+
+def to_coco(pictures: Sequence[Annotated]) -> Json:
+    labels = sorted({shape.marked_label for picture in pictures for shape in picture.shapes})
+    categories = {label: number for number, label in enumerate(labels, 1)}
+    images: list[Json] = []
+    annotations: list[Json] = []
+    for number, picture in enumerate(pictures, 1):
+        assert picture.size_px
+        width, height = picture.size_px
+        images.append({"id": number, "file_name": picture.file, "width": width, "height": height})
+        for shape in picture.shapes:
+            x1, y1, x2, y2 = shape.box_px
+            annotation = {
+                "id": len(annotations) + 1,
+                "image_id": number,
+                "category_id": categories[shape.marked_label],
+                "bbox": [x1, y1, x2 - x1, y2 - y1],
+                "segmentation": [[value for point in shape.polygon_px for value in point]],
+                "area": abs(signed_area(np.array(shape.polygon_px))),
+                "iscrowd": 0,
+            }
+            annotations.append(annotation)
+    return {
+        "info": {"description": "Signs exported by Estampage"},
+        "licenses": [],
+        "images": images,
+        "annotations": annotations,
+        "categories": [{"id": n, "name": label, "supercategory": "sign"} for label, n in categories.items()],
+    }
+
+
+def to_web_annotations(pictures: Sequence[Annotated]) -> Json:
+    """An AnnotationCollection with its one page embedded."""
+    items = [_web_annotation(picture, shape) for picture in pictures for shape in picture.shapes]
+    ids = [item["id"] for item in items]
+    page = {"id": _urn("page", ids), "type": "AnnotationPage", "startIndex": 0, "items": items}
+    return {
+        "@context": "http://www.w3.org/ns/anno.jsonld",
+        "id": _urn("collection", ids),
+        "type": "AnnotationCollection",
+        "label": "Signs",
+        "total": len(items),
+    } | ({"first": page} if items else {})
+
+
+def _web_annotation(picture: Annotated, shape: Shape) -> Json:
+    x1, y1, x2, y2 = (max(0, round(edge)) for edge in shape.box_px)
+    selector = {
+        "type": "FragmentSelector",
+        "conformsTo": "http://www.w3.org/TR/media-frags/",
+        "value": f"xywh=pixel:{x1},{y1},{x2 - x1},{y2 - y1}",
+    }
+    if not shape.is_box:
+        points = " ".join(f"{x:g},{y:g}" for x, y in shape.polygon_px)
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg"><polygon points="{points}"/></svg>'
+        selector = {"type": "SvgSelector", "value": svg}
+    source = {"id": picture.address, "type": "Image", "label": picture.file}
+    annotation = {
+        "id": _urn(picture.address, shape.polygon_px),
+        "type": "Annotation",
+        "motivation": "identifying" if shape.label else "highlighting",
+        "target": {"type": "SpecificResource", "source": source, "selector": selector},
+    }
+    creator = {} if shape.confirmed else {"creator": {"type": "Software", "name": "Estampage"}}
+    body = {"type": "TextualBody", "value": shape.label, "format": "text/plain", **creator}
+    return annotation | ({"body": body} if shape.label else {})
+
+
+def _urn(*identity: object) -> str:
+    return uuid.uuid5(uuid.NAMESPACE_URL, repr(identity)).urn
+
+
+def _corners(x1: float, y1: float, x2: float, y2: float) -> Polygon:
+    return (x1, y1), (x2, y1), (x2, y2), (x1, y2)
+
+
+def _polygon(points: Any) -> Polygon:
+    polygon = tuple((float(x), float(y)) for x, y in points)
+    if not np.isfinite(polygon).all():
+        raise ValueError("a point is not a number")
+    return polygon
+
+
+def _shape(polygon: Polygon, label: object) -> Shape:
+    text = "" if label in (None, UNREAD) else str(label).strip()
+    return Shape(polygon, text.removesuffix("?"), confirmed=not text.endswith("?"))
+
+
+def _size(width: Any, height: Any) -> tuple[int, int] | None:
+    return (int(width), int(height)) if width and height and min(int(width), int(height)) > 0 else None
