@@ -8,6 +8,8 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from estampage.exchange.atomic import replacing
+
 _templates = Environment(
     loader=PackageLoader("estampage.exchange"),
     autoescape=True,
@@ -28,5 +30,5 @@ def data_uri(image: np.ndarray, *, longest_px: int = 900) -> str:
 def write_report(path: Path, template: str, **context: object) -> None:
     """Render a template of `templates/` to `path`."""
     page = _templates.get_template(template).render(context)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")

@@ -140,7 +140,7 @@ def _smooth_ring(ring_px: np.ndarray, step_px: float) -> np.ndarray:
 
 
 def _medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_mm: float) -> str:
-    """A copy is mostly paper. In a rubbing the strokes show the paper; in a photograph nothing shows the ground."""
+    """A copy is mostly paper; a rubbing shows it in the strokes; a photograph hides its ground."""
     interior = masks.shrink(bone, px_per_mm) > 0
     amount = ink.amount[interior if interior.any() else bone > 0]
     if np.median(amount) < 0.15 and np.mean(amount > 0.5) < 0.3:
@@ -156,7 +156,7 @@ def _medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_mm: fl
 
 
 def _stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> float | None:
-    """Area over length of the long, light marks on the bone, weighted by length."""
+    """The median of area over length, for the long, light marks on the bone."""
     zoom = min(1.0, 1600 / max(grey.shape))
     grey = _zoomed(255 - grey if dark_ground else grey, zoom)
     interior = cv2.resize(masks.shrink(bone, 3), grey.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
@@ -164,14 +164,14 @@ def _stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> f
         return None
     half = (np.median(grey[interior]) + np.percentile(grey[~interior], 70)) / 2
     contours, _ = cv2.findContours(
-        ((grey > half) & interior).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        ((grey > half) & interior).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
     )
     length = np.array([cv2.arcLength(contour, True) / 2 for contour in contours])
     width = np.array([cv2.contourArea(contour) for contour in contours]) / length.clip(1) + 1
-    strokes = length > 10 * width
-    if strokes.sum() < 3:
+    strokes = length > 6 * width
+    if strokes.sum() < 4:
         return None
-    return float(np.quantile(width[strokes], 0.5, weights=length[strokes], method="inverted_cdf")) / zoom
+    return float(np.median(width[strokes])) / zoom
 
 
 def _doubt(ink: Ink, bone: np.ndarray, medium: str) -> str:

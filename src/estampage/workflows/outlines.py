@@ -13,7 +13,7 @@ from estampage.imaging.geometry import Outline
 from estampage.imaging.opening import Picture, open_picture
 from estampage.imaging.outlines import SMALLEST_PIECE_MM2, Outlined, find_outlines
 
-SHELF = "outlines 1"
+SHELF = "outlines 2"
 
 
 def scan_picture(collection: Collection, scan: Scan) -> Picture:
@@ -27,7 +27,7 @@ def outline_key(scan: Scan) -> str:
 
 
 def outline_scan(scan: Scan, picture: Picture) -> Outlined:
-    """Find a scan's outlines on its page. In a region of a split page, only the largest piece is the scan's."""
+    """Find a scan's outlines. In a region of a split page, only the largest piece is the scan's."""
     if scan.region_px is None:
         return find_outlines(picture.grey, scan.dpi, colour=picture.colour, medium=scan.medium)
     x1, y1, x2, y2 = scan.region_px
@@ -61,7 +61,7 @@ def correct_outlines(
     *,
     author: str = "",
 ) -> None:
-    """Replace a scan's outlines by rings of (x, y) in the original's pixels. None returns to the found ones."""
+    """Replace a scan's outlines by rings of (x, y) pixels of the original. None restores the found ones."""
     if rings_px is not None:
         _check_on_page(collection, scan, rings_px, fewest=3)
         areas_mm2 = [Outline.around(np.array(ring) * scan.mm_per_px).area_mm2 for ring in rings_px]

@@ -1,0 +1,13 @@
+"""`estampage groups`."""
+
+from estampage.cli.terminal import CollectionFolder, console
+
+
+def command(folder: CollectionFolder) -> None:
+    """List the groups that accepted and known joins form."""
+    from estampage.collection import Collection
+    from estampage.workflows.joining.verdicts import Standing
+
+    with Collection(folder) as collection:
+        groups = Standing(collection).groups()
+    console.print("\n".join("+".join(ids) for ids in groups) or "No join has been accepted or imported yet.")

@@ -1,0 +1,7 @@
+"""Simulated rubbings: whole bones, breaks, and scans of the pieces with their true poses."""
+
+from estampage.imaging.simulate.bone import Slab, simulate_bone
+from estampage.imaging.simulate.breaks import crack_along_lines, shatter
+from estampage.imaging.simulate.printing import Print, print_pieces
+
+__all__ = ["Print", "Slab", "crack_along_lines", "print_pieces", "shatter", "simulate_bone"]

@@ -1,0 +1,57 @@
+"""Drawing pieces together, each cut out by its own outline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from estampage.imaging import masks
+from estampage.imaging.geometry import Outline, Pose
+
+MARGIN_MM = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """A piece of a grey picture, and the pose from the picture's millimetres to the drawing's."""
+
+    grey: np.ndarray
+    mm_per_px: float
+    outline: Outline
+    pose: Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Stitched:
+    """A grey picture that covers `box_mm` (x1, y1, x2, y2) of the poses' frame."""
+
+    grey: np.ndarray
+    box_mm: tuple[float, float, float, float]
+
+
+def stitch(cutouts: Sequence[Cutout], *, px_per_mm: float = 10.0, longest_px: int = 800) -> Stitched:
+    """Lay the pieces on white, within the bounding box of their posed outlines."""
+    points = np.vstack([one.pose.apply(one.outline.points_mm) for one in cutouts])
+    start, end = points.min(axis=0) - MARGIN_MM, points.max(axis=0) + MARGIN_MM
+    px_per_mm = min(px_per_mm, longest_px / (end - start).max())
+    size = np.ceil((end - start) * px_per_mm).astype(int)
+    canvas = np.full(size[::-1], 255, np.float32)
+    for one in cutouts:
+        placed = Pose(0, *-start) @ one.pose
+        zoom = px_per_mm * one.mm_per_px
+        # Shrunk first, since a warp that shrinks would drop thin strokes.
+        shrink = min(1.0, zoom)
+        grey = cv2.resize(one.grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        first_pixel_mm = (0.5 / shrink - 0.5) * one.mm_per_px
+        matrix = (placed @ Pose(0, first_pixel_mm, first_pixel_mm)).matrix * [
+            zoom / shrink,
+            zoom / shrink,
+            px_per_mm,
+        ]
+        moved = cv2.warpAffine(grey, matrix, size.tolist(), flags=cv2.INTER_CUBIC, borderValue=255)
+        mask = masks.polygon_mask(canvas.shape, placed.apply(one.outline.points_mm) * px_per_mm)
+        cover = cv2.GaussianBlur(cv2.dilate(mask, np.ones((2, 2), np.uint8)).astype(np.float32), (3, 3), 0.6)
+        canvas = np.minimum(canvas, 255 + cover * (moved - np.float32(255)))
+    (x1, y1), (x2, y2) = start, start + size / px_per_mm
+    return Stitched(canvas.astype(np.uint8), (float(x1), float(y1), float(x2), float(y2)))

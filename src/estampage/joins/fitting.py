@@ -1,0 +1,150 @@
+"""Posing one edge against another. Points are complex numbers here, so that a turn is a product."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numba import njit
+
+from estampage.joins.pieces import outward_normals
+
+USUAL_GAP_MM = 1.1
+"""Ink stops short of a broken edge, so a true seam has a steady gap, not a zero one."""
+CONTACT_MM = 3.0
+FAR_MM = 9.0
+CELLS_PER_MM = 2.0
+OPPOSED = -0.3
+
+
+class EdgeField(NamedTuple):
+    """The fixed piece's edge, with a map from any place near it to its nearest point."""
+
+    ring: np.ndarray
+    normals: np.ndarray
+    nearest: np.ndarray
+    corner: complex
+
+
+def as_complex(points_mm: np.ndarray) -> np.ndarray:
+    """A view of (n, 2) float32 points as n complex numbers."""
+    return np.ascontiguousarray(points_mm, np.float32).view(np.complex64)[:, 0]
+
+
+def edge_field(ring_mm: np.ndarray) -> EdgeField:
+    corner = ring_mm.min(axis=0) - FAR_MM
+    columns, rows = np.round((ring_mm - corner) * CELLS_PER_MM).astype(int).T
+    margin = int(FAR_MM * CELLS_PER_MM)
+    clear = np.ones((rows.max() + margin, columns.max() + margin), np.uint8)
+    clear[rows, columns] = 0
+    _, labels = cv2.distanceTransformWithLabels(clear, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    point_of = np.zeros(labels.max() + 1, np.int32)
+    point_of[labels[rows, columns]] = np.arange(len(ring_mm))
+    normals = as_complex(outward_normals(ring_mm))
+    return EdgeField(as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner))
+
+
+@njit(nogil=True, cache=True, inline="always")
+def dot(u: complex, v: complex) -> float:
+    return u.real * v.real + u.imag * v.imag
+
+
+@njit(nogil=True, cache=True, inline="always")
+def unit(u: complex) -> complex:
+    return u * (1 / np.sqrt(dot(u, u) + 1e-12))
+
+
+@njit(nogil=True, cache=True)
+def normal_at(ring: np.ndarray, j: int) -> complex:
+    return unit((ring[(j + 1) % len(ring)] - ring[(j - 1) % len(ring)]) * -1j)
+
+
+@njit(nogil=True, cache=True)
+def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
+    """The nearest point of the fixed edge, and the distance to the edge: negative inside the piece."""
+    cell = (point - field.corner) * CELLS_PER_MM
+    row, column = int(cell.imag + 0.5), int(cell.real + 0.5)
+    if not (0 <= row < field.nearest.shape[0] and 0 <= column < field.nearest.shape[1]):
+        return 0, FAR_MM
+    i = field.nearest[row, column]
+    offset = point - field.ring[i]
+    across = dot(offset, field.normals[i])
+    # Up to half a step of the distance along the edge is only the spacing of its points.
+    along_squared = max(0.0, dot(offset, offset) - across * across - 0.4)
+    return i, np.copysign(np.sqrt(across * across + along_squared), across)
+
+
+@njit(nogil=True, cache=True)
+def pose_of_run(
+    field: EdgeField, ring: np.ndarray, at_a: int, at_b: int, points: int
+) -> tuple[complex, complex]:
+    """The turn and shift that lay a run's points opposite each other, the usual gap apart."""
+    pad = max(0, (15 - points) // 2)
+    sum_a = sum_b = cross = 0j
+    for k in range(-pad, points + pad):
+        i = (at_a + k) % len(field.ring)
+        a, b = field.ring[i] + USUAL_GAP_MM * field.normals[i], ring[(at_b - k) % len(ring)]
+        sum_a, sum_b, cross = sum_a + a, sum_b + b, cross + a * b.conjugate()
+    count = points + 2 * pad
+    turn = unit(cross - sum_a * sum_b.conjugate() / count)
+    return turn, (sum_a - turn * sum_b) / count
+
+
+@njit(nogil=True, cache=True)
+def refine_pose(
+    field: EdgeField, ring: np.ndarray, middle: int, reach: int, turn: complex, shift: complex
+) -> tuple[complex, complex]:
+    """Move the ring until its edge, `reach` points either side of `middle`, runs parallel to the fixed one.
+
+    Chips count for little and overlap for much. A straight seam leaves the pose free to slide along it,
+    so there it stays where it started.
+    """
+    slope, system = np.empty(4), np.empty((4, 5))
+    gap = USUAL_GAP_MM
+    reach = min(reach, len(ring) // 2)
+    for step in range(6):
+        tolerance = max(0.55, 1.4 - 0.25 * step)
+        pivot = turn * ring[middle % len(ring)] + shift
+        system[:] = 0
+        system[0, 0], system[1, 1], system[2, 2], system[3, 3] = 0.7, 0.7, 80.0, 2.0
+        system[3, 4] = 2.0 * (USUAL_GAP_MM - gap)
+        for j in range(middle - reach, middle + reach + 1):
+            point = turn * ring[j % len(ring)] + shift
+            i, distance = gap_at(field, point)
+            if abs(distance) > CONTACT_MM + 1:
+                continue
+            own_normal = turn * normal_at(ring, j)
+            if dot(own_normal, field.normals[i]) > OPPOSED:
+                continue
+            normal = unit(field.normals[i] - own_normal)
+            error = distance - gap
+            weight = 1 / (1 + (error / tolerance) ** 2) + (1.0 if -2 < distance < 0 else 0.0)
+            slope[0], slope[1], slope[2], slope[3] = (
+                normal.real,
+                normal.imag,
+                dot((point - pivot) * 1j, normal),
+                -1,
+            )
+            for row in range(4):
+                for column in range(4):
+                    system[row, column] += weight * slope[row] * slope[column]
+                system[row, 4] -= weight * slope[row] * error
+        _solve(system)
+        twist = complex(np.cos(system[2, 4]), np.sin(system[2, 4]))
+        turn, shift = twist * turn, twist * (shift - pivot) + pivot + complex(system[0, 4], system[1, 4])
+        gap = max(0.3, gap + system[3, 4])
+    return turn, shift
+
+
+@njit(nogil=True, cache=True)
+def _solve(system: np.ndarray) -> None:
+    """Gauss-Jordan on a positive definite system, leaving the answer in its last column.
+
+    Calling LAPACK would take longer than the whole fit.
+    """
+    for pivot in range(4):
+        for column in range(4, pivot - 1, -1):
+            system[pivot, column] /= system[pivot, pivot]
+        for row in range(4):
+            if row != pivot:
+                for column in range(4, pivot - 1, -1):
+                    system[row, column] -= system[row, pivot] * system[pivot, column]

@@ -1,0 +1,106 @@
+"""Pieces connected by joins, laid out in one frame."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from estampage.imaging import masks
+from estampage.imaging.geometry import Pose
+
+Member = TypeVar("Member", bound=Hashable)
+
+POSE_TOLERANCE_MM = 4.0
+OVERLAP_DEPTH_MM = 1.0
+"""Poses that are chained drift, so the outer millimetre of each piece may overlap."""
+OVERLAP_TOLERANCE_MM2 = 15.0
+
+
+@dataclass(frozen=True)
+class Link(Generic[Member]):
+    """A join with its pose."""
+
+    a: Member
+    b: Member
+    b_to_a: Pose
+
+
+@dataclass(frozen=True)
+class Clash(Generic[Member]):
+    """Why a link cannot be added: it moves `b` by `off_mm` from its place, or lays it over `a`."""
+
+    a: Member
+    b: Member
+    off_mm: float = 0.0
+    overlap_mm2: float = 0.0
+
+
+class Layouts(Generic[Member]):
+    """Growing groups. Each maps its members to their poses; the earlier link wins where two disagree."""
+
+    def __init__(self, links: Iterable[Link[Member]] = ()) -> None:
+        self._layouts: dict[Member, dict[Member, Pose]] = {}
+        for link in links:
+            self.add(link)
+
+    def of(self, member: Member) -> dict[Member, Pose]:
+        return self._layouts.get(member, {member: Pose()})
+
+    def all(self) -> list[dict[Member, Pose]]:
+        return list({id(layout): layout for layout in self._layouts.values()}.values())
+
+    def add(self, link: Link[Member]) -> None:
+        layout = self.of(link.a)
+        if link.b not in layout:
+            layout |= self._brought(link)
+            self._layouts |= dict.fromkeys(layout, layout)
+
+    def clash(self, link: Link[Member], rings_mm: Mapping[Member, np.ndarray]) -> Clash[Member] | None:
+        """What speaks against a link, given the outlines of the members of both its groups."""
+        layout = self.of(link.a)
+        if link.b in layout:
+            held, proposed = (layout[link.a].inverse() @ layout[link.b]), link.b_to_a
+            ring = rings_mm[link.b]
+            seam = ring[np.argsort(distances_mm(proposed.apply(ring), rings_mm[link.a]))[: len(ring) // 4]]
+            off_mm = float(np.linalg.norm(held.apply(seam) - proposed.apply(seam), axis=1).mean())
+            return Clash(link.a, link.b, off_mm=off_mm) if off_mm > POSE_TOLERANCE_MM else None
+        for b, pose_b in self._brought(link).items():
+            for a, pose_a in layout.items():
+                if (a, b) != (link.a, link.b):
+                    shared = overlap_mm2(pose_a.apply(rings_mm[a]), pose_b.apply(rings_mm[b]))
+                    if shared > OVERLAP_TOLERANCE_MM2:
+                        return Clash(a, b, overlap_mm2=shared)
+        return None
+
+    def _brought(self, link: Link[Member]) -> dict[Member, Pose]:
+        """The members of b's group, in the frame of a's."""
+        moved = self.of(link.b)
+        change = self.of(link.a)[link.a] @ link.b_to_a @ moved[link.b].inverse()
+        return {member: change @ pose for member, pose in moved.items()}
+
+
+def distances_mm(points_mm: np.ndarray, ring_mm: np.ndarray) -> np.ndarray:
+    """From each point to the nearest point of a ring."""
+    return np.abs((points_mm @ [1, 1j])[:, None] - ring_mm @ [1, 1j]).min(axis=1)
+
+
+def overlap_mm2(ring_a: np.ndarray, ring_b: np.ndarray) -> float:
+    """The area that two outlines share, leaving out the outer `OVERLAP_DEPTH_MM` of each."""
+    px_per_mm, margin_mm = 3.0, 2 * OVERLAP_DEPTH_MM
+    start = np.maximum(ring_a.min(axis=0), ring_b.min(axis=0)) - margin_mm
+    size = np.minimum(ring_a.max(axis=0), ring_b.max(axis=0)) + margin_mm - start
+    if (size <= 2 * margin_mm).any():
+        return 0.0
+    shape = tuple((size[::-1] * px_per_mm).astype(int))
+    a, b = (
+        masks.shrink(masks.polygon_mask(shape, (ring - start) * px_per_mm), OVERLAP_DEPTH_MM * px_per_mm)
+        for ring in (ring_a, ring_b)
+    )
+    return np.count_nonzero(a & b) / px_per_mm**2
+
+
+def connected(pairs: Iterable[tuple[Member, Member]]) -> dict[Member, Member]:
+    """For each member of a pair, the one that stands for all that are connected to it."""
+    layouts = Layouts(Link(a, b, Pose()) for a, b in pairs)
+    return {member: next(iter(layout)) for layout in layouts.all() for member in layout}

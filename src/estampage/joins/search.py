@@ -1,0 +1,152 @@
+"""One piece against a library: retrieve, pose, measure, and look closely at the best."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from estampage.joins import eem
+from estampage.joins.encoder import EdgeCodes
+from estampage.joins.evidence import COLUMNS, EVIDENCE, QUICK_KINDS, weigh
+from estampage.joins.index import Finder
+from estampage.joins.patches import PATCH_PX, judge_patches
+from estampage.joins.query import Query
+from estampage.joins.runs import best_runs
+from estampage.joins.strokes import STROKE_MEASURES
+from estampage.models import shipped
+
+MAX_TURN_DEGREES = 27
+"""Upright means within 20°, and a short seam fixes the turn no better than this."""
+TURNS_ALL_ROUND = 12
+RUNS_POSED = 900
+SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
+CANDIDATE = np.dtype(
+    [
+        ("a", "<i4"),
+        ("b", "<i4"),
+        ("turn", "<c8"),
+        ("shift", "<c8"),
+        *((name, "<i2") for name in ("at_a", "points_a", "at_b", "points_b")),
+        ("evidence", "<f2", len(EVIDENCE)),
+        *((name, "<f2") for name in SHOWN),
+    ]
+)
+"""A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres."""
+
+
+@dataclass(frozen=True)
+class JoinModels:
+    """The files of the three networks, and of the few numbers that weigh a candidate's context."""
+
+    encoder: Path = shipped("edge_encoder.onnx")
+    seam: Path = shipped("seam_network.onnx")
+    ranker: Path = shipped("join_ranker.onnx")
+    context: Path = shipped("join_context.json")
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """How partners are looked for."""
+
+    method: Literal["learned", "eem"] = "learned"
+    any_rotation: bool = False
+    equal_pixel: bool = False
+    """EEM's variant that spaces its samples along the edge."""
+    top: int = 50
+    """Partners looked at closely, and kept, for each piece."""
+
+
+def _runs(
+    query: Query, codes: EdgeCodes, turn: float, finder: Finder, allowed: np.ndarray, settings: SearchSettings
+) -> np.ndarray:
+    count = max(RUNS_POSED, 6 * settings.top)
+    if settings.method == "learned":
+        return best_runs(codes, query.library, finder.seeds(codes, allowed), count)
+    piece = query.piece
+    edges = (
+        eem.pick_edges(piece.ring_mm, piece.searchable)
+        if query.chosen is None
+        else eem.longest_edge(piece.searchable)
+    )
+    matches = (
+        eem.match_edge(
+            piece.ring_mm, edge, query.library, allowed, turn=turn, equal_pixel=settings.equal_pixel
+        )
+        for edge in edges
+    )
+    return np.concatenate([np.empty(0, eem.RUN), *(runs[: count // len(edges)] for runs in matches)])
+
+
+def propose(
+    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Posed seams that touch without lying on each other, and their quick measures."""
+    found = []
+    for turn in np.arange(TURNS_ALL_ROUND if settings.any_rotation else 1) * 2 * np.pi / TURNS_ALL_ROUND:
+        codes = query.codes(turn)
+        seams = query.pose(_runs(query, codes, turn, finder, allowed, settings))
+        seams = seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
+        measures = query.measure(seams, codes, any_rotation=settings.any_rotation)
+        sound = query.is_possible(seams)
+        found.append((seams[sound], measures[sound]))
+    seams, measures = (np.concatenate(part) for part in zip(*found, strict=True))
+    return seams, measures
+
+
+def turned_round(candidates: np.ndarray) -> np.ndarray:
+    """The same candidates with a and b exchanged."""
+    turned = candidates.copy()
+    for one, other in (("a", "b"), ("at_a", "at_b"), ("points_a", "points_b")):
+        turned[one], turned[other] = candidates[other], candidates[one]
+    turned["turn"] = candidates["turn"].conj()
+    turned["shift"] = -candidates["shift"] * turned["turn"]
+    return turned
+
+
+def best_for_each(partners: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The position of each partner's highest score, best first."""
+    order = np.argsort(-scores, kind="stable")
+    return order[np.sort(np.unique(partners[order], return_index=True)[1])]
+
+
+def look_closely(query: Query, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
+    """Add the strokes to `measures`, and return the seams' patches."""
+    first = COLUMNS.index(STROKE_MEASURES[0])
+    patches = np.empty((len(seams), 2, PATCH_PX, PATCH_PX), np.uint8)
+    for number, seam in enumerate(seams):
+        look = query.look(seam)
+        measures[number, first : first + len(STROKE_MEASURES)], patches[number] = look.strokes, look.patch
+    return patches
+
+
+def judge(query: Query, seams: np.ndarray, measures: np.ndarray, models: JoinModels) -> np.ndarray:
+    """The seams as `CANDIDATE`s, with all their evidence."""
+    candidates = np.zeros(len(seams), CANDIDATE)
+    if len(seams):
+        measures[:, COLUMNS.index("seam_network")] = judge_patches(
+            look_closely(query, seams, measures), models.seam
+        )
+        candidates["a"], candidates["evidence"] = query.row, weigh(measures, models.ranker)
+        for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b"):
+            candidates[name] = seams[name]
+        for name in SHOWN:
+            candidates[name] = measures[:, COLUMNS.index(name)]
+    return candidates
+
+
+def search_piece(
+    finder: Finder,
+    row: int,
+    allowed: np.ndarray,
+    settings: SearchSettings,
+    models: JoinModels,
+    *,
+    chosen: np.ndarray | None = None,
+) -> np.ndarray:
+    """The best `CANDIDATE`s of one piece among the `allowed` rows, along all its edge or the `chosen` points."""
+    query = Query(finder.library, row, models.encoder, chosen=chosen)
+    seams, measures = propose(query, finder, allowed, settings)
+    quick = weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1)
+    best = best_for_each(seams["b"], quick)[: settings.top]
+    return judge(query, seams[best], measures[best], models)

@@ -1,0 +1,1 @@
+"""Training the edge encoder, the seam network and the ranker."""

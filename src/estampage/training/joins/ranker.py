@@ -1,0 +1,84 @@
+"""The ranker: one small network for each kind of evidence, their log odds summed."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from estampage.joins.evidence import COLUMNS, EVIDENCE
+from estampage.training.onnx_files import export_network
+
+HIDDEN = 24
+LIMIT = 4.0
+"""Measures are held within this many spreads of the usual, so that odd material cannot run away with a score."""
+
+
+class Ranker(nn.Module):
+    """From (candidates, `COLUMNS`) to (candidates, kinds) log odds. Each kind sees only its own measures."""
+
+    centre: torch.Tensor
+    spread: torch.Tensor
+    own: torch.Tensor
+    neutral: torch.Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        own = torch.tensor([[name in measures for name in COLUMNS] for measures in EVIDENCE.values()])
+        self.register_buffer("own", own.float().repeat_interleave(HIDDEN, dim=0))
+        self.register_buffer("centre", torch.zeros(len(COLUMNS)))
+        self.register_buffer("spread", torch.ones(len(COLUMNS)))
+        self.register_buffer("neutral", torch.zeros(len(EVIDENCE)))
+        self.first = nn.Linear(len(COLUMNS), len(EVIDENCE) * HIDDEN)
+        self.second = nn.Parameter(0.1 * torch.randn(len(EVIDENCE), HIDDEN))
+        self.offset = nn.Parameter(torch.full((1,), -4.0))
+
+    def forward(self, measures: torch.Tensor) -> torch.Tensor:
+        scaled = ((_tamed(measures) - self.centre) / self.spread).clamp(-LIMIT, LIMIT)
+        hidden = functional.silu(functional.linear(scaled, self.first.weight * self.own, self.first.bias))
+        kinds = (hidden.reshape(-1, len(EVIDENCE), HIDDEN) * self.second).sum(dim=2)
+        return kinds - self.neutral + functional.pad(self.offset, (0, len(EVIDENCE) - 1))
+
+    def export(self, path: Path) -> None:
+        export_network(self, path, torch.zeros(2, len(COLUMNS)))
+
+
+def _tamed(measures: torch.Tensor) -> torch.Tensor:
+    return measures.sign() * torch.log1p(measures.abs() / 4)
+
+
+def train_ranker(
+    measures: np.ndarray,
+    right: np.ndarray,
+    *,
+    weights: np.ndarray | None = None,
+    steps: int = 1500,
+    seed: int = 0,
+) -> Ranker:
+    """Fit log odds of being right. Then every kind but the first is shifted to say 0 where it cannot tell."""
+    torch.manual_seed(seed)
+    inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
+    weight = torch.ones(len(right)) if weights is None else torch.from_numpy(weights).float()
+    ranker = Ranker()
+    ranker.centre, ranker.spread = _tamed(inputs[truth]).mean(dim=0), _tamed(inputs).std(dim=0) + 1e-3
+    optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.15)
+    optimiser.add_param_group({"params": [ranker.first.bias, ranker.offset], "weight_decay": 0})
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=steps)
+    kinds = [torch.nonzero(chosen)[:, 0] for chosen in (truth, ~truth)]
+    for _ in range(steps):
+        loss = torch.zeros(())
+        for rows, sign, count in zip(kinds, (-1, 1), (256, 1024), strict=True):
+            drawn = rows[torch.randint(len(rows), (count,))]
+            errors = functional.softplus(sign * ranker(inputs[drawn]).sum(dim=1))
+            loss = loss + (errors * weight[drawn]).mean() * len(rows) / len(kinds[0])
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+    with torch.no_grad():
+        wrong = ranker(inputs[~truth])
+        # Over wrong candidates, a likelihood ratio averages 1.
+        ranker.neutral = wrong.logsumexp(dim=0) - np.log(len(wrong))
+        ranker.neutral[0] = -ranker.neutral[1:].sum()
+    return ranker.eval()

@@ -1,0 +1,110 @@
+"""Running the real search over pieces whose places are known, to learn from what it proposes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from estampage.joins.evidence import COLUMNS
+from estampage.joins.index import Finder, build_finder
+from estampage.joins.library import Library
+from estampage.joins.query import Query
+from estampage.joins.search import SearchSettings, best_for_each, look_closely, propose
+from estampage.parallel import map_blocks
+from estampage.training.joins.material import Bone, contacts
+
+POSE_TOLERANCE_MM = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """Candidates of many queries, end to end."""
+
+    a: np.ndarray
+    seams: np.ndarray
+    measures: np.ndarray
+    right: np.ndarray
+    patches: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+
+
+class Trial:
+    """A library of the pieces of some bones, with the truth about them."""
+
+    def __init__(self, bones: Sequence[Bone], encoder: Path, *, sources: Sequence[int] | None = None) -> None:
+        """Bones with one number in `sources` are remakes of one bone, and are not tried against each other."""
+        self.bones, self.encoder = bones, encoder
+        placed = [one for bone in bones for one in bone]
+        self.library = Library.joined(list(map_blocks(lambda one: Library.of(one.piece, encoder), placed)))
+        self.bone = np.repeat(np.arange(len(bones)), [len(bone) for bone in bones])
+        self.source = self.bone if sources is None else np.asarray(sources)[self.bone]
+        self._turn = np.exp(1j * np.array([one.pose.angle for one in placed]))
+        self._shift = np.array([complex(one.pose.x_mm, one.pose.y_mm) for one in placed])
+
+    @cached_property
+    def finder(self) -> Finder:
+        return build_finder(self.library)
+
+    @cached_property
+    def seam_lengths_mm(self) -> dict[tuple[int, int], int]:
+        """Of the true seams, under their rows in both orders."""
+        firsts = np.searchsorted(self.bone, np.arange(len(self.bones))).tolist()
+        lengths = {}
+        for first, bone in zip(firsts, self.bones, strict=True):
+            for a, b, facing in contacts(bone):
+                lengths[first + a, first + b] = lengths[first + b, first + a] = len(facing)
+        return lengths
+
+    def allowed(self, row: int) -> np.ndarray:
+        others = (self.source != self.source[row]) | (self.bone == self.bone[row])
+        others[row] = False
+        return others
+
+    def is_right(self, a: np.ndarray, seams: np.ndarray) -> np.ndarray:
+        """Which seams put b's side of the seam where it truly lay."""
+        b, library = seams["b"], self.library
+        along = seams["at_b"][:, None] + (seams["points_b"][:, None] * [0.1, 0.5, 0.9]).astype(int)
+        points = library.rings_mm[library.starts[b, None] + along % library.pieces["points"][b, None]] @ [
+            1,
+            1j,
+        ]
+        posed = (points * seams["turn"][:, None] + seams["shift"][:, None]) * self._turn[
+            a, None
+        ] + self._shift[a, None]
+        error_mm = np.abs(posed - points * self._turn[b, None] - self._shift[b, None]).mean(axis=1)
+        return (self.bone[a] == self.bone[b]) & (error_mm <= POSE_TOLERANCE_MM)
+
+    def proposals(
+        self,
+        rows: Sequence[int],
+        quick_score: Callable[[np.ndarray], np.ndarray],
+        top: int,
+        *,
+        random: int = 0,
+    ) -> Proposals:
+        """For each row: its `top` candidates by `quick_score`, all its right ones, and some `random` others."""
+        finder = self.finder
+
+        def of_row(row: int) -> Proposals:
+            query = Query(self.library, row, self.encoder)
+            seams, measures = propose(query, finder, self.allowed(row), SearchSettings())
+            best = best_for_each(seams["b"], quick_score(measures))
+            right = self.is_right(np.full(len(best), row), seams[best])
+            wanted = right | (np.arange(len(best)) < top)
+            wanted[np.random.default_rng(row).permutation(len(best))[:random]] = True
+            seams, measures = seams[best[wanted]], measures[best[wanted]]
+            patches = look_closely(query, seams, measures)
+            return Proposals(np.full(len(seams), row), seams, measures, right[wanted], patches)
+
+        return Proposals.joined(list(map_blocks(of_row, rows)))
+
+
+def untrained_score(measures: np.ndarray) -> np.ndarray:
+    """Good enough to pick hard examples before there is a ranker."""
+    column = {name: measures[:, COLUMNS.index(name)] for name in ("code_mean", "snug_mm", "overlap_mm2")}
+    return column["code_mean"] + 2 * np.log1p(column["snug_mm"]) - np.log1p(column["overlap_mm2"])

@@ -1,0 +1,1 @@
+"""The jobs around joins: searching, deciding, grouping and showing."""

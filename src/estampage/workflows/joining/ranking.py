@@ -1,0 +1,159 @@
+"""Ranking a collection's candidates in the light of its decisions and metadata, and keeping the result."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from estampage.collection import Collection
+from estampage.imaging.geometry import Pose
+from estampage.joins import traits
+from estampage.joins.index import Finder
+from estampage.joins.query import Query
+from estampage.joins.ranking import (
+    PAIR,
+    ContextWeights,
+    Setting,
+    merge_directions,
+    own_score,
+    pair_codes,
+    rank_pairs,
+)
+from estampage.joins.rarity import partners_per_piece
+from estampage.joins.search import CANDIDATE, SearchSettings, judge
+from estampage.workflows.duplicate_links import side_by_side
+from estampage.workflows.joining.library_files import map_library
+from estampage.workflows.joining.preparing import Prepared, collection_models, library_folder
+from estampage.workflows.joining.roster import Roster
+from estampage.workflows.joining.verdicts import Standing
+
+SHELF = "join ranking"
+PAIRS_STORED = 50_000
+OLDER_SCAN_LOG_ODDS = 14.0
+"""Set by judgement, not measured: enough to bring a pair with a middling seam to the top of the list."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """`PAIR`s, best first."""
+
+    pairs: np.ndarray
+    partners: float
+    """The estimated number of findable partners of an average piece."""
+    witnesses: dict[str, str]
+    """Under a pair's code: the key of an older scan that shows the two side by side."""
+
+
+def rank_lists(
+    collection: Collection,
+    prepared: Prepared,
+    lists: Mapping[int, np.ndarray],
+    wanted: np.ndarray,
+    within: np.ndarray,
+    settings: SearchSettings,
+    *,
+    loops: bool,
+    whole: bool,
+) -> Ranking:
+    """Rank the pairs of the `wanted` rows. A search that is not `whole` is too small to show how rare joins are."""
+    roster, library = prepared.roster, prepared.finder.library
+    rows, weights = roster.rows, ContextWeights(prepared.models.context)
+    bones, joined, rejected = _relations(roster, Standing(collection))
+
+    def may_join(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        sides = (rows["side"][a] == rows["side"][b]) | (rows["side"][a] * rows["side"][b] == 0)
+        free = (joined[a] != joined[b]) & ~np.isin(pair_codes(bones[a], bones[b]), rejected)
+        return np.asarray(sides & free & within[a] & within[b])
+
+    witnessed, witnesses = _side_by_side(collection, prepared, within)
+    witnessed_codes = np.array(list(witnesses), np.int64)
+
+    def outside(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        catalogue = traits.conflicts(rows["traits"][a], rows["traits"][b]) @ traits.CONFLICT_LOG_ODDS
+        return np.asarray(catalogue + OLDER_SCAN_LOG_ODDS * np.isin(pair_codes(a, b), witnessed_codes))
+
+    candidates = np.concatenate([np.empty(0, CANDIDATE), *(lists[row] for row in sorted(lists))])
+    keep = may_join(candidates["a"], candidates["b"]) & ~np.isin(
+        pair_codes(candidates["a"], candidates["b"]), witnessed_codes
+    )
+    candidates = np.concatenate([candidates[keep], witnessed[may_join(witnessed["a"], witnessed["b"])]])
+    # Letting a piece turn all round offers nine times the poses by which to fit by chance.
+    pool = max(1, np.count_nonzero(within) - 1) * (9 if settings.any_rotation else 1)
+    if not whole and (stored := load_ranking(collection)):
+        partners = stored[1].partners
+    else:
+        ratios = own_score(candidates[wanted[candidates["a"]]]) - weights.training_log_odds
+        partners = partners_per_piece(ratios, searched=np.count_nonzero(wanted), pool=pool)
+
+    searched = np.isin(np.arange(len(rows)), list(lists))
+    log_odds = float(np.log(partners / pool))
+    setting = Setting(
+        library, prepared.models, weights, searched, log_odds, may_join, outside, settings.any_rotation
+    )
+    pairs = rank_pairs(merge_directions(candidates, bones, library), setting, loops=loops)
+    pairs = pairs[wanted[pairs["a"]] | wanted[pairs["b"]]]
+    return Ranking(pairs, partners, {str(code): key for code, key in witnesses.items()})
+
+
+def _relations(roster: Roster, standing: Standing) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row a number that its duplicates share, and one that its group shares; and the rejected pairs."""
+    bones, fragments = roster.shared_numbers(standing.bones), roster.rows["fragment"]
+    pairs = [(one.a, one.b) for one in standing.verdicts if one.status == "rejected"]
+    numbers = np.array([[roster.number_of(scan.fragment) for scan in pair] for pair in pairs], int)
+    rejected = bones[numbers.reshape(-1, 2).clip(0)]
+    # A group's row is a bone of its own: a partner rejected for one member may still fit another.
+    own = np.where(roster.rows["outline"] < 0, len(bones) + np.arange(len(fragments)), bones[fragments])
+    return own, roster.shared_numbers(standing.accepted)[fragments], pair_codes(*rejected.T)
+
+
+def _side_by_side(
+    collection: Collection, prepared: Prepared, within: np.ndarray
+) -> tuple[np.ndarray, dict[int, str]]:
+    """Candidates for the pairs that an older scan shows in place, and each one's witness."""
+    roster, models = prepared.roster, prepared.models
+    candidates, witnesses = [np.empty(0, CANDIDATE)], {}
+    for seen in side_by_side(collection):
+        places = [roster.place_of(key) for key in (seen.a, seen.b)]
+        if places[0] is None or places[1] is None or not within[[places[0][0], places[1][0]]].all():
+            continue
+        (row_a, in_a), (row_b, in_b) = places[0], places[1]
+        pose = in_a @ Pose.from_pixels(seen.b_to_a, collection.scan(seen.a).mm_per_px) @ in_b.inverse()
+        query = Query(prepared.finder.library, row_a, models.encoder)
+        seams = query.settle(
+            np.array([row_b]), np.exp([1j * pose.angle]), np.array([complex(pose.x_mm, pose.y_mm)])
+        )
+        measures = query.measure(seams, query.stored_codes(), any_rotation=True)
+        if seams["points_b"][0] >= 3:
+            candidates.append(judge(query, seams, measures, models))
+            witnesses[int(pair_codes(np.array(row_a), np.array(row_b)))] = seen.witness
+    return np.concatenate(candidates), witnesses
+
+
+def store_ranking(collection: Collection, prepared: Prepared, ranking: Ranking, replaced: np.ndarray) -> None:
+    """Keep the best pairs, in place of the earlier ones of the `replaced` rows."""
+    pairs, witnesses = ranking.pairs[:PAIRS_STORED], ranking.witnesses
+    with collection.cache.database.transaction():
+        if stored := load_ranking(collection):
+            old, current = stored[1].pairs, prepared.roster.current
+            stands = ~replaced[old["a"]] & ~replaced[old["b"]] & current[old["a"]] & current[old["b"]]
+            stands &= ~np.isin(pair_codes(old["a"], old["b"]), pair_codes(pairs["a"], pairs["b"]))
+            pairs = np.concatenate([pairs, old[stands]])
+            pairs = pairs[np.argsort(-pairs["score"], kind="stable")[:PAIRS_STORED]]
+        facts = json.dumps([str(prepared.roster.token), ranking.partners, witnesses]).encode()
+        collection.cache.put(SHELF, {"facts": facts, "pairs": pairs.tobytes()})
+
+
+def load_ranking(collection: Collection) -> tuple[Prepared, Ranking] | None:
+    """The stored pairs, with the library as it last was, which may lag behind the collection."""
+    stored = collection.cache.get_many(SHELF, ["facts", "pairs"])
+    if not stored:
+        return None
+    models = collection_models(collection)
+    folder = library_folder(collection, models)
+    roster = Roster.load(folder)
+    token, partners, witnesses = json.loads(stored["facts"])
+    if token != str(roster.token):
+        return None
+    prepared = Prepared(folder, roster, Finder(map_library(folder, roster)), models)
+    return prepared, Ranking(np.frombuffer(stored["pairs"], PAIR), partners, witnesses)
