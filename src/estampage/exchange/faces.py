@@ -19,14 +19,14 @@ class Layer:
     """One piece, in the pixels of its face."""
 
     name: str
-    rings_px: tuple[np.ndarray, ...]
+    ring_px: np.ndarray
     corner_px: tuple[int, int]
     rgba: np.ndarray | None
     """None where there is no scan of this side, and only the outline can be drawn."""
 
     def moved(self, x: int, y: int) -> "Layer":
         corner = self.corner_px[0] + x, self.corner_px[1] + y
-        return Layer(self.name, tuple(ring + np.array([x, y]) for ring in self.rings_px), corner, self.rgba)
+        return Layer(self.name, self.ring_px + np.array([x, y]), corner, self.rgba)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +43,19 @@ def cut_layer(
     name: str,
     pixels: np.ndarray | None,
     mm_per_px: float,
-    rings_mm: Sequence[np.ndarray],
+    ring_mm: np.ndarray,
     pose: Pose,
     dpi: float,
 ) -> Layer:
-    """Cut a piece out of its grey or RGB picture along its outlines, and pose it at `dpi`."""
+    """Cut a piece out of its grey or RGB picture along its outline, and pose it at `dpi`."""
     px_per_mm = dpi / MM_PER_INCH
-    rings = tuple(pose.apply(ring) * px_per_mm for ring in rings_mm)
+    ring = pose.apply(ring_mm) * px_per_mm
     reach = FRINGE_MM * px_per_mm + 2
-    corner = np.floor(np.vstack(rings).min(axis=0) - reach).astype(int)
-    width, height = (np.ceil(np.vstack(rings).max(axis=0) + reach).astype(int) - corner).tolist()
+    corner = np.floor(ring.min(axis=0) - reach).astype(int)
+    width, height = (np.ceil(ring.max(axis=0) + reach).astype(int) - corner).tolist()
     check_pixels(width, height)
     if pixels is None:
-        return Layer(name, rings, (int(corner[0]), int(corner[1])), None)
+        return Layer(name, ring, (int(corner[0]), int(corner[1])), None)
     matrix = np.reshape(pose.to_pixels(mm_per_px, 1 / px_per_mm), (2, 3))
     matrix[:, 2] -= corner
     if (zoom := mm_per_px * px_per_mm) < 0.7:  # Warping alone would alias.
@@ -63,16 +63,16 @@ def cut_layer(
     posed = cv2.warpAffine(
         pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
-    inside = np.max([masks.polygon_mask((height, width), ring - corner) for ring in rings], axis=0)
+    inside = masks.polygon_mask((height, width), ring - corner)
     alpha = (np.clip(reach - 1 - masks.depth(1 - inside), 0, 1) * 255).astype(np.uint8)
     rgba = np.dstack([posed] * (3 if posed.ndim == 2 else 1) + [alpha])
-    return Layer(name, rings, (int(corner[0]), int(corner[1])), rgba)
+    return Layer(name, ring, (int(corner[0]), int(corner[1])), rgba)
 
 
 def lay_out(title: str, layers: Sequence[Layer], dpi: float) -> Face:
     x, y = np.min([layer.corner_px for layer in layers], axis=0).tolist()
     moved = tuple(layer.moved(-x, -y) for layer in layers)
-    far = np.vstack([ring for layer in moved for ring in layer.rings_px]).max(axis=0)
+    far = np.vstack([layer.ring_px for layer in moved]).max(axis=0)
     width, height = np.ceil(far + FRINGE_MM * dpi / MM_PER_INCH + 2).astype(int).tolist()
     check_pixels(width, height)
     return Face(title, moved, (width, height), dpi)

@@ -82,7 +82,7 @@ def _text(value: Any) -> str:
     text = "; ".join(str(part) for part in _each(value) if not isinstance(part, dict))
     if re.search(r"</\w+>|<(br|img)\b", text):
         text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
-    return " ".join(text.encode(errors="replace").decode().split())
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _description(resource: Json) -> dict[str, str]:

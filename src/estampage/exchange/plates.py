@@ -85,8 +85,8 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
     canvas.setLineWidth(0.3)
     for layer in face.layers:
         if layer.rgba is None:
-            for ring in map(on_page, layer.rings_px):
-                canvas.lines(np.hstack([ring, np.roll(ring, 1, axis=0)]).tolist())
+            ring = on_page(layer.ring_px)
+            canvas.lines(np.hstack([ring, np.roll(ring, 1, axis=0)]).tolist())
         else:
             height, width = np.array(layer.rgba.shape[:2])
             x, y = on_page(np.add(layer.corner_px, [0, height]))
@@ -103,7 +103,7 @@ def _letter_places_px(face: Face) -> np.ndarray:
     """Beside each piece, as far as may be from the others; on the piece only if it is hemmed in."""
     px_per_mm, pad = face.dpi / MM_PER_INCH, 2 * LETTER_OFF_EDGE_MM
     shape = tuple(round(side / px_per_mm + 2 * pad) for side in face.size_px[::-1])
-    rings = [layer.rings_px[0] / px_per_mm + pad for layer in face.layers]
+    rings = [layer.ring_px / px_per_mm + pad for layer in face.layers]
     pieces = [masks.polygon_mask(shape, ring) for ring in rings]
     beside_any = np.abs(masks.depth(1 - np.max(pieces, axis=0)) - LETTER_OFF_EDGE_MM) < 0.7
     spots = np.argwhere(beside_any)[:, ::-1]

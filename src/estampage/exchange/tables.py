@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -18,10 +19,11 @@ from estampage.exchange.atomic import replacing
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm"})
 MAX_ROWS = 1_000_000
-MAX_COLUMNS = 1_000
+MAX_CELLS = 20_000_000
 MAX_BYTES = 200_000_000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+_SEPARATORS = ",;\t|，"
 _ROWS_ABOVE_HEADER = 50
 _END_MARK = "\uffff"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
@@ -55,7 +57,7 @@ class Row(Mapping[str, str]):
         """The cell as a number, with a decimal point or comma; None if it is empty or missing."""
         typed = self.get(column, "")
         text = "".join(unicodedata.normalize("NFKC", typed).lower().split()).removesuffix(column)
-        if not text:
+        if text in ("", "-", "?", "na", "n/a", "无", "無"):
             return None
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}|[1-9]\.\d00", text):
             raise self.error(f"{column} {typed!r} may mean thousands or decimals; write it without either")
@@ -90,10 +92,23 @@ def read_table(path: Path | str, required: Iterable[str] = ()) -> Table:
     spelled as asked for. Other columns keep their headings. Blank rows are dropped.
     """
     path, required = Path(path), tuple(required)
+    with _readings(path, _SEPARATORS) as readings:
+        return _table(path, _from_header(path, readings, required), required)
+
+
+def read_cells(path: Path | str) -> list[str]:
+    """Every cell that is not empty, from a list that needs no header: xlsx, CSV or plain text."""
+    with _readings(Path(path), ",") as readings:
+        lines = (line for _, lines in readings for line in lines)
+        return [cell for line in lines for cell in _closed(Path(path), line) if cell]
+
+
+@contextmanager
+def _readings(path: Path, separators: str) -> Iterator[list[tuple[str, Iterator[Line]]]]:
+    """A workbook's sheets by name, or a text as read with each separator."""
     try:
         _check_size(path, path.stat().st_size)
-        readings = _sheets(path) if zipfile.is_zipfile(path) else _delimited(path)
-        return _table(path, _from_header(path, readings, required), required)
+        yield _sheets(path) if zipfile.is_zipfile(path) else _delimited(path, separators)
     except FileNotFoundError:
         raise EstampageError(f"{path}: there is no such file") from None
     except EstampageError:
@@ -108,26 +123,40 @@ def _check_size(path: Path, size: int) -> None:
         raise EstampageError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table")
 
 
-def _delimited(path: Path) -> list[tuple[str, Iterator[Line]]]:
-    """The file as read with each separator."""
+def _check_cells(path: Path, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise EstampageError(f"{path}: over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
+
+
+def _closed(path: Path, line: Line) -> list[str]:
+    number, cells = line
+    if cells and cells[-1].endswith(_END_MARK):
+        raise EstampageError(f"{path}, line {number}: a quotation mark is never closed")
+    return cells
+
+
+def _delimited(path: Path, separators: str) -> list[tuple[str, Iterator[Line]]]:
     from charset_normalizer import from_bytes
 
-    decodings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
-    text = max(decodings, key=lambda decoding: headings.familiarity(str(decoding)), default=None)
-    if text is None or "\0" in str(text):
+    data = path.read_bytes()
+    _check_cells(path, max(data.count(b"\n"), data.count(b"\r")) - 1, 1)
+    decodings = map(str, from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0))
+    text = max(decodings, key=headings.familiarity, default="\0")
+    if "\0" in text:
         raise EstampageError(f"{path}: not a table that can be read; save it as xlsx or CSV")
+    # The end mark stands alone unless an open quotation swallows it, with every row before it.
+    text += f"\n{_END_MARK}\n"
 
     def lines(separator: str) -> Iterator[Line]:
-        # The end mark stands alone unless an open quotation swallows it, with every row before it.
-        file = io.StringIO(f"{text}\n{_END_MARK}", newline="")
-        reader, start = csv.reader(file, delimiter=separator, skipinitialspace=True), 1
+        raw_lines = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n)", text))
+        reader, start = csv.reader(raw_lines, delimiter=separator, skipinitialspace=True), 1
         for cells in reader:
             if cells == [_END_MARK]:
                 return
             yield start, [_unguarded(cell.strip()) for cell in cells]
             start = reader.line_num + 1
 
-    return [("", lines(separator)) for separator in ",;\t|，"]
+    return [("", lines(separator)) for separator in separators]
 
 
 def _sheets(path: Path) -> list[tuple[str, Iterator[Line]]]:
@@ -184,8 +213,6 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
     header_line, header = next(lines)
     names = headings.standard_names(header, required)
     columns = tuple(name for name in names if name)
-    if len(columns) > MAX_COLUMNS:
-        raise EstampageError(f"{path}: over the limit of {MAX_COLUMNS:,} columns")
     if missing := [name for name in required if name not in columns]:
         has = ", ".join(columns)[:200]
         raise EstampageError(
@@ -195,11 +222,8 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
         raise EstampageError(f"{path}, line {header_line}: two columns mean {twice[0]}; rename one")
     rows: list[Row] = []
     for number, cells in lines:
-        if len(rows) == MAX_ROWS:
-            raise EstampageError(f"{path}: over the limit of {MAX_ROWS:,} rows")
-        if cells[-1].endswith(_END_MARK):
-            raise EstampageError(f"{path}, line {number}: a quotation mark is never closed")
-        if cells == header:  # repeated on each printed page
+        _check_cells(path, len(rows) + 1, len(columns))
+        if _closed(path, (number, cells)) == header:  # repeated on each printed page
             continue
         filled = {name: cell for name, cell in zip(names, cells, strict=False) if name}
         rows.append(Row(path, number, dict.fromkeys(columns, "") | filled))

@@ -55,7 +55,7 @@ def page_phrases(path: Path, number: int) -> list[Phrase]:
         size, space = _size_px(page, _resolution(page)), ""
         for index in range(text.count_chars()):
             character = text.get_text_range(index, 1)
-            if not character.strip():
+            if not (character.strip() and character.isprintable()):
                 space = " " if character == " " else space
                 continue
             box = _box_px(page, size, text.get_charbox(index, loose=True))

@@ -35,7 +35,7 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> list[str]:
 
 def remove(collection: Collection, names: Iterable[str], *, author: str = "", note: str = "") -> list[Scan]:
     """Take out fragments, or single sides such as `合5549反`, as one step that can be undone."""
-    scans = list({scan.key: scan for name in names for scan in _scans_named(collection, name)}.values())
+    scans = list({scan.key: scan for name in names for scan in scans_named(collection, name)}.values())
     with collection.action(
         f"Remove {', '.join(scan.label for scan in scans)}"[:200], author=author, note=note
     ):
@@ -44,7 +44,8 @@ def remove(collection: Collection, names: Iterable[str], *, author: str = "", no
     return scans
 
 
-def _scans_named(collection: Collection, name: str) -> Sequence[Scan]:
+def scans_named(collection: Collection, name: str) -> Sequence[Scan]:
+    """All of a fragment's scans, those of one side as in `合5549反`, or the one with this key."""
     if by_key := collection.scans_by_key([name]):
         return list(by_key.values())
     named = parse_name(name)

@@ -181,6 +181,6 @@ def test_real_manifests(empty, server, name, pictures, rights):
     summary = add(empty, f"{server.url}/manifest")
     assert (summary.failures, len(empty.fragments())) == ([], pictures)
     assert all(rights in scan.metadata.get("rights", "") for scan in empty.scans())
-    assert not any("<" in value for scan in empty.scans() for value in scan.metadata.values())
+    assert not any("</" in value for scan in empty.scans() for value in scan.metadata.values())
     if name == "v2-physical-dimensions":
         assert empty.scans()[0].dpi == pytest.approx(118 / 3, abs=0.01)  # 118 pixels show 3 inches

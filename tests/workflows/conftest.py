@@ -3,6 +3,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 from estampage.collection import Collection
+from estampage.imaging.geometry import Pose
+from estampage.workflows.add import add
+from estampage.workflows.joining.decisions import accept_join
 
 
 @pytest.fixture
@@ -39,3 +42,17 @@ def save(tmp_path, plain_rubbing):
         return path
 
     return save
+
+
+@pytest.fixture
+def joined(empty, save):
+    """合集2235 with both sides, 乙補3283 accepted 22 mm to the right of it, and 007 by itself."""
+    paths = [save("scans/合集2235正.png"), save("scans/乙補3283.png", 4), save("scans/007.png", 8)]
+    with Image.open(paths[0]) as obverse:
+        obverse.transpose(Image.Transpose.FLIP_LEFT_RIGHT).rotate(8, fillcolor=255).save(
+            paths[0].with_stem("合集2235反")
+        )
+    add(empty, paths[0].parent)
+    a, b = empty.scans_of("合集2235")[-1], empty.scans_of("乙補3283")[0]
+    accept_join(empty, a, b, Pose(0, 22, 0), author="first", note="=seam")
+    return empty

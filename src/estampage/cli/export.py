@@ -1,0 +1,91 @@
+"""`estampage export`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from estampage.cli.terminal import CollectionFolder, console, progress_bar
+
+app = typer.Typer(help="Write plates, tables, annotations and decisions.", no_args_is_help=True)
+
+TableFile = Annotated[Path, typer.Option("--out", help="The table to write: .xlsx or .csv.", dir_okay=False)]
+
+
+@app.command()
+def plate(
+    folder: CollectionFolder,
+    names: Annotated[
+        list[str], typer.Argument(metavar="ID...", help="One id for its whole group, or several.")
+    ],
+    out: Annotated[Path, typer.Option(help="A .pdf, .png or .tif plate, or a layered .ora.", dir_okay=False)],
+    dpi: Annotated[int | None, typer.Option(min=72, max=2400, help="By default the finest scan's.")] = None,
+) -> None:
+    """Draw accepted joins at natural size, for publication or for GIMP and Krita."""
+    from estampage.collection import Collection
+    from estampage.workflows.exporting.plates import export_plate
+
+    with Collection(folder) as collection:
+        if len(names) == 1 and not collection.scans_of(names[0]):
+            names = names[0].split("+")
+        drawn = export_plate(collection, names, out, dpi=dpi)
+    console.print("\n".join([f"Wrote {out}: {drawn.caption}", *drawn.notes[1:]]))
+
+
+@app.command()
+def joins(folder: CollectionFolder, out: TableFile) -> None:
+    """The joins that have a verdict, by group."""
+    from estampage.workflows.exporting.tables import export_joins
+
+    _export(folder, out, export_joins, "Joins")
+
+
+@app.command()
+def duplicates(folder: CollectionFolder, out: TableFile) -> None:
+    """The duplicates that were confirmed or rejected."""
+    from estampage.workflows.exporting.tables import export_duplicates
+
+    _export(folder, out, export_duplicates, "Pairs")
+
+
+@app.command()
+def transcriptions(folder: CollectionFolder, out: TableFile) -> None:
+    """The text of each scan that has signs."""
+    from estampage.workflows.exporting.tables import export_transcriptions
+
+    _export(folder, out, export_transcriptions, "Scans")
+
+
+@app.command()
+def signs(
+    folder: CollectionFolder,
+    out: Annotated[Path, typer.Option(help="A .json file for w3c; a folder for coco and labelme.")],
+    form: Annotated[
+        Literal["w3c", "coco", "labelme"], typer.Option("--format", help="Whose format.")
+    ] = "w3c",
+) -> None:
+    """The signs as W3C Web Annotations, COCO or LabelMe."""
+    from estampage.workflows.exporting.signs import export_signs
+
+    with progress_bar() as progress:
+        _export(folder, out, export_signs, "Signs", form=form, progress=progress)
+
+
+@app.command()
+def decisions(
+    folder: CollectionFolder,
+    out: Annotated[Path, typer.Option(help="The JSON file to write.", dir_okay=False)],
+    author: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
+) -> None:
+    """Everything that was decided, for a colleague's `estampage import`."""
+    from estampage.workflows.exporting.decisions import export_decisions
+
+    _export(folder, out, export_decisions, "Decisions", author=author)
+
+
+def _export(folder: Path, out: Path, write: Callable[..., int], counted: str, **options: object) -> None:
+    from estampage.collection import Collection
+
+    with Collection(folder) as collection:
+        console.print(f"Wrote {out}. {counted}: {write(collection, out, **options):,}.")

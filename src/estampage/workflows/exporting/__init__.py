@@ -1,0 +1,1 @@
+"""What leaves a collection: plates, tables, annotations and decisions."""

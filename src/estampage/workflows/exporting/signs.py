@@ -1,0 +1,76 @@
+"""A collection's signs for other tools."""
+
+import base64
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+from typing import Literal
+
+from PIL import Image
+
+from estampage.collection import Collection, Scan
+from estampage.exchange.annotations import Annotated, Shape, to_coco, to_labelme, to_web_annotations
+from estampage.exchange.atomic import replacing
+from estampage.exchange.downloads import is_url
+from estampage.exchange.json_files import write_json
+from estampage.progress import Progress, silent
+from estampage.workflows.outlines import scan_picture
+from estampage.workflows.sign_search import all_signs
+
+SignFormat = Literal["w3c", "coco", "labelme"]
+
+
+def export_signs(collection: Collection, out: Path, form: SignFormat, *, progress: Progress = silent) -> int:
+    """Write Web Annotations to the file `out`, or COCO or LabelMe with their pictures to the folder `out`.
+
+    The pictures are the upright pages that the coordinates refer to. Returns the count of signs.
+    """
+    names, scans, shapes = picture_names(collection.scans()), {}, defaultdict(list)
+    for scan, signs in all_signs(collection):
+        scans[names[scan.key]] = scan
+        shapes[names[scan.key]] += [Shape(one.polygon_px, one.label, bool(one.confirmed)) for one in signs]
+    if form == "w3c":
+        pictures = [Annotated(scan.label, None, shapes[name], _address(scan)) for name, scan in scans.items()]
+        write_json(out, to_web_annotations(pictures))
+    else:
+        pictures = []
+        for name, scan in scans.items():
+            pictures.append(
+                Annotated(f"{name}.png", _write_picture(collection, scan, out / f"{name}.png"), shapes[name])
+            )
+            if form == "labelme":
+                write_json(out / f"{name}.json", to_labelme(pictures[-1]))
+            progress("Writing pictures", len(pictures), len(scans))
+        if form == "coco":
+            write_json(out / "annotations.json", to_coco(pictures))
+    return sum(map(len, shapes.values()))
+
+
+def picture_names(scans: Sequence[Scan]) -> dict[str, str]:
+    """By scan key, a name for its page that no other page has and that any file system takes."""
+
+    def stem(scan: Scan) -> str:
+        name = scan.label if is_url(scan.file) else PurePath(scan.file_name).stem
+        return re.sub(r"[^\w -]", "_", name)[:60] + (f"-p{scan.page + 1}" if scan.page else "")
+
+    uses = Counter(name for name, _ in {(stem(scan).casefold(), scan.original) for scan in scans})
+    return {
+        scan.key: stem(scan) + (f"-{scan.original[:8]}" if uses[stem(scan).casefold()] > 1 else "")
+        for scan in scans
+    }
+
+
+def _address(scan: Scan) -> str:
+    """Where the picture came from, or else the name that RFC 6920 gives to its content."""
+    digest = base64.urlsafe_b64encode(bytes.fromhex(scan.original.partition(".")[0])).decode().rstrip("=")
+    address = scan.file if is_url(scan.file) else f"ni:///sha-256;{digest}"
+    return f"{address}#page={scan.page + 1}" if scan.page else address
+
+
+def _write_picture(collection: Collection, scan: Scan, path: Path) -> tuple[int, int]:
+    picture = scan_picture(collection, scan)
+    image = Image.fromarray(picture.grey if picture.colour is None else picture.colour)
+    with replacing(path) as draft:
+        image.save(draft, "PNG", dpi=(scan.dpi, scan.dpi))
+    return image.size

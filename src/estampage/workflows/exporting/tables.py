@@ -1,0 +1,73 @@
+"""What people decided about joins and duplicates, and the transcriptions, as xlsx or CSV."""
+
+import json
+from pathlib import Path
+
+from estampage.collection import Collection
+from estampage.exchange.tables import write_table
+from estampage.workflows.joining.verdicts import Standing, Verdict, read_verdicts
+from estampage.workflows.sign_search import all_signs
+from estampage.workflows.signs import transcription
+
+_PAIR = ("a", "b", "verdict", "a_side", "b_side", "author", "date", "note", "b_to_a", "a_file", "b_file")
+_RELATION_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
+
+
+def export_joins(collection: Collection, path: Path) -> int:
+    """One row for each pair with a verdict, and the number of its group. Returns the count of rows."""
+    standing = Standing(collection)
+    groups = {id_: number for number, ids in enumerate(standing.groups(), 1) for id_ in ids}
+    rows = [
+        (
+            f"{one.a.label}{'+' if one.touching else '-'}{one.b.label}",
+            groups.get(one.a.fragment) if one.status in ("accepted", "known") else None,
+            *_pair_cells(one),
+        )
+        for one in standing.verdicts
+    ]
+    write_table(path, ("join", "group", *_PAIR), sorted(rows, key=lambda row: (row[1] is None, row[1] or 0)))
+    return len(rows)
+
+
+def export_duplicates(collection: Collection, path: Path) -> int:
+    """One row for each pair that was confirmed or rejected. Returns the count of rows."""
+    relations = {one.subject: one.value["relation"] for one in collection.decisions("duplicate")}
+    rows = []
+    for one in read_verdicts(collection, "duplicate"):
+        sign = _RELATION_SIGNS.get(relations[one.subject], "=") if one.status == "accepted" else "≠"
+        rows.append((f"{one.a.label}{sign}{one.b.label}", *_pair_cells(one)))
+    write_table(path, ("duplicate", *_PAIR), rows)
+    return len(rows)
+
+
+def export_transcriptions(collection: Collection, path: Path) -> int:
+    """One row for each scan that has signs. Returns the count of rows."""
+    rows = [
+        (
+            scan.fragment,
+            scan.side,
+            transcription(signs),
+            len(signs),
+            sum(bool(one.confirmed) for one in signs),
+            scan.file_name,
+        )
+        for scan, signs in all_signs(collection)
+    ]
+    write_table(path, ("id", "side", "transcription", "signs", "confirmed", "file"), sorted(rows))
+    return len(rows)
+
+
+def _pair_cells(one: Verdict) -> tuple[object, ...]:
+    pose = one.b_to_a_px and json.dumps([round(number, 6) for number in one.b_to_a_px])
+    who = one.action.author, one.action.at[:10], one.action.note
+    return (
+        one.a.fragment,
+        one.b.fragment,
+        one.status,
+        one.a.side,
+        one.b.side,
+        *who,
+        pose,
+        one.a.file_name,
+        one.b.file_name,
+    )

@@ -1,0 +1,123 @@
+"""Sign boxes that were drawn in another tool."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from estampage.collection import Collection, Scan
+from estampage.errors import EstampageError
+from estampage.exchange.annotations import Annotated
+from estampage.signs.detection import overlaps
+from estampage.workflows.exporting.signs import picture_names
+from estampage.workflows.importing.outcome import Imported
+from estampage.workflows.outlines import scan_picture
+from estampage.workflows.sign_edits import add_sign
+from estampage.workflows.signs import ScanSign, placed_signs
+
+SAME_SIGN = 0.6  # intersection over union
+
+
+def sign_in_place(signs: Sequence[ScanSign], polygon_px: np.ndarray) -> ScanSign | None:
+    """The sign, among those that a person touched, that a polygon draws once more."""
+    box = np.concatenate([polygon_px.min(axis=0), polygon_px.max(axis=0)])
+    touched = [sign for sign in signs if sign.corrected]
+    shared = overlaps(box, np.reshape([sign.box_px for sign in touched], (-1, 4)))[0]
+    return touched[shared.argmax()] if (shared > SAME_SIGN).any() else None
+
+
+class SignImporter:
+    def __init__(self, collection: Collection, imported: Imported, author: str) -> None:
+        self._collection, self._imported, self._author = collection, imported, author
+
+    def take(self, path: Path, pictures: Sequence[Annotated]) -> None:
+        """Import one file's signs, as one step that can be undone."""
+        new = []
+        for picture in pictures:
+            try:
+                new += self._new_signs(path, picture) if picture.shapes else []
+            except EstampageError as error:
+                self._imported.failures.append(f"{path}: {error}")
+        if not new:
+            return
+        with self._collection.action(f"Import signs from {path.name}", author=self._author):
+            for scan, polygon, label in new:
+                try:
+                    add_sign(self._collection, scan, polygon.tolist(), label=label)
+                    self._imported.added += 1
+                except EstampageError as error:
+                    self._imported.failures.append(f"{path}: {scan.label}: {error}")
+
+    def _new_signs(self, path: Path, picture: Annotated) -> list[tuple[Scan, np.ndarray, str]]:
+        scans = self._scans_on(path, picture)
+        size = np.array(scan_picture(self._collection, scans[0]).grey.shape[::-1])
+        zoom = size / (picture.size_px or size)
+        if abs(zoom[0] / zoom[1] - 1) > 0.02:
+            raise EstampageError(
+                f"{picture.file} has another shape than {scans[0].label}; was it cut or turned?"
+            )
+        standing, new = {scan.key: placed_signs(self._collection, scan) for scan in scans}, []
+        for shape in picture.shapes:
+            polygon, label = np.array(shape.polygon_px) * zoom, shape.label if shape.confirmed else ""
+            scan = _piece_at(scans, polygon.mean(axis=0))
+            own = scan and sign_in_place(standing[scan.key], polygon)
+            if scan is None:
+                self._imported.left_out.append(f"a sign on {picture.file} that lies on no piece")
+            elif own is None:
+                new.append((scan, polygon, label))
+            elif label in ("", own.confirmed):
+                self._imported.known += 1
+            else:
+                self._imported.conflicts.append(
+                    f"{label} on {scan.label} is {own.confirmed or 'unread'} here"
+                )
+        return new
+
+    def _scans_on(self, path: Path, picture: Annotated) -> list[Scan]:
+        """The scans on a picture: by its content if it lies beside the file, else by its name."""
+        beside = path.parent / picture.file.replace("\\", "/")
+        same = (
+            self._collection.scans(original=self._collection.original_name(beside))
+            if _lies_near(beside, path)
+            else []
+        )
+        scans = [scan for scan in same if not scan.page] or self._by_name[
+            PureWindowsPath(picture.file).stem.casefold()
+        ]
+        if not scans:
+            raise EstampageError(f"{picture.file} is not in the collection; add it first")
+        if len({(scan.original, scan.page) for scan in scans}) > 1:
+            raise EstampageError(f"{picture.file} could be {' or '.join(scan.label for scan in scans[:5])}")
+        return scans
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Scan]]:
+        scans, by_name = self._collection.scans(), defaultdict(list)
+        exported = picture_names(scans)
+        for scan in scans:
+            own = exported[scan.key] if scan.page else PureWindowsPath(scan.file).stem
+            for name in {exported[scan.key].casefold(), own.casefold()}:
+                by_name[name].append(scan)
+        return by_name
+
+
+def _lies_near(picture: Path, annotations: Path) -> bool:
+    """A path from someone else's machine, or to a network share, is only a name."""
+    return (
+        picture.is_relative_to(annotations.parent)
+        and picture.anchor == annotations.anchor
+        and picture.is_file()
+    )
+
+
+def _piece_at(scans: Sequence[Scan], point_px: np.ndarray) -> Scan | None:
+    """Where the boxes of two pieces overlap, the smaller piece."""
+    boxes = [np.reshape(scan.region_px or (-1e9, -1e9, 1e9, 1e9), (2, 2)) for scan in scans]
+    holding = [
+        (np.prod(far - near), number)
+        for number, (near, far) in enumerate(boxes)
+        if (near <= point_px).all() and (point_px <= far).all()
+    ]
+    return scans[min(holding)[1]] if holding else None

@@ -1,0 +1,90 @@
+import io
+import zipfile
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from estampage.errors import EstampageError
+from estampage.exchange.plates import letter
+from estampage.imaging.geometry import Pose
+from estampage.imaging.opening import open_picture
+from estampage.imaging.outlines import find_outlines
+from estampage.imaging.pdf import page_phrases
+from estampage.workflows.exporting.plates import export_plate
+from estampage.workflows.joining.decisions import accept_join
+
+
+def text_of(path):
+    return [phrase.text for phrase in page_phrases(path, 0)]
+
+
+@pytest.mark.parametrize("name", ["plate.pdf", "plate.png", "plate.tif"])
+def test_a_plate_is_at_natural_size(joined, tmp_path, name):
+    export_plate(joined, ["乙補3283"], tmp_path / name, dpi=200)
+    picture = open_picture(tmp_path / name)
+    assert picture.tagged_dpi == (300 if name.endswith("pdf") else 200)
+    x1, y1, x2, y2 = find_outlines(picture.grey, picture.tagged_dpi).outlines[0].box_mm
+    assert (x2 - x1, y2 - y1) == pytest.approx((22 + 24, 30), abs=0.7)
+
+
+def test_a_plate_is_lettered_and_captioned_in_an_embedded_font(joined, tmp_path):
+    export_plate(joined, ["合2235"], tmp_path / "plate.pdf")
+    wanted = {"合集2235正+乙補3283", "A", "B", "5 cm", "反 reverse", "The scale is only assumed."}
+    assert wanted <= set(text_of(tmp_path / "plate.pdf"))
+    assert (tmp_path / "plate.pdf").read_bytes().count(b"/FontFile2") == 2
+    assert [letter(number) for number in (0, 25, 26, 27)] == ["A", "Z", "AA", "AB"]
+
+
+def test_a_known_scale_needs_no_warning_and_photographs_get_no_bar(joined, tmp_path):
+    def text_with(field, value):
+        with joined.action("Edit"):
+            for scan in joined.scans():
+                joined.decide(field, scan.key, value)
+        export_plate(joined, ["合2235"], tmp_path / "plate.pdf")
+        joined.undo()
+        return " ".join(text_of(tmp_path / "plate.pdf"))
+
+    assert "assumed" not in text_with("scan.dpi_source", "person")
+    photographs = text_with("scan.medium", "photograph")
+    assert "Not to scale" in photographs and "5 cm" not in photographs
+
+
+def test_the_reverse_mirrors_the_obverse(joined, tmp_path):
+    obverse, reverse = export_plate(joined, ["合2235"], tmp_path / "plate.pdf").faces
+    assert [layer.rgba is not None for layer in reverse.layers] == [True, False]
+    front, back = obverse.layers[0].rgba, reverse.layers[0].rgba[:, ::-1]
+    rows, columns = np.minimum(front.shape, back.shape)[:2]
+    assert np.mean((front[:rows, :columns, 3] > 0) == (back[:rows, :columns, 3] > 0)) > 0.97
+    assert reverse.layers[0].corner_px[0] > reverse.layers[1].corner_px[0]
+
+
+def test_a_distant_join_has_a_dash_and_members_can_be_picked(joined, tmp_path):
+    a, b = joined.scans_of("乙補3283")[0], joined.scans_of("007")[0]
+    with pytest.raises(EstampageError, match="007 has no accepted join"):
+        export_plate(joined, ["007"], tmp_path / "plate.pdf")
+    accept_join(joined, a, b, Pose(0, 0, 50), touching=False)
+    assert (
+        export_plate(joined, ["合2235", "乙補3283", "007"], tmp_path / "a.pdf").caption
+        == "合集2235正+乙補3283-007"
+    )
+    assert export_plate(joined, ["乙補3283", "合2235"], tmp_path / "a.pdf").caption == "乙補3283+合集2235正"
+
+
+def test_openraster_has_a_layer_for_each_piece(joined, tmp_path):
+    export_plate(joined, ["合2235"], tmp_path / "join.ora")
+    assert (tmp_path / "join.ora").read_bytes()[30:54] == b"mimetypeimage/openraster"
+    with zipfile.ZipFile(tmp_path / "join.ora") as archive:
+        image = ElementTree.fromstring(archive.read("stack.xml"))
+        pictures = {
+            name: Image.open(io.BytesIO(archive.read(name))) for name in archive.namelist() if ".png" in name
+        }
+    layers = image.findall("stack/layer")
+    assert [layer.get("name") for layer in layers] == ["A 合集2235正", "B 乙補3283", "A 合集2235反", "paper"]
+    assert (int(layers[1].get("x")) - int(layers[0].get("x"))) * 25.4 / int(
+        image.get("xres")
+    ) == pytest.approx(22, abs=0.3)
+    assert pictures[layers[0].get("src")].getpixel((0, 0))[3] == 0
+    assert pictures["mergedimage.png"].size == (int(image.get("w")), int(image.get("h")))
+    assert max(pictures["Thumbnails/thumbnail.png"].size) <= 256
