@@ -1,9 +1,10 @@
 """The one place where a file becomes pixels."""
 
 import re
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,10 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF")
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".j2k", ".jpx", ".gif", ".pdf"}
 )
+
+# Decoding a colour folio takes most of a gigabyte, which a laptop does not have for every core.
+_LARGE_PIXELS = 30_000_000
+_LARGE_AT_ONCE = threading.Semaphore(2)
 
 # Pillow's own limit is below a folio page at 600 dpi, and `check_pixels` has the clearer message.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -43,11 +48,12 @@ def open_picture(path: Path | str, page: int = 0) -> Picture:
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             _seek_page(image, page)
             check_pixels(*image.size)
-            dpi = _tagged_dpi(image)
-            white_is_zero = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
-            shown = _with_square_pixels(image, dpi)
-            ImageOps.exif_transpose(shown, in_place=True)
-            return _picture(_eight_bit(shown, white_is_zero), max(dpi) if dpi else None)
+            with _LARGE_AT_ONCE if image.width * image.height > _LARGE_PIXELS else nullcontext():
+                dpi = _tagged_dpi(image)
+                white_is_zero = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
+                shown = _with_square_pixels(image, dpi)
+                ImageOps.exif_transpose(shown, in_place=True)
+                return _picture(_eight_bit(shown, white_is_zero), max(dpi) if dpi else None)
 
 
 def page_count(path: Path | str) -> int:

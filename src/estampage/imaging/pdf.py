@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,14 @@ class Phrase:
     box_px: Box  # x1, y1, x2, y2
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What a page is made of, placed on the picture that `render_page` gives."""
+
+    phrases: Sequence[Phrase] = ()
+    pictures_px: Sequence[Box] = ()
+
+
 def is_pdf(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(1024).lstrip(b"\xef\xbb\xbf\0\t\r\n ").startswith(b"%PDF-")
@@ -48,8 +56,7 @@ def render_page(path: Path, number: int, dpi: float | None = None) -> tuple[Imag
             return bitmap.to_pil().convert("RGB"), round(dpi, 1)
 
 
-def page_phrases(path: Path, number: int) -> list[Phrase]:
-    """The runs of text on a page, placed on the picture that `render_page` gives."""
+def page_layout(path: Path, number: int) -> Layout:
     phrases: list[Phrase] = []
     with _page(path, number) as page, closing(page.get_textpage()) as text:
         size, space = _size_px(page, _resolution(page)), ""
@@ -66,7 +73,13 @@ def page_phrases(path: Path, number: int) -> list[Phrase]:
             else:
                 phrases.append(Phrase(character, box))
             space = ""
-    return phrases
+        return Layout(phrases, [_box_px(page, size, image.get_bounds()) for image in _images(page)])
+
+
+def _images(page: Any) -> Iterator[Any]:
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    return page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE], max_depth=1)
 
 
 def _runs_on(phrase: Box, letter: Box) -> bool:
@@ -106,10 +119,8 @@ def _page(path: Path, number: int) -> Iterator[Any]:
 
 def _resolution(page: Any) -> float:
     """A scanned page keeps the scan's own pixels; a typeset page is drawn at 300 dpi."""
-    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
-
     scans = []
-    for image in page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE], max_depth=1):
+    for image in _images(page):
         left, bottom, right, top = image.get_bounds()
         area = (right - left) * (top - bottom)
         if area > 0.9 * math.prod(page.get_size()):

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from estampage.imaging.cuttings import find_cuttings
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.opening import Picture
 from estampage.imaging.outlines import find_outlines
-from estampage.imaging.pdf import Phrase
+from estampage.imaging.pdf import Box, Layout, Phrase
 
 MARGIN_MM = 2.0
 CAPTION_REACH_MM = 50.0
@@ -24,19 +25,47 @@ class Piece:
     caption: str
 
 
-def split_page(picture: Picture, dpi: float, phrases: Sequence[Phrase] = ()) -> list[Piece]:
-    """The pieces on a page in reading order: rows from the top, each from the left."""
-    px_per_mm = dpi / MM_PER_INCH
-    found = find_outlines(_without_text(picture.grey, phrases), dpi, colour=picture.colour)
-    rings_mm = _in_reading_order([outline.points_mm for outline in found.outlines])
-    captions = _captions(rings_mm, [one for one in phrases if _CAPTION.fullmatch(one.text)], px_per_mm)
+def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> list[Piece]:
+    """The pieces on a page in reading order: rows from the top, each from the left.
 
-    def region(ring_mm: np.ndarray) -> tuple[int, int, int, int]:
-        corners = np.array([ring_mm.min(axis=0) - MARGIN_MM, ring_mm.max(axis=0) + MARGIN_MM]) * px_per_mm
-        x1, y1, x2, y2 = corners.clip(0, picture.grey.shape[::-1]).round().astype(int).ravel().tolist()
-        return x1, y1, x2, y2
+    Each picture that was placed or pasted on the page is outlined by itself, as if it were a file.
+    """
+    layout, px_per_mm = layout or Layout(), dpi / MM_PER_INCH
+    rest, height, width = _without_text(picture.grey, layout.phrases), *picture.grey.shape
+    boxes = _apart(layout.pictures_px, width, height) or [one.box_px for one in find_cuttings(rest)]
+    rest_colour = None if picture.colour is None else picture.colour.copy()
+    paper = np.percentile(rest[::8, ::8], 90)
+    found = []
+    for x1, y1, x2, y2 in [*boxes, (0, 0, width, height)]:
+        colour = None if rest_colour is None else rest_colour[y1:y2, x1:x2]
+        outlines = find_outlines(rest[y1:y2, x1:x2], dpi, colour=colour).outlines
+        for outline in outlines:
+            ring_px = outline.points_mm * px_per_mm + [x1, y1]
+            around = np.array([ring_px.min(axis=0), ring_px.max(axis=0)])
+            corners = (around + np.array([[-1], [1]]) * MARGIN_MM * px_per_mm).clip([x1, y1], [x2, y2])
+            alone = len(outlines) == 1 and (x1, y1, x2, y2) in boxes
+            region = (x1, y1, x2, y2) if alone else tuple(corners.round().astype(int).ravel().tolist())
+            found.append((ring_px / px_per_mm, region))
+        rest[max(0, y1 - 3) : y2 + 3, max(0, x1 - 3) : x2 + 3] = paper
+        if rest_colour is not None:
+            rest_colour[max(0, y1 - 3) : y2 + 3, max(0, x1 - 3) : x2 + 3] = paper
+    order = _reading_order([ring for ring, _ in found])
+    phrases = [one for one in layout.phrases if _CAPTION.fullmatch(one.text)]
+    captions = _captions([ring for ring, _ in found], phrases, px_per_mm)
+    return [Piece(found[number][1], captions.get(number, "")) for number in order]
 
-    return [Piece(region(ring), captions.get(n, "")) for n, ring in enumerate(rings_mm)]
+
+def _apart(pictures_px: Sequence[Box], width: int, height: int) -> list[tuple[int, int, int, int]]:
+    """The boxes of the pictures that touch no other. Those that do may be strips or layers of one scan."""
+    boxes = np.reshape(pictures_px, (-1, 4)).clip(0, [width, height] * 2).round().astype(int)
+    touching = ((boxes[:, None, :2] <= boxes[:, 2:] + 1) & (boxes[:, :2] <= boxes[:, None, 2:] + 1)).all(
+        axis=2
+    )
+    return [
+        (x1 + 1, y1 + 1, x2 - 1, y2 - 1)
+        for x1, y1, x2, y2 in boxes[touching.sum(axis=1) == 1].tolist()
+        if min(x2 - x1, y2 - y1) > 8 and (x2 - x1) * (y2 - y1) < 0.9 * width * height
+    ]
 
 
 def _without_text(grey: np.ndarray, phrases: Sequence[Phrase]) -> np.ndarray:
@@ -50,14 +79,14 @@ def _without_text(grey: np.ndarray, phrases: Sequence[Phrase]) -> np.ndarray:
     return cleared
 
 
-def _in_reading_order(rings_mm: list[np.ndarray]) -> list[np.ndarray]:
-    rows: list[list[np.ndarray]] = []
-    for ring in sorted(rings_mm, key=lambda ring: ring[:, 1].min()):
-        if rows and ring[:, 1].min() < min(other[:, 1].max() for other in rows[-1]):
-            rows[-1].append(ring)
+def _reading_order(rings_mm: list[np.ndarray]) -> list[int]:
+    rows: list[list[int]] = []
+    for number in sorted(range(len(rings_mm)), key=lambda number: rings_mm[number][:, 1].min()):
+        if rows and rings_mm[number][:, 1].min() < min(rings_mm[other][:, 1].max() for other in rows[-1]):
+            rows[-1].append(number)
         else:
-            rows.append([ring])
-    return [ring for row in rows for ring in sorted(row, key=lambda ring: ring[:, 0].min())]
+            rows.append([number])
+    return [number for row in rows for number in sorted(row, key=lambda number: rings_mm[number][:, 0].min())]
 
 
 def _captions(rings_mm: list[np.ndarray], phrases: list[Phrase], px_per_mm: float) -> dict[int, str]:

@@ -109,6 +109,7 @@ def _review(
     scans = [current[key] for key in keys if key in current]
     outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
     summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
+    summary.crowded = [scan for scan, found in outlined if len(found.outlines) > 2]
     books = defaultdict(list)
     for scan, found in outlined:
         if found.stroke_mm:

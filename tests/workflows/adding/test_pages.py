@@ -69,6 +69,15 @@ def test_pieces_without_captions_are_numbered_and_corrected_in_the_proof(empty, 
     assert widths(empty) == {"plate-1": 20, "合1reverse": 21, "plate-3": 22, "plate-4": 23}
 
 
+@pytest.mark.parametrize("split", [False, True])
+def test_a_cutting_s_grey_paper_is_not_ink(empty, tmp_path, plain_rubbing, split):
+    page = Image.new("L", (800, 800), 255)
+    page.paste(plain_rubbing(0, 200).point(lambda level: min(level, 205)), (200, 200))
+    page.save(tmp_path / "1.png", dpi=(200, 200))
+    add(empty, tmp_path / "1.png", split=split)
+    assert widths(empty) == {"1": 20}
+
+
 @pytest.mark.parametrize("name", ["book.pdf", "book.tif"])
 def test_a_range_picks_pages(empty, tmp_path, plain_rubbing, name):
     pages = [plain_rubbing(number, 150) for number in range(5)]

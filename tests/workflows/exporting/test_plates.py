@@ -11,13 +11,13 @@ from estampage.exchange.plates import letter
 from estampage.imaging.geometry import Pose
 from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
-from estampage.imaging.pdf import page_phrases
+from estampage.imaging.pdf import page_layout
 from estampage.workflows.exporting.plates import export_plate
 from estampage.workflows.joining.decisions import accept_join
 
 
 def text_of(path):
-    return [phrase.text for phrase in page_phrases(path, 0)]
+    return [phrase.text for phrase in page_layout(path, 0).phrases]
 
 
 @pytest.mark.parametrize("name", ["plate.pdf", "plate.png", "plate.tif"])

@@ -106,8 +106,8 @@ def _whole_page(page: Page, options: Options, dpi: float, dpi_source: str) -> Sc
 
 
 def _pieces(page: Page, whole: Scan, picture: Picture, options: Options) -> list[Scan]:
-    phrases = pdf.page_phrases(page.entry.path, page.number) if pdf.is_pdf(page.entry.path) else []
-    pieces = split_page(picture, whole.dpi, phrases)
+    layout = pdf.page_layout(page.entry.path, page.number) if pdf.is_pdf(page.entry.path) else None
+    pieces = split_page(picture, whole.dpi, layout)
     scans = []
     for number, piece in enumerate(pieces, 1):
         scan = replace(whole, region_px=piece.region_px)

@@ -34,6 +34,8 @@ class AddSummary:
     odd_scale: list[Scan] = field(default_factory=list)
     """Scans whose strokes are too wide or too thin for their scale."""
     doubtful_outline: list[Scan] = field(default_factory=list)
+    crowded: list[Scan] = field(default_factory=list)
+    """Scans with more outlines than the two faces of one piece."""
     unmatched_rows: list[str] = field(default_factory=list)
     unmatched_fragments: list[str] = field(default_factory=list)
     proof: Path | None = None
@@ -56,6 +58,7 @@ class AddSummary:
             "Removed earlier, and left out (name a file to add it again)": _labels(self.still_removed),
             "The strokes suggest another scale in": _labels(self.odd_scale),
             "Worth a look at the outline": _labels(self.doubtful_outline),
+            "Several pieces, which --split would make fragments, are on": _labels(self.crowded),
             "Rows that match no single fragment": self.unmatched_rows,
             "Fragments that have no row": self.unmatched_fragments,
         }
