@@ -4,12 +4,12 @@ from collections import Counter
 from functools import lru_cache, partial
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from estampage.collection import Collection
+from estampage.joins.groups import connected
 from estampage.signs.catalogue import Polygon, cut_out
-from estampage.workflows.duplicate_candidates import verdicts
 from estampage.workflows.hand_samples import Entry
+from estampage.workflows.joining.verdicts import read_verdicts
 from estampage.workflows.outlines import scan_picture
 from estampage.workflows.sign_search import all_signs
 
@@ -41,11 +41,8 @@ def collection_entries(collection: Collection) -> list[Entry]:
 
 
 def _whole_bones(collection: Collection) -> dict[str, str]:
-    """One name for the fragments that people accepted as duplicates or joins of each other."""
-    fragment_of = {scan.key: scan.fragment for scan in collection.scans()}
-    bones = DisjointSet(fragment_of.values())
-    for subject, verdict in verdicts(collection).items():
-        pair = [fragment_of[key] for key in subject.split("+") if key in fragment_of]
-        if verdict == "accepted" and len(pair) == 2:
-            bones.merge(*pair)
-    return {id_: "+".join(sorted(ids)) for ids in bones.subsets() if len(ids) > 1 for id_ in ids}
+    """For each fragment that has accepted duplicates or joins, the one that stands for them all."""
+    verdicts = read_verdicts(collection, "join") + read_verdicts(collection, "duplicate")
+    return connected(
+        [(one.a.fragment, one.b.fragment) for one in verdicts if one.status in ("accepted", "known")]
+    )

@@ -1,0 +1,60 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from estampage.collection import Collection, pair_subject
+from estampage.errors import EstampageError
+from estampage.exchange.tables import write_table
+from estampage.hands.study import Question
+from estampage.signs.catalogue import box_polygon
+from estampage.workflows.add import add
+from estampage.workflows.hands import collection_choices, compare_collection, compare_hands
+from estampage.workflows.sign_edits import add_sign
+
+
+@pytest.fixture(scope="module")
+def collection(draw, tmp_path_factory):
+    """Thirteen rubbings of six signs: six of an upright period, six of a leaning one, one undated."""
+    folder, rng = tmp_path_factory.mktemp("signs"), np.random.default_rng(0)
+    periods = ["I"] * 6 + ["V"] * 6 + [""]
+    for bone, period in enumerate(periods):
+        row = np.hstack([draw(sign, rng, slant=0 if period == "I" else 10) for sign in range(6)])
+        Image.fromarray(np.pad(255 - row, 30, constant_values=255)).save(folder / f"{bone}.png")
+    rows = [[f"{bone}.png", f"b{bone}", 300, period] for bone, period in enumerate(periods)]
+    write_table(folder / "scans.csv", ["file", "id", "dpi", "period"], rows)
+    with Collection(folder / "collection", create=True) as made:
+        add(made, folder / "scans.csv")
+        for scan in made.scans():
+            for sign in range(6):
+                add_sign(made, scan, box_polygon(30 + 64 * sign, 30, 94 + 64 * sign, 94), label=f"s{sign}")
+        yield made
+
+
+def test_the_page_gets_a_verdict_and_a_map(collection):
+    assert collection_choices(collection)["period"] == {"I": 36, "V": 36}
+    found = json.loads(json.dumps(compare_collection(collection, "period", ["I", "V"]), allow_nan=False))
+    assert found["verdict"] == "distinct" and found["held_out"] == ["bone", "sign"]
+    assert len(found["points"]) == 72
+    for point in found["points"]:
+        assert 0 <= point["x"] <= 1 and collection.scan(point["scan"]).metadata["period"] == point["group"]
+
+
+def test_signs_of_undated_bones_are_attributed(collection):
+    placed = compare_hands(collection.folder, Question("Period")).study.attribution.groups
+    assert len(placed) == 6 and placed.count("V") >= 4
+
+
+@pytest.mark.parametrize("kind", ["duplicate", "join"])
+def test_pieces_of_one_bone_stay_on_one_side(collection, kind):
+    a, b = [collection.fragment(id_).scans[0].key for id_ in ("b0", "b1")]
+    collection.decide(kind, pair_subject(a, b), {"verdict": "accepted", "a": a, "b": b})
+    design = compare_hands(collection.folder, Question("period")).study.comparison.design
+    collection.undo()
+    assert design.coarsest[-1].max() + 1 == 11
+
+
+def test_a_collection_without_signs_says_how_to_find_them(tmp_path):
+    with Collection(tmp_path, create=True) as empty, pytest.raises(EstampageError, match="estampage read"):
+        compare_collection(empty, "period")
