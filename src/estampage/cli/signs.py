@@ -1,0 +1,142 @@
+"""`estampage signs`: look at, correct and search the signs of a collection, and map a catalogue."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from estampage.cli.sign_options import CATALOGUE_HELP, ModelFile, notify
+from estampage.cli.terminal import Author, CollectionFolder, CsvFile, ReportFile, console, progress_bar
+from estampage.errors import EstampageError
+
+if TYPE_CHECKING:
+    from estampage.collection import Collection, Scan
+
+app = typer.Typer(
+    help="Show, correct and search the signs that were read; map a catalogue.", no_args_is_help=True
+)
+FragmentId = Annotated[str, typer.Argument(metavar="FRAGMENT", help="An id or alias.")]
+SignId = Annotated[str, typer.Argument(metavar="SIGN", help="As `estampage signs show` lists it.")]
+
+
+@app.command()
+def show(folder: CollectionFolder, fragment: FragmentId) -> None:
+    """List a fragment's signs in reading order, with the alternatives."""
+    from estampage.collection import Collection
+    from estampage.workflows.signs import scan_signs
+
+    with Collection(folder) as collection:
+        for scan in collection.fragment(fragment).scans:
+            signs = scan_signs(collection, scan)
+            console.print(
+                scan.label if signs else f"{scan.label} has no signs. `estampage read` looks for them."
+            )
+            for sign in signs:
+                remark = "unlike the catalogue: " if sign.unfamiliar else ""
+                ranked = " ".join(one.label for one in sign.candidates)
+                console.print(f"  line {sign.line + 1}  {sign.id}  {sign.written}  ({remark}{ranked})")
+
+
+@app.command()
+def confirm(
+    folder: CollectionFolder,
+    fragment: FragmentId,
+    sign: SignId,
+    label: Annotated[str, typer.Argument(help="Any text; an empty one returns to the machine's reading.")],
+    author: Author = "",
+) -> None:
+    """Give a sign its label. Reading again never changes it."""
+    from estampage.collection import Collection
+    from estampage.workflows.sign_edits import confirm_sign
+
+    with Collection(folder) as collection:
+        confirm_sign(collection, _scan_with(collection, fragment, sign), sign, label, author=author)
+        console.print(collection.history(1)[0].summary + ".")
+
+
+@app.command()
+def delete(folder: CollectionFolder, fragment: FragmentId, sign: SignId, author: Author = "") -> None:
+    """Remove a box that is no sign. Reading again does not bring it back."""
+    from estampage.collection import Collection
+    from estampage.workflows.sign_edits import delete_sign
+
+    with Collection(folder) as collection:
+        delete_sign(collection, _scan_with(collection, fragment, sign), sign, author=author)
+    console.print("Deleted. `estampage undo` brings it back.")
+
+
+@app.command()
+def find(
+    folder: CollectionFolder,
+    label: Annotated[str | None, typer.Option(help="Find signs with this reading.")] = None,
+    image: Annotated[
+        Path | None, typer.Option(help="Find signs like this picture or drawing of one.")
+    ] = None,
+    like: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="FRAGMENT SIGN", help="Find signs like this one.")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="How many: by default all of a label, 50 like a picture.")
+    ] = None,
+    csv: CsvFile = None,
+    report: ReportFile = None,
+) -> None:
+    """Show where else a sign occurs."""
+    from estampage.collection import Collection
+    from estampage.exchange.sign_files import sign_image
+    from estampage.workflows import sign_search
+    from estampage.workflows.sign_reports import write_occurrences_report, write_occurrences_table
+
+    if sum(given is not None for given in (label, image, like)) != 1:
+        raise typer.BadParameter("Give one of --label, --image and --like.")
+    with Collection(folder) as collection:
+        if next(sign_search.all_signs(collection), None) is None:
+            raise EstampageError(f"{folder} has no signs yet. `estampage read` finds them.")
+        if image:
+            sought, found = (
+                image.name,
+                sign_search.occurrences_of_picture(collection, sign_image(image), top=top or 50),
+            )
+        elif like:
+            scan = _scan_with(collection, *like)
+            sought, found = (
+                " ".join(like),
+                sign_search.occurrences_of_sign(collection, scan, like[1], top=top or 50),
+            )
+        else:
+            sought = label or ""
+            found = sign_search.occurrences_of_label(collection, sought, top=top)
+        if csv:
+            write_occurrences_table(csv, found)
+        if report:
+            write_occurrences_report(report, collection, sought, found)
+    for one in found[: 20 if csv or report else None]:
+        console.print(f"{one.score:.2f}  {one.scan.label}  {one.sign.id}  {one.sign.written}")
+    console.print(f"Occurrences of {sought}: {len(found):,}.")
+
+
+@app.command("map")
+def map_catalogue(
+    catalogue: Annotated[Path, typer.Argument(help=CATALOGUE_HELP)],
+    report: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
+    layout: Literal["tsne", "isomap"] = "tsne",
+    model: ModelFile = None,
+) -> None:
+    """Draw a catalogue as a map of thumbnails, like signs near each other."""
+    from estampage.exchange.sign_files import read_catalogue
+    from estampage.signs.encoder import Encoder
+    from estampage.workflows.sign_reports import write_catalogue_map
+
+    known, encoder = read_catalogue(catalogue, notify), Encoder(model) if model else None
+    with progress_bar() as progress:
+        write_catalogue_map(report, known, catalogue.name, layout=layout, encoder=encoder, progress=progress)
+    console.print(f"The map is in {report}.")
+
+
+def _scan_with(collection: "Collection", fragment: str, sign_id: str) -> "Scan":
+    from estampage.workflows.signs import placed_signs
+
+    for scan in collection.fragment(fragment).scans:
+        if any(sign.id == sign_id for sign in placed_signs(collection, scan)):
+            return scan
+    raise EstampageError(f"There is no sign {sign_id} on {fragment}. `estampage signs show` lists them.")

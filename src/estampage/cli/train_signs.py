@@ -1,0 +1,33 @@
+"""`estampage train signs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from estampage.cli.sign_options import CATALOGUE_HELP, notify
+from estampage.cli.terminal import console, progress_bar
+
+
+def command(
+    catalogue: Annotated[Path, typer.Argument(help=CATALOGUE_HELP)],
+    out: Annotated[Path, typer.Option(help="The .onnx file to write.", dir_okay=False)],
+    minutes: Annotated[float, typer.Option(min=0.001, max=10_000, help="How long to train.")] = 5,
+    start: Annotated[Path | None, typer.Option(help="An encoder to go on from, not the shipped one.")] = None,
+) -> None:
+    """Tune the sign encoder on your own catalogue."""
+    from estampage.exchange.sign_files import read_catalogue
+    from estampage.workflows.train_signs import train_signs
+
+    known = read_catalogue(catalogue, notify)
+    with progress_bar() as progress:
+        tuned = train_signs(known, out, minutes=minutes, start=start, progress=progress)
+    console.print(f"Steps: {tuned.steps:,}. Use the encoder with --model {out}.")
+    if tuned.before is None or tuned.after is None:
+        console.print("No label has three examples, so none was held out and the gain is not measured.")
+        return
+    console.print(
+        f"Of {tuned.held_out:,} held-out signs, {tuned.before:.1%} ranked first before and {tuned.after:.1%} now."
+    )
+    if tuned.after <= tuned.before:
+        console.print("That is no gain: keep to the encoder that you had.")

@@ -1,0 +1,29 @@
+"""A catalogue and its corpus in one file, which a collection keeps so that it can be moved."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from estampage.exchange.atomic import replacing
+from estampage.signs.catalogue import Catalogue, Sign
+
+
+def write_archive(path: Path, catalogue: Catalogue, corpus: Sequence[str]) -> None:
+    signs = [(sign.label, sign.source, sign.image.shape) for sign in catalogue.signs]
+    facts = json.dumps([signs, catalogue.texts, list(corpus)]).encode()
+    pixels = np.concatenate([sign.image.ravel() for sign in catalogue.signs])
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, facts=np.frombuffer(facts, np.uint8), pixels=pixels)
+
+
+def read_archive(path: Path) -> tuple[Catalogue, list[str]]:
+    with np.load(path) as archive:
+        (signs, texts, corpus), pixels = json.loads(archive["facts"].tobytes()), archive["pixels"]
+    images = np.split(pixels, np.cumsum([height * width for _, _, (height, width) in signs])[:-1])
+    unpacked = (
+        Sign(image.reshape(shape), label, source)
+        for (label, source, shape), image in zip(signs, images, strict=True)
+    )
+    return Catalogue(tuple(unpacked), tuple(map(tuple, texts))), corpus

@@ -1,0 +1,75 @@
+"""Tables and HTML reports of identified signs."""
+
+from collections.abc import Sequence
+from math import exp
+from pathlib import Path
+
+import numpy as np
+
+from estampage.exchange.html import data_uri, write_report
+from estampage.exchange.tables import write_table
+from estampage.signs.catalogue import Catalogue, Sign, texts_of
+from estampage.signs.identification import Reading
+
+THUMBNAIL_PX = 96
+MOST_SHOWN = 2000
+
+
+def _thumbnail(image: np.ndarray) -> str:
+    return data_uri(image, longest_px=THUMBNAIL_PX)
+
+
+def polygon_text(polygon_px: Sequence[Sequence[float]]) -> str:
+    """As a `polygon` column is read."""
+    return " ".join(f"{x:g},{y:g}" for x, y in polygon_px)
+
+
+def write_rankings(path: Path, queries: Sequence[Sign], readings: Sequence[Reading]) -> None:
+    columns = ("file", "rank", "label", "score", "shape_rank", "unfamiliar", "text", "polygon")
+    rows = (
+        (
+            query.source,
+            rank,
+            one.label,
+            round(one.score, 4),
+            one.shape_rank,
+            "yes" * reading.unfamiliar,
+            query.text,
+            polygon_text(query.polygon_px),
+        )
+        for query, reading in zip(queries, readings, strict=True)
+        for rank, one in enumerate(reading.candidates, 1)
+    )
+    write_table(path, columns, rows)
+
+
+def write_identification_report(
+    path: Path, queries: Sequence[Sign], readings: Sequence[Reading], catalogue: Catalogue, summary: str
+) -> None:
+    """Each query beside its candidates, text by text. A catalogue picture is stored once, however often shown."""
+    shown = [place for text in texts_of(queries) for place in text][:MOST_SHOWN]
+    examples = {one.example for place in shown for one in readings[place].candidates}
+    write_report(
+        path,
+        "identified.html",
+        summary=summary,
+        total=len(queries),
+        rows=[(queries[place], _thumbnail(queries[place].image), readings[place]) for place in shown],
+        pictures={example: _thumbnail(catalogue.signs[example].image) for example in sorted(examples)},
+        exp=exp,
+    )
+
+
+def write_gallery(
+    path: Path, title: str, summary: str, groups: Sequence[tuple[str, Sequence[tuple[np.ndarray, str, str]]]]
+) -> None:
+    """Headed groups of signs, each sign a picture, a label and a remark."""
+    shown = [(heading, [(_thumbnail(image), *words) for image, *words in signs]) for heading, signs in groups]
+    write_report(path, "sign_gallery.html", heading=title, summary=summary, groups=shown)
+
+
+def write_map(path: Path, title: str, summary: str, signs: Sequence[Sign], cells: np.ndarray) -> None:
+    placed = [(_thumbnail(sign.image), sign, *cell) for sign, cell in zip(signs, cells.tolist(), strict=True)]
+    write_report(
+        path, "sign_map.html", heading=title, summary=summary, signs=placed, side=int(cells.max()) + 1
+    )

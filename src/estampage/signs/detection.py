@@ -1,0 +1,120 @@
+"""Find the signs on a rubbing, a hand copy or a photographed wall, at whatever scale it was scanned."""
+
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from estampage.models import open_network, shipped
+from estampage.signs.framing import is_blank
+
+MODEL = shipped("detector.onnx")
+SIGN_PX = 38  # the size at which the network sees signs best
+TILE_PX, HALO_PX = 768, 64
+MOST_PIXELS = 6_000_000  # shown to the network in one view
+THRESHOLD = 0.42
+FAINTEST = 0.2
+
+
+@dataclass(frozen=True)
+class Detections:
+    """(n, 4) boxes as x1, y1, x2, y2, and for each a confidence from 0 to 1."""
+
+    boxes_px: np.ndarray
+    confidences: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Detections":
+        return Detections(self.boxes_px[chosen], self.confidences[chosen])
+
+
+def overlaps(box: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The area that `box` shares with each of `boxes`, over their union and over the smaller one."""
+    shared = (np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(axis=1)
+    area, areas = (box[2:] - box[:2]).prod(), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    return shared / (area + areas - shared + 1e-9), shared / (np.minimum(area, areas) + 1e-9)
+
+
+def _cells(page: np.ndarray, model: Path) -> np.ndarray:
+    """The network's (5, h / 4, w / 4) answer, a tile at a time so that memory stays small."""
+    height, width = page.shape
+    page = np.pad(page, ((0, -height % 16), (0, -width % 16)), mode="edge")
+    cells = np.empty((5, page.shape[0] // 4, page.shape[1] // 4), np.float32)
+    for y, x in product(range(0, height, TILE_PX), range(0, width, TILE_PX)):
+        top, left = max(0, y - HALO_PX), max(0, x - HALO_PX)
+        tile = page[None, None, top : y + TILE_PX + HALO_PX, left : x + TILE_PX + HALO_PX]
+        answer = open_network(model).run(None, {"input": np.ascontiguousarray(tile)})[0][0]
+        core = answer[:, (y - top) // 4 :, (x - left) // 4 :][:, : TILE_PX // 4, : TILE_PX // 4]
+        cells[:, y // 4 : (y + TILE_PX) // 4, x // 4 : (x + TILE_PX) // 4] = core
+    return cells
+
+
+def _view(grey: np.ndarray, scale: float, model: Path, *, mirrored: bool = False) -> Detections:
+    """One look at the page: a box for each peak of confidence."""
+    size = np.maximum(np.round(np.array(grey.shape[::-1]) * scale), 4).astype(int)
+    page = cv2.resize(grey, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    dark, light = np.percentile(page[::2, ::2], (0.2, 98))
+    if light - dark < 8:  # a few marks on a large sheet
+        dark, light = float(page.min()), float(page.max())
+    page = ((page - (dark + light) / 2) * 3.5 / max(light - dark, 40)).astype(np.float32)
+    cells = _cells(page[:, ::-1] if mirrored else page, model)
+    heat = expit(cells[0])
+    rows, columns = np.nonzero((heat > FAINTEST / 2) & (heat >= cv2.dilate(heat, np.ones((3, 3)))))
+    middles = np.stack([columns, rows], axis=1) * 4 + 2
+    boxes = np.hstack([middles - cells[1:3, rows, columns].T, middles + cells[3:, rows, columns].T])
+    if mirrored:
+        boxes[:, ::2] = size[0] - boxes[:, 2::-2]
+    limit = np.tile(size, 2)
+    return Detections(boxes.clip(0, limit) / limit * np.tile(grey.shape[::-1], 2), heat[rows, columns])
+
+
+def _agreed(views: list[Detections]) -> Detections:
+    """Average the boxes that the views agree on. A view that misses a sign lowers its confidence."""
+    boxes = np.vstack([view.boxes_px for view in views])
+    confidences = np.concatenate([view.confidences for view in views])
+    seen_in = np.repeat(np.arange(len(views)), [len(view.confidences) for view in views])
+    left, fused = np.argsort(-confidences), []
+    while len(left):
+        same = overlaps(boxes[left[0]], boxes[left])[0] > 0.5
+        same[0] = True
+        group, left = left[same], left[~same]
+        best = group[np.unique(seen_in[group], return_index=True)[1]]
+        box = np.average(boxes[group], axis=0, weights=confidences[group] ** 2)
+        fused.append([*box, confidences[best].sum() / len(views)])
+    table = np.reshape(sorted(fused, key=lambda row: -row[4]), (-1, 5))
+    table = table[(table[:, 4] >= FAINTEST) & (table[:, 2:4] - table[:, :2] >= 4).all(axis=1)]
+    kept: list[int] = []
+    for index, row in enumerate(table):
+        if not (overlaps(row[:4], table[kept, :4])[1] > 0.6).any():
+            kept.append(index)
+    return Detections(table[kept, :4], table[kept, 4])
+
+
+def _scale(grey: np.ndarray, model: Path) -> float:
+    """The scale that brings this page's signs to SIGN_PX, going by the surest of a few looks."""
+    sizes, weights = [], []
+    largest = min(1.5, 1600 / max(grey.shape))
+    scale = 1.0 if largest > 1 else largest
+    while scale * max(grey.shape) >= 64 or not sizes:
+        found = _agreed([_view(grey, scale, model)])
+        extents = (found.boxes_px[:, 2:] - found.boxes_px[:, :2]).max(axis=1)
+        sizes.append(extents)
+        # By size, lest a few whole signs be outvoted by their own parts in a closer look.
+        weights.append(found.confidences**6 * extents)
+        scale /= 2
+    size, weight = np.concatenate(sizes), np.concatenate(weights)
+    if not len(size):
+        return min(0.5, largest)
+    return SIGN_PX / float(np.quantile(size, 0.5, weights=weight, method="inverted_cdf"))
+
+
+def detect_signs(grey: np.ndarray, *, threshold: float = THRESHOLD, model: Path = MODEL) -> Detections:
+    """Box the signs of an upright grey page, the surest first. Signs under about 12 pixels are missed."""
+    if is_blank(grey):
+        return Detections(np.empty((0, 4)), np.empty(0))
+    scale = min(_scale(grey, model), 2.5, (MOST_PIXELS / grey.size) ** 0.5)
+    looks = ((0.8, False), (1.0, True), (1.25, False))
+    found = _agreed([_view(grey, scale * zoom, model, mirrored=mirrored) for zoom, mirrored in looks])
+    return found[found.confidences >= threshold]

@@ -1,0 +1,77 @@
+"""Bring any picture of one sign to a common frame: trimmed, light on dark, square."""
+
+import cv2
+import numpy as np
+
+FRAME_PX = 48
+LARGEST_PX = 192
+FLAT = 0.12  # of the picture's contrast: a margin that varies less holds nothing
+MARGIN = 0.06
+LEAST_CONTRAST = 8
+
+
+def is_blank(grey: np.ndarray) -> bool:
+    """Whether the picture is too small or too even to show a sign."""
+    return min(grey.shape) < 2 or int(grey.max()) - int(grey.min()) < LEAST_CONTRAST
+
+
+def shrink(grey: np.ndarray, longest_px: int = LARGEST_PX) -> np.ndarray:
+    scale = longest_px / max(grey.shape)
+    if scale >= 1:
+        return grey
+    size = [max(2, round(side * scale)) for side in grey.shape[::-1]]
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+
+
+def _rim(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    # np.quantile costs more than all the rest of the framing.
+    index = int(share * (values.size - 1))
+    return float(np.partition(values.ravel(), index)[index])
+
+
+def trim(grey: np.ndarray) -> np.ndarray:
+    """Cut away even margins, of any tone, but for a narrow border."""
+    rim = np.sort(_rim(grey))
+    ground = (int(rim[len(rim) // 2]) + int(rim[len(rim) // 2 - 1])) / 2
+    marked = np.abs(grey - np.float32(ground)) > FLAT * (int(grey.max()) - int(grey.min()))
+    x, y, width, height = cv2.boundingRect(marked.view(np.uint8))
+    if not width:
+        return grey
+    border = max(1, round(MARGIN * max(width, height)))
+    return grey[max(0, y - border) : y + height + border, max(0, x - border) : x + width + border]
+
+
+def stroke_polarity(image: np.ndarray) -> float:
+    """Positive for light strokes on a dark ground, negative for the reverse.
+
+    Thin strokes skew the fine detail, while the edge of a bone does not. Solid shapes have no such
+    skew, and are told by how they differ from the rim.
+    """
+    detail = image - cv2.blur(image, (11, 11))
+    square = detail * detail
+    skew = float((square * detail).mean()) / (float(square.mean()) ** 1.5 + 1e-6)
+    return skew + float(image.mean() - _rim(image).mean()) / (float(image.std()) + 1e-6)
+
+
+def frame(grey: np.ndarray, size_px: int = FRAME_PX) -> np.ndarray:
+    """A float32 square with the ground near 0 and the strokes positive, in standard deviations.
+
+    A picture and its negative give the same frame. Narrow signs are widened part of the way, since
+    scribes squeeze a sign to fit its column.
+    """
+    sign = shrink(trim(grey)).astype(np.float32)
+    longest = max(sign.shape)
+    height, width = (2 * max(2, round(size_px / 2 * (side / longest) ** 0.65)) for side in sign.shape)
+    sign = cv2.resize(
+        sign, (width, height), interpolation=cv2.INTER_AREA if longest > size_px else cv2.INTER_LINEAR
+    )
+    if stroke_polarity(sign) < 0:
+        sign = 255 - sign
+    square = np.zeros((size_px, size_px), np.float32)
+    top, left = (size_px - height) // 2, (size_px - width) // 2
+    square[top : top + height, left : left + width] = (sign - _quantile(sign, 0.3)) / (sign.std() + 2)
+    return square

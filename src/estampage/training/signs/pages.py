@@ -1,0 +1,188 @@
+"""Simulated pages with known boxes: rubbings, hand copies and carved walls."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from estampage.training.signs import media
+from estampage.training.signs.grounds import Ground
+from estampage.training.signs.media import Rng, blur, noise, scratches, within
+
+TILE_PX = 144
+TILE = (TILE_PX, TILE_PX)
+FAR_PX = 9.0
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Greys from 0 (black) to 1, the boxes to find, and boxes that count neither way."""
+
+    image: np.ndarray
+    boxes: np.ndarray
+    doubtful: np.ndarray
+
+
+@dataclass
+class _Inscription:
+    """The distance fields of all the signs on a tile."""
+
+    fields: np.ndarray = field(default_factory=lambda: np.full((4, *TILE), FAR_PX, np.float32))
+    placed: list[tuple[tuple[slice, slice], np.ndarray]] = field(default_factory=list)
+
+    def place(self, sign: np.ndarray, x: float, y: float) -> None:
+        """Put the sign's middle at x, y."""
+        height, width = sign.shape[1:]
+        top, left = round(y - height / 2), round(x - width / 2)
+        window = np.s_[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+        target = self.fields[:, *window]
+        part = sign[:, max(-top, 0) :, max(-left, 0) :][:, : target.shape[1], : target.shape[2]]
+        if part.size:
+            np.minimum(target, part, out=target)
+            self.placed.append((window, (part[0] < 0.8) / max(1, np.count_nonzero(sign[0] < 0.8))))
+
+    def tile(self, image: np.ndarray, surface: np.ndarray) -> Tile:
+        """A sign is boxed as far as it lies on the surface, and is doubtful if most of it is gone."""
+        boxes: list[list[int]] = []
+        doubtful: list[list[int]] = []
+        for window, ink in self.placed:
+            kept = ink * surface[window]
+            if kept.sum() > 0.08:
+                x, y, width, height = cv2.boundingRect((kept > 0).view(np.uint8))
+                x, y = x + window[1].start, y + window[0].start
+                (boxes if kept.sum() > 0.45 else doubtful).append(
+                    [x - 1, y - 1, x + width + 1, y + height + 1]
+                )
+        return Tile(image, np.reshape(boxes, (-1, 4)), np.reshape(doubtful, (-1, 4)))
+
+
+def _sign(
+    shapes: np.ndarray, longest_px: float, rng: Rng, distortion: float, flatness: float = 1.0
+) -> tuple[np.ndarray, float, float]:
+    """A random sign's fields at the size asked, with its width and height."""
+    fields = media.warp(shapes[rng.integers(len(shapes))], rng, distortion)
+    x, y, width, height = cv2.boundingRect((fields[0] < 1.2).view(np.uint8))
+    scale = longest_px / max(width * flatness, height, 20)
+    part = fields[:, max(0, y - 8) : y + height + 8, max(0, x - 8) : x + width + 8]
+    sized = np.array([cv2.resize(plane, None, fx=scale, fy=scale) for plane in part])
+    return np.where(sized > 11, FAR_PX, sized * scale), width * scale, height * scale
+
+
+def _columns(shapes: np.ndarray, bone: np.ndarray, rng: Rng) -> _Inscription:
+    inscription = _Inscription()
+    size, lean, airy = np.exp(rng.uniform(np.log(19), np.log(66))), rng.normal(0, 0.08), rng.uniform(0.1, 0.6)
+    omitted = rng.choice([0.05, 0.3, 0.7])
+    x = rng.uniform(-0.3, 0.6) * size
+    while x < TILE_PX + size / 4:
+        y = rng.uniform(-0.8, 0.3) * size
+        while y < TILE_PX:
+            column, row = (min(max(int(at), 0), TILE_PX - 1) for at in (x + lean * y, y + size / 2))
+            if (
+                rng.random() < omitted
+                or not bone[max(0, row - 6) : row + 7, max(0, column - 6) : column + 7].any()
+            ):
+                y += size / 2
+                continue
+            sign, _, height = _sign(shapes, size * np.exp(rng.normal(0, 0.22)), rng, 1.0, 1.4)
+            inscription.place(sign, x + lean * y + rng.normal(0, 0.08) * size, y + height / 2)
+            y += height + size * airy * rng.uniform(0.15, 1.4)
+        x += size * (0.65 + airy * rng.uniform(0.2, 1.4))
+    return inscription
+
+
+def view(ground: Ground, rng: Rng) -> np.ndarray:
+    """A 2 x 3 matrix from the ground to a tile that is mostly, not always, centred on the bone."""
+    for _ in range(20 if rng.random() < 0.9 else 1):
+        y, x = (int(rng.integers(side)) for side in ground.bone.shape)
+        if ground.bone[y, x]:
+            break
+    matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.3, 0.4)))
+    matrix[:, 2] += TILE_PX / 2 - np.array([x, y])
+    return matrix
+
+
+def seen(image: np.ndarray, matrix: np.ndarray, outside: float) -> np.ndarray:
+    return cv2.warpAffine(image.astype(np.float32, copy=False), matrix, TILE, borderValue=outside)
+
+
+def _cracks(rng: Rng) -> np.ndarray:
+    """Grooves and breaks, far longer than any stroke, that swell and fade."""
+    drawn = np.ones(TILE, np.uint8)
+    for _ in range(rng.choice(4, p=[0.4, 0.33, 0.17, 0.1])):
+        heading = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.08, 40)) + rng.normal(0, 0.3, 40)
+        path = np.cumsum(np.stack([np.cos(heading), np.sin(heading)], axis=1), axis=0) * rng.uniform(2, 7)
+        cv2.polylines(drawn, [(path - path[20] + rng.random(2) * TILE_PX).astype(np.int32)], False, 0)
+    reach = rng.exponential(1.0) + noise(rng, 5, TILE) * 0.6 + noise(rng, 30, TILE) * 0.4
+    return within(cv2.distanceTransform(drawn, cv2.DIST_L2, 3), reach * rng.uniform(0.6, 1.5))
+
+
+def rubbing(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
+    matrix = view(ground, rng)
+    under, bone = seen(ground.wiped, matrix, 1), seen(ground.bone, matrix, 0) > 0.5
+    inscription = _columns(shapes, bone, rng)
+    reach = noise(rng, 9, TILE) * rng.uniform(0.1, 0.35) + noise(rng, 35, TILE) * rng.uniform(0.05, 0.3)
+    if rng.random() < 0.5:
+        cover = within(inscription.fields[0], reach + rng.uniform(-0.1, 0.7))
+    else:
+        cover = within(inscription.fields[1], reach + rng.uniform(0.6, 1.7))
+    wear = scratches(TILE, rng.choice([0, 0, 1, 4]), rng) * rng.uniform(0.3, 0.9)
+    image = media.rubbed(np.maximum(cover, np.maximum(wear, _cracks(rng))), under, rng, sharpness=1.3)
+    return inscription.tile(np.where(bone, image, under), bone & (blur(under, 2) < 0.8))
+
+
+def hand_copy(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
+    matrix = view(ground, rng)
+    bone = blur(seen(ground.bone, matrix, 0), 1) > 0.5
+    if rng.random() < 0.3:
+        bone[:] = True
+    inscription = _columns(shapes, bone, rng)
+    lines = within(inscription.fields[1], rng.uniform(0.5, 1.5) + noise(rng, 9, TILE) * 0.15) * bone
+    if rng.random() < 0.4:
+        lines = within(inscription.fields[0], rng.uniform(0, 0.5)) * bone
+    edge = cv2.morphologyEx(bone.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((rng.integers(2, 4),) * 2))
+    lines = np.maximum(lines, np.maximum(edge, _cracks(rng) * rng.uniform(0, 1)))
+    # The paper keeps its printed numbers, which are not signs.
+    paper = np.where(cv2.dilate(bone.view(np.uint8), np.ones((13, 13))), 1, seen(ground.wiped, matrix, 1))
+    return inscription.tile(paper * (1 - blur(lines, rng.uniform(0.3, 0.8))), bone)
+
+
+def wall(shapes: np.ndarray, rng: Rng) -> Tile:
+    """Ruled columns in which tall signs stand side by side and flat ones are stacked."""
+    inscription, rules = _Inscription(), np.zeros(TILE, np.float32)
+    pitch = rng.uniform(36, 84)
+    for left in np.arange(-rng.uniform(0, pitch), TILE_PX, pitch):
+        cv2.line(rules, (int(left), 0), (int(left + rng.normal(0, 2)), TILE_PX), 1, int(rng.integers(1, 3)))
+        y = -rng.uniform(0, pitch / 2)
+        while y < TILE_PX:
+            size = rng.uniform(0.65, 0.95) if rng.random() < 0.75 else rng.uniform(0.28, 0.5)
+            row = [_sign(shapes, pitch * size, rng, 0.5)]
+            if row[0][1] < 0.5 * pitch:
+                row += [_sign(shapes, pitch * rng.uniform(0.3, 0.9), rng, 0.5) for _ in range(3)]
+            row = [row[0], *[sign for sign in row[1:] if sign[1] + row[0][1] < 0.78 * pitch][:1]]
+            gap, height = (pitch - sum(s[1] for s in row)) / (len(row) + 1), max(s[2] for s in row)
+            x = left + gap
+            for sign, width, _ in row:
+                inscription.place(sign, x + width / 2, y + height / 2)
+                x += width + gap
+            y += height + pitch * rng.uniform(0.02, 0.16)
+    if rng.random() < 0.15:
+        dark = within(inscription.fields[0], rng.uniform(0.1, 0.6))
+    else:
+        dark = media.photographed(inscription.fields + 0.3, rng)
+    return inscription.tile(0.85 - dark - blur(rules, 0.7) * rng.uniform(0, 0.7), np.ones(TILE, bool))
+
+
+def real(ground: Ground, boxes: np.ndarray, doubtful: np.ndarray, rng: Rng) -> Tile:
+    """A real rubbing with the boxes that an earlier detector found, so that real cracks are learnt too."""
+    matrix = view(ground, rng)
+    scale = np.hypot(*matrix[0, :2])
+
+    def moved(some: np.ndarray) -> np.ndarray:
+        middle = (some[:, :2] + some[:, 2:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
+        half = (some[:, 2:] - some[:, :2]) / 2 * scale
+        return np.hstack([middle - half, middle + half])
+
+    boxes = moved(boxes)
+    inside = ((boxes > -4) & (boxes < TILE_PX + 4)).all(axis=1)
+    image = media.rubbed(np.zeros(TILE, np.float32), seen(ground.original, matrix, 1), rng)
+    return Tile(image, boxes[inside], np.vstack([moved(doubtful), boxes[~inside]]))

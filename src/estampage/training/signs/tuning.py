@@ -1,0 +1,49 @@
+"""Tune the encoder on a user's catalogue."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from estampage.progress import Progress, silent
+from estampage.signs.catalogue import Sign
+from estampage.training.signs import media
+from estampage.training.signs.encoder import Source, train_encoder
+from estampage.training.signs.networks import SignEncoder
+from estampage.training.signs.saving import save_network, saved_weights
+
+RATE = 0.003
+BATCH = 128
+
+
+def _is_drawing(grey: np.ndarray) -> bool:
+    """Most of a drawing is bare paper of one tone."""
+    return bool((np.abs(grey - np.median(grey)) <= 3).mean() > 0.5)
+
+
+def _grain(rng: np.random.Generator) -> np.ndarray:
+    """Speckled ink, to stand in for patches of real rubbings."""
+    canvas = (media.CANVAS_PX, media.CANVAS_PX)
+    return (media.noise(rng, int(rng.integers(15, 60)), canvas) * rng.uniform(0.03, 0.3) - 0.1).clip(-0.1, 1)
+
+
+def tune_encoder(
+    signs: Sequence[Sign], start: Path, out: Path, *, minutes: float, progress: Progress = silent
+) -> int:
+    """Every picture is varied as it is; drawings are also redrawn as rubbings and carvings. Gives the steps."""
+    encoder = SignEncoder()
+    encoder.load_state_dict(encoder.state_dict() | saved_weights(start))
+    drawings = [sign for sign in signs if _is_drawing(sign.image)]
+    redrawn = round(0.8 * BATCH * len(drawings) / len(signs))
+    sources = [Source("", [s.image for s in signs], [s.label for s in signs], BATCH - redrawn, {"own": 1})]
+    if redrawn:
+        shapes, mix = (
+            [media.shape_of(s.image) for s in drawings],
+            {"rubbing": 0.4, "photograph": 0.3, "drawing": 0.3},
+        )
+        sources.append(Source("", shapes, [s.label for s in drawings], redrawn, mix))
+    rng = np.random.default_rng(0)
+    patches = np.array([_grain(rng) for _ in range(300)], np.float16)
+    steps = train_encoder(encoder, sources, patches, minutes=minutes, rate=RATE, progress=progress)
+    save_network(encoder, out)
+    return steps
