@@ -77,6 +77,13 @@ def test_the_decisions_outlive_a_move_and_the_cache(folder, tmp_path, mishap):
         )
 
 
+def test_an_emptied_database_is_not_taken_for_a_new_one(folder):
+    (folder / "originals").mkdir()
+    (folder / "collection.sqlite").write_bytes(b"")
+    with pytest.raises(EstampageError, match="emptied"):
+        Collection(folder)
+
+
 def test_a_migration_backs_up_first(folder, monkeypatch):
     version = len(schema.MIGRATIONS)
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, ["UPDATE decisions SET kind = 'remark'"]])

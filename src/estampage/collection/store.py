@@ -31,6 +31,8 @@ class Collection:
         path = self.folder / DATABASE_NAME
         if not (create or path.is_file()):
             raise EstampageError(f"{folder} is not a collection. `estampage add` makes one.")
+        if not (create or path.stat().st_size) and (self.folder / "originals").exists():
+            raise EstampageError(f"{path} has been emptied. Put back a copy of that file.")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.database = Database(path)

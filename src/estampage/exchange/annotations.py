@@ -78,7 +78,7 @@ def _from_labelme(path: Path, document: Json) -> Annotated:
 
 def _from_coco(document: Json) -> list[Annotated]:
     labels = {category["id"]: category["name"] for category in document.get("categories", [])}
-    shapes = defaultdict(list)
+    shapes: dict[Any, list[Shape]] = defaultdict(list)
     for annotation in document["annotations"]:
         parts = annotation.get("segmentation")
         if isinstance(parts, list) and len(parts) == 1 and len(parts[0]) >= 6:

@@ -101,7 +101,8 @@ def _main_image(canvas: Json) -> Json:
     annotations = _each(canvas.get("images")) + on_pages
     for annotation in sorted(annotations, key=_is_partial):
         for body in _each(annotation.get("resource") or annotation.get("body")):
-            image = next(iter(_each(body.get("default") or body.get("items") or body.get("source"))), body)
+            inner = (part for key in ("default", "items", "source", "full") for part in _each(body.get(key)))
+            image = next(inner, body)
             if isinstance(image, dict) and kind_of(image) not in ("Sound", "Video", "Text", "TextualBody"):
                 return image | {"partial": _is_partial(annotation) or "selector" in body}
     return {}

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,6 +29,9 @@ _ROWS_ABOVE_HEADER = 50
 _END_MARK = "\uffff"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+# It warns of each style or validation rule that it would not write back, and nothing is written back.
+warnings.filterwarnings("ignore", module="openpyxl")
 
 Line = tuple[int, list[str]]
 
@@ -274,7 +278,9 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
         if count > MAX_ROWS:
             raise EstampageError(f"A sheet holds {MAX_ROWS:,} rows; write this table as CSV")
         sheet.append([cell(value) for value in row])
-    book.save(path)
+    packed = io.BytesIO()  # On a full disk, openpyxl leaves files open that complain later.
+    book.save(packed)
+    path.write_bytes(packed.getvalue())
 
 
 def _guarded(value: object) -> object:

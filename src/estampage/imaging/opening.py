@@ -17,16 +17,30 @@ from estampage.imaging.limits import MAX_PAGES, MAX_PIXELS, check_pages, check_p
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF")
 SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".j2k", ".jpx", ".gif", ".pdf"}
+    {
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".png",
+        ".tif",
+        ".tiff",
+        ".bmp",
+        ".webp",
+        ".jp2",
+        ".j2k",
+        ".jpx",
+        ".gif",
+        ".pdf",
+    }
 )
 
 # Decoding a colour folio takes most of a gigabyte, which a laptop does not have for every core.
 _LARGE_PIXELS = 30_000_000
 _LARGE_AT_ONCE = threading.Semaphore(2)
 
-# Pillow's own limit is below a folio page at 600 dpi, and `check_pixels` has the clearer message.
+# Pillow's own limit is below a folio page at 600 dpi, and its warnings add nothing to our errors.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
 @dataclass(frozen=True)

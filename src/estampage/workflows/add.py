@@ -107,6 +107,8 @@ def _review(
     """Point out what looks wrong among the scans of this run, as they now stand."""
     current = collection.scans_by_key(keys)
     scans = [current[key] for key in keys if key in current]
+    for listed in (summary.added, summary.updated, summary.known):
+        listed[:] = [current.get(scan.key, scan) for scan in listed]
     outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
     summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
     summary.crowded = [scan for scan, found in outlined if len(found.outlines) > 2]

@@ -55,8 +55,6 @@ def _check_database(collection: Collection, checked: Checked) -> bool:
         checked.repairs.append("Rebuilt the database's indexes.")
     if stale := collection.rebuild_scans():
         checked.repairs.append(f"Rebuilt scans from the log of decisions: {stale:,}.")
-    if not collection.scans(removed=True) and any(collection.folder.glob("originals/*/*")):
-        checked.faults.append("There are originals but no scans. Run `add` again, or put back the database.")
     return True
 
 

@@ -63,6 +63,8 @@ def test_a_photograph_s_tag_is_no_scale(empty, save):
     summary = add(empty, save("1.png", dpi=(350, 350)), medium="照片")
     assert empty.scans()[0].unscaled
     assert any("only within its own batch" in line for line in summary.lines())
+    add(empty, save("1.png", dpi=(350, 350)), medium="rubbing")
+    assert [(scan.medium, scan.dpi) for scan in empty.scans()] == [("rubbing", 350)]
 
 
 def test_adding_again_makes_no_doubles_and_changes_only_what_is_stated(empty, save, tmp_path):

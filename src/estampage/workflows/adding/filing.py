@@ -36,7 +36,7 @@ class Filer:
     def _file(self, page: Page, draft: Draft, known: list[Scan]) -> Scan:
         twins = [scan for scan in known if scan.region_px == draft.scan.region_px]
         if earlier := self._same_scan(page.entry, draft.scan, twins):
-            scan = self._update(page.entry, earlier)
+            scan = self._update(page.entry, earlier, draft.scan)
         else:
             key = scan_key(page.original, page.number, draft.scan.region_px, len(twins))
             stated = "fragment" in page.entry.stated and "caption" not in draft.scan.metadata
@@ -63,8 +63,10 @@ class Filer:
         by_file.sort(key=lambda twin: twin.file != scan.file)
         return next(iter(by_id + by_file), None)
 
-    def _update(self, entry: Entry, earlier: Scan) -> Scan:
+    def _update(self, entry: Entry, earlier: Scan, fresh: Scan) -> Scan:
         stated = dict(entry.stated)
+        if earlier.dpi_source in ("tag", "page", "assumed"):  # A corrected medium can make a tag count.
+            stated = {"dpi": fresh.dpi, "dpi_source": fresh.dpi_source} | stated
         number = earlier.fragment.removeprefix(earlier.book)
         if earlier.region_px:
             stated.pop("fragment", None)

@@ -56,9 +56,9 @@ def read_page(collection: Collection, page: Page, options: Options) -> list[Draf
     known = collection.imported_scans(page.original, page.number)
     if pieces := [scan for scan in known if scan.region_px]:
         drafts = [Draft(scan) for scan in pieces]
-    elif known and not options.split:
+    elif known and not options.split and page.entry.stated.get("medium") in (None, known[0].medium):
         scan = _whole_page(page, options, known[0].dpi, known[0].dpi_source)
-        drafts = [Draft(replace(scan, medium=scan.medium or known[0].medium))]
+        drafts = [Draft(replace(scan, medium=known[0].medium))]
     else:
         with page.entry.naming_faults():
             drafts = _read_picture(page, open_picture(page.entry.path, page.number), options)
@@ -101,7 +101,7 @@ def _whole_page(page: Page, options: Options, dpi: float, dpi_source: str) -> Sc
     entry = page.entry
     named = parse_name(entry.name, book=options.book)
     id_, side = (named.id, named.side) if page.alone else (f"{entry.name}-p{page.number + 1}", "")
-    scan = Scan("", id_, page.original, entry.file, dpi, dpi_source, side, "", page.number)  # type: ignore[arg-type]
+    scan = Scan("", id_, page.original, entry.file, dpi, dpi_source, side, "", page.number)
     return replace(scan, batch=entry.batch, origin=entry.origin, **entry.stated)
 
 

@@ -9,11 +9,13 @@ from estampage.exchange import iiif
 from estampage.exchange.downloads import is_url
 from estampage.exchange.json_files import read_json
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_table
-from estampage.imaging.opening import find_pictures
+from estampage.imaging.opening import SUFFIXES, find_pictures
 from estampage.progress import Progress
 from estampage.workflows.adding.entries import Entry, Options, as_text, stated_in_row, token
 from estampage.workflows.adding.manifests import fetch_entries
 from estampage.workflows.adding.summary import AddSummary
+
+_WORTH_A_WORD = {".csv", ".xlsx", ".heic", ".avif", ".psd", ".djvu", ".svg"}
 
 
 @dataclass
@@ -52,13 +54,20 @@ class Sources:
         return Entry(path, as_text(named.as_posix()), as_text(path.stem), batch_token, token(origin), stated)
 
     def _take_folder(self, folder: Path) -> None:
-        own = [(self.collection.folder / name).resolve() for name in ("originals", "cache")]
-        paths = [path for path in find_pictures(folder) if not any(map(path.resolve().is_relative_to, own))]
+        own = [(self.collection.folder / name).resolve() for name in ("originals", "cache", "proofs")]
+        paths = []
+        for path in find_pictures(folder, SUFFIXES | _WORTH_A_WORD):
+            if any(map(path.resolve().is_relative_to, own)):
+                continue
+            if path.suffix.lower() in SUFFIXES:
+                paths.append(path)
+            elif path.suffix.lower() in TABLE_SUFFIXES:
+                self.summary.notes.append(f"{path} was not read. If it gives ids or scales, add it too.")
+            else:
+                self.summary.notes.append(f"{path} was not read. Save it as TIFF, PNG, JPEG or PDF.")
         if not paths:
             raise EstampageError(f"{folder}: there are no pictures in this folder")
         self.entries += [self._entry(path, folder) for path in paths]
-        for table in sorted(path for path in folder.iterdir() if path.suffix.lower() in (".csv", ".xlsx")):
-            self.summary.notes.append(f"{table} was not read. If it gives ids or scales, add it too.")
 
     def _take_table(self, table: Table) -> None:
         if "file" in table.columns and "scan_key" not in table.columns:

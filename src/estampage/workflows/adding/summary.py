@@ -51,7 +51,11 @@ class AddSummary:
         """The summary in words, without the failures. A list shows its first `names` names."""
         fragments = len({scan.fragment for scan in self.added})
         counts = [f"Added {counted(len(self.added), 'scan')} of {counted(fragments, 'fragment')}"]
-        others = {"updated": self.updated, "already there": self.known, "failed": self.failures}
+        others: dict[str, Sequence[object]] = {
+            "updated": self.updated,
+            "already there": self.known,
+            "failed": self.failures,
+        }
         counts += [f"{len(items):,} {what}" for what, items in others.items() if items]
         lists = {
             "No piece was found on": self.blank,

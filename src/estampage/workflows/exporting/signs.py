@@ -26,7 +26,8 @@ def export_signs(collection: Collection, out: Path, form: SignFormat, *, progres
 
     The pictures are the upright pages that the coordinates refer to. Returns the count of signs.
     """
-    names, scans, shapes = picture_names(collection.scans()), {}, defaultdict(list)
+    names, scans = picture_names(collection.scans()), {}
+    shapes: dict[str, list[Shape]] = defaultdict(list)
     for scan, signs in all_signs(collection):
         scans[names[scan.key]] = scan
         shapes[names[scan.key]] += [Shape(one.polygon_px, one.label, bool(one.confirmed)) for one in signs]

@@ -62,10 +62,9 @@ class SignImporter:
         for shape in picture.shapes:
             polygon, label = np.array(shape.polygon_px) * zoom, shape.label if shape.confirmed else ""
             scan = _piece_at(scans, polygon.mean(axis=0))
-            own = scan and sign_in_place(standing[scan.key], polygon)
             if scan is None:
                 self._imported.left_out.append(f"a sign on {picture.file} that lies on no piece")
-            elif own is None:
+            elif (own := sign_in_place(standing[scan.key], polygon)) is None:
                 new.append((scan, polygon, label))
             elif label in ("", own.confirmed):
                 self._imported.known += 1
