@@ -1,0 +1,239 @@
+"""Measure the search for duplicates: python benchmarks/duplicates.py DATA PART... [--method dhf].
+
+plates, rubbings, copies  the listed pairs, through the command line
+paper                     noise, blur and darkness against five look-alikes
+third                     a third of a rubbing, inked again, among 1,000
+growth                    ten times as many scans as `rubbings`
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import combinations
+from pathlib import Path
+
+import cv2
+import duplicates_sift as sift
+import numpy as np
+
+from estampage.collection import Collection, Scan, scan_key
+from estampage.duplicates.search import examine_alone
+from estampage.duplicates.tracing import cut_out
+from estampage.exchange.tables import read_table, write_table
+from estampage.imaging.opening import find_pictures, open_picture
+from estampage.imaging.simulate.noise import noise_field
+from estampage.parallel import map_blocks
+from estampage.training.duplicates import reprints
+from estampage.training.duplicates.sources import split_rubbings
+from estampage.workflows.duplicates import duplicate_method, find_duplicates
+
+LEVELS = {"noise": (10, 20, 30, 40, 50), "blur": (1, 2, 3, 4, 5), "darkness": (0.8, 0.6, 0.4, 0.25, 0.1)}
+
+
+def estampage(*words) -> float:
+    start = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-m", "estampage", *map(str, words)], check=True, stdout=subprocess.DEVNULL
+    )
+    return round(time.perf_counter() - start, 1)
+
+
+def scored(options, folder: Path, table: Path) -> dict:
+    return json.loads(subprocess.check_output([sys.executable, options.scorer, "duplicates", folder, table]))
+
+
+def filled(folder: Path, files: dict[str, Path], book: str = "") -> Collection:
+    """A collection of these pictures, without the outlining that `add` does and this search does not use."""
+    collection = Collection(folder, create=True)
+    originals = {name: collection.store_original(path) for name, path in files.items()}
+    collection.put_scans(
+        Scan(scan_key(original, copy=number), name, original, files[name].name, 300, book=book)
+        for number, (name, original) in enumerate(originals.items())
+    )
+    return collection
+
+
+def listed_pairs(options, name: str) -> dict:
+    folder, out = options.data / "duplicates" / name, options.out
+    files = {row["id"]: row.path() for row in read_table(folder / "catalogue.csv")}
+    filled(out / name, files).close()
+    seconds = estampage("duplicates", out / name, "--method", options.method, "--csv", out / f"{name}.csv")
+    truth = {frozenset((row["a"], row["b"])) for row in read_table(folder / "duplicates.csv")}
+    verified = {frozenset((row["a"], row["b"])) for row in read_table(out / f"{name}.csv") if row["relation"]}
+    figures = scored(options, folder, out / f"{name}.csv") | {
+        "listed and verified": f"{len(truth & verified)} of {len(truth)}",
+        "verified but unlisted": len(verified - truth),
+        "seconds": seconds,
+    }
+    if options.method == "learned":
+        figures["SIFT"] = sift_on_listed(options, folder, files, set().union(*truth))
+    return figures
+
+
+def sift_on_listed(options, folder: Path, files: dict[str, Path], queries: set[str]) -> dict:
+    """Only the scored queries are matched against all. The time of all pairs comes from 1,000 at random."""
+    start = time.perf_counter()
+    described = dict(
+        zip(
+            files,
+            map_blocks(lambda path: sift.describe(open_picture(path).grey), files.values()),
+            strict=True,
+        )
+    )
+    every = list(combinations(files, 2))
+    sample = [every[place] for place in np.random.default_rng(0).choice(len(every), 1000, replace=False)]
+
+    def inliers(pairs):
+        return dict(
+            zip(pairs, sift.inliers_of([(described[a], described[b]) for a, b in pairs]), strict=True)
+        )
+
+    describing, start = time.perf_counter() - start, time.perf_counter()
+    inliers(sample)
+    seconds = describing + (time.perf_counter() - start) * len(every) / len(sample)
+    counts = inliers([pair for pair in every if queries & set(pair)])
+    rows = [(*way, count) for pair, count in counts.items() for way in (pair, pair[::-1])]
+    write_table(options.out / "sift.csv", ("a", "b", "score"), rows)
+    return scored(options, folder, options.out / "sift.csv") | {"seconds for all pairs": round(seconds)}
+
+
+def disturbed(grey: np.ndarray, kind: str, level: float, rng: np.random.Generator) -> np.ndarray:
+    if kind == "blur":
+        return cv2.GaussianBlur(grey, (0, 0), level)
+    changed = grey * level if kind == "darkness" else grey + rng.normal(0, level, grey.shape)
+    return changed.round().clip(0, 255).astype(np.uint8)
+
+
+def thumbnail(grey: np.ndarray) -> np.ndarray:
+    small = cv2.resize(cut_out(grey).grey, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(float)
+    return (small - small.mean()) / small.std()
+
+
+def paper(options, _: str) -> dict:
+    """As in the paper, the 300 are dealt into three groups, one for each kind of interference."""
+    method = duplicate_method(options.method)
+    paths = find_pictures(options.data / "rubbings")
+    greys = [open_picture(path).grey for path in paths]
+    thumbnails = np.array(list(map_blocks(thumbnail, greys)))
+    unseen = [paths.index(path) for path in split_rubbings(options.data)[1]]
+    chosen = np.random.default_rng(0).choice(unseen, 300, replace=False)
+    kinds = {own: kind for kind, group in zip(LEVELS, np.split(chosen, 3), strict=True) for own in group}
+
+    def ours(grey):
+        return (cutout := cut_out(grey)) and method.describe(cutout)
+
+    def our_score(query, other):
+        finding = query and examine_alone(method, query, other)
+        return finding.score if finding else -np.inf
+
+    judges = {options.method: (ours, our_score)}
+    if options.method == "learned":
+        judges["SIFT"] = sift.describe, sift.inliers
+    six = {
+        own: [own, *(n for n in np.argsort(-thumbnails @ thumbnails[own])[:6] if n != own)] for own in chosen
+    }
+    return {name: recognised(greys, six, kinds, *judge) for name, judge in judges.items()}
+
+
+def recognised(greys, six, kinds, describe, score) -> dict:
+    needed = sorted({one for group in six.values() for one in group})
+    described = dict(zip(needed, map_blocks(lambda one: describe(greys[one]), needed), strict=True))
+
+    def firsts(own):
+        rng = np.random.default_rng(own)
+        queries = (describe(disturbed(greys[own], kinds[own], level, rng)) for level in LEVELS[kinds[own]])
+        scores = np.array([[score(query, described[other]) for other in six[own]] for query in queries])
+        return scores[:, 0] > scores[:, 1:].max(axis=1)
+
+    hits = np.array(list(map_blocks(firsts, kinds)))
+    return {kind: hits[[kinds[own] == kind for own in kinds]].mean(axis=0).tolist() for kind in LEVELS}
+
+
+def third(options, _: str) -> dict:
+    """The thirds come from rubbings that no model has learned from, and are turned and rescaled too."""
+    learned, unseen = split_rubbings(options.data)
+    wholes, parts = {path.stem: path for path in [*unseen, *learned][:1000]}, {}
+    rng = np.random.default_rng(0)
+    for path in rng.permutation(unseen):
+        if len(parts) < 200 and (original := reprints.take_apart(open_picture(path).grey)):
+            ink = reprints.ink_again(reprints.break_off(original, rng, 1 / 3), rng)
+            parts[f"third of {path.stem}"] = target = options.out / f"third of {path.stem}.png"
+            cv2.imwrite(
+                target, reprints.print_on_page(ink, rng, zoom=rng.uniform(0.8, 1.2), stray_px=0.5).grey
+            )
+    filled(options.out / "third", wholes).close()
+    with filled(options.out / "third", parts, book="thirds") as collection:
+        search = find_duplicates(collection, book="thirds", method=duplicate_method(options.method))
+        bests = [next((one for one in found if not one.b.book), None) for found in search.lists()]
+    right = [one for one in bests if one and one.a.fragment == f"third of {one.b.fragment}"]
+    figures = {
+        "R@1": len(right) / len(parts),
+        "called contained": sum(one.relation == "contained" for one in right) / len(parts),
+    }
+    if options.method == "learned":
+        # Fifty queries keep the exhaustive baseline short.
+        library = list(map_blocks(lambda path: sift.describe(open_picture(path).grey), wholes.values()))
+        hits = []
+        for name in list(parts)[:50]:
+            query = sift.describe(open_picture(parts[name]).grey)
+            counts = sift.inliers_of([(query, whole) for whole in library])
+            own = counts.pop(list(wholes).index(name.removeprefix("third of ")))
+            hits.append(own > max(counts))
+        figures["SIFT R@1"] = float(np.mean(hits))
+    return figures
+
+
+def growth(options, _: str) -> dict:
+    """Each scan of `rubbings` and nine more of its size and ink, bent until they are other bones."""
+    files = {row["id"]: row.path() for row in read_table(options.data / "duplicates/rubbings/catalogue.csv")}
+
+    def bent(numbered):
+        number, (name, path) = numbered
+        rng, grey = np.random.default_rng(number), open_picture(path).grey
+        grid = np.dstack(np.meshgrid(*(np.arange(size, dtype=np.float32) for size in grey.shape[::-1])))
+        made = {f"{name}~{copy}": options.out / f"bent {number} {copy}.jpg" for copy in range(9)}
+        for target in made.values():
+            drift = 16 * np.dstack([noise_field(rng, grey.shape, 60) for _ in "xy"])
+            cv2.imwrite(
+                target, cv2.remap(grey, grid + drift, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            )
+        return made
+
+    many = files | {
+        name: path for made in map_blocks(bent, enumerate(files.items())) for name, path in made.items()
+    }
+    figures = {}
+    for scans in (files, many):
+        folder = options.out / f"growth {len(scans)}"
+        filled(folder, scans).close()
+        seconds = estampage("duplicates", folder, "--method", options.method, "--csv", folder / "found.csv")
+        peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+        figures[f"{len(scans)} scans"] = {"seconds": seconds, "peak GB on Linux": round(peak_gb, 2)}
+    return figures
+
+
+PARTS = dict.fromkeys(("plates", "rubbings", "copies"), listed_pairs) | {
+    "paper": paper,
+    "third": third,
+    "growth": growth,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--method", default="learned", choices=("learned", "dhf"))
+    parser.add_argument("--scorer", type=Path, help="default: DATA/../score.py")
+    parser.add_argument("--out", type=Path, help="a new folder to keep the collections and tables in")
+    options = parser.parse_args()
+    options.scorer = options.scorer or options.data.parent / "score.py"
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        options.out = options.out or Path(scratch)
+        options.out.mkdir(parents=True, exist_ok=True)
+        for part in options.parts:
+            print(part, json.dumps(PARTS[part](options, part)), flush=True)

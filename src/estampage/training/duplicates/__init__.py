@@ -1,0 +1,1 @@
+"""How the models for duplicates are made: `python -m estampage.training.duplicates --help`."""

@@ -1,0 +1,101 @@
+"""The network that describes a polar patch, and its training."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from estampage.duplicates.keypoints import RAYS, RINGS
+from estampage.duplicates.wheels import CHANNELS, SPOKES
+from estampage.progress import Progress
+from estampage.training.duplicates.patches import PatchPairs
+from estampage.training.onnx_files import export_network
+from estampage.training.signs.descent import descend
+
+WIDTH = 96
+BATCH = 384
+SHARPNESS = 14.0
+
+
+def _with_neighbours(x: Tensor, steps: tuple[int, ...]) -> Tensor:
+    return torch.cat([x, *(x.roll(step, 1) for step in steps)], 2)
+
+
+class PatchEncoder(nn.Module):
+    """Polar patches to wheels. Every layer is a convolution around the circle, so a wheel turns with its patch."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Linear(5 * RINGS * 2, WIDTH)
+        self.blocks = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in range(3))
+        self.hubs = nn.ModuleList(nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(3))
+        self.head = nn.Linear(WIDTH, CHANNELS + 1)
+
+    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        """Unit wheels (n, SPOKES, CHANNELS), and each spoke's logit of being the patch's own direction."""
+        strokes, bone = (patches.float() / 255).unbind(3)
+        strokes = strokes - strokes.mean((1, 2), keepdim=True)
+        strokes = strokes / ((strokes * strokes).mean((1, 2), keepdim=True) + 0.002).sqrt()
+        rays = torch.cat([strokes, 1.5 * (1 - bone)], 2)
+        x = self.stem(_with_neighbours(rays, (-2, -1, 1, 2))[:, :: RAYS // SPOKES]).relu()
+        for block, hub, step in zip(self.blocks, self.hubs, (1, 2, 4), strict=True):
+            x = x + (block(_with_neighbours(x, (-step, step))) + hub(x.mean(1, keepdim=True))).relu()
+        out = self.head(x).float()
+        wheels = out[..., :CHANNELS]
+        return wheels / (wheels * wheels).sum((1, 2), keepdim=True).sqrt(), 4 * out[..., CHANNELS]
+
+
+def _turned(wheels: Tensor, angles: Tensor) -> Tensor:
+    phase = torch.exp(-1j * angles[:, None] * torch.arange(SPOKES // 2 + 1))
+    return torch.fft.irfft(torch.fft.rfft(wheels, dim=1) * phase[..., None], SPOKES, dim=1)
+
+
+def _flipped(x: Tensor, which: Tensor) -> Tensor:
+    x = x.clone()
+    x[which] = x[which].flip(1).roll(1, 1)
+    return x
+
+
+def _loss(network: PatchEncoder, patches: Tensor, turns: Tensor) -> Tensor:
+    """Each wheel must pick its mate out of the batch, and the two must point the same way.
+
+    Mirroring a patch must only reverse its spokes, so that one description serves for a mirrored print too.
+    """
+    count = len(patches)
+    patches, mirrored = patches.transpose(0, 1).flatten(0, 1), torch.rand(2 * count) < 0.5
+    wheels, logits = network(_flipped(patches, mirrored))
+    with torch.autocast("cpu", enabled=False):
+        both = _flipped(torch.cat([wheels, logits[..., None]], 2), mirrored)
+        both = torch.cat([both[:count], _turned(both[count:], turns)])
+        first, second = both[..., CHANNELS].log_softmax(1).split(count)
+        near = torch.stack([second, second.roll(1, 1) - 1, second.roll(-1, 1) - 1]).logsumexp(0)
+        pointing = -(first + near).logsumexp(1).mean()
+
+        upright = -first.argmax(1) * (2 * math.pi / SPOKES)
+        angles = upright.repeat(2) + 0.09 * torch.randn(2 * count)
+        a, b = functional.normalize(_turned(both[..., :CHANNELS], angles).flatten(1)).split(count)
+        rivals = torch.cat([b, b.view(count, SPOKES, CHANNELS).flip(1).roll(1, 1).flatten(1)])
+        alike, mates = SHARPNESS * a @ rivals.T, torch.arange(count)
+        picking = functional.cross_entropy(alike, mates) + functional.cross_entropy(alike[:, :count].T, mates)
+        return picking / 2 + 0.5 * pointing
+
+
+def train_encoder(pairs: PatchPairs, target: Path, *, minutes: float, progress: Progress) -> int:
+    """Train from nothing and write the ONNX file. Gives the number of steps."""
+    torch.manual_seed(0)
+    rng, network = np.random.default_rng(0), PatchEncoder()
+
+    def losses() -> Iterator[Callable[[], Tensor]]:
+        while True:
+            chosen = rng.integers(len(pairs.turns), size=BATCH)
+            patches = torch.from_numpy(pairs.patches[chosen]).roll(int(rng.integers(RAYS)), 2)
+            yield partial(_loss, network, patches, torch.from_numpy(pairs.turns[chosen]).float())
+
+    steps = descend(network, losses(), minutes=minutes, rate=0.012, progress=progress)
+    export_network(network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("wheels", "pointing"))
+    return steps

@@ -1,0 +1,91 @@
+"""Fitting the weights that turn evidence into a score, on the pairs that a real search proposes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from estampage.duplicates import search
+from estampage.duplicates.evidence import Evidence
+from estampage.duplicates.features import Features, Method
+from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.verdicts import Finding, terms
+from estampage.imaging.opening import open_picture
+from estampage.parallel import map_blocks
+from estampage.training.duplicates.sources import look_alike, three_prints
+
+RIGHT_POSE_PX = 15
+STEP_PX = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Print:
+    bone: str
+    features: Features
+    source: np.ndarray | None
+    """For every `STEP_PX`th pixel of a simulated print, its place in the original."""
+
+
+def examined_pairs(method: Method, paths: Sequence[Path], signs: np.ndarray) -> list[tuple[Evidence, bool]]:
+    """Search a collection made of these rubbings, and say of each pair examined whether it is one bone.
+
+    Every other rubbing stands as it is. The rest are printed three times, and lend their outline to a
+    look-alike with other writing.
+    """
+
+    def prints_of(number: int) -> list[_Print]:
+        path, rng = paths[number], np.random.default_rng([1, number])
+        made: list[tuple[str, np.ndarray, np.ndarray | None]] = [(path.stem, open_picture(path).grey, None)]
+        if number % 2:
+            made = [
+                (path.stem, one.grey, one.source[::STEP_PX, ::STEP_PX].copy())
+                for one in three_prints(path, rng, signs)
+            ]
+            made += [(f"like {path.stem}", one.grey, None) for one in look_alike(path, rng, signs)]
+        return [
+            _Print(bone, method.describe(cutout), source)
+            for bone, grey, source in made
+            if (cutout := cut_out(grey))
+        ]
+
+    made = (one for some in map_blocks(prints_of, range(len(paths))) for one in some)
+    prints = {str(number): one for number, one in enumerate(made)}
+    keys, load = list(prints), lambda key: prints[key].features
+    index = search.new_index(method, keys, load)
+    search.extend_index(index, method, keys, load)
+    shortlists = search.retrieve(
+        index, method, keys, load, lambda key: np.arange(len(keys)) != int(key), top=50
+    )
+    return [
+        (finding.evidence, prints[a].bone == prints[b].bone)
+        for block in search.verify(method, search.worth_examining(shortlists, keys), load)
+        for (a, b), finding in block.items()
+        if finding and (prints[a].bone != prints[b].bone or _rightly_posed(prints[a], prints[b], finding))
+    ]
+
+
+def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
+    """Write each term's weight in a logistic regression."""
+    rows = [terms(evidence) for evidence, _ in pairs]
+    model = LogisticRegression(C=3, max_iter=2000).fit(
+        [list(row.values()) for row in rows], [right for _, right in pairs]
+    )
+    weights = dict(zip(rows[0], model.coef_[0].round(3).tolist(), strict=True))
+    target.write_text(
+        json.dumps(weights | {"intercept": round(model.intercept_[0], 3)}, indent=2) + "\n", encoding="utf-8"
+    )
+
+
+def _rightly_posed(a: _Print, b: _Print, finding: Finding) -> bool:
+    in_b = cv2.transform(b.features.points[None, :, :2], b.features.tracing.to_original[:2])
+    in_a = cv2.transform(in_b, finding.b_to_a[:2])
+    one, other = (
+        cv2.remap(print_.source, places / STEP_PX, None, cv2.INTER_LINEAR, borderValue=(np.nan, np.nan))
+        for print_, places in ((a, in_a), (b, in_b))
+    )
+    apart = np.linalg.norm(one - other, axis=2)
+    return bool((apart < RIGHT_POSE_PX).sum() > (apart >= RIGHT_POSE_PX).sum())

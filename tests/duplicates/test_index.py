@@ -1,0 +1,42 @@
+import io
+
+import numpy as np
+import pytest
+
+from estampage.duplicates.features import unit
+from estampage.duplicates.index import EXACT_BELOW, PointIndex
+
+POINTS = 200
+
+
+def invented(scans):
+    rng = np.random.default_rng(0)
+    points = rng.uniform([0, 0, 3, 0], [300, 300, 6, 2 * np.pi], (scans, POINTS, 4)).astype(np.float32)
+    vectors = unit(rng.standard_normal((scans * POINTS, 32)))
+    index = PointIndex.train(vectors, points=len(vectors), scans=scans)
+    index.extend([([str(scan) for scan in range(scans)], list(points), vectors)])
+    return index, points, vectors.reshape(scans, POINTS, -1)
+
+
+@pytest.mark.parametrize("scans", [10, EXACT_BELOW // POINTS + 1])
+def test_a_few_points_in_agreement_outvote_more_in_disorder(scans):
+    index, points, vectors = invented(scans)
+    saved = io.BytesIO()
+    index.save(saved)
+    saved.seek(0)
+
+    moved = (points[7, :12, :2] @ [1, 1j]) * 1.5 * np.exp(0.7j)
+    agreeing = np.column_stack([moved.real, moved.imag, points[7, :12, 2] * 1.5, points[7, :12, 3] + 0.7])
+    query = np.concatenate([agreeing, points[4, :40]]).astype(np.float32)
+    plain = np.concatenate([vectors[7, :12], vectors[3, :40]])
+    shortlist = PointIndex.load(saved).search(query, np.stack([plain, -plain]), np.ones(scans, bool), top=5)
+
+    guess = shortlist.guess(0)
+    assert (shortlist.scans[0], guess.mirrored) == (7, False)
+    assert (guess.turn, guess.zoom) == pytest.approx((0.7, 1.5), abs=0.02)
+
+
+def test_only_allowed_scans_are_listed():
+    index, points, vectors = invented(10)
+    shortlist = index.search(points[2], np.stack([vectors[2]] * 2), np.arange(10) != 2, top=50)
+    assert set(shortlist.scans) == set(range(10)) - {2}
