@@ -28,7 +28,7 @@ def test_spellings_of_one_id_share_a_key():
 
 
 def test_only_a_known_catalogue_with_a_number_is_a_citation():
-    assert [cites_catalogue(id_) for id_ in ["懷特12", "h7", "IMG_12", "12", "b"]] == [True, True] + [
+    assert [cites_catalogue(id_) for id_ in ["懷特12", "h00007", "IMG_12", "12", "b7"]] == [True, True] + [
         False
     ] * 3
 

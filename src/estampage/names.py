@@ -109,7 +109,8 @@ def book_of(id_: str) -> str:
 
 def cites_catalogue(id_: str) -> bool:
     """Whether an id names a well-known catalogue, and so means the same bone wherever it stands."""
-    return book_of(id_) in _BOOKS and any(character.isdigit() for character in id_)
+    anyone_s = re.match(r"[A-Za-z]\d{1,3}(?!\d)", id_)  # b00007 is 合補7, but b7 could be anything.
+    return book_of(id_) in _BOOKS and not anyone_s and any(character.isdigit() for character in id_)
 
 
 def name_key(id_: str) -> str:

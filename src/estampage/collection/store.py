@@ -53,7 +53,7 @@ class Collection:
         self.cache.database.close()
 
     def store_original(self, source: Path, name: str = "") -> str:
-        """Copy a file in under its content name (`name`, if that is known already), and return the name."""
+        """Copy a file in under its `original_name`, unless a sound copy is there, and return that name."""
         name = name or self.original_name(source)
         if not is_intact(self.original_path(name)):
             copy_original(source, self.original_path(name))

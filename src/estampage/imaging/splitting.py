@@ -18,10 +18,12 @@ _CAPTION = re.compile(
     r"(?!.*(?:plate|page|[圖图]版|[頁页]))(?=.*[\d〇一二三四五六七八九十]).{1,40}", re.IGNORECASE
 )
 
+Region = tuple[int, int, int, int]
+
 
 @dataclass(frozen=True)
 class Piece:
-    region_px: tuple[int, int, int, int]
+    region_px: Region
     caption: str
 
 
@@ -30,32 +32,41 @@ def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> li
 
     Each picture that was placed or pasted on the page is outlined by itself, as if it were a file.
     """
-    layout, px_per_mm = layout or Layout(), dpi / MM_PER_INCH
-    rest, height, width = _without_text(picture.grey, layout.phrases), *picture.grey.shape
-    boxes = _apart(layout.pictures_px, width, height) or [one.box_px for one in find_cuttings(rest)]
-    rest_colour = None if picture.colour is None else picture.colour.copy()
-    paper = np.percentile(rest[::8, ::8], 90)
+    layout, (height, width) = layout or Layout(), picture.grey.shape
+    paper = int(np.percentile(picture.grey[::8, ::8], 90))
+    rest = Picture(
+        _without_text(picture.grey, layout.phrases, paper),
+        None if picture.colour is None else picture.colour.copy(),
+    )
+    boxes = _apart(layout.pictures_px, width, height) or [one.box_px for one in find_cuttings(rest.grey)]
     found = []
-    for x1, y1, x2, y2 in [*boxes, (0, 0, width, height)]:
-        colour = None if rest_colour is None else rest_colour[y1:y2, x1:x2]
-        outlines = find_outlines(rest[y1:y2, x1:x2], dpi, colour=colour).outlines
-        for outline in outlines:
-            ring_px = outline.points_mm * px_per_mm + [x1, y1]
-            around = np.array([ring_px.min(axis=0), ring_px.max(axis=0)])
-            corners = (around + np.array([[-1], [1]]) * MARGIN_MM * px_per_mm).clip([x1, y1], [x2, y2])
-            alone = len(outlines) == 1 and (x1, y1, x2, y2) in boxes
-            region = (x1, y1, x2, y2) if alone else tuple(corners.round().astype(int).ravel().tolist())
-            found.append((ring_px / px_per_mm, region))
-        rest[max(0, y1 - 3) : y2 + 3, max(0, x1 - 3) : x2 + 3] = paper
-        if rest_colour is not None:
-            rest_colour[max(0, y1 - 3) : y2 + 3, max(0, x1 - 3) : x2 + 3] = paper
-    order = _reading_order([ring for ring, _ in found])
+    for box in boxes:
+        inside = _pieces_in(rest, box, dpi)
+        found += [(inside[0][0], box)] if len(inside) == 1 else inside
+        x1, y1, x2, y2 = np.add(box, [-3, -3, 3, 3]).clip(0)
+        for pixels in (rest.grey, rest.colour):
+            if pixels is not None:
+                pixels[y1:y2, x1:x2] = paper
+    found += _pieces_in(rest, (0, 0, width, height), dpi)
+    rings_mm = [ring for ring, _ in found]
     phrases = [one for one in layout.phrases if _CAPTION.fullmatch(one.text)]
-    captions = _captions([ring for ring, _ in found], phrases, px_per_mm)
-    return [Piece(found[number][1], captions.get(number, "")) for number in order]
+    captions = _captions(rings_mm, phrases, dpi / MM_PER_INCH)
+    return [Piece(found[number][1], captions.get(number, "")) for number in _reading_order(rings_mm)]
 
 
-def _apart(pictures_px: Sequence[Box], width: int, height: int) -> list[tuple[int, int, int, int]]:
+def _pieces_in(page: Picture, box: Region, dpi: float) -> list[tuple[np.ndarray, Region]]:
+    """The outline of each piece in a box, in the page's millimetres, and a region around it."""
+    (x1, y1, x2, y2), px_per_mm = box, dpi / MM_PER_INCH
+    colour = None if page.colour is None else page.colour[y1:y2, x1:x2]
+    pieces = []
+    for outline in find_outlines(page.grey[y1:y2, x1:x2], dpi, colour=colour).outlines:
+        around_px = np.add(outline.box_mm, np.array([-1, -1, 1, 1]) * MARGIN_MM) * px_per_mm + [x1, y1] * 2
+        region = tuple(around_px.clip([x1, y1] * 2, [x2, y2] * 2).round().astype(int).tolist())
+        pieces.append((outline.points_mm + np.array([x1, y1]) / px_per_mm, region))
+    return pieces
+
+
+def _apart(pictures_px: Sequence[Box], width: int, height: int) -> list[Region]:
     """The boxes of the pictures that touch no other. Those that do may be strips or layers of one scan."""
     boxes = np.reshape(pictures_px, (-1, 4)).clip(0, [width, height] * 2).round().astype(int)
     touching = ((boxes[:, None, :2] <= boxes[:, 2:] + 1) & (boxes[:, :2] <= boxes[:, None, 2:] + 1)).all(
@@ -68,9 +79,9 @@ def _apart(pictures_px: Sequence[Box], width: int, height: int) -> list[tuple[in
     ]
 
 
-def _without_text(grey: np.ndarray, phrases: Sequence[Phrase]) -> np.ndarray:
+def _without_text(grey: np.ndarray, phrases: Sequence[Phrase], paper: int) -> np.ndarray:
     """Paint out print. Text that OCR imagined on a rubbing does not stand on paper, and stays."""
-    cleared, paper = grey.copy(), np.percentile(grey[::8, ::8], 90)
+    cleared = grey.copy()
     for phrase in phrases:
         x1, y1, x2, y2 = (max(0, round(edge)) for edge in phrase.box_px)
         box = cleared[y1:y2, x1:x2]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
@@ -12,11 +13,11 @@ from estampage.imaging.scale import odd_strokes
 from estampage.names import book_of
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.adding.entries import Options
+from estampage.workflows.adding.entries import Entry, Options
 from estampage.workflows.adding.filing import Filer
 from estampage.workflows.adding.manifests import downloads_folder
 from estampage.workflows.adding.metadata import attach_table
-from estampage.workflows.adding.pages import Page, list_pages, read_page
+from estampage.workflows.adding.pages import Page, list_pages, read_content, read_page
 from estampage.workflows.adding.proofs import write_proof
 from estampage.workflows.adding.sources import Sources
 from estampage.workflows.adding.summary import AddSummary
@@ -49,15 +50,10 @@ def add(
     gathered = Sources(collection, options, summary, progress, root)
     for source in [sources] if isinstance(sources, Path | str) else sources:
         gathered.take(source)
-    listed = _each(
-        lambda entry: list_pages(collection, entry, options),
-        gathered.entries,
-        "Reading files",
-        summary,
-        progress,
-    )
     filer = Filer(collection, summary)
-    _file_pages(filer, [page for _, found in listed for page in found], options, progress)
+    _file_pages(
+        filer, _list_pages(collection, gathered.entries, options, summary, progress), options, progress
+    )
     for entry in gathered.entries:
         if entry.path.parent == downloads_folder(collection):
             entry.path.unlink(missing_ok=True)
@@ -86,10 +82,26 @@ def _each(
             yield item, result
 
 
+def _list_pages(
+    collection: Collection, entries: list[Entry], options: Options, summary: AddSummary, progress: Progress
+) -> list[Page]:
+    files = list({entry.path: entry for entry in entries}.values())  # A table may name a book on every row.
+    read = _each(lambda entry: read_content(collection, entry), files, "Reading files", summary, progress)
+    contents, pages = {entry.path: content for entry, content in read}, []
+    for entry in entries:
+        with summary.noting_failure():
+            pages += list_pages(entry, contents[entry.path], options) if entry.path in contents else []
+    return pages
+
+
 def _file_pages(filer: Filer, pages: list[Page], options: Options, progress: Progress) -> None:
     collection, summary = filer.collection, filer.summary
+    store_once = cache(collection.store_original)
     read = _each(lambda page: read_page(collection, page, options), pages, "Outlining", summary, progress)
     while block := list(islice(read, PAGES_PER_COMMIT)):
+        for page, drafts in block:
+            if drafts:
+                store_once(page.entry.path, page.original)
         outlines = []
         with collection.database.transaction():
             for page, drafts in block:

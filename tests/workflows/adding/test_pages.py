@@ -69,6 +69,12 @@ def test_pieces_without_captions_are_numbered_and_corrected_in_the_proof(empty, 
     assert widths(empty) == {"plate-1": 20, "合1reverse": 21, "plate-3": 22, "plate-4": 23}
 
 
+def test_splitting_a_scan_of_one_piece_keeps_its_decisions(joined, tmp_path):
+    before = joined.scans()
+    add(joined, tmp_path / "scans", split=True)
+    assert joined.scans() == before
+
+
 @pytest.mark.parametrize("split", [False, True])
 def test_a_cutting_s_grey_paper_is_not_ink(empty, tmp_path, plain_rubbing, split):
     page = Image.new("L", (800, 800), 255)

@@ -27,10 +27,11 @@ class Filer:
         """Add or update the scans of one page, and return them as they were imported."""
         known = self.collection.imported_scans(page.original, page.number)
         scans = [self._file(page, draft, known) for draft in drafts]
-        if any(scan.region_px for scan in scans):
+        if any(scan.region_px for scan in scans) and not any(scan.region_px for scan in known):
             for whole in self.collection.scans_by_key(one.key for one in known if not one.region_px).values():
                 with self.collection.action(f"Replace the page {whole.label} by its pieces"):
                     self.collection.decide("scan.removed", whole.key, True)
+                self.summary.notes.append(f"{whole.label} was removed, now that its pieces are fragments.")
         return scans
 
     def _file(self, page: Page, draft: Draft, known: list[Scan]) -> Scan:

@@ -1,4 +1,4 @@
-"""From one page of one file to the scans that it holds. This runs on every core and writes no scan."""
+"""From one page of one file to the scans that it holds. This runs on every core and stores nothing."""
 
 from dataclasses import dataclass, replace
 
@@ -22,8 +22,6 @@ class Page:
     number: int
     alone: bool
     """The file has no other page."""
-    first: bool
-    """Of the pages asked for. A long file's stored copy is verified once, not for every page."""
 
     def __str__(self) -> str:
         return self.entry.file if self.alone else f"{self.entry.file}, page {self.number + 1}"
@@ -38,33 +36,42 @@ class Draft:
     doubted_tag: float | None = None
 
 
-def list_pages(collection: Collection, entry: Entry, options: Options) -> list[Page]:
+@dataclass(frozen=True)
+class Content:
+    original: str
+    page_count: int
+
+
+def read_content(collection: Collection, entry: Entry) -> Content:
     with entry.naming_faults():
         count = page_count(entry.path)
-    if count == 1 and not pdf.is_pdf(entry.path):
+    return Content(collection.original_name(entry.path), count)
+
+
+def list_pages(entry: Entry, content: Content, options: Options) -> list[Page]:
+    count = content.page_count
+    if count == 1 and entry.path.suffix.lower() != ".pdf":
         numbers = [0]
     else:
         numbers = options.chosen_pages(count) if entry.page is None else [entry.page]
     if not numbers:
         raise EstampageError(f"{entry.file}: it has {count} pages, and none of them is in {options.pages}")
-    original = collection.original_name(entry.path)
-    return [Page(entry, original, number, count == 1, number == numbers[0]) for number in numbers]
+    return [Page(entry, content.original, number, count == 1) for number in numbers]
 
 
 def read_page(collection: Collection, page: Page, options: Options) -> list[Draft]:
     """The scans on a page; none if it is blank. A page that was added before is not opened again."""
     known = collection.imported_scans(page.original, page.number)
     if pieces := [scan for scan in known if scan.region_px]:
-        drafts = [Draft(scan) for scan in pieces]
-    elif known and not options.split and page.entry.stated.get("medium") in (None, known[0].medium):
-        scan = _whole_page(page, options, known[0].dpi, known[0].dpi_source)
-        drafts = [Draft(replace(scan, medium=known[0].medium))]
-    else:
+        return [Draft(scan) for scan in pieces]
+    if options.split or not known or page.entry.stated.get("medium") not in (None, known[0].medium):
         with page.entry.naming_faults():
             drafts = _read_picture(page, open_picture(page.entry.path, page.number), options)
-    if drafts and (page.first or not collection.original_path(page.original).exists()):
-        collection.store_original(page.entry.path, page.original)
-    return drafts
+        # A scan of one piece has nothing to split, and must keep its key, on which decisions hang.
+        if not (known and options.split and len(drafts) == 1):
+            return drafts
+    scan = _whole_page(page, options, known[0].dpi, known[0].dpi_source)
+    return [Draft(replace(scan, medium=known[0].medium))]
 
 
 def _read_picture(page: Page, picture: Picture, options: Options) -> list[Draft]:

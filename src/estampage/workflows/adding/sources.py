@@ -47,11 +47,9 @@ class Sources:
                 self.entries.append(replace(self._entry(path, path.parent), by_name=True))
 
     def _entry(self, path: Path, batch: Path) -> Entry:
-        inside_root = self.root and path.is_relative_to(self.root)
-        named = path.relative_to(self.root) if self.root and inside_root else path
-        origin = named.parent if inside_root else path.parent.resolve()
-        batch_token, stated = token(batch.resolve()), self.options.stated()
-        return Entry(path, as_text(named.as_posix()), as_text(path.stem), batch_token, token(origin), stated)
+        named = path.relative_to(self.root) if self.root and path.is_relative_to(self.root) else path
+        places = token(batch.resolve()), token(path.parent.resolve())
+        return Entry(path, as_text(named.as_posix()), as_text(path.stem), *places, self.options.stated())
 
     def _take_folder(self, folder: Path) -> None:
         own = [(self.collection.folder / name).resolve() for name in ("originals", "cache", "proofs")]

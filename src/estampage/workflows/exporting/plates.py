@@ -12,10 +12,10 @@ from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.imaging.geometry import Pose
-from estampage.imaging.reverses import fit_ring
 from estampage.workflows.joining.assemblies import Placement, assemblies
 from estampage.workflows.joining.verdicts import read_verdicts
-from estampage.workflows.outlines import scan_outlines, scan_picture
+from estampage.workflows.other_side import other_side
+from estampage.workflows.outlines import scan_picture
 
 PLATE_SUFFIXES = (".pdf", *RASTER_FORMATS, ".ora")
 LOOSE_FIT_MM = 1.5
@@ -90,20 +90,13 @@ def _other_face(
     """The assembly turned over from left to right, if any piece has a scan of that side."""
     layers, used, loose = [], [], []
     for number, piece in enumerate(pieces):
-        mirrored = piece.pose.apply(piece.outline.points_mm) * [-1, 1]
-        fits = [
-            (fit_ring(outline.points_mm, mirrored, -piece.pose.angle), scan, outline)
-            for scan in collection.scans_of(piece.scan.fragment)
-            if scan.side == side and scan != piece.scan and scan.unscaled == piece.scan.unscaled
-            for outline in scan_outlines(collection, scan).outlines
-        ]
-        if not fits:
+        if (other := other_side(collection, piece, side)) is None:
+            mirrored = piece.pose.apply(piece.outline.points_mm) * [-1, 1]
             layers.append(cut_layer("", None, 1, mirrored, Pose(), dpi))
             continue
-        fit, scan, outline = min(fits, key=lambda one: (one[1].medium != piece.scan.medium, one[0].gap_mm))
-        layers.append(_layer(collection, number, Placement(scan, outline, fit.pose), dpi))
-        used.append(scan)
-        if fit.gap_mm > LOOSE_FIT_MM:
+        layers.append(_layer(collection, number, other.placement, dpi))
+        used.append(other.placement.scan)
+        if other.gap_mm > LOOSE_FIT_MM:
             loose.append(letter(number))
     if not used:
         return None
