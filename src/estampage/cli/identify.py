@@ -60,7 +60,8 @@ def command(
             known, chosen, corpus=lines, context=not no_context, alpha=alpha, progress=progress
         )
         readings = identifier.identify(signs, top=top, progress=progress)
-    summary = f"Queries: {len(signs):,}. Catalogue: {len(known.signs):,} signs. Method: {method}. {coverage(identifier)}"
+    summary = f"Queries: {len(signs):,}. Catalogue: {len(known.signs):,} signs. Method: {method}. "
+    summary += coverage(identifier)
     if csv:
         write_rankings(csv, signs, readings)
     if report:

@@ -47,7 +47,7 @@ def command(
     from estampage.collection import Collection
     from estampage.exchange.sign_files import read_catalogue
     from estampage.workflows.identify import coverage
-    from estampage.workflows.sign_catalogue import choose_catalogue, collection_identifier
+    from estampage.workflows.sign_catalogue import choose_catalogue, collection_identifier, reading_settings
     from estampage.workflows.sign_reports import write_signs_report, write_signs_table
     from estampage.workflows.signs import read_scans, scan_signs, transcription
 
@@ -65,7 +65,7 @@ def command(
                 catalogue.name,
                 corpus=lines,
                 context=not no_context,
-                order=order or "right-to-left",
+                order=order or reading_settings(collection).order,
                 model=model,
                 author=author,
             )

@@ -21,7 +21,7 @@ Notify = Callable[[str], None]
 """Is told of whatever was left out."""
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
-_CORNERS = ("x1", "y1", "x2", "y2")
+_BOX_COLUMNS = (("x1", "y1", "x2", "y2"), ("x", "y", "width", "height"), ("x", "y", "w", "h"))
 _NUMBER = re.compile(r"-?\d+\.?\d*")
 
 
@@ -138,13 +138,17 @@ def _cell(row: Row, name: str) -> str:
 
 
 def _polygon(row: Row) -> Polygon:
-    """From a `polygon` or `box` cell, however its numbers are parted, or from four corner columns."""
+    """From a `polygon` or `box` cell, however its numbers are parted, or from a box's four columns."""
     if typed := _cell(row, "polygon") or _cell(row, "box"):
         numbers = [float(number) for number in _NUMBER.findall(typed)]
     else:
-        corners = [row.number(_column(row, name)) for name in _CORNERS]
-        if not (numbers := [corner for corner in corners if corner is not None]):
+        names = next(
+            (names for names in _BOX_COLUMNS if all(_column(row, name) in row for name in names)), ()
+        )
+        if not (numbers := [n for name in names if (n := row.number(_column(row, name))) is not None]):
             return ()
+        if names[0] == "x":
+            numbers[2:] = np.add(numbers[2:], numbers[: len(numbers[2:])])
     if len(numbers) == 4:
         return box_polygon(*numbers)
     if len(numbers) < 6 or len(numbers) % 2 or _cell(row, "box"):

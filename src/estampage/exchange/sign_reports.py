@@ -19,6 +19,11 @@ def _thumbnail(image: np.ndarray) -> str:
     return data_uri(image, longest_px=THUMBNAIL_PX)
 
 
+def _percent(score: float) -> str:
+    share = exp(score)
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
 def polygon_text(polygon_px: Sequence[Sequence[float]]) -> str:
     """As a `polygon` column is read."""
     return " ".join(f"{x:g},{y:g}" for x, y in polygon_px)
@@ -46,7 +51,7 @@ def write_rankings(path: Path, queries: Sequence[Sign], readings: Sequence[Readi
 def write_identification_report(
     path: Path, queries: Sequence[Sign], readings: Sequence[Reading], catalogue: Catalogue, summary: str
 ) -> None:
-    """Each query beside its candidates, text by text. A catalogue picture is stored once, however often shown."""
+    """Each query beside its candidates, text by text. Each catalogue picture is stored once."""
     shown = [place for text in texts_of(queries) for place in text][:MOST_SHOWN]
     examples = {one.example for place in shown for one in readings[place].candidates}
     write_report(
@@ -56,7 +61,7 @@ def write_identification_report(
         total=len(queries),
         rows=[(queries[place], _thumbnail(queries[place].image), readings[place]) for place in shown],
         pictures={example: _thumbnail(catalogue.signs[example].image) for example in sorted(examples)},
-        exp=exp,
+        percent=_percent,
     )
 
 

@@ -61,7 +61,7 @@ class Context:
         return sparse.csr_array(self.pairs * rarity / total[:, None]), novelty / total
 
     def rescore(self, scores: np.ndarray) -> np.ndarray:
-        """Add to one text's (signs, labels) scores what frequency and both neighbours say, by forward-backward."""
+        """Add frequency and neighbours to one text's (signs, labels) scores, by forward-backward."""
         attested, rest = self._affinity
         known = self.counts > 0
         belief = scores + self._prior
@@ -75,7 +75,7 @@ class Context:
         return scores + (self._prior + before + after).clip(0, STRONGEST)
 
     def rescore_attested(self, distances: np.ndarray, alpha: float) -> np.ndarray:
-        """The model of Hu et al. (2014): each label's best path through the text, unattested steps weighing α.
+        """Hu et al. (2014): each label's best path through the text, unattested steps weighing α.
 
         A step to or from a label that the corpus lacks is free. If α is 0 and no path exists, shape decides.
         """

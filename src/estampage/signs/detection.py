@@ -94,7 +94,8 @@ def _agreed(views: list[Detections]) -> Detections:
 
 def _scale(grey: np.ndarray, model: Path) -> float:
     """The scale that brings this page's signs to SIGN_PX, going by the surest of a few looks."""
-    sizes, weights = [], []
+    sizes: list[np.ndarray] = []
+    weights = []
     largest = min(1.5, 1600 / max(grey.shape))
     scale = 1.0 if largest > 1 else largest
     while scale * max(grey.shape) >= 64 or not sizes:
@@ -110,11 +111,15 @@ def _scale(grey: np.ndarray, model: Path) -> float:
     return SIGN_PX / float(np.quantile(size, 0.5, weights=weight, method="inverted_cdf"))
 
 
+def detect_at(grey: np.ndarray, scale: float, model: Path = MODEL) -> Detections:
+    """Every box, however faint, from three looks at about this scale."""
+    looks = ((0.8, False), (1.0, True), (1.25, False))
+    return _agreed([_view(grey, scale * zoom, model, mirrored=mirrored) for zoom, mirrored in looks])
+
+
 def detect_signs(grey: np.ndarray, *, threshold: float = THRESHOLD, model: Path = MODEL) -> Detections:
     """Box the signs of an upright grey page, the surest first. Signs under about 12 pixels are missed."""
     if is_blank(grey):
         return Detections(np.empty((0, 4)), np.empty(0))
-    scale = min(_scale(grey, model), 2.5, (MOST_PIXELS / grey.size) ** 0.5)
-    looks = ((0.8, False), (1.0, True), (1.25, False))
-    found = _agreed([_view(grey, scale * zoom, model, mirrored=mirrored) for zoom, mirrored in looks])
+    found = detect_at(grey, min(_scale(grey, model), 2.5, (MOST_PIXELS / grey.size) ** 0.5), model)
     return found[found.confidences >= threshold]

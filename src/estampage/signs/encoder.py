@@ -13,9 +13,12 @@ from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import FRAME_PX, frame
 from estampage.signs.matching import Index, Matches, describe_catalogue
 
+# Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
 SHARPNESS = 12.0
 CLOSEST = 0.05
-FAMILIAR = 0.45
+FAMILIAR = 0.45  # the least cosine to some sign of the catalogue
+SHRINKAGE = 3.0
+CENTRE_WEIGHT = 0.65
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -39,14 +42,32 @@ class Encoder:
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """A unit vector for each picture: the mean of its own and its mirror image's."""
         frames = np.array([frame(image) for image in images])[:, None]
-        network = open_network(self.model)
-        return unit(sum(network.run(None, {"input": view})[0] for view in (frames, frames[..., ::-1].copy())))
+        both = np.concatenate([frames, frames[..., ::-1]])
+        plain, mirrored = np.split(open_network(self.model).run(None, {"input": both})[0], 2)
+        return unit(plain + mirrored)
 
     def index(self, catalogue: Catalogue, progress: Progress) -> Index:
-        return {"vectors": np.array(describe_catalogue(catalogue, self.embed, progress))}
+        """Where labels have several examples, the ways in which those differ are learnt to count for less."""
+        vectors, classes = np.array(describe_catalogue(catalogue, self.embed, progress)), catalogue.classes
+        centres = np.zeros((len(catalogue.labels), vectors.shape[1]), np.float32)
+        np.add.at(centres, classes, vectors / np.bincount(classes)[classes, None])
+        deviations, spare = vectors - centres[classes], len(vectors) - len(centres)
+        variances, axes = np.linalg.eigh(deviations.T @ deviations)
+        shrinkage = (SHRINKAGE + len(axes) / max(spare, 1)) * variances.mean()
+        whitening = (axes / np.sqrt(variances + shrinkage + 1e-6)).astype(np.float32)
+        return {
+            "vectors": vectors,
+            "whitening": whitening,
+            "signs": unit(vectors @ whitening),
+            "centres": unit(centres @ whitening),
+        }
 
     def match(self, catalogue: Catalogue, index: Index, images: Sequence[np.ndarray]) -> Matches:
+        """The more examples a label has, the more its centre counts beside its nearest example."""
         vectors = self.embed(images)
-        distances, examples = catalogue.nearest_examples((1 - vectors @ index["vectors"].T).clip(0))
-        scores = -SHARPNESS * np.log(distances + CLOSEST)
-        return Matches(scores, distances, examples, distances.min(axis=1) > 1 - FAMILIAR)
+        whitened, counts = unit(vectors @ index["whitening"]), np.bincount(catalogue.classes)
+        nearest, examples = catalogue.nearest_examples((1 - whitened @ index["signs"].T).clip(0))
+        pull = CENTRE_WEIGHT * (counts - 1) / (counts + 1) * (1 - whitened @ index["centres"].T - nearest)
+        distances = nearest + np.minimum(pull, nearest)  # the twin of a rare variant stays close
+        unfamiliar = (vectors @ index["vectors"].T).max(axis=1) < FAMILIAR
+        return Matches(-SHARPNESS * np.log(distances + CLOSEST), distances, examples, unfamiliar)

@@ -28,16 +28,19 @@ def _rim(image: np.ndarray) -> np.ndarray:
 
 
 def _quantile(values: np.ndarray, share: float) -> float:
-    # np.quantile costs more than all the rest of the framing.
+    # np.quantile and np.median cost more than all the rest of the framing.
     index = int(share * (values.size - 1))
     return float(np.partition(values.ravel(), index)[index])
 
 
+def _median(values: np.ndarray) -> float:
+    ordered = np.sort(values, axis=None)
+    return (float(ordered[len(ordered) // 2]) + float(ordered[(len(ordered) - 1) // 2])) / 2
+
+
 def trim(grey: np.ndarray) -> np.ndarray:
     """Cut away even margins, of any tone, but for a narrow border."""
-    rim = np.sort(_rim(grey))
-    ground = (int(rim[len(rim) // 2]) + int(rim[len(rim) // 2 - 1])) / 2
-    marked = np.abs(grey - np.float32(ground)) > FLAT * (int(grey.max()) - int(grey.min()))
+    marked = np.abs(grey - np.float32(_median(_rim(grey)))) > FLAT * (int(grey.max()) - int(grey.min()))
     x, y, width, height = cv2.boundingRect(marked.view(np.uint8))
     if not width:
         return grey
@@ -49,12 +52,14 @@ def stroke_polarity(image: np.ndarray) -> float:
     """Positive for light strokes on a dark ground, negative for the reverse.
 
     Thin strokes skew the fine detail, while the edge of a bone does not. Solid shapes have no such
-    skew, and are told by how they differ from the rim.
+    skew, and are told by how they differ from the ground, which is most of the rim and of the picture.
     """
     detail = image - cv2.blur(image, (11, 11))
     square = detail * detail
     skew = float((square * detail).mean()) / (float(square.mean()) ** 1.5 + 1e-6)
-    return skew + float(image.mean() - _rim(image).mean()) / (float(image.std()) + 1e-6)
+    rim = _rim(image)
+    ground = (float(rim.mean()) + _median(rim) + 1.5 * _median(image)) / 3.5
+    return skew + 2.5 * (float(image.mean()) - ground) / (float(image.std()) + 1e-6)
 
 
 def frame(grey: np.ndarray, size_px: int = FRAME_PX) -> np.ndarray:

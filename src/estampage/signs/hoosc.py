@@ -107,7 +107,7 @@ class Hoosc:
         return repr(self)
 
     def describe(self, image: np.ndarray) -> np.ndarray:
-        """A row for each pivot: rings x 8 sectors x 8 orientations, each ring normalised, then its position."""
+        """A row for each pivot: rings (each normalised) x 8 sectors x 8 orientations, and its position."""
         lines = thin_lines(image)
         lines[SIZE_PX // 2, SIZE_PX // 2 - 1 : SIZE_PX // 2 + 1] |= lines.sum() < 2  # a dot thins to nothing
         points = np.argwhere(lines)[:, ::-1].astype(float)

@@ -60,8 +60,8 @@ class Lexicon:
             return (self._exact[word],)
         if word not in self._found:
             key = label_key(word)
-            number = _without_variant(key)
-            found = self._by_key.get(key) or self._by_key.get(number) or self._by_number.get(number, [])
+            plain = self._by_key.get(_without_variant(key))
+            found = self._by_key.get(key) or plain or self._by_number.get(key, [])
             self._found[word] = tuple(found)
         return self._found[word]
 

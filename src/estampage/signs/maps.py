@@ -13,7 +13,7 @@ ROOM = 1.7  # cells to a sign: the spare ones part the clusters
 
 
 def map_cells(vectors: np.ndarray, layout: Layout) -> np.ndarray:
-    """A (column, row) of a square grid for each vector, no two the same, so that no thumbnail hides another."""
+    """A (column, row) of a square grid for each vector, so that no thumbnail hides another."""
     from sklearn.manifold import TSNE
 
     places = np.zeros((len(vectors), 2))

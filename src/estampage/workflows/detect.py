@@ -1,12 +1,11 @@
 """Box the signs of loose pictures, outside any collection."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from estampage.errors import EstampageError
-from estampage.exchange.atomic import replacing
+from estampage.exchange.json_files import write_json
 from estampage.imaging.opening import find_pictures, open_picture, page_count
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
@@ -63,6 +62,5 @@ def _detect_page(file: Path, page: int, path: Path, order: Order, threshold: flo
         "confidences": found.confidences[ordered].round(3).tolist(),
         "columns": [number for number, column in enumerate(columns, 1) for _ in column],
     }
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(answer), encoding="utf-8")
+    write_json(path, answer)
     return len(ordered)

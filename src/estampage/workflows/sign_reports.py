@@ -44,7 +44,7 @@ def write_signs_report(
 ) -> None:
     """Each line of each scan, sign by sign."""
     groups, shown = [], 0
-    summary = "Readings that end in ? are the machine's, with its next choices below. □ is a sign that it cannot place."
+    summary = "Readings with ? are the machine's, above its next choices. □ is a sign that it cannot place."
     for scan, signs in read:
         if shown >= MOST_SHOWN:
             summary += f" Only the first {shown:,} signs are shown."

@@ -83,7 +83,7 @@ def occurrences_of_sign(
 
 
 def _shelf(collection: Collection, shelf: str) -> Iterator[tuple[Scan, bytes]]:
-    """Every scan's entry, once those that were corrected, or read with another catalogue, are brought up to date."""
+    """Every scan's entry, once the stale ones are brought up to date."""
     for scan in stale_scans(collection):
         scan_signs(collection, scan)
     for scans in in_blocks(collection.scans(), 2000):

@@ -59,7 +59,7 @@ class ScanSign:
 
     @property
     def written(self) -> str:
-        """As in a transcription: the machine's reading ends in `?`, and `□` is a sign that it cannot place."""
+        """In a transcription the machine's reading ends in `?`, and `□` is a sign that it cannot place."""
         return self.confirmed or (f"{self.label}?" if self.label else "□")
 
 
@@ -163,7 +163,7 @@ def placed_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
 
 
 def stale_scans(collection: Collection) -> list[Scan]:
-    """The scans whose cached signs may be out of date: corrected, now or once, or read with other settings."""
+    """Scans whose cached signs may be out of date: corrected, now or once, or read with other settings."""
     current = _state(collection, [])
     states = collection.cache.get_many(STATES, collection.cache.keys(STATES))
     keys = {key for key, state in states.items() if state.split()[:2] != current.split()[:2]}

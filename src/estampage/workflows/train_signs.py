@@ -19,7 +19,6 @@ HELD_OUT = 6  # one in so many of a label's examples, from its third on
 class Tuned:
     """`before` and `after` are the shares of the held-out signs ranked first, or None if there were none."""
 
-    steps: int
     held_out: int
     before: float | None
     after: float | None
@@ -29,7 +28,7 @@ def train_signs(
     catalogue: Catalogue,
     out: Path,
     *,
-    minutes: float = 5,
+    steps: int = 600,
     start: Path | None = None,
     progress: Progress = silent,
 ) -> Tuned:
@@ -52,8 +51,8 @@ def train_signs(
     taught = Catalogue(tuple(sign for index, sign in enumerate(catalogue.signs) if index not in held))
     asked = [catalogue.signs[index] for index in sorted(held)]
     before = _accuracy(encoder, taught, asked, progress)
-    steps = tune_encoder(taught.signs, encoder.model, out, minutes=minutes, progress=progress)
-    return Tuned(steps, len(asked), before, _accuracy(Encoder(out), taught, asked, progress))
+    tune_encoder(taught.signs, encoder.model, out, steps=steps, progress=progress)
+    return Tuned(len(asked), before, _accuracy(Encoder(out), taught, asked, progress))
 
 
 def _accuracy(encoder: Encoder, taught: Catalogue, asked: list[Sign], progress: Progress) -> float | None:

@@ -1,6 +1,5 @@
-"""The training loop that both networks share, bounded by minutes instead of epochs."""
+"""The training loop that both networks share."""
 
-import time
 from collections.abc import Callable, Iterator
 
 import torch
@@ -25,11 +24,11 @@ def descend(
     network: nn.Module,
     losses: Iterator[Callable[[], Tensor]],
     *,
-    minutes: float,
+    steps: int,
     rate: float,
     progress: Progress,
-) -> int:
-    """Minimise one of `losses` a step until the time is up. Gives the number of steps.
+) -> None:
+    """Minimise one of `losses` a step, and leave the network ready to use.
 
     Hidden layers take orthogonalised steps of `rate` times their own norm, which learns faster in a short
     run than Adam does. The stem, the normalisations and whatever is named `head` take Adam's steps.
@@ -40,11 +39,9 @@ def descend(
     adam = torch.optim.Adam([p for name, p in named.items() if name not in hidden], betas=(0.9, 0.99))
     fast = "AVX512" in torch.backends.cpu.get_cpu_capability() and torch.cpu._is_avx512_bf16_supported()
     precision = torch.bfloat16 if fast else torch.float32
-    network.train()
-    start, seconds, steps = time.monotonic(), 60 * minutes, 0
-    while (spent := (time.monotonic() - start) / seconds) < 1 or not steps:
-        pace = rate * max(0.01, min(spent / WARM_UP, 1, (1 - spent) / 0.8))
-        loss = next(losses)
+    for done, loss in zip(range(steps), losses, strict=False):
+        spent = (done + 0.5) / steps
+        pace = rate * min(spent / WARM_UP, 1, (1 - spent) / 0.8)
         with torch.autocast("cpu", torch.bfloat16, enabled=fast):
             value = loss()
         network.zero_grad()
@@ -59,7 +56,5 @@ def descend(
                 norm = weight.norm()
                 weight.sub_(step * (pace * norm / (step.norm() + 1e-7)))
                 weight.mul_(norm / weight.norm())
-        steps += 1
-        progress("Training", int(spent * seconds), int(seconds) + 1)
+        progress("Training", done + 1, steps)
     network.eval()
-    return steps

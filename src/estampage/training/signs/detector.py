@@ -108,12 +108,12 @@ def train_detector(
     grounds: list[Ground],
     boxed: Sequence[Boxed] = (),
     *,
-    minutes: float,
+    steps: int,
     rate: float,
     seed: int = 0,
     progress: Progress = silent,
-) -> int:
-    """Train in place, on the shapes of signs `cut` in bone and `sunk` in walls. Gives the number of steps."""
+) -> None:
+    """Train in place, on the shapes of signs `cut` in bone and `sunk` in walls."""
     rng = np.random.default_rng(seed)
 
     def some(items: Sequence, count: int) -> list:
@@ -137,5 +137,5 @@ def train_detector(
                 for batch in rng.permutation(len(images)).reshape(-1, BATCH):
                     yield partial(_loss, detector, images[batch], targets[batch])
 
-    detector.to(memory_format=torch.channels_last)
-    return descend(detector, losses(), minutes=minutes, rate=rate, progress=progress)
+    detector.train().arrange(torch.channels_last)
+    descend(detector, losses(), steps=steps, rate=rate, progress=progress)

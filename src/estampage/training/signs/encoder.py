@@ -28,8 +28,8 @@ class Source:
     """
 
     numbering: str
-    examples: Sequence[np.ndarray]
-    labels: Sequence[str]
+    examples: Sequence[np.ndarray] | np.ndarray
+    labels: Sequence[str] | np.ndarray
     count: int
     media: dict[str, float]
     distortion: float = 1.0
@@ -100,14 +100,15 @@ def train_encoder(
     sources: list[Source],
     patches: np.ndarray,
     *,
-    minutes: float,
+    steps: int,
     rate: float,
+    keep_statistics: bool = False,
     seed: int = 0,
     progress: Progress = silent,
-) -> int:
-    """Train `encoder` in place. Gives the number of steps."""
-    model = _Classifier(encoder.to(memory_format=torch.channels_last), sources, patches)
+) -> None:
+    """Train `encoder` in place. `keep_statistics` suits a catalogue too narrow to normalise by."""
+    encoder.arrange(torch.channels_last)
+    model = _Classifier(encoder, sources, patches)
     batches = _batches(sources, model.classes, patches, np.random.default_rng(seed))
-    return descend(
-        model, (partial(model, *batch) for batch in batches), minutes=minutes, rate=rate, progress=progress
-    )
+    model.train(not keep_statistics)
+    descend(model, (partial(model, *batch) for batch in batches), steps=steps, rate=rate, progress=progress)

@@ -50,11 +50,12 @@ def noise(rng: Rng, cells: int, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
 
-def warp(shape: np.ndarray, rng: Rng, strength: float = 1.0) -> np.ndarray:
+def warp(shape: np.ndarray, rng: Rng, strength: float = 1.0, zoom: float = 1.0) -> np.ndarray:
     """Turn, shear, squeeze, mirror and bend a shape. Gives its four distances in pixels."""
     turn, shear, squeeze = rng.normal(0, (0.11, 0.08, 0.17)) * strength
     wide, tall = np.exp(max(squeeze, 0)) * (1 if rng.random() < 0.5 else -1), np.exp(max(-squeeze, 0))
-    cos, sin, centre = np.cos(turn), np.sin(turn), (CANVAS_PX - 1) / 2
+    turn *= 2.2 if rng.random() < 0.2 else 1
+    cos, sin, centre = np.cos(turn) / zoom, np.sin(turn) / zoom, (CANVAS_PX - 1) / 2
     matrix = np.array([[wide * cos, wide * (shear - sin), centre], [tall * sin, tall * cos, centre]])
     sway = rng.standard_normal((4, 4, 2), np.float32) * 2.4
     bend = rng.standard_normal((9, 9, 2), np.float32) * 0.45 + cv2.resize(
@@ -150,17 +151,20 @@ def photographed(fields: np.ndarray, rng: Rng) -> np.ndarray:
 
 
 def _crop(image: np.ndarray, fields: np.ndarray, rng: Rng, looseness: float) -> np.ndarray:
+    """Box the sign as a person would, with about `looseness` pixels to spare, unevenly."""
     x, y, width, height = cv2.boundingRect((fields[0] < 1.5).view(np.uint8))
-    left, top, right, bottom = (rng.normal(2.5, looseness, 4).clip(-min(width, height) / 6, 14)).astype(int)
+    left, top, right, bottom = (
+        rng.normal(looseness, 1.5 + looseness / 2.5, 4).clip(-min(width, height) / 6).astype(int)
+    )
     crop = image[max(0, y - top) : y + height + bottom, max(0, x - left) : x + width + right]
     return crop if min(crop.shape) >= 4 else image
 
 
 def degrade(crop: np.ndarray, rng: Rng) -> np.ndarray:
     """Now and then make a crop a thumbnail, padded to a square as data sets do."""
-    if rng.random() < 0.7:
+    if rng.random() < 0.6:
         return crop
-    crop = shrink(crop, int(rng.integers(24, 44)))
+    crop = shrink(crop, int(rng.integers(24, 40)))
     if rng.random() < 0.6:
         rows, columns = ((max(crop.shape) - side) // 2 for side in crop.shape)
         crop = cv2.copyMakeBorder(crop, rows, rows, columns, columns, cv2.BORDER_CONSTANT, value=0)
@@ -171,16 +175,22 @@ def picture(
     shape: np.ndarray, medium: str, patches: np.ndarray, rng: Rng, strength: float = 1.0
 ) -> np.ndarray:
     """A grey crop of the sign as a `drawing`, a `rubbing` or a `photograph`."""
-    fields = warp(shape, rng, strength * (0.6 if medium == "drawing" else 1))
+    loose = medium == "rubbing" and rng.random() < 0.5
+    zoom = rng.uniform(0.75, 1) if loose else 1
+    fields = warp(shape, rng, strength * (0.6 if medium == "drawing" else 1), zoom)
     if medium == "drawing":
         drawn = blur(strokes(fields, rng, rough=float(rng.random() < 0.25)), rng.uniform(0.3, 0.8))
         return (255 - 255 * drawn).astype(np.uint8)
     if medium == "photograph":
-        image = _crop(photographed(fields, rng), fields, rng, 2.2)
+        image = _crop(photographed(fields, rng), fields, rng, 2.5)
         return (215 - 200 * image).clip(0, 255).astype(np.uint8)
-    ground = np.rot90(patches[rng.integers(len(patches))], rng.integers(4)).astype(np.float32)
-    image = rubbed(strokes(fields, rng, rough=1), ground, rng)
-    if rng.random() < 0.1:  # the bone broke through the sign
+    ground = np.rot90(patches[rng.integers(len(patches))], int(rng.integers(4))).astype(np.float32)
+    cover = strokes(fields, rng, rough=1)
+    if loose and rng.random() < 0.4:  # a neighbour reaches into the box
+        neighbour = np.roll(cover[::-1], rng.integers(30, 58, 2), (0, 1))
+        cover = np.maximum(cover, neighbour * (fields[2] > 6))
+    image = rubbed(cover, ground, rng)
+    if rng.random() < 0.14:  # the bone broke through the sign
         side = rng.uniform(0, 2 * np.pi)
         across = (
             _GRID[..., 0] * float(np.cos(side))
@@ -188,8 +198,13 @@ def picture(
             + 3 * noise(rng, 6, image.shape)
         )
         image = np.maximum(image, ((across - rng.uniform(6, 24)) / 2).clip(0, 1))
-    ink = rng.uniform(10, 70)
-    return degrade((ink + (245 - ink) * _crop(image, fields, rng, 3.0)).clip(0, 255).astype(np.uint8), rng)
+    ink = rng.uniform(15, 90)
+    return degrade(
+        (ink + (245 - ink) * _crop(image, fields, rng, rng.uniform(4, 12) if loose else 2.5))
+        .clip(0, 255)
+        .astype(np.uint8),
+        rng,
+    )
 
 
 def jostled(grey: np.ndarray, rng: Rng, strength: float = 1.0) -> np.ndarray:
@@ -203,7 +218,7 @@ def jostled(grey: np.ndarray, rng: Rng, strength: float = 1.0) -> np.ndarray:
     canvas = np.ceil(size * stretch).astype(int).tolist()
     moved = cv2.warpAffine(grey, np.column_stack([linear, shift]), canvas, borderValue=float(np.median(grey)))
     image = (moved / np.float32(255)) ** float(np.exp(rng.normal(0, 0.3 * strength)))
-    image = blur(image, rng.uniform(0.2, 1.1) * strength)
+    image = blur(image, rng.uniform(0.2, 0.3 + size.max() / 110) * strength)
     image += noise(rng, 30, image.shape) * (image.std() * rng.uniform(0, 0.35) * strength)
     if rng.random() < 0.25 * strength:
         image += scratches(image.shape, 2, rng) * (np.percentile(image, 97) - np.median(image))

@@ -38,6 +38,10 @@ class Trunk(nn.Module):
             for width, depth in zip((64, 128, 256), depths, strict=True)
         )
 
+    def arrange(self, order: torch.memory_format) -> None:
+        """Lay the weights out in memory. Channels last trains several times faster on a CPU."""
+        self.to(memory_format=order)  # type: ignore[call-overload]
+
     def stages(self, x: Tensor) -> tuple[Tensor, Tensor]:
         middle = self.layer2(self.layer1(self.bn1(self.conv1(x)).relu_()))
         return middle, self.layer3(middle)

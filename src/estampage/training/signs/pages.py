@@ -90,13 +90,13 @@ def _columns(shapes: np.ndarray, bone: np.ndarray, rng: Rng) -> _Inscription:
     return inscription
 
 
-def view(ground: Ground, rng: Rng) -> np.ndarray:
+def view(ground: Ground, rng: Rng, closest: float = 0.4) -> np.ndarray:
     """A 2 x 3 matrix from the ground to a tile that is mostly, not always, centred on the bone."""
     for _ in range(20 if rng.random() < 0.9 else 1):
         y, x = (int(rng.integers(side)) for side in ground.bone.shape)
         if ground.bone[y, x]:
             break
-    matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.3, 0.4)))
+    matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.3, closest)))
     matrix[:, 2] += TILE_PX / 2 - np.array([x, y])
     return matrix
 
@@ -117,7 +117,8 @@ def _cracks(rng: Rng) -> np.ndarray:
 
 
 def rubbing(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
-    matrix = view(ground, rng)
+    # Specks seen from close by must not pass for signs, or the search for a page's scale runs away.
+    matrix = view(ground, rng, closest=1.5 if rng.random() < 0.4 else 0.4)
     under, bone = seen(ground.wiped, matrix, 1), seen(ground.bone, matrix, 0) > 0.5
     inscription = _columns(shapes, bone, rng)
     reach = noise(rng, 9, TILE) * rng.uniform(0.1, 0.35) + noise(rng, 35, TILE) * rng.uniform(0.05, 0.3)
@@ -126,6 +127,13 @@ def rubbing(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
     else:
         cover = within(inscription.fields[1], reach + rng.uniform(0.6, 1.7))
     wear = scratches(TILE, rng.choice([0, 0, 1, 4]), rng) * rng.uniform(0.3, 0.9)
+    if rng.random() < 0.3:  # a flaking surface
+        flakes = (
+            noise(rng, int(rng.integers(8, 25)), TILE)
+            + 0.5 * noise(rng, 40, TILE)
+            + 0.7 * noise(rng, 2, TILE)
+        )
+        wear = np.maximum(wear, ((flakes - rng.uniform(1.1, 2)) * 3).clip(0, 1))
     image = media.rubbed(np.maximum(cover, np.maximum(wear, _cracks(rng))), under, rng, sharpness=1.3)
     return inscription.tile(np.where(bone, image, under), bone & (blur(under, 2) < 0.8))
 

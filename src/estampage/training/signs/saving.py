@@ -21,11 +21,10 @@ def save_network(network: Trunk, path: Path) -> None:
     shape, axes = (
         ((2, 1, FRAME_PX, FRAME_PX), (0,)) if isinstance(network, SignEncoder) else ((1, 1, 96, 96), (2, 3))
     )
+    network.arrange(torch.contiguous_format)
     with tempfile.TemporaryDirectory() as folder:
         full = Path(folder, "full.onnx")
-        export_network(
-            network.to(memory_format=torch.contiguous_format), full, torch.zeros(shape), free_axes=axes
-        )
+        export_network(network, full, torch.zeros(shape), free_axes=axes)
         model = onnx.load(full)
     del model.graph.value_info[:]
     for weight in model.graph.initializer:

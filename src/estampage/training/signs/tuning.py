@@ -28,9 +28,9 @@ def _grain(rng: np.random.Generator) -> np.ndarray:
 
 
 def tune_encoder(
-    signs: Sequence[Sign], start: Path, out: Path, *, minutes: float, progress: Progress = silent
-) -> int:
-    """Every picture is varied as it is; drawings are also redrawn as rubbings and carvings. Gives the steps."""
+    signs: Sequence[Sign], start: Path, out: Path, *, steps: int, progress: Progress = silent
+) -> None:
+    """Every picture is varied as it is; drawings are also redrawn as rubbings and carvings."""
     encoder = SignEncoder()
     encoder.load_state_dict(encoder.state_dict() | saved_weights(start))
     drawings = [sign for sign in signs if _is_drawing(sign.image)]
@@ -44,6 +44,5 @@ def tune_encoder(
         sources.append(Source("", shapes, [s.label for s in drawings], redrawn, mix))
     rng = np.random.default_rng(0)
     patches = np.array([_grain(rng) for _ in range(300)], np.float16)
-    steps = train_encoder(encoder, sources, patches, minutes=minutes, rate=RATE, progress=progress)
+    train_encoder(encoder, sources, patches, steps=steps, rate=RATE, keep_statistics=True, progress=progress)
     save_network(encoder, out)
-    return steps

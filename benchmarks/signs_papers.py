@@ -1,0 +1,103 @@
+"""The experiments of the HOOSC and ISOMAP papers, repeated. Run by signs.py."""
+
+import time
+import warnings
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from signs_maya import distorted, maya_signs, noisy
+from sklearn.decomposition import PCA
+from sklearn.manifold import LocallyLinearEmbedding, smacof
+
+from estampage.exchange.sign_files import read_signs
+from estampage.progress import silent
+from estampage.signs.catalogue import Catalogue
+from estampage.signs.hoosc import Hoosc
+from estampage.signs.isomap import Isomap, votes
+
+EPSILONS = (0.2, 0.4, 0.6, 0.8, 1.0)
+VOTERS = (1, 3, 7, 13, 19)
+DIMENSIONS = (3, 15, 35, 55, 75, 95)
+DRAWS = 5
+
+
+def table(corner: str, columns, rows: dict, digits: int = 3) -> None:
+    print("\n| " + " | ".join([corner, *map(str, columns)]) + " |\n" + "|---" * (len(columns) + 1) + "|")
+    for name, values in rows.items():
+        print(f"| {name} | " + " | ".join(f"{value:.{digits}f}" for value in values) + " |", flush=True)
+
+
+def hoosc_study(folder: Path) -> None:
+    """Mean rank of the right sign, by radius, rings and position, on clean and on noisy queries."""
+    rng = np.random.default_rng(0)
+    catalogue = Catalogue(tuple(maya_signs(folder)))
+    clean = [distorted(sign.image, rng) for sign in catalogue.signs]
+    looks = {"clean": clean, "noisy": [noisy(image, rng) for image in clean]}
+    rows: dict[str, list[float]] = {}
+    for rings, position, share in product((1, 2), (False, True), (1, 2, 4, 8, 16)):
+        method = Hoosc(1 / share, rings, position)
+        index = method.index(catalogue, silent)
+        for look, images in looks.items():
+            distances = method.match(catalogue, index, images).distances
+            rank = (distances <= distances.diagonal()[:, None]).sum(axis=1).mean()
+            rows.setdefault(f"{look}, {rings} ring{'s' * (rings - 1)}{', position' * position}", []).append(
+                rank
+            )
+    print(f"{len(clean)} signs")
+    table("radius", ["1", "1/2", "1/4", "1/8", "1/16"], dict(sorted(rows.items())), 1)
+
+
+def _accuracy(distances: np.ndarray, known: np.ndarray, true: np.ndarray, voters: int) -> float:
+    nearest = np.array([distances[:, known == label].min(axis=1) for label in range(known.max() + 1)]).T
+    return float(np.mean((votes(distances, known, voters) + 0.5 / (1 + nearest)).argmax(axis=1) == true))
+
+
+def _left_out(places: np.ndarray, classes: np.ndarray) -> list[float]:
+    """The paper's protocol: all images are embedded together, and each is labelled by the others."""
+    distances = cdist(places, places) + np.diag(np.full(len(places), np.inf))
+    return [_accuracy(distances, classes, classes, voters) for voters in VOTERS]
+
+
+def isomap_study(folder: Path) -> None:
+    """Six classes of 20, drawn afresh several times; another 20 of each are the honest protocol's queries."""
+    signs, rng = read_signs(folder / "oracle-mnist/catalogue.csv"), np.random.default_rng(0)
+    labels, classes = np.array([sign.label for sign in signs]), np.repeat(np.arange(6), 20)
+    paper = Isomap(size_px=128, dimensions=3)
+    grids, honest, others, seconds = [], [], {}, {}
+    rivals = {
+        "ISOMAP, 10 neighbours": lambda points: paper.fit(points)["places"],
+        "PCA": PCA(3, random_state=0).fit_transform,
+        "MDS": lambda points: smacof(cdist(points, points), n_components=3, n_init=1, random_state=0)[0],
+        "LLE, 10 neighbours": LocallyLinearEmbedding(n_neighbors=10, n_components=3).fit_transform,
+    }
+    for _ in range(DRAWS):
+        six = rng.permutation(np.unique(labels))[:6]
+        drawn = np.array([rng.permutation(np.flatnonzero(labels == label))[:40] for label in six])
+        points, fresh = (
+            paper.describe([signs[i].image for i in half.ravel()]) for half in np.hsplit(drawn, 2)
+        )
+        methods = [replace(paper, epsilon=epsilon, dimensions=max(DIMENSIONS)) for epsilon in EPSILONS]
+        fits = [method.fit(points) for method in methods]
+        grid = np.array([[_left_out(fit["places"][:, :d], classes) for d in DIMENSIONS] for fit in fits])
+        grids.append(grid)
+        best, voters = np.unravel_index(grid[:, 0].argmax(), grid[:, 0].shape)
+        apart = cdist(methods[best].place(fits[best], fresh)[:, :3], fits[best]["places"][:, :3])
+        honest.append(_accuracy(apart, classes, classes, VOTERS[voters]))
+        for name, embed in rivals.items():
+            start = time.perf_counter()
+            with warnings.catch_warnings(action="ignore"):
+                places = embed(points)
+            seconds[name] = seconds.get(name, 0) + (time.perf_counter() - start) / DRAWS
+            others.setdefault(name, []).append(_left_out(places, classes))
+    every = np.array(grids)  # draw, ε, dimension, voters
+    mean = every.mean(axis=0)
+    table("N \\ ε", EPSILONS, dict(zip(VOTERS, mean[:, 0].T, strict=True)))
+    print(f"\nBest of 25 on the images that chose it: {every[:, :, 0].max(axis=(1, 2)).mean():.3f}")
+    print(f"The same settings on new images, placed without refitting: {np.mean(honest):.3f}")
+    table("dimensions \\ ε", EPSILONS, dict(zip(DIMENSIONS, mean.mean(axis=2).T, strict=True)))
+    table("ε", EPSILONS, {"robustness": mean.mean(axis=(1, 2)) / mean.mean(axis=2).std(axis=1)}, 1)
+    rows = {name: [*np.mean(runs, axis=0), seconds[name]] for name, runs in others.items()}
+    table("method \\ N", [*VOTERS, "seconds"], rows)
