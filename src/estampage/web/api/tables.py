@@ -1,0 +1,143 @@
+"""The light table: saving it, fitting pieces, and recording or drawing an arrangement."""
+
+from dataclasses import astuple
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from estampage.collection import Collection
+from estampage.errors import EstampageError
+from estampage.imaging.geometry import Pose
+from estampage.progress import Progress
+from estampage.web.api.files import download
+from estampage.web.candidates import join_card
+from estampage.web.shapes import MOST_PIECES, Count, Line, Name, Note, PosedPiece
+from estampage.web.workbench import Bench, Json
+from estampage.workflows import light_tables
+from estampage.workflows.arrangements import laid_joins, record_arrangement, warm_up
+from estampage.workflows.exporting.plates import export_placements
+from estampage.workflows.joining.assemblies import Placement
+from estampage.workflows.joining.search import find_edge_partners
+from estampage.workflows.joining.snapping import snap
+
+EDGE_PARTNERS = 20
+
+router = APIRouter()
+
+
+class TablePiece(PosedPiece):
+    opacity: Annotated[float, Field(ge=0, le=1)] = 1
+
+
+class Table(BaseModel):
+    id: Name = ""
+    version: Count = 0
+    name: Name
+    pieces: Annotated[list[TablePiece], Field(max_length=MOST_PIECES)]
+    turned: bool = False
+    inverted: bool = False
+    contrast: Annotated[float, Field(ge=0, le=10)] = 1
+
+
+@router.get("/tables")
+def tables(bench: Bench) -> list[Json]:
+    return [{"id": one["id"], "name": one["name"]} for one in light_tables.light_tables(bench.collection)]
+
+
+@router.get("/tables/{id_}")
+def table(bench: Bench, id_: str) -> Json:
+    return light_tables.light_table(bench.collection, id_)
+
+
+@router.put("/tables")
+def save(bench: Bench, asked: Table) -> Json:
+    return light_tables.save_light_table(bench.collection, asked.model_dump(), author=bench.author)
+
+
+@router.delete("/tables/{id_}")
+def delete(bench: Bench, id_: str) -> Json:
+    with bench.step() as answer:
+        light_tables.delete_light_table(bench.collection, id_, author=bench.author)
+    return answer
+
+
+@router.post("/edges/prepare")
+def prepare_edges(bench: Bench) -> Json:
+    return bench.jobs.start("Preparing the edges", lambda progress: warm_up(bench.collection, progress))
+
+
+class Edge(BaseModel):
+    scan: Name
+    line_mm: Line
+    any_rotation: bool = False
+
+
+@router.post("/edges/partners")
+def edge_partners(bench: Bench, asked: Edge) -> Json:
+    collection, scan = bench.collection, bench.collection.scan(asked.scan)
+    line_px = [(x / scan.mm_per_px, y / scan.mm_per_px) for x, y in asked.line_mm]
+
+    def work(progress: Progress) -> list[Json]:
+        found = find_edge_partners(
+            collection, scan, line_px, any_rotation=asked.any_rotation, progress=progress
+        )
+        return [
+            join_card(collection, one)
+            for one in found.best(EDGE_PARTNERS, statuses=("", "deferred", "known"))
+        ]
+
+    return bench.jobs.start("Searching an edge", work)
+
+
+class Pair(BaseModel):
+    fixed: PosedPiece
+    moving: PosedPiece
+
+
+@router.post("/edges/snap")
+def snap_piece(bench: Bench, asked: Pair) -> Json:
+    """The result is the moving piece's new pose."""
+    a, b = asked.fixed.placement(bench.collection), asked.moving.placement(bench.collection)
+
+    def work(_: Progress) -> tuple[float, ...]:
+        fit: Pose | None = snap(bench.collection, a.scan, b.scan, a.pose.inverse() @ b.pose)
+        if fit is None:
+            raise EstampageError(f"{b.scan.label} has no fit with {a.scan.label} nearby. Lay it closer.")
+        return astuple(a.pose @ fit)
+
+    return bench.jobs.start("Snapping", work)
+
+
+class Arrangement(BaseModel):
+    pieces: Annotated[list[PosedPiece], Field(min_length=1, max_length=MOST_PIECES)]
+    distant: bool = False
+    note: Note = ""
+
+    def placements(self, collection: Collection) -> list[Placement]:
+        return [piece.placement(collection) for piece in self.pieces]
+
+
+@router.post("/arrangements/joins")
+def arrangement_joins(bench: Bench, asked: Arrangement) -> list[Json]:
+    """What recording would log."""
+    return [
+        {"label": one.label, "touching": one.touching, "gap_mm": one.gap_mm, "overlap_mm2": one.overlap_mm2}
+        for one in laid_joins(bench.collection, asked.placements(bench.collection))
+    ]
+
+
+@router.post("/arrangements/record")
+def record(bench: Bench, asked: Arrangement) -> Json:
+    pieces = asked.placements(bench.collection)
+    with bench.step() as answer:
+        record_arrangement(
+            bench.collection, pieces, distant=asked.distant, author=bench.author, note=asked.note
+        )
+    return answer
+
+
+@router.post("/arrangements/plate/{form}")
+def plate(bench: Bench, form: Literal["pdf", "png", "tif", "ora"], asked: Arrangement) -> Response:
+    pieces = asked.placements(bench.collection)
+    return download(f"plate.{form}", lambda path: export_placements(bench.collection, pieces, path))

@@ -1,0 +1,89 @@
+"""Long work in the background, with progress, that can be cancelled."""
+
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from estampage.errors import EstampageError
+from estampage.progress import Progress
+from estampage.web.faults import in_words
+
+KEPT_JOBS = 20
+
+Work = Callable[[Progress], Any]
+
+
+class _Cancelled(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Job:
+    title: str
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    step: tuple[str, int, int] = ("Waiting", 0, 0)
+    result: Any = None
+    error: str = ""
+    stopping: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if self.stopping:
+            raise _Cancelled
+        self.step = stage, int(done), int(total)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "ended"}
+
+
+class Jobs:
+    """Each job has a thread, so a quick one never waits for a slow one. Those of one title take turns."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._listing = threading.Lock()
+
+    def start(self, title: str, work: Work) -> dict[str, Any]:
+        job = Job(title)
+        with self._listing:
+            for old in [one for one in self._jobs.values() if one.ended.is_set()][:-KEPT_JOBS]:
+                del self._jobs[old.id]
+            self._jobs[job.id], turn = job, self._turns[title]
+        threading.Thread(target=self._run, args=[job, work, turn], daemon=True).start()
+        return job.to_json()
+
+    def get(self, id_: str) -> Job:
+        if (job := self._jobs.get(id_)) is None:
+            raise EstampageError("This job is no longer known. The server may have been restarted.")
+        return job
+
+    def running(self) -> list[Job]:
+        with self._listing:
+            return [job for job in self._jobs.values() if not job.ended.is_set()]
+
+    def stop_all(self, *, wait_s: float = 5.0) -> None:
+        for job in (running := self.running()):
+            job.stopping = True
+        for job in running:
+            job.ended.wait(wait_s)
+
+    @staticmethod
+    def _run(job: Job, work: Work, turn: threading.Lock) -> None:
+        try:
+            while not turn.acquire(timeout=0.1):
+                job.progress("Waiting", 0, 0)
+            try:
+                job.progress("Starting", 0, 0)
+                job.result, job.state = work(job.progress), "done"
+            finally:
+                turn.release()
+        except _Cancelled:
+            job.state = "cancelled"
+        except Exception as error:
+            job.error, job.state = in_words(error), "failed"
+        job.ended.set()

@@ -1,0 +1,128 @@
+// Pieces on a stage in millimetres. A piece is { scan, part, pose }, with an optional opacity.
+// Poses always hold for the side that was laid down. Turning over mirrors the stage and shows the backs.
+
+import { Refusal, get } from "./api.js";
+import { fill, svg } from "./dom.js";
+import { apply, boxOf, centreOf, densified, distance, frameOf, least, transformOf } from "./geometry.js";
+import { pinned } from "./stage.js";
+
+export const idOf = ({ scan, part }) => `${scan}/${part}`;
+
+export class Scene {
+  #loading = new Map();
+  #shapes = new Map();
+  #backs = new Map();
+  #nodes = new Map();
+  pieces = [];
+
+  constructor(stage) {
+    [this.stage, this.layer, this.labels] = [stage, svg("g", { class: "pieces" }), svg("g", { class: "labels" })];
+    stage.world.append(this.layer, this.labels);
+    stage.extent = () => this.boxOf(this.pieces);
+  }
+
+  /** Fetch all that drawing these pieces needs. */
+  load = (pieces, { turned = false } = {}) =>
+    Promise.all(pieces.flatMap((piece) => [this.#loadShape(piece), turned && this.#loadBack(piece)]));
+
+  /** Those of the pieces that load. A scan may have been removed since it was laid down. */
+  async loadable(pieces) {
+    const isMissing = (error) => (error instanceof Refusal ? null : Promise.reject(error));
+    const shapes = await Promise.all(pieces.map((piece) => this.#loadShape(piece).catch(isMissing)));
+    return pieces.filter((_, at) => shapes[at]);
+  }
+
+  shapeOf = (piece) => this.#shapes.get(idOf(piece));
+
+  hasBack = (piece) => Boolean(this.#backs.get(idOf(piece)));
+
+  ringOf = (piece) => this.shapeOf(piece).ring.map((point) => apply(piece.pose, point));
+
+  boxOf = (pieces) => boxOf(pieces.flatMap(this.ringOf));
+
+  pieceAt = (element) => this.pieces.find((piece) => this.#nodes.get(idOf(piece)).node.contains(element));
+
+  /** Draw loaded pieces, the last on top. `classOf` styles each. */
+  show(pieces, { turned = false, classOf = () => "" } = {}) {
+    const earlier = turned === this.stage.mirrored ? this.#nodes : new Map();
+    this.pieces = pieces;
+    this.#nodes = new Map(pieces.map((piece) => [idOf(piece), earlier.get(idOf(piece)) ?? this.#build(piece, turned)]));
+    this.stage.mirrored = turned;
+    this.stage.draw();
+    const drawn = [...this.#nodes.values()];
+    if (drawn.length !== this.layer.children.length || drawn.some(({ node }, at) => node !== this.layer.children[at])) {
+      fill(this.layer, drawn.map(({ node }) => node));
+      fill(this.labels, drawn.map(({ label }) => label));
+    }
+    for (const [at, piece] of pieces.entries()) {
+      drawn[at].node.setAttribute("class", `piece ${classOf(piece)}`);
+      drawn[at].label.setAttribute("class", classOf(piece));
+      drawn[at].node.style.setProperty("--opacity", piece.opacity ?? 1);
+    }
+    this.move(pieces);
+  }
+
+  /** Follow a change in the poses of some pieces. */
+  move(pieces) {
+    for (const piece of pieces) {
+      const { node, label } = this.#nodes.get(idOf(piece));
+      node.setAttribute("transform", transformOf(piece.pose));
+      this.#placeLabel(piece, label);
+    }
+  }
+
+  #once(name, work) {
+    if (!this.#loading.has(name)) {
+      this.#loading.set(name, work().catch((error) => (this.#loading.delete(name), Promise.reject(error))));
+    }
+    return this.#loading.get(name);
+  }
+
+  #loadShape(piece) {
+    return this.#once(idOf(piece), async () => {
+      const path = `scans/${piece.scan}/pieces/${piece.part}`;
+      const shape = await get(path);
+      const href = `api/${path}/picture?${shape.scan.version}`;
+      await new Promise((onload) => Object.assign(new Image(), { onload, onerror: onload, src: href }));
+      const made = { ...shape, href, corners: shape.ring, ring: densified(shape.ring, 0.75), centre: centreOf(shape.box) };
+      this.#shapes.set(idOf(piece), made);
+      return made;
+    });
+  }
+
+  #loadBack(piece) {
+    return this.#once(`${idOf(piece)} back`, async () => {
+      const back = await get(`scans/${piece.scan}/pieces/${piece.part}/back`);
+      if (back) await this.#loadShape(back);
+      this.#backs.set(idOf(piece), back);
+    });
+  }
+
+  #build(piece, turned) {
+    const back = turned && this.#backs.get(idOf(piece));
+    const [own, shown] = [this.shapeOf(piece), this.shapeOf(back || piece)];
+    const transform = back ? `scale(-1 1) ${transformOf(back.pose)}` : null;
+    const picture = (back || !turned) && svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
+    const outline = svg("polygon", { points: own.corners, class: picture ? null : "bare" });
+    return {
+      node: svg("g", { role: "img", "aria-label": shown.scan.label }, picture, outline),
+      label: pinned([0, 0], svg("text", {}, (picture ? shown : own).scan[picture ? "label" : "fragment"])),
+    };
+  }
+
+  /** Set a piece's id beside its edge, on the side where it has the most room. */
+  #placeLabel(piece, label) {
+    const middleOf = (one) => apply(one.pose, this.shapeOf(one).centre);
+    const [own, away] = [middleOf(piece), [0, 2e-4]];
+    for (const other of this.pieces.filter((one) => one !== piece).map(middleOf)) {
+      for (const axis of [0, 1]) away[axis] += (own[axis] - other[axis]) / Math.max(1, distance(own, other)) ** 3;
+    }
+    const [dx, dy] = away.map((part) => part / Math.hypot(...away));
+    const [x, y] = least(this.ringOf(piece), ([px, py]) => -(px * dx + py * dy));
+    const [text, right] = [label.querySelector("text"), this.stage.mirrored ? -dx : dx];
+    label.setAttribute("transform", `translate(${x} ${y})`);
+    text.setAttribute("text-anchor", Math.abs(right) < 0.5 ? "middle" : right > 0 ? "start" : "end");
+    text.setAttribute("x", 9 * right);
+    text.setAttribute("y", 15 * dy);
+  }
+}

@@ -1,0 +1,45 @@
+// Recording and exporting an arrangement.
+
+import { download, send } from "../../lib/api.js";
+import { checkbox, field, h, quiet, select } from "../../lib/dom.js";
+import { decide } from "../../lib/log.js";
+import { ask } from "../../lib/notices.js";
+import { t } from "../../lib/words.js";
+
+export async function record(table, pieces) {
+  const joins = await send("POST", "arrangements/joins", { pieces });
+  const entry = ({ label, touching, gap_mm: gap, overlap_mm2: overlap }) => {
+    const words = overlap >= 1 ? t("They overlap by {area} mm².", { area: Math.round(overlap) })
+      : touching ? t("They touch.") : t("A distant join: {gap} mm apart.", { gap: gap.toFixed(1) });
+    return h("li", {}, h("strong", {}, label), h("span", { class: overlap >= 1 ? "doubt" : "quiet" }, words));
+  };
+  const content = [
+    h("ul", { class: "history" }, joins.map(entry)),
+    joins.some((join) => join.touching) && checkbox(t("Record as distant: the pieces do not touch"), { name: "distant" }),
+    field(t("Note"), h("input", { name: "note" })),
+  ];
+  const submit = async ({ distant, note }) =>
+    table.noteDecision(await decide("POST", "arrangements/record", { pieces, distant: Boolean(distant), note }));
+  ask(t("Record as a join"), content, { confirm: t("Record"), submit });
+}
+
+export function exportPlate(table, pieces) {
+  const forms = [["pdf", "PDF"], ["png", "PNG"], ["tif", "TIFF"], ["ora", t("Layers for GIMP or Krita")]];
+  const content = [
+    field(t("Format"), select(forms, "pdf", { name: "form" })),
+    quiet(t("At natural size, with a scale bar, and with the other side where there is one.")),
+  ];
+  const submit = ({ form }) => download(`${table.content.name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
+  ask(t("Export a plate"), content, { confirm: t("Export"), submit });
+}
+
+export function showKeys() {
+  const keys = [
+    ["← ↑ → ↓", t("Nudge the selection by 0.1 mm; with Shift by 1 mm. With none, pan.")],
+    ["[ ]", t("Turn the selection by 0.25°; with Shift by 2.5°.")],
+    ["Shift", t("Hold it to select several pieces.")],
+    ["+ − 0", t("Zoom in, zoom out, fit. The wheel zooms too.")],
+    ["Space", t("With a tool in hand, the arrows move a cross and Space sets a point.")],
+  ];
+  ask(t("Keys"), h("dl", { class: "facts" }, keys.map(([key, words]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, words)])));
+}

@@ -1,0 +1,120 @@
+// Selecting, moving and turning pieces, by pointer and by keyboard.
+
+import { fill, svg } from "../../lib/dom.js";
+import { between, centreOf, compose, gapTo, invert, least, turnAbout } from "../../lib/geometry.js";
+import { runJob } from "../../lib/jobs.js";
+import { idOf } from "../../lib/scene.js";
+import { ARROWS, pinned } from "../../lib/stage.js";
+
+const NUDGE_MM = [0.1, 1];
+const NUDGE_DEGREES = [0.25, 2.5];
+const TURNS = { BracketLeft: -1, Comma: -1, BracketRight: 1, Period: 1 };
+const CLEARANCE_MM = 6;
+
+export class Handling {
+  ids = new Set();
+  handle = svg("g", { class: "handle" });
+
+  /** `table()` gives the open document. */
+  constructor(stage, scene, table) {
+    Object.assign(this, { stage, scene, table });
+    stage.world.append(this.handle);
+    stage.onpress = (point, event) => this.#press(point, event);
+    stage.onkey = (event) => this.#key(event);
+    stage.onbackground = () => this.select([]);
+  }
+
+  get pieces() {
+    return this.table().content.pieces;
+  }
+
+  get selected() {
+    return this.pieces.filter((piece) => this.ids.has(idOf(piece)));
+  }
+
+  /** What a command applies to: the selection, or else everything. */
+  get meant() {
+    return this.selected.length ? this.selected : this.pieces;
+  }
+
+  select(pieces) {
+    this.ids = new Set(pieces.map(idOf));
+    return this.table().onchange();
+  }
+
+  /** Select one piece alone, or with `adding` take it into or out of the selection. */
+  choose(piece, adding) {
+    const others = this.selected.filter((one) => one !== piece);
+    return this.select(!adding ? [piece] : this.ids.has(idOf(piece)) ? others : [...others, piece]);
+  }
+
+  drawHandle() {
+    const [x1, y1, x2] = this.scene.boxOf(this.selected);
+    const knob = [svg("path", { d: "M0-4V-22" }), svg("circle", { cy: -31, r: 9 }), svg("path", { d: "M-4-30a4.2 4.2 0 1 1 3 3M-6-33l2 3 3-2" })];
+    fill(this.handle, this.selected.length && pinned(between([x1, y1], [x2, y1]), knob));
+  }
+
+  /** Apply one pose to all of `pieces`. */
+  shift(change, pieces = this.selected) {
+    for (const piece of pieces) piece.pose = compose(change, piece.pose);
+  }
+
+  /** Move loaded pieces, as one, to the free place nearest the middle of the view. */
+  makeRoomFor(pieces) {
+    const taken = this.pieces.map((piece) => this.scene.boxOf([piece]));
+    const box = this.scene.boxOf(pieces);
+    const [[x, y], reach] = [centreOf(box), [0, 1].map((axis) => (box[axis + 2] - box[axis]) / 2 + CLEARANCE_MM)];
+    for (let turn = 0; ; turn++) {
+      const radius = 3 * Math.sqrt(turn);
+      const at = [this.stage.centre[0] + 1.5 * radius * Math.cos(2.4 * turn), this.stage.centre[1] + radius * Math.sin(2.4 * turn)];
+      const isClear = (other) => [0, 1].some((axis) => at[axis] + reach[axis] < other[axis] || at[axis] - reach[axis] > other[axis + 2]);
+      if (taken.every(isClear)) return this.shift([0, at[0] - x, at[1] - y], pieces);
+    }
+  }
+
+  /** Move the selection to its best fit with the nearest other piece. */
+  async snap() {
+    const [table, moved] = [this.table(), this.selected];
+    const coarse = new Map(this.pieces.map((piece) => [piece, this.scene.ringOf(piece).filter((_, at) => at % 4 === 0)]));
+    const apart = ([a, b]) => coarse.get(b).map((point) => gapTo(coarse.get(a), point)).sort((p, q) => p - q).slice(0, 8).reduce((p, q) => p + q);
+    const pairs = this.pieces.filter((piece) => !moved.includes(piece)).flatMap((fixed) => moved.map((piece) => [fixed, piece]));
+    const [fixed, moving] = least(pairs, apart);
+    const asked = JSON.stringify([fixed.pose, moving.pose]);
+    const pose = await runJob("edges/snap", { fixed, moving });
+    if (asked !== JSON.stringify([fixed.pose, moving.pose])) return;
+    this.shift(compose(pose, invert(moving.pose)), moved);
+    await table.commit();
+  }
+
+  #press(start, { target, shiftKey, ctrlKey, metaKey }) {
+    const [piece, isTurning] = [this.scene.pieceAt(target), this.handle.contains(target)];
+    const adding = shiftKey || ctrlKey || metaKey;
+    if (!isTurning && !this.pieces.includes(piece)) return null;
+    if (!isTurning && (adding || !this.ids.has(idOf(piece)))) this.choose(piece, adding);
+
+    const moved = this.selected;
+    const [poses, pivot] = [moved.map((one) => one.pose), centreOf(this.scene.boxOf(moved))];
+    const bearing = ([x, y]) => Math.atan2(y - pivot[1], x - pivot[0]);
+    return {
+      move: (point) => {
+        const change = isTurning ? turnAbout(pivot, bearing(point) - bearing(start)) : [0, point[0] - start[0], point[1] - start[1]];
+        moved.forEach((one, at) => (one.pose = compose(change, poses[at])));
+        this.scene.move(moved);
+        fill(this.handle);
+      },
+      end: (hasMoved) => (hasMoved ? this.table().commit() : isTurning || adding || this.choose(piece)),
+    };
+  }
+
+  #key({ key, code, shiftKey }) {
+    const [moved, size] = [this.selected, Number(shiftKey)];
+    if (!moved.length) return false;
+    if (key === "Escape") return this.select([]);
+    if (key in ARROWS) this.shift([0, ...this.stage.step(ARROWS[key], NUDGE_MM[size])]);
+    else if (code in TURNS) {
+      const degrees = TURNS[code] * NUDGE_DEGREES[size] * (this.stage.mirrored ? -1 : 1);
+      this.shift(turnAbout(centreOf(this.scene.boxOf(moved)), (degrees * Math.PI) / 180));
+    } else return false;
+    return this.table().commit(`nudge ${[...this.ids]}`);
+  }
+}

@@ -1,0 +1,121 @@
+// Choosing a stretch of edge, and trying its best partners in place.
+
+import { Refusal, thumbnailOf } from "../../lib/api.js";
+import { button, checkbox, fill, h, latest, percent, quiet, row, section, svg } from "../../lib/dom.js";
+import { apply, arcsOf, compose, gapTo, invert, least, transformOf } from "../../lib/geometry.js";
+import { runJob } from "../../lib/jobs.js";
+import { idOf } from "../../lib/scene.js";
+import { t, told } from "../../lib/words.js";
+
+export class Partners {
+  element = h("div");
+  mark = svg("g");
+  /** The search under way or done: the `id` of its piece, the `line` in that piece's frame, and its `cards`. */
+  #search = null;
+  #tried = null;
+  #anyRotation = false;
+
+  constructor(scene, handling) {
+    Object.assign(this, { scene, handling });
+    scene.stage.world.append(this.mark);
+  }
+
+  tool = {
+    label: t("Edge"),
+    key: "E",
+    hint: t("Mark both ends of a stretch of edge to see its best partners."),
+    preview: (ends) => {
+      const { piece, line } = this.#stretch(ends) ?? {};
+      return piece && this.#drawn(piece, line);
+    },
+    done: async (ends) => {
+      const { piece, line } = this.#stretch(ends) ?? {};
+      if (!piece) throw new Refusal(t("Put a piece on the table first."));
+      await this.#find(idOf(piece), line);
+    },
+  };
+
+  get #piece() {
+    return this.handling.pieces.find((piece) => idOf(piece) === this.#search?.id);
+  }
+
+  /** The partner that is being tried, with the rest of its group, posed on the table. */
+  get ghosts() {
+    const [piece, card] = [this.#piece, this.#tried];
+    const own = piece && card?.pieces.find((one) => idOf(one) === idOf(piece));
+    if (!own) return [];
+    const onTable = compose(piece.pose, invert(own.pose));
+    const isThere = (one) => one !== card.pieces[1] && this.handling.pieces.some((laid) => idOf(laid) === idOf(one));
+    return card.pieces.filter((one) => !isThere(one)).map((one) => ({ ...one, pose: compose(onTable, one.pose), ghost: true }));
+  }
+
+  draw() {
+    const [piece, cards] = [this.#piece, this.#search?.cards];
+    fill(this.mark, piece && this.#drawn(piece, this.#search.line));
+    if (!piece || !cards) return fill(this.element);
+    const entry = (card) =>
+      h("button", { type: "button", "aria-current": card === this.#tried, "data-focus": card.id, onclick: () => this.#try(card) },
+        thumbnailOf(card.b), h("span", {}, card.b.label), h("small", {}, percent(card.probability)));
+    const step = (label, by, key) => {
+      const other = cards[cards.indexOf(this.#tried) + by];
+      return button(label, () => this.#try(other), { key, class: "plain", disabled: !other });
+    };
+    const again = ({ target }) => ((this.#anyRotation = target.checked), this.#find(this.#search.id, this.#search.line));
+    fill(this.element, section(
+      t("Partners of this edge"),
+      this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
+      row(
+        button(t("Keep"), () => this.#keep(), { key: "Y", class: "primary", disabled: !this.#tried }),
+        step("←", -1, "K"),
+        step("→", 1, "J"),
+        button(t("Close"), () => this.close(), { class: "plain push" }),
+      ),
+      checkbox(t("Pieces may be turned any way"), { checked: this.#anyRotation, "data-focus": "turned", onchange: again }),
+      h("div", { class: "picks partners" }, cards.map(entry)),
+    ));
+    this.element.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  close() {
+    this.#search = this.#tried = null;
+    return this.handling.table().onchange();
+  }
+
+  #drawn = (piece, points) => svg("polyline", { class: "stretch", points, transform: transformOf(piece.pose) });
+
+  /** The piece whose edge is nearest both ends, and the shorter way between them, in its own frame. */
+  #stretch(ends) {
+    const within = (piece) => ends.map((end) => apply(invert(piece.pose), end));
+    const apart = (piece) => within(piece).reduce((sum, end) => sum + gapTo(this.scene.shapeOf(piece).ring, end), 0);
+    const piece = least(this.handling.pieces, apart);
+    return piece && { piece, line: arcsOf(this.scene.shapeOf(piece).ring, ...within(piece))[0] };
+  }
+
+  async #find(id, line) {
+    const search = (this.#search = { id, line });
+    this.#tried = null;
+    this.handling.select([]);
+    const asked = { scan: this.#piece.scan, line_mm: line, any_rotation: this.#anyRotation };
+    search.cards = await runJob("edges/partners", asked).catch((error) => (this.close(), Promise.reject(error)));
+    if (search === this.#search) await this.#try(search.cards[0]);
+  }
+
+  #load = latest((card) => this.scene.load(card?.pieces ?? []));
+
+  async #try(card) {
+    await this.#load(card);
+    this.#tried = card;
+    await this.handling.table().onchange();
+    if (card && !this.scene.stage.shows(this.scene.boxOf(this.ghosts))) this.scene.stage.fit();
+  }
+
+  #keep() {
+    const [table, kept] = [this.handling.table(), this.ghosts.map(({ ghost, ...piece }) => piece)];
+    const ids = new Set(kept.map(idOf));
+    table.content.pieces = [...table.content.pieces.filter((piece) => !ids.has(idOf(piece))), ...kept];
+    this.#search = this.#tried = null;
+    this.handling.ids = ids;
+    this.scene.stage.surface.focus();
+    return table.commit();
+  }
+}

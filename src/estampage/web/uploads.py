@@ -1,0 +1,88 @@
+"""Files that the page sends. They wait in a temporary folder until a job has used them."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from estampage.errors import EstampageError
+from estampage.exchange.tables import TABLE_SUFFIXES, read_table
+
+
+class Uploads:
+    """Each upload is a folder of its own, under the names that the files had."""
+
+    def __init__(self) -> None:
+        self._temporary = TemporaryDirectory(prefix="estampage-", ignore_cleanup_errors=True)
+        self._folders: dict[str, Path] = {}
+
+    def close(self) -> None:
+        self._temporary.cleanup()
+
+    def begin(self) -> str:
+        id_ = secrets.token_hex(8)
+        self._folders[id_] = Path(self._temporary.name).resolve() / id_
+        self._folders[id_].mkdir()
+        return id_
+
+    def receive(self, id_: str, name: str, content: BinaryIO) -> None:
+        folder, parts = self._folder(id_), name.split("/")
+        path = folder.joinpath(*parts)
+        is_odd = any(not part.strip(". ") or re.search(r"[\\\0]", part) for part in parts)
+        if is_odd or not path.is_relative_to(folder):  # On Windows, a part such as `C:` starts afresh.
+            raise EstampageError(f"{name}: a file cannot have this name.")
+        if path.exists():
+            raise EstampageError(f"{name}: two files have this name. Add them one after the other.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+
+    def discard(self, id_: str) -> None:
+        if folder := self._folders.pop(id_, None):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def using(self, id_: str) -> Iterator[Path]:
+        """Yield the upload's folder, and delete it afterwards. Errors name files as the person knows them."""
+        folder = self._folder(id_)
+        try:
+            yield folder
+        except EstampageError as error:
+            raise EstampageError(as_known(str(error), folder)) from error
+        finally:
+            self.discard(id_)
+
+    def _folder(self, id_: str) -> Path:
+        if id_ not in self._folders:
+            raise EstampageError("The files are no longer here. Choose them again.")
+        return self._folders[id_]
+
+
+def as_known(message: str, folder: Path) -> str:
+    """A message without the temporary folder."""
+    return message.replace(f"{folder}{os.sep}", "").replace(str(folder), "The upload")
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All but hidden files, and the lock files of spreadsheets."""
+    return sorted(path for path in folder.rglob("*") if path.is_file() and path.name[0] not in ".~")
+
+
+def tables_in(folder: Path) -> dict[Path, set[Path]]:
+    """Each uploaded table, with the files that it names. It may name none outside the upload."""
+    tables: dict[Path, set[Path]] = {}
+    for path in files_in(folder):
+        if path.suffix.lower() in TABLE_SUFFIXES - {".txt"}:
+            table, tables[path] = read_table(path), set()
+            # An exported listing names its files only by the way.
+            for row in table if "scan_key" not in table.columns else ():
+                if row.get("file"):
+                    tables[path].add(named := Path(os.path.normpath(row.path())))
+                    if not named.is_relative_to(folder):
+                        raise row.error(f"{row['file']} is not among the files that were chosen")
+    return tables

@@ -1,0 +1,101 @@
+"""The queue of proposed joins and duplicates, and a verdict on one of them."""
+
+from typing import Literal
+
+from estampage.collection import Collection, Scan, pair_subject
+from estampage.errors import EstampageError
+from estampage.imaging.geometry import Pose
+from estampage.workflows.duplicate_candidates import KIND, DuplicateCandidate, stored_duplicates
+from estampage.workflows.duplicate_links import decide_duplicate
+from estampage.workflows.joining.decisions import accept_join, defer_join, reject_join, retract_join
+from estampage.workflows.joining.results import Join
+from estampage.workflows.joining.search import stored_joins
+from estampage.workflows.joining.verdicts import Standing, read_verdicts
+
+QUEUE_LENGTH = 100
+DOUBTFUL_DUPLICATES = 20
+DEFERRED_DUPLICATE = "duplicate deferred"
+
+Ruling = Literal["accepted", "rejected", "deferred", ""]
+"""The empty ruling retracts."""
+
+
+def open_candidates(collection: Collection, kind: str = "") -> list[Join | DuplicateCandidate]:
+    """The best undecided pairs of one kind, `join` or `duplicate`, or of both.
+
+    Verified duplicates lead, since they are the surest and a duplicate shares its joins. Doubtful ones close.
+    """
+    results = stored_joins(collection) if kind != "duplicate" else None
+    joins = results.best(QUEUE_LENGTH, statuses=[""]) if results else []
+    duplicates = _duplicates(collection, deferred=False) if kind != "join" else []
+    verified = [one for one in duplicates if one.relation][:QUEUE_LENGTH]
+    doubtful = [one for one in duplicates if not one.relation][:DOUBTFUL_DUPLICATES]
+    return [*verified, *joins, *doubtful]
+
+
+def deferred_candidates(collection: Collection) -> list[Join | DuplicateCandidate]:
+    """The pairs that were put aside and that a search still proposes, best first."""
+    results = stored_joins(collection)
+    aside = [one for one in read_verdicts(collection) if one.status == "deferred"]
+    found = (results and results.between(one.a.fragment, one.b.fragment) for one in aside)
+    joins = sorted((one for one in found if one and one.status == "deferred"), key=lambda one: -one.score)
+    return [*_duplicates(collection, deferred=True), *joins]
+
+
+def duplicate_status(collection: Collection, a: Scan, b: Scan) -> str:
+    subject = pair_subject(a.key, b.key)
+    if decided := collection.decision(KIND, subject):
+        return str(decided.value["verdict"])
+    return "deferred" if collection.decision(DEFERRED_DUPLICATE, subject) else ""
+
+
+def rule_on_join(
+    collection: Collection,
+    a: Scan,
+    b: Scan,
+    b_to_a: Pose | None,
+    ruling: Ruling,
+    *,
+    seen: str,
+    author: str = "",
+    note: str = "",
+) -> None:
+    """`seen` is the status that the person was shown. A verdict made elsewhere since is never overwritten."""
+    with collection.database.transaction():
+        _check_unchanged(a, b, seen, Standing(collection).status(a.fragment, b.fragment))
+        if ruling == "accepted":
+            accept_join(collection, a, b, b_to_a, author=author, note=note)
+        elif ruling:
+            (reject_join if ruling == "rejected" else defer_join)(collection, a, b, author=author, note=note)
+        else:
+            retract_join(collection, a.fragment, b.fragment, author=author, note=note)
+
+
+def rule_on_duplicate(
+    collection: Collection, a: Scan, b: Scan, ruling: Ruling, *, seen: str, author: str = "", note: str = ""
+) -> None:
+    """Like `rule_on_join`."""
+    with collection.database.transaction():
+        _check_unchanged(a, b, seen, duplicate_status(collection, a, b))
+        if ruling == "deferred":
+            with collection.action(f"Defer {a.fragment}={b.fragment}", author=author, note=note):
+                collection.decide(DEFERRED_DUPLICATE, pair_subject(a.key, b.key), True)
+        else:
+            decide_duplicate(collection, a.key, b.key, ruling or None, author=author, note=note)
+
+
+def _check_unchanged(a: Scan, b: Scan, seen: str, status: str) -> None:
+    if status != seen:
+        pair = f"{a.fragment} · {b.fragment}"
+        raise EstampageError(f"{pair} was decided elsewhere meanwhile: it is now {status or 'undecided'}.")
+
+
+def _duplicates(collection: Collection, *, deferred: bool) -> list[DuplicateCandidate]:
+    aside = {one.subject for one in collection.decisions(DEFERRED_DUPLICATE)}
+    settled = len(aside) + len(collection.decisions(KIND))
+    limit = -1 if deferred and aside else settled + QUEUE_LENGTH + DOUBTFUL_DUPLICATES
+    return [
+        one
+        for one in stored_duplicates(collection, limit=limit)
+        if not one.verdict and (pair_subject(one.a.key, one.b.key) in aside) == deferred
+    ]
