@@ -8,6 +8,7 @@ from importlib.util import find_spec
 
 import typer
 
+from estampage.cli import verdicts
 from estampage.cli.terminal import errors
 from estampage.errors import EstampageError
 
@@ -17,9 +18,6 @@ COMMANDS = [
     "list",
     "remove",
     "join",
-    "accept",
-    "reject",
-    "retract",
     "known",
     "groups",
     "duplicates",
@@ -52,6 +50,8 @@ for name in COMMANDS:
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
+for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
+    app.command()(verdict)
 for name in ("joins", "signs"):
     if find_spec(f"estampage.cli.train_{name}"):
         train.command(name)(import_module(f"estampage.cli.train_{name}").command)

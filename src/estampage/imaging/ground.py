@@ -40,6 +40,16 @@ def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
     return np.maximum(level + c[0] + c[1] * x + c[3] * x * x + (c[2] + c[5] * y) * y + c[4] * x * y, 1)
 
 
+def _without_gutter(brightness: np.ndarray) -> np.ndarray:
+    """Lift a soft shadow that runs the whole length of one side of the page."""
+    for view in (brightness, brightness.T):
+        margin = view.shape[1] // 10 + 1
+        for side in (view[:, :margin], view[:, -margin:]):
+            lightest = np.percentile(side[::3], 92, axis=0)
+            side /= np.where((lightest > 0.5) & (lightest < 0.97), lightest, 1)
+    return brightness
+
+
 def _page_within(light: np.ndarray) -> np.ndarray | None:
     """The mask of a rectangular page lying on a dark scanner bed, if that is what the picture shows."""
     contours, _ = cv2.findContours(light.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -62,7 +72,7 @@ def measure_ink(grey: np.ndarray, colour: np.ndarray | None = None) -> Ink:
         grey, dark_ground = np.where(page, grey, np.median(grey[light])).astype(np.uint8), False
     if dark_ground:
         grey, threshold = 255 - grey, 255 - threshold
-    darkness = 1 - grey / _paper_brightness(grey, threshold)
+    darkness = 1 - _without_gutter(grey / _paper_brightness(grey, threshold))
     if colour is not None:
         # Bone can be as bright as its ground, and differ only in hue.
         hue = cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[..., 1:].astype(np.float32)

@@ -36,4 +36,9 @@ def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray) -> np.ndar
 
 def judge_patches(patches: np.ndarray, model: Path) -> np.ndarray:
     """The seam network's log odds that each patch shows a true seam."""
-    return np.asarray(open_network(model).run(None, {"input": patches.astype(np.float32)})[0])
+    network = open_network(model)
+    # Small batches stay in the processor's cache.
+    batches = (patches[start : start + 16].astype(np.float32) for start in range(0, len(patches), 16))
+    return np.concatenate(
+        [np.empty(0, np.float32), *(network.run(None, {"input": batch})[0] for batch in batches)]
+    )

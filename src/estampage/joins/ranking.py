@@ -101,7 +101,7 @@ def rank_pairs(pairs: np.ndarray, setting: Setting, *, loops: bool = True) -> np
     pairs["outside"] = setting.outside(pairs["a"], pairs["b"])
     unaided = _against_rivals(pairs, _alone(pairs, setting), setting)
     pairs["score"] = unaided
-    supports = _Supports()
+    supports = _Supports.of([(np.empty(0, int), np.empty(0, int))], np.empty(0), len(pairs))
     for _ in range(LOOP_ROUNDS if loops else 0):
         found = close_loops(
             pairs,
@@ -189,9 +189,9 @@ def _with_thirds(
 class _Supports:
     """For each pair, the log odds of its two best loops through different third pieces."""
 
-    best: np.ndarray = np.empty(0)
-    second: np.ndarray = np.empty(0)
-    third: np.ndarray = np.empty(0, int)
+    best: np.ndarray
+    second: np.ndarray
+    third: np.ndarray
 
     @classmethod
     def of(cls, sides: list[tuple[np.ndarray, np.ndarray]], loop_odds: np.ndarray, count: int) -> "_Supports":
@@ -207,6 +207,4 @@ class _Supports:
 
     def besides(self, places: np.ndarray, thirds: np.ndarray) -> np.ndarray:
         """The best support that does not come through `thirds`, so that no loop vouches for itself."""
-        if not len(self.best):
-            return np.full(len(places), -30.0)
         return np.where(self.third[places] == thirds, self.second[places], self.best[places])

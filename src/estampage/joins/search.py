@@ -39,10 +39,18 @@ CANDIDATE = np.dtype(
 class JoinModels:
     """The files of the three networks, and of the few numbers that weigh a candidate's context."""
 
-    encoder: Path = shipped("edge_encoder.onnx")
-    seam: Path = shipped("seam_network.onnx")
-    ranker: Path = shipped("join_ranker.onnx")
-    context: Path = shipped("join_context.json")
+    encoder: Path
+    seam: Path
+    ranker: Path
+    context: Path
+
+    @classmethod
+    def within(cls, folder: Path) -> "JoinModels":
+        names = ("edge_encoder.onnx", "seam_network.onnx", "join_ranker.onnx", "join_context.json")
+        return cls(*(folder / name for name in names))
+
+
+SHIPPED = JoinModels.within(shipped("edge_encoder.onnx").parent)
 
 
 @dataclass(frozen=True)
@@ -120,19 +128,24 @@ def look_closely(query: Query, seams: np.ndarray, measures: np.ndarray) -> np.nd
     return patches
 
 
+def as_candidates(
+    a: int | np.ndarray, seams: np.ndarray, measures: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    candidates = np.zeros(len(seams), CANDIDATE)
+    candidates["a"], candidates["evidence"] = a, evidence
+    for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b"):
+        candidates[name] = seams[name]
+    for name in SHOWN:
+        candidates[name] = measures[:, COLUMNS.index(name)]
+    return candidates
+
+
 def judge(query: Query, seams: np.ndarray, measures: np.ndarray, models: JoinModels) -> np.ndarray:
     """The seams as `CANDIDATE`s, with all their evidence."""
-    candidates = np.zeros(len(seams), CANDIDATE)
-    if len(seams):
-        measures[:, COLUMNS.index("seam_network")] = judge_patches(
-            look_closely(query, seams, measures), models.seam
-        )
-        candidates["a"], candidates["evidence"] = query.row, weigh(measures, models.ranker)
-        for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b"):
-            candidates[name] = seams[name]
-        for name in SHOWN:
-            candidates[name] = measures[:, COLUMNS.index(name)]
-    return candidates
+    measures[:, COLUMNS.index("seam_network")] = judge_patches(
+        look_closely(query, seams, measures), models.seam
+    )
+    return as_candidates(query.row, seams, measures, weigh(measures, models.ranker))
 
 
 def search_piece(

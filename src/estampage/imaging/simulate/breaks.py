@@ -57,9 +57,9 @@ def _without_inked_borders(basins: np.ndarray, white: np.ndarray) -> np.ndarray:
     """Merge neighbours whose border runs mostly through ink: no bone broke there."""
     above = cv2.dilate(basins.astype(np.uint8), np.ones((3, 3), np.uint8))
     border = (basins > 0) & (above > basins)
-    pairs, pair = np.unique(basins[border] * 256 + above[border], return_inverse=True)
+    pairs, pair = np.unique(basins[border].astype(int) * 256 + above[border], return_inverse=True)
     length = np.bincount(pair)
-    merged = np.arange(basins.max() + 1)
+    merged = np.arange(256)
     for code in pairs[(np.bincount(pair, white[border]) < 0.5 * length) & (length > 20)]:
         merged[merged == merged[code % 256]] = merged[code // 256]
     return merged[basins]
@@ -92,7 +92,7 @@ def _worn(slab: Slab, labels: np.ndarray, rng: np.random.Generator, wear: float)
         x, y, width, height = cv2.boundingRect((labels == label).astype(np.uint8))
         window = np.s_[max(0, y - 2) : y + height + 2, max(0, x - 2) : x + width + 2]
         own, shape = labels[window] == label, labels[window].shape
-        from_crack_mm = masks.depth((own | (labels[window] == 0)).astype(np.uint8)) / scale
+        from_crack_mm = masks.depth((own | (labels[window] == 0)).astype(np.uint8)).clip(0, 1e3) / scale
         lost_mm = rng.uniform(0.25, 0.7) * np.exp(0.45 * noise_field(rng, shape, 4 * scale))
         chips = noise_field(rng, shape, rng.uniform(2.5, 7) * scale) - rng.uniform(0.6, 1.8)
         lost_mm = np.minimum(wear * (lost_mm + 1.6 * chips.clip(0)), 3.0)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -105,9 +106,24 @@ def _batch(seams: Sequence[Seam], rng: np.random.Generator) -> tuple[np.ndarray,
     return windows, mates
 
 
+class _LogSumExp(torch.autograd.Function):
+    """Along rows, keeping the softmax for the gradient: several times faster than `torch.logsumexp`."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: torch.Tensor) -> torch.Tensor:
+        shares = logits.softmax(dim=1)
+        ctx.save_for_backward(shares)
+        return logits.amax(dim=1).float() - shares.amax(dim=1).float().log()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> torch.Tensor:
+        (shares,) = ctx.saved_tensors
+        return shares * gradients[0][:, None].to(shares.dtype)
+
+
 def _contrast(right: torch.Tensor, wrong: torch.Tensor, threshold: float) -> torch.Tensor:
     """The mate should outscore its rivals; and, so that scores compare across queries, a fixed threshold."""
-    rivals = wrong.logsumexp(dim=1)
+    rivals = _LogSumExp.apply(wrong)
     absolute = functional.softplus(threshold - right) + functional.softplus(rivals - threshold)
     return (functional.softplus(rivals - right) + 0.3 * absolute).mean()
 
@@ -126,10 +142,12 @@ def mating_loss(codes: torch.Tensor, bias: torch.Tensor, mates: torch.Tensor) ->
 
     def against_others(queries: torch.Tensor, targets: torch.Tensor, own_place: torch.Tensor) -> torch.Tensor:
         """Log odds of (seams, q, d) queries against (seams, k, d) targets, less those next to the mate."""
-        logits = torch.einsum("sqd,tkd->sqtk", queries, targets)
+        with half_precision(device):
+            logits = queries.flatten(0, 1) @ targets.flatten(0, 1).T
         near = (torch.arange(targets.shape[1], device=device) - own_place[..., None]).abs() <= 1
-        logits[seam, :, seam] -= 50.0 * near
-        return logits.flatten(0, 1).flatten(1)
+        # A constant shift has no gradient of its own, and hiding it saves copying the largest array here.
+        logits.detach().view(count, -1, count, targets.shape[1])[seam, :, seam] -= 30 * near
+        return logits
 
     chosen = torch.multinomial((mates >= 0).float(), POINTS_PER_SEAM, replacement=True)
     places = (chosen, mates.gather(1, chosen))

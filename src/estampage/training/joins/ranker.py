@@ -10,9 +10,18 @@ from torch.nn import functional
 from estampage.joins.evidence import COLUMNS, EVIDENCE
 from estampage.training.onnx_files import export_network
 
-HIDDEN = 24
-LIMIT = 4.0
+HIDDEN = 16
+LIMIT = 6.0
 """Measures are held within this many spreads of the usual, so that odd material cannot run away with a score."""
+
+
+# More of these can only speak for a join, or only against it. Left free, a network finds odd candidates
+# that it was never shown irresistible.
+FOR = "code_sum code_mean code_peak code_worse_half snug_mm bends_shared grain_agreement seam_network strokes_crossing strokes_matched_mm"
+AGAINST = (
+    "gap_spread_mm bends_unshared overlap_mm2 overlap_depth_mm turn_degrees roughness_difference "
+    "carving_difference ink_difference strokes_stopping strokes_unmatched_mm"
+)
 
 
 class Ranker(nn.Module):
@@ -21,23 +30,32 @@ class Ranker(nn.Module):
     centre: torch.Tensor
     spread: torch.Tensor
     own: torch.Tensor
+    signs: torch.Tensor
     neutral: torch.Tensor
 
     def __init__(self) -> None:
         super().__init__()
         own = torch.tensor([[name in measures for name in COLUMNS] for measures in EVIDENCE.values()])
+        signs = [(name in FOR.split()) - (name in AGAINST.split()) for name in COLUMNS]
         self.register_buffer("own", own.float().repeat_interleave(HIDDEN, dim=0))
+        self.register_buffer("signs", torch.tensor(signs).float())
         self.register_buffer("centre", torch.zeros(len(COLUMNS)))
         self.register_buffer("spread", torch.ones(len(COLUMNS)))
         self.register_buffer("neutral", torch.zeros(len(EVIDENCE)))
         self.first = nn.Linear(len(COLUMNS), len(EVIDENCE) * HIDDEN)
-        self.second = nn.Parameter(0.1 * torch.randn(len(EVIDENCE), HIDDEN))
-        self.offset = nn.Parameter(torch.full((1,), -4.0))
+        self.second = nn.Parameter(0.2 * torch.rand(len(EVIDENCE), HIDDEN))
+        self.offset = nn.Parameter(torch.full((1,), -2.0))
 
     def forward(self, measures: torch.Tensor) -> torch.Tensor:
         scaled = ((_tamed(measures) - self.centre) / self.spread).clamp(-LIMIT, LIMIT)
-        hidden = functional.silu(functional.linear(scaled, self.first.weight * self.own, self.first.bias))
-        kinds = (hidden.reshape(-1, len(EVIDENCE), HIDDEN) * self.second).sum(dim=2)
+        weight = self.first.weight * (1 - self.signs.abs()) + self.first.weight.abs() * self.signs
+        hidden = functional.linear(scaled, weight * self.own, self.first.bias).reshape(
+            -1, len(EVIDENCE), HIDDEN
+        )
+        # Half the units bend up and half bend down, and all of them rise.
+        up, down = hidden.chunk(2, dim=2)
+        hidden = torch.cat([functional.softplus(up), -functional.softplus(-down)], dim=2)
+        kinds = (hidden * self.second.abs()).sum(dim=2)
         return kinds - self.neutral + functional.pad(self.offset, (0, len(EVIDENCE) - 1))
 
     def export(self, path: Path) -> None:
@@ -48,18 +66,10 @@ def _tamed(measures: torch.Tensor) -> torch.Tensor:
     return measures.sign() * torch.log1p(measures.abs() / 4)
 
 
-def train_ranker(
-    measures: np.ndarray,
-    right: np.ndarray,
-    *,
-    weights: np.ndarray | None = None,
-    steps: int = 1500,
-    seed: int = 0,
-) -> Ranker:
+def train_ranker(measures: np.ndarray, right: np.ndarray, *, steps: int = 1500, seed: int = 0) -> Ranker:
     """Fit log odds of being right. Then every kind but the first is shifted to say 0 where it cannot tell."""
     torch.manual_seed(seed)
     inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
-    weight = torch.ones(len(right)) if weights is None else torch.from_numpy(weights).float()
     ranker = Ranker()
     ranker.centre, ranker.spread = _tamed(inputs[truth]).mean(dim=0), _tamed(inputs).std(dim=0) + 1e-3
     optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.15)
@@ -71,7 +81,7 @@ def train_ranker(
         for rows, sign, count in zip(kinds, (-1, 1), (256, 1024), strict=True):
             drawn = rows[torch.randint(len(rows), (count,))]
             errors = functional.softplus(sign * ranker(inputs[drawn]).sum(dim=1))
-            loss = loss + (errors * weight[drawn]).mean() * len(rows) / len(kinds[0])
+            loss = loss + errors.mean() * len(rows) / len(kinds[0])
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

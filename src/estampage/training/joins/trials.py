@@ -60,10 +60,18 @@ class Trial:
                 lengths[first + a, first + b] = lengths[first + b, first + a] = len(facing)
         return lengths
 
-    def allowed(self, row: int) -> np.ndarray:
-        others = (self.source != self.source[row]) | (self.bone == self.bone[row])
-        others[row] = False
-        return others
+    @cached_property
+    def pool(self) -> float:
+        """How many others a piece is tried against, on average."""
+        return float(
+            len(self.source)
+            - np.bincount(self.source)[self.source].mean()
+            + np.bincount(self.bone)[self.bone].mean()
+            - 1
+        )
+
+    def may_join(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.asarray((a != b) & ((self.source[a] != self.source[b]) | (self.bone[a] == self.bone[b])))
 
     def is_right(self, a: np.ndarray, seams: np.ndarray) -> np.ndarray:
         """Which seams put b's side of the seam where it truly lay."""
@@ -92,7 +100,9 @@ class Trial:
 
         def of_row(row: int) -> Proposals:
             query = Query(self.library, row, self.encoder)
-            seams, measures = propose(query, finder, self.allowed(row), SearchSettings())
+            seams, measures = propose(
+                query, finder, self.may_join(np.array(row), np.arange(len(self.library))), SearchSettings()
+            )
             best = best_for_each(seams["b"], quick_score(measures))
             right = self.is_right(np.full(len(best), row), seams[best])
             wanted = right | (np.arange(len(best)) < top)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from estampage.collection import Collection
-from estampage.joins.search import CANDIDATE, JoinModels, SearchSettings, search_piece
+from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, SearchSettings, search_piece
 from estampage.joins.traits import TRAITS, read_trait
 from estampage.models import fingerprint
 from estampage.parallel import in_blocks, map_blocks, map_on_cluster
@@ -37,12 +37,12 @@ class _BlockSearch:
     epoch: int
     settings: SearchSettings
     limits: Mapping[str, str]
-    own_models: dict[str, Path]
-    """Those that are not shipped: a worker has its own copy of the rest."""
+    tuned: JoinModels | None
+    """None for the shipped models, of which a worker has its own copy."""
 
     def __call__(self, rows: Sequence[int]) -> list[np.ndarray]:
         roster, finder = open_library(self.folder, self.token, self.epoch)
-        within, models = rows_within(roster, self.limits), JoinModels(**self.own_models)
+        within, models = rows_within(roster, self.limits), self.tuned or SHIPPED
         return [
             search_piece(finder, row, roster.partners_of(row) & within, self.settings, models) for row in rows
         ]
@@ -55,12 +55,10 @@ class Lists:
         self, collection: Collection, prepared: Prepared, settings: SearchSettings, limits: Mapping[str, str]
     ) -> None:
         roster, models = prepared.roster, prepared.models
-        own = {
-            name: path.resolve() for name, path in vars(models).items() if path != getattr(JoinModels(), name)
-        }
+        tuned = None if models == SHIPPED else models
         self._cache, self._roster = collection.cache, roster
         self._search = _BlockSearch(
-            prepared.folder, str(roster.token), int(roster.epoch), settings, limits, own
+            prepared.folder, str(roster.token), int(roster.epoch), settings, limits, tuned
         )
         # An edit of metadata changes who is within the limits, so limited lists last for one revision.
         scope = [sorted(limits.items()), str(roster.revision)] if limits else []

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from estampage.collection import Collection, Scan
 from estampage.joins.index import Finder
 from estampage.joins.library import Library
 from estampage.joins.pieces import cut_pieces, merge_pieces
-from estampage.joins.search import JoinModels
+from estampage.joins.search import SHIPPED, JoinModels
 from estampage.joins.traits import read_traits
 from estampage.models import fingerprint
 from estampage.names import book_key, book_of
@@ -45,8 +45,8 @@ def tuned_folder(collection: Collection) -> Path:
 
 def collection_models(collection: Collection) -> JoinModels:
     """The models that were tuned on this collection, else the shipped ones."""
-    tuned = {name: tuned_folder(collection) / path.name for name, path in vars(JoinModels()).items()}
-    return replace(JoinModels(), **{name: path for name, path in tuned.items() if path.exists()})
+    tuned = JoinModels.within(tuned_folder(collection).resolve())
+    return tuned if all(path.exists() for path in vars(tuned).values()) else SHIPPED
 
 
 def short_hash(*parts: object) -> str:

@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """A folder of simulated scans with `catalogue.csv`, and each id's bone and pose on it."""
+    from estampage.workflows.demo import simulate_scans
+
+    folder = tmp_path_factory.mktemp("scans")
+    return folder, simulate_scans(folder, bones=3, strays=3, seed=1)
+
+
+@pytest.fixture(scope="session")
+def searched_folder(simulated, tmp_path_factory):
+    from estampage.collection import Collection
+    from estampage.workflows.add import add
+    from estampage.workflows.joining.search import find_joins
+
+    folder = tmp_path_factory.mktemp("searched")
+    with Collection(folder, create=True) as collection:
+        add(collection, [simulated[0] / "catalogue.csv"])
+        find_joins(collection)
+    return folder
+
+
+@pytest.fixture
+def searched(searched_folder, tmp_path):
+    """A collection of the simulated scans, already searched for joins, that a test may change."""
+    from estampage.collection import Collection
+
+    with Collection(shutil.copytree(searched_folder, tmp_path / "bones")) as collection:
+        yield collection

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from estampage.imaging.geometry import Outline, Pose
+from estampage.joins.edge_features import EVEN_CHANNELS, measure_edge
+from estampage.joins.evidence import COLUMNS
+from estampage.joins.library import Library
+from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces
+from estampage.joins.query import Query, seam_pose
+from estampage.joins.search import SHIPPED
+
+X = np.linspace(0, 40, 161)
+CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
+UPPER = np.vstack([CRACK - [0, 0.55], [[40, -25], [0, -25]]])
+LOWER = np.vstack([CRACK + [0, 0.55], [[40, 25], [0, 25]]])
+
+
+def piece(ring, grooves_x=()):
+    corner = ring.min(axis=0).round() - 3
+    ink = np.full(((ring.max(axis=0) + 3 - corner) * PX_PER_MM).astype(int)[::-1], 200, np.uint8)
+    for x in grooves_x:
+        column = round((x - corner[0]) * PX_PER_MM)
+        ink[:, column - 1 : column + 2] = 0
+    edge = edge_ring(Outline.around(ring))
+    solid = Piece(edge, ink, corner, np.ones(len(edge), bool))
+    return Piece(edge, ink * solid.mask, corner, solid.searchable)
+
+
+def fitted(a, b, start, settle=True):
+    query = Query(Library.joined([Library.of(one, SHIPPED.encoder) for one in (a, b)]), 0, SHIPPED.encoder)
+    turn, shift = np.exp([1j * start.angle]), np.array([complex(start.x_mm, start.y_mm)])
+    seams = query.settle(np.array([1]), turn, shift)
+    if not settle:
+        seams["turn"], seams["shift"] = turn, shift
+    measures = query.measure(seams, query.stored_codes())
+    return query, seams, dict(zip(COLUMNS, measures[0], strict=True))
+
+
+@given(
+    st.builds(Pose, st.floats(-3, 3), st.floats(-90, 90), st.floats(-90, 90)),
+    st.builds(Pose, st.floats(-0.03, 0.03), st.floats(-1, 1), st.floats(-0.8, 0.8)),
+)
+def test_a_rough_pose_settles_into_the_true_one(scanned, error):
+    _, seams, measures = fitted(piece(UPPER), piece(scanned.apply(LOWER)), error @ scanned.inverse())
+    assert np.abs((seam_pose(seams[0]) @ scanned).apply(CRACK) - CRACK).max() < 0.5
+    assert measures["length_mm"] == pytest.approx(46, abs=6)
+    assert measures["gap_mm"] == pytest.approx(1.1, abs=0.3)
+    assert measures["overlap_mm2"] == 0
+
+
+def test_overlap_is_measured_and_rules_a_pose_out():
+    query, seams, measures = fitted(piece(UPPER), piece(LOWER), Pose(0, 0, -3.1), settle=False)
+    assert measures["overlap_mm2"] == pytest.approx(80, rel=0.25)
+    assert not query.is_possible(seams)[0]
+
+
+def test_a_rim_that_runs_on_differs_from_a_step():
+    flush = fitted(piece(UPPER), piece(LOWER), Pose())[2]
+    assert min(flush["rim1_straight"], flush["rim2_straight"]) > 0.95
+    assert max(flush["rim1_step_mm"], flush["rim2_step_mm"]) < 0.5
+    splayed = np.vstack([LOWER[:-2], [[65, 25], [-25, 25]]])
+    assert fitted(piece(UPPER), piece(splayed), Pose())[2]["rim1_straight"] < 0.8
+
+
+@pytest.mark.parametrize(("below", "crossing", "stopping"), [((8, 26), 2, 0), ((8, 32), 1, 2), ((), 0, 2)])
+def test_grooves_are_counted_as_crossing_or_stopping(below, crossing, stopping):
+    query, seams, _ = fitted(piece(UPPER, (8, 26)), piece(LOWER, below), Pose())
+    assert query.look(seams[0]).strokes[:2] == (crossing, stopping)
+
+
+def test_the_patch_has_the_seam_level_through_its_middle():
+    turn = Pose(1.0)
+    query, seams, _ = fitted(piece(turn.apply(UPPER)), piece(LOWER), turn)
+    bodies = query.look(seams[0]).patch[1, :, 8:-8]
+    assert bodies[:20].min() == bodies[-20:].min() == 127
+    assert (bodies[24:40].min(axis=0) < 100).all()
+
+
+def test_joined_pieces_have_one_outline_without_their_seam():
+    moved = Pose(0.4, 30, -12)
+    whole = merge_pieces([piece(UPPER), piece(moved.apply(LOWER))], [Pose(), moved.inverse()])
+    assert Outline(whole.ring_mm).area_mm2 == pytest.approx(40 * 50, rel=0.03)
+    assert len(whole.ring_mm) == pytest.approx(180, abs=8)
+
+
+def test_a_mirror_negates_the_odd_channels_only():
+    """Training mirrors features instead of pictures, and relies on this."""
+    original = piece(UPPER, (8, 26))
+    width_mm = (original.ink.shape[1] - 1) / PX_PER_MM
+    corner = np.array([-original.corner_mm[0] - width_mm, original.corner_mm[1]])
+    ring = np.roll(original.ring_mm[::-1], 1, axis=0) * np.float32([-1, 1])
+    mirrored = measure_edge(Piece(ring, original.ink[:, ::-1].copy(), corner, original.searchable)).along
+    expected = np.roll(measure_edge(original).along[::-1], 1, axis=0)
+    expected[:, EVEN_CHANNELS:-1] *= -1
+    assert np.abs(mirrored - expected).mean(axis=0).max() < 0.06

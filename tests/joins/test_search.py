@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from estampage.joins import index
+from estampage.joins.groups import distances_mm
+from estampage.joins.index import Finder, build_finder
+from estampage.joins.library import Library
+from estampage.joins.ranking import own_score
+from estampage.joins.search import SHIPPED, SearchSettings, search_piece
+
+
+def best_partners(puzzle, finder=None, **settings):
+    rows = np.arange(len(puzzle.library))
+    finder = finder or Finder(puzzle.library)
+    lists = [search_piece(finder, row, rows != row, SearchSettings(**settings), SHIPPED) for row in rows]
+    return [found[own_score(found).argmax()] for found in lists if len(found)]
+
+
+def recovered(puzzle, candidates):
+    return sum(puzzle.error_mm(one) < 1.5 for one in candidates)
+
+
+def test_each_half_finds_the_other_in_its_true_pose(halves):
+    best = best_partners(halves)
+    assert recovered(halves, best) == 12
+    assert max(one["overlap_mm2"] for one in best) < 3
+
+
+@pytest.mark.parametrize("equal_pixel", [False, True])
+def test_eem_picks_its_own_edges_and_recovers_poses(halves, equal_pixel):
+    assert recovered(halves, best_partners(halves, method="eem", equal_pixel=equal_pixel)) >= 9
+
+
+def test_the_index_finds_what_the_exhaustive_search_finds(halves, monkeypatch):
+    monkeypatch.setattr(index, "SMALLEST_INDEX_CODES", 0)
+    finder = build_finder(halves.library)
+    assert finder.index.ntotal == len(halves.library.codes)
+    assert recovered(halves, best_partners(halves, finder)) == 12
+
+
+def test_turned_pieces_are_found_only_with_any_rotation(puzzle_maker):
+    puzzle = puzzle_maker(3, 2, seed=5, max_turn_degrees=180)
+    upright = [row for row in range(6) if abs(np.degrees(puzzle.true_pose(row, row ^ 1).angle)) < 30]
+    assert recovered(puzzle, best_partners(puzzle)) <= len(upright) < 6
+    assert recovered(puzzle, best_partners(puzzle, any_rotation=True)) == 6
+
+
+def seam_points(puzzle, a, b):
+    return (
+        distances_mm(puzzle.pieces[a].ring_mm, puzzle.true_pose(a, b).apply(puzzle.pieces[b].ring_mm)) < 3.5
+    )
+
+
+@pytest.mark.parametrize("method", ["learned", "eem"])
+def test_a_chosen_edge_is_the_only_one_searched(halves, method):
+    def errors(chosen):
+        settings = SearchSettings(method)
+        found = search_piece(Finder(halves.library), 0, np.arange(12) != 0, settings, SHIPPED, chosen=chosen)
+        return [halves.error_mm(one) for one in found]
+
+    seam = seam_points(halves, 0, 1)
+    assert min(errors(seam)) < 1.5
+    assert min(errors(~seam), default=np.inf) > 3
+
+
+@pytest.mark.parametrize("query", [0, 1])
+def test_natural_rim_is_not_searched_from_either_side(halves, query):
+    marked = replace(halves.pieces[0], searchable=~seam_points(halves, 0, 1))
+    library = Library.joined([Library.of(piece, SHIPPED.encoder) for piece in (marked, halves.pieces[1])])
+    found = search_piece(Finder(library), query, np.arange(2) != query, SearchSettings(), SHIPPED)
+    assert all(halves.error_mm(one) > 3 for one in found)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+
+from estampage.joins.patches import judge_patches
+from estampage.training.joins.isn import (
+    RESNET_50,
+    GradientMap,
+    SeamNetwork,
+    SimilarityPool,
+    train_seam_network,
+)
+from estampage.training.onnx_files import load_weights
+
+
+def test_cfgm_keeps_the_larger_difference_and_the_size():
+    features = torch.tensor([[[[0.0, 1, 5], [3, 2, 4], [3, 9, 1]]]])
+    assert GradientMap()(features)[0, 0].tolist() == [[0, 1, 4], [3, 1, 2], [0, 7, -3]]
+
+
+def test_second_order_cfgm_is_blind_to_a_ramp_but_not_to_a_curve():
+    ramp = torch.arange(5.0).expand(1, 1, 5, 5)
+    assert GradientMap(2)(ramp).abs().max() == 0
+    assert GradientMap(2)(ramp**2)[0, 0, 2].tolist() == [0, 2, 2, 2, 0]
+
+
+@pytest.mark.parametrize(("largest", "across_the_step"), [("difference", np.exp(-3 / 2)), ("similarity", 1)])
+def test_isp_keeps_a_grid_for_each_direction(largest, across_the_step):
+    features = torch.zeros(1, 1, 4, 4)
+    features[..., 3] = 3
+    across, down = SimilarityPool(largest, sigma=2)(features)[0]
+    assert across.numpy() == pytest.approx(np.array([[1, across_the_step]] * 2))
+    assert down.tolist() == [[1, 1], [1, 1]]
+
+
+def test_the_papers_preset_is_resnet_50_on_121_pixels():
+    with torch.device("meta"):
+        network = SeamNetwork(RESNET_50)
+        assert network(torch.zeros(2, 2, 121, 121)).shape == (2,)
+    assert sum(weight.numel() for weight in network.parameters()) == pytest.approx(23.5e6, rel=0.01)
+
+
+def test_it_learns_a_line_that_runs_on_and_survives_export(tmp_path):
+    right = np.arange(96) % 2 == 0
+    patches = np.full((96, 2, 64, 64), 200, np.uint8)
+    patches[:, 0, :32, 30:34] = 0
+    patches[right, 0, 32:, 30:34] = 0
+    network = SeamNetwork()
+    train_seam_network(network, patches, right, 40, batch_size=12)
+    network.export(tmp_path / "seam.onnx")
+    log_odds = judge_patches(patches, tmp_path / "seam.onnx")
+    assert log_odds[right].min() > log_odds[~right].max()
+
+    reloaded = SeamNetwork().eval()
+    load_weights(reloaded, tmp_path / "seam.onnx")
+    assert reloaded(torch.from_numpy(patches[:2]).float()).tolist() == pytest.approx(log_odds[:2], abs=1e-3)
+    assert b".py" not in (tmp_path / "seam.onnx").read_bytes()
