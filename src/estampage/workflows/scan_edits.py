@@ -11,6 +11,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.scale import DPI_RANGE
 from estampage.names import Side
+from estampage.progress import Progress, silent
 from estampage.workflows.joining.verdicts import read_verdicts
 
 LONGEST_ID = 200
@@ -66,6 +67,7 @@ def describe_scans(
     medium: str | None = None,
     dpi: float | None = None,
     author: str = "",
+    progress: Progress = silent,
 ) -> None:
     """Set the side, medium or scale of any number of scans, as one step. None leaves a field alone."""
     fields = {"side": side, "medium": medium, "dpi": dpi}
@@ -76,7 +78,8 @@ def describe_scans(
         raise EstampageError(f"{dpi:g} dpi is not between {DPI_RANGE[0]:g} and {DPI_RANGE[1]:,g}.")
     whom = scans[0].label if len(scans) == 1 else f"{len(scans):,} scans"
     with collection.action(f"Set the {' and '.join(changes)} of {whom}", author=author):
-        for scan in scans:
+        for done, scan in enumerate(scans):
+            progress("Writing", done, len(scans))
             for name, value in (changes | ({"dpi_source": "person"} if dpi else {})).items():
                 collection.decide(f"scan.{name}", scan.key, value)
 

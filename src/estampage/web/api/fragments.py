@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from estampage.collection import Fragment, Scan
 from estampage.names import Side
+from estampage.progress import Progress, silent
 from estampage.web.shapes import Name, Number, Point, scan_json
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows import listing, scan_edits
@@ -131,13 +132,17 @@ class Description(BaseModel):
 
 @router.post("/fragments/describe")
 def describe(bench: Bench, asked: Description) -> Json:
+    """A whole book is changed by a job."""
     dpi = scan_edits.ruler_dpi(**dict(asked.ruler)) if asked.ruler else asked.dpi
-    scans = _chosen(bench, asked)
-    with bench.step() as answer:
-        scan_edits.describe_scans(
-            bench.collection, scans, side=asked.side, medium=asked.medium, dpi=dpi, author=bench.author
-        )
-    return answer
+    fields: Json = {"side": asked.side, "medium": asked.medium, "dpi": dpi, "author": bench.author}
+
+    def work(progress: Progress) -> Json:
+        scans = _chosen(bench, asked)
+        with bench.step() as answer:
+            scan_edits.describe_scans(bench.collection, scans, progress=progress, **fields)
+        return answer
+
+    return bench.jobs.start("Changing scans", work) if asked.book else work(silent)
 
 
 def _chosen(bench: Workbench, asked: Description) -> list[Scan]:

@@ -1,4 +1,4 @@
-// The frame around the views. A view's `show(root, query)` may give { refresh(about), leave() }.
+// The frame around the views. Each has `show(root, query, view)`, and may set `view.refresh` and `view.leave`.
 
 import { get } from "./lib/api.js";
 import { blank, button, fill, h, pressShortcut, select } from "./lib/dom.js";
@@ -18,10 +18,10 @@ const VIEWS = {
 };
 
 const tabs = Object.entries(VIEWS)
-  .filter(([, view]) => view.title)
-  .map(([name, view]) => h("a", { href: `#/${name}` }, view.title));
+  .filter(([, { title }]) => title)
+  .map(([name, { title }]) => h("a", { href: `#/${name}` }, title));
 
-let opened = Promise.resolve();
+let view = {};
 
 function open() {
   const [path, query] = location.hash.slice(2).split("?");
@@ -31,11 +31,15 @@ function open() {
   document.title = `${VIEWS[tab].title} · Estampage`;
 
   const root = h("div", { class: `view ${path}` });
-  opened.then((view) => view?.leave?.());
+  view.leave?.();
+  const own = (view = { refresh: open });
   fill(document.querySelector("main"), root);
-  opened = import(VIEWS[path].module)
-    .then(({ show }) => show(root, Object.fromEntries(new URLSearchParams(query))))
-    .catch((error) => void fill(root, blank(t("This cannot be shown"), error.message)));
+  import(VIEWS[path].module)
+    .then(({ show }) => show(root, Object.fromEntries(new URLSearchParams(query)), own))
+    .catch((error) => {
+      own.refresh = open;
+      fill(root, blank(t("This cannot be shown"), error.name === "AbortError" ? "" : error.message));
+    });
 }
 
 document.documentElement.lang = language;
@@ -52,10 +56,7 @@ fill(
 addEventListener("unhandledrejection", reportFault);
 addEventListener("keydown", pressShortcut);
 addEventListener("hashchange", open);
-addEventListener("changed", async ({ detail }) => {
-  const view = await opened;
-  return view ? view.refresh(detail) : open();
-});
+addEventListener("changed", ({ detail }) => view.refresh(detail));
 acceptDrops();
 open();
 for (const job of await get("jobs")) follow(job).then(() => announceChange());

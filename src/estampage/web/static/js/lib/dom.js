@@ -2,7 +2,7 @@
 
 function build(element, properties, children) {
   for (const [name, value] of Object.entries(properties)) {
-    if (name.startsWith("on")) element[name] = value;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.entries(value).forEach((entry) => element.style.setProperty(...entry));
     else if (name.startsWith("aria-") && value != null) element.setAttribute(name, value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
@@ -68,7 +68,7 @@ const isTyping = ({ target }) =>
 export function pressShortcut(event) {
   if (isTyping(event) || event.altKey || event.defaultPrevented) return;
   const control = event.ctrlKey || event.metaKey;
-  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
+  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key.replace("Backspace", "Delete");
   const name = CSS.escape(control ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key);
   const [own, general] = ["main", "header"].map((part) => document.querySelector(`${part} [aria-keyshortcuts="${name}"]`));
   const pressed = own ?? general;

@@ -46,6 +46,8 @@ export function least(items, measure) {
 
 export const gapTo = (ring, point) => ring.reduce((gap, own) => Math.min(gap, distance(own, point)), Infinity);
 
+export const gapToBox = ([x1, y1, x2, y2], [x, y]) => Math.hypot(Math.max(x1 - x, 0, x - x2), Math.max(y1 - y, 0, y - y2));
+
 /** A ring with points added, so that none is more than `step` from the next. */
 export const densified = (ring, step) =>
   ring.flatMap(([x, y], at) => {

@@ -2,6 +2,7 @@
 
 import { get, send } from "./api.js";
 import { button, fill, h, quiet } from "./dom.js";
+import { follow } from "./jobs.js";
 import { ask, say } from "./notices.js";
 import { language, t, told } from "./words.js";
 
@@ -13,9 +14,10 @@ export const undoButton = button(t("Undo"), () => undo(steps.at(-1)), { key: "Co
 /** Tell the open view that the collection is not as it shows it. */
 export const announceChange = (detail) => dispatchEvent(new CustomEvent("changed", { detail }));
 
-/** Send a decision. If it is undone, the view is told `about`. */
+/** Send a decision, which the server may make as a job. If it is undone, the view is told `about`. */
 export async function decide(method, path, body, about) {
-  const step = { ...(await send(method, path, body)), about };
+  const answer = await send(method, path, body);
+  const step = { ...(answer.state ? await follow(answer) : answer), about };
   if (step.action) {
     steps.push(step);
     undoButton.disabled = false;

@@ -3,8 +3,10 @@
 
 import { Refusal, get } from "./api.js";
 import { fill, svg } from "./dom.js";
-import { apply, boxOf, centreOf, densified, distance, frameOf, least, transformOf } from "./geometry.js";
+import { apply, boxOf, densified, frameOf, gapToBox, invert, least, transformOf } from "./geometry.js";
 import { pinned } from "./stage.js";
+
+const LABEL_ROOM_MM = 2.5;
 
 export const idOf = ({ scan, part }) => `${scan}/${part}`;
 
@@ -44,9 +46,8 @@ export class Scene {
 
   /** Draw loaded pieces, the last on top. `classOf` styles each. */
   show(pieces, { turned = false, classOf = () => "" } = {}) {
-    const earlier = turned === this.stage.mirrored ? this.#nodes : new Map();
     this.pieces = pieces;
-    this.#nodes = new Map(pieces.map((piece) => [idOf(piece), earlier.get(idOf(piece)) ?? this.#build(piece, turned)]));
+    this.#nodes = new Map(pieces.map((piece) => [idOf(piece), this.#nodesOf(piece, turned)]));
     this.stage.mirrored = turned;
     this.stage.draw();
     const drawn = [...this.#nodes.values()];
@@ -84,7 +85,7 @@ export class Scene {
       const shape = await get(path);
       const href = `api/${path}/picture?${shape.scan.version}`;
       await new Promise((onload) => Object.assign(new Image(), { onload, onerror: onload, src: href }));
-      const made = { ...shape, href, corners: shape.ring, ring: densified(shape.ring, 0.75), centre: centreOf(shape.box) };
+      const made = { ...shape, href, corners: shape.ring, ring: densified(shape.ring, 0.75) };
       this.#shapes.set(idOf(piece), made);
       return made;
     });
@@ -98,31 +99,34 @@ export class Scene {
     });
   }
 
-  #build(piece, turned) {
-    const back = turned && this.#backs.get(idOf(piece));
+  #nodesOf(piece, turned) {
+    const [back, earlier] = [turned && (this.#backs.get(idOf(piece)) ?? null), this.#nodes.get(idOf(piece))];
+    if (earlier?.back === back) return earlier;
     const [own, shown] = [this.shapeOf(piece), this.shapeOf(back || piece)];
     const transform = back ? `scale(-1 1) ${transformOf(back.pose)}` : null;
     const picture = (back || !turned) && svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
     const outline = svg("polygon", { points: own.corners, class: picture ? null : "bare" });
     return {
+      back,
       node: svg("g", { role: "img", "aria-label": shown.scan.label }, picture, outline),
       label: pinned([0, 0], svg("text", {}, (picture ? shown : own).scan[picture ? "label" : "fragment"])),
     };
   }
 
-  /** Set a piece's id beside its edge, on the side where it has the most room. */
+  /** Set a piece's id beneath it or, if another piece lies there, on the side with the most room. */
   #placeLabel(piece, label) {
-    const middleOf = (one) => apply(one.pose, this.shapeOf(one).centre);
-    const [own, away] = [middleOf(piece), [0, 2e-4]];
-    for (const other of this.pieces.filter((one) => one !== piece).map(middleOf)) {
-      for (const axis of [0, 1]) away[axis] += (own[axis] - other[axis]) / Math.max(1, distance(own, other)) ** 3;
-    }
-    const [dx, dy] = away.map((part) => part / Math.hypot(...away));
-    const [x, y] = least(this.ringOf(piece), ([px, py]) => -(px * dx + py * dy));
+    const [ring, others] = [this.ringOf(piece), this.pieces.filter((other) => other !== piece)];
+    const roomAt = (point) =>
+      Math.min(LABEL_ROOM_MM, ...others.map((other) => gapToBox(this.shapeOf(other).box, apply(invert(other.pose), point))));
+    const places = [[0, 1], [0, -1], [1, 0], [-1, 0]].map(([dx, dy]) => {
+      const [x, y] = least(ring, ([px, py]) => -(px * dx + py * dy));
+      return { x, y, dx, dy, room: roomAt([x + dx * LABEL_ROOM_MM, y + dy * LABEL_ROOM_MM]) };
+    });
+    const { x, y, dx, dy } = least(places, ({ room }) => -room);
     const [text, right] = [label.querySelector("text"), this.stage.mirrored ? -dx : dx];
     label.setAttribute("transform", `translate(${x} ${y})`);
-    text.setAttribute("text-anchor", Math.abs(right) < 0.5 ? "middle" : right > 0 ? "start" : "end");
+    text.setAttribute("text-anchor", ["end", "middle", "start"][right + 1]);
     text.setAttribute("x", 9 * right);
-    text.setAttribute("y", 15 * dy);
+    text.setAttribute("y", 13 * dy);
   }
 }

@@ -35,7 +35,7 @@ export class Stage {
     this.element = h("div", { class: "stage" }, this.surface, this.hint, this.ruler, zooms);
 
     this.surface.onpointerdown = (event) => this.#press(event);
-    this.surface.onkeydown = (event) => this.#key(event) && event.preventDefault();
+    this.surface.addEventListener("keydown", (event) => this.#key(event) && event.preventDefault());
     this.surface.addEventListener("pointermove", (event) => this.pen?.hover(this.pointAt(event)));
     this.surface.onwheel = (event) => {
       event.preventDefault();

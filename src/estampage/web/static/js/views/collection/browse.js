@@ -19,7 +19,7 @@ const DOUBTS = [
 /** Where the person was, for when they come back from a fragment. */
 let left = { filters: {}, count: PAGE, scrollTop: 0 };
 
-export async function show(root, given) {
+export async function show(root, given, view) {
   const filters = Object.keys(given).length ? given : left.filters;
   const chosen = new Map();
   const [grid, end] = [h("ul", { class: "tiles" }), h("div")];
@@ -111,9 +111,9 @@ export async function show(root, given) {
     h("span", { class: "row push" }, adders()));
   fill(root, bar, wall, selection);
 
+  view.refresh = refresh;
+  view.leave = () => (left = { filters, count: grid.children.length, scrollTop: wall.scrollTop });
   if (filters !== left.filters) left = { filters, count: PAGE, scrollTop: 0 };
   await load(0, left.count, { check: true });
   wall.scrollTop = left.scrollTop;
-  wall.onscroll = () => (left = { filters, count: grid.children.length, scrollTop: wall.scrollTop });
-  return { refresh };
 }

@@ -39,7 +39,7 @@ function askLength(scan, [start, end]) {
     scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
   ];
   const submit = ({ mm, whole }) =>
-    edit("describe", { scans: [scan.key], book: whole ? scan.book : "", ruler: { start_px: start, end_px: end, length_mm: Number(mm) } });
+    void edit("describe", { scans: [scan.key], book: whole ? scan.book : "", ruler: { start_px: start, end_px: end, length_mm: Number(mm) } });
   ask(t("Set the scale"), content, { confirm: t("Save"), submit });
 }
 

@@ -5,10 +5,7 @@ import { announceChange, decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { MEDIA, SIDES, t } from "../../lib/words.js";
 
-export async function edit(verb, body) {
-  await decide("POST", `fragments/${verb}`, body);
-  announceChange();
-}
+export const edit = (verb, body) => decide("POST", `fragments/${verb}`, body).finally(announceChange);
 
 function askText(title, label, value, submit, advice) {
   const input = h("input", { name: "text", value });
@@ -50,7 +47,9 @@ export function describe(title, whom) {
   ];
   const submit = ({ dpi, ...chosen }) => {
     const changes = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== KEEP));
-    return edit("describe", { ...whom, ...changes, dpi: dpi ? Number(dpi) : null });
+    const done = edit("describe", { ...whom, ...changes, dpi: dpi ? Number(dpi) : null });
+    // The dialog would cover a whole book's progress, and its Cancel button.
+    return whom.book ? null : done;
   };
   ask(title, content, { confirm: t("Save"), submit });
 }

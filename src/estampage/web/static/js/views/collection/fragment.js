@@ -17,7 +17,7 @@ const SCALE_SOURCES = [
   ["page", t("The scale is the file's own.")],
 ];
 
-export async function show(root, { scan: key }) {
+export async function show(root, { scan: key }, view) {
   const stage = new Stage(t("Scan"));
   const [lines, sides, panel] = [svg("g"), h("nav", { class: "picks sides", "aria-label": t("Sides") }), h("aside", { class: "panel" })];
   const fetchScan = latest(() => get(`scans/${encodeURIComponent(key)}`));
@@ -39,7 +39,7 @@ export async function show(root, { scan: key }) {
 
   stage.world.append(lines);
   await refresh();
-  const go = (label, view, query) => button(label, () => (location = linkTo(view, query())));
+  const go = (label, name, query) => button(label, () => (location = linkTo(name, query())));
   const bar = h("div", { class: "bar" },
     h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`),
     toolButtons(stage, edgeTools(stage, () => scan)),
@@ -48,7 +48,7 @@ export async function show(root, { scan: key }) {
       go(t("Put on the light table"), "table", () => ({ add: key })),
       go(t("Read its signs"), "signs", () => ({ scan: key }))));
   fill(root, bar, h("div", { class: "columns" }, sides, stage.element, panel));
-  return { refresh };
+  view.refresh = refresh;
 }
 
 function identity(scan) {

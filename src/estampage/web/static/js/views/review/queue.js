@@ -42,7 +42,7 @@ const searches = (kind) => [
   button(t("Search for joins"), searchJoins, { class: kind }),
 ];
 
-export async function show(root, { queue = left.queue, fragment }) {
+export async function show(root, { queue = left.queue, fragment }, view) {
   const kindOf = pictureKinds();
   const [tabs, list] = [h("div", { class: "segments" }), h("ol", { class: "queue", "aria-label": t("Queue") })];
   const [pictures, evidence, actions] = [h("div", { class: "pictures" }), h("div", { class: "evidence" }), h("div", { class: "bar verdicts" })];
@@ -93,7 +93,8 @@ export async function show(root, { queue = left.queue, fragment }) {
     }
     showList();
     showActions(card);
-    const [kind, loaded] = [kindOf(card), await loadPictures(card)];
+    const kind = kindOf(card);
+    const loaded = await loadPictures(card).catch((error) => (fill(pictures), fill(evidence), Promise.reject(error)));
     if (pictures.firstChild !== kind.element) fill(pictures, kind.element);
     kind.show(card, loaded);
     fill(evidence, evidenceOf(card));
@@ -138,9 +139,9 @@ export async function show(root, { queue = left.queue, fragment }) {
     if (!fragment && (ruling === "accepted" || cards.length < LOW)) await topUp();
   }
 
-  note.onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && note.blur();
+  note.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && note.blur());
   fill(root, h("div", { class: "bar" }, tabs, h("span", { class: "row push" }, searches())), columns, nothing);
   columns.hidden = true;
+  view.refresh = (id) => refresh(id ?? undefined);
   await refresh(left.id);
-  return { refresh: (id) => refresh(id ?? undefined) };
 }

@@ -17,7 +17,7 @@ const reshaped = (polygon, corner, point) =>
 /** `choose(sign)` and `save(sign)` are the view's. Gives the function that draws the signs. */
 export function signMarks(stage, { choose, save }) {
   const layer = svg("g", { class: "signs" });
-  let [signs, selected, timer] = [[]];
+  let [signs, selected] = [[], null];
   stage.world.append(layer);
 
   function draw(...given) {
@@ -54,8 +54,8 @@ export function signMarks(stage, { choose, save }) {
     const canResize = shiftKey && isBox(sign.polygon_px);
     sign.polygon_px = canResize ? reshaped(sign.polygon_px, 2, shifted(sign.polygon_px, step)[2]) : shifted(sign.polygon_px, step);
     draw();
-    clearTimeout(timer);
-    timer = setTimeout(() => save(sign), SAVE_NUDGES_AFTER_MS);
+    clearTimeout(sign.saving);
+    sign.saving = setTimeout(() => save(sign), SAVE_NUDGES_AFTER_MS);
     return true;
   };
   return draw;

@@ -48,8 +48,8 @@ export function candidates({ scan, catalogue }, sign, confirm) {
   const picture = svg("svg", { viewBox: [x, y, width, height], class: "crop", "aria-hidden": true },
     svg("svg", { viewBox: [x, y, width, height], x, y, width, height },
       svg("image", { href: `api/scans/${scan.key}/picture`, ...frameOf(scan.box_px), preserveAspectRatio: "none" })));
-  const own = h("input", { "aria-label": t("Your reading"), placeholder: t("Your reading"), value: sign.confirmed, "data-focus": "reading" });
-  const onsubmit = (event) => (event.preventDefault(), confirm(own.value));
+  const own = h("input", { "aria-label": t("Your reading"), placeholder: t("Your reading"), value: sign.confirmed });
+  const onsubmit = (event) => (event.preventDefault(), own.blur(), confirm(own.value));
   const candidate = ({ label, belief, example }, at) =>
     h("button", { type: "button", "aria-current": label === sign.confirmed, "aria-keyshortcuts": at < 9 ? at + 1 : null, "data-focus": `candidate ${at}`, onclick: () => confirm(label) },
       h("img", { src: `api/catalogue/examples/${example}?${catalogue.version}`, alt: "" }),

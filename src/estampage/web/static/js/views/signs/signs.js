@@ -18,26 +18,26 @@ import { candidates, occurrences, transcription } from "./reading.js";
 /** The scan that was open, for when the person comes back. */
 let lastKey;
 
-export async function show(root, { scan: key = lastKey, sign: chosenId }) {
+export async function show(root, { scan: key = lastKey, sign: chosenId }, view) {
   const stage = new Stage(t("Scan"));
   const scans = picker(t("Find a scan"), (scan) => (([key, chosenId] = [scan.key]), refresh()));
   const [reading, elsewhere, commands] = [h("div"), h("div"), h("span", { class: "row grow" })];
   const fetchSigns = latest(() => get(`scans/${encodeURIComponent(key)}/signs`));
-  const fetchOccurrences = latest(async (sign) => sign && get(`scans/${key}/signs/${sign.id}/occurrences`));
+  const fetchOccurrences = latest(async (sign) => sign && get(`${sign.path}/occurrences`));
   let page;
 
-  const change = (method, path, body) => decide(method, `scans/${page.scan.key}/${path}`, body);
-  const edit = (...given) => change(...given).finally(refresh);
+  const edit = (method, path, body) => decide(method, path, body).finally(refresh);
   const actions = {
     choose: (sign) => ((chosenId = sign?.id), draw()),
-    save: (sign) => edit("PUT", `signs/${sign.id}/polygon`, sign),
-    remove: (sign) => edit("DELETE", `signs/${sign.id}`),
-    reorder: (lines) => edit("PUT", "order", { lines, version: page.order_version }),
+    save: (sign) => edit("PUT", `${sign.path}/polygon`, sign),
+    remove: (sign) => edit("DELETE", sign.path),
+    reorder: (lines) => edit("PUT", `scans/${page.scan.key}/order`, { lines, version: page.order_version }),
   };
   const drawMarks = signMarks(stage, actions);
 
   async function refresh() {
     page = await fetchSigns();
+    for (const sign of page.signs) sign.path = `scans/${key}/signs/${sign.id}`;
     lastKey = key;
     scans.mark(key);
     showPage(stage, page.scan);
@@ -46,7 +46,7 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }) {
 
   async function draw() {
     const sign = page.signs.find(({ id }) => id === chosenId);
-    const confirm = (label) => edit("PUT", `signs/${sign.id}/label`, { label, seen: sign.confirmed });
+    const confirm = (label) => edit("PUT", `${sign.path}/label`, { label, seen: sign.confirmed });
     const step = (label, by, shortcut) => {
       const other = sign ? page.signs[page.signs.indexOf(sign) + by] : by > 0 && page.signs[0];
       return button(label, () => actions.choose(other), { key: shortcut, class: "plain", disabled: !other });
@@ -76,7 +76,7 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }) {
     free,
     preview: (points) => svg("polygon", { class: "stroke", points: shape(points) }),
     async done(points) {
-      chosenId = (await change("POST", "signs", { polygon_px: shape(points) })).sign;
+      chosenId = (await decide("POST", `scans/${page.scan.key}/signs`, { polygon_px: shape(points) })).sign;
       await refresh();
     },
   });
@@ -90,6 +90,7 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }) {
   if (!key) return void fill(root, blank(t("This collection is empty"), t("Add scans in the collection first.")));
   fill(root, h("div", { class: "bar" }, tools, commands),
     h("div", { class: "columns" }, scans.element, stage.element, h("aside", { class: "panel" }, reading, elsewhere)));
-  await refresh().catch((error) => ((lastKey = undefined), Promise.reject(error)));
-  return { refresh };
+  view.refresh = refresh;
+  lastKey = undefined; // In case that scan has been removed.
+  await refresh();
 }

@@ -24,9 +24,9 @@ export class TableDocument {
   #timer = null;
   #last = {};
 
-  /** `onchange` redraws; `onsave` is told of the status. */
-  constructor({ id = "", version = 0, ...content }, onchange, onsave) {
-    Object.assign(this, { id, version, onchange, onsave });
+  /** `absent` pieces cannot be shown, but stay saved in case their scans come back. */
+  constructor({ id = "", version = 0, ...content }, absent, { onchange, onsave }) {
+    Object.assign(this, { id, version, absent, onchange, onsave });
     this.content = { pieces: [], turned: false, inverted: false, contrast: 1, ...content };
     this.kept = structuredClone(this.content);
   }
@@ -36,6 +36,12 @@ export class TableDocument {
     if (!kind || kind !== this.#last.kind || Date.now() - this.#last.at > SAME_STEP_MS) this.past.push({ content: this.kept });
     [this.future, this.#last] = [[], { kind, at: Date.now() }];
     return this.#changed();
+  }
+
+  /** Start from the present `content`, which is saved only once the person changes it. */
+  settle() {
+    this.kept = structuredClone(this.content);
+    return this.onchange();
   }
 
   /** Let a decision that was made here be undone in its turn. */
@@ -72,7 +78,8 @@ export class TableDocument {
     this.#timer = null;
     saved = saved.then(async () => {
       try {
-        const answer = await send("PUT", "tables", { ...this.kept, id: this.id, version: this.version }, { keepalive: true });
+        const [{ id, version }, pieces] = [this, [...this.absent, ...this.kept.pieces]];
+        const answer = await send("PUT", "tables", { ...this.kept, id, version, pieces }, { keepalive: true });
         if (this.id && answer.id !== this.id) {
           this.content.name = this.kept.name = answer.name;
           say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
@@ -89,6 +96,6 @@ export class TableDocument {
 
   #report(status) {
     this.status = status;
-    this.onsave(this);
+    this.onsave();
   }
 }

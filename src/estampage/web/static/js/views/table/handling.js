@@ -10,12 +10,12 @@ const NUDGE_MM = [0.1, 1];
 const NUDGE_DEGREES = [0.25, 2.5];
 const TURNS = { BracketLeft: -1, Comma: -1, BracketRight: 1, Period: 1 };
 const CLEARANCE_MM = 6;
+const TOUCHING_MM = 3;
 
 export class Handling {
   ids = new Set();
   handle = svg("g", { class: "handle" });
 
-  /** `table()` gives the open document. */
   constructor(stage, scene, table) {
     Object.assign(this, { stage, scene, table });
     stage.world.append(this.handle);
@@ -25,7 +25,7 @@ export class Handling {
   }
 
   get pieces() {
-    return this.table().content.pieces;
+    return this.table.content.pieces;
   }
 
   get selected() {
@@ -39,7 +39,7 @@ export class Handling {
 
   select(pieces) {
     this.ids = new Set(pieces.map(idOf));
-    return this.table().onchange();
+    return this.table.onchange();
   }
 
   /** Select one piece alone, or with `adding` take it into or out of the selection. */
@@ -63,10 +63,11 @@ export class Handling {
   makeRoomFor(pieces) {
     const taken = this.pieces.map((piece) => this.scene.boxOf([piece]));
     const box = this.scene.boxOf(pieces);
+    const middle = this.stage.fitted || !this.stage.size ? centreOf(this.scene.boxOf(this.pieces)) : this.stage.centre;
     const [[x, y], reach] = [centreOf(box), [0, 1].map((axis) => (box[axis + 2] - box[axis]) / 2 + CLEARANCE_MM)];
     for (let turn = 0; ; turn++) {
       const radius = 3 * Math.sqrt(turn);
-      const at = [this.stage.centre[0] + 1.5 * radius * Math.cos(2.4 * turn), this.stage.centre[1] + radius * Math.sin(2.4 * turn)];
+      const at = [middle[0] + 1.5 * radius * Math.cos(2.4 * turn), middle[1] + radius * Math.sin(2.4 * turn)];
       const isClear = (other) => [0, 1].some((axis) => at[axis] + reach[axis] < other[axis] || at[axis] - reach[axis] > other[axis + 2]);
       if (taken.every(isClear)) return this.shift([0, at[0] - x, at[1] - y], pieces);
     }
@@ -74,16 +75,30 @@ export class Handling {
 
   /** Move the selection to its best fit with the nearest other piece. */
   async snap() {
-    const [table, moved] = [this.table(), this.selected];
-    const coarse = new Map(this.pieces.map((piece) => [piece, this.scene.ringOf(piece).filter((_, at) => at % 4 === 0)]));
-    const apart = ([a, b]) => coarse.get(b).map((point) => gapTo(coarse.get(a), point)).sort((p, q) => p - q).slice(0, 8).reduce((p, q) => p + q);
+    const [moved, gaps] = [this.selected, this.#gapMeasure()];
+    const apart = (pair) => gaps(...pair).slice(0, 20).reduce((sum, gap) => sum + gap);
     const pairs = this.pieces.filter((piece) => !moved.includes(piece)).flatMap((fixed) => moved.map((piece) => [fixed, piece]));
     const [fixed, moving] = least(pairs, apart);
     const asked = JSON.stringify([fixed.pose, moving.pose]);
     const pose = await runJob("edges/snap", { fixed, moving });
     if (asked !== JSON.stringify([fixed.pose, moving.pose])) return;
     this.shift(compose(pose, invert(moving.pose)), moved);
-    await table.commit();
+    await this.table.commit();
+  }
+
+  /** What is recorded or exported: the selection with all that touches it, or else everything. */
+  get arrangement() {
+    const [found, gaps] = [this.selected, this.#gapMeasure()];
+    for (const piece of found) {
+      found.push(...this.pieces.filter((other) => !found.includes(other) && gaps(piece, other)[0] <= TOUCHING_MM));
+    }
+    return this.pieces.filter((piece) => found.length < 2 || found.includes(piece));
+  }
+
+  /** Gives, for two pieces as they now lie, the distances from one's edge to the other's, least first. */
+  #gapMeasure() {
+    const rings = new Map(this.pieces.map((piece) => [piece, this.scene.ringOf(piece).filter((_, at) => at % 2)]));
+    return (a, b) => rings.get(b).map((point) => gapTo(rings.get(a), point)).sort((p, q) => p - q);
   }
 
   #press(start, { target, shiftKey, ctrlKey, metaKey }) {
@@ -102,7 +117,7 @@ export class Handling {
         this.scene.move(moved);
         fill(this.handle);
       },
-      end: (hasMoved) => (hasMoved ? this.table().commit() : isTurning || adding || this.choose(piece)),
+      end: (hasMoved) => (hasMoved ? this.table.commit() : isTurning || adding || this.choose(piece)),
     };
   }
 
@@ -115,6 +130,6 @@ export class Handling {
       const degrees = TURNS[code] * NUDGE_DEGREES[size] * (this.stage.mirrored ? -1 : 1);
       this.shift(turnAbout(centreOf(this.scene.boxOf(moved)), (degrees * Math.PI) / 180));
     } else return false;
-    return this.table().commit(`nudge ${[...this.ids]}`);
+    return this.table.commit(`nudge ${[...this.ids]}`);
   }
 }

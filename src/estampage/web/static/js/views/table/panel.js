@@ -6,7 +6,7 @@ import { t } from "../../lib/words.js";
 
 /** Gives the panel's parts, and `draw` to bring them up to date. Sliders stay in place, so that they can be dragged. */
 export function tablePanel(scene, handling) {
-  const change = (kind, work) => (event) => (work(event.target?.value ?? event, handling.table().content), handling.table().commit(kind));
+  const change = (kind, work) => (event) => (work(event.target?.value ?? event, handling.table.content), handling.table.commit(kind));
   const slider = (kind, min, max, work) => h("input", { type: "range", min, max, step: 0.05, oninput: change(kind, work) });
   const contrast = slider("contrast", 0.5, 3, (value, content) => (content.contrast = Number(value)));
   const opacity = slider("opacity", 0.1, 1, (value) => handling.meant.forEach((piece) => (piece.opacity = Number(value))));
@@ -27,7 +27,7 @@ export function tablePanel(scene, handling) {
   }
 
   function draw() {
-    const [{ content }, { selected }] = [handling.table(), handling];
+    const [{ content }, { selected }] = [handling.table, handling];
     const rest = () => content.pieces.filter((piece) => !selected.includes(piece));
     contrast.value = content.contrast;
     opacity.value = handling.meant[0]?.opacity ?? 1;

@@ -46,7 +46,7 @@ export class Partners {
     if (!own) return [];
     const onTable = compose(piece.pose, invert(own.pose));
     const isThere = (one) => one !== card.pieces[1] && this.handling.pieces.some((laid) => idOf(laid) === idOf(one));
-    return card.pieces.filter((one) => !isThere(one)).map((one) => ({ ...one, pose: compose(onTable, one.pose), ghost: true }));
+    return card.pieces.filter((one) => !isThere(one)).map((one) => ({ ...one, pose: compose(onTable, one.pose) }));
   }
 
   draw() {
@@ -78,7 +78,7 @@ export class Partners {
 
   close() {
     this.#search = this.#tried = null;
-    return this.handling.table().onchange();
+    return this.handling.table.onchange();
   }
 
   #drawn = (piece, points) => svg("polyline", { class: "stretch", points, transform: transformOf(piece.pose) });
@@ -105,12 +105,12 @@ export class Partners {
   async #try(card) {
     await this.#load(card);
     this.#tried = card;
-    await this.handling.table().onchange();
+    await this.handling.table.onchange();
     if (card && !this.scene.stage.shows(this.scene.boxOf(this.ghosts))) this.scene.stage.fit();
   }
 
   #keep() {
-    const [table, kept] = [this.handling.table(), this.ghosts.map(({ ghost, ...piece }) => piece)];
+    const [table, kept] = [this.handling.table, this.ghosts];
     const ids = new Set(kept.map(idOf));
     table.content.pieces = [...table.content.pieces.filter((piece) => !ids.has(idOf(piece))), ...kept];
     this.#search = this.#tried = null;

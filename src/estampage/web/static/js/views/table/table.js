@@ -1,7 +1,7 @@
 // The light table: pieces at their true relative scale.
 
-import { get, remember } from "../../lib/api.js";
-import { button, fill, h, select, svg } from "../../lib/dom.js";
+import { Refusal, get, linkTo, remember } from "../../lib/api.js";
+import { button, fill, h, row, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
 import { decide } from "../../lib/log.js";
@@ -18,6 +18,7 @@ import { tablePanel } from "./panel.js";
 import { Partners } from "./partners.js";
 
 const STATUSES = { saved: t("Saved"), unsaved: t("Saving…"), failed: t("Not saved") };
+const MOST_PIECES = 200;
 let warmed = false;
 
 function measuring(stage) {
@@ -31,22 +32,50 @@ function measuring(stage) {
   return { tool, clear: () => fill(layer) };
 }
 
-export async function show(root, { id, add, name, lay }) {
-  let table, others;
-  const stage = new Stage(t("Light table"));
-  const scene = new Scene(stage);
-  const handling = new Handling(stage, scene, () => table);
-  const [partners, ruler, panel] = [new Partners(scene, handling), measuring(stage), tablePanel(scene, handling)];
-  const [commands, chooser, status] = [h("span", { class: "row grow" }), h("div", { class: "row" }), h("small", { role: "status" })];
+/** The table's name, whether it is saved, and the other tables. */
+function heading(table) {
   const rename = () => ((table.content.name = title.value.trim() || t("Untitled")), table.commit());
   const title = h("input", { class: "title", "aria-label": t("Name of the table"), maxlength: 200, onchange: rename });
-  const empty = h("p", { class: "invitation" }, t("Pick pieces from the column on the left."));
+  const [status, chooser] = [h("small", { role: "status" }), h("select", { "aria-label": t("Open a table") })];
+  const remove = async () => (await table.save(), await decide("DELETE", `tables/${table.id}`), (location = "#/table"));
+  const [fresh, removal] = [button(t("New"), () => (location = linkTo("table", { name: t("Untitled") }))), button(t("Delete"), remove)];
+  chooser.onchange = () => (location = linkTo("table", { id: chooser.value }));
+  return {
+    element: h("section", {}, row(title, status), row(chooser, fresh, removal)),
+    draw() {
+      status.textContent = table.id || table.status !== "saved" ? STATUSES[table.status] : "";
+      removal.disabled = !table.id;
+      if (document.activeElement !== title) title.value = table.content.name;
+    },
+    list(tables) {
+      const others = tables.filter(({ id }) => id !== table.id).map(({ id, name }) => h("option", { value: id }, name));
+      fill(chooser, h("option", { hidden: true }, t("Open…")), others).disabled = !others.length;
+    },
+  };
+}
+
+/** Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it. */
+export async function show(root, { id, name, add, lay = "[]" }, view) {
+  const stage = new Stage(t("Light table"));
+  const scene = new Scene(stage);
+  const tables = await saved.then(() => get("tables"));
+  const found = !name && (tables.find((one) => one.id === id) ?? tables[0]);
+  const stored = found ? await get(`tables/${found.id}`) : { name: name ?? t("Untitled"), pieces: [] };
+  const present = await scene.loadable(stored.pieces);
+  const absent = stored.pieces.filter((piece) => !present.includes(piece));
+  if (absent.length) say(t("Some of this table's pieces are no longer in the collection."));
+
+  const onsave = () => (root.isConnected && table.id && remember("table", { id: table.id }), head.draw());
+  const table = new TableDocument({ ...stored, pieces: present }, absent, { onchange: draw, onsave });
+  const handling = new Handling(stage, scene, table);
+  const [head, partners, ruler, panel] = [heading(table), new Partners(scene, handling), measuring(stage), tablePanel(scene, handling)];
+  const [commands, empty] = [h("span", { class: "row grow" }), h("p", { class: "invitation" }, t("Pick pieces from the column on the left."))];
 
   async function draw() {
     await scene.load([...table.content.pieces, ...partners.ghosts], table.content);
     const [{ pieces, turned, inverted, contrast }, { ghosts }] = [table.content, partners];
     const laid = pieces.filter((piece) => !ghosts.some((ghost) => idOf(ghost) === idOf(piece)));
-    scene.show([...laid, ...ghosts], { turned, classOf: (piece) => (piece.ghost ? "ghost" : handling.ids.has(idOf(piece)) ? "selected" : "") });
+    scene.show([...laid, ...ghosts], { turned, classOf: (piece) => (ghosts.includes(piece) ? "ghost" : handling.ids.has(idOf(piece)) ? "selected" : "") });
     stage.element.classList.toggle("inverted", inverted);
     stage.element.style.setProperty("--look", inverted || contrast !== 1 ? `invert(${Number(inverted)}) contrast(${contrast})` : "none");
     empty.hidden = pieces.length > 0;
@@ -58,79 +87,54 @@ export async function show(root, { id, add, name, lay }) {
 
   function drawCommands() {
     const { selected, pieces } = handling;
-    const several = selected.length > 1 ? selected : pieces;
     fill(
       commands,
       button(t("Snap"), () => handling.snap(), { key: "S", disabled: !selected.length || selected.length === pieces.length }),
       button(t("Undo"), () => table.undo(), { key: "Control+Z", class: "plain", disabled: !table.past.length }),
       button(t("Redo"), () => table.redo(), { key: "Control+Shift+Z", class: "plain", disabled: !table.future.length }),
       button(t("Keys"), showKeys, { class: "plain" }),
-      button(t("Export"), () => exportPlate(table, several), { class: "push", disabled: !pieces.length }),
-      button(t("Record as a join"), () => record(table, several), { class: "primary", disabled: pieces.length < 2 }),
+      button(t("Export"), () => exportPlate(table, handling.arrangement), { class: "push", disabled: !pieces.length }),
+      button(t("Record as a join"), () => record(table, handling.arrangement), { class: "primary", disabled: pieces.length < 2 }),
     );
-  }
-
-  function drawSaving(own) {
-    if (own !== table || !root.isConnected) return;
-    remember("table", { id: table.id });
-    status.textContent = table.id || table.status !== "saved" ? STATUSES[table.status] : "";
-    if (document.activeElement !== title) title.value = table.content.name;
-    const options = others.filter((other) => other.id !== table.id).map((other) => [other.id, other.name]);
-    const remove = async () => (await table.save(), await decide("DELETE", `tables/${table.id}`), open());
-    fill(
-      chooser,
-      select([["", t("Open…")], ...options], "", { "aria-label": t("Open a table"), disabled: !options.length, onchange: ({ target }) => open(target.value) }),
-      button(t("New"), () => open(null, t("Untitled"))),
-      button(t("Delete"), remove, { disabled: !table.id }),
-    );
-  }
-
-  /** Open a saved table, a new one with this name, or else the one that was saved last. */
-  async function open(wanted, newName) {
-    await (table?.save() ?? saved);
-    others = await get("tables");
-    const found = !newName && (others.find((other) => other.id === wanted) ?? others[0]);
-    const content = found ? await get(`tables/${found.id}`) : { name: newName ?? t("Untitled"), pieces: [] };
-    const pieces = await scene.loadable(content.pieces);
-    if (pieces.length < content.pieces.length) say(t("Some of this table's pieces are no longer in the collection."));
-    table = new TableDocument({ ...content, pieces }, draw, drawSaving);
-    drawSaving(table);
-    await partners.close();
-    stage.fit();
   }
 
   /** Lay down each list of pieces as one, wherever there is room, and select the last. */
-  async function put(lists) {
+  async function put(lists, finish = () => table.commit()) {
+    const before = handling.pieces.length;
+    if (before + absent.length + lists.flat().length > MOST_PIECES) {
+      throw new Refusal(t("A table holds {count} pieces at most.", { count: MOST_PIECES }));
+    }
     await scene.load(lists.flat());
     for (const list of lists) {
       const fresh = list.filter((piece) => !handling.pieces.some((laid) => idOf(laid) === idOf(piece)));
-      if (fresh.length) handling.makeRoomFor(fresh);
+      if (fresh.length && handling.pieces.length) handling.makeRoomFor(fresh);
       table.content.pieces.push(...fresh);
       handling.ids = new Set(list.map(idOf));
     }
-    await table.commit();
-    if (stage.fitted || handling.pieces.length === lists.flat().length || !stage.shows(scene.boxOf(handling.selected))) stage.fit();
+    await finish();
+    if (stage.fitted || !before || !stage.shows(scene.boxOf(handling.selected))) stage.fit();
   }
 
-  const putScans = async (keys) => put(await Promise.all(keys.map((key) => get(`scans/${encodeURIComponent(key)}/group`))));
+  const groupsOf = (keys) => Promise.all(keys.map((key) => get(`scans/${encodeURIComponent(key)}/group`)));
+  const scans = picker(t("Find a piece"), async ({ key }) => put(await groupsOf([key])));
   const tools = toolButtons(stage, [{ label: t("Move"), key: "V", taken: ruler.clear }, partners.tool, ruler.tool]);
-  const side = h("aside", { class: "panel" }, h("section", {}, h("div", { class: "row" }, title, status), chooser), partners.element, panel.sections);
+  const side = h("aside", { class: "panel" }, head.element, partners.element, panel.sections);
   stage.element.append(empty);
-  fill(root, h("div", { class: "bar" }, tools, commands),
-    h("div", { class: "columns" }, picker(t("Find a piece"), (scan) => putScans([scan.key])).element, stage.element, side));
-
-  await open(id, name);
-  const given = lay ? JSON.parse(lay) : [];
-  if (given[0]?.pose) await put([given]);
-  else if (lay || add) await putScans(lay ? given.map((piece) => piece.scan) : add.split(","));
-  stage.surface.focus();
-  if (!warmed) runJob("edges/prepare");
-  warmed = true;
+  fill(root, h("div", { class: "bar" }, tools, commands), h("div", { class: "columns" }, scans.element, stage.element, side));
+  head.list(tables);
+  onsave();
 
   const save = () => table.save();
   addEventListener("pagehide", save);
-  return {
-    refresh: async () => ((others = await get("tables")), drawSaving(table)),
-    leave: () => (removeEventListener("pagehide", save), save()),
-  };
+  view.leave = () => (removeEventListener("pagehide", save), save());
+  view.refresh = async () => head.list(await get("tables"));
+
+  const given = JSON.parse(lay);
+  const lists = given[0]?.pose ? [given] : await groupsOf(given.map((piece) => piece.scan));
+  await put(lists, () => (handling.ids.clear(), table.settle()));
+  stage.fit();
+  stage.surface.focus();
+  if (add) groupsOf(add.split(",")).then(put);
+  if (!warmed) runJob("edges/prepare");
+  warmed = true;
 }

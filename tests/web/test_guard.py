@@ -1,0 +1,111 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
+
+import pytest
+
+RENAMING = {"id": "sim001", "new_id": "changed"}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "other.example"},
+        {"host": "localhost.other.example"},
+        {"host": "other.example", "origin": "http://other.example"},
+        {"origin": "http://other.example"},
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+        {"sec-fetch-site": "same-site", "sec-fetch-dest": "image"},
+    ],
+)
+def test_a_stranger_can_neither_read_nor_change(client, bones, headers):
+    assert client.get("/", headers=headers).status_code == 403
+    assert client.get("/api/fragments", headers=headers).status_code == 403
+    assert client.post("/api/fragments/rename", json=RENAMING, headers=headers).status_code == 403
+    assert not bones.history()
+
+
+def test_the_page_itself_can(client, server, bones):
+    headers = {"origin": server.address.rstrip("/"), "sec-fetch-site": "same-origin"}
+    assert client.post("/api/fragments/rename", json=RENAMING, headers=headers).status_code == 200
+    assert bones.history()[0].author == "tester"
+
+
+def test_a_link_from_elsewhere_opens_only_the_page(client):
+    headers = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
+    assert (
+        "frame-ancestors 'none'"
+        in client.get("/", headers=headers).raise_for_status().headers["content-security-policy"]
+    )
+    assert client.get("/api/exports/decisions.json", headers=headers).status_code == 403
+
+
+def test_another_page_in_the_browser_gets_nothing(server, serve, browser, bones):
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("content-type", "text/html")
+            self.end_headers()
+
+    script = """async ([address, key]) => {
+        await fetch(`${address}api/history/1`, { method: "DELETE" }).catch(() => {});
+        await fetch(`${address}api/signs/read`, { method: "POST", mode: "no-cors", body: "{}" }).catch(() => {});
+        const picture = Object.assign(new Image(), { src: `${address}api/scans/${key}/thumbnail` });
+        return Promise.allSettled([fetch(`${address}api/fragments`), picture.decode()])
+            .then((all) => all.map((one) => one.status));
+    }"""
+    bench, key = serve(bones), bones.scans()[0].key
+    bones.decide("scan.side", key, "reverse")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as other, browser.new_page() as page:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        outcomes = page.evaluate(script, [server.address, key])
+        other.shutdown()
+    assert outcomes == ["rejected", "rejected"]
+    assert not bones.history()[0].undone and not bench.jobs.running()
+
+
+@pytest.mark.parametrize(
+    "path", ["/%2e%2e/app.py", "/..%2fapp.py", "/api/exports/..%2fx", "/api/scans/x/picture"]
+)
+def test_nothing_else_is_served(client, path):
+    assert client.get(path).status_code in (400, 404)
+
+
+@pytest.mark.parametrize("name", ["../a.png", "/a.png", "a/../../b.png", "..\\a.png", "a\0.png"])
+def test_an_upload_stays_in_its_folder(client, name):
+    upload = client.post("/api/uploads").json()
+    answer = client.put(f"/api/uploads/{upload}", files={"files": (quote(name, safe=""), b"x")})
+    assert "cannot have this name" in answer.json()["error"]
+
+
+@pytest.mark.parametrize("job", ["add", "catalogue"])
+def test_an_uploaded_table_cannot_name_other_files(client, serve, bones, simulated, job):
+    upload, table = client.post("/api/uploads").json(), f"file,id,label\n{simulated[0] / 'sim001.png'},x,x\n"
+    client.put(f"/api/uploads/{upload}", files={"files": ("list.csv", table.encode())})
+    job = serve(bones).jobs.get(client.post(f"/api/uploads/{upload}/{job}", json={}).json()["id"])
+    job.ended.wait()
+    assert job.error.startswith("list.csv") and "not among the files that were chosen" in job.error
+    assert not bones.scans_of("x")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"scans": ["KEY"], "dpi": NaN}',
+        '{"scans": ["KEY"], "dpi": 0}',
+        '{"scans": ["KEY"], "side": "top"}',
+        '{"book": "\\ud800"}',
+        "{",
+        "[]",
+    ],
+)
+def test_bad_input_is_answered_in_words_and_changes_nothing(client, bones, body):
+    body = body.replace("KEY", bones.scans()[0].key)
+    answer = client.post(
+        "/api/fragments/describe", content=body, headers={"content-type": "application/json"}
+    )
+    assert answer.status_code in (400, 422) and answer.json()["error"]
+    assert not bones.history()

@@ -1,0 +1,119 @@
+import re
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from estampage.workflows.add import add
+from estampage.workflows.joining.decisions import accept_join
+from estampage.workflows.joining.search import stored_joins
+from estampage.workflows.joining.verdicts import Standing, read_verdicts
+from estampage.workflows.outlines import scan_picture
+
+TITLE = ".evidence h2"
+
+
+def title(join):
+    return f"{join.a.label} + {join.b.label}"
+
+
+def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
+    tab = visit(bones, "review")
+    tab.click("Search for joins", ".blank")
+    tab.answer("Search")
+    expect(tab.locator(".findings li").first).to_contain_text("mm of edge run together")
+    expect(tab.locator(TITLE)).to_have_text(title(stored_joins(bones).best(1)[0]))
+    assert not tab.unlabelled()
+
+
+def test_one_key_rejects_defers_or_accepts_and_one_undoes(visit, searched):
+    joins = stored_joins(searched).best(3)
+    tab = visit(searched, "review")
+    for join, key in zip(joins, "rda", strict=True):
+        expect(tab.locator(TITLE)).to_have_text(title(join))
+        expect(tab.locator(".piece image")).to_have_count(2)
+        tab.get_by_label("Note").press_sequentially(f"<b>{key}</b>")
+        tab.keys("Enter", key)
+    tab.told(f"Accept {joins[2].a.label}")
+    verdicts = read_verdicts(searched)
+    assert [(one.status, one.action.note) for one in verdicts] == [
+        ("rejected", "<b>r</b>"),
+        ("deferred", "<b>d</b>"),
+        ("accepted", "<b>a</b>"),
+    ]
+    assert np.allclose(verdicts[2].b_to_a_px, joins[2].b_to_a_px)
+
+    searched.decide("scan.book", joins[0].a.key, "from the command line")
+    tab.keys("u")
+    expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
+    assert [step.undone for step in searched.history()] == [False, True, False, False]
+
+    tab.click("Deferred")
+    expect(tab.locator(".queue span")).to_have_text([title(joins[1])])
+    tab.click("Decided")
+    expect(tab.locator(".evidence")).to_contain_text("<b>r</b>")
+    tab.click("Retract")
+    expect(tab.get_by_text("Nothing here to review")).to_be_visible()
+    assert [one.status for one in read_verdicts(searched)] == ["deferred"]
+
+
+def test_a_stale_tab_does_not_overwrite_a_verdict(visit, searched):
+    [join] = stored_joins(searched).best(1)
+    tab = visit(searched, "review")
+    expect(tab.locator(TITLE)).to_have_text(title(join))
+    accept_join(searched, join.a, join.b, join.b_to_a)
+    tab.keys("r")
+    tab.told("decided elsewhere meanwhile: it is now accepted")
+    expect(tab.locator(TITLE)).not_to_have_text(title(join))
+    assert Standing(searched).status(join.a.fragment, join.b.fragment) == "accepted"
+
+
+def test_the_reverses_stand_beside_a_join_and_the_evidence_is_chinese(visit, searched, tmp_path):
+    [join] = stored_joins(searched).best(1)
+    for scan in (join.a, join.b):
+        Image.fromarray(scan_picture(searched, scan).grey[:, ::-1]).save(path := tmp_path / f"{scan.key}.png")
+        [back] = add(searched, path, dpi=scan.dpi).added
+        searched.decide("scan.fragment", back.key, scan.fragment)
+        searched.decide("scan.side", back.key, "reverse")
+    tab = visit(searched, "review", "zh-Hans")
+    for scan in (join.a, join.b):
+        expect(tab.get_by_label("另一面").get_by_label(f"{scan.fragment}反")).to_be_visible()
+    assert not re.search("[a-z]{4}", tab.locator(".evidence").inner_text())
+
+
+def test_the_partners_of_one_fragment_go_on_to_the_light_table(visit, searched):
+    tab = visit(searched, f"fragment?scan={searched.fragment('sim003').scans[0].key}")
+    tab.click("Find partners")
+    expect(tab.locator(TITLE)).to_contain_text("sim003 +")
+    name = tab.locator(TITLE).inner_text()
+    tab.keys("t")
+    expect(tab.locator(".laid span")).to_have_text(name.split(" + "))
+
+
+def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(visit, bones, tmp_path):
+    largest = max(bones.scans(), key=lambda scan: scan_picture(bones, scan).grey.size)
+    for scan in bones.scans()[3:]:
+        bones.decide("scan.removed", scan.key, scan != largest)
+    again = Image.fromarray(scan_picture(bones, largest).grey).rotate(
+        6, Image.Resampling.BICUBIC, True, fillcolor=235
+    )
+    again.save(tmp_path / "again.png")
+    add(bones, tmp_path / "again.png", dpi=200)
+    tab = visit(bones, "review?queue=duplicate")
+    tab.click("Search for duplicates", ".blank")
+    expect(tab.locator(".evidence")).to_contain_text("The same bone.")
+    expect(tab.locator(".overlay image")).to_have_count(2)
+    tab.keys("o")
+    expect(tab.locator(".overlay image")).to_have_class("both")
+    tab.keys("b")
+    for shown in ("again", largest.label):
+        expect(tab.locator(".hint")).to_have_text(shown)
+
+    tab.keys("d")
+    tab.told("Defer")
+    tab.click("Deferred")
+    expect(tab.button("Defer")).to_be_hidden()
+    expect(tab.locator(".queue small")).to_have_text(["Deferred"])
+    tab.click("Accept")
+    tab.told("as duplicates")
+    assert Standing(bones).are_duplicates("again", largest.fragment)

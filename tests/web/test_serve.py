@@ -1,0 +1,36 @@
+import re
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from estampage.errors import EstampageError
+from estampage.web import server
+
+
+def test_the_command_serves_a_new_collection_on_loopback(tmp_path):
+    command = [sys.executable, "-m", "estampage", "serve", tmp_path / "new", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            assert httpx.get(f"{address}api/fragments", trust_env=False, timeout=120).json()["all"] == 0
+        finally:
+            process.terminate()
+
+
+def test_a_folder_of_other_files_is_left_alone(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    with pytest.raises(EstampageError, match="holds other files"):
+        server.open_collection(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.jpg"]
+
+
+def test_a_taken_port_is_refused_if_asked_for_and_else_passed_over(monkeypatch):
+    with server.listen(0) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(EstampageError, match=f"port {port}"):
+            server.listen(port)
+        monkeypatch.setattr(server, "USUAL_PORT", port)
+        with server.listen(None) as other:
+            assert other.getsockname()[0] == "127.0.0.1" and other.getsockname()[1] != port

@@ -1,0 +1,189 @@
+import json
+import math
+from dataclasses import astuple
+from urllib.parse import urlencode
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from estampage.imaging.geometry import Pose
+from estampage.workflows.add import add
+from estampage.workflows.joining.search import stored_joins
+from estampage.workflows.joining.verdicts import read_verdicts
+from estampage.workflows.light_tables import light_tables
+from estampage.workflows.outlines import scan_outlines, scan_picture
+
+
+@pytest.fixture
+def join(searched):
+    return max(stored_joins(searched).best(4), key=lambda join: join.measures["length_mm"])
+
+
+def lay(visit, collection, *posed):
+    pieces = [{"scan": scan.key, "part": 0, "pose": astuple(pose)} for scan, pose in posed]
+    tab = visit(collection, "table?" + urlencode({"name": "trial", "lay": json.dumps(pieces)}))
+    expect(tab.locator(".piece")).to_have_count(len(posed))
+    return tab
+
+
+def saved(tab, collection):
+    """The pose of each scan on the table, once it is saved."""
+    expect(tab.get_by_text("Saved", exact=True)).to_be_visible()
+    return {piece["scan"]: Pose(*piece["pose"]) for piece in light_tables(collection)[0]["pieces"]}
+
+
+def ring(collection, scan):
+    return scan_outlines(collection, scan).outlines[0].points_mm
+
+
+def off_mm(join, b_to_a):
+    points = join.b_to_a.inverse().apply(join.seam_mm)
+    return np.linalg.norm(b_to_a.apply(points) - join.seam_mm, axis=1).mean()
+
+
+def test_pieces_lie_at_true_scale_and_can_be_measured(visit, searched, tmp_path):
+    scan = searched.scans()[0]
+    picture = Image.fromarray(scan_picture(searched, scan).grey)
+    picture.resize((2 * picture.width, 2 * picture.height)).save(tmp_path / "finer.png")
+    add(searched, tmp_path / "finer.png", dpi=2 * scan.dpi)
+    tab = visit(searched, "table")
+    tab.click(scan.label, ".picker")
+    tab.get_by_label("Find a piece").fill("finer")
+    tab.keys("Enter")
+    expect(tab.locator(".piece")).to_have_count(2)
+    first, second = (image.bounding_box() for image in tab.locator(".piece image").all())
+    assert first["width"] == pytest.approx(second["width"], rel=0.02)
+    assert abs(first["x"] - second["x"]) > first["width"] or abs(first["y"] - second["y"]) > first["height"]
+    assert not tab.unlabelled()
+
+    tab.click("Measure")
+    middle = first["y"] + first["height"] / 2
+    tab.drag((first["x"], middle), (first["x"] + first["width"], middle), on_screen=True)
+    measured = float(tab.locator(".measure text").last.text_content().removesuffix(" mm"))
+    assert measured == pytest.approx(np.ptp(ring(searched, scan)[:, 0]) + 2, abs=0.6)
+
+
+def test_drag_turn_nudge_undo_and_reload(visit, searched, join):
+    tab, key = lay(visit, searched, (join.a, Pose()), (join.b, join.b_to_a)), join.a.key
+    centre = ring(searched, join.a).mean(axis=0)
+    tab.drag(centre, centre + np.array([-6, 4]))
+    dragged = saved(tab, searched)
+    assert astuple(dragged[key]) == pytest.approx((0, -6, 4), abs=0.2)
+    assert astuple(dragged[join.b.key]) == pytest.approx(astuple(join.b_to_a))
+
+    tab.keys("ArrowRight", "Shift+ArrowDown")
+    assert astuple(saved(tab, searched)[key]) == pytest.approx(np.add(astuple(dragged[key]), (0, 0.1, 1)))
+    tab.keys("]", "Shift+]")
+    assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(2.75)
+
+    knob, piece = (tab.locator(part).bounding_box() for part in (".handle circle", ".selected polygon"))
+    x, y = knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2
+    tab.drag((x, y), (x + 100, piece["y"] + piece["height"] / 2), on_screen=True)
+    assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(92.75, abs=8)
+    tab.keys("Control+z")
+    assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(2.75)
+
+    tab.keys("Control+Shift+z", "i")
+    tab.get_by_label("Contrast").fill("2")
+    tab.get_by_label("Opacity").fill("0.5")
+    tab.get_by_role("link", name="Collection").click()
+    tab.get_by_role("link", name="Light table").click()
+    expect(tab.locator(".piece")).to_have_count(2)
+    tab.reload()
+    expect(tab.locator(".piece image").first).to_have_css("filter", "invert(1) contrast(2)")
+    expect(tab.locator(".piece image").first).to_have_css("opacity", "0.5")
+    assert len(light_tables(searched)) == 1
+
+
+def test_the_view_zooms_about_the_pointer_and_pans(visit, searched, join):
+    tab, probe = lay(visit, searched, (join.a, Pose())), [(0, 0), (10, 0)]
+    before = tab.on_screen(probe)
+    tab.mouse.move(*before[0])
+    unzoomed = tab.locator(".scale-bar").get_attribute("style")
+    tab.mouse.wheel(0, -200)
+    expect(tab.locator(".scale-bar")).not_to_have_attribute("style", unzoomed)
+    tab.drag((230, 700), (260, 690), on_screen=True)
+    after = tab.on_screen(probe)
+    assert after[0] == pytest.approx(before[0] + (30, -10), abs=1.5)
+    assert after[1, 0] - after[0, 0] > 1.2 * (before[1, 0] - before[0, 0])
+
+
+def test_a_piece_snaps_and_the_join_is_recorded_exported_and_undone(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0.02, 2.5, -2) @ join.b_to_a))
+    tab.locator(".laid button").last.click()
+    with tab.expect_request("**/api/tables"):
+        tab.keys("s")
+    tab.click("Record as a join")
+    expect(tab.locator("dialog li")).to_contain_text("They touch.")
+    tab.answer("Record", note="by eye")
+    [verdict] = read_verdicts(searched)
+    assert verdict.touching and verdict.action.note == "by eye"
+    assert off_mm(join, verdict.b_to_a) < 1.5
+
+    tab.click("Export")
+    with tab.expect_download() as download:
+        tab.answer("Export", form="png")
+    assert download.value.suggested_filename == "trial.png" and Image.open(download.value.path()).width > 300
+    tab.keys("Control+z")
+    tab.told("Undone")
+    assert not read_verdicts(searched)
+
+
+def test_pieces_that_lie_apart_are_a_distant_join(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0, 120, 0)))
+    tab.click("Record as a join")
+    expect(tab.locator("dialog li")).to_contain_text("A distant join")
+    tab.answer("Record")
+    [verdict] = read_verdicts(searched)
+    assert not verdict.touching and astuple(verdict.b_to_a) == pytest.approx((0, 120, 0))
+
+
+def test_a_stretch_of_edge_brings_its_partner_into_place(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose(0.5, 10, 0)))
+    tab.keys("e")
+    tab.drag(*Pose(0.5, 10, 0).apply(join.seam_mm[[0, -1]]))
+    expect(tab.locator(".piece.ghost")).to_have_attribute("aria-label", join.b.label)
+    tab.keys("j")
+    expect(tab.locator(".piece.ghost")).not_to_have_attribute("aria-label", join.b.label)
+    tab.keys("k")
+    expect(tab.locator(".piece.ghost")).to_have_attribute("aria-label", join.b.label)
+    tab.keys("y")
+    poses = saved(tab, searched)
+    assert off_mm(join, poses[join.a.key].inverse() @ poses[join.b.key]) < 1.5
+
+
+def test_turning_over_mirrors_the_group_and_shows_the_reverse(visit, searched, join, tmp_path):
+    Image.fromarray(scan_picture(searched, join.a).grey[:, ::-1]).save(tmp_path / "back.png")
+    [back] = add(searched, tmp_path / "back.png", dpi=join.a.dpi).added
+    searched.decide("scan.fragment", back.key, join.a.fragment)
+    searched.decide("scan.side", back.key, "reverse")
+    tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0, 90, 0)))
+    tab.keys("f")
+    picture = tab.get_by_role("img", name=f"{join.a.fragment}反")
+    expect(picture).to_be_visible()
+    image, outline, bare = (
+        one.bounding_box()
+        for one in (picture.locator("image"), picture.locator("polygon"), tab.locator(".bare"))
+    )
+    assert bare["x"] < outline["x"] and image["x"] + image["width"] / 2 == pytest.approx(
+        outline["x"] + outline["width"] / 2, abs=4
+    )
+    assert picture.locator("image").evaluate("image => image.getScreenCTM().a") > 0
+
+
+def test_two_tabs_on_one_table_keep_both_versions(visit, searched, join):
+    first = lay(visit, searched, (join.a, Pose()))
+    first.keys("Control+a", "ArrowLeft")
+    saved(first, searched)
+    second = visit(searched, "table")
+    second.click(join.b.label, ".picker")
+    expect(second.locator(".piece")).to_have_count(2)
+    saved(second, searched)
+    first.keys("Shift+ArrowLeft")
+    first.told("yours is kept as trial ′")
+    assert {table["name"]: len(table["pieces"]) for table in light_tables(searched)} == {
+        "trial": 2,
+        "trial ′": 1,
+    }
