@@ -189,16 +189,7 @@ def speed(data: Path, out: Path) -> None:
     write_table(out / "speed.csv", source.columns, rows)
     opening = "import sys, estampage.workflows.hand_samples as s\n"
     opening += "for entry in s.table_entries(sys.argv[1], []): entry.open()"
-    command = [
-        "-m",
-        "estampage",
-        "hands",
-        out / "speed.csv",
-        "--by",
-        "writer",
-        "--report",
-        out / "speed.html",
-    ]
+    command = ["-m", "estampage", "hands", out / "speed.csv", "--by", "writer"]
     seconds = []
     for arguments in (["-c", opening, out / "speed.csv"], command):
         start = time.perf_counter()

@@ -27,9 +27,9 @@ def headline(study: Study) -> str:
     assert study.comparison
     comparison = study.comparison
     cause = (
-        "grey levels alone do about as well, so the difference may lie in brightness, ink or scanner"
+        "grey levels alone rival the result, so the difference may lie in brightness, ink or scanner"
         if comparison.greys_suffice
-        else "size in pixels alone does about as well, so the difference may lie in the scans' scale"
+        else "size in pixels alone rivals the result, so the difference may lie in the scans' scale"
     )
     limits = "" if comparison.separation.accuracy >= RELIABLE else " on the whole, though not sign by sign"
     return {
