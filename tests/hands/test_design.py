@@ -52,6 +52,11 @@ def test_writers_stay_held_out_beside_what_is_asked_for():
     assert list(plan(samples, "hand", ["day"]).held_out) == ["writer", "day"]
 
 
+def test_a_few_signs_are_held_out_only_if_they_would_betray_the_group():
+    assert not plan(table(hand=HAND, sign=SIGN % 3), "hand").held_out
+    assert list(plan(table(hand=HAND, sign=SIGN > 1 + 4 * HAND), "hand").held_out) == ["sign"]
+
+
 def test_columns_that_only_mention_a_bone_are_not_bones():
     assert [kind_of(name) for name in ("bone type", "context", "writer's age", "字")] == [None] * 3 + ["sign"]
     assert not plan(table(hand=HAND, author=["one"] * 80, note=[""] * 80), "hand").held_out

@@ -13,6 +13,8 @@ from estampage.names import fold
 
 MIN_IN_GROUP = 5
 MAX_GROUPS = 200
+FEW_SIGNS = 4
+EVEN_WITHIN = 0.05
 NAME_START = "start of the file name"
 
 # Words in a heading, folded. English ones count as whole words, Chinese ones wherever they stand.
@@ -44,7 +46,7 @@ def is_handedness(by: str, groups: Sequence[str]) -> bool:
 def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
     """The groups of column `by`, with `hold_out` and every other column that would leak held out.
 
-    Writers, bones and signs are always held out. If `hold_out` is empty, so is any column whose
+    Writers, bones and, as a rule, signs are held out. If `hold_out` is empty, so is any column whose
     values each fall in one group and, for want of a writer or a bone, what the file names share.
     """
     groups, labels = _groups(samples, by)
@@ -66,10 +68,13 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
                 f" could be that {name}'s alone. Give each group two or more, or compare by {name}."
             )
         guessed = not hold_out and confined and _is_grouping(units, labels)
-        if name in hold_out or leaky or guessed or (kind == "sign" and per_group.min() > 1):
+        signs = kind == "sign" and per_group.min() > 1 and not _few_and_even(units, labels)
+        if name in hold_out or leaky or guessed or signs:
             held_out[name] = units
     if not hold_out and all(kind_of(name) == "sign" for name in held_out):
-        held_out |= _from_names(samples.names, labels, list(held_out.values()))
+        known = [codes(values) for name, values in samples.columns.items() if kind_of(name) == "sign"]
+        known = [units for units in known if units.max() > 0]
+        held_out |= _from_names(samples.names, labels, known)
     return Design(groups, labels, held_out)
 
 
@@ -116,6 +121,14 @@ def _groups(samples: Samples, by: str) -> tuple[tuple[str, ...], np.ndarray]:
 
 def _values_per_group(units: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.bincount(np.unique(labels * len(units) + units) // len(units))
+
+
+def _few_and_even(signs: np.ndarray, labels: np.ndarray) -> bool:
+    """Signs that all groups wrote equally cannot leak, and two or three teach too little about another."""
+    if signs.max() >= FEW_SIGNS:
+        return False
+    shares = [np.eye(FEW_SIGNS)[signs[labels == group]].mean(axis=0) for group in range(labels.max() + 1)]
+    return bool(np.ptp(shares, axis=0).max() <= EVEN_WITHIN)
 
 
 def _is_grouping(units: np.ndarray, labels: np.ndarray) -> bool:

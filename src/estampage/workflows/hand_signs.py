@@ -8,6 +8,7 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.joins.groups import connected
 from estampage.signs.catalogue import Polygon, cut_out
+from estampage.workflows.browsing import scan_book
 from estampage.workflows.hand_samples import Entry
 from estampage.workflows.joining.verdicts import read_verdicts
 from estampage.workflows.outlines import scan_picture
@@ -29,7 +30,7 @@ def collection_entries(collection: Collection) -> list[Entry]:
     entries = []
     numbers: Counter[str] = Counter()
     for scan, signs in all_signs(collection):
-        cells = {"bone": scan.fragment, "book": scan.book, "side": scan.side, "medium": scan.medium}
+        cells = {"bone": scan.fragment, "book": scan_book(scan), "side": scan.side, "medium": scan.medium}
         if whole_bones:
             cells["whole bone"] = whole_bones.get(scan.fragment, scan.fragment)
         for sign in signs:
