@@ -1,7 +1,11 @@
 """Run blocks of work on every core, or on a cluster."""
 
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
 
@@ -15,30 +19,54 @@ def in_blocks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
 
 
 def map_blocks(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
-    """Yield `work(block)` for each block, in order, using every core.
+    """Yield `work(block)` for each block, in order, from a thread on every core.
 
-    The workers are threads: OpenCV, numba and ONNX Runtime release the interpreter lock, and threads
-    share large indexes and start at once on Windows.
+    OpenCV, numba and ONNX Runtime release the interpreter lock. Only a few blocks run ahead of the reader,
+    and a reader that stops waits for those that are running: exiting under them would abort the process.
     """
-    from joblib import Parallel, delayed
+    from joblib import cpu_count
 
-    parallel = Parallel(n_jobs=-1, backend="threading", return_as="generator", batch_size=1)
-    yield from parallel(delayed(work)(block) for block in blocks)
+    workers = cpu_count()
+    pool, ahead = ThreadPoolExecutor(workers), deque[Future[Result]]()
+    try:
+        for block in blocks:
+            ahead.append(pool.submit(work, block))
+            if len(ahead) > 8 * workers:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def map_on_cluster(
-    work: Callable[[Item], Result], blocks: Iterable[Item], scheduler: str
+def map_on_workers(
+    work: Callable[[Item], Result], blocks: Iterable[Item], *, scheduler: str = "", most_processes: int = 64
 ) -> Iterator[Result]:
-    """Like `map_blocks`, on the workers of a Dask scheduler, which hands a dead worker's blocks to the others."""
-    from joblib import Parallel, delayed, parallel_config
+    """Like `map_blocks` for long jobs: in a process on every core, or on the workers of a Dask scheduler.
 
+    Dask hands a dead worker's blocks to the others.
+    """
+    from joblib import Parallel, cpu_count, delayed, parallel_config
+
+    with ExitStack() as stack:
+        if scheduler:
+            stack.enter_context(_dask_client(scheduler))
+            stack.enter_context(parallel_config(backend="dask", wait_for_workers_timeout=60))
+        stack.enter_context(
+            warnings.catch_warnings(action="ignore", category=UserWarning)
+        )  # Of cancelled blocks.
+        jobs = -1 if scheduler else max(1, min(cpu_count(), most_processes))
+        yield from Parallel(jobs, return_as="generator", batch_size=1)(
+            delayed(work)(block) for block in blocks
+        )
+
+
+def _dask_client(scheduler: str) -> Any:
     try:
         from distributed import Client
 
-        client = Client(scheduler, timeout=10)
+        return Client(scheduler, timeout=10)
     except ImportError as error:
         raise EstampageError("A cluster needs Dask: install Estampage with the extra `cluster`.") from error
     except (OSError, ValueError) as error:
         raise EstampageError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client, parallel_config(backend="dask", wait_for_workers_timeout=60):
-        yield from Parallel(return_as="generator", batch_size=1)(delayed(work)(block) for block in blocks)

@@ -47,6 +47,10 @@ def test_grey_paper_that_darkens_towards_the_gutter_is_not_bone():
     assert_is_the_bone(the_outline(page.clip(0, 255).astype(np.uint8)))
 
 
+def test_a_ruled_frame_is_not_a_hand_copy():
+    assert_is_the_bone(the_outline(cv2.rectangle(rubbing(), (8, 8), (550, 690), 0, 3)))
+
+
 def test_a_page_on_a_dark_scanner_bed():
     page = rubbing()
     page[:25] = page[-25:] = page[:, :25] = page[:, -25:] = 10

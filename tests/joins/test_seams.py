@@ -14,7 +14,7 @@ from estampage.joins.search import SHIPPED
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
 UPPER = np.vstack([CRACK - [0, 0.55], [[40, -25], [0, -25]]])
-LOWER = np.vstack([CRACK + [0, 0.55], [[40, 25], [0, 25]]])
+LOWER = np.vstack([CRACK - [0, -0.55], [[40, 25], [0, 25]]])
 
 
 def piece(ring, grooves_x=()):

@@ -44,11 +44,21 @@ def without_furniture(marks: np.ndarray, px_per_mm: float) -> np.ndarray:
     for label in np.flatnonzero(
         (width > 0.7 * columns) & (height > 0.7 * rows) & (area < 0.3 * width * height)
     ):
-        # A frame, or two shadowed edges that meet, keeps to the margin of its own box.
-        own = labels[y[label] : y[label] + height[label], x[label] : x[label] + width[label]] == label
-        down, across = height[label] // 12 + 1, width[label] // 12 + 1
-        ruled = min(own[:down].any(axis=0).mean() + own[-down:].any(axis=0).mean(), 1) > 0.98
-        cornered = sum(own[row, column] for row in (0, -1) for column in (0, -1)) >= 2
-        furniture[label] |= ruled and cornered and not own[down:-down, across:-across].any()
+        furniture[label] |= _is_frame(
+            labels[y[label] : y[label] + height[label], x[label] : x[label] + width[label]] == label
+        )
     furniture[0] = True
     return (~furniture)[labels].astype(np.uint8)
+
+
+def _is_frame(own: np.ndarray) -> bool:
+    """Whether a mark, cut to its box, is a ruled rectangle or two shadowed edges that meet."""
+    down, across = own.shape[0] // 12 + 1, own.shape[1] // 12 + 1
+    if own[down:-down, across:-across].any():
+        return False
+    hull = cv2.convexHull(cv2.findNonZero(own.astype(np.uint8)))
+    width, height = cv2.minAreaRect(hull)[1]
+    return (
+        cv2.contourArea(hull) > 0.98 * width * height
+        or sum(own[row, column] for row in (0, -1) for column in (0, -1)) >= 2
+    )

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
+from estampage.imaging.cuttings import on_one_paper
 from estampage.imaging.furniture import without_furniture
 from estampage.imaging.geometry import MM_PER_INCH, Outline, resample
 from estampage.imaging.ground import Ink, measure_ink
@@ -49,7 +50,7 @@ def find_outlines(
         return Outlined((), medium or "rubbing")
     px_per_mm = scan_px_per_mm * zoom
     small_colour = None if colour is None else _zoomed(colour, zoom)
-    ink = measure_ink(_zoomed(grey, zoom), small_colour)
+    ink = measure_ink(on_one_paper(_zoomed(grey, zoom)), small_colour)
 
     margin = round(2 * GROOVE_MM * px_per_mm)
     marks = np.pad(without_furniture(_marks(ink, px_per_mm), px_per_mm), margin)

@@ -7,8 +7,8 @@ circles around the stretch's middle cut the edge, so a chip between two circles 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled, inner
 from estampage.joins.fitting import as_complex
 from estampage.joins.library import Library
 from estampage.joins.pieces import smooth_ring
@@ -29,24 +29,24 @@ class Edge:
     points: int
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
     """Offsets from the middle to six samples on each side, in the ring's order. False if the ring is too small."""
     count, half = len(ring), SAMPLES // 2
     for direction in (-1, 1):
-        walked, inner, outer = 0, 0j, 0j
+        walked, inside, outer = 0, 0j, 0j
         for k in range(1, half + 1):
             while (walked / POSITIONS_PER_POINT if equal_pixel else abs(outer)) < k * step:
                 walked += 1
                 if walked > count // 2:
                     return False
-                inner, outer = outer, ring[(middle + direction * walked) % count] - ring[middle]
-            beyond = 0.0 if equal_pixel else (abs(outer) - k * step) / (abs(outer) - abs(inner))
-            samples[half - k if direction < 0 else half + k - 1] = outer + beyond * (inner - outer)
+                inside, outer = outer, ring[(middle + direction * walked) % count] - ring[middle]
+            beyond = 0.0 if equal_pixel else (abs(outer) - k * step) / (abs(outer) - abs(inside))
+            samples[half - k if direction < 0 else half + k - 1] = outer + beyond * (inside - outer)
     return True
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _halve(ring: np.ndarray) -> np.ndarray:
     fine = np.empty(POSITIONS_PER_POINT * len(ring), np.complex128)
     for j in range(len(ring)):
@@ -54,7 +54,7 @@ def _halve(ring: np.ndarray) -> np.ndarray:
     return fine
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _match(
     turned: np.ndarray,
     rings: np.ndarray,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled, inner
 from estampage.joins.pieces import outward_normals
 
 USUAL_GAP_MM = 1.1
@@ -43,22 +43,22 @@ def edge_field(ring_mm: np.ndarray) -> EdgeField:
     return EdgeField(as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner))
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inner
 def dot(u: complex, v: complex) -> float:
     return u.real * v.real + u.imag * v.imag
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inner
 def unit(u: complex) -> complex:
     return u * (1 / np.sqrt(dot(u, u) + 1e-12))
 
 
-@njit(nogil=True, cache=True)
+@inner
 def normal_at(ring: np.ndarray, j: int) -> complex:
     return unit((ring[(j + 1) % len(ring)] - ring[(j - 1) % len(ring)]) * -1j)
 
 
-@njit(nogil=True, cache=True)
+@inner
 def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
     """The nearest point of the fixed edge, and the distance to the edge: negative inside the piece."""
     cell = (point - field.corner) * CELLS_PER_MM
@@ -73,7 +73,7 @@ def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
     return i, np.copysign(np.sqrt(across * across + along_squared), across)
 
 
-@njit(nogil=True, cache=True)
+@inner
 def pose_of_run(
     field: EdgeField, ring: np.ndarray, at_a: int, at_b: int, points: int
 ) -> tuple[complex, complex]:
@@ -89,7 +89,7 @@ def pose_of_run(
     return turn, (sum_a - turn * sum_b) / count
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def refine_pose(
     field: EdgeField, ring: np.ndarray, middle: int, reach: int, turn: complex, shift: complex
 ) -> tuple[complex, complex]:
@@ -101,18 +101,21 @@ def refine_pose(
     slope, system = np.empty(4), np.empty((4, 5))
     gap = USUAL_GAP_MM
     reach = min(reach, len(ring) // 2)
-    for step in range(6):
-        tolerance = max(0.55, 1.4 - 0.25 * step)
-        pivot = turn * ring[middle % len(ring)] + shift
+    points, normals = np.empty(2 * reach + 1, np.complex128), np.empty(2 * reach + 1, np.complex128)
+    for k in range(len(points)):
+        points[k], normals[k] = ring[(middle - reach + k) % len(ring)], normal_at(ring, middle - reach + k)
+    for step in range(5):
+        tolerance = max(0.55, 1.4 - 0.3 * step)
+        pivot = turn * points[reach] + shift
         system[:] = 0
         system[0, 0], system[1, 1], system[2, 2], system[3, 3] = 0.7, 0.7, 80.0, 2.0
         system[3, 4] = 2.0 * (USUAL_GAP_MM - gap)
-        for j in range(middle - reach, middle + reach + 1):
-            point = turn * ring[j % len(ring)] + shift
+        for k in range(len(points)):
+            point = turn * points[k] + shift
             i, distance = gap_at(field, point)
             if abs(distance) > CONTACT_MM + 1:
                 continue
-            own_normal = turn * normal_at(ring, j)
+            own_normal = turn * normals[k]
             if dot(own_normal, field.normals[i]) > OPPOSED:
                 continue
             normal = unit(field.normals[i] - own_normal)
@@ -135,7 +138,7 @@ def refine_pose(
     return turn, shift
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _solve(system: np.ndarray) -> None:
     """Gauss-Jordan on a positive definite system, leaving the answer in its last column.
 

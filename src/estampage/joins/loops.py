@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estampage.joins.evidence import QUICK_KINDS, weigh
+from estampage.joins.evidence import COLUMNS, QUICK_KINDS, weigh
 from estampage.joins.library import Library
 from estampage.joins.query import Query
-from estampage.joins.search import CANDIDATE, JoinModels, judge, turned_round
-from estampage.parallel import in_blocks, map_blocks
+from estampage.joins.seams import SEAM
+from estampage.joins.search import JoinModels, as_candidates, for_each_row, turned_round
 
 FAINTEST_LOOP = 2e-4
 """The least product of two joins' probabilities for which their third side is measured."""
 NEIGHBOURS = 24
 BETWEEN_SEAMS_POINTS = (-5, 9)
 MAX_DRIFT_MM = 3.5
-WEAKEST_THIRD = -14.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Loops:
     """(loops, 2) positions among the pairs."""
     centre: np.ndarray
     third: np.ndarray
-    """`CANDIDATE`s."""
+    """`CANDIDATE`s, with the quick kinds of evidence only."""
     drift_mm: np.ndarray
     """How far the third had to move from its implied place to fit."""
 
@@ -62,9 +61,8 @@ def close_loops(
     spokes = np.concatenate([pairs[likely], turned_round(pairs[likely])])
     corners = _side_by_side(spokes, np.tile(probability[likely], 2), library)
     corners = corners[may_join(*spokes["b"][corners].T)]
-    corners = corners[np.argsort(spokes["b"][corners[:, 0]], kind="stable")]
 
-    def close(group: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def close(group: np.ndarray) -> tuple[np.ndarray, ...]:
         fixed, moving = spokes[group[:, 0]], spokes[group[:, 1]]
         back = fixed["turn"].conj()
         turn, shift = moving["turn"] * back, (moving["shift"] - fixed["shift"]) * back
@@ -77,15 +75,15 @@ def close_loops(
         drift_mm = np.abs(points * (seams["turn"] - turn)[:, None] + (seams["shift"] - shift)[:, None]).mean(
             axis=1
         )
-        quick = weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1)
-        closed = query.is_possible(seams) & (drift_mm <= MAX_DRIFT_MM) & (quick >= WEAKEST_THIRD)
-        return group[closed], judge(query, seams[closed], measures[closed], models), drift_mm[closed]
+        closed = query.is_possible(seams) & (drift_mm <= MAX_DRIFT_MM)
+        return group[closed], seams[closed], measures[closed], drift_mm[closed]
 
-    groups = (
-        np.split(corners, np.flatnonzero(np.diff(spokes["b"][corners[:, 0]])) + 1) if len(corners) else []
-    )
-    parts = [(corners[:0], np.empty(0, CANDIDATE), np.empty(0))]
-    for block in map_blocks(lambda block: [close(group) for group in block], in_blocks(groups, 32)):
-        parts += block
-    closed, third, drift_mm = (np.concatenate(part) for part in zip(*parts, strict=True))
+    parts: list[tuple[np.ndarray, ...]] = [
+        (corners[:0], np.empty(0, SEAM), np.empty((0, len(COLUMNS)), np.float32), np.empty(0))
+    ]
+    parts += for_each_row(spokes["b"][corners[:, 0]], lambda places: close(corners[places]))
+    closed, seams, measures, drift_mm = (np.concatenate(part) for part in zip(*parts, strict=True))
+    evidence = weigh(measures, models.ranker)
+    evidence[:, QUICK_KINDS:] = 0
+    third = as_candidates(spokes["b"][closed[:, 0]], seams, measures, evidence)
     return Loops(np.tile(likely, 2)[closed], spokes["a"][closed[:, 0]], third, drift_mm)

@@ -30,6 +30,12 @@ class CloseLook:
     patch: np.ndarray
 
 
+def posed_seams(rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    seams = np.zeros(len(rows), SEAM)
+    seams["b"], seams["turn"], seams["shift"] = rows, turns, shifts
+    return seams
+
+
 def seam_pose(seam: np.void) -> Pose:
     """From b's millimetres to a's."""
     return Pose(float(np.angle(seam["turn"])), float(seam["shift"].real), float(seam["shift"].imag))
@@ -78,8 +84,7 @@ class Query:
 
     def settle(self, rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         """A `SEAM` for each rough pose, moved to the nearest fit but not yet measured."""
-        seams = np.zeros(len(rows), SEAM)
-        seams["b"], seams["turn"], seams["shift"] = rows, turns, shifts
+        seams = posed_seams(rows, turns, shifts)
         settle_seams(self._field, self._rings, self.library.starts, seams)
         return seams
 

@@ -11,7 +11,7 @@ from scipy.special import expit
 from estampage.joins.library import Library
 from estampage.joins.loops import Loops, close_loops
 from estampage.joins.rivals import rival_odds
-from estampage.joins.search import CANDIDATE, JoinModels, best_for_each
+from estampage.joins.search import CANDIDATE, JoinModels, best_for_each, examine
 
 PAIR = np.dtype(
     [*CANDIDATE.descr, *((name, "<f4") for name in ("rarity", "outside", "loops", "score")), ("third", "<i4")]
@@ -20,6 +20,7 @@ PAIR = np.dtype(
 and what `loops` add, the best of them through the row `third`."""
 LOOP_ROUNDS = 2
 SAME_POSE_MM = 3.0
+FAINTEST_THIRD = -6.0
 
 
 class ContextWeights:
@@ -173,9 +174,10 @@ def _with_thirds(
     """The pairs with the loops' third sides added, and where each third stands; -1 if its pose lost to another."""
     codes = pair_codes(loops.third["a"], loops.third["b"])
     best = best_for_each(codes, loop_odds)
-    best = best[loop_odds[best] > -9]
+    best = best[loop_odds[best] > FAINTEST_THIRD]
     known = pair_codes(pairs["a"], pairs["b"])
-    new = as_pairs(loops.third[best[~np.isin(codes[best], known)]])
+    unlisted = loops.third[best[~np.isin(codes[best], known)]]
+    new = as_pairs(examine(unlisted, setting.library, setting.models, any_rotation=setting.any_rotation))
     new["outside"] = setting.outside(new["a"], new["b"])
     pairs, known = np.concatenate([pairs, new]), np.concatenate([known, pair_codes(new["a"], new["b"])])
     order = np.argsort(known)

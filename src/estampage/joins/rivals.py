@@ -1,15 +1,15 @@
 """A stretch of edge has one partner at most, so candidates for the same stretch count against each other."""
 
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled
 from estampage.joins.library import Library
 
 SHARED_END_POINTS = 3
 """Neighbouring seams share their ends without being rivals."""
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _others(
     first: np.ndarray, size: np.ndarray, at: np.ndarray, points: np.ndarray, claims: np.ndarray, total: int
 ) -> np.ndarray:

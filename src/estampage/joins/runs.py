@@ -1,8 +1,8 @@
 """Runs: stretches along which two edges' codes keep mating, one edge forwards and the other backwards."""
 
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled, inner
 from estampage.joins.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, EdgeCodes
 from estampage.joins.library import Library
 
@@ -16,7 +16,7 @@ GIVE_UP = 8.0
 LONGEST_CODES = 40
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inner
 def product(mate: np.ndarray, code: np.ndarray) -> float:
     total = np.int32(0)
     for k in range(CODE_SIZE):
@@ -24,7 +24,7 @@ def product(mate: np.ndarray, code: np.ndarray) -> float:
     return total * LOG_ODDS_PER_UNIT
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _extend(
     seeds: np.ndarray,
     mates: np.ndarray,

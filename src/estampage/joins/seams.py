@@ -1,8 +1,8 @@
 """How two posed edges meet: where the seam is, and what can be measured along it."""
 
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled, inner
 from estampage.joins.encoder import CODE_STEP
 from estampage.joins.fitting import (
     CONTACT_MM,
@@ -55,7 +55,7 @@ SEAM = np.dtype(
 LONGEST_CHIP_POINTS = 5
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def pose_runs(
     field: EdgeField, rings: np.ndarray, starts: np.ndarray, runs: np.ndarray, seams: np.ndarray
 ) -> None:
@@ -70,7 +70,7 @@ def pose_runs(
         )
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def settle_seams(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray) -> None:
     """Refine rough poses, wherever the two edges come near each other."""
     for n in range(len(seams)):
@@ -85,7 +85,7 @@ def settle_seams(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams:
             seam.turn, seam.shift = refine_pose(field, ring, middle, len(ring), seam.turn, seam.shift)
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def measure_seams(
     field: EdgeField,
     mates: np.ndarray,
@@ -130,7 +130,7 @@ def measure_seams(
         seam.rim2_straight, seam.rim2_step_mm, seam.rim2_corner, seam.rim2_sharper = other
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _longest_contact(facing: np.ndarray) -> tuple[int, int]:
     """The first point and the length of the longest stretch in contact, chips included."""
     count = len(facing)
@@ -145,7 +145,7 @@ def _longest_contact(facing: np.ndarray) -> tuple[int, int]:
     return best_start % count, best
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inner
 def _bend(ring: np.ndarray, j: int) -> float:
     """The sine of the turn that the edge makes over 6 mm."""
     count = len(ring)
@@ -154,7 +154,7 @@ def _bend(ring: np.ndarray, j: int) -> float:
     )
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _measure_fit(
     field: EdgeField, ring: np.ndarray, facing: np.ndarray, gaps: np.ndarray, seam: np.record
 ) -> None:
@@ -184,7 +184,7 @@ def _measure_fit(
     seam.bow_mm = np.sqrt(max(0.0, bow - centre * centre))
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _measure_codes(
     mates: np.ndarray,
     own_bias: np.ndarray,
@@ -209,7 +209,7 @@ def _measure_codes(
     seam.code_worse_half = 2 * min(early, late) * CODE_STEP / seam.length_mm
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _rim(
     ring_a: np.ndarray, i: int, ring_b: np.ndarray, j: int, onward: int
 ) -> tuple[float, float, float, float]:

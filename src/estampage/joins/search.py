@@ -1,5 +1,6 @@
 """One piece against a library: retrieve, pose, measure, and look closely at the best."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,16 +11,18 @@ from estampage.joins import eem
 from estampage.joins.encoder import EdgeCodes
 from estampage.joins.evidence import COLUMNS, EVIDENCE, QUICK_KINDS, weigh
 from estampage.joins.index import Finder
+from estampage.joins.library import Library
 from estampage.joins.patches import PATCH_PX, judge_patches
-from estampage.joins.query import Query
+from estampage.joins.query import Query, posed_seams
 from estampage.joins.runs import best_runs
 from estampage.joins.strokes import STROKE_MEASURES
 from estampage.models import shipped
+from estampage.parallel import Result, in_blocks, map_blocks
 
 MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
-RUNS_POSED = 900
+RUNS_POSED = 600
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
 CANDIDATE = np.dtype(
     [
@@ -146,6 +149,32 @@ def judge(query: Query, seams: np.ndarray, measures: np.ndarray, models: JoinMod
         look_closely(query, seams, measures), models.seam
     )
     return as_candidates(query.row, seams, measures, weigh(measures, models.ranker))
+
+
+def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
+    """Call `work`, on every core, with the positions at which each distinct row stands."""
+    order = np.argsort(rows, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(rows[order])) + 1) if len(rows) else []
+    blocks = map_blocks(lambda block: [work(places) for places in block], in_blocks(groups, 32))
+    return [result for block in blocks for result in block]
+
+
+def examine(posed: np.ndarray, library: Library, models: JoinModels, *, any_rotation: bool) -> np.ndarray:
+    """Given `CANDIDATE`s that have their rows and pose, the same with all their evidence."""
+    examined = posed.copy()
+
+    def fill(places: np.ndarray) -> None:
+        own = posed[places]
+        query, seams = (
+            Query(library, own["a"][0], models.encoder),
+            posed_seams(own["b"], own["turn"], own["shift"]),
+        )
+        measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
+        touching = seams["points_a"] > 0
+        examined[places[touching]] = judge(query, seams[touching], measures[touching], models)
+
+    for_each_row(posed["a"], fill)
+    return examined
 
 
 def search_piece(

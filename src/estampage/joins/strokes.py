@@ -1,8 +1,8 @@
 """Strokes and grooves that run into a seam on one side and out of it on the other."""
 
 import numpy as np
-from numba import njit
 
+from estampage.joins.compiled import compiled, inner
 from estampage.joins.fitting import CONTACT_MM, EdgeField, dot, gap_at, unit
 from estampage.joins.pieces import PX_PER_MM
 
@@ -11,7 +11,7 @@ CLEAR_STROKE = 0.3
 """How much lighter than the bone beside it a line must be to be counted."""
 
 
-@njit(nogil=True, cache=True)
+@inner
 def _line(ink: np.ndarray, start_px: complex, step_px: complex) -> float:
     """How clearly a light line leaves `start_px`: the ink on its two flanks, less the ink on it."""
     flank = 1j * unit(step_px) * 0.9 * PX_PER_MM
@@ -26,7 +26,7 @@ def _line(ink: np.ndarray, start_px: complex, step_px: complex) -> float:
     return max(0.0, min(left, right) - middle) / (6 * 200)
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def measure_strokes(
     field: EdgeField,
     ink_a: np.ndarray,

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,12 +14,17 @@ from estampage.imaging.geometry import Outline
 from estampage.imaging.opening import Picture, open_picture
 from estampage.imaging.outlines import SMALLEST_PIECE_MM2, Outlined, find_outlines
 
-SHELF = "outlines 2"
+SHELF = "outlines 3"
+
+# The pieces of a split page are mostly asked for one after another.
+_shared_page = lru_cache(maxsize=2)(open_picture)
 
 
 def scan_picture(collection: Collection, scan: Scan) -> Picture:
     """The whole page that a scan is on."""
-    return open_picture(collection.original_path(scan.original), page=scan.page)
+    return (_shared_page if scan.region_px else open_picture)(
+        collection.original_path(scan.original), page=scan.page
+    )
 
 
 def outline_key(scan: Scan) -> str:

@@ -71,7 +71,7 @@ def test_a_join_that_contradicts_its_group_is_refused_with_the_reason(searched, 
     with pytest.raises(EstampageError, match=f"would lie over .* of {b.fragment}"):
         accept_join(searched, a, c, true_pose(trio[0], trio[1]))
     accept_join(searched, a, c, true_pose(trio[0], trio[2]))
-    with pytest.raises(EstampageError, match="already hold .* 15 mm"):
+    with pytest.raises(EstampageError, match=r"already hold .* 15 mm"):
         accept_join(searched, b, c, Pose(0, 15, 0) @ true_pose(trio[1], trio[2]))
     assert len(searched.history()) == 2
 

@@ -10,13 +10,16 @@ from estampage.collection import Collection
 from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, SearchSettings, search_piece
 from estampage.joins.traits import TRAITS, read_trait
 from estampage.models import fingerprint
-from estampage.parallel import in_blocks, map_blocks, map_on_cluster
+from estampage.parallel import in_blocks, map_blocks, map_on_workers
 from estampage.progress import Progress
 from estampage.workflows.joining.library_files import open_library
 from estampage.workflows.joining.preparing import Prepared, short_hash
 from estampage.workflows.joining.roster import Roster
 
 PIECES_PER_BLOCK = 16
+PIECES_WORTH_PROCESSES = 300
+INDEX_MEMORY_BYTES = 2 * 10**9
+INDEX_BYTES_PER_POINT = 20
 
 
 def rows_within(roster: Roster, limits: Mapping[str, str]) -> np.ndarray:
@@ -83,8 +86,10 @@ class Lists:
 
     def search(self, rows: Sequence[int], scheduler: str, progress: Progress) -> None:
         blocks, stamp, done = in_blocks(rows, PIECES_PER_BLOCK), self._search.epoch.to_bytes(4), 0
-        if scheduler:
-            results = map_on_cluster(self._search, blocks, scheduler)
+        if scheduler or len(rows) >= PIECES_WORTH_PROCESSES:
+            # Each process holds its own copy of the index.
+            processes = INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_POINT * int(self._roster.lengths[1]))
+            results = map_on_workers(self._search, blocks, scheduler=scheduler, most_processes=processes)
         else:
             results = (map_blocks if len(blocks) > 1 else map)(self._search, blocks)
         for block, lists in zip(blocks, results, strict=True):

@@ -10,7 +10,6 @@ from estampage.collection import Collection
 from estampage.imaging.geometry import Pose
 from estampage.joins import traits
 from estampage.joins.index import Finder
-from estampage.joins.query import Query
 from estampage.joins.ranking import (
     PAIR,
     ContextWeights,
@@ -21,7 +20,7 @@ from estampage.joins.ranking import (
     rank_pairs,
 )
 from estampage.joins.rarity import partners_per_piece
-from estampage.joins.search import CANDIDATE, SearchSettings, judge
+from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, examine
 from estampage.workflows.duplicate_links import side_by_side
 from estampage.workflows.joining.library_files import map_library
 from estampage.workflows.joining.preparing import Prepared, collection_models, library_folder
@@ -111,23 +110,19 @@ def _side_by_side(
     collection: Collection, prepared: Prepared, within: np.ndarray
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Candidates for the pairs that an older scan shows in place, and each one's witness."""
-    roster, models = prepared.roster, prepared.models
-    candidates, witnesses = [np.empty(0, CANDIDATE)], {}
+    roster, posed, witnesses = prepared.roster, [], {}
     for seen in side_by_side(collection):
         places = [roster.place_of(key) for key in (seen.a, seen.b)]
         if places[0] is None or places[1] is None or not within[[places[0][0], places[1][0]]].all():
             continue
         (row_a, in_a), (row_b, in_b) = places[0], places[1]
         pose = in_a @ Pose.from_pixels(seen.b_to_a, collection.scan(seen.a).mm_per_px) @ in_b.inverse()
-        query = Query(prepared.finder.library, row_a, models.encoder)
-        seams = query.settle(
-            np.array([row_b]), np.exp([1j * pose.angle]), np.array([complex(pose.x_mm, pose.y_mm)])
-        )
-        measures = query.measure(seams, query.stored_codes(), any_rotation=True)
-        if seams["points_b"][0] >= 3:
-            candidates.append(judge(query, seams, measures, models))
-            witnesses[int(pair_codes(np.array(row_a), np.array(row_b)))] = seen.witness
-    return np.concatenate(candidates), witnesses
+        posed.append((row_a, row_b, np.exp(1j * pose.angle), complex(pose.x_mm, pose.y_mm)))
+        witnesses[int(pair_codes(np.array(row_a), np.array(row_b)))] = seen.witness
+    candidates = np.zeros(len(posed), CANDIDATE)
+    candidates[["a", "b", "turn", "shift"]] = posed
+    candidates = examine(candidates, prepared.finder.library, prepared.models, any_rotation=True)
+    return candidates[candidates["points_a"] > 0], witnesses
 
 
 def store_ranking(collection: Collection, prepared: Prepared, ranking: Ranking, replaced: np.ndarray) -> None:
@@ -137,9 +132,8 @@ def store_ranking(collection: Collection, prepared: Prepared, ranking: Ranking, 
         if stored := load_ranking(collection):
             old, current = stored[1].pairs, prepared.roster.current
             stands = ~replaced[old["a"]] & ~replaced[old["b"]] & current[old["a"]] & current[old["b"]]
-            stands &= ~np.isin(pair_codes(old["a"], old["b"]), pair_codes(pairs["a"], pairs["b"]))
             pairs = np.concatenate([pairs, old[stands]])
-            pairs = pairs[np.argsort(-pairs["score"], kind="stable")[:PAIRS_STORED]]
+            pairs = pairs[best_for_each(pair_codes(pairs["a"], pairs["b"]), pairs["score"])[:PAIRS_STORED]]
         facts = json.dumps([str(prepared.roster.token), ranking.partners, witnesses]).encode()
         collection.cache.put(SHELF, {"facts": facts, "pairs": pairs.tobytes()})
 

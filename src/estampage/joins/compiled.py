@@ -1,0 +1,9 @@
+"""How the hot loops are compiled."""
+
+from numba import njit
+
+_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
+
+compiled = njit(**_OPTIONS)
+inner = njit(**_OPTIONS, forceinline=True, _nrt=False)
+"""For functions that allocate nothing. Counting references to their arrays would cost more than their work."""
