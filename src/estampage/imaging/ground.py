@@ -46,7 +46,8 @@ def _without_gutter(brightness: np.ndarray) -> np.ndarray:
         margin = view.shape[1] // 10 + 1
         for side in (view[:, :margin], view[:, -margin:]):
             lightest = np.percentile(side[::3], 92, axis=0)
-            side /= np.where((lightest > 0.5) & (lightest < 0.97), lightest, 1)
+            shaded = (lightest > 0.5) & (lightest < 0.97)
+            side[:, shaded] = np.minimum(side[:, shaded] / lightest[shaded], 1)
     return brightness
 
 
