@@ -29,10 +29,13 @@ EDGE_MM = 30
 
 # Gives the time at which `isDone` holds and the frame that shows it has been drawn.
 WATCH = """window.drawnWhen = (isDone) => new Promise((resolve) => {
-    const look = () => (isDone() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
+    const tell = () => resolve(performance.now());
+    const look = () => (isDone() ? setTimeout(tell) : requestAnimationFrame(look));
     requestAnimationFrame(look);
 });
-for (const kind of ["keydown", "pointerup"]) addEventListener(kind, (event) => (window.acted = event.timeStamp), true);
+for (const kind of ["keydown", "pointerdown"]) {
+    addEventListener(kind, (event) => (window.acted = event.timeStamp), true);
+}
 """
 FIRST_SCREEN = """() => drawnWhen(() => {
     const shown = [...document.querySelectorAll(".tiles img")].filter((one) => one.y < innerHeight);
@@ -52,15 +55,17 @@ RECORD_FRAMES = """() => {
 
 @contextmanager
 def served(browser, folder: Path):
-    """A way to open views of a collection, on a server that has just started and a browser that is new to it."""
+    """A way to open views of a collection, on a server that has just started, in a fresh browser."""
     command = [sys.executable, "-m", "estampage", "serve", folder, "--port", "0"]
+    start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
             with browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-GB") as context:
-                context.set_default_timeout(300_000)
+                context.set_default_timeout(120_000)
                 context.add_init_script(WATCH)
                 context.request.get(f"{address}api/jobs")
+                print(f"The server answered {time.perf_counter() - start:.1f} s after its start.")
                 page = context.new_page()
                 yield lambda view: (page.goto("about:blank"), page.goto(f"{address}#/{view}"), page)[-1]
         finally:
@@ -169,7 +174,7 @@ def main() -> None:
             with served(browser, real.folder) as visit:
                 verdicts = next_candidates(visit)
         with Collection(large) as collection:
-            collection.cache.database.query("DELETE FROM shelves WHERE shelf = 'thumbnails'")
+            shutil.rmtree(collection.cache.folder / "thumbnails")
             enlarge(collection)
         with served(browser, large) as visit:
             cold, *warm = (visit("collection").evaluate(FIRST_SCREEN) for _ in range(4))

@@ -51,7 +51,7 @@ def test_another_page_in_the_browser_gets_nothing(server, serve, browser, bones)
 
     script = """async ([address, key]) => {
         await fetch(`${address}api/history/1`, { method: "DELETE" }).catch(() => {});
-        await fetch(`${address}api/signs/read`, { method: "POST", mode: "no-cors", body: "{}" }).catch(() => {});
+        await fetch(`${address}api/search/duplicates`, { method: "POST", mode: "no-cors" }).catch(() => {});
         const picture = Object.assign(new Image(), { src: `${address}api/scans/${key}/thumbnail` });
         return Promise.allSettled([fetch(`${address}api/fragments`), picture.decode()])
             .then((all) => all.map((one) => one.status));

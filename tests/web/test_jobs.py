@@ -14,7 +14,8 @@ def endless(progress):
 
 
 def ended(jobs, started):
-    assert (job := jobs.get(started["id"])).ended.wait(30)
+    job = jobs.get(started["id"])
+    assert job.ended.wait(30)
     return job
 
 

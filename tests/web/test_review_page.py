@@ -117,3 +117,14 @@ def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(visit, bones, tm
     tab.click("Accept")
     tab.told("as duplicates")
     assert Standing(bones).are_duplicates("again", largest.fragment)
+
+
+def test_an_accepted_group_is_shown_and_comes_whole_onto_the_table(visit, searched):
+    [join] = stored_joins(searched).best(1)
+    accept_join(searched, join.a, join.b, join.b_to_a)
+    labels, tab = sorted([join.a.label, join.b.label]), visit(searched, "review?queue=groups")
+    tab.locator(".queue button", has_text="Accepted").click()
+    expect(tab.locator(TITLE)).to_have_text(" + ".join(labels))
+    tab.get_by_role("link", name="Light table").click()
+    tab.click(labels[0], ".picker")
+    expect(tab.locator(".piece.selected")).to_have_count(2)

@@ -80,8 +80,9 @@ def test_drag_turn_nudge_undo_and_reload(visit, searched, join):
 
     knob, piece = (tab.locator(part).bounding_box() for part in (".handle circle", ".selected polygon"))
     x, y = knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2
-    tab.drag((x, y), (x + 100, piece["y"] + piece["height"] / 2), on_screen=True)
-    assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(92.75, abs=8)
+    px, py = piece["x"] + piece["width"] / 2, piece["y"] + piece["height"] / 2
+    tab.drag((x, y), (px + (py - y) / 2, py + (x - px) / 2), on_screen=True)
+    assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(92.75, abs=2)
     tab.keys("Control+z")
     assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(2.75)
 

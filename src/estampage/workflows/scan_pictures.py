@@ -1,6 +1,7 @@
 """A scan's pictures, at the sizes that a screen needs."""
 
 import io
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -12,9 +13,9 @@ from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
 from estampage.workflows.joining.preparing import short_hash
 from estampage.workflows.outlines import SHELF, outline_key, scan_outlines, scan_picture
 
-THUMBNAILS = "thumbnails"
 THUMBNAIL_PX, PIECE_PX, PAGE_PX = 320, 2400, 4800
 MARGIN_MM = 1.0
+JPEG_END = b"\xff\xd9"
 
 Box = tuple[float, float, float, float]
 
@@ -40,9 +41,7 @@ def page_box_px(collection: Collection, scan: Scan) -> Box:
 
 def page_picture(collection: Collection, scan: Scan) -> bytes:
     """The scan as it was added, in JPEG."""
-    page = Image.fromarray(_pixels(collection, scan)).crop(scan.region_px)
-    page.thumbnail((PAGE_PX, PAGE_PX))
-    return encoded(page, "JPEG")
+    return encoded(_page(collection, scan, PAGE_PX), "JPEG")
 
 
 def piece_box_mm(scan: Scan, outline: Outline) -> Box:
@@ -59,18 +58,17 @@ def piece_picture(collection: Collection, scan: Scan, outline: Outline) -> bytes
 
 def thumbnail(collection: Collection, scan: Scan) -> bytes:
     """All the pieces of a scan, small and on white, in JPEG. It is cached."""
+    # Files that are not flushed: a commit for each would take longer than drawing it.
     version = picture_version(collection, scan)
-    if (stored := collection.cache.get(THUMBNAILS, version)) is None:
-        outlined = scan_outlines(collection, scan)
-        if outlined.outlines and not outlined.doubt:
-            pieces = _cut(collection, scan, list(outlined.outlines), THUMBNAIL_PX)
-            small = Image.new("RGB", pieces.size, "white")
-            small.paste(pieces, mask=pieces)
-        else:
-            small = Image.fromarray(_pixels(collection, scan)).crop(scan.region_px)
-            small.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
-        collection.cache.put(THUMBNAILS, {version: (stored := encoded(small, "JPEG"))})
-    return stored
+    path = collection.cache.folder / "thumbnails" / version[:2] / f"{version}.jpg"
+    with suppress(OSError):
+        if (stored := path.read_bytes()).endswith(JPEG_END):
+            return stored
+    drawn = encoded(_small(collection, scan), "JPEG")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(drawn)
+    return drawn
 
 
 def encoded(image: Image.Image, form: str) -> bytes:
@@ -82,6 +80,23 @@ def encoded(image: Image.Image, form: str) -> bytes:
 def _pixels(collection: Collection, scan: Scan) -> np.ndarray:
     picture = scan_picture(collection, scan)
     return picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
+
+
+def _small(collection: Collection, scan: Scan) -> Image.Image:
+    """A doubtful outline might hide part of the bone, so then the whole scan is shown."""
+    outlined = scan_outlines(collection, scan)
+    if outlined.doubt or not outlined.outlines:
+        return _page(collection, scan, THUMBNAIL_PX)
+    pieces = _cut(collection, scan, list(outlined.outlines), THUMBNAIL_PX)
+    small = Image.new("RGB", pieces.size, "white")
+    small.paste(pieces, mask=pieces)
+    return small
+
+
+def _page(collection: Collection, scan: Scan, longest_px: int) -> Image.Image:
+    page = Image.fromarray(_pixels(collection, scan)).crop(scan.region_px)
+    page.thumbnail((longest_px, longest_px))
+    return page
 
 
 def _framing(scan: Scan, points_mm: np.ndarray, longest_px: int) -> tuple[float, np.ndarray]:

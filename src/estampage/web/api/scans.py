@@ -84,7 +84,7 @@ def back(bench: Bench, key: str, part: int) -> Json | None:
     collection, scan = bench.collection, bench.collection.scan(key)
     front = Placement(scan, scan_pictures.scan_part(collection, scan, part), Pose())
     found = other_side(collection, front, "obverse" if scan.side == "reverse" else "reverse")
-    return found and posed_json(collection, found.placement)
+    return posed_json(collection, found.placement) if found else None
 
 
 class Lines(BaseModel):

@@ -45,12 +45,16 @@ function open() {
 document.documentElement.lang = language;
 fill(
   document.querySelector("header"),
-  h("h1", {}, h("img", { src: "seal.svg", alt: "" }), "Estampage"),
-  h("nav", {}, tabs),
+  h("h1", h("img", { src: "seal.svg", alt: "" }), "Estampage"),
+  h("nav", tabs),
   undoButton,
   button(t("History"), showHistory, { class: "plain" }),
   button(t("Import and export"), showExchange, { class: "plain" }),
-  select(LANGUAGES, language, { "aria-label": "Language 语言", class: "plain", onchange: ({ target }) => chooseLanguage(target.value) }),
+  select(LANGUAGES, language, {
+    "aria-label": "Language 语言",
+    class: "plain",
+    onchange: ({ target }) => chooseLanguage(target.value),
+  }),
 );
 
 addEventListener("unhandledrejection", reportFault);

@@ -6,9 +6,13 @@ export class Refusal extends Error {}
 
 async function request(method, path, body, options = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);
-  const sent = isJson ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } } : { body };
+  const sent = isJson
+    ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } }
+    : { body };
   const response = await fetch(`api/${path}`, { method, ...sent, ...options }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Refusal(t("The server does not answer. Is it still running?"));
+    throw error.name === "AbortError"
+      ? error
+      : new Refusal(t("The server does not answer. Is it still running?"));
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
@@ -28,9 +32,15 @@ export async function download(name, ...given) {
 }
 
 export const thumbnailOf = (scan) =>
-  h("img", { src: `api/scans/${scan.key}/thumbnail?${scan.version}`, alt: "", loading: "lazy", draggable: "false" });
+  h("img", {
+    src: `api/scans/${scan.key}/thumbnail?${scan.version}`,
+    alt: "",
+    loading: "lazy",
+    draggable: "false",
+  });
 
-export const linkTo = (view, query) => `#/${view}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
+export const linkTo = (view, query) =>
+  `#/${view}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
 
 /** Note a view's state in the address, without opening the view anew. */
 export const remember = (view, query) =>

@@ -1,6 +1,8 @@
 // Building elements. Strings become text nodes, never markup, so an id can hold anything.
 
-function build(element, properties, children) {
+/** The properties may be left out. */
+function build(element, children) {
+  const properties = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.entries(value).forEach((entry) => element.style.setProperty(...entry));
@@ -10,10 +12,9 @@ function build(element, properties, children) {
   return fill(element, children);
 }
 
-export const h = (tag, properties = {}, ...children) => build(document.createElement(tag), properties, children);
+export const h = (tag, ...rest) => build(document.createElement(tag), rest);
 
-export const svg = (tag, properties = {}, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+export const svg = (tag, ...rest) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), rest);
 
 /** Replace an element's children, skipping empty ones. The keyboard keeps its place by `data-focus`. */
 export function fill(element, ...children) {
@@ -32,8 +33,8 @@ export function button(label, onclick, { key, ...properties } = {}) {
 }
 
 export function toggle(label, onchange, { pressed = false, ...properties } = {}) {
-  const made = button(label, () => onchange(made.ariaPressed !== "true"), { "aria-pressed": pressed, ...properties });
-  return made;
+  const onclick = ({ currentTarget }) => onchange(currentTarget.ariaPressed !== "true");
+  return button(label, onclick, { "aria-pressed": pressed, ...properties });
 }
 
 /** `options` are [value, words]. */
@@ -42,24 +43,29 @@ export function select(options, chosen, properties = {}) {
   return h("select", properties, items);
 }
 
-export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
+export const field = (label, control) => h("label", { class: "field" }, h("span", label), control);
 
 export const checkbox = (label, properties) =>
-  h("label", { class: "check" }, h("input", { type: "checkbox", ...properties }), h("span", {}, label));
+  h("label", { class: "check" }, h("input", { type: "checkbox", ...properties }), h("span", label));
 
-export const section = (title, ...children) => h("section", {}, h("h3", {}, title), children);
+export const section = (title, ...children) => h("section", h("h3", title), children);
 
 export const row = (...children) => h("div", { class: "row" }, children);
 
 export const quiet = (...children) => h("p", { class: "quiet" }, children);
 
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, pairs.filter(Boolean).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  h(
+    "dl",
+    { class: "facts" },
+    pairs.filter(Boolean).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 export const blank = (title, words, ...actions) =>
-  h("div", { class: "blank" }, h("h2", {}, title), quiet(words), row(actions));
+  h("div", { class: "blank" }, h("h2", title), quiet(words), row(actions));
 
-export const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * share))}%`);
+export const percent = (share) =>
+  share > 0 && share < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * share))}%`;
 
 const isTyping = ({ target }) =>
   target.matches("textarea, select, input:not([type=checkbox], [type=range])") || target.closest("dialog");
@@ -70,7 +76,9 @@ export function pressShortcut(event) {
   const control = event.ctrlKey || event.metaKey;
   const key = event.key.length === 1 ? event.key.toUpperCase() : event.key.replace("Backspace", "Delete");
   const name = CSS.escape(control ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key);
-  const [own, general] = ["main", "header"].map((part) => document.querySelector(`${part} [aria-keyshortcuts="${name}"]`));
+  const [own, general] = ["main", "header"].map((part) =>
+    document.querySelector(`${part} [aria-keyshortcuts="${name}"]`),
+  );
   const pressed = own ?? general;
   if (!pressed) return;
   event.preventDefault();

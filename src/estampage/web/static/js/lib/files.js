@@ -13,13 +13,19 @@ export const named = (files) => [...files].map((file) => [file.webkitRelativePat
 
 /** Open the system's chooser, and pass on what is chosen. */
 export function choose(use, properties = {}) {
-  const input = h("input", { type: "file", multiple: true, ...properties, onchange: () => use(named(input.files)) });
+  const input = h("input", {
+    type: "file",
+    multiple: true,
+    ...properties,
+    onchange: () => use(named(input.files)),
+  });
   input.click();
 }
 
 async function walk(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
-  const [reader, found] = [entry.createReader(), []];
+  const reader = entry.createReader();
+  const found = [];
   for (;;) {
     const batch = await new Promise((...ends) => reader.readEntries(...ends));
     if (!batch.length) return found;
@@ -29,21 +35,28 @@ async function walk(entry) {
 
 /** Send files to the server, and give the id of the upload. */
 export async function upload(files) {
-  const [id, stop] = [await send("POST", "uploads"), new AbortController()];
-  return withProgress(t("Copying files"), () => stop.abort(), async (report) => {
-    try {
-      for (let done = 0; done < files.length; done += SENT_AT_ONCE) {
-        const form = new FormData();
-        for (const [name, file] of files.slice(done, done + SENT_AT_ONCE)) form.append("files", file, encodeURIComponent(name));
-        report(files[done][0], done, files.length);
-        await send("PUT", `uploads/${id}`, form, { signal: stop.signal });
+  const id = await send("POST", "uploads");
+  const stop = new AbortController();
+  return withProgress(
+    t("Copying files"),
+    () => stop.abort(),
+    async (report) => {
+      try {
+        for (let done = 0; done < files.length; done += SENT_AT_ONCE) {
+          const form = new FormData();
+          for (const [name, file] of files.slice(done, done + SENT_AT_ONCE)) {
+            form.append("files", file, encodeURIComponent(name));
+          }
+          report(files[done][0], done, files.length);
+          await send("PUT", `uploads/${id}`, form, { signal: stop.signal });
+        }
+      } catch (error) {
+        await send("DELETE", `uploads/${id}`);
+        throw error;
       }
-    } catch (error) {
-      await send("DELETE", `uploads/${id}`);
-      throw error;
-    }
-    return id;
-  });
+      return id;
+    },
+  );
 }
 
 /** Upload files, run a job on them, and report. Even a cancelled job may have changed the collection. */
@@ -58,14 +71,22 @@ export function addFiles(files) {
     quiet(files.length === 1 ? files[0][0] : t("{count} files", { count: files.length })),
     field(t("Book, to put before bare numbers"), h("input", { name: "book", placeholder: "合集" })),
     row(
-      field(t("Resolution (dpi)"), h("input", { name: "dpi", type: "number", step: "any", placeholder: t("Automatic") })),
+      field(
+        t("Resolution (dpi)"),
+        h("input", { name: "dpi", type: "number", step: "any", placeholder: t("Automatic") }),
+      ),
       field(t("Medium"), select([["", t("Automatic")], ...MEDIA], "", { name: "medium" })),
     ),
-    files.some(([name]) => /\.(pdf|tiff?)$/i.test(name)) && field(t("Pages"), h("input", { name: "pages", placeholder: "1-3, 8" })),
+    files.some(([name]) => /\.(pdf|tiff?)$/i.test(name)) &&
+      field(t("Pages"), h("input", { name: "pages", placeholder: "1-3, 8" })),
     checkbox(t("A page shows several fragments: split it"), { name: "split" }),
   ];
   const submit = ({ dpi, split, ...rest }) =>
-    void takeIn(t("Add scans"), files, "add", { ...rest, dpi: dpi ? Number(dpi) : null, split: Boolean(split) });
+    void takeIn(t("Add scans"), files, "add", {
+      ...rest,
+      dpi: dpi ? Number(dpi) : null,
+      split: Boolean(split),
+    });
   ask(t("Add scans"), content, { confirm: t("Add"), submit });
 }
 
@@ -82,21 +103,40 @@ export function acceptDrops() {
     over(false)(event);
     if (!event.defaultPrevented) return;
     const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
-    addFiles(entries.every(Boolean) ? (await Promise.all(entries.map(walk))).flat() : named(event.dataTransfer.files));
+    addFiles(
+      entries.every(Boolean)
+        ? (await Promise.all(entries.map(walk))).flat()
+        : named(event.dataTransfer.files),
+    );
   });
 }
 
 export function showExchange() {
   const out = (label, name) => button(label, () => download(name, "GET", `exports/${name}`));
   const into = (label, kind) =>
-    button(label, () => choose((files) => (dialog.close(), takeIn(label, files, `import/${kind}`))));
+    button(label, () =>
+      choose((files) => {
+        dialog.close();
+        takeIn(label, files, `import/${kind}`);
+      }),
+    );
   const dialog = ask(t("Import and export"), [
     section(
       t("Export"),
-      row(out(t("Joins"), "joins.xlsx"), out(t("Duplicates"), "duplicates.xlsx"), out(t("Transcriptions"), "transcriptions.xlsx")),
-      row(out(t("Signs as Web Annotations"), "signs.json"), out(t("All decisions, for a colleague"), "decisions.json")),
+      row(
+        out(t("Joins"), "joins.xlsx"),
+        out(t("Duplicates"), "duplicates.xlsx"),
+        out(t("Transcriptions"), "transcriptions.xlsx"),
+      ),
+      row(
+        out(t("Signs as Web Annotations"), "signs.json"),
+        out(t("All decisions, for a colleague"), "decisions.json"),
+      ),
       quiet(t("Plates are exported from the light table.")),
     ),
-    section(t("Import"), row(into(t("Decisions, LabelMe or COCO"), "decisions"), into(t("A list of known joins"), "known"))),
+    section(
+      t("Import"),
+      row(into(t("Decisions, LabelMe or COCO"), "decisions"), into(t("A list of known joins"), "known")),
+    ),
   ]);
 }

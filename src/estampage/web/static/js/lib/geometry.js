@@ -29,11 +29,17 @@ export const boxOf = (points) =>
 
 export const centreOf = ([x1, y1, x2, y2]) => between([x1, y1], [x2, y2]);
 
-export const cornersOf = ([x1, y1, x2, y2]) => [[x1, y1], [x2, y1], [x2, y2], [x1, y2]];
+export const cornersOf = ([x1, y1, x2, y2]) => [
+  [x1, y1],
+  [x2, y1],
+  [x2, y2],
+  [x1, y2],
+];
 
 export const frameOf = ([x1, y1, x2, y2]) => ({ x: x1, y: y1, width: x2 - x1, height: y2 - y1 });
 
-export const lengthOf = (line) => line.slice(1).reduce((sum, point, at) => sum + distance(line[at], point), 0);
+export const lengthOf = (line) =>
+  line.slice(1).reduce((sum, point, at) => sum + distance(line[at], point), 0);
 
 export const areaOf = (ring) =>
   Math.abs(ring.reduce((sum, [x, y], at) => sum + ring.at(at - 1)[0] * y - ring.at(at - 1)[1] * x, 0)) / 2;
@@ -44,16 +50,21 @@ export function least(items, measure) {
   return items[measures.reduce((best, value, at) => (value < measures[best] ? at : best), 0)];
 }
 
-export const gapTo = (ring, point) => ring.reduce((gap, own) => Math.min(gap, distance(own, point)), Infinity);
+export const gapTo = (ring, point) =>
+  ring.reduce((gap, own) => Math.min(gap, distance(own, point)), Infinity);
 
-export const gapToBox = ([x1, y1, x2, y2], [x, y]) => Math.hypot(Math.max(x1 - x, 0, x - x2), Math.max(y1 - y, 0, y - y2));
+export const gapToBox = ([x1, y1, x2, y2], [x, y]) =>
+  Math.hypot(Math.max(x1 - x, 0, x - x2), Math.max(y1 - y, 0, y - y2));
 
 /** A ring with points added, so that none is more than `step` from the next. */
 export const densified = (ring, step) =>
   ring.flatMap(([x, y], at) => {
     const next = ring[(at + 1) % ring.length];
     const count = Math.max(1, Math.ceil(distance([x, y], next) / step));
-    return Array.from({ length: count }, (_, k) => [x + ((next[0] - x) * k) / count, y + ((next[1] - y) * k) / count]);
+    return Array.from({ length: count }, (_, k) => [
+      x + ((next[0] - x) * k) / count,
+      y + ((next[1] - y) * k) / count,
+    ]);
   });
 
 /** The two ways round a ring from its point nearest `from` to that nearest `to`, the shorter first. */

@@ -6,9 +6,17 @@ import { t, told } from "./words.js";
 
 /** Show a bar while `work(report)` runs. The style sheet keeps a quick one from flashing up. */
 export async function withProgress(title, cancel, work) {
-  const [stage, bar] = [h("small"), h("progress", { "aria-label": title, value: 0 })];
-  const stop = button(t("Cancel"), () => ((stop.disabled = true), cancel()), { class: "plain" });
-  const card = h("div", { class: "job" }, h("div", {}, h("strong", {}, title), stage), stop, bar);
+  const stage = h("small");
+  const bar = h("progress", { "aria-label": title, value: 0 });
+  const stop = button(
+    t("Cancel"),
+    () => {
+      stop.disabled = true;
+      cancel();
+    },
+    { class: "plain" },
+  );
+  const card = h("div", { class: "job" }, h("div", h("strong", title), stage), stop, bar);
   document.querySelector("#jobs").append(card);
   try {
     return await work((words, done, total) => {
@@ -22,14 +30,18 @@ export async function withProgress(title, cancel, work) {
 
 /** The result of a job that is under way. */
 export const follow = ({ id, title }) =>
-  withProgress(told(title), () => send("DELETE", `jobs/${id}`), async (report) => {
-    for (;;) {
-      const { state, step, result, error } = await get(`jobs/${id}`);
-      if (state === "done") return result;
-      if (state === "failed") throw new Refusal(told(error));
-      if (state === "cancelled") throw new DOMException(title, "AbortError");
-      report(told(step[0]), step[1], step[2]);
-    }
-  });
+  withProgress(
+    told(title),
+    () => send("DELETE", `jobs/${id}`),
+    async (report) => {
+      for (;;) {
+        const { state, step, result, error } = await get(`jobs/${id}`);
+        if (state === "done") return result;
+        if (state === "failed") throw new Refusal(told(error));
+        if (state === "cancelled") throw new DOMException(title, "AbortError");
+        report(told(step[0]), step[1], step[2]);
+      }
+    },
+  );
 
 export const runJob = async (path, body) => follow(await send("POST", path, body));

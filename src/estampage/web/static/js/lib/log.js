@@ -9,7 +9,11 @@ import { language, t, told } from "./words.js";
 /** This tab's own steps. Undo never touches what another tab or the command line did. */
 const steps = [];
 
-export const undoButton = button(t("Undo"), () => undo(steps.at(-1)), { key: "Control+Z", class: "plain", disabled: true });
+export const undoButton = button(t("Undo"), () => undo(steps.at(-1)), {
+  key: "Control+Z",
+  class: "plain",
+  disabled: true,
+});
 
 /** Tell the open view that the collection is not as it shows it. */
 export const announceChange = (detail) => dispatchEvent(new CustomEvent("changed", { detail }));
@@ -39,12 +43,16 @@ export async function showHistory() {
   const list = h("ol", { class: "history" });
   const entry = ({ id, at, author, note, summary, undone }) => {
     const when = new Date(at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
-    const words = h("div", {}, h(undone ? "s" : "span", {}, told(summary)), quiet([when, author, note].filter(Boolean).join(" · ")));
-    return h("li", {}, words, !undone && button(t("Undo"), () => undo({ action: id }).then(load)));
+    const words = h(
+      "div",
+      h(undone ? "s" : "span", told(summary)),
+      quiet([when, author, note].filter(Boolean).join(" · ")),
+    );
+    return h("li", words, !undone && button(t("Undo"), () => undo({ action: id }).then(load)));
   };
   const load = async () => {
     const actions = await get("history");
-    fill(list, actions.length ? actions.map(entry) : h("li", {}, quiet(t("Nothing has been decided yet."))));
+    fill(list, actions.length ? actions.map(entry) : h("li", quiet(t("Nothing has been decided yet."))));
   };
   await load();
   ask(t("History"), list);

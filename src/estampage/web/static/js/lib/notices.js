@@ -11,7 +11,16 @@ let timer;
 export function say(words, { fault = false, action } = {}) {
   const place = document.querySelector("#message");
   const close = button("×", () => fill(place), { "aria-label": t("Close"), class: "plain" });
-  fill(place, h("div", { class: fault ? "notice fault" : "notice", role: fault && "alert" }, h("span", {}, words), action, close));
+  fill(
+    place,
+    h(
+      "div",
+      { class: fault ? "notice fault" : "notice", role: fault && "alert" },
+      h("span", words),
+      action,
+      close,
+    ),
+  );
   clearTimeout(timer);
   if (!fault) timer = setTimeout(() => fill(place), SHOWN_MS);
 }
@@ -23,7 +32,7 @@ export function reportFault(event) {
   if (error.name !== "AbortError") say(error.message, { fault: true });
 }
 
-/** A form in a dialog. It stays open, with the reason, if `submit` is refused. Without `submit` it only informs. */
+/** A form in a dialog. It stays open if `submit` is refused. Without `submit` it only informs. */
 export function ask(title, content, { confirm, submit } = {}) {
   const fault = h("p", { class: "fault", role: "alert", hidden: true });
   const go = submit && h("button", { class: "primary" }, confirm);
@@ -40,8 +49,12 @@ export function ask(title, content, { confirm, submit } = {}) {
       go.disabled = false;
     }
   };
-  const actions = h("footer", {}, button(submit ? t("Cancel") : t("Close"), () => dialog.close()), go);
-  const form = h("form", { onsubmit }, h("h2", {}, title), h("div", { class: "body" }, content), fault, actions);
+  const actions = h(
+    "footer",
+    button(submit ? t("Cancel") : t("Close"), () => dialog.close()),
+    go,
+  );
+  const form = h("form", { onsubmit }, h("h2", title), h("div", { class: "body" }, content), fault, actions);
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
   dialog.showModal();
@@ -52,7 +65,12 @@ export function ask(title, content, { confirm, submit } = {}) {
 export function showReport(title, { lines, failures }) {
   if (lines.length === 1 && !failures.length) return say(told(lines[0]));
   ask(title, [
-    lines.map((line) => h("p", {}, told(line))),
-    failures.length && h("ul", { class: "fault" }, failures.map((line) => h("li", {}, told(line)))),
+    lines.map((line) => h("p", told(line))),
+    failures.length &&
+      h(
+        "ul",
+        { class: "fault" },
+        failures.map((line) => h("li", told(line))),
+      ),
   ]);
 }

@@ -3,7 +3,8 @@ import { frameOf } from "./geometry.js";
 
 /** Lay a scan's picture under all else on a stage, whose units become the scan's pixels. */
 export function showPage(stage, { key, dpi, box_px: box }) {
-  const [href, earlier] = [`api/scans/${key}/picture`, stage.world.querySelector(".page")];
+  const href = `api/scans/${key}/picture`;
+  const earlier = stage.world.querySelector(".page");
   stage.mmPerUnit = 25.4 / dpi;
   stage.extent = () => box;
   if (earlier?.getAttribute("href") === href) return stage.draw();

@@ -69,7 +69,9 @@ export function toolButtons(stage, tools) {
     tool.taken?.();
     stage.surface.focus({ preventScroll: true });
   };
-  const buttons = tools.map((tool) => toggle(tool.label, (on) => take(on ? tool : tools[0]), { key: tool.key }));
+  const buttons = tools.map((tool) =>
+    toggle(tool.label, (on) => take(on ? tool : tools[0]), { key: tool.key }),
+  );
   take(tools[0]);
   return h("div", { class: "segments" }, buttons);
 }

@@ -18,7 +18,9 @@ export class Scene {
   pieces = [];
 
   constructor(stage) {
-    [this.stage, this.layer, this.labels] = [stage, svg("g", { class: "pieces" }), svg("g", { class: "labels" })];
+    this.stage = stage;
+    this.layer = svg("g", { class: "pieces" });
+    this.labels = svg("g", { class: "labels" });
     stage.world.append(this.layer, this.labels);
     stage.extent = () => this.boxOf(this.pieces);
   }
@@ -51,9 +53,18 @@ export class Scene {
     this.stage.mirrored = turned;
     this.stage.draw();
     const drawn = [...this.#nodes.values()];
-    if (drawn.length !== this.layer.children.length || drawn.some(({ node }, at) => node !== this.layer.children[at])) {
-      fill(this.layer, drawn.map(({ node }) => node));
-      fill(this.labels, drawn.map(({ label }) => label));
+    if (
+      drawn.length !== this.layer.children.length ||
+      drawn.some(({ node }, at) => node !== this.layer.children[at])
+    ) {
+      fill(
+        this.layer,
+        drawn.map(({ node }) => node),
+      );
+      fill(
+        this.labels,
+        drawn.map(({ label }) => label),
+      );
     }
     for (const [at, piece] of pieces.entries()) {
       drawn[at].node.setAttribute("class", `piece ${classOf(piece)}`);
@@ -74,7 +85,13 @@ export class Scene {
 
   #once(name, work) {
     if (!this.#loading.has(name)) {
-      this.#loading.set(name, work().catch((error) => (this.#loading.delete(name), Promise.reject(error))));
+      this.#loading.set(
+        name,
+        work().catch((error) => {
+          this.#loading.delete(name);
+          throw error;
+        }),
+      );
     }
     return this.#loading.get(name);
   }
@@ -100,30 +117,44 @@ export class Scene {
   }
 
   #nodesOf(piece, turned) {
-    const [back, earlier] = [turned && (this.#backs.get(idOf(piece)) ?? null), this.#nodes.get(idOf(piece))];
+    const back = turned && (this.#backs.get(idOf(piece)) ?? null);
+    const earlier = this.#nodes.get(idOf(piece));
     if (earlier?.back === back) return earlier;
-    const [own, shown] = [this.shapeOf(piece), this.shapeOf(back || piece)];
+    const own = this.shapeOf(piece);
+    const shown = this.shapeOf(back || piece);
     const transform = back ? `scale(-1 1) ${transformOf(back.pose)}` : null;
-    const picture = (back || !turned) && svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
+    const picture =
+      (back || !turned) &&
+      svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
     const outline = svg("polygon", { points: own.corners, class: picture ? null : "bare" });
     return {
       back,
       node: svg("g", { role: "img", "aria-label": shown.scan.label }, picture, outline),
-      label: pinned([0, 0], svg("text", {}, (picture ? shown : own).scan[picture ? "label" : "fragment"])),
+      label: pinned([0, 0], svg("text", (picture ? shown : own).scan[picture ? "label" : "fragment"])),
     };
   }
 
   /** Set a piece's id beneath it or, if another piece lies there, on the side with the most room. */
   #placeLabel(piece, label) {
-    const [ring, others] = [this.ringOf(piece), this.pieces.filter((other) => other !== piece)];
+    const ring = this.ringOf(piece);
+    const others = this.pieces.filter((other) => other !== piece);
     const roomAt = (point) =>
-      Math.min(LABEL_ROOM_MM, ...others.map((other) => gapToBox(this.shapeOf(other).box, apply(invert(other.pose), point))));
-    const places = [[0, 1], [0, -1], [1, 0], [-1, 0]].map(([dx, dy]) => {
+      Math.min(
+        LABEL_ROOM_MM,
+        ...others.map((other) => gapToBox(this.shapeOf(other).box, apply(invert(other.pose), point))),
+      );
+    const places = [
+      [0, 1],
+      [0, -1],
+      [1, 0],
+      [-1, 0],
+    ].map(([dx, dy]) => {
       const [x, y] = least(ring, ([px, py]) => -(px * dx + py * dy));
       return { x, y, dx, dy, room: roomAt([x + dx * LABEL_ROOM_MM, y + dy * LABEL_ROOM_MM]) };
     });
     const { x, y, dx, dy } = least(places, ({ room }) => -room);
-    const [text, right] = [label.querySelector("text"), this.stage.mirrored ? -dx : dx];
+    const text = label.querySelector("text");
+    const right = this.stage.mirrored ? -dx : dx;
     label.setAttribute("transform", `translate(${x} ${y})`);
     text.setAttribute("text-anchor", ["end", "middle", "start"][right + 1]);
     text.setAttribute("x", 9 * right);

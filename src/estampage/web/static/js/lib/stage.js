@@ -29,9 +29,18 @@ export class Stage {
     this.ruler = h("div", { class: "scale-bar", "aria-hidden": true });
     this.hint = h("p", { class: "hint", "aria-live": "polite" });
     const zoom = (sign, name, factor) =>
-      button(sign, () => this.zoom(factor), { "aria-label": name, "aria-keyshortcuts": keys ? sign.replace("−", "-") : null });
+      button(sign, () => this.zoom(factor), {
+        "aria-label": name,
+        "aria-keyshortcuts": keys ? sign.replace("−", "-") : null,
+      });
     const fit = button(t("Fit"), () => this.fit(), { "aria-keyshortcuts": keys ? "0" : null, title: "0" });
-    const zooms = h("div", { class: "zooms" }, zoom("−", t("Zoom out"), 1 / 1.3), zoom("+", t("Zoom in"), 1.3), fit);
+    const zooms = h(
+      "div",
+      { class: "zooms" },
+      zoom("−", t("Zoom out"), 1 / 1.3),
+      zoom("+", t("Zoom in"), 1.3),
+      fit,
+    );
     this.element = h("div", { class: "stage" }, this.surface, this.hint, this.ruler, zooms);
 
     this.surface.onpointerdown = (event) => this.#press(event);
@@ -57,9 +66,10 @@ export class Stage {
   }
 
   /** Whether all of a box is in view. */
-  shows = (box) => box.every((edge, at) => Math.abs(edge - this.centre[at % 2]) * this.scale < this.size?.[at % 2] / 2);
+  shows = (box) =>
+    box.every((edge, at) => Math.abs(edge - this.centre[at % 2]) * this.scale < this.size?.[at % 2] / 2);
 
-  /** Show all of a box. It stays fitted, whatever the window does, until the person pans or zooms. */
+  /** Show all of a box. It stays fitted until the person pans or zooms. */
   fit(box = this.extent()) {
     this.fitted = box?.every(Number.isFinite) ? box : null;
     if (this.fitted && this.size?.[0]) {
@@ -85,7 +95,9 @@ export class Stage {
 
   draw() {
     if (!this.size) return;
-    const [[width, height], [x, y], flip] = [this.size, this.centre, this.mirrored ? -1 : 1];
+    const [width, height] = this.size;
+    const [x, y] = this.centre;
+    const flip = this.mirrored ? -1 : 1;
     const view = `translate(${width / 2} ${height / 2}) scale(${flip * this.scale} ${this.scale}) translate(${-x} ${-y})`;
     this.world.setAttribute("transform", view);
     this.surface.style.setProperty("--px", 1 / this.scale);

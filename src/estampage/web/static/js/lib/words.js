@@ -1,6 +1,10 @@
 // English is the source. The page's phrases are looked up; the server's sentences are matched to patterns.
 
-export const LANGUAGES = [["en", "English"], ["zh-Hans", "简体中文"], ["zh-Hant", "繁體中文"]];
+export const LANGUAGES = [
+  ["en", "English"],
+  ["zh-Hans", "简体中文"],
+  ["zh-Hant", "繁體中文"],
+];
 
 function preferred() {
   if (!navigator.language.startsWith("zh")) return "en";
@@ -14,7 +18,8 @@ export function chooseLanguage(code) {
   location.reload();
 }
 
-const words = language === "en" ? { page: {}, server: {} } : await (await fetch(`api/words/${language}`)).json();
+const words =
+  language === "en" ? { page: {}, server: {} } : await (await fetch(`api/words/${language}`)).json();
 const phrases = new Map(Object.entries(words.page));
 const SLOT = /\{([~#]?\w+)\}/g;
 
@@ -32,7 +37,10 @@ const patterns = Object.entries(words.server)
 export const t = (phrase, values = {}) =>
   (phrases.get(phrase) ?? phrase).replace(SLOT, (_, slot) => values[slot].toLocaleString("en"));
 
-/** A sentence from the server; English if it fits no pattern. A `{#slot}` is a number, a `{~slot}` is itself told. */
+/**
+ * A sentence from the server. It stays English if it fits no pattern.
+ * A `{#slot}` is a number, and a `{~slot}` is itself translated.
+ */
 export function told(sentence) {
   for (const { test, slots, chinese } of patterns) {
     const found = test.exec(sentence);
@@ -45,6 +53,15 @@ export function told(sentence) {
   return sentence;
 }
 
-export const SIDES = [["", t("Unknown")], ["obverse", t("Obverse")], ["reverse", t("Reverse")], ["socket", t("Socket")]];
-export const MEDIA = [["rubbing", t("Rubbing")], ["copy", t("Hand copy")], ["photograph", t("Photograph")]];
+export const SIDES = [
+  ["", t("Unknown")],
+  ["obverse", t("Obverse")],
+  ["reverse", t("Reverse")],
+  ["socket", t("Socket")],
+];
+export const MEDIA = [
+  ["rubbing", t("Rubbing")],
+  ["copy", t("Hand copy")],
+  ["photograph", t("Photograph")],
+];
 export const wordFor = (options, value) => options.find(([own]) => own === value)?.[1] ?? value;

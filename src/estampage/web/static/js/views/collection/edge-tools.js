@@ -12,7 +12,9 @@ const REACH_PX = 24;
 
 /** Replace all the lines of one `kind`, "outline" or "rim". */
 export const saveLines = (scan, kind, lines) =>
-  decide("PUT", `scans/${scan.key}/${kind}`, { lines_px: lines, version: scan.versions[kind] }).finally(announceChange);
+  decide("PUT", `scans/${scan.key}/${kind}`, { lines_px: lines, version: scan.versions[kind] }).finally(
+    announceChange,
+  );
 
 /** The outlines after a stroke. One from edge to edge redraws that stretch; a loop is an outline of its own. */
 function redrawn(rings, stroke, reach) {
@@ -28,25 +30,41 @@ function redrawn(rings, stroke, reach) {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   const meets = (one) => {
     const old = new Path2D(`M${one.join("L")}Z`);
-    return one.some((point) => context.isPointInPath(loop, ...point)) || context.isPointInPath(old, ...stroke[0]);
+    return (
+      one.some((point) => context.isPointInPath(loop, ...point)) || context.isPointInPath(old, ...stroke[0])
+    );
   };
   return [...rings.filter((one) => !meets(one)), stroke].sort((a, b) => areaOf(b) - areaOf(a));
 }
 
 function askLength(scan, [start, end]) {
   const content = [
-    field(t("Distance between the two points (mm)"), h("input", { name: "mm", type: "number", step: "any", min: 0, required: true })),
+    field(
+      t("Distance between the two points (mm)"),
+      h("input", { name: "mm", type: "number", step: "any", min: 0, required: true }),
+    ),
     scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
   ];
   const submit = ({ mm, whole }) =>
-    void edit("describe", { scans: [scan.key], book: whole ? scan.book : "", ruler: { start_px: start, end_px: end, length_mm: Number(mm) } });
+    void edit("describe", {
+      scans: [scan.key],
+      book: whole ? scan.book : "",
+      ruler: { start_px: start, end_px: end, length_mm: Number(mm) },
+    });
   ask(t("Set the scale"), content, { confirm: t("Save"), submit });
 }
 
 /** The tools for a stage that shows the scan `current()`. */
 export function edgeTools(stage, current) {
   const rings = () => current().rings_px.map((ring) => densified(ring, 0.5 / stage.mmPerUnit));
-  const stretch = ([from, to]) => (rings().length ? arcsOf(least(rings(), (ring) => gapTo(ring, from)), from, to)[0] : []);
+  const stretch = ([from, to]) =>
+    rings().length
+      ? arcsOf(
+          least(rings(), (ring) => gapTo(ring, from)),
+          from,
+          to,
+        )[0]
+      : [];
   const line = (points, kind = "stroke") => svg("polyline", { points, class: kind });
   return [
     { label: t("Look"), key: "V" },
@@ -57,7 +75,8 @@ export function edgeTools(stage, current) {
       free: true,
       stays: true,
       preview: line,
-      done: async (stroke) => saveLines(current(), "outline", redrawn(rings(), stroke, REACH_PX / stage.scale)),
+      done: async (stroke) =>
+        saveLines(current(), "outline", redrawn(rings(), stroke, REACH_PX / stage.scale)),
     },
     {
       label: t("Mark rim"),

@@ -8,14 +8,29 @@ import { t } from "../../lib/words.js";
 
 const BLINK_MS = 600;
 const KEPT_OVERLAYS = 8;
+const MODES = [
+  ["beside", t("Side by side"), "S"],
+  ["lines", t("Overlay"), "O"],
+  ["blink", t("Blink"), "B"],
+];
 
 /** Each kind of picture can `load` a card ahead of time, and `show` one that is loaded. */
 function stitched() {
-  const [front, back] = [new Stage(t("Stitched picture")), new Stage(t("Other side"), { keys: false })];
-  const [scene, backScene, seam] = [new Scene(front), new Scene(back), svg("polyline", { class: "seam" })];
+  const front = new Stage(t("Stitched picture"));
+  const back = new Stage(t("Other side"), { keys: false });
+  const scene = new Scene(front);
+  const backScene = new Scene(back);
+  const seam = svg("polyline", { class: "seam" });
   const classOf = (card) => (piece) => (card.a ? (["a", "b"][card.pieces.indexOf(piece)] ?? "") : "");
   const hasBacks = (card) => (card.a ? card.a.backs.length && card.b.backs.length : true);
-  const marks = toggle(t("Seam"), (on) => (element.classList.toggle("marked", on), (marks.ariaPressed = on)), { key: "S", pressed: true });
+  const marks = toggle(
+    t("Seam"),
+    (on) => {
+      element.classList.toggle("marked", on);
+      marks.ariaPressed = on;
+    },
+    { key: "S", pressed: true },
+  );
   const element = h("div", { class: "pair marked" }, front.element, back.element);
   front.world.append(seam);
   front.element.append(h("div", { class: "floating" }, marks));
@@ -41,17 +56,23 @@ function stitched() {
 }
 
 function overlaid() {
-  const [stage, overlays] = [new Stage(t("Overlay")), new Map()];
-  const [layer, modes] = [svg("g", { class: "overlay" }), h("div", { class: "segments floating" })];
-  let [mode, shown, blinking] = ["beside"];
+  const stage = new Stage(t("Overlay"));
+  const overlays = new Map();
+  const layer = svg("g", { class: "overlay" });
+  const modes = h("div", { class: "segments floating" });
+  let mode = "beside";
+  let shown, blinking;
   stage.world.append(layer);
   stage.element.append(modes);
   stage.ruler.hidden = true;
 
-  function draw() {
-    const { card, size: [width, height], ...hrefs } = shown;
+  function draw(chosen) {
+    mode = chosen;
+    const { card, size, ...hrefs } = shown;
+    const [width, height] = size;
     const image = (name, x = 0) => svg("image", { href: hrefs[name], x, width, height, class: name });
-    const [a, b] = [image("a"), image("b", mode === "beside" ? 1.03 * width : 0)];
+    const a = image("a");
+    const b = image("b", mode === "beside" ? 1.03 * width : 0);
     const name = (side) => h("span", { class: side }, card[side].label);
     const blink = () => {
       if (!layer.isConnected) return clearInterval(blinking);
@@ -61,8 +82,9 @@ function overlaid() {
     fill(layer, mode === "lines" ? image("both") : [a, b]);
     fill(stage.hint, name("a"), name("b"));
     if (mode === "blink") blinking = setInterval(blink, BLINK_MS);
-    const choices = [["beside", t("Side by side"), "S"], ["lines", t("Overlay"), "O"], ["blink", t("Blink"), "B"]];
-    fill(modes, choices.map(([own, label, key]) => button(label, () => ((mode = own), draw()), { key, "aria-pressed": own === mode })));
+    const choice = ([own, label, key]) =>
+      button(label, () => draw(own), { key, "aria-pressed": own === mode });
+    fill(modes, MODES.map(choice));
     stage.extent = () => [0, 0, mode === "beside" ? 2.03 * width : width, height];
     stage.fit();
   }
@@ -73,7 +95,14 @@ function overlaid() {
     return overlays.get(id);
   }
 
-  return { load, show: (card, pictures) => ((shown = { card, ...pictures }), draw()), element: stage.element };
+  return {
+    load,
+    show: (card, pictures) => {
+      shown = { card, ...pictures };
+      draw(mode);
+    },
+    element: stage.element,
+  };
 }
 
 function apart() {

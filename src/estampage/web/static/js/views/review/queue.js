@@ -1,7 +1,7 @@
 // The queue: one candidate at a time, and a key for each verdict.
 
 import { get, remember } from "../../lib/api.js";
-import { blank, button, checkbox, field, fill, h, latest, quiet, select } from "../../lib/dom.js";
+import { blank, button, checkbox, field, fill, h, latest, quiet, row, select } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
 import { announceChange, decide, undoButton } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
@@ -27,8 +27,21 @@ const left = { queue: "open", id: null };
 async function searchJoins() {
   const { books } = await get("fragments", { count: 1 });
   const content = [
-    field(t("Book"), select([["", t("All books")], ...Object.keys(books).map((book) => [book, book])], "", { name: "book" })),
-    field(t("Method"), select([["learned", t("Learned")], ["eem", "EEM"]], "learned", { name: "method" })),
+    field(
+      t("Book"),
+      select([["", t("All books")], ...Object.keys(books).map((book) => [book, book])], "", { name: "book" }),
+    ),
+    field(
+      t("Method"),
+      select(
+        [
+          ["learned", t("Learned")],
+          ["eem", "EEM"],
+        ],
+        "learned",
+        { name: "method" },
+      ),
+    ),
     checkbox(t("Pieces may be turned any way"), { name: "turned" }),
     quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
   ];
@@ -44,22 +57,35 @@ const searches = (kind) => [
 
 export async function show(root, { queue = left.queue, fragment }, view) {
   const kindOf = pictureKinds();
-  const [tabs, list] = [h("div", { class: "segments" }), h("ol", { class: "queue", "aria-label": t("Queue") })];
-  const [pictures, evidence, actions] = [h("div", { class: "pictures" }), h("div", { class: "evidence" }), h("div", { class: "bar verdicts" })];
+  const tabs = h("div", { class: "segments" });
+  const list = h("ol", { class: "queue", "aria-label": t("Queue") });
+  const pictures = h("div", { class: "pictures" });
+  const evidence = h("div", { class: "evidence" });
+  const actions = h("div", { class: "bar verdicts" });
   const note = h("input", { placeholder: t("Note, kept with the verdict"), "aria-label": t("Note") });
   const panel = h("aside", { class: "panel" }, evidence, note);
-  const columns = h("div", { class: "columns" }, list, h("div", { class: "middle" }, pictures, actions), panel);
+  const desk = h("div", { class: "middle" }, h("div", { class: "columns" }, list, pictures, panel), actions);
   const nothing = h("div", { class: "wall", hidden: true });
   const fetchCards = latest(() => (fragment ? runJob("search/joins", { fragment }) : get(`queue/${queue}`)));
   const loadPictures = latest((card) => kindOf(card).load(card));
   // `shown` is set only once the pictures are up, so that no key decides on a card that has not been seen.
-  let [cards, current, shown, ruled] = [[], null, null, new Set()];
+  let cards = [];
+  let current = null;
+  let shown = null;
+  let ruled = new Set();
 
   async function refresh(id = current?.id) {
-    const choose = (name) => () => (([queue, fragment] = [name]), remember("review", { queue }), refresh(null));
+    const choose = (name) => () => {
+      queue = name;
+      fragment = null;
+      remember("review", { queue });
+      refresh(null);
+    };
     fill(
       tabs,
-      QUEUES.map(([name, label]) => button(label, choose(name), { "aria-pressed": !fragment && name === queue })),
+      QUEUES.map(([name, label]) =>
+        button(label, choose(name), { "aria-pressed": !fragment && name === queue }),
+      ),
       fragment && button(t("Partners of {fragment}", { fragment }), () => {}, { "aria-pressed": true }),
     );
     ruled = new Set();
@@ -78,59 +104,98 @@ export async function show(root, { queue = left.queue, fragment }, view) {
 
   function showList() {
     const entry = (card) =>
-      h("li", {}, h("button", { type: "button", "aria-current": card === current, "data-focus": card.id, onclick: () => go(card) },
-        h("span", {}, card.title), h("small", {}, standingOf(card))));
+      h(
+        "li",
+        h(
+          "button",
+          {
+            type: "button",
+            "aria-current": card === current,
+            "data-focus": card.id,
+            onclick: () => go(card),
+          },
+          h("span", { title: card.title }, card.title),
+          h("small", standingOf(card)),
+        ),
+      );
     fill(list, cards.map(entry));
     list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }
 
   async function go(card) {
-    [current, shown, columns.hidden, nothing.hidden] = [card, null, !card, Boolean(card)];
+    if (card?.id !== current?.id) note.value = "";
+    current = card;
+    shown = null;
+    desk.hidden = !card;
+    nothing.hidden = Boolean(card);
     Object.assign(left, { queue, id: card?.id });
     if (!card) {
+      fill(actions);
       const words = t("Search the collection, and the best candidates appear here with their evidence.");
       return fill(nothing, blank(t("Nothing here to review"), words, searches("primary")));
     }
     showList();
     showActions(card);
     const kind = kindOf(card);
-    const loaded = await loadPictures(card).catch((error) => (fill(pictures), fill(evidence), Promise.reject(error)));
+    const loaded = await loadPictures(card).catch((error) => {
+      fill(pictures);
+      fill(evidence);
+      throw error;
+    });
     if (pictures.firstChild !== kind.element) fill(pictures, kind.element);
     kind.show(card, loaded);
     fill(evidence, evidenceOf(card));
-    [shown, note.value, note.hidden] = [card, "", !card.a];
-    for (const next of cards.slice(cards.indexOf(card) + 1).slice(0, LOADED_AHEAD)) kindOf(next).load(next).catch(() => {});
+    shown = card;
+    note.hidden = !card.a;
+    for (const next of cards.slice(cards.indexOf(card) + 1).slice(0, LOADED_AHEAD)) {
+      kindOf(next)
+        .load(next)
+        .catch(() => {});
+    }
   }
 
   function showActions(card) {
     const step = (label, by, key) => {
       const other = () => cards[cards.indexOf(card) + by];
-      return button(label, () => other() && go(other()), { key, class: "plain", "data-repeats": true, disabled: !other() });
+      return button(label, () => other() && go(other()), {
+        key,
+        class: "plain",
+        "data-repeats": true,
+        disabled: !other(),
+      });
     };
     const verdicts = card.decided
       ? button(t("Retract"), () => rule(""))
       : card.a && [
-        button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
-        button(t("Reject"), () => rule("rejected"), { key: "R" }),
-        card.status !== "deferred" && button(t("Defer"), () => rule("deferred"), { key: "D" }),
-      ];
+          button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
+          button(t("Reject"), () => rule("rejected"), { key: "R" }),
+          card.status !== "deferred" && button(t("Defer"), () => rule("deferred"), { key: "D" }),
+        ];
     const laid = card.pieces?.length ? card.pieces : [card.a, card.b].map(({ key }) => ({ scan: key }));
-    fill(
-      actions,
-      step(t("Previous"), -1, "K"),
-      step(t("Next"), 1, "J"),
-      h("span", { class: "row centre" }, verdicts),
+    const others = [
       button(t("Undo"), () => undoButton.click(), { key: "U", class: "plain" }),
       button(t("Light table"), () => openOnTable(card.title, laid), { key: "T", class: "plain" }),
-    );
+    ];
+    fill(actions, row(step(t("Previous"), -1, "K"), step(t("Next"), 1, "J")), row(verdicts), row(others));
   }
 
   async function rule(ruling) {
     const card = shown;
     if (!card) return;
     shown = null;
-    const verdict = { kind: card.kind, a: card.a.key, b: card.b.key, b_to_a: card.b_to_a, seen: card.status, ruling, note: note.value };
-    await decide("POST", "verdicts", verdict, card.id).catch((error) => (refresh(), Promise.reject(error)));
+    const verdict = {
+      kind: card.kind,
+      a: card.a.key,
+      b: card.b.key,
+      b_to_a: card.b_to_a,
+      seen: card.status,
+      ruling,
+      note: note.value,
+    };
+    await decide("POST", "verdicts", verdict, card.id).catch((error) => {
+      refresh();
+      throw error;
+    });
     ruled.add(card.id);
     const place = cards.findIndex(({ id }) => id === card.id);
     cards = cards.filter(({ id }) => id !== card.id);
@@ -140,8 +205,8 @@ export async function show(root, { queue = left.queue, fragment }, view) {
   }
 
   note.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && note.blur());
-  fill(root, h("div", { class: "bar" }, tabs, h("span", { class: "row push" }, searches())), columns, nothing);
-  columns.hidden = true;
+  fill(root, h("div", { class: "bar" }, tabs, h("span", { class: "row push" }, searches())), desk, nothing);
+  desk.hidden = true;
   view.refresh = (id) => refresh(id ?? undefined);
   await refresh(left.id);
 }

@@ -20,15 +20,24 @@ let lastKey;
 
 export async function show(root, { scan: key = lastKey, sign: chosenId }, view) {
   const stage = new Stage(t("Scan"));
-  const scans = picker(t("Find a scan"), (scan) => (([key, chosenId] = [scan.key]), refresh()));
-  const [reading, elsewhere, commands] = [h("div"), h("div"), h("span", { class: "row grow" })];
+  const scans = picker(t("Find a scan"), (scan) => {
+    key = scan.key;
+    chosenId = null;
+    refresh();
+  });
+  const reading = h("div");
+  const elsewhere = h("div");
+  const commands = h("span", { class: "row grow" });
   const fetchSigns = latest(() => get(`scans/${encodeURIComponent(key)}/signs`));
   const fetchOccurrences = latest(async (sign) => sign && get(`${sign.path}/occurrences`));
   let page;
 
   const edit = (method, path, body) => decide(method, path, body).finally(refresh);
   const actions = {
-    choose: (sign) => ((chosenId = sign?.id), draw()),
+    choose: (sign) => {
+      chosenId = sign?.id;
+      draw();
+    },
     save: (sign) => edit("PUT", `${sign.path}/polygon`, sign),
     remove: (sign) => edit("DELETE", sign.path),
     reorder: (lines) => edit("PUT", `scans/${page.scan.key}/order`, { lines, version: page.order_version }),
@@ -53,12 +62,21 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }, view) 
     };
     remember("signs", { scan: key, sign: sign?.id });
     drawMarks(page.signs, sign);
-    fill(reading, h("h2", {}, page.scan.label), transcription(page, sign, actions), sign && candidates(page, sign, confirm));
+    fill(
+      reading,
+      h("h2", page.scan.label),
+      transcription(page, sign, actions),
+      sign && candidates(page, sign, confirm),
+    );
     fill(
       commands,
       step(t("Previous"), -1, "K"),
       step(t("Next"), 1, "J"),
-      button(page.catalogue.name ? t("Catalogue: {name}", page.catalogue) : t("Choose a catalogue"), chooseCatalogue, { class: "push" }),
+      button(
+        page.catalogue.name ? t("Catalogue: {name}", page.catalogue) : t("Choose a catalogue"),
+        chooseCatalogue,
+        { class: "push" },
+      ),
       button(t("Read all scans"), () => read("")),
       button(t("Find signs"), () => read(key), { class: "primary" }),
     );
@@ -67,7 +85,8 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }, view) 
     fill(elsewhere, found && occurrences(found, sign));
   }
 
-  const read = async (scan) => showReport(t("Signs"), await runJob("signs/read", { scan }).finally(announceChange));
+  const read = async (scan) =>
+    showReport(t("Signs"), await runJob("signs/read", { scan }).finally(announceChange));
 
   const drawing = (label, shortcut, hint, shape, free) => ({
     label,
@@ -83,13 +102,28 @@ export async function show(root, { scan: key = lastKey, sign: chosenId }, view) 
   const tools = toolButtons(stage, [
     { label: t("Select"), key: "V" },
     drawing(t("Box"), "B", t("Mark two opposite corners."), (ends) => cornersOf(boxOf(ends)), false),
-    drawing(t("Polygon"), "P", t("Draw round the sign, or click its corners and press Enter."), (points) => points, true),
+    drawing(
+      t("Polygon"),
+      "P",
+      t("Draw round the sign, or click its corners and press Enter."),
+      (points) => points,
+      true,
+    ),
   ]);
 
   key ??= (await scans.first)?.key;
-  if (!key) return void fill(root, blank(t("This collection is empty"), t("Add scans in the collection first.")));
-  fill(root, h("div", { class: "bar" }, tools, commands),
-    h("div", { class: "columns" }, scans.element, stage.element, h("aside", { class: "panel" }, reading, elsewhere)));
+  if (!key) return fill(root, blank(t("This collection is empty"), t("Add scans in the collection first.")));
+  fill(
+    root,
+    h("div", { class: "bar" }, tools, commands),
+    h(
+      "div",
+      { class: "columns" },
+      scans.element,
+      stage.element,
+      h("aside", { class: "panel" }, reading, elsewhere),
+    ),
+  );
   view.refresh = refresh;
   lastKey = undefined; // In case that scan has been removed.
   await refresh();

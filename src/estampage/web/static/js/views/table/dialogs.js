@@ -1,7 +1,7 @@
 // Recording and exporting an arrangement.
 
 import { download, send } from "../../lib/api.js";
-import { checkbox, field, h, quiet, select } from "../../lib/dom.js";
+import { checkbox, facts, field, h, quiet, select } from "../../lib/dom.js";
 import { decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { t } from "../../lib/words.js";
@@ -9,27 +9,40 @@ import { t } from "../../lib/words.js";
 export async function record(table, pieces) {
   const joins = await send("POST", "arrangements/joins", { pieces });
   const entry = ({ label, touching, gap_mm: gap, overlap_mm2: overlap }) => {
-    const words = overlap >= 1 ? t("They overlap by {area} mm².", { area: Math.round(overlap) })
-      : touching ? t("They touch.") : t("A distant join: {gap} mm apart.", { gap: gap.toFixed(1) });
-    return h("li", {}, h("strong", {}, label), h("span", { class: overlap >= 1 ? "doubt" : "quiet" }, words));
+    const words =
+      overlap >= 1
+        ? t("They overlap by {area} mm².", { area: Math.round(overlap) })
+        : touching
+          ? t("They touch.")
+          : t("A distant join: {gap} mm apart.", { gap: gap.toFixed(1) });
+    return h("li", h("strong", label), h("span", { class: overlap >= 1 ? "doubt" : "quiet" }, words));
   };
   const content = [
     h("ul", { class: "history" }, joins.map(entry)),
-    joins.some((join) => join.touching) && checkbox(t("Record as distant: the pieces do not touch"), { name: "distant" }),
+    joins.some((join) => join.touching) &&
+      checkbox(t("Record as distant: the pieces do not touch"), { name: "distant" }),
     field(t("Note"), h("input", { name: "note" })),
   ];
   const submit = async ({ distant, note }) =>
-    table.noteDecision(await decide("POST", "arrangements/record", { pieces, distant: Boolean(distant), note }));
+    table.noteDecision(
+      await decide("POST", "arrangements/record", { pieces, distant: Boolean(distant), note }),
+    );
   ask(t("Record as a join"), content, { confirm: t("Record"), submit });
 }
 
 export function exportPlate(table, pieces) {
-  const forms = [["pdf", "PDF"], ["png", "PNG"], ["tif", "TIFF"], ["ora", t("Layers for GIMP or Krita")]];
+  const forms = [
+    ["pdf", "PDF"],
+    ["png", "PNG"],
+    ["tif", "TIFF"],
+    ["ora", t("Layers for GIMP or Krita")],
+  ];
   const content = [
     field(t("Format"), select(forms, "pdf", { name: "form" })),
     quiet(t("At natural size, with a scale bar, and with the other side where there is one.")),
   ];
-  const submit = ({ form }) => download(`${table.content.name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
+  const submit = ({ form }) =>
+    download(`${table.content.name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
   ask(t("Export a plate"), content, { confirm: t("Export"), submit });
 }
 
@@ -41,5 +54,5 @@ export function showKeys() {
     ["+ − 0", t("Zoom in, zoom out, fit. The wheel zooms too.")],
     ["Space", t("With a tool in hand, the arrows move a cross and Space sets a point.")],
   ];
-  ask(t("Keys"), h("dl", { class: "facts" }, keys.map(([key, words]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, words)])));
+  ask(t("Keys"), facts(keys.map(([key, words]) => [h("kbd", key), words])));
 }

@@ -33,8 +33,11 @@ export class TableDocument {
 
   /** Make a step of what has changed in `content`. Quick steps of one `kind`, such as nudges, undo as one. */
   commit(kind) {
-    if (!kind || kind !== this.#last.kind || Date.now() - this.#last.at > SAME_STEP_MS) this.past.push({ content: this.kept });
-    [this.future, this.#last] = [[], { kind, at: Date.now() }];
+    if (!kind || kind !== this.#last.kind || Date.now() - this.#last.at > SAME_STEP_MS) {
+      this.past.push({ content: this.kept });
+    }
+    this.future = [];
+    this.#last = { kind, at: Date.now() };
     return this.#changed();
   }
 
@@ -59,7 +62,8 @@ export class TableDocument {
 
   #restore(content, others) {
     others.push({ content: this.kept });
-    [this.content, this.#last] = [content, {}];
+    this.content = content;
+    this.#last = {};
     return this.#changed();
   }
 
@@ -78,13 +82,20 @@ export class TableDocument {
     this.#timer = null;
     saved = saved.then(async () => {
       try {
-        const [{ id, version }, pieces] = [this, [...this.absent, ...this.kept.pieces]];
-        const answer = await send("PUT", "tables", { ...this.kept, id, version, pieces }, { keepalive: true });
+        const { id, version } = this;
+        const pieces = [...this.absent, ...this.kept.pieces];
+        const answer = await send(
+          "PUT",
+          "tables",
+          { ...this.kept, id, version, pieces },
+          { keepalive: true },
+        );
         if (this.id && answer.id !== this.id) {
           this.content.name = this.kept.name = answer.name;
           say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
         }
-        [this.id, this.version] = [answer.id, answer.version];
+        this.id = answer.id;
+        this.version = answer.version;
         if (this.#timer === null) this.#report("saved");
       } catch (error) {
         this.#report("failed");

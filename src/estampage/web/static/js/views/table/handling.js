@@ -1,7 +1,7 @@
 // Selecting, moving and turning pieces, by pointer and by keyboard.
 
 import { fill, svg } from "../../lib/dom.js";
-import { between, centreOf, compose, gapTo, invert, least, turnAbout } from "../../lib/geometry.js";
+import { centreOf, compose, gapTo, invert, least, turnAbout } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
 import { idOf } from "../../lib/scene.js";
 import { ARROWS, pinned } from "../../lib/stage.js";
@@ -49,9 +49,12 @@ export class Handling {
   }
 
   drawHandle() {
-    const [x1, y1, x2] = this.scene.boxOf(this.selected);
-    const knob = [svg("path", { d: "M0-4V-22" }), svg("circle", { cy: -31, r: 9 }), svg("path", { d: "M-4-30a4.2 4.2 0 1 1 3 3M-6-33l2 3 3-2" })];
-    fill(this.handle, this.selected.length && pinned(between([x1, y1], [x2, y1]), knob));
+    const [left, top, right] = this.scene.boxOf(this.selected);
+    const knob = [
+      svg("circle", { cx: 12, cy: -12, r: 10 }),
+      svg("path", { d: "M16.5-13a4.6 4.6 0 1 0-1.6 4.6M13.4-14.2l3.2 1.4 1.2-3.2" }),
+    ];
+    fill(this.handle, this.selected.length && pinned([this.stage.mirrored ? left : right, top], knob));
   }
 
   /** Apply one pose to all of `pieces`. */
@@ -63,21 +66,32 @@ export class Handling {
   makeRoomFor(pieces) {
     const taken = this.pieces.map((piece) => this.scene.boxOf([piece]));
     const box = this.scene.boxOf(pieces);
-    const middle = this.stage.fitted || !this.stage.size ? centreOf(this.scene.boxOf(this.pieces)) : this.stage.centre;
-    const [[x, y], reach] = [centreOf(box), [0, 1].map((axis) => (box[axis + 2] - box[axis]) / 2 + CLEARANCE_MM)];
+    const middle =
+      this.stage.fitted || !this.stage.size ? centreOf(this.scene.boxOf(this.pieces)) : this.stage.centre;
+    const [x, y] = centreOf(box);
+    const reach = [0, 1].map((axis) => (box[axis + 2] - box[axis]) / 2 + CLEARANCE_MM);
     for (let turn = 0; ; turn++) {
       const radius = 3 * Math.sqrt(turn);
       const at = [middle[0] + 1.5 * radius * Math.cos(2.4 * turn), middle[1] + radius * Math.sin(2.4 * turn)];
-      const isClear = (other) => [0, 1].some((axis) => at[axis] + reach[axis] < other[axis] || at[axis] - reach[axis] > other[axis + 2]);
+      const isClear = (other) =>
+        [0, 1].some(
+          (axis) => at[axis] + reach[axis] < other[axis] || at[axis] - reach[axis] > other[axis + 2],
+        );
       if (taken.every(isClear)) return this.shift([0, at[0] - x, at[1] - y], pieces);
     }
   }
 
   /** Move the selection to its best fit with the nearest other piece. */
   async snap() {
-    const [moved, gaps] = [this.selected, this.#gapMeasure()];
-    const apart = (pair) => gaps(...pair).slice(0, 20).reduce((sum, gap) => sum + gap);
-    const pairs = this.pieces.filter((piece) => !moved.includes(piece)).flatMap((fixed) => moved.map((piece) => [fixed, piece]));
+    const moved = this.selected;
+    const gaps = this.#gapMeasure();
+    const apart = (pair) =>
+      gaps(...pair)
+        .slice(0, 20)
+        .reduce((sum, gap) => sum + gap);
+    const pairs = this.pieces
+      .filter((piece) => !moved.includes(piece))
+      .flatMap((fixed) => moved.map((piece) => [fixed, piece]));
     const [fixed, moving] = least(pairs, apart);
     const asked = JSON.stringify([fixed.pose, moving.pose]);
     const pose = await runJob("edges/snap", { fixed, moving });
@@ -88,31 +102,44 @@ export class Handling {
 
   /** What is recorded or exported: the selection with all that touches it, or else everything. */
   get arrangement() {
-    const [found, gaps] = [this.selected, this.#gapMeasure()];
+    const found = this.selected;
+    const gaps = this.#gapMeasure();
     for (const piece of found) {
-      found.push(...this.pieces.filter((other) => !found.includes(other) && gaps(piece, other)[0] <= TOUCHING_MM));
+      found.push(
+        ...this.pieces.filter((other) => !found.includes(other) && gaps(piece, other)[0] <= TOUCHING_MM),
+      );
     }
     return this.pieces.filter((piece) => found.length < 2 || found.includes(piece));
   }
 
   /** Gives, for two pieces as they now lie, the distances from one's edge to the other's, least first. */
   #gapMeasure() {
-    const rings = new Map(this.pieces.map((piece) => [piece, this.scene.ringOf(piece).filter((_, at) => at % 2)]));
-    return (a, b) => rings.get(b).map((point) => gapTo(rings.get(a), point)).sort((p, q) => p - q);
+    const rings = new Map(
+      this.pieces.map((piece) => [piece, this.scene.ringOf(piece).filter((_, at) => at % 2)]),
+    );
+    return (a, b) =>
+      rings
+        .get(b)
+        .map((point) => gapTo(rings.get(a), point))
+        .sort((p, q) => p - q);
   }
 
   #press(start, { target, shiftKey, ctrlKey, metaKey }) {
-    const [piece, isTurning] = [this.scene.pieceAt(target), this.handle.contains(target)];
+    const piece = this.scene.pieceAt(target);
+    const isTurning = this.handle.contains(target);
     const adding = shiftKey || ctrlKey || metaKey;
     if (!isTurning && !this.pieces.includes(piece)) return null;
     if (!isTurning && (adding || !this.ids.has(idOf(piece)))) this.choose(piece, adding);
 
     const moved = this.selected;
-    const [poses, pivot] = [moved.map((one) => one.pose), centreOf(this.scene.boxOf(moved))];
+    const poses = moved.map((one) => one.pose);
+    const pivot = centreOf(this.scene.boxOf(moved));
     const bearing = ([x, y]) => Math.atan2(y - pivot[1], x - pivot[0]);
     return {
       move: (point) => {
-        const change = isTurning ? turnAbout(pivot, bearing(point) - bearing(start)) : [0, point[0] - start[0], point[1] - start[1]];
+        const change = isTurning
+          ? turnAbout(pivot, bearing(point) - bearing(start))
+          : [0, point[0] - start[0], point[1] - start[1]];
         moved.forEach((one, at) => (one.pose = compose(change, poses[at])));
         this.scene.move(moved);
         fill(this.handle);
@@ -122,7 +149,8 @@ export class Handling {
   }
 
   #key({ key, code, shiftKey }) {
-    const [moved, size] = [this.selected, Number(shiftKey)];
+    const moved = this.selected;
+    const size = Number(shiftKey);
     if (!moved.length) return false;
     if (key === "Escape") return this.select([]);
     if (key in ARROWS) this.shift([0, ...this.stage.step(ARROWS[key], NUDGE_MM[size])]);

@@ -1,18 +1,70 @@
 // The light table's side panel: the table's name, its pieces and how they look.
 
+import { linkTo } from "../../lib/api.js";
 import { button, field, fill, h, row, section, toggle } from "../../lib/dom.js";
+import { decide } from "../../lib/log.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
 
-/** Gives the panel's parts, and `draw` to bring them up to date. Sliders stay in place, so that they can be dragged. */
+const STATUSES = { saved: t("Saved"), unsaved: t("Saving…"), failed: t("Not saved") };
+
+/** The table's name, whether it is saved, and the other tables. */
+export function heading(table) {
+  const rename = () => {
+    table.content.name = title.value.trim() || t("Untitled");
+    table.commit();
+  };
+  const title = h("input", {
+    class: "title",
+    "aria-label": t("Name of the table"),
+    maxlength: 200,
+    onchange: rename,
+  });
+  const status = h("small", { role: "status" });
+  const chooser = h("select", { "aria-label": t("Open a table") });
+  const remove = async () => {
+    await table.save();
+    await decide("DELETE", `tables/${table.id}`);
+    location = "#/table";
+  };
+  const fresh = button(t("New"), () => (location = linkTo("table", { name: t("Untitled") })));
+  const removal = button(t("Delete"), remove);
+  chooser.onchange = () => (location = linkTo("table", { id: chooser.value }));
+  return {
+    element: h("section", row(title, status), row(chooser, fresh, removal)),
+    draw() {
+      status.textContent = table.id || table.status !== "saved" ? STATUSES[table.status] : "";
+      removal.disabled = !table.id;
+      if (document.activeElement !== title) title.value = table.content.name;
+    },
+    list(tables) {
+      const others = tables
+        .filter(({ id }) => id !== table.id)
+        .map(({ id, name }) => h("option", { value: id }, name));
+      fill(chooser, h("option", { hidden: true }, t("Open…")), others).disabled = !others.length;
+    },
+  };
+}
+
+/** Gives the panel's sections, and `draw` to update them. Sliders are kept, so that they can be dragged. */
 export function tablePanel(scene, handling) {
-  const change = (kind, work) => (event) => (work(event.target?.value ?? event, handling.table.content), handling.table.commit(kind));
-  const slider = (kind, min, max, work) => h("input", { type: "range", min, max, step: 0.05, oninput: change(kind, work) });
-  const contrast = slider("contrast", 0.5, 3, (value, content) => (content.contrast = Number(value)));
-  const opacity = slider("opacity", 0.1, 1, (value) => handling.meant.forEach((piece) => (piece.opacity = Number(value))));
-  const inverted = toggle(t("Invert"), change(null, (on, content) => (content.inverted = on)), { key: "I" });
-  const turned = toggle(t("Turn over"), change(null, (on, content) => (content.turned = on)), { key: "F" });
-  const [list, commands] = [h("ul", { class: "laid" }), h("div", { class: "row links" })];
+  const { table } = handling;
+  const set = (changes, kind) => {
+    Object.assign(table.content, changes);
+    table.commit(kind);
+  };
+  const fade = (value) => {
+    for (const piece of handling.meant) piece.opacity = value;
+    table.commit("opacity");
+  };
+  const slider = (min, max, use) =>
+    h("input", { type: "range", min, max, step: 0.05, oninput: ({ target }) => use(target.valueAsNumber) });
+  const contrast = slider(0.5, 3, (value) => set({ contrast: value }, "contrast"));
+  const opacity = slider(0.1, 1, fade);
+  const inverted = toggle(t("Invert"), (on) => set({ inverted: on }), { key: "I" });
+  const turned = toggle(t("Turn over"), (on) => set({ turned: on }), { key: "F" });
+  const list = h("ul", { class: "laid" });
+  const commands = h("div", { class: "row links" });
 
   function entry(piece) {
     const { scan } = scene.shapeOf(piece);
@@ -22,27 +74,45 @@ export function tablePanel(scene, handling) {
       return handling.choose(piece, adding);
     };
     const degrees = Number(((piece.pose[0] * 180) / Math.PI).toFixed(1));
-    return h("li", {}, h("button", { type: "button", "aria-pressed": handling.ids.has(idOf(piece)), "data-focus": idOf(piece), onclick },
-      h("span", {}, scan.label), scan.unscaled && h("small", { class: "doubt" }, t("No scale")), h("small", {}, `${degrees}°`)));
+    return h(
+      "li",
+      h(
+        "button",
+        { type: "button", "aria-pressed": handling.ids.has(idOf(piece)), "data-focus": idOf(piece), onclick },
+        h("span", scan.label),
+        scan.unscaled && h("small", { class: "doubt" }, t("No scale")),
+        h("small", `${degrees}°`),
+      ),
+    );
   }
 
   function draw() {
-    const [{ content }, { selected }] = [handling.table, handling];
-    const rest = () => content.pieces.filter((piece) => !selected.includes(piece));
+    const { content } = table;
+    const { selected } = handling;
+    const rest = content.pieces.filter((piece) => !selected.includes(piece));
     contrast.value = content.contrast;
     opacity.value = handling.meant[0]?.opacity ?? 1;
-    [inverted.ariaPressed, turned.ariaPressed] = [content.inverted, content.turned];
+    inverted.ariaPressed = content.inverted;
+    turned.ariaPressed = content.turned;
     fill(list, content.pieces.map(entry));
     fill(
       commands,
-      button(t("Select all"), () => handling.select(content.pieces), { key: "Control+A", disabled: !content.pieces.length }),
-      button(t("To front"), change(null, () => (content.pieces = [...rest(), ...selected])), { disabled: !selected.length }),
-      button(t("Take off"), change(null, () => (content.pieces = rest())), { key: "Delete", disabled: !selected.length }),
+      button(t("Select all"), () => handling.select(content.pieces), {
+        key: "Control+A",
+        disabled: !content.pieces.length,
+      }),
+      button(t("To front"), () => set({ pieces: [...rest, ...selected] }), { disabled: !selected.length }),
+      button(t("Take off"), () => set({ pieces: rest }), { key: "Delete", disabled: !selected.length }),
     );
   }
 
   const sections = [
-    section(t("Appearance"), row(turned, inverted), field(t("Contrast"), contrast), field(t("Opacity"), opacity)),
+    section(
+      t("Appearance"),
+      row(turned, inverted),
+      field(t("Contrast"), contrast),
+      field(t("Opacity"), opacity),
+    ),
     section(t("Pieces"), commands, list),
   ];
   return { sections, draw };

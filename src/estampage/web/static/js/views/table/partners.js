@@ -41,38 +41,68 @@ export class Partners {
 
   /** The partner that is being tried, with the rest of its group, posed on the table. */
   get ghosts() {
-    const [piece, card] = [this.#piece, this.#tried];
+    const piece = this.#piece;
+    const card = this.#tried;
     const own = piece && card?.pieces.find((one) => idOf(one) === idOf(piece));
     if (!own) return [];
     const onTable = compose(piece.pose, invert(own.pose));
-    const isThere = (one) => one !== card.pieces[1] && this.handling.pieces.some((laid) => idOf(laid) === idOf(one));
-    return card.pieces.filter((one) => !isThere(one)).map((one) => ({ ...one, pose: compose(onTable, one.pose) }));
+    const isThere = (one) =>
+      one !== card.pieces[1] && this.handling.pieces.some((laid) => idOf(laid) === idOf(one));
+    return card.pieces
+      .filter((one) => !isThere(one))
+      .map((one) => ({ ...one, pose: compose(onTable, one.pose) }));
   }
 
   draw() {
-    const [piece, cards] = [this.#piece, this.#search?.cards];
+    const piece = this.#piece;
+    const cards = this.#search?.cards;
     fill(this.mark, piece && this.#drawn(piece, this.#search.line));
     if (!piece || !cards) return fill(this.element);
     const entry = (card) =>
-      h("button", { type: "button", "aria-current": card === this.#tried, "data-focus": card.id, onclick: () => this.#try(card) },
-        thumbnailOf(card.b), h("span", {}, card.b.label), h("small", {}, percent(card.probability)));
-    const step = (label, by, key) => {
+      h(
+        "button",
+        {
+          type: "button",
+          "aria-current": card === this.#tried,
+          "data-focus": card.id,
+          onclick: () => this.#try(card),
+        },
+        thumbnailOf(card.b),
+        h("span", card.b.label),
+        h("small", percent(card.probability)),
+      );
+    const step = (label, by, key, arrow) => {
       const other = cards[cards.indexOf(this.#tried) + by];
-      return button(label, () => this.#try(other), { key, class: "plain", disabled: !other });
+      return button(arrow, () => this.#try(other), {
+        key,
+        "aria-label": label,
+        class: "plain",
+        disabled: !other,
+      });
     };
-    const again = ({ target }) => ((this.#anyRotation = target.checked), this.#find(this.#search.id, this.#search.line));
-    fill(this.element, section(
-      t("Partners of this edge"),
-      this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
-      row(
-        button(t("Keep"), () => this.#keep(), { key: "Y", class: "primary", disabled: !this.#tried }),
-        step("←", -1, "K"),
-        step("→", 1, "J"),
-        button(t("Close"), () => this.close(), { class: "plain push" }),
+    const again = ({ target }) => {
+      this.#anyRotation = target.checked;
+      this.#find(this.#search.id, this.#search.line);
+    };
+    fill(
+      this.element,
+      section(
+        t("Partners of this edge"),
+        this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
+        row(
+          button(t("Keep"), () => this.#keep(), { key: "Y", class: "primary", disabled: !this.#tried }),
+          step(t("Previous"), -1, "K", "←"),
+          step(t("Next"), 1, "J", "→"),
+          button(t("Close"), () => this.close(), { class: "plain push" }),
+        ),
+        checkbox(t("Pieces may be turned any way"), {
+          checked: this.#anyRotation,
+          "data-focus": "turned",
+          onchange: again,
+        }),
+        h("div", { class: "picks partners" }, cards.map(entry)),
       ),
-      checkbox(t("Pieces may be turned any way"), { checked: this.#anyRotation, "data-focus": "turned", onchange: again }),
-      h("div", { class: "picks partners" }, cards.map(entry)),
-    ));
+    );
     this.element.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -81,12 +111,14 @@ export class Partners {
     return this.handling.table.onchange();
   }
 
-  #drawn = (piece, points) => svg("polyline", { class: "stretch", points, transform: transformOf(piece.pose) });
+  #drawn = (piece, points) =>
+    svg("polyline", { class: "stretch", points, transform: transformOf(piece.pose) });
 
   /** The piece whose edge is nearest both ends, and the shorter way between them, in its own frame. */
   #stretch(ends) {
     const within = (piece) => ends.map((end) => apply(invert(piece.pose), end));
-    const apart = (piece) => within(piece).reduce((sum, end) => sum + gapTo(this.scene.shapeOf(piece).ring, end), 0);
+    const apart = (piece) =>
+      within(piece).reduce((sum, end) => sum + gapTo(this.scene.shapeOf(piece).ring, end), 0);
     const piece = least(this.handling.pieces, apart);
     return piece && { piece, line: arcsOf(this.scene.shapeOf(piece).ring, ...within(piece))[0] };
   }
@@ -96,7 +128,10 @@ export class Partners {
     this.#tried = null;
     this.handling.select([]);
     const asked = { scan: this.#piece.scan, line_mm: line, any_rotation: this.#anyRotation };
-    search.cards = await runJob("edges/partners", asked).catch((error) => (this.close(), Promise.reject(error)));
+    search.cards = await runJob("edges/partners", asked).catch((error) => {
+      this.close();
+      throw error;
+    });
     if (search === this.#search) await this.#try(search.cards[0]);
   }
 
@@ -110,7 +145,8 @@ export class Partners {
   }
 
   #keep() {
-    const [table, kept] = [this.handling.table, this.ghosts];
+    const table = this.handling.table;
+    const kept = this.ghosts;
     const ids = new Set(kept.map(idOf));
     table.content.pieces = [...table.content.pieces.filter((piece) => !ids.has(idOf(piece))), ...kept];
     this.#search = this.#tried = null;

@@ -1,10 +1,9 @@
 // The light table: pieces at their true relative scale.
 
-import { Refusal, get, linkTo, remember } from "../../lib/api.js";
-import { button, fill, h, row, svg } from "../../lib/dom.js";
+import { Refusal, get, remember } from "../../lib/api.js";
+import { button, fill, h, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
-import { decide } from "../../lib/log.js";
 import { say } from "../../lib/notices.js";
 import { toolButtons } from "../../lib/pen.js";
 import { picker } from "../../lib/picker.js";
@@ -14,44 +13,35 @@ import { t } from "../../lib/words.js";
 import { exportPlate, record, showKeys } from "./dialogs.js";
 import { TableDocument, saved } from "./document.js";
 import { Handling } from "./handling.js";
-import { tablePanel } from "./panel.js";
+import { heading, tablePanel } from "./panel.js";
 import { Partners } from "./partners.js";
 
-const STATUSES = { saved: t("Saved"), unsaved: t("Saving…"), failed: t("Not saved") };
 const MOST_PIECES = 200;
 let warmed = false;
 
 function measuring(stage) {
   const layer = svg("g");
-  const preview = (ends) => svg("g", { class: "measure" },
-    svg("polyline", { points: ends, class: "stroke" }),
-    ends.map((end) => pinned(end, svg("circle", { r: 3 }))),
-    pinned(between(...ends), svg("text", { y: -14, "text-anchor": "middle" }, `${distance(...ends).toFixed(1)} mm`)));
+  const preview = (ends) =>
+    svg(
+      "g",
+      { class: "measure" },
+      svg("polyline", { points: ends, class: "stroke" }),
+      ends.map((end) => pinned(end, svg("circle", { r: 3 }))),
+      pinned(
+        between(...ends),
+        svg("text", { y: -14, "text-anchor": "middle" }, `${distance(...ends).toFixed(1)} mm`),
+      ),
+    );
   stage.world.append(layer);
-  const tool = { label: t("Measure"), key: "M", hint: t("Mark two points."), stays: true, preview, done: (ends) => fill(layer, preview(ends)) };
-  return { tool, clear: () => fill(layer) };
-}
-
-/** The table's name, whether it is saved, and the other tables. */
-function heading(table) {
-  const rename = () => ((table.content.name = title.value.trim() || t("Untitled")), table.commit());
-  const title = h("input", { class: "title", "aria-label": t("Name of the table"), maxlength: 200, onchange: rename });
-  const [status, chooser] = [h("small", { role: "status" }), h("select", { "aria-label": t("Open a table") })];
-  const remove = async () => (await table.save(), await decide("DELETE", `tables/${table.id}`), (location = "#/table"));
-  const [fresh, removal] = [button(t("New"), () => (location = linkTo("table", { name: t("Untitled") }))), button(t("Delete"), remove)];
-  chooser.onchange = () => (location = linkTo("table", { id: chooser.value }));
-  return {
-    element: h("section", {}, row(title, status), row(chooser, fresh, removal)),
-    draw() {
-      status.textContent = table.id || table.status !== "saved" ? STATUSES[table.status] : "";
-      removal.disabled = !table.id;
-      if (document.activeElement !== title) title.value = table.content.name;
-    },
-    list(tables) {
-      const others = tables.filter(({ id }) => id !== table.id).map(({ id, name }) => h("option", { value: id }, name));
-      fill(chooser, h("option", { hidden: true }, t("Open…")), others).disabled = !others.length;
-    },
+  const tool = {
+    label: t("Measure"),
+    key: "M",
+    hint: t("Mark two points."),
+    stays: true,
+    preview,
+    done: (ends) => fill(layer, preview(ends)),
   };
+  return { tool, clear: () => fill(layer) };
 }
 
 /** Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it. */
@@ -65,19 +55,34 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
   const absent = stored.pieces.filter((piece) => !present.includes(piece));
   if (absent.length) say(t("Some of this table's pieces are no longer in the collection."));
 
-  const onsave = () => (root.isConnected && table.id && remember("table", { id: table.id }), head.draw());
+  const onsave = () => {
+    if (root.isConnected && table.id) remember("table", { id: table.id });
+    head.draw();
+  };
   const table = new TableDocument({ ...stored, pieces: present }, absent, { onchange: draw, onsave });
   const handling = new Handling(stage, scene, table);
-  const [head, partners, ruler, panel] = [heading(table), new Partners(scene, handling), measuring(stage), tablePanel(scene, handling)];
-  const [commands, empty] = [h("span", { class: "row grow" }), h("p", { class: "invitation" }, t("Pick pieces from the column on the left."))];
+  const head = heading(table);
+  const partners = new Partners(scene, handling);
+  const ruler = measuring(stage);
+  const panel = tablePanel(scene, handling);
+  const commands = h("span", { class: "row grow" });
+  const empty = h("p", { class: "invitation" }, t("Pick pieces from the column on the left."));
 
   async function draw() {
     await scene.load([...table.content.pieces, ...partners.ghosts], table.content);
-    const [{ pieces, turned, inverted, contrast }, { ghosts }] = [table.content, partners];
+    const { pieces, turned, inverted, contrast } = table.content;
+    const { ghosts } = partners;
     const laid = pieces.filter((piece) => !ghosts.some((ghost) => idOf(ghost) === idOf(piece)));
-    scene.show([...laid, ...ghosts], { turned, classOf: (piece) => (ghosts.includes(piece) ? "ghost" : handling.ids.has(idOf(piece)) ? "selected" : "") });
+    scene.show([...laid, ...ghosts], {
+      turned,
+      classOf: (piece) =>
+        ghosts.includes(piece) ? "ghost" : handling.ids.has(idOf(piece)) ? "selected" : "",
+    });
     stage.element.classList.toggle("inverted", inverted);
-    stage.element.style.setProperty("--look", inverted || contrast !== 1 ? `invert(${Number(inverted)}) contrast(${contrast})` : "none");
+    stage.element.style.setProperty(
+      "--look",
+      inverted || contrast !== 1 ? `invert(${Number(inverted)}) contrast(${contrast})` : "none",
+    );
     empty.hidden = pieces.length > 0;
     handling.drawHandle();
     partners.draw();
@@ -89,12 +94,29 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
     const { selected, pieces } = handling;
     fill(
       commands,
-      button(t("Snap"), () => handling.snap(), { key: "S", disabled: !selected.length || selected.length === pieces.length }),
-      button(t("Undo"), () => table.undo(), { key: "Control+Z", class: "plain", disabled: !table.past.length }),
-      button(t("Redo"), () => table.redo(), { key: "Control+Shift+Z", class: "plain", disabled: !table.future.length }),
+      button(t("Snap"), () => handling.snap(), {
+        key: "S",
+        disabled: !selected.length || selected.length === pieces.length,
+      }),
+      button(t("Undo"), () => table.undo(), {
+        key: "Control+Z",
+        class: "plain",
+        disabled: !table.past.length,
+      }),
+      button(t("Redo"), () => table.redo(), {
+        key: "Control+Shift+Z",
+        class: "plain",
+        disabled: !table.future.length,
+      }),
       button(t("Keys"), showKeys, { class: "plain" }),
-      button(t("Export"), () => exportPlate(table, handling.arrangement), { class: "push", disabled: !pieces.length }),
-      button(t("Record as a join"), () => record(table, handling.arrangement), { class: "primary", disabled: pieces.length < 2 }),
+      button(t("Export"), () => exportPlate(table, handling.arrangement), {
+        class: "push",
+        disabled: !pieces.length,
+      }),
+      button(t("Record as a join"), () => record(table, handling.arrangement), {
+        class: "primary",
+        disabled: pieces.length < 2,
+      }),
     );
   }
 
@@ -117,21 +139,35 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
 
   const groupsOf = (keys) => Promise.all(keys.map((key) => get(`scans/${encodeURIComponent(key)}/group`)));
   const scans = picker(t("Find a piece"), async ({ key }) => put(await groupsOf([key])));
-  const tools = toolButtons(stage, [{ label: t("Move"), key: "V", taken: ruler.clear }, partners.tool, ruler.tool]);
+  const tools = toolButtons(stage, [
+    { label: t("Move"), key: "V", taken: ruler.clear },
+    partners.tool,
+    ruler.tool,
+  ]);
   const side = h("aside", { class: "panel" }, head.element, partners.element, panel.sections);
   stage.element.append(empty);
-  fill(root, h("div", { class: "bar" }, tools, commands), h("div", { class: "columns" }, scans.element, stage.element, side));
+  fill(
+    root,
+    h("div", { class: "bar" }, tools, commands),
+    h("div", { class: "columns" }, scans.element, stage.element, side),
+  );
   head.list(tables);
   onsave();
 
   const save = () => table.save();
   addEventListener("pagehide", save);
-  view.leave = () => (removeEventListener("pagehide", save), save());
+  view.leave = () => {
+    removeEventListener("pagehide", save);
+    save();
+  };
   view.refresh = async () => head.list(await get("tables"));
 
   const given = JSON.parse(lay);
   const lists = given[0]?.pose ? [given] : await groupsOf(given.map((piece) => piece.scan));
-  await put(lists, () => (handling.ids.clear(), table.settle()));
+  await put(lists, () => {
+    handling.ids.clear();
+    table.settle();
+  });
   stage.fit();
   stage.surface.focus();
   if (add) groupsOf(add.split(",")).then(put);
