@@ -41,6 +41,7 @@ function stitched() {
     async show(card) {
       scene.show(card.pieces, { classOf: classOf(card) });
       seam.setAttribute("points", card.seam ?? "");
+      marks.hidden = !card.seam;
       front.fit();
       back.element.hidden = !(card.a && hasBacks(card));
       backScene.show([]);

@@ -49,12 +49,13 @@ export class Handling {
   }
 
   drawHandle() {
-    const [left, top, right] = this.scene.boxOf(this.selected);
+    const [right] = this.stage.step([1, 0], 1);
+    const corner = least(this.selected.flatMap(this.scene.ringOf), ([x, y]) => y - right * x);
     const knob = [
       svg("circle", { cx: 12, cy: -12, r: 10 }),
       svg("path", { d: "M16.5-13a4.6 4.6 0 1 0-1.6 4.6M13.4-14.2l3.2 1.4 1.2-3.2" }),
     ];
-    fill(this.handle, this.selected.length && pinned([this.stage.mirrored ? left : right, top], knob));
+    fill(this.handle, corner && pinned(corner, knob));
   }
 
   /** Apply one pose to all of `pieces`. */

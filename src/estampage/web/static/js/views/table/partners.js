@@ -88,12 +88,11 @@ export class Partners {
       this.element,
       section(
         t("Partners of this edge"),
-        this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
         row(
           button(t("Keep"), () => this.#keep(), { key: "Y", class: "primary", disabled: !this.#tried }),
           step(t("Previous"), -1, "K", "←"),
           step(t("Next"), 1, "J", "→"),
-          button(t("Close"), () => this.close(), { class: "plain push" }),
+          button("×", () => this.close(), { class: "plain push", "aria-label": t("Close") }),
         ),
         checkbox(t("Pieces may be turned any way"), {
           checked: this.#anyRotation,
@@ -101,6 +100,7 @@ export class Partners {
           onchange: again,
         }),
         h("div", { class: "picks partners" }, cards.map(entry)),
+        this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
       ),
     );
     this.element.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
