@@ -100,7 +100,7 @@ def _from_coco(document: Json) -> list[Annotated]:
 
 def to_labelme(picture: Annotated) -> Json:
     assert picture.size_px
-    shapes = [
+    shapes: list[Json] = [
         {
             "label": shape.marked_label,
             "points": [shape.box_px[:2], shape.box_px[2:]] if shape.is_box else shape.polygon_px,
