@@ -105,7 +105,7 @@ def segment(grey: np.ndarray) -> np.ndarray:
 
 
 def ratio_matches(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of unit vectors `a` whose nearest row of `b` is much nearer than the next, and those rows of `b`."""
+    """The unit vectors of `a` whose nearest in `b` is much nearer than the next, and those of `b`."""
     if len(b) < 2:
         return np.zeros(0, int), np.zeros(0, int)
     distances = 1 - a @ b.T

@@ -8,11 +8,10 @@ import numpy as np
 
 from estampage.duplicates.features import Alignment
 from estampage.duplicates.tracing import Tracing
-from estampage.imaging import masks
 
 CELL_PX = 8
 SIGN_CELLS = (3, 5)
-"""The reach of one sign from its middle. Signs are taken to be larger on a larger bone, within these bounds."""
+"""The least and the most that one sign is taken to reach from its middle."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Evidence:
     """The correlation of the strokes where both scans show bone."""
     strokes_elsewhere: float
     """The same without the sign that agrees best: one shared sign proves nothing."""
+    agreeing: float
+    """The share of the sparser picture's lines that the other has too, leaving out the same sign."""
     marked_cells: float
     """How much there was to compare: the number of cells that bear lines."""
     edge: float
@@ -74,7 +75,7 @@ def weigh(a: Tracing, b: Tracing, alignment: Alignment) -> Evidence | None:
     return Evidence(
         len(alignment.in_a),
         *_stroke_agreement(strokes_a, strokes_b, bone_a & bone_b),
-        _edge_agreement(smaller, larger, 1.5 + 0.012 * math.sqrt(common)),
+        _edge_agreement(smaller, larger, 1.2 + 0.005 * math.sqrt(common)),
         a_shared,
         b_shared,
         float(longer / shorter - 1),
@@ -119,7 +120,7 @@ def _enlarging(knots: int, length: int) -> np.ndarray:
     return np.maximum(1 - np.abs(places - np.arange(knots, dtype=np.float32)), 0)
 
 
-def _stroke_agreement(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> tuple[float, float, float]:
+def _stroke_agreement(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> tuple[float, float, float, float]:
     inner = cv2.erode(common, np.ones((7, 7), np.uint8), borderValue=0).astype(np.float32)
     fine = [cv2.GaussianBlur(strokes * inner, (7, 7), 1.2) for strokes in (a, b)]
     cover, fine_cover = cv2.blur(inner, (13, 13)) + 1e-3, cv2.GaussianBlur(inner, (7, 7), 1.2)
@@ -139,13 +140,16 @@ def _stroke_agreement(a: np.ndarray, b: np.ndarray, common: np.ndarray) -> tuple
     def correlation(where: np.ndarray | slice) -> float:
         return float(both[where].sum() / math.sqrt((first[where].sum() + 500) * (second[where].sum() + 500)))
 
-    marked = min(float(np.minimum(energy / 400, 1).sum()) for energy in (first, second))
-    return correlation(np.s_[:]), correlation(elsewhere), marked
+    marked = min((np.minimum(energy / 400, 1) for energy in (first, second)), key=np.sum)
+    near = [cv2.blur(energy, (3, 3)) for energy in (both, first, second)]
+    agreeing = np.clip(2.5 * near[0] / np.sqrt(near[1] * near[2] + 2000) - 0.75, 0, 1) * marked
+    share = float(agreeing[elsewhere].sum() / (marked[elsewhere].sum() + 5))
+    return correlation(np.s_[:]), correlation(elsewhere), share, float(marked.sum())
 
 
 def _edge_agreement(smaller: np.ndarray, larger: np.ndarray, tolerance_px: float) -> float:
     edge, other = (
         cv2.morphologyEx(bone, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) for bone in (smaller, larger)
     )
-    apart = masks.depth(1 - other)[edge > 0]
-    return float(np.exp(-0.5 * np.minimum(apart / tolerance_px, 9) ** 2).mean()) if apart.size else 0.0
+    near = cv2.dilate(other, np.ones((2 * round(tolerance_px) + 1,) * 2, np.uint8))
+    return cv2.countNonZero(edge & near) / max(1, cv2.countNonZero(edge))

@@ -37,7 +37,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Guess:
-    """Roughly how b must be moved to lie on a: flipped top to bottom if `mirrored`, then turned and zoomed."""
+    """Roughly how b lies on a: flipped top to bottom if `mirrored`, then turned and zoomed."""
 
     mirrored: bool
     turn: float

@@ -1,5 +1,6 @@
 """Retrieval: each keypoint asks an index for its like, and the answers vote for scans and poses."""
 
+import cmath
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ import numpy as np
 
 from estampage.duplicates.features import Guess
 
-NEIGHBOURS = 10
+NEIGHBOURS = 12
 PROBES = 12
+SEEDS = 24
 DIMENSIONS = 64
 EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
@@ -27,13 +29,15 @@ class Shortlist:
 
     scans: np.ndarray
     votes: np.ndarray
+    mirrored: np.ndarray
     poses: np.ndarray
-    asked: int
-    """The number of the query's points."""
+    """Complex: the zoom and the turn."""
+    sizes: np.ndarray
+    """For each, the number of points of the query or of the scan, whichever is less."""
 
     def guess(self, place: int) -> Guess:
-        mirrored, turn, zoom = self.poses[place].tolist()
-        return Guess(bool(mirrored), turn, zoom)
+        pose = complex(self.poses[place])
+        return Guess(bool(self.mirrored[place]), cmath.phase(pose), abs(pose))
 
 
 class PointIndex:
@@ -78,7 +82,7 @@ class PointIndex:
     def search(self, points: np.ndarray, vectors: np.ndarray, allowed: np.ndarray, *, top: int) -> Shortlist:
         """The `top` scans, among those `allowed`, for a query's points and its (2, n, d) vectors."""
         faiss.omp_set_num_threads(1)  # Callers already keep every core busy.
-        distances, found = self.vectors.search(vectors.reshape(-1, vectors.shape[2]), NEIGHBOURS + 2)
+        distances, found = self.vectors.search(vectors.reshape(-1, vectors.shape[2]), NEIGHBOURS)
         # A match counts as far as it stands out from the crowd, so a common sign or a straight edge
         # counts for little.
         weights = np.sqrt(distances[:, -1:].clip(0, 4)) - np.sqrt(distances.clip(0, 4)) + 0.04
@@ -87,18 +91,15 @@ class PointIndex:
         groups = 2 * scans[rows, columns] + rows // len(points)
         # A point votes once for a scan, by its best match there.
         _, once = np.unique(groups * len(found) + rows, return_index=True)
+        once = once[np.lexsort((-weights[rows[once], columns[once]], groups[once]))]
         rows, columns, groups = rows[once], columns[once], groups[once]
-        tallies = _tally(
-            groups, weights[rows, columns], points[rows % len(points)], self.points[found[rows, columns]]
-        )
-        tallies = tallies[np.argsort(-tallies[:, 1], kind="stable")]
-        tallies = tallies[: 2 * top]
-        return Shortlist(
-            tallies[:, 0].astype(np.int32),
-            tallies[:, 1].copy(),
-            tallies[:, 2:].astype(np.float32),
-            len(points),
-        )
+        in_a, in_b = points[rows % len(points)], self.points[found[rows, columns]]
+        groups, votes, poses = _tally(groups, weights[rows, columns], in_a, in_b)
+
+        best = np.argsort(-votes, kind="stable")[: 2 * top]
+        listed, mirrored = np.divmod(groups[best].astype(np.int32), 2)
+        sizes = np.minimum(self.ends[listed] - self.ends[listed - 1] * (listed > 0), len(points))
+        return Shortlist(listed, votes[best], mirrored > 0, poses[best], sizes.astype(np.int16))
 
     def save(self, file: IO[bytes]) -> None:
         vectors = faiss.serialize_index(self.vectors)
@@ -123,35 +124,54 @@ def _cells(points: int) -> int:
     return 2 * math.isqrt(points)
 
 
-@numba.njit(nogil=True, cache=True)
-def _tally(groups: np.ndarray, weights: np.ndarray, in_a: np.ndarray, in_b: np.ndarray) -> np.ndarray:
-    """For each run of equal groups, the matches that agree best: scan, votes, mirrored, turn and zoom."""
+def _tally(
+    groups: np.ndarray, weights: np.ndarray, in_a: np.ndarray, in_b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each group, its votes and its pose, from matches sorted by group and weight. Odd ones are mirrored."""
     flips = 1 - 2 * (groups % 2)
     a, b = in_a[:, 0] + 1j * in_a[:, 1], in_b[:, 0] + 1j * flips * in_b[:, 1]
     poses = in_a[:, 2] / in_b[:, 2] * np.exp(1j * (in_a[:, 3] - flips * in_b[:, 3]))
-    tallies, count, start = np.zeros((len(groups), 5)), 0, 0
-    while start < len(groups):
-        end = np.searchsorted(groups, groups[start], side="right")
-        most, best = -1.0, 0j
-        for seed in start + np.argsort(-weights[start:end])[:24]:
-            votes, pose_sum, spread = 0.0, 0j, 0.0
+    groups, starts = np.unique(groups, return_index=True)
+    votes, agreed = np.zeros(len(groups), np.float32), np.ones(len(groups), np.complex64)
+    _count_agreeing(np.append(starts, len(a)), weights, a, b, poses, in_a[:, 2].copy(), votes, agreed)
+    votes[groups % 2 == 1] *= MIRROR_HANDICAP
+    return groups, votes, agreed
+
+
+@numba.njit(nogil=True, cache=True)
+def _count_agreeing(
+    bounds: np.ndarray,
+    weights: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    poses: np.ndarray,
+    scales: np.ndarray,
+    most: np.ndarray,
+    agreed: np.ndarray,
+) -> None:
+    """For each group, write the weight and the pose of the matches that agree with the best of its seeds."""
+    for group in range(len(most)):
+        start, end = bounds[group], bounds[group + 1]
+        for seed in range(start, min(end, start + SEEDS)):
+            votes, pose_sum, spread, inverse = 0.0, 0j, 0.0, 1 / poses[seed]
             for other in range(start, end):
-                ratio = poses[other] / poses[seed]
-                if not (0.55 < abs(ratio) < 1.8 and ratio.real > 0.85 * abs(ratio)):
+                # The two must agree on the zoom within a factor of 1.8, and on the turn within 32 degrees.
+                ratio = poses[other] * inverse
+                size = _squared(ratio)
+                if not (0.3 < size < 3.3 and ratio.real > 0 and ratio.real**2 > 0.72 * size):
                     continue
                 pose = (poses[seed] + poses[other]) / 2
                 step_a, step_b = a[other] - a[seed], b[other] - b[seed]
-                scale = min(in_a[seed, 2], in_a[other, 2])
-                if abs(step_a - pose * step_b) < 0.3 * abs(step_a) + scale:
+                scale, length = min(scales[seed], scales[other]), math.sqrt(_squared(step_a))
+                if _squared(step_a - pose * step_b) < (0.3 * length + scale) ** 2:
                     # Neighbours see the same sign as the seed, and say little more than it does.
-                    apart = min(1.0, 0.3 + abs(step_a) / (10 * scale))
-                    votes += weights[other] * apart
-                    pose_sum += weights[other] * (step_a * np.conj(step_b) + pose * 9 * scale**2)
-                    spread += weights[other] * (abs(step_b) ** 2 + 9 * scale**2)
-            if votes > most:
-                most, best = votes, pose_sum / spread
-        mirrored = groups[start] % 2
-        handicap = MIRROR_HANDICAP if mirrored else 1.0
-        tallies[count] = np.array([groups[start] // 2, most * handicap, mirrored, np.angle(best), abs(best)])
-        count, start = count + 1, end
-    return tallies[:count]
+                    votes += weights[other] * min(1.0, 0.3 + length / (10 * scale))
+                    pose_sum += weights[other] * (step_a * step_b.conjugate() + pose * 9 * scale**2)
+                    spread += weights[other] * (_squared(step_b) + 9 * scale**2)
+            if votes > most[group]:
+                most[group], agreed[group] = votes, pose_sum / spread
+
+
+@numba.njit(inline="always")
+def _squared(number: complex) -> float:
+    return number.real**2 + number.imag**2

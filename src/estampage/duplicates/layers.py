@@ -69,7 +69,7 @@ def _open_with_outputs(path: Path, names: Sequence[str]) -> Any:
         plain = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:
         raise EstampageError(f"{path} is not a readable ONNX network: {error}") from error
-    # Protocol buffers merge when concatenated: this appends model.graph.output entries without the onnx package.
+    # Protocol buffers merge when concatenated: this adds to model.graph.output without the onnx package.
     hidden = sorted(set(names) - {output.name for output in plain.get_outputs()})
     model += b"".join(_field(7, _field(12, _field(1, name.encode()))) for name in hidden)
     try:

@@ -12,11 +12,9 @@ from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 
 BLOCK = 16
-ALWAYS_EXAMINED = 4
-POINTS_PER_EXAMINATION = 150
-"""A large bone can hold many small ones, so more of its shortlist is examined."""
-CONVINCING_VOTES = 2.0
-"""A scan with so many votes is examined however many stand before it."""
+ALWAYS_EXAMINED = 5
+CONVINCING_VOTES = 0.008
+"""For each point. A scan with so many is examined however many stand before it: one bone may hold many."""
 
 Load = Callable[[str], Features]
 Guesses = dict[tuple[str, str], list[Guess]]
@@ -41,17 +39,11 @@ def extend_index(
     index: PointIndex, method: Method, keys: Sequence[str], load: Load, progress: Progress = silent
 ) -> None:
     def entries() -> Iterator[tuple[Sequence[str], list[np.ndarray], np.ndarray]]:
-        for number, (block, features, vectors) in enumerate(map_blocks(read, in_blocks(keys, BLOCK))):
-            yield block, features, vectors
+        for number, block in enumerate(in_blocks(keys, BLOCK)):
+            features = [load(key) for key in block]
+            vectors = np.concatenate([method.vectors(one)[0] for one in features])
+            yield block, [one.points for one in features], vectors
             progress("Indexing", number * BLOCK + len(block), len(keys))
-
-    def read(block: Sequence[str]) -> tuple[Sequence[str], list[np.ndarray], np.ndarray]:
-        features = [load(key) for key in block]
-        return (
-            block,
-            [one.points for one in features],
-            np.concatenate([method.vectors(one)[0] for one in features]),
-        )
 
     index.extend(entries())
 
@@ -82,16 +74,13 @@ def retrieve(
 def worth_examining(
     shortlists: Mapping[str, Shortlist], indexed: Sequence[str], *, at_least: int = ALWAYS_EXAMINED
 ) -> Guesses:
-    """The head of each shortlist, as sorted pairs of keys, with the best plain and mirrored guess for each."""
+    """The head of each shortlist, as sorted pairs of keys, each with its best plain and mirrored guess."""
     best: dict[tuple[str, str], dict[bool, tuple[float, Guess]]] = defaultdict(dict)
     for key, shortlist in shortlists.items():
-        depth = at_least + shortlist.asked // POINTS_PER_EXAMINATION
-        for place in range(max(min(depth, len(shortlist.votes)), (shortlist.votes > CONVINCING_VOTES).sum())):
-            other, guess, votes = (
-                indexed[shortlist.scans[place]],
-                shortlist.guess(place),
-                shortlist.votes[place],
-            )
+        convincing = shortlist.votes > CONVINCING_VOTES * shortlist.sizes
+        for place in np.flatnonzero(convincing | (np.arange(len(convincing)) < at_least)).tolist():
+            other, guess = indexed[shortlist.scans[place]], shortlist.guess(place)
+            votes = shortlist.votes[place]
             pair, guess = ((key, other), guess) if key < other else ((other, key), guess.inverse())
             if votes > best[pair].get(guess.mirrored, (0.0,))[0]:
                 best[pair][guess.mirrored] = votes, guess

@@ -78,6 +78,7 @@ def terms(seen: Evidence) -> dict[str, float]:
     return {
         "strokes elsewhere": seen.strokes_elsewhere,
         "strokes elsewhere × extent": seen.strokes_elsewhere * extent,
+        "agreeing": seen.agreeing,
         "extent": extent,
         "points": math.log(seen.points),
         "edge": seen.edge,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
 
 from estampage.duplicates.features import Alignment, Features, Guess, quantised, unit
@@ -17,6 +18,9 @@ from estampage.models import fingerprint, open_network, shipped
 
 SPOKES, CHANNELS = 16, 8
 REVERSED = -np.arange(SPOKES)
+STRONGEST = 600
+LEAST_LIKENESS = 0.55
+SCALE_SLACK = 0.6
 STRAY = 0.012
 """How far a copyist's points may lie from any rigid map, as a share of the bone's size."""
 
@@ -43,27 +47,28 @@ class Wheels:
 
     def align(self, a: Features, b: Features, guess: Guess) -> Alignment | None:
         flip = np.array([1, -1 if guess.mirrored else 1], np.float32)
-        wheels = b.descriptors[:, REVERSED] if guess.mirrored else b.descriptors
-        wheels = _turning(np.array([guess.turn])) @ wheels.astype(np.float32)
-        alike = unit(a.descriptors.reshape(len(a.points), -1)) @ unit(wheels.reshape(len(wheels), -1)).T
-        alike *= np.abs(np.log(a.points[:, 2:3] / np.float32(guess.zoom)) - np.log(b.points[:, 2])) < 0.6
+        turning = _turning(np.array([guess.turn]))[0][:, REVERSED if guess.mirrored else np.s_[:]]
+        wheels_a = unit(a.descriptors.reshape(len(a.points), -1))
+        wheels_b = unit((turning @ b.descriptors.astype(np.float32)).reshape(len(b.points), -1))
+        in_a, in_b = a.points[:, :2], b.points[:, :2] * flip
+        scales_a, scales_b = np.log(a.points[:, 2] / np.float32(guess.zoom)), np.log(b.points[:, 2])
+        reach = 3 * max(1, guess.zoom) + STRAY * min(a.tracing.size_px, b.tracing.size_px * guess.zoom)
 
-        ones, others = _mutual(alike, 0.5)
+        # Two large bones are placed by their strongest points. A small one needs all of a large one's.
+        few_a, few_b = (max(STRONGEST, STRONGEST**2 // len(other.points)) for other in (b, a))
+        alike = wheels_a[:few_a] @ wheels_b[:few_b].T
+        ones, others = _mutual(alike * (np.abs(scales_a[:few_a, None] - scales_b[:few_b]) < SCALE_SLACK))
         if len(ones) < 3:
             return None
-        in_a, in_b = a.points[:, :2], b.points[:, :2] * flip
-        size = min(a.tracing.size_px, b.tracing.size_px * guess.zoom)
-        reach = 3 * max(1, guess.zoom) + STRAY * size
         matrix, _ = cv2.estimateAffinePartial2D(
             in_b[others], in_a[ones], ransacReprojThreshold=reach, maxIters=600
         )
         if matrix is None or not 0.5 < np.hypot(*matrix[:, 0]) / guess.zoom < 2:
             return None
         for slack in (2, 1.4):
-            # Knowing roughly where each point belongs, even a faint likeness is enough to pair it.
             moved = (in_b @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
-            near = (in_a[:, :1] - moved[:, 0]) ** 2 + (in_a[:, 1:] - moved[:, 1]) ** 2 < (slack * reach) ** 2
-            ones, others = _mutual(alike * near, 0.55)
+            places = np.column_stack([in_a, scales_a]), np.column_stack([moved, scales_b])
+            ones, others = _mutual_nearby(wheels_a, wheels_b, *places, slack * reach)
             if len(ones) < 3:
                 return None
             matrix = _nearly_rigid(in_b[others], in_a[ones], 1 / a.points[ones, 2], stiffness=reach)
@@ -84,12 +89,52 @@ def _turning(angles: np.ndarray) -> np.ndarray:
     return shifts[:, np.subtract.outer(np.arange(SPOKES), np.arange(SPOKES))]
 
 
-def _mutual(alike: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+def _mutual(alike: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns that are each other's best."""
     best = alike.argmax(axis=1)
     likeness = alike[np.arange(len(alike)), best]
-    rows = np.flatnonzero((likeness > least) & (likeness >= alike.max(axis=0)[best]))
+    rows = np.flatnonzero((likeness > LEAST_LIKENESS) & (likeness >= alike.max(axis=0)[best]))
     return rows, best[rows]
+
+
+def _mutual_nearby(
+    wheels_a: np.ndarray, wheels_b: np.ndarray, in_a: np.ndarray, in_b: np.ndarray, reach: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same among points, each an x, a y and a log scale, that lie within reach of each other."""
+    order = np.argsort(in_b[:, 0])
+    firsts = np.searchsorted(in_b[order, 0], in_a[:, 0] - reach)
+    best_of_a, best_of_b = _best_nearby(wheels_a, wheels_b, in_a, in_b, reach, order, firsts)
+    ones = np.flatnonzero((best_of_a >= 0) & (best_of_b[best_of_a] == np.arange(len(in_a))))
+    return ones, best_of_a[ones]
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _best_nearby(
+    wheels_a: np.ndarray,
+    wheels_b: np.ndarray,
+    in_a: np.ndarray,
+    in_b: np.ndarray,
+    reach: float,
+    order: np.ndarray,
+    firsts: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    best_of_a, best_of_b = np.full(len(in_a), -1), np.full(len(in_b), -1)
+    most_a, most_b = np.full(len(in_a), LEAST_LIKENESS), np.full(len(in_b), LEAST_LIKENESS)
+    for one in range(len(in_a)):
+        for other in order[firsts[one] :]:
+            across, down = in_b[other, 0] - in_a[one, 0], in_b[other, 1] - in_a[one, 1]
+            if across > reach:
+                break
+            if across**2 + down**2 > reach**2 or abs(in_b[other, 2] - in_a[one, 2]) > SCALE_SLACK:
+                continue
+            likeness = np.float32(0)
+            for place in range(wheels_a.shape[1]):
+                likeness += wheels_a[one, place] * wheels_b[other, place]
+            if likeness > most_a[one]:
+                most_a[one], best_of_a[one] = likeness, other
+            if likeness > most_b[other]:
+                most_b[other], best_of_b[other] = likeness, one
+    return best_of_a, best_of_b
 
 
 def _nearly_rigid(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray, stiffness: float) -> np.ndarray:

@@ -93,10 +93,14 @@ def stored_duplicates(
     return [one.swapped() if one.b.key == scan else one for one in found]
 
 
-def examined_pairs(collection: Collection, method: str) -> set[str]:
-    """What each stored pair of this method was made from."""
-    query = "SELECT made_from FROM duplicate_pairs WHERE method = ?"
-    return {made_from for (made_from,) in _pairs(collection).query(query, [method])}
+def examined_pairs(collection: Collection, method: str, current: set[str]) -> set[str]:
+    """What each stored pair of this method was made from. Any with a part not `current` is dropped."""
+    with _pairs(collection).transaction() as connection:
+        rows = connection.execute("SELECT rowid, made_from FROM duplicate_pairs WHERE method = ?", [method])
+        fresh = {row: made_from if current.issuperset(made_from.split()) else "" for row, made_from in rows}
+        stale = [(row,) for row, made_from in fresh.items() if not made_from]
+        connection.executemany("DELETE FROM duplicate_pairs WHERE rowid = ?", stale)
+    return set(fresh.values())
 
 
 def store_findings(
@@ -116,19 +120,19 @@ def store_findings(
 def findings_of(collection: Collection, method: str, scan: str) -> dict[str, Finding]:
     """A scan's findings by this method, with it as a, under the other scan's key."""
     rows = _pairs(collection).query(
-        "SELECT a, b, finding FROM duplicate_pairs WHERE (a = ?1 OR b = ?1) AND method = ?2 AND finding NOT NULL",
+        """SELECT a, b, finding FROM duplicate_pairs
+        WHERE (a = ?1 OR b = ?1) AND method = ?2 AND finding NOT NULL""",
         [scan, method],
     )
-    return {
-        b if a == scan else a: Finding.from_json(text) if a == scan else Finding.from_json(text).swapped()
-        for a, b, text in rows
-    }
+    findings = [(a, b, Finding.from_json(text)) for a, b, text in rows]
+    return dict((b, finding) if a == scan else (a, finding.swapped()) for a, b, finding in findings)
 
 
 def _pairs(collection: Collection) -> Database:
     database = collection.cache.database
     database.query(
-        "CREATE TABLE IF NOT EXISTS duplicate_pairs (a, b, method, made_from, score, finding, PRIMARY KEY (a, b, method))"
+        """CREATE TABLE IF NOT EXISTS duplicate_pairs
+        (a, b, method, made_from, score, finding, PRIMARY KEY (a, b, method))"""
     )
     database.query("CREATE INDEX IF NOT EXISTS duplicate_pairs_b ON duplicate_pairs (b)")
     return database

@@ -39,7 +39,7 @@ class DescribedScans:
         self.collection, self.method = collection, method
         self.token = _digest([VERSION, method.key])
         self._shelf = f"duplicate features {self.token}"
-        corrected = {made.subject: f" {_digest(made.value)}" for made in collection.decisions("outline")}
+        corrected = {made.subject: f"/{_digest(made.value)}" for made in collection.decisions("outline")}
         self.scans = {scan.key + corrected.get(scan.key, ""): scan for scan in scans}
         self._describe(progress)
         blank = collection.cache.keys(f"{self._shelf} blank")

@@ -71,9 +71,9 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
             poses[made.subject] = made.value["a"], made.value["b"], made.value["b_to_a"]
     scans = collection.scans_by_key({key for a, b, _ in poses.values() for key in (a, b)})
     inside: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
-    for a, b, b_to_a in poses.values():
+    for a, b, numbers in poses.values():
         if a in scans and b in scans:
-            inside[a][b] = np.vstack([np.reshape(np.array(b_to_a), (2, 3)), [0, 0, 1]])
+            inside[a][b] = np.vstack([np.array(numbers).reshape(2, 3), [0, 0, 1]])
             inside[b][a] = np.linalg.inv(inside[a][b])
 
     found = []

@@ -47,7 +47,7 @@ def write_duplicates_table(path: Path, lists: Iterable[Sequence[DuplicateCandida
 def write_duplicates_report(
     collection: Collection, path: Path, candidates: Sequence[DuplicateCandidate], progress: Progress = silent
 ) -> None:
-    """One card for each examined candidate, in the order given, and the joins that those pairs bear witness to."""
+    """One card for each examined candidate, in the order given, and the joins that they show."""
 
     def pictures(candidate: DuplicateCandidate) -> list[str]:
         laid = duplicate_overlay(collection, candidate, longest_px=560)

@@ -53,7 +53,7 @@ def duplicate_method(
 
 @dataclass(frozen=True, eq=False)
 class DuplicateSearch:
-    """The outcome of a search. Its lists are made one at a time, since a large collection has millions of rows."""
+    """The outcome of a search. Its lists are made one at a time, since they may hold millions of rows."""
 
     described: DescribedScans
     shortlists: dict[str, Shortlist]
@@ -70,7 +70,7 @@ class DuplicateSearch:
         return (_best_partners(candidates, self.top) for candidates in self._by_fragment(weak=True))
 
     def best_pairs(self, doubtful: int = 0) -> list[DuplicateCandidate]:
-        """Every verified pair, once and best first, then so many of the best doubtful ones. None is rejected."""
+        """Every verified pair, once and best first, then so many doubtful ones. None was rejected."""
         searched = {self.described.scans[key].key for key in self.shortlists}
         verified: list[DuplicateCandidate] = []
         others: list[DuplicateCandidate] = []
@@ -137,7 +137,8 @@ def find_duplicates(
         progress=progress,
     )
 
-    judge, examined = fingerprint(shipped(JUDGE)), stored.examined_pairs(collection, described.token)
+    judge = fingerprint(shipped(JUDGE))
+    examined = stored.examined_pairs(collection, described.token, {judge, *described.scans})
     guesses = worth_examining(shortlists, index.keys)
     new = {(a, b): ways for (a, b), ways in guesses.items() if f"{a} {b} {judge}" not in examined}
     for findings in verify(described.method, new, described.load, progress):

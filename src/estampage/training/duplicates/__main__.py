@@ -7,12 +7,14 @@ import numpy as np
 import typer
 
 from estampage.duplicates.wheels import Wheels
+from estampage.imaging.opening import open_picture
 from estampage.progress import silent
 from estampage.training.duplicates.dhf import export_dhf
 from estampage.training.duplicates.encoder import train_encoder
 from estampage.training.duplicates.judge import examined_pairs, fit_judge
 from estampage.training.duplicates.patches import make_patch_pairs
-from estampage.training.duplicates.sources import large_shell_pieces, load_signs, split_rubbings
+from estampage.training.duplicates.sources import large_shell_pieces, load_signs, split_rubbings, whole_shells
+from estampage.training.joins.datasets import read_bones
 
 app = typer.Typer(help=__doc__, no_args_is_help=True, add_completion=False)
 Data = Annotated[
@@ -31,7 +33,8 @@ def encoder(data: Data, target: Path, minutes: float = 2.4) -> None:
 @app.command()
 def judge(data: Data, target: Path) -> None:
     """Fit the weights of the evidence, with the shipped descriptor."""
-    pairs = examined_pairs(Wheels(), split_rubbings(data)[0], load_signs(data))
+    rubbings = [open_picture(path).grey for path in split_rubbings(data)[0][::2]]
+    pairs = examined_pairs(Wheels(), rubbings + whole_shells(read_bones(data).shells, 36), load_signs(data))
     fit_judge(pairs, target)
     typer.echo(f"{len(pairs)} pairs, of which {sum(right for _, right in pairs)} right")
 

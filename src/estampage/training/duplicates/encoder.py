@@ -27,7 +27,7 @@ def _with_neighbours(x: Tensor, steps: tuple[int, ...]) -> Tensor:
 
 
 class PatchEncoder(nn.Module):
-    """Polar patches to wheels. Every layer is a convolution around the circle, so a wheel turns with its patch."""
+    """Polar patches to wheels. Every layer convolves around the circle, so a wheel turns with its patch."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -14,7 +14,6 @@ from estampage.duplicates.evidence import Evidence
 from estampage.duplicates.features import Features, Method
 from estampage.duplicates.tracing import cut_out
 from estampage.duplicates.verdicts import Finding, terms
-from estampage.imaging.opening import open_picture
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.sources import look_alike, three_prints
 
@@ -30,7 +29,9 @@ class _Print:
     """For every `STEP_PX`th pixel of a simulated print, its place in the original."""
 
 
-def examined_pairs(method: Method, paths: Sequence[Path], signs: np.ndarray) -> list[tuple[Evidence, bool]]:
+def examined_pairs(
+    method: Method, rubbings: Sequence[np.ndarray], signs: np.ndarray
+) -> list[tuple[Evidence, bool]]:
     """Search a collection made of these rubbings, and say of each pair examined whether it is one bone.
 
     Every other rubbing stands as it is. The rest are printed three times, and lend their outline to a
@@ -38,21 +39,21 @@ def examined_pairs(method: Method, paths: Sequence[Path], signs: np.ndarray) -> 
     """
 
     def prints_of(number: int) -> list[_Print]:
-        path, rng = paths[number], np.random.default_rng([1, number])
-        made: list[tuple[str, np.ndarray, np.ndarray | None]] = [(path.stem, open_picture(path).grey, None)]
+        rubbing, name, rng = rubbings[number], str(number), np.random.default_rng([1, number])
+        made: list[tuple[str, np.ndarray, np.ndarray | None]] = [(name, rubbing, None)]
         if number % 2:
             made = [
-                (path.stem, one.grey, one.source[::STEP_PX, ::STEP_PX].copy())
-                for one in three_prints(path, rng, signs)
+                (name, one.grey, one.source[::STEP_PX, ::STEP_PX].copy())
+                for one in three_prints(rubbing, rng, signs)
             ]
-            made += [(f"like {path.stem}", one.grey, None) for one in look_alike(path, rng, signs)]
+            made += [(f"like {name}", one.grey, None) for one in look_alike(rubbing, rng, signs)]
         return [
             _Print(bone, method.describe(cutout), source)
             for bone, grey, source in made
             if (cutout := cut_out(grey))
         ]
 
-    made = (one for some in map_blocks(prints_of, range(len(paths))) for one in some)
+    made = (one for some in map_blocks(prints_of, range(len(rubbings))) for one in some)
     prints = {str(number): one for number, one in enumerate(made)}
     keys, load = list(prints), lambda key: prints[key].features
     index = search.new_index(method, keys, load)

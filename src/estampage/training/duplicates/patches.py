@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from estampage.duplicates.keypoints import find_keypoints, polar_patches
 from estampage.duplicates.tracing import cut_out, trace
+from estampage.imaging.opening import open_picture
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.reprints import Reprint
 from estampage.training.duplicates.sources import three_prints
@@ -42,7 +43,7 @@ def make_patch_pairs(paths: Sequence[Path], signs: np.ndarray) -> PatchPairs:
 
     def pairs_of(bone: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         rng = np.random.default_rng(bone)
-        prints = filter(None, map(_place, three_prints(paths[bone], rng, signs)))
+        prints = filter(None, map(_place, three_prints(open_picture(paths[bone]).grey, rng, signs)))
         made = [(_coinciding(a, b, rng), b.turn - a.turn) for a, b in combinations(prints, 2)]
         return [(both, np.full(len(both), turn), np.full(len(both), bone)) for both, turn in made]
 

@@ -1,14 +1,16 @@
 """Which real pictures the models may learn from, and the prints made of each."""
 
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from estampage.exchange.tables import read_table
-from estampage.imaging.opening import find_pictures, open_picture
+from estampage.imaging.opening import find_pictures
 from estampage.training.duplicates.reprints import Original, Reprint, inscribe, reprint, take_apart
+from estampage.training.joins.material import Bone, assemble
 
 LARGEST_PX = 900
 
@@ -29,13 +31,19 @@ def large_shell_pieces(data: Path) -> list[Path]:
     )[:400]
 
 
+def whole_shells(shells: Sequence[Bone], count: int) -> list[np.ndarray]:
+    """The shells with most pieces, put together again. Any two share their midline and grooves."""
+    rng = np.random.default_rng(0)
+    return [255 - assemble(shell, rng).ink for shell in sorted(shells, key=len, reverse=True)[:count]]
+
+
 def load_signs(data: Path) -> np.ndarray:
     return np.load(data / "signs" / "oracle-hand-copies.npz")["images"]
 
 
-def three_prints(path: Path, rng: np.random.Generator, signs: np.ndarray) -> list[Reprint]:
+def three_prints(grey: np.ndarray, rng: np.random.Generator, signs: np.ndarray) -> list[Reprint]:
     """A rubbing, a hand copy, and either of them again, half of the time of a part only."""
-    original = _original(path)
+    original = _original(grey)
     if original is None:
         return []
     if rng.random() < 0.55:
@@ -47,17 +55,16 @@ def three_prints(path: Path, rng: np.random.Generator, signs: np.ndarray) -> lis
     ]
 
 
-def look_alike(path: Path, rng: np.random.Generator, signs: np.ndarray) -> list[Reprint]:
+def look_alike(grey: np.ndarray, rng: np.random.Generator, signs: np.ndarray) -> list[Reprint]:
     """Another bone of this one's shape, or of its mirror image, as a reverse and any two plastrons are."""
-    if (original := _original(path)) is None:
+    if (original := _original(grey)) is None:
         return []
     bone = original.bone[:, :: rng.choice([-1, 1])].copy()
     blank = Original(bone.astype(np.float32), bone, np.zeros_like(bone))
     return [reprint(inscribe(blank, rng, signs), rng, drawn=rng.random() < 0.4)]
 
 
-def _original(path: Path) -> Original | None:
-    grey = open_picture(path).grey
+def _original(grey: np.ndarray) -> Original | None:
     zoom = min(1.0, LARGEST_PX / max(grey.shape))
     return take_apart(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
 
