@@ -4,9 +4,13 @@ import sys
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 
+from estampage.cli.main import app
+from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.web import server
+from estampage.workflows.light_tables import light_tables, save_light_table
 
 
 def test_the_command_serves_a_new_collection_on_loopback(tmp_path):
@@ -34,3 +38,16 @@ def test_a_taken_port_is_refused_if_asked_for_and_else_passed_over(monkeypatch):
         monkeypatch.setattr(server, "USUAL_PORT", port)
         with server.listen(None) as other:
             assert other.getsockname()[0] == "127.0.0.1" and other.getsockname()[1] != port
+
+
+def test_history_and_undo_pass_over_a_light_tables_saves(tmp_path):
+    def run(command):
+        return CliRunner().invoke(app, [command, str(tmp_path)])
+
+    with Collection(tmp_path, create=True) as collection:
+        collection.decide("note", "meant", 1)
+        save_light_table(collection, {"id": "", "version": 0, "name": "trial", "pieces": []})
+        assert len(run("history").output.splitlines()) == 1
+        assert run("undo").output == "Undone: note meant\n"
+        assert "nothing to undo" in str(run("undo").exception)
+        assert light_tables(collection)

@@ -12,9 +12,10 @@ def command(
 ) -> None:
     """Show what people decided, newest first."""
     from estampage.collection import Collection
+    from estampage.workflows.light_tables import deliberate_steps
 
     with Collection(folder) as collection:
-        actions = collection.history(last)
+        actions = deliberate_steps(collection)[:last]
     for action in actions:
         details = (action.author, action.note, "undone" if action.undone else "")
         console.print(f"{action.id:>5}  {action.at}  " + " · ".join(filter(None, (action.summary, *details))))

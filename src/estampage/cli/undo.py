@@ -13,6 +13,11 @@ def command(
 ) -> None:
     """Take back the latest decision, or an earlier one."""
     from estampage.collection import Collection
+    from estampage.workflows.light_tables import deliberate_steps
 
     with Collection(folder) as collection:
+        if step is None:
+            step = next(
+                (one.id for one in deliberate_steps(collection) if not one.undone), 0
+            )  # 0 is no step.
         console.print(f"Undone: {collection.undo(step).summary}")

@@ -3,11 +3,11 @@
 import secrets
 from typing import Any
 
-from estampage.collection import Collection
+from estampage.collection import Action, Collection
 from estampage.errors import EstampageError
 
 KIND = "light table"
-SAVING = "Arrange the light table"
+_SAVING = "Arrange the light table"
 
 Table = dict[str, Any]
 """`id`, `version`, `name`, `pieces` (each a `scan` key, a `part` and a `pose`), and how it is shown."""
@@ -26,7 +26,7 @@ def light_table(collection: Collection, id_: str) -> Table:
 
 def save_light_table(collection: Collection, table: Table, *, author: str = "") -> Table:
     """Save the next version. If the table was saved elsewhere meanwhile, this one is kept beside it."""
-    with collection.action(f"{SAVING} {table['name']}", author=author):
+    with collection.action(f"{_SAVING} {table['name']}", author=author):
         id_, saved = table["id"], collection.decision(KIND, table["id"])
         value = {name: part for name, part in table.items() if name != "id"}
         if saved and saved.value["version"] != table["version"]:
@@ -34,6 +34,11 @@ def save_light_table(collection: Collection, table: Table, *, author: str = "") 
         id_, value["version"] = id_ or secrets.token_hex(6), table["version"] + 1
         collection.decide(KIND, id_, value)
     return dict(value, id=id_)
+
+
+def deliberate_steps(collection: Collection) -> list[Action]:
+    """The history, newest first, without the saves that light tables make by themselves."""
+    return [step for step in collection.history() if not step.summary.startswith(_SAVING)]
 
 
 def delete_light_table(collection: Collection, id_: str, *, author: str = "") -> None:

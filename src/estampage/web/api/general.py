@@ -3,13 +3,12 @@
 import json
 from dataclasses import asdict
 from importlib.resources import files
-from itertools import islice
 from typing import Literal
 
 from fastapi import APIRouter
 
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.light_tables import SAVING
+from estampage.workflows.light_tables import deliberate_steps
 
 HISTORY_LENGTH = 100
 POLL_S = 0.3
@@ -49,9 +48,7 @@ def cancel_job(bench: Bench, id_: str) -> None:
 
 @router.get("/history")
 def history(bench: Bench) -> list[Json]:
-    """The newest steps, without the light tables' own saves."""
-    steps = (step for step in bench.collection.history() if not step.summary.startswith(SAVING))
-    return [asdict(step) for step in islice(steps, HISTORY_LENGTH)]
+    return [asdict(step) for step in deliberate_steps(bench.collection)[:HISTORY_LENGTH]]
 
 
 @router.delete("/history/{action}")
