@@ -26,6 +26,19 @@ _PUBLIC = {
     "retract_join": "workflows.joining.decisions",
     "import_known_joins": "workflows.joining.known",
     "tune_joins": "workflows.joining.tuning",
+    "find_duplicates": "workflows.duplicates",
+    "find_picture": "workflows.duplicates",
+    "decide_duplicate": "workflows.duplicate_links",
+    "read_catalogue": "exchange.sign_files",
+    "read_queries": "exchange.sign_files",
+    "prepare_identifier": "workflows.identify",
+    "detect_signs": "signs.detection",
+    "compare_hands": "workflows.hands",
+    "Question": "hands.study",
+    "export_plate": "workflows.exporting.plates",
+    "export_decisions": "workflows.exporting.decisions",
+    "import_files": "workflows.importing.files",
+    "check": "workflows.check",
 }
 __all__ = list(_PUBLIC)
 

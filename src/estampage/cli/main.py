@@ -4,36 +4,12 @@ import io
 import sqlite3
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
-from estampage.cli import verdicts
+from estampage.cli import train_joins, train_signs, verdicts
 from estampage.cli.terminal import errors
 from estampage.errors import EstampageError
-
-COMMANDS = [
-    "demo",
-    "add",
-    "list",
-    "remove",
-    "join",
-    "known",
-    "groups",
-    "duplicates",
-    "duplicate",
-    "detect",
-    "identify",
-    "read",
-    "signs",
-    "hands",
-    "serve",
-    "export",
-    "import",
-    "check",
-    "history",
-    "undo",
-]
 
 app = typer.Typer(
     help="Find joins, duplicates, signs and hands in rubbings of ancient inscriptions.",
@@ -42,19 +18,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
-for name in COMMANDS:
-    if find_spec(f"estampage.cli.{name}"):
+
+
+def _add(names: str) -> None:
+    """Each module has a function `command`, or an `app` of several."""
+    for name in names.split():
         module = import_module(f"estampage.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
+
+
+_add("demo serve add list remove join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
-for name in ("joins", "signs"):
-    if find_spec(f"estampage.cli.train_{name}"):
-        train.command(name)(import_module(f"estampage.cli.train_{name}").command)
+_add("known groups duplicates duplicate detect identify read signs hands export import check history undo")
+train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
+train.command("joins")(train_joins.command)
+train.command("signs")(train_signs.command)
 app.add_typer(train, name="train")
 
 

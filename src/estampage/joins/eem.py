@@ -30,18 +30,23 @@ class Edge:
 
 
 @inner
+def _length(offset: complex) -> float:
+    return np.sqrt(offset.real**2 + offset.imag**2)
+
+
+@inner
 def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
     """Offsets from the middle to six samples on each side, in the ring's order. False if the ring is too small."""
     count, half = len(ring), SAMPLES // 2
     for direction in (-1, 1):
         walked, inside, outer = 0, 0j, 0j
         for k in range(1, half + 1):
-            while (walked / POSITIONS_PER_POINT if equal_pixel else abs(outer)) < k * step:
+            while (walked / POSITIONS_PER_POINT if equal_pixel else _length(outer)) < k * step:
                 walked += 1
                 if walked > count // 2:
                     return False
                 inside, outer = outer, ring[(middle + direction * walked) % count] - ring[middle]
-            beyond = 0.0 if equal_pixel else (abs(outer) - k * step) / (abs(outer) - abs(inside))
+            beyond = 0.0 if equal_pixel else (_length(outer) - k * step) / (_length(outer) - _length(inside))
             samples[half - k if direction < 0 else half + k - 1] = outer + beyond * (inside - outer)
     return True
 
@@ -74,8 +79,7 @@ def _match(
             for turn in range(len(turned)):
                 distance = 0.0
                 for k in range(SAMPLES):
-                    offset = turned[turn, k] - samples[k]
-                    distance += np.sqrt(offset.real**2 + offset.imag**2)
+                    distance += _length(turned[turn, k] - samples[k])
                 if distance < best[n, 0]:
                     best[n, 0], best[n, 1] = distance, position
     return best

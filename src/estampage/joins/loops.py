@@ -16,6 +16,7 @@ FAINTEST_LOOP = 2e-4
 NEIGHBOURS = 24
 BETWEEN_SEAMS_POINTS = (-5, 9)
 MAX_DRIFT_MM = 3.5
+CLASH_MM2 = 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Loops:
     """`CANDIDATE`s, with the quick kinds of evidence only."""
     drift_mm: np.ndarray
     """How far the third had to move from its implied place to fit."""
+    blocked: np.ndarray
+    """For each pair: the highest probability of another join that would lay a piece over one of its two."""
 
 
 def _side_by_side(spokes: np.ndarray, probability: np.ndarray, library: Library) -> np.ndarray:
@@ -75,15 +78,18 @@ def close_loops(
         drift_mm = np.abs(points * (seams["turn"] - turn)[:, None] + (seams["shift"] - shift)[:, None]).mean(
             axis=1
         )
+        clashes = group[seams["overlap_mm2"] > CLASH_MM2]
         closed = query.is_possible(seams) & (drift_mm <= MAX_DRIFT_MM)
-        return group[closed], seams[closed], measures[closed], drift_mm[closed]
+        return group[closed], seams[closed], measures[closed], drift_mm[closed], clashes
 
     parts: list[tuple[np.ndarray, ...]] = [
-        (corners[:0], np.empty(0, SEAM), np.empty((0, len(COLUMNS)), np.float32), np.empty(0))
+        (corners[:0], np.empty(0, SEAM), np.empty((0, len(COLUMNS)), np.float32), np.empty(0), corners[:0])
     ]
     parts += for_each_row(spokes["b"][corners[:, 0]], lambda places: close(corners[places]))
-    closed, seams, measures, drift_mm = (np.concatenate(part) for part in zip(*parts, strict=True))
+    closed, seams, measures, drift_mm, clashes = (np.concatenate(part) for part in zip(*parts, strict=True))
     evidence = weigh(measures, models.ranker)
     evidence[:, QUICK_KINDS:] = 0
     third = as_candidates(spokes["b"][closed[:, 0]], seams, measures, evidence)
-    return Loops(np.tile(likely, 2)[closed], spokes["a"][closed[:, 0]], third, drift_mm)
+    places, blocked = np.tile(likely, 2), np.zeros(len(pairs))
+    np.maximum.at(blocked, places[clashes], probability[places[clashes[:, ::-1]]])
+    return Loops(places[closed], spokes["a"][closed[:, 0]], third, drift_mm, blocked)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from estampage.joins.library import Library
 from estampage.joins.loops import Loops, close_loops
+from estampage.joins.rarity import partners_per_piece, probability
 from estampage.joins.rivals import rival_odds
-from estampage.joins.search import CANDIDATE, JoinModels, best_for_each, examine
+from estampage.joins.search import CANDIDATE, NOT_EXAMINED, JoinModels, best_for_each, examine
 
 PAIR = np.dtype(
     [*CANDIDATE.descr, *((name, "<f4") for name in ("rarity", "outside", "loops", "score")), ("third", "<i4")]
@@ -26,13 +26,22 @@ FAINTEST_THIRD = -6.0
 class ContextWeights:
     """The logistic regressions that turn a candidate's context into log odds."""
 
-    def __init__(self, path: Path) -> None:
-        self.values: dict[str, list[float]] = json.loads(path.read_bytes())
+    def __init__(self, values: dict[str, list[float]]) -> None:
+        self.values = values
+
+    @staticmethod
+    def read(path: Path) -> "ContextWeights":
+        return ContextWeights(json.loads(path.read_bytes()))
 
     @property
     def training_log_odds(self) -> float:
         """The log odds that a pair joined where the ranker was trained. Its scores include them."""
         return self.values["training_log_odds"][0]
+
+    def partners(self, candidates: np.ndarray, *, searched: int, pool: int) -> float:
+        """How many partners an average piece has, by the candidates of `searched` pieces among `pool`."""
+        ratios, share = own_score(candidates) - self.training_log_odds, self.values["strong_share"][0]
+        return partners_per_piece(ratios, searched=searched, pool=pool, strong_share=share)
 
     def weigh(self, stage: str, features: list[np.ndarray], *about: np.ndarray) -> np.ndarray:
         """Log odds from `features`. They say that all the candidates in `about` are right, which training checks."""
@@ -86,12 +95,12 @@ def same_pose(one: np.ndarray, other: np.ndarray, library: Library) -> np.ndarra
 
 def merge_directions(candidates: np.ndarray, owners: np.ndarray, library: Library) -> np.ndarray:
     """One `PAIR` for each two owners of rows. Found alike from both sides, it has the mean of the evidence."""
-    order = np.lexsort(
-        (-own_score(candidates), codes := pair_codes(owners[candidates["a"]], owners[candidates["b"]]))
-    )
+    codes = pair_codes(owners[candidates["a"]], owners[candidates["b"]])
+    order = np.lexsort((-own_score(candidates), candidates["strokes_crossing"] == NOT_EXAMINED, codes))
     firsts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     pairs, seconds = as_pairs(candidates[order[firsts]]), candidates[order[(firsts + 1) % max(1, len(order))]]
     mutual = np.flatnonzero((pairs["a"] == seconds["b"]) & (pairs["b"] == seconds["a"]))
+    mutual = mutual[seconds["strokes_crossing"][mutual] != NOT_EXAMINED]
     mutual = mutual[same_pose(pairs[mutual], seconds[mutual], library)]
     pairs["evidence"][mutual] = (pairs["evidence"][mutual] + seconds["evidence"][mutual]) / 2
     return pairs
@@ -100,27 +109,31 @@ def merge_directions(candidates: np.ndarray, owners: np.ndarray, library: Librar
 def rank_pairs(pairs: np.ndarray, setting: Setting, *, loops: bool = True) -> np.ndarray:
     """Score `PAIR`s, add those that loops imply, and sort them best first."""
     pairs["outside"] = setting.outside(pairs["a"], pairs["b"])
-    unaided = _against_rivals(pairs, _alone(pairs, setting), setting)
-    pairs["score"] = unaided
+    pairs["score"] = unaided = _against_rivals("rivals", pairs, _alone(pairs, setting), setting)
     supports = _Supports.of([(np.empty(0, int), np.empty(0, int))], np.empty(0), len(pairs))
-    for _ in range(LOOP_ROUNDS if loops else 0):
+    for turn in range(1, LOOP_ROUNDS + 1 if loops else 0):
         found = close_loops(
             pairs,
-            expit(pairs["score"]),
+            probability(pairs["score"]),
             setting.library,
             setting.models,
             setting.may_join,
             any_rotation=setting.any_rotation,
         )
         sides = [np.maximum(unaided[side], supports.besides(side, third)) for side, third in _thirds(found)]
-        loop_odds = _weigh_loops(found, pairs, sides, setting)
+        loop_odds = _weigh_loops(f"loop {turn}", found, pairs, sides, setting)
         pairs, places = _with_thirds(pairs, found, loop_odds, setting)
         supports = _Supports.of([*_thirds(found), (places, found.centre)], loop_odds, len(pairs))
-        alone = _alone(pairs, setting)
-        unaided = _against_rivals(pairs, np.maximum(alone, supports.best), setting)
-        gain = np.logaddexp(0, supports.best - unaided)
-        features = [unaided, gain, np.logaddexp(0, supports.second - unaided), np.logaddexp(0, supports.best)]
-        pairs["score"] = setting.weights.weigh("loops", features, pairs)
+        unaided = _against_rivals(
+            f"rivals {turn}", pairs, np.maximum(_alone(pairs, setting), supports.best), setting
+        )
+        features = [
+            unaided,
+            *(np.logaddexp(0, support - unaided) for support in (supports.best, supports.second)),
+            np.logaddexp(0, supports.best),
+            np.pad(np.log1p(-0.99 * found.blocked), (0, len(pairs) - len(found.blocked))),
+        ]
+        pairs["score"] = setting.weights.weigh(f"pair {turn}", features, pairs)
         pairs["loops"], pairs["third"] = pairs["score"] - unaided, supports.third
     pairs["rarity"] = setting.log_odds
     return pairs[np.argsort(-pairs["score"], kind="stable")]
@@ -132,7 +145,7 @@ def _alone(pairs: np.ndarray, setting: Setting) -> np.ndarray:
     )
 
 
-def _against_rivals(pairs: np.ndarray, claims: np.ndarray, setting: Setting) -> np.ndarray:
+def _against_rivals(stage: str, pairs: np.ndarray, claims: np.ndarray, setting: Setting) -> np.ndarray:
     """Each pair's log odds, given what the others claim."""
     rivals = rival_odds(pairs, claims, setting.library)
     # The rivals for a side that was not searched are unknown; the other side's stand in for them.
@@ -145,7 +158,7 @@ def _against_rivals(pairs: np.ndarray, claims: np.ndarray, setting: Setting) -> 
         outbid.min(axis=0),
         np.log(crowd / partners + 0.01).clip(None, 0).sum(axis=0),
     ]
-    return setting.weights.weigh("rivals", features, pairs)
+    return setting.weights.weigh(stage, features, pairs)
 
 
 def _thirds(loops: Loops) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -153,7 +166,9 @@ def _thirds(loops: Loops) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(loops.sides[:, 0], loops.third["b"]), (loops.sides[:, 1], loops.third["a"])]
 
 
-def _weigh_loops(loops: Loops, pairs: np.ndarray, sides: list[np.ndarray], setting: Setting) -> np.ndarray:
+def _weigh_loops(
+    stage: str, loops: Loops, pairs: np.ndarray, sides: list[np.ndarray], setting: Setting
+) -> np.ndarray:
     """The log odds that all three joins of each loop are right."""
     third = loops.third
     doubt = -np.logaddexp(0, -np.stack(sides))
@@ -165,7 +180,7 @@ def _weigh_loops(loops: Loops, pairs: np.ndarray, sides: list[np.ndarray], setti
         np.log(third["length_mm"].astype(float)),
         loops.drift_mm,
     ]
-    return setting.weights.weigh("loop", features, pairs[loops.sides[:, 0]], pairs[loops.sides[:, 1]])
+    return setting.weights.weigh(stage, features, pairs[loops.sides[:, 0]], pairs[loops.sides[:, 1]])
 
 
 def _with_thirds(

@@ -23,6 +23,7 @@ MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
 RUNS_POSED = 600
+NOT_EXAMINED = -1
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
 CANDIDATE = np.dtype(
     [
@@ -65,7 +66,7 @@ class SearchSettings:
     equal_pixel: bool = False
     """EEM's variant that spaces its samples along the edge."""
     top: int = 50
-    """Partners looked at closely, and kept, for each piece."""
+    """Partners kept for each piece. The better half is looked at closely."""
 
 
 def _runs(
@@ -189,6 +190,20 @@ def search_piece(
     """The best `CANDIDATE`s of one piece among the `allowed` rows, along all its edge or the `chosen` points."""
     query = Query(finder.library, row, models.encoder, chosen=chosen)
     seams, measures = propose(query, finder, allowed, settings)
-    quick = weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1)
-    best = best_for_each(seams["b"], quick)[: settings.top]
-    return judge(query, seams[best], measures[best], models)
+    evidence = weigh(measures, models.ranker)
+    best = best_for_each(seams["b"], evidence[:, :QUICK_KINDS].sum(axis=1))[: settings.top]
+    leading, rest = np.split(best, [settings.top // 2])
+    judged = judge(query, seams[leading], measures[leading], models)
+    return np.concatenate(
+        [judged, unexamined(as_candidates(row, seams[rest], measures[rest], evidence[rest]), judged)]
+    )
+
+
+def unexamined(candidates: np.ndarray, judged: np.ndarray) -> np.ndarray:
+    """Mark candidates whose pictures were not looked at, and credit them with less than most that were."""
+    if len(candidates):
+        candidates["evidence"][:, QUICK_KINDS:] = np.quantile(
+            judged["evidence"][:, QUICK_KINDS:], 0.3, axis=0
+        ).clip(None, 0)
+        candidates["strokes_crossing"] = NOT_EXAMINED
+    return candidates

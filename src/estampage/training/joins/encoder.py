@@ -181,7 +181,7 @@ def train_encoder(
     steps: int,
     *,
     batch_size: int = 192,
-    rate: float = 6e-3,
+    rate: float = 5e-3,
     seed: int = 0,
     checkpoint: Path | None = None,
     progress: Progress = silent,

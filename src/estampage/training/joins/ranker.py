@@ -72,7 +72,7 @@ def train_ranker(measures: np.ndarray, right: np.ndarray, *, steps: int = 1500, 
     inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
     ranker = Ranker()
     ranker.centre, ranker.spread = _tamed(inputs[truth]).mean(dim=0), _tamed(inputs).std(dim=0) + 1e-3
-    optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.15)
+    optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.03)
     optimiser.add_param_group({"params": [ranker.first.bias, ranker.offset], "weight_decay": 0})
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=steps)
     kinds = [torch.nonzero(chosen)[:, 0] for chosen in (truth, ~truth)]

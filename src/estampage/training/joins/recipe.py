@@ -18,11 +18,11 @@ from estampage.training.joins.trials import Proposals, Trial, untrained_score
 
 # What the encoder learns from: the material, how it is parted, how many times, and its share of each batch.
 ENCODER_DIET = (
-    ("shells", "as scanned", 1, 0.1),
-    ("shells", "seams", 3, 0.2),
+    ("shells", "as scanned", 1, 0.12),
+    ("shells", "seams", 3, 0.23),
     ("shells", "lines", 3, 0.2),
-    ("shells", "breaks", 3, 0.25),
-    ("rubbings", "lines", 1, 0.05),
+    ("shells", "breaks", 3, 0.23),
+    ("rubbings", "lines", 1, 0.02),
     ("rubbings", "breaks", 3, 0.2),
 )
 
@@ -84,7 +84,7 @@ def ranking_trials(aside: Bones, strays: Sequence[Bone], encoder: Path) -> list[
 
 
 def judged_proposals(trial: Trial, seam_network: Path) -> Proposals:
-    proposals = trial.proposals(range(len(trial.library)), untrained_score, 60, random=10)
+    proposals = trial.proposals(range(len(trial.library)), untrained_score, 44, random=6)
     proposals.measures[:, COLUMNS.index("seam_network")] = judge_patches(proposals.patches, seam_network)
     return Proposals(proposals.a, proposals.seams, proposals.measures, proposals.right, proposals.patches[:0])
 

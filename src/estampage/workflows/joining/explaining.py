@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from estampage.joins.search import NOT_EXAMINED
 from estampage.workflows.joining.results import Join
 
 SURE = 0.9
@@ -64,11 +65,17 @@ def explain(join: Join) -> list[Finding]:
             "Other pieces fit these edges too.",
             "No other piece fits these edges better.",
         ),
-        "third piece": f"{join.third} fits both." if join.third else "No third piece confirms it.",
+        "third piece": f"{join.third} fits both."
+        if join.third
+        else "No third piece confirms it."
+        if evidence["third piece"] > -1
+        else "It fits ill with other likely joins.",
         "catalogue": " ".join(f"The {trait} differs: {a} against {b}." for trait, a, b in join.conflicts),
         "older scan": join.witness and f"Both lie side by side in {join.witness}.",
         "rarity": "How rarely two pieces of this collection join.",
     }
+    if measures["strokes_crossing"] == NOT_EXAMINED:
+        words["seam"] = words["strokes"] = "Not examined: other candidates were more promising."
     return [Finding(kind, text, evidence[kind]) for kind, text in words.items() if text]
 
 

@@ -15,11 +15,9 @@ from estampage.joins.ranking import (
     ContextWeights,
     Setting,
     merge_directions,
-    own_score,
     pair_codes,
     rank_pairs,
 )
-from estampage.joins.rarity import partners_per_piece
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, examine
 from estampage.workflows.duplicate_links import side_by_side
 from estampage.workflows.joining.library_files import map_library
@@ -57,7 +55,7 @@ def rank_lists(
 ) -> Ranking:
     """Rank the pairs of the `wanted` rows. A search that is not `whole` is too small to show how rare joins are."""
     roster, library = prepared.roster, prepared.finder.library
-    rows, weights = roster.rows, ContextWeights(prepared.models.context)
+    rows, weights = roster.rows, ContextWeights.read(prepared.models.context)
     bones, joined, rejected = _relations(roster, Standing(collection))
 
     def may_join(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -82,8 +80,9 @@ def rank_lists(
     if not whole and (stored := load_ranking(collection)):
         partners = stored[1].partners
     else:
-        ratios = own_score(candidates[wanted[candidates["a"]]]) - weights.training_log_odds
-        partners = partners_per_piece(ratios, searched=np.count_nonzero(wanted), pool=pool)
+        partners = weights.partners(
+            candidates[wanted[candidates["a"]]], searched=np.count_nonzero(wanted), pool=pool
+        )
 
     searched = np.isin(np.arange(len(rows)), list(lists))
     log_odds = float(np.log(partners / pool))

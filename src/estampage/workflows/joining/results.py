@@ -1,13 +1,13 @@
 """Candidates as users see them: two scans, a pose, a probability and the evidence."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from estampage.collection import Collection, Scan
 from estampage.imaging.geometry import Pose
@@ -55,7 +55,7 @@ class Join:
 
     @property
     def probability(self) -> float:
-        return min(float(expit(self.score)), HIGHEST_PROBABILITY)
+        return min(1 / (1 + math.exp(min(-self.score, 50))), HIGHEST_PROBABILITY)
 
     @property
     def b_to_a_px(self) -> list[float]:
@@ -79,7 +79,7 @@ class JoinResults:
         self.searched, self.partners_per_piece = searched, ranking.partners
         self._roster, self._library = prepared.roster, prepared.finder.library
         self._ranking, self._wanted = ranking, wanted
-        self._training_log_odds = ContextWeights(prepared.models.context).training_log_odds
+        self._training_log_odds = ContextWeights.read(prepared.models.context).training_log_odds
 
     @property
     def pieces(self) -> int:
