@@ -32,7 +32,7 @@ PIECES_PER_BONE = 6
 
 
 def simulate(folder: Path, bone: int, part: str) -> list[list]:
-    """Rows of file, id, dpi, bone and pose. Piece 1 of each bone is the book's, and the rest are the corpus's."""
+    """Rows of file, id, dpi, bone and pose. Piece 1 of each bone is the book's; the rest, the corpus's."""
     rng = np.random.default_rng(bone)
     slab = shatter(simulate_bone(rng, size_mm=(70, 85), px_per_mm=5), rng, PIECES_PER_BONE)
     own = Slab(slab.ink, slab.labels * ((slab.labels == 1) == (part == "book")), slab.px_per_mm)
@@ -74,7 +74,7 @@ def tenfold(options: argparse.Namespace) -> dict:
 
 
 def exhaustive(options: argparse.Namespace) -> dict:
-    """R@10 of sampled shell queries by each piece's own evidence: through the index, and against every point."""
+    """R@10 of sampled shells by their own evidence: through the index, and against every point."""
     with Collection(options.work / "bones") as collection:
         prepared = prepare(collection)
     roster, library = prepared.roster, prepared.finder.library

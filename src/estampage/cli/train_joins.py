@@ -23,7 +23,7 @@ def command(
             return
         result = tune_joins(collection, steps=steps, progress=progress)
     console.print(
-        f"Tuned on {result.groups} groups. On {result.queries} queries set aside, the mean reciprocal rank is "
+        f"Tuned on {result.groups} groups. On {result.queries} queries set aside, mean reciprocal rank is "
         f"{result.shipped:.2f} with the shipped models and {result.tuned:.2f} with the tuned ones."
     )
     console.print(

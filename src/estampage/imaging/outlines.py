@@ -65,7 +65,8 @@ def find_outlines(
         for ring in masks.outer_contours(bone)
     )
     stroke_px = _stroke_width_px(grey, inner, ink.dark_ground) if medium == "rubbing" else None
-    stroke_mm = stroke_px and stroke_px / scan_px_per_mm
+    # In a coarse scan, a thin stroke is as wide as the blur, and says nothing of the scale.
+    stroke_mm = stroke_px / scan_px_per_mm if stroke_px and (dpi >= 250 or stroke_px > 3) else None
     return Outlined(outlines, medium, ink.dark_ground, stroke_mm, _doubt(ink, inner, medium))
 
 

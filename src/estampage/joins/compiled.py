@@ -6,4 +6,4 @@ _OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"
 
 compiled = njit(**_OPTIONS)
 inner = njit(**_OPTIONS, forceinline=True, _nrt=False)
-"""For functions that allocate nothing. Counting references to their arrays would cost more than their work."""
+"""For functions that allocate nothing. Counting their arrays' references would cost more than their work."""

@@ -27,7 +27,7 @@ class EdgeFeatures:
     """A piece, measured."""
 
     along: np.ndarray
-    """(2 x ring points, `CHANNELS`); only the last two, the outward normal, depend on how the scan is turned."""
+    """(2 x ring points, `CHANNELS`); only the last two, the outward normal, turn with the scan."""
     surface: np.ndarray
     """Of the whole piece: the grain's doubled angle as x and y, roughness, carving, mean ink, log area."""
 
@@ -116,6 +116,5 @@ def _texture(ink: np.ndarray, soft: np.ndarray, mask: np.ndarray) -> tuple[np.nd
         5 * carving - 1.5,
         6 * mean_ink - 5,
     ]
-    return maps * np.float32([3, 30, 4, 4]) - np.float32([2, 1, 0, 0]), np.float32(
-        [*surface, np.log(area / 600)]
-    )
+    maps = (maps * [3, 30, 4, 4] - [2, 1, 0, 0]).astype(np.float32)
+    return maps, np.array([*surface, np.log(area / 600)], np.float32)

@@ -1,7 +1,7 @@
-"""Edge equidistance matching (EEM), after "Internal Similarity Network for Rejoining Oracle Bone Fragment Images".
+"""Edge equidistance matching (EEM), as in the paper that introduced ISN.
 
 One stretch of edge is tried, at 21 turns, against every position of every outline. The samples lie where
-circles around the stretch's middle cut the edge, so a chip between two circles does not put the rest out of step.
+circles around the stretch's middle cut the edge, so a chip between two circles puts nothing out of step.
 """
 
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def _length(offset: complex) -> float:
 
 @inner
 def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
-    """Offsets from the middle to six samples on each side, in the ring's order. False if the ring is too small."""
+    """Offsets from the middle to six samples on each side, in ring order. False if the ring is too small."""
     count, half = len(ring), SAMPLES // 2
     for direction in (-1, 1):
         walked, inside, outer = 0, 0j, 0j

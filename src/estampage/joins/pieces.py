@@ -106,7 +106,7 @@ def to_canvas(piece: Piece, pose: Pose, px_per_mm: float = PX_PER_MM) -> np.ndar
 
 
 def merge_pieces(pieces: Sequence[Piece], poses: Sequence[Pose]) -> Piece:
-    """Joined pieces as one, in the frame that `poses` take them to. Only the largest connected part is kept."""
+    """Joined pieces as one, in the frame that `poses` take them to. Only the largest part is kept."""
     points = np.vstack([pose.apply(piece.ring_mm) for piece, pose in zip(pieces, poses, strict=True)])
     corner_mm = points.min(axis=0) - MARGIN_MM
     size = np.ceil((points.max(axis=0) + MARGIN_MM - corner_mm) * PX_PER_MM).astype(int).tolist()

@@ -16,7 +16,7 @@ from estampage.joins.search import CANDIDATE, NOT_EXAMINED, JoinModels, best_for
 PAIR = np.dtype(
     [*CANDIDATE.descr, *((name, "<f4") for name in ("rarity", "outside", "loops", "score")), ("third", "<i4")]
 )
-"""`score` is the log odds of a true join. Its parts include `Setting.log_odds` as `rarity`, `Setting.outside`,
+"""`score` is the log odds of a true join. It includes `Setting.log_odds` as `rarity`, `Setting.outside`,
 and what `loops` add, the best of them through the row `third`."""
 LOOP_ROUNDS = 2
 SAME_POSE_MM = 3.0
@@ -44,7 +44,7 @@ class ContextWeights:
         return partners_per_piece(ratios, searched=searched, pool=pool, strong_share=share)
 
     def weigh(self, stage: str, features: list[np.ndarray], *about: np.ndarray) -> np.ndarray:
-        """Log odds from `features`. They say that all the candidates in `about` are right, which training checks."""
+        """Log odds, from `features`, that all the candidates in `about` are right. Training checks them."""
         *weights, offset = self.values[stage]
         return np.asarray(np.column_stack(features) @ weights + offset)
 
@@ -94,7 +94,7 @@ def same_pose(one: np.ndarray, other: np.ndarray, library: Library) -> np.ndarra
 
 
 def merge_directions(candidates: np.ndarray, owners: np.ndarray, library: Library) -> np.ndarray:
-    """One `PAIR` for each two owners of rows. Found alike from both sides, it has the mean of the evidence."""
+    """One `PAIR` for each two owners of rows. Found alike from both sides, it has the mean evidence."""
     codes = pair_codes(owners[candidates["a"]], owners[candidates["b"]])
     order = np.lexsort((-own_score(candidates), candidates["strokes_crossing"] == NOT_EXAMINED, codes))
     firsts = np.flatnonzero(np.diff(codes[order], prepend=-1))
@@ -186,7 +186,7 @@ def _weigh_loops(
 def _with_thirds(
     pairs: np.ndarray, loops: Loops, loop_odds: np.ndarray, setting: Setting
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs with the loops' third sides added, and where each third stands; -1 if its pose lost to another."""
+    """The pairs with the loops' third sides added, and where each third stands: -1 if its pose lost."""
     codes = pair_codes(loops.third["a"], loops.third["b"])
     best = best_for_each(codes, loop_odds)
     best = best[loop_odds[best] > FAINTEST_THIRD]

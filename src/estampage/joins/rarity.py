@@ -11,7 +11,7 @@ STRONG_LOG_RATIO = 8.0
 def partners_per_piece(log_ratios: np.ndarray, *, searched: int, pool: int, strong_share: float) -> float:
     """The number of findable partners that an average piece has, by expectation-maximisation.
 
-    `log_ratios` are the log likelihood ratios of all that the `searched` pieces found, each among `pool` others.
+    `log_ratios` are of the likelihoods of all that the `searched` pieces found, each among `pool` others.
     Only the strong ones are counted, as the `strong_share` of all joins: the weak ones are mostly wrong,
     and their number says more about the material than about its joins.
     """

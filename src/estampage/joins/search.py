@@ -187,7 +187,7 @@ def search_piece(
     *,
     chosen: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The best `CANDIDATE`s of one piece among the `allowed` rows, along all its edge or the `chosen` points."""
+    """A piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points."""
     query = Query(finder.library, row, models.encoder, chosen=chosen)
     seams, measures = propose(query, finder, allowed, settings)
     evidence = weigh(measures, models.ranker)

@@ -9,7 +9,7 @@ from estampage.names import fold
 
 TRAITS = ("material", "period", "findspot")
 CONFLICT_LOG_ODDS = np.array([-4.0, -1.5, -1.5])
-"""Set by judgement, not measured: catalogues seldom mistake shell for bone, but often disagree on the rest."""
+"""Set by judgement: catalogues seldom mistake shell for bone, but often disagree on the rest."""
 
 _HEADINGS = {
     "material": ("material", "材质", "材料", "质料", "质地"),

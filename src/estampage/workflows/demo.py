@@ -87,7 +87,7 @@ def _count_found(results: JoinResults, truth: dict[str, tuple[int, Pose]]) -> tu
     known = {pair for pair, points in contact.items() if points >= LONG_SEAM_POINTS}
     found = 0
     for join in results.best(
-        np.count_nonzero(list(contact.values())), statuses=("", "deferred", "known", "accepted")
+        sum(map(bool, contact.values())), statuses=("", "deferred", "known", "accepted")
     ):
         if {join.a.fragment, join.b.fragment} in known:
             true_a_to_b = truth[join.b.fragment][1].inverse() @ truth[join.a.fragment][1]

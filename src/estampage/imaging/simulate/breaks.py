@@ -74,9 +74,12 @@ def _crack_mm(rng: np.random.Generator, length_mm: float, curves: Sequence[np.nd
     crack = np.zeros(1, complex)
     while crack[-1].real < length_mm:
         if curves:
-            stretch = curves[rng.integers(len(curves))][:: rng.choice([-1, 1])] @ [1, rng.choice([-1j, 1j])]
+            stretch = curves[int(rng.integers(len(curves)))][:: rng.choice([-1, 1])] @ [
+                1,
+                rng.choice([-1j, 1j]),
+            ]
         else:
-            steps = rng.integers(20, 60)
+            steps = int(rng.integers(20, 60))
             heading = 0.22 * wander(rng, steps, 18) + rng.uniform(0.1, 0.4) * wander(rng, steps, 5)
             stretch = np.cumsum(0.5 * np.exp(1j * heading))
         chord = stretch[-1] - stretch[0]

@@ -1,4 +1,4 @@
-"""Train all the join models: `python -m estampage.training.joins DATA OUT`. The two networks resume if stopped."""
+"""Train all the join models: `python -m estampage.training.joins DATA OUT`. It resumes if stopped."""
 
 from pathlib import Path
 

@@ -17,7 +17,7 @@ from estampage.training.joins.trials import Proposals, Trial
 
 
 class _Fitting(ContextWeights):
-    """Weights for trials that are ranked side by side: each stage is fitted to them all when they reach it."""
+    """For trials that are ranked side by side: each stage is fitted to them all when they reach it."""
 
     def __init__(
         self,
@@ -42,8 +42,11 @@ def shortlisted(proposals: Proposals, ranker: Path) -> np.ndarray:
     order = np.lexsort((-evidence[:, :QUICK_KINDS].sum(axis=1), proposals.a))
     candidates = as_candidates(proposals.a, proposals.seams, proposals.measures, evidence)[order]
     kept, top = [], SearchSettings.top
-    for own in np.split(candidates, np.flatnonzero(np.diff(candidates["a"])) + 1):
-        kept += [own[: top // 2], unexamined(own[top // 2 : top], own[: top // 2])]
+    for own in np.split(np.arange(len(order)), np.flatnonzero(np.diff(candidates["a"])) + 1):
+        weights = proposals.weights[order[own]]
+        rank = np.cumsum(weights) - weights
+        leading, rest = candidates[own[rank < top // 2]], candidates[own[(rank >= top // 2) & (rank < top)]]
+        kept += [leading, unexamined(rest, leading)]
     return np.concatenate(kept)
 
 
@@ -78,7 +81,8 @@ def fit_context(trials: Sequence[tuple[Trial, np.ndarray]], models: JoinModels) 
     with ThreadPoolExecutor(len(trials)) as pool:
         list(
             pool.map(
-                lambda one: rank_trial(*one, models, _Fitting(values, one[0], examples, barrier)), trials
+                lambda one: rank_trial(one[0], one[1], models, _Fitting(values, one[0], examples, barrier)),
+                trials,
             )
         )
     models.context.write_text(json.dumps(values) + "\n")

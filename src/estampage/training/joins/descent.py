@@ -35,7 +35,7 @@ def descend(
         torch.optim.AdamW(others, rate, weight_decay=0),
     ]
     losses: list[float] = []
-    parts = (network, *optimisers)
+    parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     if checkpoint and checkpoint.exists():
         losses, states = torch.load(checkpoint, map_location=device)
         for part, state in zip(parts, states, strict=True):

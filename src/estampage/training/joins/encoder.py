@@ -69,7 +69,7 @@ def seams_of(bone: Bone) -> list[Seam]:
 
 
 def _windows(seam: Seam, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Both sides around one point of a seam; and for each of a's codes the number of b's that mates, or -1."""
+    """Both sides around one point of a seam; and for each of a's codes, which of b's mates, or -1."""
     at_a, at_b = seam.facing[rng.integers(len(seam.facing))]
     at_b = round(2 * at_b + rng.uniform(-1, 1)) / 2
     samples = np.arange(-4 * MIDDLE, 4 * MIDDLE + 1)

@@ -12,12 +12,15 @@ from estampage.training.onnx_files import export_network
 
 HIDDEN = 16
 LIMIT = 6.0
-"""Measures are held within this many spreads of the usual, so that odd material cannot run away with a score."""
+"""Measures are held within this many spreads of the usual, which bounds the score of odd material."""
 
 
 # More of these can only speak for a join, or only against it. Left free, a network finds odd candidates
 # that it was never shown irresistible.
-FOR = "code_sum code_mean code_peak code_worse_half snug_mm bends_shared grain_agreement seam_network strokes_crossing strokes_matched_mm"
+FOR = (
+    "code_sum code_mean code_peak code_worse_half snug_mm bends_shared grain_agreement seam_network "
+    "strokes_crossing strokes_matched_mm"
+)
 AGAINST = (
     "gap_spread_mm bends_unshared overlap_mm2 overlap_depth_mm turn_degrees roughness_difference "
     "carving_difference ink_difference strokes_stopping strokes_unmatched_mm"
@@ -66,8 +69,13 @@ def _tamed(measures: torch.Tensor) -> torch.Tensor:
     return measures.sign() * torch.log1p(measures.abs() / 4)
 
 
-def train_ranker(measures: np.ndarray, right: np.ndarray, *, steps: int = 1500, seed: int = 0) -> Ranker:
-    """Fit log odds of being right. Then every kind but the first is shifted to say 0 where it cannot tell."""
+def train_ranker(
+    measures: np.ndarray, right: np.ndarray, weights: np.ndarray, *, steps: int = 3000, seed: int = 0
+) -> Ranker:
+    """Fit log odds of being right. Each candidate stands for `weights` of those that were proposed.
+
+    Then every kind but the first is shifted to say 0 where it cannot tell.
+    """
     torch.manual_seed(seed)
     inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
     ranker = Ranker()
@@ -75,13 +83,20 @@ def train_ranker(measures: np.ndarray, right: np.ndarray, *, steps: int = 1500, 
     optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.03)
     optimiser.add_param_group({"params": [ranker.first.bias, ranker.offset], "weight_decay": 0})
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=steps)
+    # Drawn by a flattened weight, so that the many easy candidates do not crowd out the hard ones.
+    odds = torch.from_numpy(weights**0.3).float()
+    correction = torch.from_numpy(weights).float() / odds
     kinds = [torch.nonzero(chosen)[:, 0] for chosen in (truth, ~truth)]
-    for _ in range(steps):
+    draws = [
+        rows[torch.multinomial(odds[rows], count * steps, True)].view(steps, -1)
+        for rows, count in zip(kinds, (256, 1024), strict=True)
+    ]
+    shares = [odds[rows].sum() / len(kinds[0]) for rows in kinds]
+    for step in range(steps):
         loss = torch.zeros(())
-        for rows, sign, count in zip(kinds, (-1, 1), (256, 1024), strict=True):
-            drawn = rows[torch.randint(len(rows), (count,))]
-            errors = functional.softplus(sign * ranker(inputs[drawn]).sum(dim=1))
-            loss = loss + errors.mean() * len(rows) / len(kinds[0])
+        for drawn, sign, share in zip(draws, (-1, 1), shares, strict=True):
+            errors = functional.softplus(sign * ranker(inputs[drawn[step]]).sum(dim=1))
+            loss = loss + share * (errors * correction[drawn[step]]).mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -1,6 +1,7 @@
 """How the shipped join models are made, stage by stage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -86,13 +87,13 @@ def ranking_trials(aside: Bones, strays: Sequence[Bone], encoder: Path) -> list[
 def judged_proposals(trial: Trial, seam_network: Path) -> Proposals:
     proposals = trial.proposals(range(len(trial.library)), untrained_score, 44, random=6)
     proposals.measures[:, COLUMNS.index("seam_network")] = judge_patches(proposals.patches, seam_network)
-    return Proposals(proposals.a, proposals.seams, proposals.measures, proposals.right, proposals.patches[:0])
+    return replace(proposals, patches=proposals.patches[:0])
 
 
 def fit_ranking(trials: Sequence[Trial], proposals: Sequence[Proposals], models: JoinModels) -> None:
     """Write the ranker and the context weights."""
     everything = Proposals.joined(proposals)
-    train_ranker(everything.measures, everything.right).export(models.ranker)
+    train_ranker(everything.measures, everything.right, everything.weights).export(models.ranker)
     fit_context(
         [(trial, shortlisted(own, models.ranker)) for trial, own in zip(trials, proposals, strict=True)],
         models,

@@ -27,6 +27,8 @@ class Proposals:
     measures: np.ndarray
     right: np.ndarray
     patches: np.ndarray
+    weights: np.ndarray
+    """How many proposals each stands for: more than one if it was drawn at random from the wrong ones."""
 
     @classmethod
     def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
@@ -37,7 +39,7 @@ class Trial:
     """A library of the pieces of some bones, with the truth about them."""
 
     def __init__(self, bones: Sequence[Bone], encoder: Path, *, sources: Sequence[int] | None = None) -> None:
-        """Bones with one number in `sources` are remakes of one bone, and are not tried against each other."""
+        """Bones with one number in `sources` are remakes of one bone, and never meet each other."""
         self.bones, self.encoder = bones, encoder
         placed = [one for bone in bones for one in bone]
         self.library = Library.joined(list(map_blocks(lambda one: Library.of(one.piece, encoder), placed)))
@@ -95,7 +97,7 @@ class Trial:
         *,
         random: int = 0,
     ) -> Proposals:
-        """For each row: its `top` candidates by `quick_score`, all its right ones, and some `random` others."""
+        """For each row: its `top` candidates by `quick_score`, all right ones, and some `random` others."""
         finder = self.finder
 
         def of_row(row: int) -> Proposals:
@@ -106,10 +108,13 @@ class Trial:
             best = best_for_each(seams["b"], quick_score(measures))
             right = self.is_right(np.full(len(best), row), seams[best])
             wanted = right | (np.arange(len(best)) < top)
+            weights = np.where(wanted, 1, len(best) / max(1, random)).clip(1)
             wanted[np.random.default_rng(row).permutation(len(best))[:random]] = True
             seams, measures = seams[best[wanted]], measures[best[wanted]]
             patches = look_closely(query, seams, measures)
-            return Proposals(np.full(len(seams), row), seams, measures, right[wanted], patches)
+            return Proposals(
+                np.full(len(seams), row), seams, measures, right[wanted], patches, weights[wanted]
+            )
 
         return Proposals.joined(list(map_blocks(of_row, rows)))
 

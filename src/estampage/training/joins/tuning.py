@@ -40,7 +40,7 @@ def tune(
     steps: int,
     progress: Progress,
 ) -> None:
-    """Write to `target` the networks of `start`, tuned on the groups' seams and on breaks of all the pieces."""
+    """Write to `target` the networks of `start`, tuned on the groups' seams and on new breaks."""
     remade = Remaker(Bones(groups, strays))
     turns = int(np.clip(min(SEAMS_WANTED, 5 * steps) // sum(map(len, groups)), 1, 30))
     progress("Rubbing the joins anew", 0, 1)

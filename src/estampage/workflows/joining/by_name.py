@@ -17,7 +17,7 @@ def accept(
         )
         return
     results = stored_joins(collection)
-    if (join := results and results.between(first.id, second.id)) is None:
+    if results is None or (join := results.between(first.id, second.id)) is None:
         raise EstampageError(
             f"No search has proposed {first.id}+{second.id}, so its pose is unknown. Search for one of them "
             "(join --fragment), lay them together on the light table, or list them as a known join."

@@ -18,7 +18,7 @@ def accept_join(
     author: str = "",
     note: str = "",
 ) -> None:
-    """Record a join, with its pose in millimetres if that is known. One that contradicts its group is refused."""
+    """Record a join, with its pose in millimetres if known, unless it contradicts its group."""
     summary = f"Accept {a.label}{'+' if touching else '-'}{b.label}"
     # Checked inside the action, so that two people cannot accept joins that contradict each other.
     with collection.action(summary, author=author, note=note):

@@ -35,7 +35,8 @@ def explain(join: Join) -> list[Finding]:
     overlap = f", overlapping by {measures['overlap_mm2']:.0f} mm²" if measures["overlap_mm2"] >= 1 else ""
     turn = abs(math.degrees(join.b_to_a.angle))
     words = {
-        "edges": f"{measures['length_mm']:.0f} mm of edge run together, {measures['gap_mm']:.1f} mm apart{overlap}.",
+        "edges": f"{measures['length_mm']:.0f} mm of edge run together, "
+        f"{measures['gap_mm']:.1f} mm apart{overlap}.",
         "seam": either(
             "seam",
             "The seam network sees one surface across the break.",

@@ -31,7 +31,7 @@ class KnownJoins:
 def import_known_joins(
     collection: Collection, path: Path | str, *, book: str = "", author: str = ""
 ) -> KnownJoins:
-    """Mark as known the joins in a text file or table, each written as `A+B+C`, or `A-B` if they do not touch.
+    """Mark as known the joins in a text file or table, written as `A+B+C`, or `A-B` if they do not touch.
 
     `book` is the catalogue of bare numbers that nothing else explains.
     """

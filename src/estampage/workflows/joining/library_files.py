@@ -28,7 +28,7 @@ def map_library(folder: Path, roster: Roster) -> Library:
 
 
 def append_pieces(folder: Path, roster: Roster, pieces: Sequence[Library], rows: np.ndarray) -> None:
-    """Add pieces with their `ROW`s. The roster is saved last, so a killed run leaves only bytes to overwrite."""
+    """Add pieces with their `ROW`s. The roster is saved last, so a killed run leaves nothing half done."""
     addition = Library.joined(pieces)
     for number, (name, kind) in enumerate(ITEM_TYPES.items()):
         (folder / name).touch()

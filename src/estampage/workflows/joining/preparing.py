@@ -149,7 +149,8 @@ def _add_groups(
     }
     rows = {source: row for row, (source, _, _) in enumerate(listed)}
     library = map_library(folder, roster)
-    groups, pieces, entries, members = [], [], [], [roster.members]
+    pieces: list[Library] = []
+    groups, entries, members = [], [], [roster.members]
     for layout in Assembler(collection).layouts(joins).all():
         placed = [(singles[part], astuple(pose)) for part, pose in layout.items()]
         source = short_hash(placed).encode()

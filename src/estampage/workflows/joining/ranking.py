@@ -53,7 +53,7 @@ def rank_lists(
     loops: bool,
     whole: bool,
 ) -> Ranking:
-    """Rank the pairs of the `wanted` rows. A search that is not `whole` is too small to show how rare joins are."""
+    """Rank the pairs of the `wanted` rows. Only a `whole` search shows how rare joins are."""
     roster, library = prepared.roster, prepared.finder.library
     rows, weights = roster.rows, ContextWeights.read(prepared.models.context)
     bones, joined, rejected = _relations(roster, Standing(collection))
@@ -76,12 +76,12 @@ def rank_lists(
     )
     candidates = np.concatenate([candidates[keep], witnessed[may_join(witnessed["a"], witnessed["b"])]])
     # Letting a piece turn all round offers nine times the poses by which to fit by chance.
-    pool = max(1, np.count_nonzero(within) - 1) * (9 if settings.any_rotation else 1)
+    pool = max(1, int(within.sum()) - 1) * (9 if settings.any_rotation else 1)
     if not whole and (stored := load_ranking(collection)):
         partners = stored[1].partners
     else:
         partners = weights.partners(
-            candidates[wanted[candidates["a"]]], searched=np.count_nonzero(wanted), pool=pool
+            candidates[wanted[candidates["a"]]], searched=int(wanted.sum()), pool=pool
         )
 
     searched = np.isin(np.arange(len(rows)), list(lists))
@@ -95,7 +95,7 @@ def rank_lists(
 
 
 def _relations(roster: Roster, standing: Standing) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row a number that its duplicates share, and one that its group shares; and the rejected pairs."""
+    """For each row a number that its duplicates share and one that its group shares; the rejected pairs."""
     bones, fragments = roster.shared_numbers(standing.bones), roster.rows["fragment"]
     pairs = [(one.a, one.b) for one in standing.verdicts if one.status == "rejected"]
     numbers = np.array([[roster.number_of(scan.fragment) for scan in pair] for pair in pairs], int)

@@ -34,7 +34,7 @@ class Tuning:
 
 
 def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress = silent) -> Tuning:
-    """Tune the shipped models on three groups in four, and use them unless the rest are then found clearly worse."""
+    """Tune the shipped models on three groups in four; use them unless they do clearly worse on the rest."""
     try:
         from estampage.training.joins import tuning
         from estampage.training.joins.material import Placed
@@ -46,11 +46,11 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
     is_group = roster.rows["outline"] < 0
     groups = [
         [Placed(library.piece(member), pose) for member, pose in roster.members_of(row)]
-        for row in np.flatnonzero(roster.current & is_group)
+        for row in np.flatnonzero(roster.current & is_group).tolist()
     ]
     if len(groups) < FEWEST_GROUPS:
         raise EstampageError(
-            f"Tuning needs at least {FEWEST_GROUPS} separate groups of accepted joins with poses; there are {len(groups)}."
+            f"Tuning needs at least {FEWEST_GROUPS} groups of joins with poses; there are {len(groups)}."
         )
     singles = np.random.default_rng(0).permutation(np.flatnonzero(roster.current & ~is_group))[:MOST_STRAYS]
     strays = [[Placed(library.piece(row), Pose())] for row in singles]
