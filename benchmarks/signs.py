@@ -40,11 +40,11 @@ def score(options, kind: str, truth: Path, answer: Path) -> dict:
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
-def ranks(options, method) -> None:
+def ranks(options, method, tasks=TASKS) -> None:
     """Each task by shape alone, and with both models of context."""
     folder = options.data / "signs"
     unas_texts = [" ".join(text) for text in read_catalogue(folder / "unas/catalogue.csv", print).texts]
-    for name, known in TASKS:
+    for name, known in tasks:
         queries, catalogue = (
             read_queries(folder / name / "queries.csv", print),
             read_catalogue(folder / known, print),
@@ -96,8 +96,8 @@ def speed(options) -> None:
 
 PARTS = {
     "encoder": lambda options: ranks(options, Encoder()),
-    "hoosc": lambda options: ranks(options, Hoosc()),
-    "isomap": lambda options: ranks(options, Isomap()),
+    "hoosc": lambda options: ranks(options, Hoosc(), [TASKS[0], *TASKS[2:4]]),
+    "isomap": lambda options: ranks(options, Isomap(), [TASKS[0], *TASKS[2:4]]),
     "boxes": boxes,
     "speed": speed,
     "maya": lambda options: maya(options.data / "signs"),

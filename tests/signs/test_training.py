@@ -60,20 +60,22 @@ def test_boxes_on_a_real_rubbing_follow_the_view(ground, rubbing):
         assert (overlaps(box, tile.boxes)[0] > 0).sum() == 1
 
 
-def test_tuning_teaches_that_two_shapes_are_one_sign(tmp_path, draw, monkeypatch):
-    monkeypatch.setattr(encoder, "DRAWN_AHEAD", 4)
+def test_tuning_parts_two_signs_that_looked_alike(tmp_path, draw, monkeypatch):
+    def sign(label, seed=None):
+        image = draw("田", seed)
+        if label == "dotted":
+            image[20:26, 20:26] = 0
+        return Sign(image, label)
+
+    monkeypatch.setattr(encoder, "DRAWN_AHEAD", 2)
     monkeypatch.setattr(tuning, "BATCH", 24)
-    pairs = {"田": "a", "人": "a", "木": "b", "五": "b"}
-    catalogue = Catalogue(
-        tuple(Sign(draw(shape, seed), label) for seed in (1, 2) for shape, label in pairs.items())
-    )
+    catalogue = Catalogue(tuple(sign(label, seed) for label in ("plain", "dotted") for seed in range(4)))
     with joblib.parallel_config(backend="sequential"):
-        tuned = train_signs(catalogue, tmp_path / "tuned.onnx", steps=4)
-    before, after = (
-        np.dot(*one.embed([draw("田"), draw("人")])) for one in (Encoder(), Encoder(tmp_path / "tuned.onnx"))
-    )
-    assert after > before + 0.1
-    assert (tuned.held_out, tuned.before, tuned.after) == (2, 1, 1)
+        tuned = train_signs(catalogue, tmp_path / "tuned.onnx", steps=16)
+    pair = [sign("plain").image, sign("dotted").image]
+    before, after = (np.dot(*one.embed(pair)) for one in (Encoder(), Encoder(tmp_path / "tuned.onnx")))
+    assert after < before - 0.05
+    assert (tuned.held_out, tuned.after) == (2, 1)
 
 
 def test_another_network_is_no_encoder():

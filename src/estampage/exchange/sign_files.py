@@ -147,7 +147,7 @@ def _polygon(row: Row) -> Polygon:
         )
         if not (numbers := [n for name in names if (n := row.number(_column(row, name))) is not None]):
             return ()
-        if names[0] == "x":
+        if "x" in names:
             numbers[2:] = np.add(numbers[2:], numbers[: len(numbers[2:])])
     if len(numbers) == 4:
         return box_polygon(*numbers)

@@ -13,6 +13,8 @@ from estampage.signs.identification import Reading
 
 THUMBNAIL_PX = 96
 MOST_SHOWN = 2000
+Card = tuple[np.ndarray, str, str]
+"""A sign's picture, its label and a remark."""
 
 
 def _thumbnail(image: np.ndarray) -> str:
@@ -66,11 +68,12 @@ def write_identification_report(
 
 
 def write_gallery(
-    path: Path, title: str, summary: str, groups: Sequence[tuple[str, Sequence[tuple[np.ndarray, str, str]]]]
+    path: Path, title: str, summary: str, groups: Sequence[tuple[str, list[list[Card]]]]
 ) -> None:
-    """Headed groups of signs, each sign a picture, a label and a remark."""
-    shown = [(heading, [(_thumbnail(image), *words) for image, *words in signs]) for heading, signs in groups]
-    write_report(path, "sign_gallery.html", heading=title, summary=summary, groups=shown)
+    """Headed groups, each of lines of signs."""
+    write_report(
+        path, "sign_gallery.html", heading=title, summary=summary, groups=groups, thumbnail=_thumbnail
+    )
 
 
 def write_map(path: Path, title: str, summary: str, signs: Sequence[Sign], cells: np.ndarray) -> None:

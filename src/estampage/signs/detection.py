@@ -15,8 +15,9 @@ MODEL = shipped("detector.onnx")
 SIGN_PX = 38  # the size at which the network sees signs best
 TILE_PX, HALO_PX = 768, 64
 MOST_PIXELS = 6_000_000  # shown to the network in one view
-THRESHOLD = 0.42
+THRESHOLD = 0.46
 FAINTEST = 0.2
+VOTERS = 5  # from each look, in choosing the scale: a close look at specks finds many more
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Detections:
     boxes_px: np.ndarray
     confidences: np.ndarray
 
-    def __getitem__(self, chosen: np.ndarray) -> "Detections":
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Detections":
         return Detections(self.boxes_px[chosen], self.confidences[chosen])
 
 
@@ -96,18 +97,18 @@ def _scale(grey: np.ndarray, model: Path) -> float:
     """The scale that brings this page's signs to SIGN_PX, going by the surest of a few looks."""
     sizes: list[np.ndarray] = []
     weights = []
-    largest = min(1.5, 1600 / max(grey.shape))
-    scale = 1.0 if largest > 1 else largest
-    while scale * max(grey.shape) >= 64 or not sizes:
-        found = _agreed([_view(grey, scale, model)])
+    scale = closest = min(1.0, 1600 / max(grey.shape))
+    while scale * max(grey.shape) >= 96 or not sizes:
+        found = _agreed([_view(grey, scale, model)])[:VOTERS]
         extents = (found.boxes_px[:, 2:] - found.boxes_px[:, :2]).max(axis=1)
-        sizes.append(extents)
+        possible = extents < 0.55 * max(grey.shape)  # from afar, a whole bone passes for a sign
+        sizes.append(extents[possible])
         # By size, lest a few whole signs be outvoted by their own parts in a closer look.
-        weights.append(found.confidences**6 * extents)
+        weights.append((found.confidences**6 * extents)[possible])
         scale /= 2
     size, weight = np.concatenate(sizes), np.concatenate(weights)
     if not len(size):
-        return min(0.5, largest)
+        return closest / 2
     return SIGN_PX / float(np.quantile(size, 0.5, weights=weight, method="inverted_cdf"))
 
 

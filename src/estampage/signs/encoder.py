@@ -10,13 +10,14 @@ from estampage.errors import EstampageError
 from estampage.models import fingerprint, open_network, shipped
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
-from estampage.signs.framing import FRAME_PX, frame
+from estampage.signs.framing import FRAME_PX, frame, middle
 from estampage.signs.matching import Index, Matches, describe_catalogue
 
 # Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
 SHARPNESS = 12.0
 CLOSEST = 0.05
-FAMILIAR = 0.45  # the least cosine to some sign of the catalogue
+FAMILIAR = 0.48  # the least cosine to some sign of the catalogue
+HANDICAP = 0.08
 SHRINKAGE = 3.0
 CENTRE_WEIGHT = 0.65
 
@@ -64,10 +65,15 @@ class Encoder:
 
     def match(self, catalogue: Catalogue, index: Index, images: Sequence[np.ndarray]) -> Matches:
         """The more examples a label has, the more its centre counts beside its nearest example."""
-        vectors = self.embed(images)
-        whitened, counts = unit(vectors @ index["whitening"]), np.bincount(catalogue.classes)
-        nearest, examples = catalogue.nearest_examples((1 - whitened @ index["signs"].T).clip(0))
-        pull = CENTRE_WEIGHT * (counts - 1) / (counts + 1) * (1 - whitened @ index["centres"].T - nearest)
+        # Boxes are often loose, so each query is also looked at from closer, with a handicap.
+        views = np.array([self.embed(images), self.embed([middle(image) for image in images])])
+        whitened, counts = unit(views @ index["whitening"]), np.bincount(catalogue.classes)
+        to_signs, to_centres = (
+            (1 - whitened @ index[name].T + [[[0]], [[HANDICAP]]]).min(axis=0)
+            for name in ("signs", "centres")
+        )
+        nearest, examples = catalogue.nearest_examples(to_signs.clip(0))
+        pull = CENTRE_WEIGHT * (counts - 1) / (counts + 1) * (to_centres - nearest)
         distances = nearest + np.minimum(pull, nearest)  # the twin of a rare variant stays close
-        unfamiliar = (vectors @ index["vectors"].T).max(axis=1) < FAMILIAR
+        unfamiliar = (views @ index["vectors"].T).max(axis=(0, 2)) < FAMILIAR
         return Matches(-SHARPNESS * np.log(distances + CLOSEST), distances, examples, unfamiliar)

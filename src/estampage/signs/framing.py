@@ -7,6 +7,7 @@ FRAME_PX = 48
 LARGEST_PX = 192
 FLAT = 0.12  # of the picture's contrast: a margin that varies less holds nothing
 MARGIN = 0.06
+LOOSENESS = 0.11
 LEAST_CONTRAST = 8
 
 
@@ -46,6 +47,13 @@ def trim(grey: np.ndarray) -> np.ndarray:
         return grey
     border = max(1, round(MARGIN * max(width, height)))
     return grey[max(0, y - border) : y + height + border, max(0, x - border) : x + width + border]
+
+
+def middle(grey: np.ndarray) -> np.ndarray:
+    """The middle of a picture, where a loosely boxed sign is."""
+    sign = trim(grey)
+    rows, columns = (round(LOOSENESS * side) for side in sign.shape)
+    return sign[rows : sign.shape[0] - rows, columns : sign.shape[1] - columns]
 
 
 def stroke_polarity(image: np.ndarray) -> float:

@@ -135,7 +135,19 @@ class Hoosc:
             rows.append(sparse.csr_array(_bag(descriptors, means.centroids)[None]))
             progress("Counting words", len(rows), len(described))
         bags = sparse.vstack(rows).tocsc()
-        return {"words": means.centroids, "starts": bags.indptr, "signs": bags.indices, "shares": bags.data}
+        listed = (bags.indptr, bags.indices, bags.data, len(rows))
+        # A query is unfamiliar if it lies farther from every sign than nearly all of them do from the next.
+        loneliness = [
+            np.sort(_l1(row.toarray()[0], *listed))[:2].max() for row in rows[:: len(rows) // 200 + 1]
+        ]
+        farthest = np.quantile(loneliness, 0.97) if len(rows) > 1 else 2
+        return {
+            "words": means.centroids,
+            "starts": bags.indptr,
+            "signs": bags.indices,
+            "shares": bags.data,
+            "farthest": np.array(farthest),
+        }
 
     def match(self, catalogue: Catalogue, index: Index, images: Sequence[np.ndarray]) -> Matches:
         def apart(image: np.ndarray) -> np.ndarray:
@@ -149,7 +161,7 @@ class Hoosc:
             SHARPNESS * np.log((shared + 0.02) / (1.02 - shared)),
             distances,
             examples,
-            shared.max(axis=1) < 0.1,
+            distances.min(axis=1) > index["farthest"],
         )
 
 

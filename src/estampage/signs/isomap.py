@@ -18,6 +18,7 @@ from estampage.signs.framing import frame
 from estampage.signs.matching import Index, Matches, describe_catalogue
 
 MOST_LINKS = 500  # to one sign in an ε graph, which would otherwise grow with the square of the catalogue
+UNFAMILIAR = 0.8  # from the nearest sign, between rows of length 1
 TINY = 1e-6  # sparse graphs drop links of length 0
 
 
@@ -148,4 +149,4 @@ class Isomap:
         # Nearness is worth less than one vote, so it only breaks ties and orders the labels with none.
         nearness = (distances.min(axis=1, keepdims=True) + TINY) / (distances + TINY)
         scores = (votes(apart, catalogue.classes, voters) + 0.99 * nearness) * 12 / voters
-        return Matches(scores, distances, examples, gaps.min(axis=0) > 0.8)
+        return Matches(scores, distances, examples, gaps.min(axis=0) > UNFAMILIAR)

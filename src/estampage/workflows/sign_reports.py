@@ -50,9 +50,12 @@ def write_signs_report(
             summary += f" Only the first {shown:,} signs are shown."
             break
         page, shown = scan_picture(collection, scan).grey, shown + len(signs)
-        for number, line in groupby(signs, key=lambda sign: sign.line):
-            cards = [(cut_out(page, sign.polygon_px), sign.written, _remark(sign)) for sign in line]
-            groups.append((f"{scan.label}, line {number + 1}", cards))
+        lines = [
+            [(cut_out(page, sign.polygon_px), sign.written, _remark(sign)) for sign in line]
+            for _, line in groupby(signs, key=lambda sign: sign.line)
+        ]
+        if lines:
+            groups.append((scan.label, lines))
     write_gallery(path, "Draft transcription", summary, groups)
 
 
@@ -82,7 +85,7 @@ def write_occurrences_report(
         for one in found[:MOST_SHOWN]
     ]
     summary = f"{len(cards):,} of {len(found):,} occurrences. Readings that end in ? are the machine's."
-    write_gallery(path, f"Occurrences of {sought}", summary, [("Best first", cards)])
+    write_gallery(path, f"Occurrences of {sought}", summary, [("Best first", [cards])])
 
 
 def write_catalogue_map(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -112,3 +113,15 @@ def train_encoder(
     batches = _batches(sources, model.classes, patches, np.random.default_rng(seed))
     model.train(not keep_statistics)
     descend(model, (partial(model, *batch) for batch in batches), steps=steps, rate=rate, progress=progress)
+
+
+@torch.no_grad()
+def blend(
+    encoder: SignEncoder, earlier: SignEncoder, share: float, sources: list[Source], patches: np.ndarray
+) -> None:
+    """Move the weights part of the way back to an earlier state, to recover what later training forgot."""
+    for weight, before in zip(encoder.parameters(), earlier.parameters(), strict=True):
+        weight.lerp_(before, share)
+    unlabelled = [np.zeros(len(source.labels)) for source in sources]
+    batches = islice(_batches(sources, unlabelled, patches, np.random.default_rng(0)), 4)
+    torch.optim.swa_utils.update_bn((as_input(frames) for frames, _ in batches), encoder)

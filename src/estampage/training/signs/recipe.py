@@ -4,6 +4,7 @@ Each learns from simulation first, and then also from real rubbings that the fir
 """
 
 import argparse
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from estampage.signs.catalogue import Sign
 from estampage.signs.encoder import Encoder
 from estampage.training.signs import grounds
 from estampage.training.signs.detector import train_detector
-from estampage.training.signs.encoder import Source, train_encoder
+from estampage.training.signs.encoder import Source, blend, train_encoder
 from estampage.training.signs.material import (
     Material,
     box_rubbings,
@@ -131,10 +132,12 @@ def main() -> None:
     sources = encoder_sources(
         material, name_copies(material, first), label_real_signs(boxed, material.named, first)
     )
-    train_encoder(encoder, sources, patches, steps=900 * options.longer, rate=0.009, seed=1)
+    earlier = copy.deepcopy(encoder)
+    train_encoder(encoder, sources, patches, steps=770 * options.longer, rate=0.009, seed=1)
+    blend(encoder, earlier, 0.4, encoder_sources(material, {}, ()), patches)
     save_network(encoder, encoder_file)
     train_detector(
-        detector, *shapes, material.rubbings, boxed, steps=800 * options.longer, rate=0.008, seed=1
+        detector, *shapes, material.rubbings, boxed, steps=1000 * options.longer, rate=0.008, seed=1
     )
     save_network(detector, detector_file)
 

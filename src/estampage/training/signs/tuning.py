@@ -34,7 +34,7 @@ def tune_encoder(
     encoder = SignEncoder()
     encoder.load_state_dict(encoder.state_dict() | saved_weights(start))
     drawings = [sign for sign in signs if _is_drawing(sign.image)]
-    redrawn = round(0.8 * BATCH * len(drawings) / len(signs))
+    redrawn = round(0.6 * BATCH * len(drawings) / len(signs))
     sources = [Source("", [s.image for s in signs], [s.label for s in signs], BATCH - redrawn, {"own": 1})]
     if redrawn:
         shapes, mix = (
