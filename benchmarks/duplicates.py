@@ -19,6 +19,7 @@ from pathlib import Path
 import cv2
 import duplicates_sift as sift
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from estampage.collection import Collection, Scan, scan_key
 from estampage.duplicates.search import examine_alone
@@ -190,6 +191,7 @@ def third(options, _: str) -> dict:
 def growth(options, _: str) -> dict:
     """Each scan of `rubbings` and nine more of its size and ink, bent until they are other bones."""
     files = {row["id"]: row.path() for row in read_table(options.data / "duplicates/rubbings/catalogue.csv")}
+    files = dict(list(files.items())[:: options.every])
 
     def bent(numbered):
         number, (name, path) = numbered
@@ -227,11 +229,13 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--method", default="learned", choices=("learned", "dhf"))
+    parser.add_argument("--every", type=int, default=1, help="growth: start from every nth scan only")
     parser.add_argument("--scorer", type=Path, help="default: DATA/../score.py")
     parser.add_argument("--out", type=Path, help="a new folder to keep the collections and tables in")
     options = parser.parse_args()
     options.scorer = options.scorer or options.data.parent / "score.py"
     cv2.setNumThreads(1)
+    threadpool_limits(1, "blas")
     with tempfile.TemporaryDirectory() as scratch:
         options.out = options.out or Path(scratch)
         options.out.mkdir(parents=True, exist_ok=True)

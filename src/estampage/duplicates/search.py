@@ -12,7 +12,7 @@ from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 
 BLOCK = 16
-ALWAYS_EXAMINED = 5
+ALWAYS_EXAMINED = 4
 CONVINCING_VOTES = 0.008
 """For each point. A scan with so many is examined however many stand before it: one bone may hold many."""
 

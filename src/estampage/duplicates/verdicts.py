@@ -74,13 +74,11 @@ def examine(method: Method, a: Features, b: Features, guesses: Iterable[Guess]) 
 
 def terms(seen: Evidence) -> dict[str, float]:
     """What the score is a weighted sum of."""
-    extent = math.log1p(seen.marked_cells)
     return {
         "strokes elsewhere": seen.strokes_elsewhere,
-        "strokes elsewhere × extent": seen.strokes_elsewhere * extent,
         "agreeing": seen.agreeing,
-        "extent": extent,
-        "points": math.log(seen.points),
+        "extent": math.log1p(seen.marked_cells),
+        "points for the extent": math.log(seen.points / (seen.marked_cells + 100)),
         "edge": seen.edge,
         "edge, mirrored": seen.edge * seen.mirrored,
         "share of the smaller": max(seen.a_shared, seen.b_shared),
@@ -92,10 +90,17 @@ def terms(seen: Evidence) -> dict[str, float]:
     }
 
 
-def score(evidence: Evidence) -> float:
-    """The log odds of one bone, among simulated pairs. In a real collection, duplicates are rarer."""
+def score(seen: Evidence) -> float:
+    """The log odds of one bone among simulated pairs, held under `VERIFIED_SCORE` unless the strokes agree.
+
+    Any two plastrons share their shape and grooves, and the shells of one set share much of their text.
+    So where few strokes agree, the edge must agree too, and an edge alone is never enough.
+    """
     weights = _weights()
-    return weights["intercept"] + sum(weights[name] * value for name, value in terms(evidence).items())
+    odds = weights["intercept"] + sum(weights[name] * value for name, value in terms(seen).items())
+    if seen.agreeing >= (0.15 if seen.edge >= 0.8 else 0.35):
+        return odds
+    return VERIFIED_SCORE - float(np.logaddexp(0, VERIFIED_SCORE - odds))
 
 
 def unexamined_score(votes: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from estampage.collection import Collection, Scan, pair_subject
 from estampage.duplicates.dhf import Dhf, Enhancement
@@ -28,6 +29,9 @@ SHORTEST_SHORTLIST = 50
 """A small `top` shortens the lists that are shown, never the search."""
 PICTURE = ""
 """The key of a picture from outside the collection. It sorts first, so the picture is always a."""
+
+# Every core already has a worker, and the matrices are small: more threads only wait for each other.
+_without_blas_threads = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
 def duplicate_method(
@@ -101,6 +105,7 @@ class DuplicateSearch:
             yield found
 
 
+@_without_blas_threads
 def find_duplicates(
     collection: Collection,
     *,
@@ -150,6 +155,7 @@ def find_duplicates(
     return DuplicateSearch(described, shortlists, index.keys, top)
 
 
+@_without_blas_threads
 def find_picture(
     collection: Collection,
     path: Path,

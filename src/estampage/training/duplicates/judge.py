@@ -71,6 +71,8 @@ def examined_pairs(
 
 def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
     """Write each term's weight in a logistic regression."""
+    # A few shells stand twice in the data, each time sheared differently. They would pass for wrong pairs.
+    pairs = [pair for pair in pairs if pair[0].stretch < 0.2]
     rows = [terms(evidence) for evidence, _ in pairs]
     model = LogisticRegression(C=3, max_iter=2000).fit(
         [list(row.values()) for row in rows], [right for _, right in pairs]
