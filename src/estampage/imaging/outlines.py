@@ -65,8 +65,9 @@ def find_outlines(
         for ring in masks.outer_contours(bone)
     )
     stroke_px = _stroke_width_px(grey, inner, ink.dark_ground) if medium == "rubbing" else None
-    # In a coarse scan, a thin stroke is as wide as the blur, and says nothing of the scale.
-    stroke_mm = stroke_px / scan_px_per_mm if stroke_px and (dpi >= 250 or stroke_px > 3) else None
+    # Blur widens the strokes of a coarse scan, by about a pixel and a half more than at 300 dpi.
+    blur_mm = 1.5 * max(0.0, 1 / scan_px_per_mm - MM_PER_INCH / 300)
+    stroke_mm = stroke_px and max(stroke_px / scan_px_per_mm - blur_mm, 0.05)
     return Outlined(outlines, medium, ink.dark_ground, stroke_mm, _doubt(ink, inner, medium))
 
 

@@ -31,7 +31,7 @@ class Loops:
     drift_mm: np.ndarray
     """How far the third had to move from its implied place to fit."""
     blocked: np.ndarray
-    """For each pair: the highest probability of another join that lays a piece over one of its two."""
+    """For each pair: the highest probability of a join that lays a piece over one of its two."""
 
 
 def _side_by_side(spokes: np.ndarray, probability: np.ndarray, library: Library) -> np.ndarray:
