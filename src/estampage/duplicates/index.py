@@ -19,6 +19,8 @@ DIMENSIONS = 64
 EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
+TURN_HANDICAP = 0.6
+"""Few prints are upside down, but any two straight edges match when one is."""
 MIRROR_HANDICAP = 0.8
 """Mirrored prints are rare, and a shell's left half is much like its right."""
 
@@ -132,9 +134,12 @@ def _tally(
     a, b = in_a[:, 0] + 1j * in_a[:, 1], in_b[:, 0] + 1j * flips * in_b[:, 1]
     poses = in_a[:, 2] / in_b[:, 2] * np.exp(1j * (in_a[:, 3] - flips * in_b[:, 3]))
     groups, starts = np.unique(groups, return_index=True)
+    mirrored = groups % 2 == 1
     votes, agreed = np.zeros(len(groups), np.float32), np.ones(len(groups), np.complex64)
-    _count_agreeing(np.append(starts, len(a)), weights, a, b, poses, in_a[:, 2].copy(), votes, agreed)
-    votes[groups % 2 == 1] *= MIRROR_HANDICAP
+    _count_agreeing(
+        np.append(starts, len(a)), weights, a, b, poses, in_a[:, 2].copy(), mirrored, votes, agreed
+    )
+    votes[mirrored] *= MIRROR_HANDICAP
     return groups, votes, agreed
 
 
@@ -146,6 +151,7 @@ def _count_agreeing(
     b: np.ndarray,
     poses: np.ndarray,
     scales: np.ndarray,
+    mirrored: np.ndarray,
     most: np.ndarray,
     agreed: np.ndarray,
 ) -> None:
@@ -168,6 +174,8 @@ def _count_agreeing(
                     votes += weights[other] * min(1.0, 0.3 + length / (10 * scale))
                     pose_sum += weights[other] * (step_a * step_b.conjugate() + pose * 9 * scale**2)
                     spread += weights[other] * (_squared(step_b) + 9 * scale**2)
+            if pose_sum.real < 0 and not mirrored[group]:
+                votes *= TURN_HANDICAP
             if votes > most[group]:
                 most[group], agreed[group] = votes, pose_sum / spread
 
