@@ -99,13 +99,14 @@ def test_drag_turn_nudge_undo_and_reload(visit, searched, join):
 
 
 def test_the_view_zooms_about_the_pointer_and_pans(visit, searched, join):
-    tab, probe = lay(visit, searched, (join.a, Pose())), [(0, 0), (10, 0)]
+    tab = lay(visit, searched, (join.a, Pose()))
+    probe = ring(searched, join.a).mean(axis=0) + np.array([(5, 5), (15, 5)])
     before = tab.on_screen(probe)
     tab.mouse.move(*before[0])
     unzoomed = tab.locator(".scale-bar").get_attribute("style")
     tab.mouse.wheel(0, -200)
     expect(tab.locator(".scale-bar")).not_to_have_attribute("style", unzoomed)
-    tab.drag((230, 700), (260, 690), on_screen=True)
+    tab.drag((182, 120), (212, 110), on_screen=True)
     after = tab.on_screen(probe)
     assert after[0] == pytest.approx(before[0] + (30, -10), abs=1.5)
     assert after[1, 0] - after[0, 0] > 1.2 * (before[1, 0] - before[0, 0])
