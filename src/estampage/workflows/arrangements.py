@@ -53,7 +53,7 @@ def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[Laid
 
     def nearness(pair: tuple[int, int]) -> tuple[int, float]:
         gaps = distances_mm(rings[pair[0]], rings[pair[1]])
-        return -np.count_nonzero(gaps <= TOUCHING_MM), float(gaps.min())
+        return -int(np.count_nonzero(gaps <= TOUCHING_MM)), float(gaps.min())
 
     joins = []
     for (_, gap_mm), (i, j) in sorted(zip(map(nearness, pairs), pairs, strict=True)):

@@ -36,7 +36,10 @@ def scan_part(collection: Collection, scan: Scan, part: int) -> Outline:
 
 def page_box_px(collection: Collection, scan: Scan) -> Box:
     """The part of the original that `page_picture` shows."""
-    return scan.region_px or (0, 0, *scan_picture(collection, scan).grey.shape[::-1])
+    if scan.region_px:
+        return scan.region_px
+    height, width = scan_picture(collection, scan).grey.shape
+    return 0, 0, width, height
 
 
 def page_picture(collection: Collection, scan: Scan) -> bytes:
