@@ -4,7 +4,6 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
@@ -46,27 +45,27 @@ def map_on_workers(
 
     Dask hands a dead worker's blocks to the others.
     """
-    from joblib import Parallel, cpu_count, delayed, parallel_config
+    from joblib import Parallel, cpu_count, delayed
 
-    with ExitStack() as stack:
-        if scheduler:
-            stack.enter_context(_dask_client(scheduler))
-            stack.enter_context(parallel_config(backend="dask", wait_for_workers_timeout=60))
-        stack.enter_context(
-            warnings.catch_warnings(action="ignore", category=UserWarning)
-        )  # Of cancelled blocks.
-        jobs = -1 if scheduler else max(1, min(cpu_count(), most_processes))
-        yield from Parallel(jobs, return_as="generator", batch_size=1)(
-            delayed(work)(block) for block in blocks
-        )
+    if scheduler:
+        with _dask_client(scheduler) as client:
+            futures = deque(client.map(work, list(blocks), pure=False))
+            while futures:
+                yield futures.popleft().result()
+        return
+    parallel = Parallel(max(1, min(cpu_count(), most_processes)), return_as="generator", batch_size=1)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of blocks that were cancelled.
+        yield from parallel(delayed(work)(block) for block in blocks)
 
 
 def _dask_client(scheduler: str) -> Any:
     try:
         from distributed import Client
 
-        return Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=10)
+        client.wait_for_workers(1, timeout=60)
+        return client
     except ImportError as error:
         raise EstampageError("A cluster needs Dask: install Estampage with the extra `cluster`.") from error
     except (OSError, ValueError) as error:
-        raise EstampageError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        raise EstampageError(f"Cannot reach a Dask scheduler with workers at {scheduler}: {error}") from error

@@ -35,7 +35,7 @@ class Loops:
 
 
 def _side_by_side(spokes: np.ndarray, probability: np.ndarray, library: Library) -> np.ndarray:
-    """(n, 2) positions of two spokes of one centre, the second's seam starting about where the first's ends."""
+    """(n, 2) positions of two spokes of one centre, the second's seam starting near the first's end."""
     order = np.lexsort((-probability, spokes["a"]))
     found = [np.empty((0, 2), int)]
     for around in np.split(order, np.flatnonzero(np.diff(spokes["a"][order])) + 1):

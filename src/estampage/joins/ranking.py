@@ -14,12 +14,18 @@ from estampage.joins.rivals import rival_odds
 from estampage.joins.search import CANDIDATE, NOT_EXAMINED, JoinModels, best_for_each, examine
 
 PAIR = np.dtype(
-    [*CANDIDATE.descr, *((name, "<f4") for name in ("rarity", "outside", "loops", "score")), ("third", "<i4")]
+    [
+        *CANDIDATE.descr,
+        *((name, "<f4") for name in ("rarity", "outside", "rivals", "loops", "score")),
+        ("third", "<i4"),
+    ]
 )
 """`score` is the log odds of a true join. It includes `Setting.log_odds` as `rarity`, `Setting.outside`,
-and what `loops` add, the best of them through the row `third`."""
+and what `rivals` and `loops` add, the best loop through the row `third`."""
 LOOP_ROUNDS = 2
 SAME_POSE_MM = 3.0
+PIECES_TO_JUDGE_CROWDING = 900
+USUAL_CROWDING = -1.8
 FAINTEST_THIRD = -6.0
 
 
@@ -134,7 +140,8 @@ def rank_pairs(pairs: np.ndarray, setting: Setting, *, loops: bool = True) -> np
             np.pad(np.log1p(-0.99 * found.blocked), (0, len(pairs) - len(found.blocked))),
         ]
         pairs["score"] = setting.weights.weigh(f"pair {turn}", features, pairs)
-        pairs["loops"], pairs["third"] = pairs["score"] - unaided, supports.third
+        pairs["loops"] = np.column_stack(features[1:]) @ setting.weights.values[f"pair {turn}"][1:-1]
+        pairs["third"] = supports.third
     pairs["rarity"] = setting.log_odds
     return pairs[np.argsort(-pairs["score"], kind="stable")]
 
@@ -146,19 +153,19 @@ def _alone(pairs: np.ndarray, setting: Setting) -> np.ndarray:
 
 
 def _against_rivals(stage: str, pairs: np.ndarray, claims: np.ndarray, setting: Setting) -> np.ndarray:
-    """Each pair's log odds, given what the others claim."""
+    """Each pair's log odds, given what the others claim. Their part in it is noted in `pairs`."""
     rivals = rival_odds(pairs, claims, setting.library)
     # The rivals for a side that was not searched are unknown; the other side's stand in for them.
     crowd = np.where(setting.searched[np.stack([pairs["a"], pairs["b"]])], rivals, rivals[::-1])
     partners = np.exp(setting.log_odds) * len(setting.library)
     alone, outbid = _alone(pairs, setting), np.log1p(rivals)
-    features = [
-        alone,
-        outbid.max(axis=0),
-        outbid.min(axis=0),
-        np.log(crowd / partners + 0.01).clip(None, 0).sum(axis=0),
-    ]
-    return setting.weights.weigh(stage, features, pairs)
+    # In a small collection even a common shape has few rivals, so their absence says little.
+    trust = min(1.0, len(setting.library) / PIECES_TO_JUDGE_CROWDING)
+    crowding = trust * np.log(crowd / partners + 0.01).clip(None, 0) + (1 - trust) * USUAL_CROWDING
+    features = [alone, outbid.max(axis=0), outbid.min(axis=0), crowding.sum(axis=0) - 2 * USUAL_CROWDING]
+    log_odds = setting.weights.weigh(stage, features, pairs)
+    pairs["rivals"] = np.column_stack(features[1:]) @ setting.weights.values[stage][1:-1]
+    return log_odds
 
 
 def _thirds(loops: Loops) -> list[tuple[np.ndarray, np.ndarray]]:

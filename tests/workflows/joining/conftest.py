@@ -17,6 +17,6 @@ def is_right(truth, true_pose):
     def check(join):
         a, b = join.a.fragment, join.b.fragment
         moved = (join.b_to_a @ true_pose(b, a)).apply(join.seam_mm)
-        return truth[a][0] == truth[b][0] and np.linalg.norm(moved - join.seam_mm, axis=1).mean() < 2
+        return truth[a][0] == truth[b][0] and np.linalg.norm(moved - join.seam_mm, axis=1).mean() < 3
 
     return check

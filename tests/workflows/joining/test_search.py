@@ -116,10 +116,10 @@ def test_metadata_limits_and_conflicts_but_a_missing_value_excludes_nothing(sear
     assert disputed.score < top.score
 
 
-def test_marked_rim_is_not_searched(searched, top):
+def test_marked_rim_is_not_searched(searched, top, is_right):
     mark_rim(searched, top.a, [(top.seam_mm / top.a.mm_per_px).tolist()])
     join = find_joins(searched).between(top.a.fragment, top.b.fragment)
-    assert join is None or join.probability < 0.1
+    assert join is None or not is_right(join)
 
 
 @pytest.mark.parametrize("step", [1, None])

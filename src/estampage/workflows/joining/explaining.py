@@ -43,7 +43,9 @@ def explain(join: Join) -> list[Finding]:
             "The seam network sees two surfaces.",
             "The seam network cannot tell.",
         ),
-        "strokes": _strokes(int(measures["strokes_crossing"]), int(measures["strokes_stopping"])),
+        "strokes": _strokes(
+            int(measures["strokes_crossing"]), int(measures["strokes_stopping"]), evidence["strokes"]
+        ),
         "rim": either(
             "rim",
             "The outline runs on past the end of the seam.",
@@ -80,7 +82,9 @@ def explain(join: Join) -> list[Finding]:
     return [Finding(kind, text, evidence[kind]) for kind, text in words.items() if text]
 
 
-def _strokes(crossing: int, stopping: int) -> str:
+def _strokes(crossing: int, stopping: int, log_odds: float) -> str:
+    if not crossing and log_odds > 0.3:
+        return "Faint marks run on across the seam."
     if not crossing + stopping:
         return "No clear stroke or groove reaches the seam."
     return f"Strokes and grooves at the seam: {crossing} running across, {stopping} stopping."

@@ -15,7 +15,7 @@ from estampage.joins import traits
 from estampage.joins.evidence import EVIDENCE
 from estampage.joins.groups import distances_mm
 from estampage.joins.query import seam_pose, stretch
-from estampage.joins.ranking import ContextWeights, pair_codes
+from estampage.joins.ranking import pair_codes
 from estampage.joins.search import SHOWN, turned_round
 from estampage.workflows.joining.preparing import Prepared
 from estampage.workflows.joining.ranking import OLDER_SCAN_LOG_ODDS, Ranking
@@ -79,7 +79,6 @@ class JoinResults:
         self.searched, self.partners_per_piece = searched, ranking.partners
         self._roster, self._library = prepared.roster, prepared.finder.library
         self._ranking, self._wanted = ranking, wanted
-        self._training_log_odds = ContextWeights.read(prepared.models.context).training_log_odds
 
     @property
     def pieces(self) -> int:
@@ -185,11 +184,12 @@ class JoinResults:
         )
         witness_scan = self.collection.scans_by_key([witness]).get(witness) if witness else None
         evidence = dict(zip(EVIDENCE, pair["evidence"].tolist(), strict=True))
-        evidence["edges"] -= self._training_log_odds
         evidence["older scan"] = OLDER_SCAN_LOG_ODDS if witness else 0.0
         evidence["catalogue"] = float(pair["outside"]) - evidence["older scan"]
         evidence["rarity"], evidence["third piece"] = float(pair["rarity"]), float(pair["loops"])
-        evidence["rivals"] = float(pair["score"]) - sum(evidence.values())
+        evidence["rivals"] = float(pair["rivals"])
+        # Calibration tempers the sum, and the edges are most of it.
+        evidence["edges"] += float(pair["score"]) - sum(evidence.values())
         third = (
             scans.get(roster.scan_key(pair["third"])) if pair["third"] >= 0 and pair["loops"] > 0.5 else None
         )
