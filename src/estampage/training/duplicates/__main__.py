@@ -23,10 +23,10 @@ Data = Annotated[
 
 
 @app.command()
-def encoder(data: Data, target: Path, minutes: float = 2.4) -> None:
+def encoder(data: Data, target: Path, steps: int = 1800) -> None:
     """Train the descriptor of keypoints."""
     pairs = make_patch_pairs(2 * split_rubbings(data)[0] + large_shell_pieces(data), load_signs(data))
-    steps = train_encoder(pairs, target, minutes=minutes, progress=silent)
+    train_encoder(pairs, target, steps=steps, progress=silent)
     typer.echo(f"{steps} steps on {len(pairs.turns)} pairs")
 
 

@@ -85,8 +85,8 @@ def _loss(network: PatchEncoder, patches: Tensor, turns: Tensor) -> Tensor:
         return picking / 2 + 0.5 * pointing
 
 
-def train_encoder(pairs: PatchPairs, target: Path, *, minutes: float, progress: Progress) -> int:
-    """Train from nothing and write the ONNX file. Gives the number of steps."""
+def train_encoder(pairs: PatchPairs, target: Path, *, steps: int, progress: Progress) -> None:
+    """Train from nothing and write the ONNX file."""
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), PatchEncoder()
 
@@ -96,6 +96,5 @@ def train_encoder(pairs: PatchPairs, target: Path, *, minutes: float, progress: 
             patches = torch.from_numpy(pairs.patches[chosen]).roll(int(rng.integers(RAYS)), 2)
             yield partial(_loss, network, patches, torch.from_numpy(pairs.turns[chosen]).float())
 
-    steps = descend(network, losses(), minutes=minutes, rate=0.012, progress=progress)
+    descend(network, losses(), steps=steps, rate=0.012, progress=progress)
     export_network(network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("wheels", "pointing"))
-    return steps
