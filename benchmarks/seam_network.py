@@ -53,7 +53,7 @@ def compare(examples: Proposals, unseen: Proposals, steps: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=400)
+    parser.add_argument("--steps", type=int, default=300)
     options = parser.parse_args()
     bones, aside = read_bones(options.data).split()
     trial = recipe.trial_of([aside.shells], SHIPPED.encoder)
