@@ -7,6 +7,14 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps the indexes of sign catalogues out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ESTAMPAGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def simulated(tmp_path_factory):
     """A folder of simulated scans with `catalogue.csv`, and each id's bone and pose on it."""

@@ -31,7 +31,6 @@ def commands(page):
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ESTAMPAGE_CACHE", str(tmp_path / "cache"))
     return tmp_path
 
 
