@@ -56,13 +56,18 @@ def close_loops(
     library: Library,
     models: JoinModels,
     may_join: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    wanted: np.ndarray,
     *,
     any_rotation: bool = False,
 ) -> Loops:
-    """Measure the third side wherever two likely joins of one piece lie side by side."""
+    """Measure the third side wherever two likely joins of one piece lie side by side.
+
+    Only loops through a `wanted` row are closed.
+    """
     likely = np.flatnonzero(probability >= FAINTEST_LOOP)
     spokes = np.concatenate([pairs[likely], turned_round(pairs[likely])])
     corners = _side_by_side(spokes, np.tile(probability[likely], 2), library)
+    corners = corners[wanted[spokes["a"][corners[:, 0]]] | wanted[spokes["b"][corners]].any(axis=1)]
     corners = corners[may_join(*spokes["b"][corners].T)]
 
     def close(group: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -64,6 +64,8 @@ class Setting:
     weights: ContextWeights
     searched: np.ndarray
     """For each row: whether its own candidates are among those ranked."""
+    wanted: np.ndarray
+    """For each row: whether its pairs are asked for."""
     log_odds: float
     """That two pieces taken at random join."""
     may_join: Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -124,6 +126,7 @@ def rank_pairs(pairs: np.ndarray, setting: Setting, *, loops: bool = True) -> np
             setting.library,
             setting.models,
             setting.may_join,
+            setting.wanted,
             any_rotation=setting.any_rotation,
         )
         sides = [np.maximum(unaided[side], supports.besides(side, third)) for side, third in _thirds(found)]

@@ -58,7 +58,14 @@ def rank_trial(
     searched, pool = np.isin(rows, candidates["a"]), round(trial.pool)
     log_odds = float(np.log(weights.partners(candidates, searched=searched.sum(), pool=pool) / pool))
     setting = Setting(
-        trial.library, models, weights, searched, log_odds, trial.may_join, lambda a, _: np.zeros(len(a))
+        trial.library,
+        models,
+        weights,
+        searched,
+        searched,
+        log_odds,
+        trial.may_join,
+        lambda a, _: np.zeros(len(a)),
     )
     return rank_pairs(merge_directions(candidates, rows, trial.library), setting, loops=loops)
 

@@ -87,7 +87,15 @@ def rank_lists(
     searched = np.isin(np.arange(len(rows)), list(lists))
     log_odds = float(np.log(partners / pool))
     setting = Setting(
-        library, prepared.models, weights, searched, log_odds, may_join, outside, settings.any_rotation
+        library,
+        prepared.models,
+        weights,
+        searched,
+        wanted,
+        log_odds,
+        may_join,
+        outside,
+        settings.any_rotation,
     )
     pairs = rank_pairs(merge_directions(candidates, bones, library), setting, loops=loops)
     pairs = pairs[wanted[pairs["a"]] | wanted[pairs["b"]]]
