@@ -21,11 +21,11 @@ from estampage.joins.ranking import (
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, examine
 from estampage.workflows.duplicate_links import side_by_side
 from estampage.workflows.joining.library_files import map_library
-from estampage.workflows.joining.preparing import Prepared, collection_models, library_folder
+from estampage.workflows.joining.preparing import Prepared, collection_models, library_folder, short_hash
 from estampage.workflows.joining.roster import Roster
 from estampage.workflows.joining.verdicts import Standing
 
-SHELF = "join ranking"
+SHELF = f"join ranking {short_hash(PAIR.descr)}"
 PAIRS_STORED = 50_000
 OLDER_SCAN_LOG_ODDS = 14.0
 """Set by judgement, not measured: enough to bring a pair with a middling seam to the top of the list."""
