@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -17,7 +17,6 @@ def export_network(
     *,
     free_axes: Sequence[int] = (0,),
     outputs: Sequence[str] = ("output",),
-    notes: Mapping[str, str] | None = None,
 ) -> None:
     """Write a network whose one input, `input`, may have any size along `free_axes`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -37,7 +36,7 @@ def export_network(
     # The exporter notes where each node came from, paths and all.
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]
-    onnx.helper.set_model_props(model, dict(notes or {}))
+    onnx.helper.set_model_props(model, {})
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
 
