@@ -13,10 +13,12 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from estampage.joins.search import SHIPPED
-from estampage.training.joins import recipe
 from estampage.training.joins.datasets import read_bones
-from estampage.training.joins.isn import SLIM, SeamNetwork, train_seam_network
-from estampage.training.joins.trials import Proposals, untrained_score
+from estampage.training.joins.isn import SLIM, SeamNetwork
+from estampage.training.joins.judging import train_judge
+from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.strip_network import StripNetwork
+from estampage.training.joins.trials import Proposals, Trial, for_judges
 
 VARIANTS = {
     "CFGM and ISP": SLIM,
@@ -32,22 +34,18 @@ def measure(name: str, examples: Proposals, unseen: Proposals, steps: int) -> st
     """Judged by ranking, since nearly all candidates are wrong and accuracy would flatter."""
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    network = SeamNetwork(VARIANTS[name])
-    train_seam_network(network, np.array(examples.patches), np.array(examples.right), steps)
+    network, picture = (
+        (SeamNetwork(VARIANTS[name]), "patch") if name in VARIANTS else (StripNetwork(), "strip")
+    )
+    train_judge(network, examples.views[picture], examples.right, steps)
     with torch.no_grad():
-        scores = torch.cat(
-            [network(batch.float()) for batch in torch.tensor(unseen.patches).split(64)]
-        ).numpy()
+        batches = torch.tensor(unseen.views[picture]).split(64)
+        scores = torch.cat([network(batch.float()) for batch in batches]).numpy()
     ranks = [
         np.sum(scores[(unseen.a == a) & ~unseen.right] >= score)
         for a, score in zip(unseen.a[unseen.right], scores[unseen.right], strict=True)
     ]
     return f"| {name} | {roc_auc_score(unseen.right, scores):.3f} | {np.mean(np.equal(ranks, 0)):.3f} |"
-
-
-def compare(examples: Proposals, unseen: Proposals, steps: int) -> None:
-    print(f"{unseen.right.sum()} right among {len(unseen.right)} candidates\n| Network | AUC | R@1 |")
-    print(*Parallel(-1)(delayed(measure)(name, examples, unseen, steps) for name in VARIANTS), sep="\n")
 
 
 def main() -> None:
@@ -56,9 +54,16 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=300)
     options = parser.parse_args()
     bones, aside = read_bones(options.data).split()
-    trial = recipe.trial_of([aside.shells], SHIPPED.encoder)
-    unseen = trial.proposals(range(len(trial.library)), untrained_score, 20)
-    compare(recipe.seam_examples(bones, SHIPPED.encoder), unseen, options.steps)
+    broken = Remaker(bones.shells)(bones.shells, Remake("breaks"))
+    examples = Proposals.joined(
+        [Trial(shells, SHIPPED.encoder).proposals(for_judges) for shells in (bones.shells, broken)]
+    )
+    unseen = Trial(aside.shells, SHIPPED.encoder).proposals(
+        lambda right, _: right | (np.arange(len(right)) < 20)
+    )
+    print(f"{unseen.right.sum()} right among {len(unseen.right)} candidates\n| Network | AUC | R@1 |")
+    names = [*VARIANTS, "the strip network"]
+    print(*Parallel(-1)(delayed(measure)(name, examples, unseen, options.steps) for name in names), sep="\n")
 
 
 if __name__ == "__main__":

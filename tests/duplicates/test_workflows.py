@@ -8,6 +8,7 @@ from estampage.workflows.duplicate_candidates import stored_duplicates
 from estampage.workflows.duplicate_links import decide_duplicate, decide_fragments, side_by_side
 from estampage.workflows.duplicate_reports import duplicate_overlay
 from estampage.workflows.duplicates import find_duplicates, find_picture
+from estampage.workflows.joining.search import find_joins
 from estampage.workflows.outlines import correct_outlines
 
 EXPECTED = {("enlarged", "old1"): "same", ("left", "old2"): "contained", ("old2", "right"): "contains"}
@@ -153,6 +154,18 @@ def test_an_older_scan_bears_witness_to_a_join(library, prints):
     assert np.reshape(found.b_to_a, (2, 3)) @ in_b == pytest.approx(in_a[:2], abs=4)
     decide_fragments(library, "left", "old2", "rejected")
     assert side_by_side(library) == []
+
+
+def test_a_witnessed_join_reaches_the_join_list_and_names_its_witness(library):
+    def between():
+        return find_joins(library, book="new").between("left", "right")
+
+    alone = between()
+    find_duplicates(library)
+    witnessed = between()
+    assert witnessed.witness == "old2"
+    assert witnessed.probability > 0.9
+    assert alone is None or (not alone.witness and alone.score < witnessed.score - 5)
 
 
 def test_pieces_far_apart_in_an_older_scan_are_no_join(library, prints):

@@ -10,6 +10,7 @@ from estampage.joins.library import Library
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces
 from estampage.joins.query import Query, seam_pose
 from estampage.joins.search import SHIPPED
+from estampage.joins.strips import DEPTHS_MM
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
@@ -36,6 +37,12 @@ def fitted(a, b, start, settle=True):
         seams["turn"], seams["shift"] = turn, shift
     measures = query.measure(seams, query.stored_codes())
     return query, seams, dict(zip(COLUMNS, measures[0], strict=True))
+
+
+def looked_at(query, seams):
+    measures = np.zeros((1, len(COLUMNS)))
+    (view,) = query.look(seams, measures)
+    return dict(zip(COLUMNS, measures[0], strict=True)), view
 
 
 @given(
@@ -67,15 +74,31 @@ def test_a_rim_that_runs_on_differs_from_a_step():
 @pytest.mark.parametrize(("below", "crossing", "stopping"), [((8, 26), 2, 0), ((8, 32), 1, 2), ((), 0, 2)])
 def test_grooves_are_counted_as_crossing_or_stopping(below, crossing, stopping):
     query, seams, _ = fitted(piece(UPPER, (8, 26)), piece(LOWER, below), Pose())
-    assert query.look(seams[0]).strokes[:2] == (crossing, stopping)
+    measures, _ = looked_at(query, seams)
+    assert (measures["strokes_crossing"], measures["strokes_stopping"]) == (crossing, stopping)
 
 
 def test_the_patch_has_the_seam_level_through_its_middle():
     turn = Pose(1.0)
     query, seams, _ = fitted(piece(turn.apply(UPPER)), piece(LOWER), turn)
-    bodies = query.look(seams[0]).patch[1, :, 8:-8]
+    bodies = looked_at(query, seams)[1]["patch"][1, :, 8:-8]
     assert bodies[:20].min() == bodies[-20:].min() == 127
     assert (bodies[24:40].min(axis=0) < 100).all()
+
+
+def test_the_strip_shows_a_groove_at_one_place_on_both_sides_however_they_were_scanned():
+    def strip(scanned):
+        lower = merge_pieces([piece(LOWER, (19,))], [scanned])
+        query, seams, _ = fitted(piece(UPPER, (19,)), lower, scanned.inverse())
+        return looked_at(query, seams)[1]["strip"].astype(float)
+
+    upright, turned = strip(Pose()), strip(Pose(1.0, 30, -8))
+    assert np.abs(upright - turned).mean() < 6
+    in_a, in_b = upright[:, np.searchsorted(DEPTHS_MM, 2.3), 34:-34]
+    assert np.median([in_a, in_b], axis=1) == pytest.approx([200, 200], abs=5)
+    assert max(in_a.min(), in_b.min()) < 80
+    assert abs(in_a.argmin() - in_b.argmin()) <= 5
+    assert upright[:, 0, 34:-34].mean() < 20
 
 
 def test_joined_pieces_have_one_outline_without_their_seam():

@@ -3,17 +3,30 @@
 import cv2
 import numpy as np
 
+SMALL_BRUSH_PX = 8
+"""Up to this radius a brush is faster than a distance transform."""
+
 
 def depth(mask: np.ndarray) -> np.ndarray:
     """Each pixel's distance to the nearest pixel outside the mask."""
     return cv2.distanceTransform(mask, cv2.DIST_L2, 5)
 
 
+def _brush(radius_px: float) -> np.ndarray:
+    """Round by the same measure as `depth`, so that either way gives the same mask."""
+    around = np.pad(np.zeros((1, 1), np.uint8), int(radius_px) + 1, constant_values=1)
+    return (depth(around) <= radius_px).astype(np.uint8)
+
+
 def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    if 0 <= radius_px <= SMALL_BRUSH_PX:
+        return cv2.dilate(mask, _brush(radius_px))
     return (depth(1 - mask) <= radius_px).astype(np.uint8)
 
 
 def shrink(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    if 0 <= radius_px <= SMALL_BRUSH_PX:
+        return cv2.erode(mask, _brush(radius_px))
     return (depth(mask) > radius_px).astype(np.uint8)
 
 

@@ -18,7 +18,8 @@ SURFACE_MEASURES = [
     "smaller_log_area",
     "larger_log_area",
 ]
-COLUMNS = (*MEASURES, *SURFACE_MEASURES, *STROKE_MEASURES, "seam_network")
+JUDGED = ("seam_network", "strip_network")
+COLUMNS = (*MEASURES, *SURFACE_MEASURES, *STROKE_MEASURES, *JUDGED)
 """The columns of a matrix of measures."""
 
 EVIDENCE = {
@@ -32,7 +33,7 @@ EVIDENCE = {
     "grain": ["grain_agreement", "grain_strength"],
     "surface": ["roughness_difference", "carving_difference", "ink_difference"],
     "strokes": list(STROKE_MEASURES),
-    "seam": ["seam_network"],
+    "seam": list(JUDGED),
 }
 """Each kind gives log odds from its own measures, and the score is their sum."""
 QUICK_KINDS = 5
@@ -56,6 +57,16 @@ def measure_matrix(seams: np.ndarray, surface_a: np.ndarray, surfaces_b: np.ndar
     measures = np.zeros((len(seams), len(COLUMNS)), np.float32)
     measures[:, : len(columns)] = np.column_stack(columns)
     return measures
+
+
+def judge_pictures(pictures: np.ndarray, model: Path) -> np.ndarray:
+    """A network's opinion of each patch or strip, as log odds."""
+    network = open_network(model)
+    # Small batches stay in the processor's cache.
+    batches = (pictures[start : start + 16].astype(np.float32) for start in range(0, len(pictures), 16))
+    return np.concatenate(
+        [np.empty(0, np.float32), *(network.run(None, {"input": batch})[0] for batch in batches)]
+    )
 
 
 def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estampage.joins.evidence import COLUMNS, QUICK_KINDS, weigh
+from estampage.joins.evidence import QUICK_KINDS, weigh
 from estampage.joins.library import Library
 from estampage.joins.query import Query
-from estampage.joins.seams import SEAM
-from estampage.joins.search import JoinModels, as_candidates, for_each_row, turned_round
+from estampage.joins.search import CANDIDATE, JoinModels, as_candidates, for_each_row, turned_round
 
 FAINTEST_LOOP = 2e-4
 """The least product of two joins' probabilities for which their third side is measured."""
@@ -85,16 +84,14 @@ def close_loops(
         )
         clashes = group[seams["overlap_mm2"] > CLASH_MM2]
         closed = query.is_possible(seams) & (drift_mm <= MAX_DRIFT_MM)
-        return group[closed], seams[closed], measures[closed], drift_mm[closed], clashes
+        evidence = weigh(measures[closed], models.ranker)
+        evidence[:, QUICK_KINDS:] = 0
+        third = as_candidates(query.row, seams[closed], measures[closed], evidence)
+        return group[closed], third, drift_mm[closed], clashes
 
-    parts: list[tuple[np.ndarray, ...]] = [
-        (corners[:0], np.empty(0, SEAM), np.empty((0, len(COLUMNS)), np.float32), np.empty(0), corners[:0])
-    ]
+    parts: list[tuple[np.ndarray, ...]] = [(corners[:0], np.empty(0, CANDIDATE), np.empty(0), corners[:0])]
     parts += for_each_row(spokes["b"][corners[:, 0]], lambda places: close(corners[places]))
-    closed, seams, measures, drift_mm, clashes = (np.concatenate(part) for part in zip(*parts, strict=True))
-    evidence = weigh(measures, models.ranker)
-    evidence[:, QUICK_KINDS:] = 0
-    third = as_candidates(spokes["b"][closed[:, 0]], seams, measures, evidence)
+    closed, third, drift_mm, clashes = (np.concatenate(part) for part in zip(*parts, strict=True))
     places, blocked = np.tile(likely, 2), np.zeros(len(pairs))
     np.maximum.at(blocked, places[clashes], probability[places[clashes[:, ::-1]]])
     return Loops(places[closed], spokes["a"][closed[:, 0]], third, drift_mm, blocked)

@@ -1,14 +1,11 @@
 """The square of stitched seam that the seam network (ISN) judges."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from estampage.imaging.geometry import Pose
 from estampage.imaging.masks import polygon_mask
 from estampage.joins.pieces import Piece, to_canvas
-from estampage.models import open_network
 
 PATCH_PX = 64
 PATCH_MM = 40.0
@@ -31,14 +28,4 @@ def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray) -> np.ndar
     layers = (cv2.max(*inks), (bodies[0] + bodies[1]) * 127)
     return np.stack(
         [cv2.resize(layer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for layer in layers]
-    )
-
-
-def judge_patches(patches: np.ndarray, model: Path) -> np.ndarray:
-    """The seam network's log odds that each patch shows a true seam."""
-    network = open_network(model)
-    # Small batches stay in the processor's cache.
-    batches = (patches[start : start + 16].astype(np.float32) for start in range(0, len(patches), 16))
-    return np.concatenate(
-        [np.empty(0, np.float32), *(network.run(None, {"input": batch})[0] for batch in batches)]
     )

@@ -1,6 +1,6 @@
 """One piece, made ready to be tried against many."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,22 +12,17 @@ from estampage.joins.encoder import CODE_STEP, EdgeCodes, encode_edge
 from estampage.joins.evidence import COLUMNS, measure_matrix
 from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.library import Library
-from estampage.joins.patches import seam_patch
+from estampage.joins.patches import PATCH_PX, seam_patch
 from estampage.joins.pieces import Piece
 from estampage.joins.seams import SEAM, measure_seams, pose_runs, settle_seams
-from estampage.joins.strokes import measure_strokes
+from estampage.joins.strips import STRIP_ROWS, STRIP_SAMPLES, seam_strip
+from estampage.joins.strokes import STROKE_MEASURES, measure_strokes
 
 MAX_OVERLAP_MM2 = 25.0
 SHORTEST_SEAM_MM = 6
 USUAL_TURN_DEGREES = 7.0
-
-
-@dataclass(frozen=True, eq=False)
-class CloseLook:
-    """What the two pictures show at a seam."""
-
-    strokes: tuple[float, float, float, float]
-    patch: np.ndarray
+VIEW = np.dtype([("patch", "u1", (2, PATCH_PX, PATCH_PX)), ("strip", "u1", (2, STRIP_ROWS, STRIP_SAMPLES))])
+"""The pictures of a seam that the networks judge."""
 
 
 def posed_seams(rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
@@ -113,12 +108,15 @@ class Query:
             possible &= 2 * shared >= np.minimum(seams["points_a"], self.chosen.sum())
         return np.asarray(possible)
 
-    def look(self, seam: np.void) -> CloseLook:
-        a, b = self.piece, self.library.piece(seam["b"])
-        corners = complex(*a.corner_mm), complex(*b.corner_mm)
-        strokes = measure_strokes(
-            self._field, a.ink, corners[0], b.ink, corners[1], as_complex(b.ring_mm), seam
-        )
-        return CloseLook(
-            strokes, seam_patch(a, b, seam_pose(seam), stretch(a.ring_mm, seam["at_a"], seam["points_a"]))
-        )
+    def look(self, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
+        """Add the strokes to `measures`, and return each seam's `VIEW`."""
+        a, views = self.piece, np.empty(len(seams), VIEW)
+        corner_a, strokes = complex(*a.corner_mm), [COLUMNS.index(name) for name in STROKE_MEASURES]
+        for number, seam in enumerate(seams):
+            b = self.library.piece(seam["b"])
+            other = b.ink, complex(*b.corner_mm), as_complex(b.ring_mm)
+            measures[number, strokes] = measure_strokes(self._field, a.ink, corner_a, *other, seam)
+            along_mm = stretch(a.ring_mm, seam["at_a"], seam["points_a"])
+            views["patch"][number] = seam_patch(a, b, seam_pose(seam), along_mm)
+            views["strip"][number] = seam_strip(a.ink, corner_a, self._field.ring, *other, seam)
+        return views

@@ -9,13 +9,11 @@ import numpy as np
 
 from estampage.joins import eem
 from estampage.joins.encoder import EdgeCodes
-from estampage.joins.evidence import COLUMNS, EVIDENCE, QUICK_KINDS, weigh
+from estampage.joins.evidence import COLUMNS, EVIDENCE, JUDGED, QUICK_KINDS, judge_pictures, weigh
 from estampage.joins.index import Finder
 from estampage.joins.library import Library
-from estampage.joins.patches import PATCH_PX, judge_patches
 from estampage.joins.query import Query, posed_seams
 from estampage.joins.runs import best_runs
-from estampage.joins.strokes import STROKE_MEASURES
 from estampage.models import shipped
 from estampage.parallel import Result, in_blocks, map_blocks
 
@@ -41,17 +39,18 @@ CANDIDATE = np.dtype(
 
 @dataclass(frozen=True)
 class JoinModels:
-    """The files of the three networks, and of the few numbers that weigh a candidate's context."""
+    """The files of the four networks, and of the few numbers that weigh a candidate's context."""
 
     encoder: Path
     seam: Path
+    strip: Path
     ranker: Path
     context: Path
 
     @classmethod
     def within(cls, folder: Path) -> "JoinModels":
-        names = ("edge_encoder.onnx", "seam_network.onnx", "join_ranker.onnx", "join_context.json")
-        return cls(*(folder / name for name in names))
+        networks = ("edge_encoder", "seam_network", "strip_network", "join_ranker")
+        return cls(*(folder / f"{name}.onnx" for name in networks), folder / "join_context.json")
 
 
 SHIPPED = JoinModels.within(shipped("edge_encoder.onnx").parent)
@@ -122,14 +121,10 @@ def best_for_each(partners: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return order[np.sort(np.unique(partners[order], return_index=True)[1])]
 
 
-def look_closely(query: Query, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
-    """Add the strokes to `measures`, and return the seams' patches."""
-    first = COLUMNS.index(STROKE_MEASURES[0])
-    patches = np.empty((len(seams), 2, PATCH_PX, PATCH_PX), np.uint8)
-    for number, seam in enumerate(seams):
-        look = query.look(seam)
-        measures[number, first : first + len(STROKE_MEASURES)], patches[number] = look.strokes, look.patch
-    return patches
+def judge_views(views: np.ndarray, measures: np.ndarray, models: JoinModels) -> None:
+    """Add the networks' opinions to `measures`."""
+    for name, picture, model in zip(JUDGED, ("patch", "strip"), (models.seam, models.strip), strict=True):
+        measures[:, COLUMNS.index(name)] = judge_pictures(views[picture], model)
 
 
 def as_candidates(
@@ -146,9 +141,7 @@ def as_candidates(
 
 def judge(query: Query, seams: np.ndarray, measures: np.ndarray, models: JoinModels) -> np.ndarray:
     """The seams as `CANDIDATE`s, with all their evidence."""
-    measures[:, COLUMNS.index("seam_network")] = judge_patches(
-        look_closely(query, seams, measures), models.seam
-    )
+    judge_views(query.look(seams, measures), measures, models)
     return as_candidates(query.row, seams, measures, weigh(measures, models.ranker))
 
 

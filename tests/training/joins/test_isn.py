@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from estampage.joins.patches import judge_patches
+from estampage.joins.evidence import judge_pictures
 from estampage.training.joins.isn import (
     RESNET_50,
     GradientMap,
     SeamNetwork,
     SimilarityPool,
-    train_seam_network,
 )
+from estampage.training.joins.judging import train_judge
 from estampage.training.onnx_files import load_weights
 
 
@@ -46,9 +46,9 @@ def test_it_learns_a_line_that_runs_on_and_survives_export(tmp_path):
     patches[:, 0, :32, 30:34] = 0
     patches[right, 0, 32:, 30:34] = 0
     network = SeamNetwork()
-    train_seam_network(network, patches, right, 40, batch_size=12)
+    train_judge(network, patches, right, 40, batch_size=12)
     network.export(tmp_path / "seam.onnx")
-    log_odds = judge_patches(patches, tmp_path / "seam.onnx")
+    log_odds = judge_pictures(patches, tmp_path / "seam.onnx")
     assert log_odds[right].min() > log_odds[~right].max()
 
     reloaded = SeamNetwork().eval()

@@ -25,10 +25,17 @@ RUN_REACH = 5
 POINTS_PER_SEAM = 3
 
 
-def _layer(before: int, after: int, width: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+def along_edge(before: int, after: int, width: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     padding = (0, dilation * (width // 2))
     convolution = nn.Conv2d(before, after, (1, width), (1, stride), padding, (1, dilation), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
+
+
+def residual_blocks(width: int, dilations: Sequence[int]) -> nn.ModuleList:
+    return nn.ModuleList(
+        nn.Sequential(along_edge(width, width, 3, dilation=step), nn.Conv2d(width, width, 1, bias=False))
+        for step in dilations
+    )
 
 
 class EdgeEncoder(nn.Module):
@@ -36,12 +43,9 @@ class EdgeEncoder(nn.Module):
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()
-        self.stem = nn.Sequential(_layer(CHANNELS, 96, 3, 2), _layer(96, width, 3, 2))
-        self.blocks = nn.ModuleList(
-            nn.Sequential(_layer(width, width, 3, dilation=dilation), nn.Conv2d(width, width, 1, bias=False))
-            for dilation in (1, 2, 4, 8, 1)
-        )
-        self.head = nn.Sequential(_layer(width, 2 * width, 1), nn.Conv2d(2 * width, CODE_SIZE + 1, 1))
+        self.stem = nn.Sequential(along_edge(CHANNELS, 96, 3, 2), along_edge(96, width, 3, 2))
+        self.blocks = residual_blocks(width, (1, 2, 4, 8, 1))
+        self.head = nn.Sequential(along_edge(width, 2 * width, 1), nn.Conv2d(2 * width, CODE_SIZE + 1, 1))
 
     def forward(self, along: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         hidden = self.stem(along[:, None].permute(0, 3, 1, 2))

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from estampage.joins.patches import PATCH_PX
-from estampage.progress import Progress, silent
-from estampage.training.joins.descent import descend, half_precision
 from estampage.training.onnx_files import export_network
 
 
@@ -119,42 +116,13 @@ class SeamNetwork(nn.Module):
     def forward(self, patches: torch.Tensor) -> torch.Tensor:
         return self.layers(patches / 100 - 1)[:, 0].float()
 
+    def varied(self, patches: torch.Tensor) -> torch.Tensor:
+        """A batch to learn from: flipped every way, at the network's own size."""
+        for axis in (2, 3):
+            flipped = torch.rand(len(patches)) < 0.5
+            patches[flipped] = patches[flipped].flip(axis)
+        patches = functional.interpolate(patches, self.shape.patch_px, mode="bilinear")
+        return patches.contiguous(memory_format=torch.channels_last)
+
     def export(self, path: Path) -> None:
         export_network(self, path, torch.zeros(2, 2, self.shape.patch_px, self.shape.patch_px))
-
-
-def train_seam_network(
-    network: SeamNetwork,
-    patches: np.ndarray,
-    right: np.ndarray,
-    steps: int,
-    *,
-    batch_size: int = 128,
-    rate: float = 4e-3,
-    seed: int = 0,
-    checkpoint: Path | None = None,
-    progress: Progress = silent,
-) -> list[float]:
-    """Train on the search's own candidates, a third of each batch `right`, flipped every way."""
-    rng = np.random.default_rng(seed)
-    kinds = np.flatnonzero(right), np.flatnonzero(~right)
-
-    def batch_loss(device: torch.device) -> torch.Tensor:
-        drawn = np.concatenate(
-            [rng.choice(kinds[0], batch_size // 3), rng.choice(kinds[1], batch_size - batch_size // 3)]
-        )
-        batch = torch.from_numpy(patches[drawn]).to(device).float()
-        batch[::2] = batch[::2].flip(2)
-        batch[::3] = batch[::3].flip(3)
-        batch = batch.flip(3) if rng.random() < 0.5 else batch
-        batch = functional.interpolate(batch, network.shape.patch_px, mode="bilinear")
-        with half_precision(device):
-            log_odds = network(batch.contiguous(memory_format=torch.channels_last))
-        return functional.binary_cross_entropy_with_logits(
-            log_odds, torch.from_numpy(right[drawn]).to(device).float()
-        )
-
-    stage = "Training the seam network"
-    return descend(
-        network, batch_loss, steps, rate=rate, stage=stage, checkpoint=checkpoint, progress=progress
-    )

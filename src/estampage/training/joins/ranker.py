@@ -19,7 +19,7 @@ LIMIT = 6.0
 # that it was never shown irresistible.
 FOR = (
     "code_sum code_mean code_peak code_worse_half snug_mm bends_shared grain_agreement seam_network "
-    "strokes_crossing strokes_matched_mm"
+    "strip_network strokes_crossing strokes_matched_mm"
 )
 AGAINST = (
     "gap_spread_mm bends_unshared overlap_mm2 overlap_depth_mm turn_degrees roughness_difference "

@@ -3,51 +3,67 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
-from estampage.joins.evidence import COLUMNS
-from estampage.joins.patches import judge_patches
-from estampage.joins.search import JoinModels
-from estampage.parallel import map_blocks
+from estampage.joins.search import JoinModels, judge_views
 from estampage.training.joins.context import fit_context, shortlisted
 from estampage.training.joins.datasets import Bones
 from estampage.training.joins.encoder import Seam, seams_of
-from estampage.training.joins.material import Bone, edge_curves, remake
+from estampage.training.joins.material import Bone
 from estampage.training.joins.ranker import train_ranker
-from estampage.training.joins.trials import Proposals, Trial, untrained_score
+from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.trials import Proposals, Trial, for_judges, for_ranker
 
-# What the encoder learns from: the material, how it is parted, how many times, and its share of each batch.
-ENCODER_DIET = (
-    ("shells", "as scanned", 1, 0.12),
-    ("shells", "seams", 3, 0.23),
-    ("shells", "lines", 3, 0.2),
-    ("shells", "breaks", 3, 0.23),
-    ("rubbings", "lines", 1, 0.02),
-    ("rubbings", "breaks", 3, 0.2),
+TRUST_IN_MEASURES = 0.7
+"""The encoder has seen the judges' examples, so it is surer of them than it will be of new seams."""
+
+
+class Portion(NamedTuple):
+    """One kind of training seam."""
+
+    material: str
+    how: Remake | None
+    turns: int
+    searched_turns: int
+    """How many of the turns also give examples to the judges."""
+    share: float
+    """Of each of the encoder's batches."""
+
+
+DIET = (
+    Portion("shells", None, 1, 1, 0.07),
+    Portion("shells", Remake("seams"), 5, 3, 0.17),
+    Portion("shells", Remake("seams", apart=True), 2, 2, 0.06),
+    Portion("shells", Remake("lines"), 4, 3, 0.14),
+    Portion("shells", Remake("lines", apart=True), 1, 1, 0.03),
+    Portion("shells", Remake("breaks"), 4, 2, 0.14),
+    Portion("shells", Remake("breaks", apart=True), 2, 1, 0.06),
+    Portion("rubbings", Remake("lines"), 2, 2, 0.03),
+    Portion("rubbings", Remake("lines", apart=True), 1, 1, 0.01),
+    Portion("rubbings", Remake("breaks"), 5, 3, 0.14),
+    Portion("rubbings", Remake("breaks", apart=True), 6, 3, 0.15),
 )
+Versions = dict[Portion, list[Sequence[Bone]]]
 
 
-class Remaker:
-    """Breaks bones along the real edges of a set. The same request gives the same pieces."""
-
-    def __init__(self, bones: Bones) -> None:
-        pieces = [one.piece for bone in (*bones.shells, *bones.rubbings) for one in bone]
-        self._curves = edge_curves(pieces, np.random.default_rng(0))
-
-    def __call__(self, bones: Sequence[Bone], how: str, turn: int = 0) -> list[Bone]:
-        def one(number: int) -> Bone:
-            return remake(bones[number], how, np.random.default_rng([turn, number, len(how)]), self._curves)
-
-        return list(bones) if how == "as scanned" else list(map_blocks(one, range(len(bones))))
+def remade_versions(bones: Bones) -> Versions:
+    """For each portion of the diet, all its bones at each turn."""
+    remade, versions = Remaker([*bones.shells, *bones.rubbings]), Versions()
+    for portion in DIET:
+        real, how = getattr(bones, portion.material), portion.how
+        versions[portion] = [remade(real, how, turn) if how else real for turn in range(portion.turns)]
+    return versions
 
 
-def encoder_sets(bones: Bones) -> list[tuple[list[Seam], float]]:
-    remade, sets = Remaker(bones), []
-    for material, how, turns, share in ENCODER_DIET:
-        parted = (bone for turn in range(turns) for bone in remade(getattr(bones, material), how, turn))
-        sets.append(([seam for bone in parted for seam in seams_of(bone)], share))
-    return sets
+def encoder_sets(versions: Versions) -> list[tuple[list[Seam], float]]:
+    sets = (
+        ([seam for version in own for bone in version for seam in seams_of(bone)], portion.share)
+        for portion, own in versions.items()
+    )
+    return [(seams, share) for seams, share in sets if seams]
 
 
 def trial_of(versions: Sequence[Sequence[Bone]], encoder: Path, strays: Sequence[Bone] = ()) -> Trial:
@@ -57,37 +73,36 @@ def trial_of(versions: Sequence[Sequence[Bone]], encoder: Path, strays: Sequence
     return Trial([*(bone for version in versions for bone in version), *strays], encoder, sources=sources)
 
 
-def seam_examples(bones: Bones, encoder: Path) -> Proposals:
-    """For the seam network: the right candidates and the best wrong ones that the search proposes."""
-    remade, parts = Remaker(bones), []
-    for material, how in (
-        (bones.shells, "as scanned"),
-        (bones.shells, "lines"),
-        (bones.shells, "breaks"),
-        (bones.rubbings, "breaks"),
-    ):
-        trial = trial_of([remade(material, how, 100)], encoder)
-        parts.append(trial.proposals(range(len(trial.library)), untrained_score, 10))
-    return Proposals.joined(parts)
+def judge_examples(versions: Versions, encoder: Path) -> Proposals:
+    """Right and wrong candidates, as the search proposes them."""
+    searched = (version for portion, own in versions.items() for version in own[: portion.searched_turns])
+    return Proposals.joined([Trial(one, encoder).proposals(for_judges) for one in searched if any(one)])
+
+
+def known_log_odds(examples: Proposals) -> np.ndarray:
+    """What the measures alone say of each example. The judges are to learn the rest."""
+    ranker = train_ranker(examples.measures, examples.right, examples.weights, steps=700)
+    with torch.no_grad():
+        return np.asarray(TRUST_IN_MEASURES * ranker(torch.from_numpy(examples.measures)).sum(dim=1).numpy())
 
 
 def ranking_trials(aside: Bones, strays: Sequence[Bone], encoder: Path) -> list[Trial]:
     """From bones that the networks have not seen: real shells; shells broken anew; and a museum of strays."""
-    remade = Remaker(aside)
-    few = aside.rubbings[::2]
+    remade, few = Remaker([*aside.shells, *aside.rubbings]), aside.rubbings[::2]
+    again = [remade(aside.shells, Remake("seams", apart)) for apart in (False, True)]
+    anew = [remade(aside.shells, how) for how in (Remake("lines"), Remake("breaks", apart=True))]
+    museum = [remade(few, Remake(parted, apart)) for parted in ("lines", "breaks") for apart in (False, True)]
     return [
-        trial_of([aside.shells, *(remade(aside.shells, "seams", turn) for turn in (0, 1))], encoder),
-        trial_of([remade(aside.shells, how) for how in ("lines", "breaks")], encoder),
-        trial_of(
-            [remade(few, how) for how in ("lines", "breaks")], encoder, [*aside.rubbings[1::2], *strays]
-        ),
+        trial_of([aside.shells, *again], encoder),
+        trial_of(anew, encoder),
+        trial_of(museum, encoder, [*aside.rubbings[1::2], *strays]),
     ]
 
 
-def judged_proposals(trial: Trial, seam_network: Path) -> Proposals:
-    proposals = trial.proposals(range(len(trial.library)), untrained_score, 44, random=6)
-    proposals.measures[:, COLUMNS.index("seam_network")] = judge_patches(proposals.patches, seam_network)
-    return replace(proposals, patches=proposals.patches[:0])
+def judged_proposals(trial: Trial, models: JoinModels) -> Proposals:
+    proposals = trial.proposals(for_ranker)
+    judge_views(proposals.views, proposals.measures, models)
+    return replace(proposals, views=proposals.views[:0].copy())
 
 
 def fit_ranking(trials: Sequence[Trial], proposals: Sequence[Proposals], models: JoinModels) -> None:

@@ -11,11 +11,13 @@ from estampage.joins.evidence import COLUMNS
 from estampage.joins.index import Finder, build_finder
 from estampage.joins.library import Library
 from estampage.joins.query import Query
-from estampage.joins.search import SearchSettings, best_for_each, look_closely, propose
+from estampage.joins.search import SearchSettings, best_for_each, propose
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, contacts
 
 POSE_TOLERANCE_MM = 3.0
+Chooser = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+"""From which of a row's candidates are right, best first, to how many each stands for: 0 to drop it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Proposals:
     seams: np.ndarray
     measures: np.ndarray
     right: np.ndarray
-    patches: np.ndarray
+    views: np.ndarray
     weights: np.ndarray
     """How many proposals each stands for: more than one if it was drawn at random from the wrong ones."""
 
@@ -89,37 +91,42 @@ class Trial:
         error_mm = np.abs(posed - points * self._turn[b, None] - self._shift[b, None]).mean(axis=1)
         return (self.bone[a] == self.bone[b]) & (error_mm <= POSE_TOLERANCE_MM)
 
-    def proposals(
-        self,
-        rows: Sequence[int],
-        quick_score: Callable[[np.ndarray], np.ndarray],
-        top: int,
-        *,
-        random: int = 0,
-    ) -> Proposals:
-        """For each row: its `top` candidates by `quick_score`, all right ones, and some `random` others."""
-        finder = self.finder
+    def proposals(self, choose: Chooser) -> Proposals:
+        """Search every row, and keep the candidates that `choose` gives a weight."""
+        finder, rows = self.finder, np.arange(len(self.library))
 
         def of_row(row: int) -> Proposals:
             query = Query(self.library, row, self.encoder)
-            seams, measures = propose(
-                query, finder, self.may_join(np.array(row), np.arange(len(self.library))), SearchSettings()
-            )
-            best = best_for_each(seams["b"], quick_score(measures))
+            seams, measures = propose(query, finder, self.may_join(np.array(row), rows), SearchSettings())
+            best = best_for_each(seams["b"], _untrained_score(measures))
             right = self.is_right(np.full(len(best), row), seams[best])
-            wanted = right | (np.arange(len(best)) < top)
-            weights = np.where(wanted, 1, len(best) / max(1, random)).clip(1)
-            wanted[np.random.default_rng(row).permutation(len(best))[:random]] = True
-            seams, measures = seams[best[wanted]], measures[best[wanted]]
-            patches = look_closely(query, seams, measures)
-            return Proposals(
-                np.full(len(seams), row), seams, measures, right[wanted], patches, weights[wanted]
-            )
+            weights = choose(right, np.random.default_rng(row))
+            kept = weights > 0
+            seams, measures = seams[best[kept]], measures[best[kept]]
+            views = query.look(seams, measures)
+            return Proposals(np.full(len(seams), row), seams, measures, right[kept], views, weights[kept])
 
-        return Proposals.joined(list(map_blocks(of_row, rows)))
+        return Proposals.joined(list(map_blocks(of_row, rows.tolist())))
 
 
-def untrained_score(measures: np.ndarray) -> np.ndarray:
+def for_ranker(right: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The best candidates and the right ones, with a few that stand for all the rest."""
+    weights = (right | (np.arange(len(right)) < 44)).astype(float)
+    drawn = rng.permutation(len(right))[:6]
+    weights[drawn[weights[drawn] == 0]] = max(1, len(right) / 6)
+    return weights
+
+
+def for_judges(right: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The right candidates, and about six wrong ones that rank much as right ones do.
+
+    Against only the best wrong ones, a network would learn that a poor fit speaks for a join.
+    """
+    rank = np.arange(len(right))
+    return np.asarray((right | (rng.random(len(right)) < 1.5 / (rank + 2))) & (rank < 120), float)
+
+
+def _untrained_score(measures: np.ndarray) -> np.ndarray:
     """Good enough to pick hard examples before there is a ranker."""
     column = {name: measures[:, COLUMNS.index(name)] for name in ("code_mean", "snug_mm", "overlap_mm2")}
     return column["code_mean"] + 2 * np.log1p(column["snug_mm"]) - np.log1p(column["overlap_mm2"])

@@ -10,12 +10,14 @@ from estampage.joins.ranking import own_score
 from estampage.joins.search import JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
 from estampage.progress import Progress
-from estampage.training.joins.datasets import Bones
 from estampage.training.joins.encoder import EdgeEncoder, seams_of, train_encoder
-from estampage.training.joins.isn import SeamNetwork, train_seam_network
+from estampage.training.joins.isn import SeamNetwork
+from estampage.training.joins.judging import train_judge
 from estampage.training.joins.material import Bone
-from estampage.training.joins.recipe import Remaker, trial_of
-from estampage.training.joins.trials import untrained_score
+from estampage.training.joins.recipe import known_log_odds, trial_of
+from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.strip_network import StripNetwork
+from estampage.training.joins.trials import for_judges
 from estampage.training.onnx_files import load_weights
 
 GENTLE_RATE = 3e-4
@@ -41,11 +43,13 @@ def tune(
     progress: Progress,
 ) -> None:
     """Write to `target` the networks of `start`, tuned on the groups' seams and on new breaks."""
-    remade = Remaker(Bones(groups, strays))
+    remade = Remaker([*groups, *strays])
     turns = int(np.clip(min(SEAMS_WANTED, 5 * steps) // sum(map(len, groups)), 1, 30))
     progress("Rubbing the joins anew", 0, 1)
-    again = [bone for turn in range(turns) for bone in remade(groups, "seams", turn)]
-    broken = remade([*groups, *strays], "breaks")
+    again = [
+        bone for turn in range(turns) for bone in remade(groups, Remake("seams", apart=turn % 3 == 2), turn)
+    ]
+    broken = remade([*groups, *strays], Remake("breaks", apart=True))
     progress("Rubbing the joins anew", 1, 1)
     sets = [
         (seams, share)
@@ -57,15 +61,19 @@ def tune(
     train_encoder(encoder, sets, steps, batch_size=96, rate=GENTLE_RATE, progress=progress)
     encoder.export(target.encoder)
 
-    trial = trial_of([groups, broken], target.encoder)
-    examples = trial.proposals(range(len(trial.library)), untrained_score, 10)
-    network = SeamNetwork()
-    load_weights(network, start.seam)
-    if examples.right.any() and not examples.right.all():
-        train_seam_network(
-            network, examples.patches, examples.right, steps // 2 + 1, rate=GENTLE_RATE, progress=progress
-        )
-    network.export(target.seam)
+    examples = trial_of([groups, broken], target.encoder).proposals(for_judges)
+    known = known_log_odds(examples) if 0 < examples.right.sum() < len(examples.right) else None
+    for network, picture, before, after in (
+        (SeamNetwork(), "patch", start.seam, target.seam),
+        (StripNetwork(), "strip", start.strip, target.strip),
+    ):
+        load_weights(network, before)
+        if known is not None:
+            pictures, right = examples.views[picture], examples.right
+            train_judge(
+                network, pictures, right, steps // 2 + 1, known=known, rate=GENTLE_RATE, progress=progress
+            )
+        network.export(after)
     # The ranker must be fitted on seams that the networks have not seen, and a collection has too few.
     shutil.copyfile(start.ranker, target.ranker)
     shutil.copyfile(start.context, target.context)

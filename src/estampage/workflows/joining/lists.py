@@ -65,7 +65,7 @@ class Lists:
         )
         # An edit of metadata changes who is within the limits, so limited lists last for one revision.
         scope = [sorted(limits.items()), str(roster.revision)] if limits else []
-        networks = [fingerprint(path) for path in (models.seam, models.ranker)]
+        networks = [fingerprint(path) for path in (models.seam, models.strip, models.ranker)]
         self._shelf = f"join lists {short_hash(str(roster.token), astuple(settings), scope, networks)}"
         self.found: dict[int, np.ndarray] = {}
         self._epochs = np.zeros(len(roster.rows), int)

@@ -1,0 +1,127 @@
+"""More seams from the same bones: bent, broken along real edge curves, worn, and rubbed anew."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from estampage.imaging import masks
+from estampage.imaging.geometry import resample
+from estampage.imaging.simulate import Slab, crack_along_lines, print_pieces, rub_apart, shatter
+from estampage.imaging.simulate.inking import MARGIN_DEPTHS_MM, MARGIN_STEP_MM
+from estampage.imaging.simulate.noise import noise_field
+from estampage.joins.pieces import PX_PER_MM, Piece, outward_normals, smooth_ring, to_canvas
+from estampage.parallel import map_blocks
+from estampage.training.joins.material import Bone, place_prints
+
+SLAB_PX_PER_MM = 5.0
+
+
+@dataclass(frozen=True)
+class Remake:
+    """A way to make new scans of a bone."""
+
+    parted: Literal["seams", "lines", "breaks"]
+    """At its own seams, along the white lines of its rubbing, or by new breaks."""
+    apart: bool = False
+    """Whether the pieces are worn, inked and scaled as if they lay in different collections."""
+
+
+class Remaker:
+    """Remakes bones with the real edges of a set. The same request gives the same pieces."""
+
+    def __init__(self, bones: Sequence[Bone]) -> None:
+        pieces = [one.piece for bone in bones for one in bone]
+        self._curves = edge_curves(pieces, np.random.default_rng(0))
+        self._margins = np.concatenate([margin_of(piece) for piece in pieces])
+
+    def __call__(self, bones: Sequence[Bone], how: Remake, turn: int = 0) -> list[Bone]:
+        def numbered(number: int) -> Bone:
+            seed = [turn, number, how.apart, *how.parted.encode()]
+            return self.one(bones[number], how, np.random.default_rng(seed))
+
+        return list(map_blocks(numbered, range(len(bones))))
+
+    def one(self, bone: Bone, how: Remake, rng: np.random.Generator) -> Bone:
+        slab = _bent(assemble(bone, rng), rng)
+        area_mm2 = np.count_nonzero(slab.labels) / SLAB_PX_PER_MM**2
+        pieces = int(np.clip(round(area_mm2 / rng.uniform(450, 1100)), 2, 60))
+        if how.parted == "lines":
+            slab = crack_along_lines(slab, rng, round(1.6 * pieces))
+        elif how.parted == "breaks":
+            slab = shatter(slab, rng, pieces, curves=self._curves)
+        prints = print_pieces(
+            rub_apart(slab, rng, self._margins) if how.apart else slab,
+            rng,
+            dpi=127,
+            max_turn_degrees=11,
+            scale_error=0.02 if how.apart else 0.01,
+            unevenness=rng.uniform(0, 1),
+        )
+        return place_prints(prints) if len(prints) > 1 else []
+
+
+def assemble(bone: Bone, rng: np.random.Generator) -> Slab:
+    """The pieces in place, the whole mirrored, stretched and sheared at random into another bone."""
+    warp = (
+        np.diag([rng.choice([-1, 1]), 1]) @ (np.eye(2) + rng.normal(0, 0.09, (2, 2))) * rng.uniform(0.85, 1.2)
+    )
+    points = np.vstack([one.pose.apply(one.piece.ring_mm) for one in bone]) @ warp.T * SLAB_PX_PER_MM
+    corner = points.min(axis=0) - 4 * SLAB_PX_PER_MM
+    size = np.ceil(points.max(axis=0) + 4 * SLAB_PX_PER_MM - corner).astype(int).tolist()
+    ink, labels = np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], np.uint8)
+    for label, one in enumerate(bone[:255], 1):
+        matrix = warp @ to_canvas(one.piece, one.pose, SLAB_PX_PER_MM)
+        ring = one.pose.apply(one.piece.ring_mm) @ warp.T * SLAB_PX_PER_MM - corner
+        start, end = (ring.min(axis=0) - 6).astype(int), (ring.max(axis=0) + 6).astype(int)
+        window, box = np.s_[start[1] : end[1], start[0] : end[0]], (end - start).tolist()
+        matrix[:, 2] -= corner + start
+        own = cv2.warpAffine(masks.grow(one.piece.mask, PX_PER_MM / 2), matrix, box, flags=cv2.INTER_NEAREST)
+        labels[window][(own > 0) & (ink[window] < 40)] = label
+        ink[window] = np.maximum(
+            ink[window], cv2.warpAffine(one.piece.ink, matrix, box, flags=cv2.INTER_CUBIC)
+        )
+    return Slab(cv2.convertScaleAbs(ink, alpha=1.15), labels, SLAB_PX_PER_MM)
+
+
+def _bent(slab: Slab, rng: np.random.Generator) -> Slab:
+    """Real seams are few, so each is given a new course. Its gaps and nicks stay as they were."""
+    shape, scale = slab.ink.shape, slab.px_per_mm
+    y, x = np.indices(shape, np.float32)
+    for size_mm, most_mm in ((30, 2.0), (11, 0.5)):
+        shift_px = rng.uniform(0, most_mm) * scale
+        x += shift_px * noise_field(rng, shape, size_mm * scale)
+        y += shift_px * noise_field(rng, shape, size_mm * scale)
+    return Slab(
+        cv2.remap(slab.ink, x, y, cv2.INTER_CUBIC), cv2.remap(slab.labels, x, y, cv2.INTER_NEAREST), scale
+    )
+
+
+def edge_curves(pieces: Sequence[Piece], rng: np.random.Generator) -> list[np.ndarray]:
+    """Stretches of real edges that turn no corner, to break other bones along.
+
+    They are smoothed, or both sides of a new break would share the nicks of one old side.
+    """
+    curves = []
+    for piece in pieces:
+        for _ in range(8):
+            ring = smooth_ring(piece.ring_mm @ [1, 1j], rng.uniform(0, 3))
+            stretch = np.roll(ring, rng.integers(len(ring)))[: rng.integers(16, 70)]
+            if abs(stretch[-1] - stretch[0]) > 0.85 * np.abs(np.diff(stretch)).sum():
+                curves.append(np.column_stack([stretch.real, stretch.imag]))
+    return curves
+
+
+def margin_of(piece: Piece) -> np.ndarray:
+    """How a real piece's ink ends, all round it: a strip for `rub_apart`."""
+    course = smooth_ring(piece.ring_mm @ [1, 1j], 1.5)
+    ring = resample(np.column_stack([course.real, course.imag]), MARGIN_STEP_MM)
+    at = ring[:, None] - outward_normals(ring)[:, None] * MARGIN_DEPTHS_MM[:, None] - piece.corner_mm
+    ink = cv2.remap(piece.ink, *(at * PX_PER_MM).astype(np.float32).transpose(2, 0, 1), cv2.INTER_LINEAR)
+    kept = (ink / max(50, np.quantile(ink[:, -1], 0.6))).clip(0, 1)
+    # Further in, the strip would bring its own strokes along.
+    return np.asarray(
+        1 - (1 - kept) * ((MARGIN_DEPTHS_MM[-1] - MARGIN_DEPTHS_MM) / 1.5).clip(0, 1), np.float32
+    )
