@@ -1,5 +1,7 @@
 """The `estampage` command."""
 
+import atexit
+import gc
 import io
 import sqlite3
 import sys
@@ -42,6 +44,9 @@ app.add_typer(train, name="train")
 
 def main() -> None:
     """Run a command; report what a user can put right in one line."""
+    # The libraries make many lasting objects. Sweeping them would take a third of a short search.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every console can show every id.
