@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from estampage.duplicates.features import unit
-from estampage.duplicates.index import EXACT_BELOW, PointIndex
+from estampage.duplicates.index import EXACT_BELOW, PointIndex, Shortlist
+from estampage.duplicates.search import EXAMINED, worth_examining
 
 POINTS = 200
 
@@ -40,3 +41,20 @@ def test_only_allowed_scans_are_listed():
     index, points, vectors = invented(10)
     shortlist = index.search(points[2], np.stack([vectors[2]] * 2), np.arange(10) != 2, top=50)
     assert set(shortlist.scans) == set(range(10)) - {2}
+
+
+def test_an_upright_pose_outvotes_a_sideways_one_with_a_few_more_points():
+    index, points, vectors = invented(10)
+    sideways = points[3, :15, [1, 0, 2, 3]].T * [-1, 1, 1, 1] + [0, 0, 0, np.pi / 2]
+    query = np.concatenate([points[7, :12], sideways]).astype(np.float32)
+    plain = np.concatenate([vectors[7, :12], vectors[3, :15]])
+    shortlist = index.search(query, np.stack([plain, -plain]), np.ones(10, bool), top=5)
+    assert shortlist.scans[:2].tolist() == [7, 3]
+    assert shortlist.guess(1).turn == pytest.approx(np.pi / 2, abs=0.02)
+
+
+@pytest.mark.parametrize(("queries", "examined"), [(1, max(EXAMINED)), (300, min(EXAMINED))])
+def test_a_small_search_looks_further_down_its_lists(queries, examined):
+    weak = Shortlist(np.arange(80), np.ones(80), np.zeros(80, bool), np.ones(80, complex), np.full(80, 2400))
+    shortlists = {f"query {number}": weak for number in range(queries)}
+    assert len(worth_examining(shortlists, [str(scan) for scan in range(80)])) == queries * examined

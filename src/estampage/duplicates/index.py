@@ -20,8 +20,9 @@ EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
 TURN_HANDICAP = 0.6
-"""Few prints are upside down, but any two straight edges match when one is."""
-MIRROR_HANDICAP = 0.8
+"""Books print bones upright, and chance has five times as many ways to match them turned."""
+UPRIGHT_RADIANS = math.radians(35)
+MIRROR_HANDICAP = 0.6
 """Mirrored prints are rare, and a shell's left half is much like its right."""
 
 
@@ -174,7 +175,8 @@ def _count_agreeing(
                     votes += weights[other] * min(1.0, 0.3 + length / (10 * scale))
                     pose_sum += weights[other] * (step_a * step_b.conjugate() + pose * 9 * scale**2)
                     spread += weights[other] * (_squared(step_b) + 9 * scale**2)
-            if pose_sum.real < 0 and not mirrored[group]:
+            # A mirrored pose flips top to bottom, so it is upright at half a turn.
+            if abs(cmath.phase(-pose_sum if mirrored[group] else pose_sum)) > UPRIGHT_RADIANS:
                 votes *= TURN_HANDICAP
             if votes > most[group]:
                 most[group], agreed[group] = votes, pose_sum / spread

@@ -12,7 +12,10 @@ from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 
 BLOCK = 16
-ALWAYS_EXAMINED = 4
+EXAMINED = (4, 50)
+"""How many of each shortlist's head are examined, in the largest search and in the smallest."""
+POINTS_TO_EXAMINE = 1_700_000
+"""About ten seconds' work, which a small search spends on looking further down its lists."""
 CONVINCING_VOTES = 0.008
 """For each point. A scan with so many is examined however many stand before it: one bone may hold many."""
 
@@ -71,14 +74,14 @@ def retrieve(
     return shortlists
 
 
-def worth_examining(
-    shortlists: Mapping[str, Shortlist], indexed: Sequence[str], *, at_least: int = ALWAYS_EXAMINED
-) -> Guesses:
+def worth_examining(shortlists: Mapping[str, Shortlist], indexed: Sequence[str]) -> Guesses:
     """The head of each shortlist, as sorted pairs of keys, each with its best plain and mirrored guess."""
+    points = sum(int(shortlist.sizes.max(initial=0)) for shortlist in shortlists.values())
+    head = np.clip(POINTS_TO_EXAMINE // max(1, points), *EXAMINED)
     best: dict[tuple[str, str], dict[bool, tuple[float, Guess]]] = defaultdict(dict)
     for key, shortlist in shortlists.items():
         convincing = shortlist.votes > CONVINCING_VOTES * shortlist.sizes
-        for place in np.flatnonzero(convincing | (np.arange(len(convincing)) < at_least)).tolist():
+        for place in np.flatnonzero(convincing | (np.arange(len(convincing)) < head)).tolist():
             other, guess = indexed[shortlist.scans[place]], shortlist.guess(place)
             votes = shortlist.votes[place]
             pair, guess = ((key, other), guess) if key < other else ((other, key), guess.inverse())

@@ -16,8 +16,9 @@ from estampage.imaging.outlines import find_outlines
 
 ZOOM = 0.55
 """Working pixels per original pixel: a sign scanned at 300 dpi becomes about 40 across."""
-SIZE_PX = (140, 760)
+SIZE_PX = (85, 760)
 """The root of the bone's working area is kept within these bounds."""
+AMPLE_PX = 140
 LONGEST_PX = 1600
 MARGIN_PX = 12
 
@@ -61,7 +62,7 @@ def cut_out(grey: np.ndarray, rings_px: Sequence[np.ndarray] = ()) -> Cutout | N
         return None
     corners = np.concatenate(rings_px)
     size = math.sqrt(sum(cv2.contourArea(ring.astype(np.float32)) for ring in rings_px))
-    zoom = min(float(np.clip(ZOOM * size, *SIZE_PX)) / size, LONGEST_PX / np.ptp(corners, axis=0).max())
+    zoom = min(_working_size(size) / size, LONGEST_PX / np.ptp(corners, axis=0).max())
     x1, y1 = np.maximum(corners.min(axis=0) - MARGIN_PX / zoom, 0).astype(int)
     x2, y2 = (corners.max(axis=0) + MARGIN_PX / zoom).astype(int) + 1
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
@@ -71,6 +72,11 @@ def cut_out(grey: np.ndarray, rings_px: Sequence[np.ndarray] = ()) -> Cutout | N
     to_original = np.array([[1 / zoom, 0, corner[0]], [0, 1 / zoom, corner[1]], [0, 0, 1]])
     negative = found.dark_ground and found.medium != "photograph"
     return Cutout(255 - small if negative else small, bone, to_original, found.medium != "rubbing")
+
+
+def _working_size(size_px: float) -> float:
+    """A small bone is shrunk less, but hardly enlarged: a chip must keep the scale of the bone it left."""
+    return float(np.clip(max(ZOOM * size_px, min(size_px, AMPLE_PX)), *SIZE_PX))
 
 
 def trace(cutout: Cutout) -> Tracing:

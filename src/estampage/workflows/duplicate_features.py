@@ -18,7 +18,7 @@ from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 from estampage.workflows.outlines import scan_outlines, scan_picture
 
-VERSION = 1
+VERSION = 2
 """Of the tracing and the keypoints."""
 RETRAIN_AT_GROWTH = 2
 

@@ -177,7 +177,7 @@ def find_picture(
     shortlist = index.search(
         features.points, method.vectors(features), present, top=max(top, SHORTEST_SHORTLIST)
     )
-    guesses = worth_examining({PICTURE: shortlist}, index.keys, at_least=SHORTEST_SHORTLIST)
+    guesses = worth_examining({PICTURE: shortlist}, index.keys)
     blocks = verify(
         method, guesses, lambda key: features if key == PICTURE else described.load(key), progress
     )
