@@ -41,6 +41,14 @@ def test_a_negative_is_the_same_bone(prints):
     assert relation(prints.rubbing(1), 255 - prints.rubbing(1)) == "same"
 
 
+def test_a_little_stretch_is_forgiven_but_not_much(prints):
+    rubbing = prints.rubbing(1)
+    slightly, badly = (examined(rubbing, cv2.resize(rubbing, None, fx=1, fy=fy)) for fy in (1.08, 1.3))
+    assert slightly.relation == "same"
+    assert badly.evidence.agreeing > 0.5
+    assert badly.relation == ""
+
+
 def test_parts_are_contained_or_overlap(prints):
     whole, left, right = (prints.rubbing(2, columns) for columns in (np.s_[:], np.s_[:380], np.s_[220:]))
     assert relation(left, whole) == "contained"

@@ -16,6 +16,8 @@ JUDGE = "duplicate_judge.json"
 VERIFIED_SCORE = 3.0
 PLAUSIBLE_SCORE = -2.0
 """Below this, the pose is most likely wrong even if the two are one bone."""
+MOST_STRETCH = 0.2
+"""The score is fitted up to here. Stretched further, any two bones with one formula may be made to agree."""
 WHOLLY = 0.82
 """A bone counts as lying inside the other if this share of it does: edges chip, and ink stops short."""
 RELATIONS = {"same": "=", "contained": "<", "contains": ">", "overlapping": "~"}
@@ -98,7 +100,7 @@ def score(seen: Evidence) -> float:
     """
     weights = _weights()
     odds = weights["intercept"] + sum(weights[name] * value for name, value in terms(seen).items())
-    if seen.agreeing >= (0.15 if seen.edge >= 0.8 else 0.35):
+    if seen.stretch < MOST_STRETCH and seen.agreeing >= (0.15 if seen.edge >= 0.8 else 0.35):
         return odds
     return VERIFIED_SCORE - float(np.logaddexp(0, VERIFIED_SCORE - odds))
 

@@ -13,7 +13,7 @@ from estampage.duplicates import search
 from estampage.duplicates.evidence import Evidence
 from estampage.duplicates.features import Features, Method
 from estampage.duplicates.tracing import cut_out
-from estampage.duplicates.verdicts import Finding, terms
+from estampage.duplicates.verdicts import MOST_STRETCH, Finding, terms
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.sources import look_alike, three_prints
 
@@ -72,7 +72,7 @@ def examined_pairs(
 def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
     """Write each term's weight in a logistic regression."""
     # A few shells stand twice in the data, each time sheared differently. They would pass for wrong pairs.
-    pairs = [pair for pair in pairs if pair[0].stretch < 0.2]
+    pairs = [pair for pair in pairs if pair[0].stretch < MOST_STRETCH]
     rows = [terms(evidence) for evidence, _ in pairs]
     model = LogisticRegression(C=3, max_iter=2000).fit(
         [list(row.values()) for row in rows], [right for _, right in pairs]
