@@ -1,12 +1,13 @@
 """How the join search grows: `shells-test`, then ten times as many, then a book against 40,000.
 
-python benchmarks/join_scale.py DATA WORK tenfold exhaustive corpus book
+python benchmarks/join_scale.py DATA WORK tenfold exhaustive corpus book everything
 
 The added fragments are simulated. Each stage builds on the ones before, in the folder WORK.
 """
 
 import argparse
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -142,8 +143,18 @@ def book(options: argparse.Namespace) -> dict:
     }
 
 
+def everything(options: argparse.Namespace) -> dict:
+    """All pairs of the corpus and the book, with nothing kept from the earlier searches."""
+    bones = options.work / "bones"
+    with Collection(bones) as collection:
+        library, fragments = prepare(collection).folder, len(collection.scans())
+    shutil.rmtree(library)
+    seconds = estampage("join", bones, "--csv", options.work / "everything.csv")
+    return {"fragments": fragments, "all_pairs_s": seconds, "peak_gb": peak_gb()}
+
+
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (tenfold, exhaustive, corpus, book)}
+    stages = {stage.__name__: stage for stage in (tenfold, exhaustive, corpus, book, everything)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
