@@ -49,8 +49,13 @@ class JoinModels:
 
     @classmethod
     def within(cls, folder: Path) -> "JoinModels":
-        networks = ("edge_encoder", "seam_network", "strip_network", "join_ranker")
-        return cls(*(folder / f"{name}.onnx" for name in networks), folder / "join_context.json")
+        return cls(
+            encoder=folder / "edge_encoder.onnx",
+            seam=folder / "seam_network.onnx",
+            strip=folder / "strip_network.onnx",
+            ranker=folder / "join_ranker.onnx",
+            context=folder / "join_context.json",
+        )
 
 
 SHIPPED = JoinModels.within(shipped("edge_encoder.onnx").parent)

@@ -4,7 +4,7 @@ import estampage
 from estampage.errors import EstampageError
 from estampage.joins.search import SHIPPED
 from estampage.workflows.joining.preparing import collection_models
-from estampage.workflows.joining.tuning import forget_tuning, tune_joins
+from estampage.workflows.joining.tuning import Tuning, forget_tuning, tune_joins
 
 
 def test_tuning_needs_joins(searched):
@@ -12,15 +12,23 @@ def test_tuning_needs_joins(searched):
         tune_joins(searched)
 
 
-def test_a_collection_uses_its_tuned_models_until_they_are_forgotten(searched, is_right):
+@pytest.mark.parametrize(("tuned", "adopted"), [(0.7, True), (0.58, True), (0.5, False)])
+def test_tuned_models_are_adopted_unless_clearly_worse(tuned, adopted):
+    assert Tuning(groups=30, queries=20, shipped=0.6, tuned=tuned).adopted == adopted
+
+
+def test_a_collection_uses_its_tuned_models_until_they_are_forgotten(searched, is_right, monkeypatch):
+    # With two queries set aside, one near tie would decide whether the models are adopted.
+    monkeypatch.setattr("estampage.workflows.joining.tuning.CLEARLY_WORSE", 1)
     taken = set()
     for join in estampage.stored_joins(searched).best():
-        ids = {join.a.fragment, join.b.fragment}
-        if len(taken) < 8 and is_right(join) and not ids & taken:
+        ids = join.a.fragment, join.b.fragment
+        if len(taken) < 8 and is_right(join) and taken.isdisjoint(ids):
             estampage.accept(searched, *ids)
-            taken |= ids
+            taken.update(ids)
     result = tune_joins(searched, steps=4)
-    assert (result.groups, result.queries, result.adopted) == (3, 2, True)
+    assert (result.groups, result.queries) == (3, 2)
+    assert result.tuned > 0.2
     assert collection_models(searched).encoder.read_bytes() != SHIPPED.encoder.read_bytes()
 
     results = estampage.find_joins(searched)
