@@ -12,14 +12,17 @@ def test_tuning_needs_joins(searched):
         tune_joins(searched)
 
 
-@pytest.mark.parametrize(("tuned", "adopted"), [(0.7, True), (0.58, True), (0.5, False)])
-def test_tuned_models_are_adopted_unless_clearly_worse(tuned, adopted):
-    assert Tuning(groups=30, queries=20, shipped=0.6, tuned=tuned).adopted == adopted
+@pytest.mark.parametrize(
+    ("tuned", "queries", "adopted"),
+    [(0.7, 600, True), (0.58, 20, True), (0.58, 600, False), (0.5, 20, False)],
+)
+def test_tuned_models_are_adopted_unless_worse_by_more_than_chance(tuned, queries, adopted):
+    assert Tuning(groups=30, queries=queries, shipped=0.6, tuned=tuned).adopted == adopted
 
 
 def test_a_collection_uses_its_tuned_models_until_they_are_forgotten(searched, is_right, monkeypatch):
-    # With two queries set aside, one near tie would decide whether the models are adopted.
-    monkeypatch.setattr("estampage.workflows.joining.tuning.CLEARLY_WORSE", 1)
+    # With two queries set aside, a near tie could decide whether the models are adopted.
+    monkeypatch.setattr("estampage.workflows.joining.tuning.CHANCE_CHANGE", 2)
     taken = set()
     for join in estampage.stored_joins(searched).best():
         ids = join.a.fragment, join.b.fragment

@@ -16,7 +16,8 @@ from estampage.workflows.joining.preparing import prepare, tuned_folder
 
 FEWEST_GROUPS = 4
 MOST_STRAYS = 1000
-CLEARLY_WORSE = 0.05
+CHANCE_CHANGE = 0.2
+"""Roughly how far one query's reciprocal rank moves between two equally good models."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Tuning:
 
     @property
     def adopted(self) -> bool:
-        return self.tuned >= self.shipped - CLEARLY_WORSE
+        return self.tuned >= self.shipped - CHANCE_CHANGE / max(1, self.queries) ** 0.5
 
 
 def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress = silent) -> Tuning:
