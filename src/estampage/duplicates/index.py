@@ -20,7 +20,7 @@ EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
 TURN_HANDICAP = 0.6
-"""Books print bones upright, and chance has five times as many ways to match them turned."""
+"""Books print bones upright, and chance has four times as many ways to match them turned."""
 UPRIGHT_RADIANS = math.radians(35)
 MIRROR_HANDICAP = 0.6
 """Mirrored prints are rare, and a shell's left half is much like its right."""

@@ -19,6 +19,7 @@ ZOOM = 0.55
 SIZE_PX = (85, 760)
 """The root of the bone's working area is kept within these bounds."""
 AMPLE_PX = 140
+"""No bone is shrunk below this size."""
 LONGEST_PX = 1600
 MARGIN_PX = 12
 
