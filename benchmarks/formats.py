@@ -19,8 +19,8 @@ from reportlab.pdfgen.canvas import Canvas
 from estampage.collection import Collection
 from estampage.exchange.lettering import draw_centred
 from estampage.imaging.opening import find_pictures
-from estampage.workflows.add import add
-from estampage.workflows.listing import list_scans
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.listing import list_scans
 
 POINTS_PER_PX = 72 / 300
 TOLERANCE_MM = 1.0

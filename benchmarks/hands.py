@@ -187,7 +187,7 @@ def speed(data: Path, out: Path) -> None:
     source = read_table(data / "hands/omniglot/samples.csv")
     rows = [{**row, "file": row.path().resolve()} for row in source if row["script"] == "Korean"][:500]
     write_table(out / "speed.csv", source.columns, rows)
-    opening = "import sys, estampage.workflows.hand_samples as s\n"
+    opening = "import sys, estampage.workflows.hands.samples as s\n"
     opening += "for entry in s.table_entries(sys.argv[1], []): entry.open()"
     command = ["-m", "estampage", "hands", out / "speed.csv", "--by", "writer"]
     seconds = []

@@ -19,13 +19,13 @@ from estampage.collection import Collection
 from estampage.exchange.tables import read_table, write_table
 from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.imaging.simulate import Slab, print_pieces, shatter, simulate_bone
-from estampage.joins.index import Finder
-from estampage.joins.query import seam_pose, stretch
-from estampage.joins.ranking import own_score
+from estampage.joins.edges.index import Finder
+from estampage.joins.ranking.pairs import own_score
+from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SearchSettings, search_piece
 from estampage.parallel import map_blocks
-from estampage.workflows.joining.preparing import prepare
-from estampage.workflows.joining.search import stored_joins
+from estampage.workflows.joins.preparing import prepare
+from estampage.workflows.joins.search import stored_joins
 
 DPI = 120
 CORPUS, BOOK, WITH_PARTNERS = 40_000, 2_000, 200

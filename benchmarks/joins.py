@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from estampage.collection import Collection
-from estampage.joins import eem
+from estampage.joins.edges import eem
 from estampage.parallel import map_blocks
-from estampage.workflows.joining.preparing import prepare
+from estampage.workflows.joins.preparing import prepare
 
 
 def estampage(*arguments: object) -> float:

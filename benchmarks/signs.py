@@ -22,8 +22,8 @@ from estampage.signs.catalogue import Catalogue
 from estampage.signs.encoder import Encoder
 from estampage.signs.hoosc import Hoosc
 from estampage.signs.isomap import Isomap
-from estampage.workflows.detect import detect_files
-from estampage.workflows.identify import prepare_identifier
+from estampage.workflows.signs.detect import detect_files
+from estampage.workflows.signs.identify import prepare_identifier
 
 DRAWINGS = "oracle-drawings/catalogue.csv"
 TASKS = [

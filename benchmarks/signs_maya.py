@@ -12,7 +12,7 @@ from estampage.signs.encoder import Encoder
 from estampage.signs.hoosc import Hoosc
 from estampage.signs.labels import Lexicon
 from estampage.training.signs import media
-from estampage.workflows.identify import prepare_identifier
+from estampage.workflows.signs.identify import prepare_identifier
 
 
 def distorted(image: np.ndarray, rng: np.random.Generator, medium: str = "drawing") -> np.ndarray:

@@ -19,10 +19,10 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from estampage.collection import Collection, scan_key
-from estampage.workflows.add import add
-from estampage.workflows.arrangements import warm_up
-from estampage.workflows.joining.search import find_edge_partners
-from estampage.workflows.outlines import remember_outlines, scan_outlines
+from estampage.workflows.joins.search import find_edge_partners
+from estampage.workflows.light_table.arrangements import warm_up
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.outlines import remember_outlines, scan_outlines
 
 FRAGMENTS, PIECES, EDGES, VERDICTS = 10_000, 30, 12, 24
 EDGE_MM = 30

@@ -27,8 +27,8 @@ def simulated(tmp_path_factory):
 @pytest.fixture(scope="session")
 def searched_folder(simulated, tmp_path_factory):
     from estampage.collection import Collection
-    from estampage.workflows.add import add
-    from estampage.workflows.joining.search import find_joins
+    from estampage.workflows.joins.search import find_joins
+    from estampage.workflows.scans.add import add
 
     folder = tmp_path_factory.mktemp("searched")
     with Collection(folder, create=True) as collection:

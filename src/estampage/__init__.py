@@ -8,37 +8,41 @@ with estampage.Collection("bones", create=True) as bones:
     joins.write_report("joins.html")
 """
 
+import os
 from importlib import import_module
 from typing import Any
+
+# ONNX Runtime reads this once, as it loads. Workers inherit it, or import this package first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Each public name, and the module that it is loaded from on first use.
 _PUBLIC = {
     "Collection": "collection",
     "EstampageError": "errors",
-    "add": "workflows.add",
-    "list_scans": "workflows.listing",
-    "remove": "workflows.listing",
-    "find_joins": "workflows.joining.search",
-    "find_edge_partners": "workflows.joining.search",
-    "stored_joins": "workflows.joining.search",
-    "accept": "workflows.joining.by_name",
-    "reject": "workflows.joining.by_name",
-    "retract_join": "workflows.joining.decisions",
-    "import_known_joins": "workflows.joining.known",
-    "tune_joins": "workflows.joining.tuning",
-    "find_duplicates": "workflows.duplicates",
-    "find_picture": "workflows.duplicates",
-    "decide_duplicate": "workflows.duplicate_links",
+    "add": "workflows.scans.add",
+    "list_scans": "workflows.scans.listing",
+    "remove": "workflows.scans.listing",
+    "find_joins": "workflows.joins.search",
+    "find_edge_partners": "workflows.joins.search",
+    "stored_joins": "workflows.joins.search",
+    "accept": "workflows.joins.by_name",
+    "reject": "workflows.joins.by_name",
+    "retract_join": "workflows.joins.decisions",
+    "import_known_joins": "workflows.joins.known",
+    "tune_joins": "workflows.joins.tuning",
+    "find_duplicates": "workflows.duplicates.search",
+    "find_picture": "workflows.duplicates.search",
+    "decide_duplicate": "workflows.duplicates.links",
     "read_catalogue": "exchange.sign_files",
     "read_queries": "exchange.sign_files",
-    "prepare_identifier": "workflows.identify",
+    "prepare_identifier": "workflows.signs.identify",
     "detect_signs": "signs.detection",
-    "compare_hands": "workflows.hands",
+    "compare_hands": "workflows.hands.compare",
     "Question": "hands.study",
     "export_plate": "workflows.exporting.plates",
     "export_decisions": "workflows.exporting.decisions",
     "import_files": "workflows.importing.files",
-    "check": "workflows.check",
+    "check": "workflows.scans.check",
 }
 __all__ = list(_PUBLIC)
 

@@ -4,6 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
@@ -29,7 +30,7 @@ def map_blocks(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterat
     pool, ahead = ThreadPoolExecutor(workers), deque[Future[Result]]()
     try:
         for block in blocks:
-            ahead.append(pool.submit(work, block))
+            ahead.append(pool.submit(copy_context().run, work, block))
             if len(ahead) > 8 * workers:
                 yield ahead.popleft().result()
         while ahead:

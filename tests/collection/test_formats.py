@@ -7,11 +7,11 @@ import pytest
 
 from estampage.collection import Collection
 from estampage.collection.schema import MIGRATIONS
-from estampage.workflows.add import add
-from estampage.workflows.check import check
-from estampage.workflows.joining.verdicts import read_verdicts
-from estampage.workflows.outlines import scan_outlines
-from estampage.workflows.signs import placed_signs
+from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.check import check
+from estampage.workflows.scans.outlines import scan_outlines
+from estampage.workflows.signs.reading import placed_signs
 
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))

@@ -4,12 +4,12 @@ import pytest
 
 from estampage.collection import pair_subject
 from estampage.errors import EstampageError
-from estampage.workflows.duplicate_candidates import stored_duplicates
-from estampage.workflows.duplicate_links import decide_duplicate, decide_fragments, side_by_side
-from estampage.workflows.duplicate_reports import duplicate_overlay
-from estampage.workflows.duplicates import find_duplicates, find_picture
-from estampage.workflows.joining.search import find_joins
-from estampage.workflows.outlines import correct_outlines
+from estampage.workflows.duplicates.candidates import stored_duplicates
+from estampage.workflows.duplicates.links import decide_duplicate, decide_fragments, side_by_side
+from estampage.workflows.duplicates.reports import duplicate_overlay
+from estampage.workflows.duplicates.search import find_duplicates, find_picture
+from estampage.workflows.joins.search import find_joins
+from estampage.workflows.scans.outlines import correct_outlines
 
 EXPECTED = {("enlarged", "old1"): "same", ("left", "old2"): "contained", ("old2", "right"): "contains"}
 

@@ -9,9 +9,9 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.hands.study import Question
 from estampage.signs.catalogue import box_polygon
-from estampage.workflows.add import add
-from estampage.workflows.hands import collection_choices, compare_collection, compare_hands
-from estampage.workflows.sign_edits import add_sign
+from estampage.workflows.hands.compare import collection_choices, compare_collection, compare_hands
+from estampage.workflows.scans.add import add
+from estampage.workflows.signs.edits import add_sign
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from estampage.errors import EstampageError
-from estampage.hands import verdicts
+from estampage.hands import wording
 from estampage.hands.attribution import attribute
 from estampage.hands.clustering import cluster
 from estampage.hands.comparison import Comparison
@@ -38,7 +38,7 @@ def test_a_planted_slant_is_found_and_named(slanted_hands):
 def test_brightness_alone_is_flagged(alike):
     found = study(altered(alike, "left", lambda grey: grey // 4 * 3), BY_HAND)
     assert found.comparison.verdict == "brightness_only"
-    assert "only in brightness" in verdicts.headline(found)
+    assert "only in brightness" in wording.headline(found)
 
 
 def test_scans_at_another_resolution_never_pass_for_another_hand(alike):
@@ -85,7 +85,7 @@ def test_rubbings_are_not_attributed_to_pen_references(slanted_hands, write):
 
     result = study(slanted_hands + altered(write([("", {})] * 2, seed=1), "", rubbed), BY_HAND).attribution
     assert result.obstacle == "unknowns_unlike" and set(result.groups) == {None}
-    assert "cannot tell" in verdicts.attribution_lines(result)[0]
+    assert "cannot tell" in wording.attribution_lines(result)[0]
 
 
 def test_the_share_allows_for_the_classifiers_mistakes():
@@ -116,7 +116,7 @@ def test_true_clusters_are_stable_and_a_long_cloud_is_not():
 def test_without_labels_clusters_are_set_beside_the_columns(write):
     found = study(write([("thin", {"width": 1})] * 3 + [("thick", {"width": 5})] * 3), Question(clusters=2))
     assert found.clustering.stable
-    assert "They follow hand (agreement 1.00)." in verdicts.evidence(found)
+    assert "They follow hand (agreement 1.00)." in wording.evidence(found)
 
 
 def test_flips_are_refused_for_handedness(slanted_hands):

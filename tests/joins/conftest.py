@@ -5,9 +5,9 @@ import pytest
 
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.simulate import print_pieces, shatter, simulate_bone
-from estampage.joins.library import Library
+from estampage.joins.edges.library import Library
 from estampage.joins.pieces import cut_pieces
-from estampage.joins.query import seam_pose, stretch
+from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SHIPPED
 
 

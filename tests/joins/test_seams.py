@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estampage.imaging.geometry import Outline, Pose
-from estampage.joins.edge_features import EVEN_CHANNELS, measure_edge
-from estampage.joins.evidence import COLUMNS
-from estampage.joins.library import Library
+from estampage.joins.edges.features import EVEN_CHANNELS, measure_edge
+from estampage.joins.edges.library import Library
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces
-from estampage.joins.query import Query, seam_pose
+from estampage.joins.seams.evidence import COLUMNS
+from estampage.joins.seams.query import Query, seam_pose
+from estampage.joins.seams.strips import DEPTHS_MM
 from estampage.joins.search import SHIPPED
-from estampage.joins.strips import DEPTHS_MM
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])

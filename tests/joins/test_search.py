@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from estampage.joins import index
+from estampage.joins.edges import index
+from estampage.joins.edges.index import Finder, build_finder
+from estampage.joins.edges.library import Library
 from estampage.joins.groups import distances_mm
-from estampage.joins.index import Finder, build_finder
-from estampage.joins.library import Library
-from estampage.joins.ranking import own_score
+from estampage.joins.ranking.pairs import own_score
 from estampage.joins.search import SHIPPED, SearchSettings, search_piece
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from estampage.joins.traits import read_traits
+from estampage.joins.ranking.traits import read_traits
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from estampage.signs.catalogue import Catalogue, Sign
 from estampage.signs.context import Context
 from estampage.signs.labels import Lexicon
-from estampage.workflows.identify import coverage, prepare_identifier
+from estampage.workflows.signs.identify import coverage, prepare_identifier
 
 
 def context_of(lines, labels="abcde"):

@@ -7,7 +7,7 @@ from PIL import Image
 from estampage.errors import EstampageError
 from estampage.exchange.sign_files import read_catalogue, read_corpus, read_queries
 from estampage.signs.catalogue import texts_of
-from estampage.workflows.identify import prepare_identifier
+from estampage.workflows.signs.identify import prepare_identifier
 
 
 def table(folder, text, encoding="utf-8"):

@@ -12,7 +12,7 @@ from estampage.signs.encoder import Encoder
 from estampage.signs.framing import frame
 from estampage.signs.hoosc import Hoosc
 from estampage.signs.isomap import Isomap, votes
-from estampage.workflows.identify import prepare_identifier
+from estampage.workflows.signs.identify import prepare_identifier
 
 every_method = pytest.mark.parametrize("method", [Encoder, Hoosc, Isomap])
 

@@ -6,10 +6,10 @@ from PIL import Image
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.signs.catalogue import Catalogue, box_polygon
-from estampage.workflows import sign_edits as edits
-from estampage.workflows.sign_catalogue import choose_catalogue
-from estampage.workflows.sign_search import occurrences_of_label, occurrences_of_picture, occurrences_of_sign
-from estampage.workflows.signs import read_scan, read_scans, scan_signs, transcription
+from estampage.workflows.signs import edits
+from estampage.workflows.signs.catalogue import choose_catalogue
+from estampage.workflows.signs.reading import read_scan, read_scans, scan_signs, transcription
+from estampage.workflows.signs.search import occurrences_of_label, occurrences_of_picture, occurrences_of_sign
 
 
 @pytest.fixture

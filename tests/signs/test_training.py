@@ -11,7 +11,7 @@ from estampage.signs.encoder import Encoder
 from estampage.training.signs import detector, encoder, grounds, media, pages, tuning
 from estampage.training.signs.networks import SignDetector
 from estampage.training.signs.saving import saved_weights
-from estampage.workflows.train_signs import train_signs
+from estampage.workflows.signs.tuning import train_signs
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from estampage.collection import Collection
 from estampage.web.server import address_of, listen, make_server
 from estampage.web.workbench import Workbench
-from estampage.workflows.add import add
+from estampage.workflows.scans.add import add
 
 PATIENCE_MS = 90_000  # The first search compiles its code.
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from estampage.collection import Collection
-from estampage.workflows import scan_edits
-from estampage.workflows.outlines import mark_rim, scan_outlines, scan_rim_mm
+from estampage.workflows.scans import edits as scan_edits
+from estampage.workflows.scans.outlines import mark_rim, scan_outlines, scan_rim_mm
 
 MARKUP = """<img src=x onerror="document.title='run'">&amp;{0}"""
 DROP = """(files) => {

@@ -4,11 +4,11 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from estampage.workflows.add import add
-from estampage.workflows.joining.decisions import accept_join
-from estampage.workflows.joining.search import stored_joins
-from estampage.workflows.joining.verdicts import Standing, read_verdicts
-from estampage.workflows.outlines import scan_picture
+from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.verdicts import JoinRecord, read_verdicts
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.outlines import scan_picture
 
 TITLE = ".evidence h2"
 
@@ -65,7 +65,7 @@ def test_a_stale_tab_does_not_overwrite_a_verdict(visit, searched):
     tab.keys("r")
     tab.told("decided elsewhere meanwhile: it is now accepted")
     expect(tab.locator(TITLE)).not_to_have_text(title(join))
-    assert Standing(searched).status(join.a.fragment, join.b.fragment) == "accepted"
+    assert JoinRecord(searched).status(join.a.fragment, join.b.fragment) == "accepted"
 
 
 def test_the_reverses_stand_beside_a_join_and_the_evidence_is_chinese(visit, searched, tmp_path):
@@ -116,7 +116,7 @@ def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(visit, bones, tm
     expect(tab.locator(".queue small")).to_have_text(["Deferred"])
     tab.click("Accept")
     tab.told("as duplicates")
-    assert Standing(bones).are_duplicates("again", largest.fragment)
+    assert JoinRecord(bones).are_duplicates("again", largest.fragment)
 
 
 def test_an_accepted_group_is_shown_and_comes_whole_onto_the_table(visit, searched):

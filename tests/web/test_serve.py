@@ -10,7 +10,7 @@ from estampage.cli.main import app
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.web import server
-from estampage.workflows.light_tables import light_tables, save_light_table
+from estampage.workflows.light_table.tables import light_tables, save_light_table
 
 
 def test_the_command_serves_a_new_collection_on_loopback(tmp_path):

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from estampage.collection import Collection
 from estampage.signs.catalogue import box_polygon
-from estampage.workflows.add import add
-from estampage.workflows.sign_edits import add_sign, confirm_sign
-from estampage.workflows.signs import placed_signs
+from estampage.workflows.scans.add import add
+from estampage.workflows.signs.edits import add_sign, confirm_sign
+from estampage.workflows.signs.reading import placed_signs
 
 STROKES = {
     "田": [[0, 0, 8, 0, 8, 8, 0, 8, 0, 0], [4, 0, 4, 8], [0, 4, 8, 4]],

@@ -9,11 +9,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from estampage.imaging.geometry import Pose
-from estampage.workflows.add import add
-from estampage.workflows.joining.search import stored_joins
-from estampage.workflows.joining.verdicts import read_verdicts
-from estampage.workflows.light_tables import light_tables
-from estampage.workflows.outlines import scan_outlines, scan_picture
+from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.light_table.tables import light_tables
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.outlines import scan_outlines, scan_picture
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from PIL import Image, ImageDraw
 
 from estampage.collection import Collection
 from estampage.imaging.geometry import Pose
-from estampage.workflows.add import add
-from estampage.workflows.joining.decisions import accept_join
+from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.scans.add import add
 
 
 @pytest.fixture

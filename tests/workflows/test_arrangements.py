@@ -2,10 +2,10 @@ import pytest
 
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.arrangements import laid_joins, record_arrangement
-from estampage.workflows.joining.assemblies import Placement, assemblies
-from estampage.workflows.joining.verdicts import read_verdicts
-from estampage.workflows.scan_pictures import scan_part
+from estampage.workflows.joins.assemblies import Placement, assemblies
+from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
+from estampage.workflows.scans.pictures import scan_part
 
 
 def with_stray(collection, pose):

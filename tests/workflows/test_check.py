@@ -2,8 +2,8 @@ import os
 import shutil
 
 from estampage.collection import Collection
-from estampage.workflows.add import add
-from estampage.workflows.check import check
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.check import check
 
 
 def test_a_sound_collection_is_left_alone(joined):

@@ -16,8 +16,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 from estampage.collection import Collection
 from estampage.exchange.tables import read_table
-from estampage.workflows.add import add
-from estampage.workflows.check import check
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.check import check
 
 needs_limits = pytest.mark.skipif(sys.platform != "linux", reason="needs the resource limits of Linux")
 

@@ -4,10 +4,10 @@ import pytest
 
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
-from estampage.workflows import scan_edits
-from estampage.workflows.browsing import FragmentIndex
-from estampage.workflows.joining.decisions import accept_join
-from estampage.workflows.joining.verdicts import Standing
+from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.workflows.scans import edits as scan_edits
+from estampage.workflows.scans.browsing import FragmentIndex
 
 IDS = ["合集 05549", "合集55490", "h10", "h9", "懷特7", "007"]
 
@@ -49,9 +49,9 @@ def test_a_join_follows_its_scan_through_rename_merge_and_split(named):
     scan_edits.rename(named, "h10", " 合集  10 ")
     scan_edits.merge(named, ["007", "合集10"])
     assert named.fragment("007").aliases == ("乙8079", "合集 10")
-    assert Standing(named).groups() == [["007", "h9"]]
+    assert JoinRecord(named).groups() == [["007", "h9"]]
     scan_edits.split(named, named.scan("key2"), "apart")
-    assert Standing(named).groups() == [["apart", "h9"]]
+    assert JoinRecord(named).groups() == [["apart", "h9"]]
 
 
 @pytest.mark.parametrize(

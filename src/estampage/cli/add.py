@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Add scans to a collection, which is made if it is missing."""
     from estampage.collection import Collection
-    from estampage.workflows.add import add
+    from estampage.workflows.scans.add import add
 
     with Collection(folder, create=True) as collection, progress_bar() as progress:
         summary = add(

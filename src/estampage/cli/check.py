@@ -8,7 +8,7 @@ from estampage.cli.terminal import CollectionFolder, console, errors, progress_b
 def command(folder: CollectionFolder) -> None:
     """Verify a collection, and rebuild what can be rebuilt."""
     from estampage.collection import Collection
-    from estampage.workflows.check import check
+    from estampage.workflows.scans.check import check
 
     with Collection(folder) as collection, progress_bar() as progress:
         checked = check(collection, progress=progress)

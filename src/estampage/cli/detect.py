@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Box the signs on rubbings, hand copies or photographed walls, in reading order."""
     from estampage.signs.detection import THRESHOLD
-    from estampage.workflows.detect import detect_files
+    from estampage.workflows.signs.detect import detect_files
 
     with progress_bar() as progress:
         results = list(

@@ -32,7 +32,7 @@ def retract(folder: CollectionFolder, a: Name, b: Name, author: Author = "", not
 
 def _decide(folder: Path, a: str, b: str, verdict: str | None, author: str, note: str) -> None:
     from estampage.collection import Collection
-    from estampage.workflows.duplicate_links import decide_fragments
+    from estampage.workflows.duplicates.links import decide_fragments
 
     with Collection(folder) as collection:
         pair = decide_fragments(collection, a, b, verdict, author=author, note=note)

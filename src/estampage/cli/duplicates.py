@@ -40,8 +40,8 @@ def command(
     if image and book is not None:
         raise EstampageError("Give --image or --book, not both.")
     from estampage.collection import Collection
-    from estampage.workflows import duplicate_reports as reports
-    from estampage.workflows.duplicates import duplicate_method, find_duplicates, find_picture
+    from estampage.workflows.duplicates import reports
+    from estampage.workflows.duplicates.search import duplicate_method, find_duplicates, find_picture
 
     chosen = duplicate_method(method, network=network, low=low or (), high=high or (), enhancement=enhance)
     with Collection(folder) as collection, progress_bar() as progress:

@@ -6,8 +6,8 @@ from estampage.cli.terminal import CollectionFolder, console
 def command(folder: CollectionFolder) -> None:
     """List the groups that accepted and known joins form."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.verdicts import Standing
+    from estampage.workflows.joins.verdicts import JoinRecord
 
     with Collection(folder) as collection:
-        groups = Standing(collection).groups()
+        groups = JoinRecord(collection).groups()
     console.print("\n".join("+".join(ids) for ids in groups) or "No join has been accepted or imported yet.")

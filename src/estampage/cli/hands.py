@@ -58,9 +58,9 @@ def command(
 ) -> None:
     """Say whether groups of signs can be told apart by how they were made, and attribute unknown ones."""
     from estampage.exchange.hands import write_hands_json, write_hands_report, write_hands_table
-    from estampage.hands import verdicts
+    from estampage.hands import wording
     from estampage.hands.study import Question
-    from estampage.workflows.hands import compare_hands
+    from estampage.workflows.hands.compare import compare_hands
 
     inputs = {path.resolve() for path in (samples, unknown) if path}
     for output in (json_file, csv_file, report):
@@ -82,13 +82,13 @@ def command(
             samples, question, where=_conditions(where or []), unknown=unknown, progress=progress
         )
     study = result.study
-    console.print(verdicts.headline(study), style="bold")
-    for line in (*verdicts.evidence(study), *result.notes):
+    console.print(wording.headline(study), style="bold")
+    for line in (*wording.evidence(study), *result.notes):
         console.print(f"  {line}")
     if study.differences:
         console.print(f"  They differ most in: {'; '.join(one.trait for one in study.differences[:3])}.")
     if study.attribution:
-        console.print("\n  ".join(verdicts.attribution_lines(study.attribution)))
+        console.print("\n  ".join(wording.attribution_lines(study.attribution)))
     if json_file:
         write_hands_json(json_file, study)
     if csv_file:

@@ -12,7 +12,7 @@ def command(
 ) -> None:
     """Show what people decided, newest first."""
     from estampage.collection import Collection
-    from estampage.workflows.light_tables import deliberate_steps
+    from estampage.workflows.light_table.tables import deliberate_steps
 
     with Collection(folder) as collection:
         actions = deliberate_steps(collection)[:last]

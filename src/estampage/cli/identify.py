@@ -44,7 +44,7 @@ def command(
     """Rank a catalogue's labels for each sign."""
     from estampage.exchange.sign_files import read_catalogue, read_queries
     from estampage.exchange.sign_reports import write_identification_report, write_rankings
-    from estampage.workflows.identify import coverage, prepare_identifier
+    from estampage.workflows.signs.identify import coverage, prepare_identifier
 
     if neighbours is not None and epsilon is not None:
         raise typer.BadParameter("Give --neighbours or --epsilon, not both.")

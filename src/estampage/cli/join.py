@@ -9,7 +9,7 @@ from estampage.errors import EstampageError
 
 if TYPE_CHECKING:
     from estampage.collection import Collection, Scan
-    from estampage.workflows.joining.results import JoinResults
+    from estampage.workflows.joins.results import JoinResults
 
 PAIRS_PRINTED = 10
 
@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Find the fragments that may join."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.search import find_edge_partners, find_joins
+    from estampage.workflows.joins.search import find_edge_partners, find_joins
 
     if edge and (not fragment or any((book, material, period, findspot, scheduler))):
         raise EstampageError("--edge needs --fragment, and goes with no book, limit or scheduler.")
@@ -95,7 +95,7 @@ def print_summary(results: "JoinResults") -> None:
 
 
 def _one_scan(collection: "Collection", name: str) -> "Scan":
-    from estampage.workflows.listing import scans_named
+    from estampage.workflows.scans.listing import scans_named
 
     scan, *others = scans_named(collection, name)
     if others:

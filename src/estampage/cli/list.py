@@ -9,7 +9,7 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
 
     from estampage.collection import Collection
     from estampage.exchange.tables import write_table
-    from estampage.workflows.listing import columns_of, list_scans
+    from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
         rows = list_scans(collection, progress=progress)

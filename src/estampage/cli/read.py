@@ -46,10 +46,10 @@ def command(
     """Find and identify the signs of a collection, as a draft. What people corrected is kept."""
     from estampage.collection import Collection
     from estampage.exchange.sign_files import read_catalogue
-    from estampage.workflows.identify import coverage
-    from estampage.workflows.sign_catalogue import choose_catalogue, collection_identifier, reading_settings
-    from estampage.workflows.sign_reports import write_signs_report, write_signs_table
-    from estampage.workflows.signs import read_scans, scan_signs, transcription
+    from estampage.workflows.signs.catalogue import choose_catalogue, collection_identifier, reading_settings
+    from estampage.workflows.signs.identify import coverage
+    from estampage.workflows.signs.reading import read_scans, scan_signs, transcription
+    from estampage.workflows.signs.reports import write_signs_report, write_signs_table
 
     if not catalogue and (corpus or no_context or model or order):
         raise typer.BadParameter(

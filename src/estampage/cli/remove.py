@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Take fragments out of a collection. `estampage undo` puts them back."""
     from estampage.collection import Collection
-    from estampage.workflows.listing import remove
+    from estampage.workflows.scans.listing import remove
 
     with Collection(folder) as collection:
         scans = remove(collection, names, author=author, note=note)

@@ -23,7 +23,7 @@ SignId = Annotated[str, typer.Argument(metavar="SIGN", help="As `estampage signs
 def show(folder: CollectionFolder, fragment: FragmentId) -> None:
     """List a fragment's signs in reading order, with the alternatives."""
     from estampage.collection import Collection
-    from estampage.workflows.signs import scan_signs
+    from estampage.workflows.signs.reading import scan_signs
 
     with Collection(folder) as collection:
         for scan in collection.fragment(fragment).scans:
@@ -47,7 +47,7 @@ def confirm(
 ) -> None:
     """Give a sign its label. Reading again never changes it."""
     from estampage.collection import Collection
-    from estampage.workflows.sign_edits import confirm_sign
+    from estampage.workflows.signs.edits import confirm_sign
 
     with Collection(folder) as collection:
         confirm_sign(collection, _scan_with(collection, fragment, sign), sign, label, author=author)
@@ -58,7 +58,7 @@ def confirm(
 def delete(folder: CollectionFolder, fragment: FragmentId, sign: SignId, author: Author = "") -> None:
     """Remove a box that is no sign. Reading again does not bring it back."""
     from estampage.collection import Collection
-    from estampage.workflows.sign_edits import delete_sign
+    from estampage.workflows.signs.edits import delete_sign
 
     with Collection(folder) as collection:
         delete_sign(collection, _scan_with(collection, fragment, sign), sign, author=author)
@@ -84,8 +84,8 @@ def find(
     """Show where else a sign occurs."""
     from estampage.collection import Collection
     from estampage.exchange.sign_files import sign_image
-    from estampage.workflows import sign_search
-    from estampage.workflows.sign_reports import write_occurrences_report, write_occurrences_table
+    from estampage.workflows.signs import search as sign_search
+    from estampage.workflows.signs.reports import write_occurrences_report, write_occurrences_table
 
     if sum(given is not None for given in (label, image, like)) != 1:
         raise typer.BadParameter("Give one of --label, --image and --like.")
@@ -125,7 +125,7 @@ def map_catalogue(
     """Draw a catalogue as a map of thumbnails, like signs near each other."""
     from estampage.exchange.sign_files import read_catalogue
     from estampage.signs.encoder import Encoder
-    from estampage.workflows.sign_reports import write_catalogue_map
+    from estampage.workflows.signs.reports import write_catalogue_map
 
     known, encoder = read_catalogue(catalogue, notify), Encoder(model) if model else None
     with progress_bar() as progress:
@@ -134,7 +134,7 @@ def map_catalogue(
 
 
 def _scan_with(collection: "Collection", fragment: str, sign_id: str) -> "Scan":
-    from estampage.workflows.signs import placed_signs
+    from estampage.workflows.signs.reading import placed_signs
 
     for scan in collection.fragment(fragment).scans:
         if any(sign.id == sign_id for sign in placed_signs(collection, scan)):

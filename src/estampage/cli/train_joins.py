@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """Tune the join models on a collection's accepted joins, on a GPU if there is one."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.tuning import forget_tuning, tune_joins
+    from estampage.workflows.joins.tuning import forget_tuning, tune_joins
 
     with Collection(folder) as collection, progress_bar() as progress:
         if reset:

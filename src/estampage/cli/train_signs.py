@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Tune the sign encoder on your own catalogue."""
     from estampage.exchange.sign_files import read_catalogue
-    from estampage.workflows.train_signs import train_signs
+    from estampage.workflows.signs.tuning import train_signs
 
     known = read_catalogue(catalogue, notify)
     with progress_bar() as progress:

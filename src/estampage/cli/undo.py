@@ -13,7 +13,7 @@ def command(
 ) -> None:
     """Take back the latest decision, or an earlier one."""
     from estampage.collection import Collection
-    from estampage.workflows.light_tables import deliberate_steps
+    from estampage.workflows.light_table.tables import deliberate_steps
 
     with Collection(folder) as collection:
         if step is None:

@@ -20,7 +20,7 @@ def accept(
 ) -> None:
     """Accept a join, in the pose that the search found."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.by_name import accept
+    from estampage.workflows.joins.by_name import accept
 
     with Collection(folder) as collection:
         accept(collection, a, b, distant=distant, author=author, note=note)
@@ -30,7 +30,7 @@ def accept(
 def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:
     """Reject a pair, so that it is never proposed again."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.by_name import reject
+    from estampage.workflows.joins.by_name import reject
 
     with Collection(folder) as collection:
         reject(collection, a, b, author=author, note=note)
@@ -40,7 +40,7 @@ def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", n
 def retract(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:
     """Withdraw what was decided about a pair."""
     from estampage.collection import Collection
-    from estampage.workflows.joining.decisions import retract_join
+    from estampage.workflows.joins.decisions import retract_join
 
     with Collection(folder) as collection:
         retract_join(collection, a, b, author=author, note=note)

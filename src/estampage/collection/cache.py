@@ -1,5 +1,6 @@
 """Computed results. Everything here can be deleted and worked out again."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -9,6 +10,11 @@ from pathlib import Path
 from estampage.collection.database import Database
 
 _SHELVES = "CREATE TABLE IF NOT EXISTS shelves (shelf, key, value, UNIQUE (shelf, key))"
+
+
+def short_hash(*parts: object) -> str:
+    """Sixteen hexadecimal digits that stand for any JSON values."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 class Cache:

@@ -1,1 +1,1 @@
-"""Finding the same bone in two scans: describe each, retrieve through an index, verify."""
+"""Match the same bone in two scans: describe each, retrieve through an index, verify."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from estampage.duplicates.features import Features, Guess, Method
 from estampage.duplicates.index import PointIndex, Shortlist
-from estampage.duplicates.verdicts import Finding, examine
+from estampage.duplicates.scoring import Match, examine
 from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 
@@ -92,10 +92,10 @@ def worth_examining(shortlists: Mapping[str, Shortlist], indexed: Sequence[str])
 
 def verify(
     method: Method, guesses: Guesses, load: Load, progress: Progress = silent
-) -> Iterator[dict[tuple[str, str], Finding | None]]:
+) -> Iterator[dict[tuple[str, str], Match | None]]:
     """Examine pairs, a block at a time. None where the two cannot be laid on each other at all."""
 
-    def examine_block(pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Finding | None]:
+    def examine_block(pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Match | None]:
         features = {key: load(key) for key in {key for pair in pairs for key in pair}}
         return {(a, b): examine(method, features[a], features[b], guesses[a, b]) for a, b in pairs}
 
@@ -106,7 +106,7 @@ def verify(
         progress("Verifying", done, len(guesses))
 
 
-def examine_alone(method: Method, a: Features, b: Features) -> Finding | None:
+def examine_alone(method: Method, a: Features, b: Features) -> Match | None:
     """Examine two scans that no search has brought together."""
     index = new_index(method, ["b"], lambda _: b)
     extend_index(index, method, ["b"], lambda _: b)

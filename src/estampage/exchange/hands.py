@@ -10,7 +10,7 @@ import numpy as np
 from estampage.exchange.html import data_uri, write_report
 from estampage.exchange.json_files import write_json
 from estampage.exchange.tables import write_table
-from estampage.hands import verdicts
+from estampage.hands import wording
 from estampage.hands.ink import centred, dark_on_light
 from estampage.hands.separation import Separation
 from estampage.hands.study import Study
@@ -27,8 +27,8 @@ def summary(study: Study) -> dict[str, Any]:
         "by": study.question.by,
         "seed": study.question.seed,
         "groups": dict(zip(study.groups, np.bincount(study.labels).tolist(), strict=False)),
-        "headline": verdicts.headline(study),
-        "evidence": verdicts.evidence(study),
+        "headline": wording.headline(study),
+        "evidence": wording.evidence(study),
         "like_with_like": study.like_with_like,
     }
     if comparison := study.comparison:
@@ -47,7 +47,7 @@ def summary(study: Study) -> dict[str, Any]:
         }
     if attribution := study.attribution:
         found["attribution"] = {
-            "evidence": verdicts.attribution_lines(attribution),
+            "evidence": wording.attribution_lines(attribution),
             "cannot_tell": attribution.obstacle,
             "shares": {group: asdict(share) for group, share in attribution.shares.items()},
         }
@@ -65,7 +65,7 @@ def sample_rows(study: Study) -> list[dict[str, Any]]:
         placed = [(study.groups[label], None) for label in study.comparison.separation.predicted]
     if attribution := study.attribution:
         placed += [
-            (group or verdicts.CANNOT_TELL, probability and round(probability, 3))
+            (group or wording.CANNOT_TELL, probability and round(probability, 3))
             for group, probability in zip(attribution.groups, attribution.probabilities, strict=True)
         ]
     groups = (*study.groups, None)

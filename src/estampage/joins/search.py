@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from estampage.joins import eem
-from estampage.joins.encoder import EdgeCodes
-from estampage.joins.evidence import COLUMNS, EVIDENCE, JUDGED, QUICK_KINDS, judge_pictures, weigh
-from estampage.joins.index import Finder
-from estampage.joins.library import Library
-from estampage.joins.query import Query, posed_seams
-from estampage.joins.runs import best_runs
+from estampage.joins.edges import eem
+from estampage.joins.edges.encoder import EdgeCodes
+from estampage.joins.edges.index import Finder
+from estampage.joins.edges.library import Library
+from estampage.joins.edges.runs import best_runs
+from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, JUDGED, QUICK_KINDS, judge_pictures, weigh
+from estampage.joins.seams.query import Query, posed_seams
 from estampage.models import shipped
 from estampage.parallel import Result, in_blocks, map_blocks
 

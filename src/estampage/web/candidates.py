@@ -3,15 +3,15 @@
 from dataclasses import asdict, astuple
 
 from estampage.collection import Collection, Scan
-from estampage.duplicates.verdicts import RELATIONS
+from estampage.duplicates.scoring import RELATIONS
 from estampage.web.shapes import posed_json, scan_json
 from estampage.web.workbench import Json
-from estampage.workflows.duplicate_candidates import DuplicateCandidate
-from estampage.workflows.joining.assemblies import Placement, place_pair
-from estampage.workflows.joining.explaining import confidence, explain
-from estampage.workflows.joining.pictures import join_placements
-from estampage.workflows.joining.results import Join
-from estampage.workflows.joining.verdicts import Verdict
+from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.joins.assemblies import Placement, place_pair
+from estampage.workflows.joins.explaining import confidence, explain
+from estampage.workflows.joins.pictures import join_placements
+from estampage.workflows.joins.results import Join
+from estampage.workflows.joins.verdicts import Verdict
 from estampage.workflows.review import duplicate_status
 
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 from estampage.collection import Collection, Scan
 from estampage.imaging.geometry import Outline, Pose
 from estampage.web.workbench import Json
-from estampage.workflows.joining.assemblies import Placement
-from estampage.workflows.outlines import scan_outlines
-from estampage.workflows.scan_pictures import picture_version, piece_box_mm, scan_part
+from estampage.workflows.joins.assemblies import Placement
+from estampage.workflows.scans.outlines import scan_outlines
+from estampage.workflows.scans.pictures import picture_version, piece_box_mm, scan_part
 
 Name = Annotated[str, Field(max_length=300)]
 Note = Annotated[str, Field(max_length=5000)]

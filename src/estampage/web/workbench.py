@@ -11,7 +11,7 @@ from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.web.jobs import Jobs
 from estampage.web.uploads import Uploads
-from estampage.workflows.browsing import FragmentIndex
+from estampage.workflows.scans.browsing import FragmentIndex
 
 Json = dict[str, Any]
 

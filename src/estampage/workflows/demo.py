@@ -14,10 +14,10 @@ from estampage.imaging.geometry import Pose
 from estampage.imaging.simulate import print_pieces, shatter, simulate_bone
 from estampage.joins.groups import distances_mm
 from estampage.progress import Progress, silent
-from estampage.workflows.add import add
-from estampage.workflows.joining.results import JoinResults
-from estampage.workflows.joining.search import find_joins
-from estampage.workflows.outlines import scan_outlines
+from estampage.workflows.joins.results import JoinResults
+from estampage.workflows.joins.search import find_joins
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.outlines import scan_outlines
 
 NOTICE = "These rubbings are simulated: the bones, their signs and their breaks are invented."
 BONES, STRAYS = 6, 12

@@ -5,12 +5,12 @@ from typing import Literal
 from estampage.collection import Collection, Scan, pair_subject
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.duplicate_candidates import KIND, DuplicateCandidate, stored_duplicates
-from estampage.workflows.duplicate_links import decide_duplicate
-from estampage.workflows.joining.decisions import accept_join, defer_join, reject_join, retract_join
-from estampage.workflows.joining.results import Join
-from estampage.workflows.joining.search import stored_joins
-from estampage.workflows.joining.verdicts import Standing, read_verdicts
+from estampage.workflows.duplicates.candidates import KIND, DuplicateCandidate, stored_duplicates
+from estampage.workflows.duplicates.links import decide_duplicate
+from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
+from estampage.workflows.joins.results import Join
+from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.verdicts import JoinRecord, read_verdicts
 
 QUEUE_LENGTH = 100
 DOUBTFUL_DUPLICATES = 20
@@ -62,7 +62,7 @@ def rule_on_join(
 ) -> None:
     """`seen` is the status that the person was shown. A verdict made elsewhere since is never overwritten."""
     with collection.database.transaction():
-        _check_unchanged(a, b, seen, Standing(collection).status(a.fragment, b.fragment))
+        _check_unchanged(a, b, seen, JoinRecord(collection).status(a.fragment, b.fragment))
         if ruling == "accepted":
             accept_join(collection, a, b, b_to_a, author=author, note=note)
         elif ruling:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from estampage.joins.evidence import judge_pictures
-from estampage.joins.strips import INK_ROWS, STRIP_ROWS, STRIP_SAMPLES
+from estampage.joins.seams.evidence import judge_pictures
+from estampage.joins.seams.strips import INK_ROWS, STRIP_ROWS, STRIP_SAMPLES
 from estampage.training.joins.judging import train_judge
 from estampage.training.joins.strip_network import StripNetwork
 

@@ -13,7 +13,7 @@ from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
 from estampage.workflows.exporting.plates import export_plate
-from estampage.workflows.joining.decisions import accept_join
+from estampage.workflows.joins.decisions import accept_join
 
 
 def text_of(path):

@@ -3,8 +3,8 @@ import pytest
 from estampage.collection import pair_subject
 from estampage.exchange.tables import read_table
 from estampage.workflows.exporting.tables import export_duplicates, export_joins, export_transcriptions
-from estampage.workflows.joining.decisions import reject_join
-from estampage.workflows.sign_edits import add_sign
+from estampage.workflows.joins.decisions import reject_join
+from estampage.workflows.signs.edits import add_sign
 
 
 def cells(path, *columns):

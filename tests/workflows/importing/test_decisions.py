@@ -5,12 +5,12 @@ import pytest
 
 from estampage.collection import Collection
 from estampage.imaging.geometry import Pose
-from estampage.workflows.add import add
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.importing.files import import_files
-from estampage.workflows.joining.decisions import accept_join, reject_join
-from estampage.workflows.outlines import correct_outlines, mark_rim
-from estampage.workflows.sign_edits import add_block, add_sign
+from estampage.workflows.joins.decisions import accept_join, reject_join
+from estampage.workflows.scans.add import add
+from estampage.workflows.scans.outlines import correct_outlines, mark_rim
+from estampage.workflows.signs.edits import add_block, add_sign
 
 RING = [[100, 100], [300, 100], [300, 300], [100, 300]]
 

@@ -4,8 +4,8 @@ import pytest
 
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.importing.files import import_files
-from estampage.workflows.sign_edits import add_sign
-from estampage.workflows.signs import placed_signs
+from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.reading import placed_signs
 
 BOX = ((120.0, 150.0), (160.0, 150.0), (160.0, 190.0), (120.0, 190.0))
 TRIANGLE = ((120.0, 200.0), (170.0, 210.0), (130.0, 260.0))

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from estampage.duplicates.wheels import Wheels
+from estampage.duplicates.polar import PolarMethod
 from estampage.imaging.opening import open_picture
 from estampage.progress import silent
 from estampage.training.duplicates.dhf import export_dhf
@@ -34,7 +34,9 @@ def encoder(data: Data, target: Path, steps: int = 1800) -> None:
 def judge(data: Data, target: Path) -> None:
     """Fit the weights of the evidence, with the shipped descriptor."""
     rubbings = [open_picture(path).grey for path in split_rubbings(data)[0][::2]]
-    pairs = examined_pairs(Wheels(), rubbings + whole_shells(read_bones(data).shells, 36), load_signs(data))
+    pairs = examined_pairs(
+        PolarMethod(), rubbings + whole_shells(read_bones(data).shells, 36), load_signs(data)
+    )
     fit_judge(pairs, target)
     typer.echo(f"{len(pairs)} pairs, of which {sum(right for _, right in pairs)} right")
 

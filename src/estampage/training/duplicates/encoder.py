@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from estampage.duplicates.keypoints import RAYS, RINGS
-from estampage.duplicates.wheels import CHANNELS, SPOKES
+from estampage.duplicates.polar import CHANNELS, SPOKES
 from estampage.progress import Progress
 from estampage.training.duplicates.patches import PatchPairs
 from estampage.training.onnx_files import export_network

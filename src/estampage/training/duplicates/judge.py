@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from estampage.duplicates import search
 from estampage.duplicates.evidence import Evidence
 from estampage.duplicates.features import Features, Method
+from estampage.duplicates.scoring import MOST_STRETCH, Match, terms
 from estampage.duplicates.tracing import cut_out
-from estampage.duplicates.verdicts import MOST_STRETCH, Finding, terms
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.sources import look_alike, three_prints
 
@@ -83,7 +83,7 @@ def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
     )
 
 
-def _rightly_posed(a: _Print, b: _Print, finding: Finding) -> bool:
+def _rightly_posed(a: _Print, b: _Print, finding: Match) -> bool:
     in_b = cv2.transform(b.features.points[None, :, :2], b.features.tracing.to_original[:2])
     in_a = cv2.transform(in_b, finding.b_to_a[:2])
     one, other = (

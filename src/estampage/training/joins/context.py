@@ -9,9 +9,15 @@ from threading import Barrier
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from estampage.joins.evidence import QUICK_KINDS, weigh
-from estampage.joins.ranking import ContextWeights, Setting, merge_directions, own_score, rank_pairs
-from estampage.joins.rarity import STRONG_LOG_RATIO
+from estampage.joins.ranking.pairs import (
+    ContextWeights,
+    RankingContext,
+    merge_directions,
+    own_score,
+    rank_pairs,
+)
+from estampage.joins.ranking.rarity import STRONG_LOG_RATIO
+from estampage.joins.seams.evidence import QUICK_KINDS, weigh
 from estampage.joins.search import JoinModels, SearchSettings, as_candidates, unexamined
 from estampage.training.joins.trials import Proposals, Trial
 
@@ -57,7 +63,7 @@ def rank_trial(
     rows = np.arange(len(trial.library))
     searched, pool = np.isin(rows, candidates["a"]), round(trial.pool)
     log_odds = float(np.log(weights.partners(candidates, searched=searched.sum(), pool=pool) / pool))
-    setting = Setting(
+    setting = RankingContext(
         trial.library,
         models,
         weights,

@@ -10,8 +10,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from estampage.joins.edge_features import CHANNELS, EVEN_CHANNELS, INK_CHANNELS, measure_edge, turned
-from estampage.joins.encoder import CODE_SIZE, MATE_SIGNS, SHARPNESS
+from estampage.joins.edges.encoder import CODE_SIZE, MATE_SIGNS, SHARPNESS
+from estampage.joins.edges.features import CHANNELS, EVEN_CHANNELS, INK_CHANNELS, measure_edge, turned
 from estampage.progress import Progress, silent
 from estampage.training.joins.descent import descend, half_precision
 from estampage.training.joins.material import Bone, contacts

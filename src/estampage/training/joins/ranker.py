@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from estampage.joins.evidence import COLUMNS, EVIDENCE
+from estampage.joins.seams.evidence import COLUMNS, EVIDENCE
 from estampage.training.onnx_files import export_network
 
 HIDDEN = 16
@@ -50,7 +50,7 @@ class Ranker(nn.Module):
         self.offset = nn.Parameter(torch.full((1,), -2.0))
 
     def forward(self, measures: torch.Tensor) -> torch.Tensor:
-        scaled = ((_tamed(measures) - self.centre) / self.spread).clamp(-LIMIT, LIMIT)
+        scaled = ((_log_scaled(measures) - self.centre) / self.spread).clamp(-LIMIT, LIMIT)
         weight = self.first.weight * (1 - self.signs.abs()) + self.first.weight.abs() * self.signs
         hidden = functional.linear(scaled, weight * self.own, self.first.bias).reshape(
             -1, len(EVIDENCE), HIDDEN
@@ -65,7 +65,7 @@ class Ranker(nn.Module):
         export_network(self, path, torch.zeros(2, len(COLUMNS)))
 
 
-def _tamed(measures: torch.Tensor) -> torch.Tensor:
+def _log_scaled(measures: torch.Tensor) -> torch.Tensor:
     return measures.sign() * torch.log1p(measures.abs() / 4)
 
 
@@ -79,7 +79,10 @@ def train_ranker(
     torch.manual_seed(seed)
     inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
     ranker = Ranker()
-    ranker.centre, ranker.spread = _tamed(inputs[truth]).mean(dim=0), _tamed(inputs).std(dim=0) + 1e-3
+    ranker.centre, ranker.spread = (
+        _log_scaled(inputs[truth]).mean(dim=0),
+        _log_scaled(inputs).std(dim=0) + 1e-3,
+    )
     optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.03)
     optimiser.add_param_group({"params": [ranker.first.bias, ranker.offset], "weight_decay": 0})
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=steps)

@@ -21,7 +21,7 @@ TRUST_IN_MEASURES = 0.7
 """The encoder has seen the judges' examples, so it is surer of them than it will be of new seams."""
 
 
-class Portion(NamedTuple):
+class ExampleSource(NamedTuple):
     """One kind of training seam."""
 
     material: str
@@ -33,26 +33,26 @@ class Portion(NamedTuple):
     """Of each of the encoder's batches."""
 
 
-DIET = (
-    Portion("shells", None, 1, 1, 0.07),
-    Portion("shells", Remake("seams"), 5, 3, 0.17),
-    Portion("shells", Remake("seams", apart=True), 2, 2, 0.06),
-    Portion("shells", Remake("lines"), 4, 3, 0.14),
-    Portion("shells", Remake("lines", apart=True), 1, 1, 0.03),
-    Portion("shells", Remake("breaks"), 4, 2, 0.14),
-    Portion("shells", Remake("breaks", apart=True), 2, 1, 0.06),
-    Portion("rubbings", Remake("lines"), 2, 2, 0.03),
-    Portion("rubbings", Remake("lines", apart=True), 1, 1, 0.01),
-    Portion("rubbings", Remake("breaks"), 5, 3, 0.14),
-    Portion("rubbings", Remake("breaks", apart=True), 6, 3, 0.15),
+EXAMPLE_SOURCES = (
+    ExampleSource("shells", None, 1, 1, 0.07),
+    ExampleSource("shells", Remake("seams"), 5, 3, 0.17),
+    ExampleSource("shells", Remake("seams", apart=True), 2, 2, 0.06),
+    ExampleSource("shells", Remake("lines"), 4, 3, 0.14),
+    ExampleSource("shells", Remake("lines", apart=True), 1, 1, 0.03),
+    ExampleSource("shells", Remake("breaks"), 4, 2, 0.14),
+    ExampleSource("shells", Remake("breaks", apart=True), 2, 1, 0.06),
+    ExampleSource("rubbings", Remake("lines"), 2, 2, 0.03),
+    ExampleSource("rubbings", Remake("lines", apart=True), 1, 1, 0.01),
+    ExampleSource("rubbings", Remake("breaks"), 5, 3, 0.14),
+    ExampleSource("rubbings", Remake("breaks", apart=True), 6, 3, 0.15),
 )
-Versions = dict[Portion, list[Sequence[Bone]]]
+Versions = dict[ExampleSource, list[Sequence[Bone]]]
 
 
 def remade_versions(bones: Bones) -> Versions:
     """For each portion of the diet, all its bones at each turn."""
     remade, versions = Remaker([*bones.shells, *bones.rubbings]), Versions()
-    for portion in DIET:
+    for portion in EXAMPLE_SOURCES:
         real, how = getattr(bones, portion.material), portion.how
         versions[portion] = [remade(real, how, turn) if how else real for turn in range(portion.turns)]
     return versions

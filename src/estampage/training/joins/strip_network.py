@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from estampage.joins.strips import INK_ROWS, STRIP_ROWS, STRIP_SAMPLES
+from estampage.joins.seams.strips import INK_ROWS, STRIP_ROWS, STRIP_SAMPLES
 from estampage.training.joins.encoder import along_edge, residual_blocks
 from estampage.training.onnx_files import export_network
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from estampage.joins.evidence import COLUMNS
-from estampage.joins.index import Finder, build_finder
-from estampage.joins.library import Library
-from estampage.joins.query import Query
+from estampage.joins.edges.index import Finder, build_finder
+from estampage.joins.edges.library import Library
+from estampage.joins.seams.evidence import COLUMNS
+from estampage.joins.seams.query import Query
 from estampage.joins.search import SearchSettings, best_for_each, propose
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, contacts

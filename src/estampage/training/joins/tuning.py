@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estampage.joins.ranking import own_score
+from estampage.joins.ranking.pairs import own_score
 from estampage.joins.search import JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
 from estampage.progress import Progress

@@ -16,12 +16,12 @@ from estampage.progress import Progress
 from estampage.web.shapes import Name, Number
 from estampage.web.uploads import as_known, files_in, tables_in
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.add import add
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.exporting.tables import export_duplicates, export_joins, export_transcriptions
 from estampage.workflows.importing.files import import_files
-from estampage.workflows.joining.known import import_known_joins
+from estampage.workflows.joins.known import import_known_joins
+from estampage.workflows.scans.add import add
 
 _EXPORTS: dict[str, Callable[[Collection, Path], object]] = {
     "joins.xlsx": export_joins,

@@ -10,8 +10,9 @@ from estampage.names import Side
 from estampage.progress import Progress, silent
 from estampage.web.shapes import Name, Number, Point, scan_json
 from estampage.web.workbench import Bench, Json, Workbench
-from estampage.workflows import listing, scan_edits
-from estampage.workflows.browsing import Doubt, scan_book
+from estampage.workflows.scans import edits as scan_edits
+from estampage.workflows.scans import listing
+from estampage.workflows.scans.browsing import Doubt, scan_book
 
 router = APIRouter()
 

@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.light_tables import deliberate_steps
+from estampage.workflows.light_table.tables import deliberate_steps
 
 HISTORY_LENGTH = 100
 POLL_S = 0.3

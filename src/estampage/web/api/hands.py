@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from estampage.web.shapes import Name, Note
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.hands import collection_choices, compare_collection
+from estampage.workflows.hands.compare import collection_choices, compare_collection
 
 router = APIRouter()
 

@@ -13,14 +13,14 @@ from estampage.web.candidates import duplicate_card, group_card, join_card, verd
 from estampage.web.shapes import Name, Note, PoseNumbers
 from estampage.web.workbench import Bench, Json
 from estampage.workflows import review
-from estampage.workflows.duplicate_links import compare_scans
-from estampage.workflows.duplicate_reports import duplicate_overlay
-from estampage.workflows.duplicates import find_duplicates
-from estampage.workflows.joining.assemblies import assemblies
-from estampage.workflows.joining.proposals import propose_groups
-from estampage.workflows.joining.results import Join
-from estampage.workflows.joining.search import find_joins, stored_joins
-from estampage.workflows.joining.verdicts import read_verdicts
+from estampage.workflows.duplicates.links import compare_scans
+from estampage.workflows.duplicates.reports import duplicate_overlay
+from estampage.workflows.duplicates.search import find_duplicates
+from estampage.workflows.joins.assemblies import assemblies
+from estampage.workflows.joins.proposals import propose_groups
+from estampage.workflows.joins.results import Join
+from estampage.workflows.joins.search import find_joins, stored_joins
+from estampage.workflows.joins.verdicts import read_verdicts
 
 OVERLAY_PX = 1200
 PROPOSING_JOINS = 500

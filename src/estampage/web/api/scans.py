@@ -6,11 +6,12 @@ from pydantic import BaseModel
 from estampage.imaging.geometry import Pose
 from estampage.web.shapes import Count, Line, picture, posed_json, scan_json, shape_json
 from estampage.web.workbench import Bench, Json
-from estampage.workflows import outlines, scan_pictures
-from estampage.workflows.browsing import scan_book
-from estampage.workflows.joining.assemblies import Placement, assemblies
-from estampage.workflows.joining.verdicts import Standing
-from estampage.workflows.other_side import other_side
+from estampage.workflows.joins.assemblies import Placement, assemblies
+from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.workflows.light_table.other_side import other_side
+from estampage.workflows.scans import outlines
+from estampage.workflows.scans import pictures as scan_pictures
+from estampage.workflows.scans.browsing import scan_book
 
 router = APIRouter(prefix="/scans/{key}")
 
@@ -20,7 +21,7 @@ def details(bench: Bench, key: str) -> Json:
     collection, scan = bench.collection, bench.collection.scan(key)
     # Read first: a version that lags behind what is shown can only cause a needless refusal.
     versions = {kind: bench.version(kind, key) for kind in ("outline", "rim")}
-    fragment, standing = collection.fragment(scan.fragment), Standing(collection)
+    fragment, standing = collection.fragment(scan.fragment), JoinRecord(collection)
     outlined = outlines.scan_outlines(collection, scan)
     group = next((ids for ids in standing.groups() if fragment.id in ids), [])
 

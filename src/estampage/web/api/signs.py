@@ -16,9 +16,12 @@ from estampage.signs.order import Order
 from estampage.web.shapes import Count, Line, Name, picture, scan_json
 from estampage.web.uploads import as_known, files_in, tables_in
 from estampage.web.workbench import Bench, Json
-from estampage.workflows import sign_catalogue, sign_edits, sign_search, signs
-from estampage.workflows.identify import coverage
-from estampage.workflows.scan_pictures import encoded, page_box_px
+from estampage.workflows.scans.pictures import encoded, page_box_px
+from estampage.workflows.signs import catalogue as sign_catalogue
+from estampage.workflows.signs import edits as sign_edits
+from estampage.workflows.signs import reading as signs
+from estampage.workflows.signs import search as sign_search
+from estampage.workflows.signs.identify import coverage
 
 OCCURRENCES = 12
 

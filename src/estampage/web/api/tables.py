@@ -14,12 +14,12 @@ from estampage.web.api.files import download
 from estampage.web.candidates import join_card
 from estampage.web.shapes import MOST_PIECES, Count, Line, Name, Note, PosedPiece
 from estampage.web.workbench import Bench, Json
-from estampage.workflows import light_tables
-from estampage.workflows.arrangements import laid_joins, record_arrangement, warm_up
 from estampage.workflows.exporting.plates import export_placements
-from estampage.workflows.joining.assemblies import Placement
-from estampage.workflows.joining.search import find_edge_partners
-from estampage.workflows.joining.snapping import snap
+from estampage.workflows.joins.assemblies import Placement
+from estampage.workflows.joins.search import find_edge_partners
+from estampage.workflows.light_table import tables as light_tables
+from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement, warm_up
+from estampage.workflows.light_table.snapping import snap
 
 EDGE_PARTNERS = 20
 

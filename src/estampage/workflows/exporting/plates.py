@@ -12,10 +12,10 @@ from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joining.assemblies import Placement, assemblies
-from estampage.workflows.joining.verdicts import read_verdicts
-from estampage.workflows.other_side import other_side
-from estampage.workflows.outlines import scan_picture
+from estampage.workflows.joins.assemblies import Placement, assemblies
+from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.light_table.other_side import other_side
+from estampage.workflows.scans.outlines import scan_picture
 
 PLATE_SUFFIXES = (".pdf", *RASTER_FORMATS, ".ora")
 LOOSE_FIT_MM = 1.5

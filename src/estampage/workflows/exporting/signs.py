@@ -15,8 +15,8 @@ from estampage.exchange.atomic import replacing
 from estampage.exchange.downloads import is_url
 from estampage.exchange.json_files import write_json
 from estampage.progress import Progress, silent
-from estampage.workflows.outlines import scan_picture
-from estampage.workflows.sign_search import all_signs
+from estampage.workflows.scans.outlines import scan_picture
+from estampage.workflows.signs.search import all_signs
 
 SignFormat = Literal["w3c", "coco", "labelme"]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from estampage.collection import Collection
 from estampage.exchange.tables import write_table
-from estampage.workflows.joining.verdicts import Standing, Verdict, read_verdicts
-from estampage.workflows.sign_search import all_signs
-from estampage.workflows.signs import transcription
+from estampage.workflows.joins.verdicts import JoinRecord, Verdict, read_verdicts
+from estampage.workflows.signs.reading import transcription
+from estampage.workflows.signs.search import all_signs
 
 _PAIR = ("a", "b", "verdict", "a_side", "b_side", "author", "date", "note", "b_to_a", "a_file", "b_file")
 _RELATION_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
@@ -15,7 +15,7 @@ _RELATION_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
 
 def export_joins(collection: Collection, path: Path) -> int:
     """One row for each pair with a verdict, and the number of its group. Returns the count of rows."""
-    standing = Standing(collection)
+    standing = JoinRecord(collection)
     groups = {id_: number for number, ids in enumerate(standing.groups(), 1) for id_ in ids}
     rows = [
         (

@@ -20,10 +20,10 @@ from estampage.exchange.decision_files import (
 from estampage.imaging.geometry import Pose
 from estampage.workflows.importing.outcome import Imported
 from estampage.workflows.importing.signs import sign_in_place
-from estampage.workflows.joining.decisions import objection
-from estampage.workflows.joining.verdicts import Standing
-from estampage.workflows.outlines import scan_outlines
-from estampage.workflows.signs import placed_signs, sign_kind
+from estampage.workflows.joins.decisions import objection
+from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.workflows.scans.outlines import scan_outlines
+from estampage.workflows.signs.reading import placed_signs, sign_kind
 
 SAME_POSE_MM = 2.0
 _AGREED = "agreed"
@@ -43,7 +43,7 @@ class _Importer:
         here = {scan.key: scan for scan in collection.scans(removed=True)}
         self.scans = {key: here.get(key) or self._cut_otherwise(one) for key, one in shared.scans.items()}
         # Conflicts are with what stood before the import, not among the colleague's own decisions.
-        self.standing = Standing(collection)
+        self.standing = JoinRecord(collection)
         self.worked_on = {
             key for one in collection.decisions() for key in scan_keys(one.kind, one.subject, one.value)
         }

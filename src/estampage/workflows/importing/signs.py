@@ -13,9 +13,9 @@ from estampage.exchange.annotations import Annotated
 from estampage.signs.detection import overlaps
 from estampage.workflows.exporting.signs import picture_names
 from estampage.workflows.importing.outcome import Imported
-from estampage.workflows.outlines import scan_picture
-from estampage.workflows.sign_edits import add_sign
-from estampage.workflows.signs import ScanSign, placed_signs
+from estampage.workflows.scans.outlines import scan_picture
+from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.reading import ScanSign, placed_signs
 
 SAME_SIGN = 0.6  # intersection over union
 

@@ -1,0 +1,1 @@
+"""The first stage: describe edges, and retrieve those that may mate."""

@@ -1,0 +1,147 @@
+"""Edge equidistance matching (EEM), as in the paper that introduced ISN.
+
+One stretch of edge is tried, at 21 turns, against every position of every outline. The samples lie where
+circles around the stretch's middle cut the edge, so a chip between two circles puts nothing out of step.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from estampage.joins.compiled import compiled, inner
+from estampage.joins.edges.library import Library
+from estampage.joins.edges.runs import RUN
+from estampage.joins.fitting import as_complex
+from estampage.joins.pieces import smooth_ring
+
+SAMPLES = 12
+TURNS_DEGREES = np.arange(-20, 21, 2)
+PICKED_EDGE_POINTS = 25
+POSITIONS_PER_POINT = 2
+"""Positions are half a millimetre apart."""
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A stretch of a piece's ring: its first point and its number of points."""
+
+    first: int
+    points: int
+
+
+@inner
+def _length(offset: complex) -> float:
+    return np.sqrt(offset.real**2 + offset.imag**2)
+
+
+@inner
+def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
+    """Offsets from the middle to six samples on each side, in ring order. False if the ring is too small."""
+    count, half = len(ring), SAMPLES // 2
+    for direction in (-1, 1):
+        walked, inside, outer = 0, 0j, 0j
+        for k in range(1, half + 1):
+            while (walked / POSITIONS_PER_POINT if equal_pixel else _length(outer)) < k * step:
+                walked += 1
+                if walked > count // 2:
+                    return False
+                inside, outer = outer, ring[(middle + direction * walked) % count] - ring[middle]
+            beyond = 0.0 if equal_pixel else (_length(outer) - k * step) / (_length(outer) - _length(inside))
+            samples[half - k if direction < 0 else half + k - 1] = outer + beyond * (inside - outer)
+    return True
+
+
+@compiled
+def _halve(ring: np.ndarray) -> np.ndarray:
+    fine = np.empty(POSITIONS_PER_POINT * len(ring), np.complex128)
+    for j in range(len(ring)):
+        fine[2 * j], fine[2 * j + 1] = ring[j], (ring[j] + ring[(j + 1) % len(ring)]) / 2
+    return fine
+
+
+@compiled
+def _match(
+    turned: np.ndarray,
+    rings: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    step: float,
+    equal_pixel: bool,
+) -> np.ndarray:
+    """For each row, the least summed distance and the position that gave it."""
+    best = np.full((len(rows), 2), np.inf)
+    samples = np.empty(SAMPLES, np.complex128)
+    for n in range(len(rows)):
+        ring = _halve(rings[starts[rows[n]] : starts[rows[n] + 1]])
+        for position in range(len(ring)):
+            if not _sample(ring, position, step, equal_pixel, samples):
+                continue
+            for turn in range(len(turned)):
+                distance = 0.0
+                for k in range(SAMPLES):
+                    distance += _length(turned[turn, k] - samples[k])
+                if distance < best[n, 0]:
+                    best[n, 0], best[n, 1] = distance, position
+    return best
+
+
+def match_edge(
+    ring_mm: np.ndarray,
+    edge: Edge,
+    library: Library,
+    allowed: np.ndarray,
+    *,
+    turn: float = 0.0,
+    equal_pixel: bool = False,
+    max_distance_mm: float = 1.2,
+) -> np.ndarray:
+    """The `RUN` of each allowed piece that comes within a mean of `max_distance_mm` of the edge, best first.
+
+    `equal_pixel` spaces the samples along the edge instead of on circles. `turn` is the middle of the turns
+    tried. A run's score is minus its mean distance.
+    """
+    ring, samples = _halve(as_complex(ring_mm)), np.empty(SAMPLES, np.complex128)
+    reach = edge.points // 2
+    middle = (POSITIONS_PER_POINT * (edge.first + reach)) % len(ring)
+    ends = ring[(middle + POSITIONS_PER_POINT * np.array([-reach, reach])) % len(ring)]
+    step = (reach if equal_pixel else np.abs(ends - ring[middle]).min()) / (SAMPLES // 2)
+    if step <= 0 or not _sample(ring, middle, step, equal_pixel, samples):
+        return np.empty(0, RUN)
+    # The mating edge runs the other way round its own piece.
+    turned = np.exp(1j * (np.radians(TURNS_DEGREES) - turn))[:, None] * samples[::-1]
+    rows = np.flatnonzero(allowed)
+    distance, position = _match(
+        turned, as_complex(library.rings_mm), library.starts, rows, step, equal_pixel
+    ).T
+    found = np.argsort(distance, kind="stable")[: np.count_nonzero(distance < SAMPLES * max_distance_mm)]
+    runs = np.zeros(len(found), RUN)
+    runs["b"], runs["at_a"], runs["points"] = rows[found], edge.first, 2 * reach + 1
+    runs["at_b"] = position[found] // POSITIONS_PER_POINT + reach
+    runs["score"] = -distance[found] / SAMPLES
+    return runs
+
+
+def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, count: int = 4) -> list[Edge]:
+    """Up to `count` stretches that turn no sharp corner and are off the rim, the most winding first."""
+    points = min(PICKED_EDGE_POINTS, len(ring_mm) // 3)
+    ring = as_complex(ring_mm)
+    windows = (np.arange(len(ring))[:, None] + np.arange(points)) % len(ring)
+    course = smooth_ring(ring, 3.0)
+    heading = np.roll(course, -1) - course
+    bend = np.abs(np.angle(np.roll(heading, -3) / np.roll(heading, 3)))
+    # A corner is where one break meets another, so no single partner fits both of its arms.
+    worth = np.abs(ring - course)[windows].mean(axis=1) - (bend[windows] - 0.6).clip(0).max(axis=1)
+    worth[~searchable[windows].all(axis=1)] = -np.inf
+    edges: list[Edge] = []
+    while len(edges) < count and np.isfinite(worth.max()):
+        edges.append(Edge(int(worth.argmax()), points))
+        worth[(edges[-1].first + np.arange(-points // 2, points // 2)) % len(ring)] = -np.inf
+    return edges
+
+
+def longest_edge(searchable: np.ndarray) -> list[Edge]:
+    """The longest unbroken stretch of chosen points, if any is chosen."""
+    start = int(searchable.argmin())
+    changes = np.flatnonzero(np.diff(np.roll(searchable, -start), prepend=False, append=False)).reshape(-1, 2)
+    longest = sorted(changes.tolist(), key=lambda span: span[0] - span[1])[:1]
+    return [Edge((start + first) % len(searchable), end - first) for first, end in longest]

@@ -1,0 +1,103 @@
+"""Finding, among millions of edge points, those that may mate with a query's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, UNSEARCHED, EdgeCodes
+from estampage.joins.edges.library import Library
+
+SMALLEST_INDEX_CODES = 20_000
+"""Below this, comparing with every code is as quick."""
+NEIGHBOURS = 48
+CELLS_PROBED = 24
+CODES_AT_ONCE = 1 << 17
+
+
+def _unit(codes: np.ndarray) -> np.ndarray:
+    return codes / np.float32(127)
+
+
+def cells_for(codes: int) -> int:
+    """Cells grow with the square root of the library, and so does the cost of a query."""
+    return int(2 ** round(np.log2(2 * np.sqrt(codes))))
+
+
+def new_index(library: Library) -> Any:
+    """An empty FAISS index, its cells fitted to the library: inverted lists of 32-byte codes."""
+    import faiss
+
+    cells = cells_for(len(library.codes))
+    index = faiss.index_factory(CODE_SIZE, f"IVF{cells},PQ{CODE_SIZE}x4fs", faiss.METRIC_INNER_PRODUCT)
+    index.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 8, True, 1
+    sample = np.random.default_rng(0).permutation(len(library.codes))[: 48 * cells]
+    index.train(_unit(library.codes[np.sort(sample)]))
+    return index
+
+
+def fill_index(index: Any, library: Library) -> None:
+    """Add the codes that the index does not have yet."""
+    for start in range(index.ntotal, len(library.codes), CODES_AT_ONCE):
+        index.add(_unit(library.codes[start : start + CODES_AT_ONCE]))
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """Proposes where runs may start: through a FAISS index or, without one, exhaustively."""
+
+    library: Library
+    index: Any = None
+
+    def seeds(self, query: EdgeCodes, allowed: np.ndarray) -> np.ndarray:
+        """(n, 3): the row of an `allowed` piece, a point of the query, and the number of the piece's code."""
+        asked = np.flatnonzero(query.bias > UNSEARCHED)
+        if not len(asked) or not allowed.any():
+            return np.empty((0, 3), np.int64)
+        points, found = (
+            self._exhaustive(query, asked, allowed)
+            if self.index is None
+            else self._indexed(query, asked, allowed)
+        )
+        rows = np.searchsorted(self.library.starts, found * CODE_STEP, side="right") - 1
+        seeds = np.column_stack([rows, points, found - self.library.starts[rows] // CODE_STEP])[allowed[rows]]
+        # One seed for each stretch of each diagonal is enough.
+        place = (seeds[:, 0] << 32) + ((seeds[:, 1] + CODE_STEP * seeds[:, 2]) << 12) + seeds[:, 1] // 24
+        return seeds[np.unique(place, return_index=True)[1]]
+
+    def _indexed(
+        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        import faiss
+
+        faiss.omp_set_num_threads(1)  # Queries already run side by side.
+        # Ask for more where few pieces are allowed, or the query has few points to ask with.
+        wider = min(8.0, max(1 / allowed.mean(), 60 / len(asked)))
+        probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
+        _, found = self.index.search(_unit(query.mates[asked]), round(NEIGHBOURS * wider), params=probes)
+        return np.repeat(asked, found.shape[1])[found.ravel() >= 0], found[found >= 0]
+
+    def _exhaustive(
+        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Compare every point with every code, and keep each code's best point if it is at all likely."""
+        usable = np.flatnonzero(np.repeat(allowed, self.library.pieces["points"] // CODE_STEP))
+        mates = query.mates[asked] * np.float32(LOG_ODDS_PER_UNIT)
+        points, odds = [], []
+        for start in range(0, len(usable), 1 << 13):
+            block = usable[start : start + (1 << 13)]
+            log_odds = self.library.codes[block].astype(np.float32) @ mates.T
+            log_odds += query.bias[asked]
+            points.append(log_odds.argmax(axis=1))
+            odds.append(log_odds[np.arange(len(block)), points[-1]] + self.library.bias[block])
+        likely = np.argsort(-np.concatenate(odds), kind="stable")[: max(4000, len(usable) // 10)]
+        return asked[np.concatenate(points)[likely]], usable[likely]
+
+
+def build_finder(library: Library) -> Finder:
+    """With an index, if the library is large enough to need one."""
+    if len(library.codes) < SMALLEST_INDEX_CODES:
+        return Finder(library)
+    index = new_index(library)
+    fill_index(index, library)
+    return Finder(library, index)

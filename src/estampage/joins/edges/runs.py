@@ -1,0 +1,72 @@
+"""Runs: stretches along which two edges' codes keep mating, one edge forwards and the other backwards."""
+
+import numpy as np
+
+from estampage.joins.compiled import compiled, inner
+from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, EdgeCodes
+from estampage.joins.edges.library import Library
+
+RUN = np.dtype(
+    [("b", "i4"), ("at_a", "i4"), ("at_b", "i4"), ("points", "i4"), ("score", "f4"), ("peak", "f4")]
+)
+"""The query's ring point `at_a + k` faces point `at_b - k` of the piece in row `b`, for k below `points`."""
+
+BREAK_EVEN = 0.0
+GIVE_UP = 8.0
+LONGEST_CODES = 40
+
+
+@inner
+def product(mate: np.ndarray, code: np.ndarray) -> float:
+    total = np.int32(0)
+    for k in range(CODE_SIZE):
+        total = np.int32(total + np.int32(mate[k]) * np.int32(code[k]))
+    return total * LOG_ODDS_PER_UNIT
+
+
+@compiled
+def _extend(
+    seeds: np.ndarray,
+    mates: np.ndarray,
+    own_bias: np.ndarray,
+    codes: np.ndarray,
+    bias: np.ndarray,
+    starts: np.ndarray,
+    runs: np.ndarray,
+) -> None:
+    own = len(mates)
+    for n in range(len(seeds)):
+        b, at_a, at_b = seeds[n, 0], seeds[n, 1], seeds[n, 2]
+        first, count = starts[b] // CODE_STEP, (starts[b + 1] - starts[b]) // CODE_STEP
+        longest = min(LONGEST_CODES, count // 3, own // CODE_STEP // 3)
+        peak = total = product(mates[at_a], codes[first + at_b]) + own_bias[at_a] + bias[first + at_b]
+        back = forth = 0
+        for direction in (-1, 1):
+            gain = best = 0.0
+            for k in range(1, longest):
+                i, j = (at_a + CODE_STEP * direction * k) % own, first + (at_b - direction * k) % count
+                log_odds = product(mates[i], codes[j]) + own_bias[i] + bias[j]
+                gain += log_odds - BREAK_EVEN
+                if gain > best:
+                    best, peak = gain, max(peak, log_odds)
+                    back, forth = (k, forth) if direction < 0 else (back, k)
+                elif gain < best - GIVE_UP:
+                    break
+            total += best
+        run = runs[n]
+        run.b, run.at_a, run.at_b = b, (at_a - CODE_STEP * back) % own, CODE_STEP * ((at_b + back) % count)
+        run.points = CODE_STEP * (back + forth) + 1
+        # Neighbouring codes see much the same edge, so their evidence does not simply add.
+        run.score, run.peak = total / (back + forth + 1) ** 0.6, peak
+
+
+def best_runs(query: EdgeCodes, library: Library, seeds: np.ndarray, count: int) -> np.ndarray:
+    """Extend (n, 3) seeds (row, query point, number of the piece's code) and keep the `count` best runs."""
+    runs = np.empty(len(seeds), RUN)
+    _extend(seeds, query.mates, query.bias, library.codes, library.bias, library.starts, runs)
+    runs = runs[np.argsort(-runs["score"], kind="stable")[: 3 * count]]
+    # Seeds on neighbouring diagonals of one seam grow into the same run.
+    middle = (runs["at_a"] + runs["points"] // 2) % len(query.bias) // 12
+    facing = (runs["at_b"] - runs["points"] // 2) // 12
+    _, distinct = np.unique((runs["b"].astype(np.int64) << 32) + (middle << 16) + facing, return_index=True)
+    return runs[np.sort(distinct)[:count]]

@@ -1,0 +1,1 @@
+"""The last stage: turn the candidates of a whole collection into probabilities."""

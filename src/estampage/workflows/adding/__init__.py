@@ -1,1 +1,0 @@
-"""The steps of `estampage.workflows.add`."""

@@ -1,0 +1,1 @@
+"""The jobs around duplicates: searching, deciding and showing."""

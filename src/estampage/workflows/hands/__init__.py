@@ -1,0 +1,1 @@
+"""Gathering samples of hands, and comparing them."""

@@ -1,0 +1,1 @@
+"""Pieces that a person lays out by hand."""

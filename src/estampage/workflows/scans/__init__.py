@@ -1,0 +1,1 @@
+"""Adding, listing, correcting and checking scans."""

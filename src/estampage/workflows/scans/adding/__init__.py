@@ -1,0 +1,1 @@
+"""The steps of `estampage.workflows.scans.add`."""

@@ -1,0 +1,119 @@
+"""A scan's pictures, at the sizes that a screen needs."""
+
+import io
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image
+
+from estampage.collection import Collection, Scan
+from estampage.collection.cache import short_hash
+from estampage.errors import EstampageError
+from estampage.exchange.faces import cut_layer
+from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
+from estampage.workflows.scans.outlines import SHELF, outline_key, scan_outlines, scan_picture
+
+THUMBNAIL_PX, PIECE_PX, PAGE_PX = 320, 2400, 4800
+MARGIN_MM = 1.0
+JPEG_END = b"\xff\xd9"
+
+Box = tuple[float, float, float, float]
+
+
+def picture_version(collection: Collection, scan: Scan) -> str:
+    """Changes whenever a scan's outlines do, and with them its thumbnail and pieces."""
+    corrected = collection.decision("outline", scan.key)
+    return short_hash(SHELF, outline_key(scan), corrected and corrected.value)
+
+
+def scan_part(collection: Collection, scan: Scan, part: int) -> Outline:
+    """One of a scan's outlines, by its number."""
+    outlines = scan_outlines(collection, scan).outlines
+    if not 0 <= part < len(outlines):
+        raise EstampageError(f"{scan.label} has no outline {part + 1}.")
+    return outlines[part]
+
+
+def page_box_px(collection: Collection, scan: Scan) -> Box:
+    """The part of the original that `page_picture` shows."""
+    if scan.region_px:
+        return scan.region_px
+    height, width = scan_picture(collection, scan).grey.shape
+    return 0, 0, width, height
+
+
+def page_picture(collection: Collection, scan: Scan) -> bytes:
+    """The scan as it was added, in JPEG."""
+    return encoded(_page(collection, scan, PAGE_PX), "JPEG")
+
+
+def piece_box_mm(scan: Scan, outline: Outline) -> Box:
+    """The part of the scan that `piece_picture` covers."""
+    dpi, box_px = _framing(scan, outline.points_mm, PIECE_PX)
+    x1, y1, x2, y2 = ((box_px - 0.5) * MM_PER_INCH / dpi).round(3).tolist()  # Points are pixels' centres.
+    return x1, y1, x2, y2
+
+
+def piece_picture(collection: Collection, scan: Scan, outline: Outline) -> bytes:
+    """One piece, cut out along its outline, in WebP."""
+    return encoded(_cut(collection, scan, [outline], PIECE_PX), "WEBP")
+
+
+def thumbnail(collection: Collection, scan: Scan) -> bytes:
+    """All the pieces of a scan, small and on white, in JPEG. It is cached."""
+    # Files that are not flushed: a commit for each would take longer than drawing it.
+    version = picture_version(collection, scan)
+    path = collection.cache.folder / "thumbnails" / version[:2] / f"{version}.jpg"
+    with suppress(OSError):
+        if (stored := path.read_bytes()).endswith(JPEG_END):
+            return stored
+    drawn = encoded(_small(collection, scan), "JPEG")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(drawn)
+    return drawn
+
+
+def encoded(image: Image.Image, form: str) -> bytes:
+    file = io.BytesIO()
+    image.save(file, form, quality=88, method=0)  # WebP's quickest method
+    return file.getvalue()
+
+
+def _pixels(collection: Collection, scan: Scan) -> np.ndarray:
+    picture = scan_picture(collection, scan)
+    return picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
+
+
+def _small(collection: Collection, scan: Scan) -> Image.Image:
+    """A doubtful outline might hide part of the bone, so then the whole scan is shown."""
+    outlined = scan_outlines(collection, scan)
+    if outlined.doubt or not outlined.outlines:
+        return _page(collection, scan, THUMBNAIL_PX)
+    pieces = _cut(collection, scan, list(outlined.outlines), THUMBNAIL_PX)
+    small = Image.new("RGB", pieces.size, "white")
+    small.paste(pieces, mask=pieces)
+    return small
+
+
+def _page(collection: Collection, scan: Scan, longest_px: int) -> Image.Image:
+    page = Image.fromarray(_pixels(collection, scan)).crop(scan.region_px)
+    page.thumbnail((longest_px, longest_px))
+    return page
+
+
+def _framing(scan: Scan, points_mm: np.ndarray, longest_px: int) -> tuple[float, np.ndarray]:
+    """The resolution at which to draw some points, and their box in its pixels."""
+    start, end = points_mm.min(axis=0) - MARGIN_MM, points_mm.max(axis=0) + MARGIN_MM
+    dpi = min(scan.dpi, longest_px / (end - start).max() * MM_PER_INCH)
+    return dpi, np.round(np.concatenate([start, end]) * dpi / MM_PER_INCH).astype(int)
+
+
+def _cut(collection: Collection, scan: Scan, outlines: list[Outline], longest_px: int) -> Image.Image:
+    dpi, box_px = _framing(scan, np.vstack([one.points_mm for one in outlines]), longest_px)
+    pixels, canvas = _pixels(collection, scan), Image.new("RGBA", (box_px[2:] - box_px[:2]).clip(1).tolist())
+    for outline in outlines:
+        layer = cut_layer("", pixels, scan.mm_per_px, outline.points_mm, Pose(), dpi)
+        assert layer.rgba is not None
+        canvas.alpha_composite(Image.fromarray(layer.rgba), tuple((layer.corner_px - box_px[:2]).tolist()))
+    return canvas

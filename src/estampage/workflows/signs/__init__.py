@@ -1,0 +1,1 @@
+"""Finding, reading, correcting and searching signs."""

@@ -1,0 +1,28 @@
+"""ONNX Runtime sends telemetry, and keeps a device id, unless it is told not to before it loads."""
+
+import os
+import subprocess
+import sys
+
+WATCH_THE_LOADING = """
+import os, sys
+
+class Watcher:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime":
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+
+sys.meta_path.insert(0, Watcher())
+from estampage.models import open_network, shipped
+open_network(shipped("detector.onnx"))
+"""
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads_and_no_device_id_is_left(tmp_path):
+    homes = ("HOME", "USERPROFILE", "LOCALAPPDATA", "XDG_CACHE_HOME", "XDG_DATA_HOME")
+    environment = os.environ | dict.fromkeys(homes, str(tmp_path)) | {"ORT_DISABLE_TELEMETRY": "0"}
+    run = subprocess.run(
+        [sys.executable, "-c", WATCH_THE_LOADING], env=environment, capture_output=True, text=True, check=True
+    )
+    assert run.stdout.split() == ["1"]
+    assert list(tmp_path.rglob("*")) == []

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+
+from estampage.workflows.joins import lists
+from estampage.workflows.joins.search import find_joins
+
+
+def scores(results):
+    return [(join.a.fragment, join.b.fragment, join.score) for join in results.best(1000)]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched, monkeypatch):
+    monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 1)
+    local = scores(find_joins(searched))
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+        options = ["--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        workers = [subprocess.Popen(command + options, stderr=subprocess.DEVNULL) for _ in range(2)]
+
+        def kill_one(stage, done, total):
+            if stage == "Searching" and done == 1:
+                workers[0].kill()
+
+        try:
+            client.wait_for_workers(2, timeout=120)
+            results = find_joins(searched, top=51, scheduler=cluster.scheduler_address, progress=kill_one)
+            assert workers[0].poll() is not None
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert results.searched == results.pieces
+    assert scores(results) == local

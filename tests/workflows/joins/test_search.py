@@ -1,0 +1,181 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import estampage
+from estampage.collection import pair_subject
+from estampage.errors import EstampageError
+from estampage.exchange.tables import read_table
+from estampage.imaging.geometry import Pose
+from estampage.workflows.joins import lists
+from estampage.workflows.joins.explaining import explain
+from estampage.workflows.joins.proposals import propose_groups
+from estampage.workflows.joins.search import find_edge_partners, find_joins, stored_joins
+from estampage.workflows.light_table.snapping import snap
+from estampage.workflows.scans.outlines import mark_rim
+
+
+def pair(join):
+    return frozenset((join.a.fragment, join.b.fragment))
+
+
+def pairs(results):
+    return {pair(join) for join in results.best(10_000)}
+
+
+@pytest.fixture
+def top(searched):
+    return stored_joins(searched).best(1)[0]
+
+
+def test_the_sure_joins_are_the_true_ones(searched, is_right):
+    sure = [join for join in stored_joins(searched).best() if join.probability >= 0.9]
+    assert len(sure) >= 9
+    assert all(map(is_right, sure))
+
+
+def test_the_named_evidence_adds_up_to_the_score(searched):
+    for join in stored_joins(searched).best(20):
+        assert sum(finding.log_odds for finding in explain(join)) == pytest.approx(join.score, abs=1e-3)
+
+
+def test_the_table_lists_each_fragments_partners_with_pixel_poses(searched, top, true_pose, tmp_path):
+    find_joins(searched, top=3).write_table(tmp_path / "joins.csv")
+    rows = read_table(tmp_path / "joins.csv").rows
+    assert max(sum(row["a"] == other["a"] for other in rows) for row in rows) == 3
+    both_ways = [row for row in rows if {row["a"], row["b"]} == pair(top)]
+    assert len(both_ways) == 2
+    for row in both_ways:
+        found = Pose.from_pixels(json.loads(row["b_to_a"]), 25.4 / 200)
+        assert (found.inverse() @ true_pose(row["a"], row["b"])).apply(np.array([20, 20])) == pytest.approx(
+            [20, 20], abs=2
+        )
+        assert row["a_file"].endswith(f"{row['a']}.png")
+
+
+def test_one_fragment_comes_first_in_each_of_its_pairs(searched, top):
+    joins = find_joins(searched, fragment=top.b.fragment).best()
+    assert {join.a.fragment for join in joins} == {top.b.fragment}
+    assert pair(top) in map(pair, joins[:3])
+
+
+def test_only_new_fragments_are_searched(searched, top, simulated, tmp_path):
+    assert find_joins(searched).searched == 0
+    shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "7.png")
+    estampage.add(searched, [tmp_path / "7.png"], book="new", dpi=200)
+    results = find_joins(searched, book="new")
+    assert results.searched == 1
+    assert {"new7", top.b.fragment} in pairs(results)
+    assert all("new7" in one for one in pairs(results))
+    assert find_joins(searched).searched == 0
+
+
+def test_a_stopped_search_resumes_with_the_same_result(searched, monkeypatch):
+    def stop(stage, done, total):
+        if stage == "Searching":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 4)
+    with pytest.raises(KeyboardInterrupt):
+        find_joins(searched, top=51, progress=stop)
+    resumed = find_joins(searched, top=51)
+    assert resumed.searched == resumed.pieces - 4
+    assert [join.score for join in resumed.best()] == [join.score for join in find_joins(searched).best()]
+
+
+@pytest.mark.parametrize(("sides", "proposed"), [(("obverse", "reverse"), False), (("reverse", ""), True)])
+def test_an_obverse_never_meets_a_reverse(searched, top, sides, proposed):
+    for scan, side in zip((top.a, top.b), sides, strict=True):
+        searched.decide("scan.side", scan.key, side)
+    assert (pair(top) in pairs(find_joins(searched))) == proposed
+
+
+def test_a_fragment_never_meets_itself(searched, top):
+    searched.decide("scan.fragment", top.b.key, top.a.fragment)
+    assert all(len(one) == 2 for one in pairs(find_joins(searched)))
+
+
+def test_a_photograph_without_a_scale_stays_in_its_batch(searched, top):
+    searched.put_scans([replace(top.a, medium="photograph", dpi_source="assumed", batch="other")])
+    results = find_joins(searched)
+    assert results.unscaled == 1
+    assert not any(top.a.fragment in one for one in pairs(results))
+
+
+def test_metadata_limits_and_conflicts_but_a_missing_value_excludes_nothing(searched, top):
+    searched.decide("scan.metadata", top.a.key, {"material": "plastron"})
+    assert pair(top) in pairs(find_joins(searched, material="龜甲"))
+    searched.decide("scan.metadata", top.b.key, {"材質": "肩胛骨"})
+    assert pair(top) not in pairs(find_joins(searched, material="shell"))
+    disputed = find_joins(searched).between(top.a.fragment, top.b.fragment)
+    assert disputed.conflicts == (("material", "shell", "bone"),)
+    assert disputed.evidence["catalogue"] < 0
+    assert disputed.score < top.score
+
+
+def test_marked_rim_is_not_searched(searched, top, is_right):
+    mark_rim(searched, top.a, [(top.seam_mm / top.a.mm_per_px).tolist()])
+    join = find_joins(searched).between(top.a.fragment, top.b.fragment)
+    assert join is None or not is_right(join)
+
+
+@pytest.mark.parametrize("step", [1, None])
+def test_a_chosen_edge_finds_its_partner(searched, top, step, is_right):
+    line_px = (top.seam_mm[::step] if step else top.seam_mm[[0, -1]]) / top.a.mm_per_px
+    best = find_edge_partners(searched, top.a, line_px.tolist()).best(1)[0]
+    assert pair(best) == pair(top)
+    assert is_right(best)
+
+
+def test_duplicates_are_no_join_and_share_their_joins(searched, top, simulated, tmp_path):
+    shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "again.png")
+    (copy,) = estampage.add(searched, [tmp_path / "again.png"], dpi=200).added
+    verdict = {"verdict": "accepted", "a": top.a.key, "b": copy.key, "relation": "same", "b_to_a": None}
+    searched.decide("duplicate", pair_subject(top.a.key, copy.key), verdict)
+    find_joins(searched).write_table(tmp_path / "joins.csv")
+    listed = {(row["a"], row["b"]): row.number("probability") for row in read_table(tmp_path / "joins.csv")}
+    assert ("again", top.a.fragment) not in listed
+    assert listed["again", top.b.fragment] == listed[top.a.fragment, top.b.fragment] > 0.9
+
+
+def test_three_pieces_that_agree_are_proposed_as_a_group(searched, truth):
+    joins = stored_joins(searched).best()
+    groups = propose_groups(searched, joins)
+    assert groups[0].closed_loops
+    assert all(len({truth[one.scan.fragment][0] for one in group.placements}) == 1 for group in groups)
+    confirmed = next(join for join in joins if join.third)
+    assert truth[confirmed.third][0] == truth[confirmed.a.fragment][0]
+    assert not any(join.third for join in find_joins(searched, loops=False).best())
+
+
+def test_a_piece_laid_nearby_snaps_into_place(searched, top, is_right):
+    rough = Pose(0, 3, -3) @ top.b_to_a @ Pose(0.05)
+    assert is_right(replace(top, b_to_a=snap(searched, top.a, top.b, rough)))
+    assert snap(searched, top.a, top.b, Pose(0, 500, 0)) is None
+
+
+def test_the_report_is_self_contained_and_keeps_ids_as_text(searched, top, tmp_path):
+    searched.decide("scan.fragment", top.a.key, "<script>合集007")
+    find_joins(searched).write_report(tmp_path / "joins.html", count=12)
+    page = (tmp_path / "joins.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;合集007" in page
+    assert "<script>" not in page
+    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
+    assert page.count('id="join-') == page.count('class="seam"') == 12
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"fragment": "nobody"}, "no fragment nobody"),
+        ({"book": "屯南"}, "book 屯南"),
+        ({"top": 0}, "from 1 to"),
+        ({"equal_pixel": True}, "belongs to the method eem"),
+    ],
+)
+def test_a_bad_request_names_its_cause(searched, options, cause):
+    with pytest.raises(EstampageError, match=cause):
+        find_joins(searched, **options)
