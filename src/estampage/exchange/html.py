@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from estampage.exchange.atomic import replacing
+from estampage.messages import current_language, tr, tr_count
 
 _templates = Environment(
     loader=PackageLoader("estampage.exchange"),
@@ -17,6 +18,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals.update(tr=tr, tr_count=tr_count, language=current_language)
 
 
 def data_uri(image: np.ndarray, *, longest_px: int = 900) -> str:
