@@ -1,53 +1,54 @@
-"""Make the shipped models for duplicates again."""
+"""Make the models for duplicates: `python -m estampage.training.duplicates DATA OUT`."""
 
-from pathlib import Path
-from typing import Annotated
+from dataclasses import dataclass
 
 import numpy as np
-import typer
 
 from estampage.duplicates.polar import PolarMethod
 from estampage.imaging.opening import open_picture
-from estampage.progress import silent
-from estampage.training.duplicates.dhf import export_dhf
 from estampage.training.duplicates.encoder import train_encoder
 from estampage.training.duplicates.judge import examined_pairs, fit_judge
-from estampage.training.duplicates.patches import make_patch_pairs
+from estampage.training.duplicates.patches import PatchPairs, make_patch_pairs
 from estampage.training.duplicates.sources import large_shell_pieces, load_signs, split_rubbings, whole_shells
 from estampage.training.joins.datasets import read_bones
-
-app = typer.Typer(help=__doc__, no_args_is_help=True, add_completion=False)
-Data = Annotated[
-    Path, typer.Argument(help="The folder that holds rubbings/, signs/, joins/ and duplicates/.")
-]
+from estampage.training.loop import Schedule
+from estampage.training.stages import Run, recipe_command
 
 
-@app.command()
-def encoder(data: Data, target: Path, steps: int = 1800) -> None:
-    """Train the descriptor of keypoints."""
-    pairs = make_patch_pairs(2 * split_rubbings(data)[0] + large_shell_pieces(data), load_signs(data))
-    train_encoder(pairs, target, steps=steps, progress=silent)
-    typer.echo(f"{steps} steps on {len(pairs.turns)} pairs")
+@dataclass(frozen=True)
+class Config:
+    schedule: Schedule
+    every: int = 1
+    """Learn from one picture in so many."""
 
 
-@app.command()
-def judge(data: Data, target: Path) -> None:
-    """Fit the weights of the evidence, with the shipped descriptor."""
-    rubbings = [open_picture(path).grey for path in split_rubbings(data)[0][::2]]
-    pairs = examined_pairs(
-        PolarMethod(), rubbings + whole_shells(read_bones(data).shells, 36), load_signs(data)
+CONFIGS = {"shipped": Config(Schedule(1800, 0.003)), "trial": Config(Schedule(100, 0.003), every=20)}
+
+
+def pairs(run: Run[Config]) -> None:
+    """Cut pairs of patches from simulated prints of real bones."""
+    paths = 2 * split_rubbings(run.data)[0] + large_shell_pieces(run.data)
+    np.savez(
+        run.out / "pairs.npz", **vars(make_patch_pairs(paths[:: run.config.every], load_signs(run.data)))
     )
-    fit_judge(pairs, target)
-    typer.echo(f"{len(pairs)} pairs, of which {sum(right for _, right in pairs)} right")
 
 
-@app.command()
-def dhf(
-    resnet: Annotated[Path, typer.Argument(help="A ResNet-18's weights, as .npz.")], target: Path
-) -> None:
-    """Cut DHF's network out of a ResNet-18."""
-    export_dhf(dict(np.load(resnet)), target)
+def encoder(run: Run[Config]) -> None:
+    """Train the descriptor of keypoints."""
+    with np.load(run.out / "pairs.npz") as stored:
+        made = PatchPairs(**stored)
+    train_encoder(made, run.out / "duplicate_encoder.onnx", run.config.schedule, run.checkpoint, run.progress)
+
+
+def judge(run: Run[Config]) -> None:
+    """Fit the weights of the evidence, with the descriptor in OUT."""
+    rubbings = [open_picture(path).grey for path in split_rubbings(run.data)[0][:: 2 * run.config.every]]
+    shells = whole_shells(read_bones(run.data).shells, 36 // run.config.every)
+    method = PolarMethod(run.out / "duplicate_encoder.onnx")
+    fit_judge(
+        examined_pairs(method, rubbings + shells, load_signs(run.data)), run.out / "duplicate_judge.json"
+    )
 
 
 if __name__ == "__main__":
-    app()
+    recipe_command([pairs, encoder, judge], CONFIGS)()

@@ -1,5 +1,9 @@
-"""DHF's shipped network: the first two stages of a ResNet-18 that was trained on ImageNet."""
+"""DHF's shipped network: the first two stages of a ResNet-18 that was trained on ImageNet.
 
+Make it with `python -m estampage.training.duplicates.dhf resnet18.npz dhf.onnx`.
+"""
+
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -33,3 +37,7 @@ def export_dhf(weights: dict[str, np.ndarray], target: Path) -> None:
     export_network(
         network, target, torch.zeros(1, 3, 96, 128), free_axes=(2, 3), outputs=SHIPPED_LOW + SHIPPED_HIGH
     )
+
+
+if __name__ == "__main__":
+    export_dhf(dict(np.load(sys.argv[1])), Path(sys.argv[2]))

@@ -1,11 +1,8 @@
 """The network that describes a polar patch, and its training."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,8 +11,8 @@ from estampage.duplicates.keypoints import RAYS, RINGS
 from estampage.duplicates.polar import CHANNELS, SPOKES
 from estampage.progress import Progress
 from estampage.training.duplicates.patches import PatchPairs
+from estampage.training.loop import Schedule, Step, half_precision, seeded, train
 from estampage.training.onnx_files import export_network
-from estampage.training.signs.descent import descend
 
 WIDTH = 96
 BATCH = 384
@@ -61,40 +58,42 @@ def _flipped(x: Tensor, which: Tensor) -> Tensor:
     return x
 
 
-def _loss(network: PatchEncoder, patches: Tensor, turns: Tensor) -> Tensor:
+def _loss(network: PatchEncoder, patches: Tensor, turns: Tensor, device: torch.device) -> Tensor:
     """Each wheel must pick its mate out of the batch, and the two must point the same way.
 
     Mirroring a patch must only reverse its spokes, so that one description serves for a mirrored print too.
     """
     count = len(patches)
     patches, mirrored = patches.transpose(0, 1).flatten(0, 1), torch.rand(2 * count) < 0.5
-    wheels, logits = network(_flipped(patches, mirrored))
-    with torch.autocast("cpu", enabled=False):
-        both = _flipped(torch.cat([wheels, logits[..., None]], 2), mirrored)
-        both = torch.cat([both[:count], _turned(both[count:], turns)])
-        first, second = both[..., CHANNELS].log_softmax(1).split(count)
-        near = torch.stack([second, second.roll(1, 1) - 1, second.roll(-1, 1) - 1]).logsumexp(0)
-        pointing = -(first + near).logsumexp(1).mean()
+    with half_precision(device):
+        wheels, logits = network(_flipped(patches, mirrored).to(device))
+    wheels, logits = wheels.cpu(), logits.cpu()
+    both = _flipped(torch.cat([wheels, logits[..., None]], 2), mirrored)
+    both = torch.cat([both[:count], _turned(both[count:], turns)])
+    first, second = both[..., CHANNELS].log_softmax(1).split(count)
+    near = torch.stack([second, second.roll(1, 1) - 1, second.roll(-1, 1) - 1]).logsumexp(0)
+    pointing = -(first + near).logsumexp(1).mean()
 
-        upright = -first.argmax(1) * (2 * math.pi / SPOKES)
-        angles = upright.repeat(2) + 0.09 * torch.randn(2 * count)
-        a, b = functional.normalize(_turned(both[..., :CHANNELS], angles).flatten(1)).split(count)
-        rivals = torch.cat([b, b.view(count, SPOKES, CHANNELS).flip(1).roll(1, 1).flatten(1)])
-        alike, mates = SHARPNESS * a @ rivals.T, torch.arange(count)
-        picking = functional.cross_entropy(alike, mates) + functional.cross_entropy(alike[:, :count].T, mates)
-        return picking / 2 + 0.5 * pointing
+    upright = -first.argmax(1) * (2 * math.pi / SPOKES)
+    angles = upright.repeat(2) + 0.09 * torch.randn(2 * count)
+    a, b = functional.normalize(_turned(both[..., :CHANNELS], angles).flatten(1)).split(count)
+    rivals = torch.cat([b, b.view(count, SPOKES, CHANNELS).flip(1).roll(1, 1).flatten(1)])
+    alike, mates = SHARPNESS * a @ rivals.T, torch.arange(count)
+    picking = functional.cross_entropy(alike, mates) + functional.cross_entropy(alike[:, :count].T, mates)
+    return picking / 2 + 0.5 * pointing
 
 
-def train_encoder(pairs: PatchPairs, target: Path, *, steps: int, progress: Progress) -> None:
+def train_encoder(
+    pairs: PatchPairs, target: Path, schedule: Schedule, checkpoint: Path | None, progress: Progress
+) -> None:
     """Train from nothing and write the ONNX file."""
-    torch.manual_seed(0)
-    rng, network = np.random.default_rng(0), PatchEncoder()
+    with seeded(schedule.seed):
+        network = PatchEncoder()
 
-    def losses() -> Iterator[Callable[[], Tensor]]:
-        while True:
-            chosen = rng.integers(len(pairs.turns), size=BATCH)
-            patches = torch.from_numpy(pairs.patches[chosen]).roll(int(rng.integers(RAYS)), 2)
-            yield partial(_loss, network, patches, torch.from_numpy(pairs.turns[chosen]).float())
+    def batch_loss(step: Step) -> Tensor:
+        chosen = step.rng.integers(len(pairs.turns), size=BATCH)
+        patches = torch.from_numpy(pairs.patches[chosen]).roll(int(step.rng.integers(RAYS)), 2)
+        return _loss(network, patches, torch.from_numpy(pairs.turns[chosen]).float(), step.device)
 
-    descend(network, losses(), steps=steps, rate=0.012, progress=progress)
+    train(network, batch_loss, schedule, checkpoint=checkpoint, progress=progress)
     export_network(network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("wheels", "pointing"))
