@@ -1,0 +1,104 @@
+"""The large files of the cache, each with its length and checksum."""
+
+import mmap
+import os
+import secrets
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from estampage.errors import EstampageError
+from estampage.messages import tr
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Content: TypeAlias = "bytes | memoryview | np.ndarray"
+"""An array must be contiguous."""
+
+ALWAYS_CHECKED_BYTES = 32 * 2**20
+"""A larger file is read through only if it was touched since it was flushed, or by `Cache.verify`."""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    file: str
+    size: int
+    """What follows so many bytes belongs to a later state, or to a write that was cut short."""
+    checksum: int
+    modified_ns: int = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Files:
+    """One state of a set of files. It can be hashed, and sent to workers that see the same folder."""
+
+    folder: Path
+    token: str
+    """Shared by the states that grew from one another. Put it in the keys of what refers to their rows."""
+    stored: tuple[StoredFile, ...]
+
+    def __contains__(self, name: str) -> bool:
+        return any(one.name == name for one in self.stored)
+
+    def read(self, name: str) -> memoryview:
+        """A file mapped into memory, read-only: give it to `np.frombuffer` or `io.BytesIO`.
+
+        Raises `EstampageError` if the file is gone, or cannot be seen from this machine.
+        """
+        (stored,) = (one for one in self.stored if one.name == name)
+        try:
+            return _mapped(self.folder / stored.file, stored.size)
+        except (OSError, ValueError) as error:
+            raise EstampageError(
+                tr("{folder} cannot be read here, or changed during the work. Try again.", folder=self.folder)
+            ) from error
+
+    def sound(self, *, thorough: bool = False) -> bool:
+        try:
+            return all(_is_sound(self.folder / one.file, one, thorough) for one in self.stored)
+        except OSError:
+            return False
+
+
+def write_file(folder: Path, name: str, content: Content) -> StoredFile:
+    """Write under a file name that was never used."""
+    empty = StoredFile(name, f"{name}-{secrets.token_hex(4)}.bin", 0, 0, 0)
+    (folder / empty.file).touch()
+    return append_file(folder, empty, content)
+
+
+def append_file(folder: Path, stored: StoredFile, content: Content) -> StoredFile:
+    path = folder / stored.file
+    with path.open("r+b") as file:
+        file.seek(stored.size)
+        size = stored.size + file.write(content)  # type: ignore[arg-type]
+        file.flush()
+        os.fsync(file.fileno())
+    checksum = zlib.crc32(content, stored.checksum)  # type: ignore[arg-type]
+    return StoredFile(stored.name, stored.file, size, checksum, path.stat().st_mtime_ns)
+
+
+def _mapped(path: Path, size: int) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) if size else b"")
+
+
+def _is_sound(path: Path, stored: StoredFile, thorough: bool) -> bool:
+    status = path.stat()
+    touched = status.st_mtime_ns != stored.modified_ns
+    if status.st_size < stored.size:
+        return False
+    if not (thorough or touched or stored.size <= ALWAYS_CHECKED_BYTES):
+        return True
+    checksum = 0
+    with path.open("rb") as file:
+        for start in range(0, stored.size, 2**22):
+            checksum = zlib.crc32(file.read(min(2**22, stored.size - start)), checksum)
+    if touched and checksum == stored.checksum:
+        with suppress(OSError):  # It was only copied, and need not be read through again.
+            os.utime(path, ns=(status.st_atime_ns, stored.modified_ns))
+    return checksum == stored.checksum

@@ -1,0 +1,181 @@
+import json
+import os
+import pickle
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from estampage.collection import cache_files, cache_rows
+from estampage.collection.cache import Cache, FileShelf, Key, Shelf, pack_json
+from estampage.errors import EstampageError
+
+AREAS = Shelf("areas", 1, pack_json, json.loads, per_scan=True)
+BLOBS = Shelf("blobs", 1, bytes, bytes, flushed=False)
+LIBRARY = FileShelf("library", 1)
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "緩存")
+
+
+def test_an_entry_is_found_only_with_its_inputs_settings_and_version(cache):
+    cache.open(AREAS, "model").put({Key.of("007", 300): 1.5})
+    assert cache.open(AREAS, "model").get(Key.of("007", 300)) == 1.5
+    assert cache.open(AREAS, "model").get(Key.of("7", 300)) is None
+    assert cache.open(AREAS, "model").get(Key.of("007", 600)) is None
+    assert cache.open(AREAS, "tuned").get(Key.of("007", 300)) is None
+    assert cache.open(replace(AREAS, version=2), "model").get(Key.of("007", 300)) is None
+
+
+def test_fetch_computes_once_and_answers_alike_both_times(cache):
+    answers = iter([(1, 2)])
+    assert [cache.open(AREAS).fetch(Key.of("a"), lambda: next(answers)) for _ in range(2)] == [[1, 2]] * 2
+
+
+def test_superseded_entries_settings_versions_and_scans_are_dropped(cache):
+    shelf, old, new = replace(AREAS, keep=2), Key.of("a", 1), Key.of("a", 2)
+    for age, model in enumerate(["first", "second", "third"]):
+        cache.open(shelf, model).put({old: 1})
+        os.utime(max(cache.folder.glob("scans/areas/*"), key=os.path.getmtime), (age, age))
+    assert [cache.open(shelf, model).get(old) for model in ("first", "second", "third")] == [None, 1, 1]
+
+    entries = cache.open(replace(shelf, version=2))
+    entries.put({old: 1, Key.of("b"): 2, Key.of("a b"): 3})
+    entries.put({new: 4})
+    assert len(list(cache.folder.glob("scans/areas/*"))) == 1
+    assert entries.missing([old, new]) == [old]
+    assert (cache.keep_scans({"a"}), entries.subjects()) == (2, {"a"})
+    entries.keep_only(set())
+    assert entries.subjects() == set()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_damage_never_gives_a_wrong_value_and_is_repaired(cache, seed):
+    chance, entries = random.Random(seed), cache.open(BLOBS)
+    values = {Key.of(str(number)): chance.randbytes(chance.choice([9, 900, 9000])) for number in range(40)}
+    right = {key.subject: value for key, value in values.items()}
+    entries.put(values)
+    (path,) = cache.folder.glob("entries/*/*/*")
+    size = path.stat().st_size
+    with path.open("r+b") as file:
+        file.seek(chance.choice([0, chance.randrange(8192), chance.randrange(size)]))
+        if seed % 3:
+            file.write(chance.choice([bytes, chance.randbytes])(chance.choice([50, 4096, size])))
+        else:
+            file.truncate()
+    if seed % 2:
+        cache.verify()
+    assert entries.get_many(values).items() <= right.items()
+    assert {key.subject: entries.fetch(key, lambda key=key: values[key]) for key in values} == right
+    cache.verify()
+    entries.put({key: values[key] for key in entries.missing(values)})
+    assert (cache.verify(), entries.get_many(values)) == ([], right)
+
+
+def test_verify_names_a_shelf_with_a_zeroed_value_and_keeps_the_rest(cache):
+    entries = cache.open(BLOBS)
+    entries.put({Key.of("a"): b"one", Key.of("b"): b"two"})
+    with sqlite3.connect(next(cache.folder.glob("entries/*/*/*"))) as connection:
+        connection.execute("UPDATE entries SET value = zeroblob(3) WHERE subject = 'a'")
+    connection.close()
+    assert (cache.verify(), entries.subjects(), cache.verify()) == (["blobs"], {"b"}, [])
+
+
+def test_files_grow_while_an_older_state_stays_as_it_was(cache):
+    files = cache.open_files(LIBRARY)
+    first = files.put("inputs", write={"rows": b"old"}, append={"codes": np.arange(3)})
+    mapped = np.frombuffer(first.read("codes"), int)
+    with next(first.folder.glob("codes-*")).open("ab") as file:
+        file.write(b"left by a killed run")
+    second = files.put("inputs", write={"rows": b"new"}, append={"codes": np.arange(2)}, base=first)
+    assert (files.get("inputs"), files.get("others"), second.token) == (second, None, first.token)
+    assert np.frombuffer(pickle.loads(pickle.dumps(second)).read("codes"), int).tolist() == [0, 1, 2, 0, 1]
+    assert (mapped.tolist(), second.read("rows"), "index" in second) == ([0, 1, 2], b"new", False)
+    with pytest.raises(EstampageError, match="changed"):
+        files.put("inputs", append={"codes": b"x"}, base=first)
+
+
+@pytest.mark.parametrize("damage", [bytes(6), b"abc", None])
+def test_a_damaged_file_is_missing(cache, damage, monkeypatch):
+    monkeypatch.setattr(cache_files, "ALWAYS_CHECKED_BYTES", 0)
+    files = cache.open_files(LIBRARY)
+    first = files.put(write={"rows": b"abcdef"})
+    (path,) = first.folder.glob("*.bin")
+    path.unlink() if damage is None else (path.write_bytes(damage), os.utime(path, (1, 1)))
+    assert (files.get(), cache.verify(), cache.verify()) == (None, ["library"], [])
+    assert files.put(write={"rows": b"abcdef"}).token != first.token
+
+
+def test_a_copied_cache_is_sound(cache, tmp_path):
+    cache.open_files(LIBRARY).put(write={"rows": b"abc"})
+    shutil.copytree(cache.folder, tmp_path / "copy", copy_function=shutil.copy)
+    assert Cache(tmp_path / "copy").open_files(LIBRARY).get().read("rows") == b"abc"
+
+
+def test_a_file_that_cannot_be_deleted_yet_goes_later(cache, monkeypatch):
+    def refuse(path, **_):
+        raise PermissionError
+
+    files = cache.open_files(LIBRARY)
+    files.put(write={"rows": b"old"})
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "unlink", refuse)
+        newest = files.put(write={"rows": b"new"})
+    assert (files.get().read("rows"), len(list(newest.folder.glob("*.bin")))) == (b"new", 2)
+    assert (cache.verify(), len(list(newest.folder.glob("*.bin")))) == ([], 1)
+
+
+def test_a_full_disk_is_still_read_and_new_results_last_for_the_run(cache, monkeypatch):
+    def write(folder, rows, *, flushed, write=cache_rows.write):
+        if folder.is_relative_to(full):
+            raise OSError("disk full")
+        write(folder, rows, flushed=flushed)
+
+    entries, files, full = cache.open(AREAS), cache.open_files(LIBRARY), cache.folder
+    entries.put({Key.of("a"): 1})
+    base = files.put(append={"codes": b"ab"})
+    monkeypatch.setattr(cache_rows, "write", write)
+    entries.put({Key.of("b"): 2})
+    files.put(append={"codes": b"c"}, base=base)
+    assert entries.get_many([Key.of("a"), Key.of("b")]) == {"a": 1, "b": 2}
+    assert files.get().read("codes") == b"abc"
+    assert Cache(cache.folder).open_files(LIBRARY).get().read("codes") == b"ab"
+
+    full = cache.folder.anchor
+    assert entries.fetch(Key.of("c"), lambda: 3) == 3
+    with pytest.raises(EstampageError, match="disk full"):
+        entries.put({Key.of("c"): 3})
+
+
+def test_threads_and_processes_write_at_once(cache):
+    script = """if True:
+        import pickle, sys
+        from estampage.collection.cache import Key
+        entries, files = pickle.loads(bytes.fromhex(sys.argv[1]))
+        for number in range(10):
+            entries.put({Key.of(f"{sys.argv[2]}{number}"): b"x"})
+            with files.lock():
+                files.put(append={"codes": b"x"}, base=files.get())
+    """
+    entries, files = cache.open(BLOBS), cache.open_files(LIBRARY)
+    sent = pickle.dumps((entries, files)).hex()
+    processes = [subprocess.Popen([sys.executable, "-c", script, sent, name]) for name in "ab"]
+
+    def work(number):
+        entries.put({Key.of(str(number)): b"x"})
+        with files.lock():
+            files.put(append={"codes": b"x"}, base=files.get())
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(20)))
+    assert [process.wait() for process in processes] == [0, 0]
+    assert (len(entries.subjects()), files.get().read("codes")) == (40, b"x" * 40)
