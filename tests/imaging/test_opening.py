@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from PIL import Image
+import tifffile
+from PIL import Image, PngImagePlugin
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
@@ -27,7 +28,29 @@ def saved(image, **options):
     return lambda path: image.save(path, **{"dpi": (300, 300)} | options)
 
 
+def deep(samples, **options):
+    return lambda path: tifffile.imwrite(path, samples, resolution=(300, 300), **options)
+
+
+def with_long_history(path):
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt("XML:com.adobe.xmp", "<li>xmp.did:0</li>" * 120_000, zip=True)
+    CLEAN.save(path, dpi=(300, 300), pnginfo=info)
+
+
+PLANES = np.stack([INK] * 3).astype(np.uint16) * 257
+PLANAR = {"photometric": "rgb", "planarconfig": "separate"}
 FORMS = {
+    "planar 48-bit.tif": deep(PLANES, **PLANAR),
+    "planar 48-bit zipped.tif": deep(PLANES, compression="zlib", predictor=True, **PLANAR),
+    "planar 48-bit turned.tif": deep(np.rot90(PLANES, axes=(1, 2)), extratags=[(274, "H", 1, 6)], **PLANAR),
+    "planar 24-bit.tif": deep(np.stack([INK] * 3), **PLANAR),
+    "36 bits in 48.tif": deep(np.dstack(PLANES >> 4), photometric="rgb"),
+    "float colour.tif": deep(np.dstack(PLANES / 65535).astype(np.float32), photometric="rgb"),
+    "16-bit on nothing.tif": deep(
+        np.dstack([PLANES[0] * 0, ~PLANES[0]]), photometric="minisblack", extrasamples=["unassalpha"]
+    ),
+    "long history.png": with_long_history,
     "1-bit.tif": saved(CLEAN.convert("1"), compression="group4"),
     "1-bit white is zero.tif": saved(CLEAN.convert("1"), tiffinfo={262: 0}),
     "8-bit white is zero.tif": saved(CLEAN, tiffinfo={262: 0}),
@@ -110,3 +133,10 @@ def test_folders_are_searched_in_natural_order_without_system_files(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert find_pictures(tmp_path) == [tmp_path / name for name in wanted]
+
+
+@pytest.mark.parametrize("name", ["IMG_1.HEIC", "IMG_1.jpg"])
+def test_a_phone_s_picture_is_named_for_what_it_is(tmp_path, name):
+    (tmp_path / name).write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
+    with pytest.raises(EstampageError, match="HEIC files cannot be read"):
+        page_count(tmp_path / name)

@@ -9,30 +9,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from estampage.errors import EstampageError
-from estampage.imaging import pdf
-from estampage.imaging.limits import MAX_PAGES, MAX_PIXELS, check_pages, check_pixels
+from estampage.imaging import pdf, tiff
+from estampage.imaging.folders import SUFFIXES, find_pictures  # noqa: F401
+from estampage.imaging.limits import MAX_PIXELS, check_page, check_pages, check_pixels
+from estampage.messages import tr
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF")
-SUFFIXES = frozenset(
-    {
-        ".jpg",
-        ".jpeg",
-        ".jfif",
-        ".png",
-        ".tif",
-        ".tiff",
-        ".bmp",
-        ".webp",
-        ".jp2",
-        ".j2k",
-        ".jpx",
-        ".gif",
-        ".pdf",
-    }
-)
+# Formats that people have and that cannot be read, by their first bytes.
+_OTHER_FORMATS = {
+    "AVIF": rb"....ftypavi[fs]",
+    "HEIC": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
+    "Photoshop": rb"8BPS",
+    "DjVu": rb"AT&TFORM",
+    "CAJ": rb"CAJ|KDH ",
+}
 
 # Decoding a colour folio takes most of a gigabyte, which a laptop does not have for every core.
 _LARGE_PIXELS = 30_000_000
@@ -40,6 +33,8 @@ _LARGE_AT_ONCE = threading.Semaphore(2)
 
 # Pillow's own limit is below a folio page at 600 dpi, and its warnings add nothing to our errors.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# Photoshop's history often passes the 1 MB allowed for one chunk. The limit on all chunks together stays.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
@@ -50,46 +45,46 @@ class Picture:
     grey: np.ndarray  # (height, width) uint8
     colour: np.ndarray | None = None  # (height, width, 3) RGB uint8; None when the picture is grey
     tagged_dpi: float | None = None  # what the file claims, which is often wrong
+    pdf_scale: float = 0.0  # pixels to a unit of the page, if it is a PDF's
 
 
-def open_picture(path: Path | str, page: int = 0) -> Picture:
-    """Open an image, or one page (from 0) of a TIFF or PDF. The content decides, not the suffix."""
+def open_picture(path: Path | str, page: int = 0, *, pdf_scale: float | None = None) -> Picture:
+    """Open an image, or one page (from 0) of a TIFF or PDF. The content decides, not the suffix.
+
+    A stored scan gives its `pdf_scale`, and so gets the pixels that it had when it was added.
+    Any fault is an `EstampageError` that names the file.
+    """
     path = Path(path)
     with _naming_faults(path):
         if pdf.is_pdf(path):
-            return _picture(*pdf.render_page(path, page))
+            drawn = pdf.draw_page(path, page, pdf_scale)
+            return _picture(drawn.image, drawn.dpi, drawn.scale)
+        frame = 0
+        if tiff.is_tiff(path):
+            frame, deep = tiff.find_page(path, page)
+            if deep:
+                with _LARGE_AT_ONCE:
+                    return _upright(*tiff.read_deep(path, frame))
+        else:
+            check_page(page, 1)
         # Given a name instead, Pillow maps a plain TIFF into memory and garbles it if it is turned.
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
-            _seek_page(image, page)
+            image.seek(frame)
             check_pixels(*image.size)
             with _LARGE_AT_ONCE if image.width * image.height > _LARGE_PIXELS else nullcontext():
-                dpi = _tagged_dpi(image)
-                white_is_zero = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
-                shown = _with_square_pixels(image, dpi)
-                ImageOps.exif_transpose(shown, in_place=True)
-                return _picture(_eight_bit(shown, white_is_zero), max(dpi) if dpi else None)
+                return _upright(image, _tagged_dpi(image))
 
 
 def page_count(path: Path | str) -> int:
-    """How many pages `open_picture` can open in this file."""
+    """How many pages `open_picture` can open in this file. Thumbnails and animation frames are not pages."""
     path = Path(path)
     with _naming_faults(path):
         if pdf.is_pdf(path):
             return check_pages(pdf.page_count(path))
-        with Image.open(path, formats=_FORMATS) as image:
-            return check_pages(sum(1 for _ in _pages(image)))
-
-
-def find_pictures(folder: Path | str, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
-    """Every picture in a folder and below it, in natural order, without hidden files and folders."""
-    found = [
-        path
-        for path in Path(folder).rglob("*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), path.as_posix()))
+        if tiff.is_tiff(path):
+            return check_pages(tiff.page_count(path))
+        with Image.open(path, formats=_FORMATS):
+            return 1
 
 
 @contextmanager
@@ -97,34 +92,40 @@ def _naming_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise EstampageError(f"{path}: there is no such file") from None
+        raise EstampageError(tr("{path}: there is no such file", path=path)) from None
     except UnidentifiedImageError:
-        cause = "is damaged or is not a picture" if path.stat().st_size else "is empty"
-        raise EstampageError(f"{path}: the file {cause}") from None
+        raise EstampageError(_why_unknown(path)) from None
     except Image.DecompressionBombError:
-        raise EstampageError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from None
+        message = tr("{path}: over the limit of {limit:,} pixels", path=path, limit=MAX_PIXELS)
+        raise EstampageError(message) from None
     except EstampageError as error:
         raise EstampageError(f"{path}: {error}") from None
     except Exception as error:  # Decoders raise almost anything on a damaged file.
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise EstampageError(f"{path}: cannot be read ({cause})") from error
+        raise EstampageError(tr("{path}: cannot be read ({cause})", path=path, cause=cause)) from error
 
 
-def _pages(image: Image.Image) -> Iterator[int]:
-    """Seek to each page in turn. Thumbnails and the frames of an animation are not pages."""
-    yield 0
-    for frame in range(1, 2 * MAX_PAGES + 2 if image.format == "TIFF" else 0):
-        try:
-            image.seek(frame)
-        except EOFError:
-            return
-        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
-            yield frame
+def _why_unknown(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        return tr("{path}: the file is empty", path=path)
+    for name, signature in _OTHER_FORMATS.items():
+        if re.match(signature, start, re.DOTALL):
+            return tr(
+                "{path}: {format} files cannot be read. Save it as TIFF, PNG, JPEG or PDF.",
+                path=path,
+                format=name,
+            )
+    return tr("{path}: the file is damaged or is not a picture", path=path)
 
 
-def _seek_page(image: Image.Image, page: int) -> None:
-    if not any(number == page for number, _ in enumerate(_pages(image))):
-        raise EstampageError(f"there is no page {page + 1}")
+def _upright(image: Image.Image, tagged_dpi: tuple[float, float] | None) -> Picture:
+    dpi = _usable(tagged_dpi)
+    white_is_zero = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
+    shown = _with_square_pixels(image, dpi)
+    ImageOps.exif_transpose(shown, in_place=True)
+    return _picture(_eight_bit(shown, white_is_zero), max(dpi) if dpi else None)
 
 
 def _tagged_dpi(image: Image.Image) -> tuple[float, float] | None:
@@ -133,6 +134,10 @@ def _tagged_dpi(image: Image.Image) -> tuple[float, float] | None:
     if not dpi and ExifTags.Base.XResolution in exif:
         per_inch = {2: 1.0, 3: 2.54}.get(exif.get(ExifTags.Base.ResolutionUnit, 2), 0.0)
         dpi = (float(exif[ExifTags.Base.XResolution]) * per_inch,) * 2
+    return dpi
+
+
+def _usable(dpi: tuple[float, float] | None) -> tuple[float, float] | None:
     if not dpi or not all(10 < float(value) < 20_000 for value in dpi):
         return None
     # Formats that count per metre or centimetre store 300 dpi as 299.9994 or 299.72.
@@ -151,7 +156,9 @@ def _with_square_pixels(image: Image.Image, dpi: tuple[float, float] | None) -> 
 def _eight_bit(image: Image.Image, white_is_zero: bool) -> Image.Image:
     """Bring any mode to L or RGB."""
     if image.mode.startswith(("I", "F")):
-        return Image.fromarray(_deep_grey(np.asarray(image), white_is_zero))
+        grey = tiff.to_bytes(np.asarray(image))
+        # Pillow turns such a TIFF the right way round only up to 8 bits.
+        return Image.fromarray(255 - grey if white_is_zero else grey)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if not image.has_transparency_data:
         return image if image.mode == mode else image.convert(mode)
@@ -164,20 +171,9 @@ def _eight_bit(image: Image.Image, white_is_zero: bool) -> Image.Image:
     return ground
 
 
-def _deep_grey(levels: np.ndarray, white_is_zero: bool) -> np.ndarray:
-    """Scanners put 10, 12 or 14 bits into 16, so the brightest pixel tells the depth."""
-    peak = float(np.nanmax(levels))
-    if levels.dtype.kind == "f" and peak < 2:
-        grey = (np.nan_to_num(levels).clip(0, 1) * 255).round().astype(np.uint8)
-    else:
-        grey = (levels.clip(0) // 2 ** max(0, int(peak).bit_length() - 8)).astype(np.uint8)
-    # Pillow turns such a TIFF the right way round only up to 8 bits.
-    return 255 - grey if white_is_zero else grey
-
-
-def _picture(image: Image.Image, dpi: float | None) -> Picture:
+def _picture(image: Image.Image, dpi: float | None, pdf_scale: float = 0.0) -> Picture:
     if image.mode == "L":
-        return Picture(np.array(image), None, dpi)
+        return Picture(np.array(image), None, dpi, pdf_scale)
     colour = np.array(image)
     is_grey = all(np.array_equal(colour[..., 0], colour[..., band]) for band in (1, 2))
-    return Picture(np.array(image.convert("L")), None if is_grey else colour, dpi)
+    return Picture(np.array(image.convert("L")), None if is_grey else colour, dpi, pdf_scale)

@@ -2,19 +2,22 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from estampage.errors import EstampageError
-from estampage.imaging.limits import check_pixels
+from estampage.imaging.limits import check_page, check_pixels
+from estampage.imaging.pdf_entries import Size, page_entries
 
 TYPESET_DPI = 300.0
 POINTS_PER_INCH = 72.0
+SCREEN_DPI = 70.0
+"""A picture that is coarser than this is a tint behind the print."""
 
 _PDFIUM = threading.Lock()  # PDFium allows one thread at a time, even for different documents.
 
@@ -29,10 +32,18 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Layout:
-    """What a page is made of, placed on the picture that `render_page` gives."""
+    """What a page is made of, placed on the picture that `draw_page` gives."""
 
     phrases: Sequence[Phrase] = ()
     pictures_px: Sequence[Box] = ()
+
+
+@dataclass(frozen=True)
+class Drawn:
+    image: Image.Image
+    dpi: float
+    scale: float
+    """Pixels to a unit of the page."""
 
 
 def is_pdf(path: Path) -> bool:
@@ -45,21 +56,34 @@ def page_count(path: Path) -> int:
         return len(document)
 
 
-def render_page(path: Path, number: int, dpi: float | None = None) -> tuple[Image.Image, float]:
-    """The page (from 0) in RGB, and its resolution."""
+def draw_page(path: Path, number: int, scale: float | None = None) -> Drawn:
+    """Draw a page (from 0): a scanned one with the scan's own pixels, a typeset one at 300 dpi.
+
+    A `scale` is used as given. That of a scan stored without one is 0.
+    """
+    entries = page_entries(path, number)
     with _page(path, number) as page:
-        dpi = dpi or _resolution(page)
-        check_pixels(*_size_px(page, dpi))
+        if scale is None:
+            scale = _finest_scale(page, entries.unit, entries.masks_px)
+        scale = scale or _unrecorded_scale(page)
+        check_pixels(*_size_px(page, scale))
         # Without the nudge, rounding up would add a row and resample a scan by one pixel.
-        bitmap = page.render(scale=dpi / POINTS_PER_INCH * (1 - 1e-6), draw_annots=False)
-        with closing(bitmap):
-            return bitmap.to_pil().convert("RGB"), round(dpi, 1)
+        with closing(page.render(scale=scale * (1 - 1e-6), draw_annots=False)) as bitmap:
+            dpi = round(scale * POINTS_PER_INCH / entries.unit, 1)
+            return Drawn(bitmap.to_pil().convert("RGB"), dpi, scale)
 
 
-def page_layout(path: Path, number: int) -> Layout:
+def render_page(path: Path, number: int, dpi: float) -> tuple[Image.Image, float]:
+    """A page that is measured in plain points, in RGB at a chosen resolution."""
+    drawn = draw_page(path, number, dpi / POINTS_PER_INCH)
+    return drawn.image, drawn.dpi
+
+
+def page_layout(path: Path, number: int, scale: float = TYPESET_DPI / POINTS_PER_INCH) -> Layout:
+    """The text and the pictures of a page, in its pixels when drawn at `scale`."""
     phrases: list[Phrase] = []
     with _page(path, number) as page, closing(page.get_textpage()) as text:
-        size, space = _size_px(page, _resolution(page)), ""
+        size, space = _size_px(page, scale), ""
         for index in range(text.count_chars()):
             character = text.get_text_range(index, 1)
             if not (character.strip() and character.isprintable()):
@@ -76,10 +100,10 @@ def page_layout(path: Path, number: int) -> Layout:
         return Layout(phrases, [_box_px(page, size, image.get_bounds()) for image in _images(page)])
 
 
-def _images(page: Any) -> Iterator[Any]:
+def _images(page: Any, depth: int = 1) -> Iterator[Any]:
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
-    return page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE], max_depth=1)
+    return page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE], max_depth=depth)
 
 
 def _runs_on(phrase: Box, letter: Box) -> bool:
@@ -111,24 +135,46 @@ def _document(path: Path) -> Iterator[Any]:
 @contextmanager
 def _page(path: Path, number: int) -> Iterator[Any]:
     with _document(path) as document:
-        if not 0 <= number < len(document):
-            raise EstampageError(f"there is no page {number + 1}")
+        check_page(number, len(document))
         with closing(document[number]) as page:
             yield page
 
 
-def _resolution(page: Any) -> float:
-    """A scanned page keeps the scan's own pixels; a typeset page is drawn at 300 dpi."""
+def _finest_scale(page: Any, unit: float, masks_px: Mapping[Size, Size]) -> float:
+    """The scale of the finest layer or strip of a scan. A small stamp or logo does not count."""
+    per_dpi, page_area = unit / POINTS_PER_INCH, math.prod(page.get_size())
+    scans = []
+    for image in _images(page, depth=8):
+        area, size = _area(image), image.get_px_size()
+        pixels = max(math.prod(size), math.prod(masks_px.get(size, size)))
+        if area and (scale := math.sqrt(pixels / area)) > SCREEN_DPI * per_dpi:
+            scans.append((scale, area / page_area))
+    scans.sort(reverse=True)
+    shares = list(accumulate(share for _, share in scans))
+    if not shares or shares[-1] < 0.5:
+        return TYPESET_DPI * per_dpi
+    finest = next(scale for (scale, _), share in zip(scans, shares, strict=True) if share > 0.05)
+    # Where pictures leave much of the page bare, type may stand between them.
+    return finest if shares[-1] > 0.9 else min(max(finest, TYPESET_DPI * per_dpi), 600 * per_dpi)
+
+
+def _area(thing: Any) -> float:
+    """What an image covers. It is a unit square, stretched by its matrix and those of the forms around it."""
+    a, b, c, d, *_ = thing.get_matrix().get()
+    return float(abs(a * d - b * c)) * (_area(thing.container) if thing.container else 1.0)
+
+
+def _unrecorded_scale(page: Any) -> float:
+    """How the page of a scan that has no `pdf_scale` was drawn. Its decisions are in these pixels."""
     scans = []
     for image in _images(page):
         left, bottom, right, top = image.get_bounds()
         area = (right - left) * (top - bottom)
         if area > 0.9 * math.prod(page.get_size()):
             scans.append(POINTS_PER_INCH * math.sqrt(math.prod(image.get_px_size()) / area))
-    # Anything coarser than a screen is a tint behind the print.
-    return max((dpi for dpi in scans if dpi > 70), default=TYPESET_DPI)
+    return max((dpi for dpi in scans if dpi > SCREEN_DPI), default=TYPESET_DPI) / POINTS_PER_INCH
 
 
-def _size_px(page: Any, dpi: float) -> tuple[int, int]:
-    width, height = (round(side * dpi / POINTS_PER_INCH) for side in page.get_size())
+def _size_px(page: Any, scale: float) -> Size:
+    width, height = (round(side * scale) for side in page.get_size())
     return width, height

@@ -13,13 +13,16 @@ MARGIN_MM = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Cutout:
+class PosedPiece:
     """A piece of a grey picture, and the pose from the picture's millimetres to the drawing's."""
 
     grey: np.ndarray
     mm_per_px: float
     outline: Outline
     pose: Pose
+
+
+Cutout = PosedPiece
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +33,14 @@ class Stitched:
     box_mm: tuple[float, float, float, float]
 
 
-def stitch(cutouts: Sequence[Cutout], *, px_per_mm: float = 10.0, longest_px: int = 800) -> Stitched:
+def stitch(pieces: Sequence[PosedPiece], *, px_per_mm: float = 10.0, longest_px: int = 800) -> Stitched:
     """Lay the pieces on white, within the bounding box of their posed outlines."""
-    points = np.vstack([one.pose.apply(one.outline.points_mm) for one in cutouts])
+    points = np.vstack([one.pose.apply(one.outline.points_mm) for one in pieces])
     start, end = points.min(axis=0) - MARGIN_MM, points.max(axis=0) + MARGIN_MM
     px_per_mm = min(px_per_mm, longest_px / (end - start).max())
     size = np.ceil((end - start) * px_per_mm).astype(int)
     canvas = np.full(size[::-1], 255, np.float32)
-    for one in cutouts:
+    for one in pieces:
         placed = Pose(0, *-start) @ one.pose
         zoom = px_per_mm * one.mm_per_px
         # Shrunk first, since a warp that shrinks would drop thin strokes.

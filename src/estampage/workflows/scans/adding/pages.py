@@ -113,7 +113,11 @@ def _whole_page(page: Page, options: Options, dpi: float, dpi_source: str) -> Sc
 
 
 def _pieces(page: Page, whole: Scan, picture: Picture, options: Options) -> list[Scan]:
-    layout = pdf.page_layout(page.entry.path, page.number) if pdf.is_pdf(page.entry.path) else None
+    layout = (
+        pdf.page_layout(page.entry.path, page.number, picture.pdf_scale)
+        if pdf.is_pdf(page.entry.path)
+        else None
+    )
     pieces = split_page(picture, whole.dpi, layout)
     scans = []
     for number, piece in enumerate(pieces, 1):
