@@ -1,16 +1,20 @@
 """Run blocks of work on every core, or on a cluster."""
 
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
+from estampage.messages import current_language, tr
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+MAX_PROCESSES = 60  # Windows cannot wait on more.
+_BLOCKS_AHEAD_PER_WORKER = 8
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 
 def in_blocks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
@@ -27,36 +31,67 @@ def map_blocks(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterat
     from joblib import cpu_count
 
     workers = cpu_count()
-    pool, ahead = ThreadPoolExecutor(workers), deque[Future[Result]]()
+    pool = ThreadPoolExecutor(workers)
     try:
-        for block in blocks:
-            ahead.append(pool.submit(copy_context().run, work, block))
-            if len(ahead) > 8 * workers:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+        yield from _in_order((pool.submit(copy_context().run, work, block) for block in blocks), workers)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def map_on_workers(
-    work: Callable[[Item], Result], blocks: Iterable[Item], *, scheduler: str = "", most_processes: int = 64
+    work: Callable[[Item], Result],
+    blocks: Iterable[Item],
+    *,
+    scheduler: str = "",
+    most_processes: int = MAX_PROCESSES,
 ) -> Iterator[Result]:
     """Like `map_blocks` for long jobs: in a process on every core, or on the workers of a Dask scheduler.
 
-    Dask hands a dead worker's blocks to the others.
+    The processes end with the job, so that they hold no file open afterwards. Where one process would do,
+    the work is done in this one. Dask hands a dead worker's blocks to the others.
     """
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import cpu_count
 
     if scheduler:
         with _dask_client(scheduler) as client:
             futures = deque(client.map(work, list(blocks), pure=False))
             while futures:
                 yield futures.popleft().result()
-        return
-    parallel = Parallel(max(1, min(cpu_count(), most_processes)), return_as="generator", batch_size=1)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of blocks that were cancelled.
-        yield from parallel(delayed(work)(block) for block in blocks)
+    elif (processes := min(cpu_count(), most_processes, MAX_PROCESSES)) > 1:
+        yield from _map_in_processes(work, blocks, processes, threads_each=cpu_count() // processes)
+    else:
+        yield from map(work, blocks)
+
+
+def _map_in_processes(
+    work: Callable[[Item], Result], blocks: Iterable[Item], processes: int, threads_each: int
+) -> Iterator[Result]:
+    # Not joblib.Parallel, which crashes if the path of the temporary folder is not ASCII.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    threads = [f"{name}_NUM_THREADS" for name in _THREAD_VARIABLES] + ["VECLIB_MAXIMUM_THREADS"]
+    environment = dict.fromkeys(threads, str(threads_each)) | {"ESTAMPAGE_LANGUAGE": current_language()}
+    pool, finished = ProcessPoolExecutor(processes, env=environment), False
+    try:
+        yield from _in_order((pool.submit(work, block) for block in blocks), processes)
+        finished = True
+    except BrokenExecutor as error:
+        raise EstampageError(
+            tr("A worker process stopped, perhaps for lack of memory. Close other programs and try again.")
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=not finished)
+
+
+def _in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
+    """The results of futures that are submitted as they are drawn, a few ahead of the reader."""
+    ahead = deque[Future[Result]]()
+    for future in futures:
+        ahead.append(future)
+        if len(ahead) > _BLOCKS_AHEAD_PER_WORKER * workers:
+            yield ahead.popleft().result()
+    while ahead:
+        yield ahead.popleft().result()
 
 
 def _dask_client(scheduler: str) -> Any:
@@ -67,6 +102,14 @@ def _dask_client(scheduler: str) -> Any:
         client.wait_for_workers(1, timeout=60)
         return client
     except ImportError as error:
-        raise EstampageError("A cluster needs Dask: install Estampage with the extra `cluster`.") from error
+        raise EstampageError(
+            tr("A cluster needs Dask: install Estampage with the extra `cluster`.")
+        ) from error
     except (OSError, ValueError) as error:
-        raise EstampageError(f"Cannot reach a Dask scheduler with workers at {scheduler}: {error}") from error
+        raise EstampageError(
+            tr(
+                "Cannot reach a Dask scheduler with workers at {address}: {cause}",
+                address=scheduler,
+                cause=error,
+            )
+        ) from error
