@@ -2,26 +2,59 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
+
+DRAFT_GLOB = f".{'[0-9a-f]' * 12}.part"
+"""Matches the drafts that an interrupted command leaves behind, and no file of a user's."""
+
+_WAITS_FOR_READERS_S = (0.02, 0.1, 0.4)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft's path. The draft takes the place of `path` only if the block ends well."""
-    draft = path.parent / f".{secrets.token_hex(6)}.part"
+def replacing(path: Path | str) -> Iterator[Path]:
+    """Yield a draft's path. The draft takes the place of `path` only if the block ends well.
+
+    It replaces whatever is there, so `path` must be a file that the user named as the output, or one of a
+    collection's own. A name that Estampage chooses in the user's folder goes through `OutputFolder`.
+    """
+    target = Path(os.path.realpath(path))  # A link keeps pointing at the file.
+    draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if Path(path).exists() and not target.is_file():
+            raise EstampageError(tr("{path}: this is a folder or a device. Name a file to write.", path=path))
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, target)
     except OSError as error:
-        hint = "; is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise EstampageError(f"{path}: cannot be written ({error.strerror or error}){hint}") from error
+        raise write_error(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_error(path: Path | str, error: OSError) -> EstampageError:
+    """The error to show when the system refuses to write `path`."""
+    cause = error.strerror or error
+    if isinstance(error, PermissionError):
+        return EstampageError(
+            tr("{path}: cannot be written ({cause}); is it open in another program?", path=path, cause=cause)
+        )
+    return EstampageError(tr("{path}: cannot be written ({cause})", path=path, cause=cause))
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows cannot replace a file while a virus scanner or another reader has it open for a moment."""
+    for wait_s in _WAITS_FOR_READERS_S:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(wait_s)
+    draft.replace(target)
