@@ -4,7 +4,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from estampage.errors import EstampageError
-from estampage.exchange import tables
+from estampage.exchange import table_limits
 from estampage.exchange.tables import read_cells, read_table, write_table
 
 
@@ -35,11 +35,41 @@ def test_tables_as_people_save_them(tmp_path, text, encoding):
 @pytest.mark.parametrize(
     ("encoding", "name"),
     [("gbk", name) for name in ["合补1", "怀特2", "屯南3正", "乙4", "丙编5反", "英藏6", "甲7", "花东8"]]
-    + [("big5", name) for name in ["合補1", "懷特2", "屯南3正", "乙4", "丙編5反", "英藏6", "甲7", "花東8"]]
+    + [("big5", name) for name in ["合補1", "懷特2", "屯南3正", "丙編5反", "英藏6", "花東8"]]
     + [("cp1252", name) for name in ["Musée Guimet 1", "Köln 2"]],
 )
-def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, encoding, name):
-    assert read(tmp_path, f"file,id\n1.jpg,{name}\n", encoding).rows[0]["id"] == name
+@pytest.mark.parametrize("rows", [1, 200])
+def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, encoding, name, rows):
+    text = "file,id\n" + "".join(f"{row}.jpg,{name}{row}\n" for row in range(rows))
+    assert read(tmp_path, text, encoding).rows[0]["id"] == f"{name}0"
+
+
+@pytest.mark.parametrize(
+    "data", ["file\n乙4".encode("big5"), "file\n東京大学の骨".encode("shift_jis"), b"\x89PNG\r\n\x1a\n\0\0"]
+)
+def test_an_encoding_that_cannot_be_told_is_not_guessed(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data)
+    with pytest.raises(EstampageError, match="Save it as UTF-8"):
+        read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("合集号,組類\n5549,賓組\n合補7,黃組\n", ["合集5549", "合補7"]),
+        ("序號,《合集》編號,合補號\n1,5549正,\n2,-,7\n", ["合集5549正", "合補7"]),
+        ("編號,合集號\nR1,5549\n", ["R1"]),
+        ("館藏號,部位\n007,腹甲\n", ["007"]),
+        ("file,館藏號\nh05549.jpg,007\n", [None]),
+    ],
+)
+def test_a_catalogues_numbers_stand_in_for_a_missing_id(tmp_path, text, ids):
+    assert [row.get("id") for row in read(tmp_path, text, required=())] == ids
+
+
+def test_headings_are_known_in_either_script_and_others_are_kept(tmp_path):
+    table = read(tmp_path, "檔名,分辨率（DPI）,釋文,組類,部位\na.jpg,300,貞,賓組,腹甲\n")
+    assert table.columns == ("file", "dpi", "transcription", "組類", "部位")
 
 
 def test_a_workbook_is_read_as_excel_shows_it(tmp_path):
@@ -86,7 +116,7 @@ def test_a_list_needs_no_header(tmp_path):
 
 
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(table_limits, "MAX_ROWS", 2)
     with pytest.raises(EstampageError, match="limit of 2 rows"):
         read(tmp_path, "file\na\nb\nc\n")
 

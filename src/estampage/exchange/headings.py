@@ -1,45 +1,54 @@
 """The columns that Estampage knows, and what people call them."""
 
 import re
-import unicodedata
+from functools import lru_cache
 
+from estampage.names import cites_catalogue, fold
+
+# In simplified characters and lower case, without spaces: see `_fold`.
 _OTHER_NAMES = {
-    "file": "filename filepath path image 文件 文件名 檔案 档案 檔名 档名 檔案名稱 文件名称 路徑 路径 "
-    "文件路径 檔案路徑 圖片 图片 圖像 图像 圖檔",
-    "id": "編號 编号 片號 片号 著錄號 著录号 號碼 号码",
+    "file": "filename filepath path image imagefile imagepath 文件 文件名 档案 档名 档案名称 文件名称 路径 "
+    "文件路径 档案路径 图片 图像 图档 图片名 图片名称 图片文件",
+    "id": "编号 片号 著录号 著录编号 号码",
     "dpi": "ppi resolution 解析度 分辨率",
-    "side": "面 正反 正反面 面別 面别",
-    "medium": "媒介 介質 介质 圖像類型 图像类型 著錄形式 著录形式",
-    "aliases": "alias 別名 别名 別號 别号 舊著錄 旧著录 舊著錄號 旧著录号",
-    "page": "頁 页 頁碼 页码",
-    "label": "標籤 标签 字頭 字头 釋字 释字 隸定 隶定",
-    "text": "文本 辭條 辞条",
-    "position": "位置 順序 顺序 字序",
+    "side": "面 正反 正反面 面别",
+    "medium": "媒介 介质 图像类型 著录形式",
+    "aliases": "alias 别名 别号 旧著录 旧著录号",
+    "page": "页 页码",
+    "label": "标签 字头 释字 隶定",
+    "text": "文本 辞条",
+    "position": "位置 顺序 字序",
+    "transcription": "释文",
 }
 _KNOWN = {other: name for name, others in _OTHER_NAMES.items() for other in (name, *others.split())}
-_VOCABULARY = set(
-    "".join(_KNOWN) + "合集補补懷怀特屯南甲乙丙綴缀英藏花東东村中前後后續续存佚粹京津林鐵铁菁庫库金璋掇旅北大"
-    "臼拓摹本照骨龜龟腹背卜貞贞王賓宾歷历組组期武丁殷墟商周備备註注博物館馆院所人手左右äöüéèàç"
+_NUMBER_OF = re.compile(
+    r"(\D+?)\s*(?:著[录錄][号號]|[编編片][号號]|[号號][码碼]?|[ _](?:no\.?|number|id))", re.I
 )
-
-
-def familiarity(text: str) -> float:
-    """The share of a text's non-ASCII characters that tables of this field tend to hold.
-
-    A list of ids has too few characters for statistics: 合集 in GBK is also good Big5, for 磁摩.
-    """
-    characters = [character for character in set(text) if not character.isascii()]
-    return sum(c in _VOCABULARY for c in characters) / len(characters) if characters else 1.0
+_OWN_NUMBERS = ("甲骨", "拓片", "馆藏", "藏品", "fragment", "catalogue", "catalog", "inventory", "accession")
+_LONGEST_HEADING = 40
 
 
 def key(heading: str) -> str:
-    """What two spellings of one heading share: `File Name`, `filename` and `文件名` give `file`."""
+    """What two spellings of one heading share: `File Name`, `文件名` and `檔名 (file)` give `file`."""
     folded = _fold(heading)
-    return _KNOWN.get(folded, folded)
+    meanings = {_KNOWN.get(part) for part in re.split(r"[()/]", folded) if part}
+    return (meanings.pop() if len(meanings) == 1 else None) or folded
 
 
 def is_known(heading: str) -> bool:
-    return _fold(heading) in _KNOWN
+    return key(heading) in _OTHER_NAMES or catalogue_of(heading) is not None
+
+
+def catalogue_of(heading: str) -> str | None:
+    """Whose numbers a column holds: 合集 for `合集號`, "" for `館藏號`, and None for any other column."""
+    if len(heading) > _LONGEST_HEADING:
+        return None
+    if _fold(heading) == "fragment":
+        return ""
+    if not (match := _NUMBER_OF.fullmatch(heading.strip())):
+        return None
+    title = match[1].strip("《》〈〉 ")
+    return title if cites_catalogue(f"{title}1") else "" if _fold(title) in _OWN_NUMBERS else None
 
 
 def standard_names(headings: list[str], wanted: tuple[str, ...]) -> list[str]:
@@ -54,5 +63,6 @@ def standard_names(headings: list[str], wanted: tuple[str, ...]) -> list[str]:
     return [respell(heading) for heading in headings]
 
 
+@lru_cache(maxsize=4096)
 def _fold(heading: str) -> str:
-    return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFKC", heading)).casefold()
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", fold(heading[: 10 * _LONGEST_HEADING])).rstrip("*:")

@@ -8,23 +8,36 @@ from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
+from estampage.exchange.text_files import UnknownEncoding, decode_text
+from estampage.messages import tr
 
 MAX_JSON_BYTES = 200_000_000
 
 
-def read_json(path: Path, *, name: str = "") -> dict[str, Any]:
-    """The object in a JSON file. `name` stands for the file in messages."""
-    name = name or str(path)
+def read_json(path: Path | str, *, name: str = "") -> dict[str, Any]:
+    """The object in a JSON file, or an error that names the cause. `name` stands for the file in it.
+
+    JSON should be UTF-8, but tools on Chinese Windows also write it in GBK or Big5.
+    """
+    path, name = Path(path), name or str(path)
     try:
         if path.stat().st_size > MAX_JSON_BYTES:
-            raise EstampageError(f"{name}: over the limit of {MAX_JSON_BYTES // 10**6} MB for JSON")
-        document = json.loads(path.read_bytes())
+            raise EstampageError(
+                tr("{path}: over the limit of {size} MB for JSON", path=name, size=MAX_JSON_BYTES // 10**6)
+            )
+        document = json.loads(decode_text(path.read_bytes(), name))
     except OSError as error:
-        raise EstampageError(f"{name}: cannot be read ({error.strerror})") from error
-    except (ValueError, RecursionError) as error:
-        raise EstampageError(f"{name}: not JSON in UTF-8 ({error})") from error
+        raise EstampageError(
+            tr("{path}: cannot be read ({cause})", path=name, cause=error.strerror)
+        ) from error
+    except (UnknownEncoding, RecursionError) as error:
+        raise EstampageError(tr("{path}: this is not a JSON file in UTF-8", path=name)) from error
+    except ValueError as error:
+        raise EstampageError(
+            tr("{path}: not valid {form} ({cause})", path=name, form="JSON", cause=error)
+        ) from error
     if not isinstance(document, dict):
-        raise EstampageError(f"{name}: not a JSON object")
+        raise EstampageError(tr("{path}: not a JSON object", path=name))
     return document
 
 
@@ -34,10 +47,13 @@ def expecting(form: str, name: object) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise EstampageError(f"{name}: not valid {form} ({cause})") from error
+        cause = tr("{key} is missing", key=error) if isinstance(error, KeyError) else error
+        raise EstampageError(
+            tr("{path}: not valid {form} ({cause})", path=name, form=form, cause=cause)
+        ) from error
 
 
-def write_json(path: Path, document: object) -> None:
+def write_json(path: Path | str, document: object) -> None:
+    """Write with all but ASCII escaped, since COCO's own tools and others read in the system's encoding."""
     with replacing(path) as draft:
-        draft.write_text(json.dumps(document, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(document, indent=1) + "\n", encoding="ascii")

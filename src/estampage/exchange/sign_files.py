@@ -10,9 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from estampage.errors import EstampageError
+from estampage.exchange import headings
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
-from estampage.exchange.tables import MAX_BYTES, TABLE_SUFFIXES, Row, read_table
+from estampage.exchange.tables import TABLE_SUFFIXES, Row, read_file, read_lines, read_table
+from estampage.exchange.text_files import decode_text
+from estampage.exchange.workbooks import is_workbook
 from estampage.imaging.opening import SUFFIXES, find_pictures, open_picture
+from estampage.messages import tr
 from estampage.signs.catalogue import Catalogue, Polygon, Sign, box_polygon, compact, cut_out, texts_of
 from estampage.signs.framing import is_blank
 from estampage.signs.labels import is_lost
@@ -20,7 +24,6 @@ from estampage.signs.labels import is_lost
 Notify = Callable[[str], None]
 """Is told of whatever was left out."""
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 _BOX_COLUMNS = (("x1", "y1", "x2", "y2"), ("x", "y", "width", "height"), ("x", "y", "w", "h"))
 _NUMBER = re.compile(r"-?\d+\.?\d*")
 
@@ -71,18 +74,30 @@ def read_catalogue(path: Path, notify: Notify) -> Catalogue:
     return Catalogue(tuple(kept), texts)
 
 
-def read_corpus(path: Path) -> list[str]:
-    """The transcriptions in a text file, one to a line."""
-    from charset_normalizer import from_path
-
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise EstampageError(f"{path}: a corpus must be a text file of at most {MAX_BYTES:,} bytes")
-    text = from_path(path, cp_isolation=_ENCODINGS).best()
-    if text is None or "\0" in str(text):
-        raise EstampageError(f"{path}: not a corpus that can be read; save it as plain text in UTF-8")
-    if not (lines := [line for line in str(text).splitlines() if line.strip()]):
-        raise EstampageError(f"The corpus {path} is empty.")
+def read_corpus(path: Path | str) -> list[str]:
+    """The transcriptions in a text file, one to a line, or in a table's column `transcription` or `text`."""
+    path = Path(path)
+    data = read_file(path)
+    if is_workbook(data) or path.suffix.lower() in (".csv", ".tsv"):
+        lines = _corpus_cells(path)
+    else:
+        lines = decode_text(data, path).splitlines()
+    if not (lines := [line.strip() for line in lines if line.strip()]):
+        raise EstampageError(tr("The corpus {path} is empty.", path=path))
     return lines
+
+
+def _corpus_cells(path: Path) -> list[str]:
+    """A table with one column needs no heading."""
+    lines = read_lines(path, "\t" if path.suffix.lower() == ".tsv" else ",")
+    headed = {
+        headings.key(part) for _, cells in lines[:50] for cell in cells for part in re.split("[;\t|]", cell)
+    }
+    column = next((name for name in ("transcription", "text") if name in headed), None)
+    if column is None and all(len(cells) == 1 for _, cells in lines):
+        return [line for _, cells in lines for line in cells[0].splitlines()]
+    column = column or "transcription"
+    return [line for row in read_table(path, [column]) for line in row[column].splitlines()]
 
 
 def sign_image(path: Path, page: int = 0) -> np.ndarray:

@@ -1,39 +1,36 @@
-"""The one reader and the one writer of tables: CSV and xlsx, as people really save them."""
+"""The one reader and the one writer of tables: CSV and workbooks, as people really save them."""
 
 import csv
 import io
 import re
 import unicodedata
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.atomic import replacing
+from estampage.exchange.table_limits import MAX_ROWS, check_bytes, check_cells
+from estampage.exchange.text_files import decode_text
+from estampage.exchange.workbooks import UNCOMPUTED, Number, is_workbook, read_sheets
+from estampage.messages import tr
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm"})
-MAX_ROWS = 1_000_000
-MAX_CELLS = 20_000_000
-MAX_BYTES = 200_000_000
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".et"})
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
-_SEPARATORS = ",;\t|，"
+_SEPARATORS = ",;\t|，；"
 _ROWS_ABOVE_HEADER = 50
 _END_MARK = "\uffff"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-
-# It warns of each style or validation rule that it would not write back, and nothing is written back.
-warnings.filterwarnings("ignore", module="openpyxl")
+_NO_NUMBER = ("", "-", "–", "—", "/", "?", "na", "n/a", "null", "none", "无", "無")
+_EXCEL_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|NAME\?)")
 
 Line = tuple[int, list[str]]
+"""A line's number, from 1, and its cells."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,8 @@ class Row(Mapping[str, str]):
     table_path: Path
     line: int
     cells: dict[str, str]
+    numbers: dict[str, float] = field(default_factory=dict)
+    """The numbers behind a workbook's numeric cells."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -53,26 +52,34 @@ class Row(Mapping[str, str]):
     def __len__(self) -> int:
         return len(self.cells)
 
-    def error(self, message: str) -> EstampageError:
+    def error(self, cause: str) -> EstampageError:
         """An error to raise that names the table and this line."""
-        return EstampageError(f"{self.table_path}, line {self.line}: {message}")
+        return _line_error(self.table_path, self.line, cause)
 
     def number(self, column: str) -> float | None:
         """The cell as a number, with a decimal point or comma; None if it is empty or missing."""
+        if column in self.numbers:
+            return float(self.numbers[column])
         typed = self.get(column, "")
         text = "".join(unicodedata.normalize("NFKC", typed).lower().split()).removesuffix(column)
-        if text in ("", "-", "?", "na", "n/a", "无", "無"):
+        if text in _NO_NUMBER:
             return None
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}|[1-9]\.\d00", text):
-            raise self.error(f"{column} {typed!r} may mean thousands or decimals; write it without either")
-        if not _NUMBER.fullmatch(text := text.replace(",", ".")):
-            raise self.error(f"{column} {typed!r} is not a number")
+            raise self.error(
+                tr(
+                    "{column} {cell!r} may mean thousands or decimals; write it without either",
+                    column=column,
+                    cell=typed,
+                )
+            )
+        if not _NUMBER.fullmatch(text := text.replace(",", ".").replace("−", "-")):
+            raise self.error(tr("{column} {cell!r} is not a number", column=column, cell=typed))
         return float(text)
 
     def path(self, column: str = "file") -> Path:
         """The cell as a path, relative to the table, written with either kind of slash."""
         if not (text := self.get(column, "").strip('"')):
-            raise self.error(f"the {column} cell is empty")
+            raise self.error(tr("the {column} cell is empty", column=column))
         return self.table_path.parent / text.replace("\\", "/")
 
 
@@ -81,6 +88,8 @@ class Table:
     path: Path
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
+    notes: tuple[str, ...] = ()
+    """What a person should know about how the table was read."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -90,102 +99,90 @@ class Table:
 
 
 def read_table(path: Path | str, required: Iterable[str] = ()) -> Table:
-    """Read a CSV or xlsx table, wherever its header is.
+    """Read a CSV, xlsx or xls table, wherever its header is. Raises with the line if it is ambiguous.
 
     Columns in `required`, and those in `headings`, are found in any case or in Chinese, and come back
-    spelled as asked for. Other columns keep their headings. Blank rows are dropped.
+    spelled as asked for. Other columns keep their headings. Blank rows are dropped, and an error value such
+    as #N/A is an empty cell. A table without `id` gets it from a column such as 合集號.
     """
     path, required = Path(path), tuple(required)
-    with _readings(path, _SEPARATORS) as readings:
-        return _table(path, _from_header(path, readings, required), required)
+    return _table(path, _from_header(path, _readings(path, _SEPARATORS), required), required)
+
+
+def read_lines(path: Path | str, separator: str) -> list[Line]:
+    """The lines that are not blank of a list that needs no header: a text, or every sheet of a workbook."""
+    lines = (line for _, lines in _readings(Path(path), separator) for line in lines if any(line[1]))
+    return [(line[0], [_value(cell) for cell in _checked(Path(path), line)]) for line in lines]
 
 
 def read_cells(path: Path | str) -> list[str]:
     """Every cell that is not empty, from a list that needs no header: xlsx, CSV or plain text."""
-    with _readings(Path(path), ",") as readings:
-        lines = (line for _, lines in readings for line in lines)
-        return [cell for line in lines for cell in _closed(Path(path), line) if cell]
+    return [cell for _, cells in read_lines(path, ",") for cell in cells if cell]
 
 
-@contextmanager
-def _readings(path: Path, separators: str) -> Iterator[list[tuple[str, Iterator[Line]]]]:
-    """A workbook's sheets by name, or a text as read with each separator."""
+def read_file(path: Path) -> bytes:
+    """The bytes of a table or text. Raises if it is missing, unreadable or too large."""
     try:
-        _check_size(path, path.stat().st_size)
-        yield _sheets(path) if zipfile.is_zipfile(path) else _delimited(path, separators)
+        check_bytes(path, path.stat().st_size)
+        return path.read_bytes()
     except FileNotFoundError:
-        raise EstampageError(f"{path}: there is no such file") from None
-    except EstampageError:
-        raise
-    except Exception as error:  # openpyxl raises almost anything on a damaged workbook.
-        cause = getattr(error, "strerror", None) or error
-        raise EstampageError(f"{path}: cannot be read as a table ({cause})") from error
+        raise EstampageError(tr("{path}: there is no such file", path=path)) from None
+    except OSError as error:
+        raise EstampageError(
+            tr("{path}: cannot be read ({cause})", path=path, cause=error.strerror)
+        ) from error
 
 
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise EstampageError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table")
+def _line_error(path: Path, line: int, cause: str) -> EstampageError:
+    return EstampageError(tr("{path}, line {line}: {cause}", path=path, line=line, cause=cause))
 
 
-def _check_cells(path: Path, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
-        raise EstampageError(f"{path}: over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
-
-
-def _closed(path: Path, line: Line) -> list[str]:
-    number, cells = line
-    if cells and cells[-1].endswith(_END_MARK):
-        raise EstampageError(f"{path}, line {number}: a quotation mark is never closed")
-    return cells
-
-
-def _delimited(path: Path, separators: str) -> list[tuple[str, Iterator[Line]]]:
-    from charset_normalizer import from_bytes
-
-    data = path.read_bytes()
-    _check_cells(path, max(data.count(b"\n"), data.count(b"\r")) - 1, 1)
-    decodings = map(str, from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0))
-    text = max(decodings, key=headings.familiarity, default="\0")
-    if "\0" in text:
-        raise EstampageError(f"{path}: not a table that can be read; save it as xlsx or CSV")
+def _readings(path: Path, separators: str) -> list[tuple[str, Iterator[Line]]]:
+    """A workbook's sheets by name, or a text as read with each separator. The content decides which."""
+    if is_workbook(data := read_file(path)):
+        return [(name, iter(rows.items())) for name, rows in read_sheets(data, path).items()]
+    check_cells(path, max(data.count(b"\n"), data.count(b"\r")) - 1, 0)
+    text = decode_text(data, path)
+    if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
+        raise EstampageError(tr("{path}: this is a web page or XML. Open it and save it as xlsx.", path=path))
     # The end mark stands alone unless an open quotation swallows it, with every row before it.
-    text += f"\n{_END_MARK}\n"
+    text = text.rstrip("\x1a") + f"\n{_END_MARK}\n"
+    return [("", _separated(path, text, separator)) for separator in separators]
 
-    def lines(separator: str) -> Iterator[Line]:
-        raw_lines = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n)", text))
-        reader, start = csv.reader(raw_lines, delimiter=separator, skipinitialspace=True), 1
+
+def _separated(path: Path, text: str, separator: str) -> Iterator[Line]:
+    raw_lines = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n)", text))
+    reader, start = csv.reader(raw_lines, delimiter=separator, skipinitialspace=True), 1
+    try:
         for cells in reader:
             if cells == [_END_MARK]:
                 return
             yield start, [_unguarded(cell.strip()) for cell in cells]
             start = reader.line_num + 1
-
-    return [("", lines(separator)) for separator in separators]
-
-
-def _sheets(path: Path) -> list[tuple[str, Iterator[Line]]]:
-    from openpyxl import load_workbook
-
-    with zipfile.ZipFile(path) as archive:
-        _check_size(path, sum(member.file_size for member in archive.infolist()))
-    book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-
-    def lines(sheet: Any) -> Iterator[Line]:
-        sheet.reset_dimensions()  # Some programs record too small a size.
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, [_shown(cell) for cell in cells]
-
-    return [(sheet.title, lines(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except csv.Error:  # A cell outgrew its limit.
+        yield start, [_END_MARK]
 
 
-def _shown(cell: Any) -> str:
-    """A cell as Excel shows it: the number 7 formatted `000` is the id 007."""
-    if cell.value is None:
-        return ""
-    if isinstance(cell.value, int | float) and not isinstance(cell.value, bool) and cell.value % 1 == 0:
-        padded = re.fullmatch("0+", cell.number_format or "")
-        return str(int(cell.value)).zfill(len(padded[0]) if padded else 0)
-    return str(cell.value).strip().removesuffix(" 00:00:00")
+def _unguarded(cell: str) -> str:
+    """Without what keeps Excel from taking text for a formula or a number: `'=A` and `="007"`."""
+    if cell.startswith('="') and cell.endswith('"') and '"' not in cell[2:-1]:
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def _checked(path: Path, line: Line) -> list[str]:
+    number, cells = line
+    if cells and cells[-1].endswith(_END_MARK):
+        raise _line_error(path, number, tr("a quotation mark is never closed"))
+    if UNCOMPUTED in cells:
+        raise _line_error(
+            path, number, tr("a formula has no result yet. Open the workbook and save it again.")
+        )
+    return cells
+
+
+def _value(cell: str) -> str:
+    return "" if _EXCEL_ERROR.fullmatch(cell) else str(cell).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _from_header(
@@ -196,7 +193,7 @@ def _from_header(
 
     def likeness(line: Line) -> tuple[int, int, int]:
         keys = {headings.key(cell) for cell in line[1] if cell}
-        return len(wanted & keys), min(2, sum(map(headings.is_known, keys))), min(2, len(keys))
+        return len(wanted & keys), min(2, sum(map(headings.is_known, line[1]))), min(2, len(keys))
 
     found = []
     for sheet, lines in readings:
@@ -205,37 +202,96 @@ def _from_header(
             header = max(top, key=likeness)
             found.append((likeness(header), sheet, chain(top[top.index(header) :], lines)))
     if not found:
-        raise EstampageError(f"{path}: the table is empty")
+        raise EstampageError(tr("{path}: the table is empty", path=path))
     best, _, lines_from_header = max(found, key=lambda reading: reading[0])
     rivals = [sheet for score, sheet, _ in found if sheet and score == best]
     if len(rivals) > 1:
-        raise EstampageError(f"{path}: the sheets {', '.join(rivals)} each hold a table; keep only one")
+        raise EstampageError(
+            tr(
+                "{path}: the sheets {names} each hold a table; keep only one",
+                path=path,
+                names=", ".join(rivals),
+            )
+        )
     return lines_from_header
 
 
 def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Table:
     header_line, header = next(lines)
-    names = headings.standard_names(header, required)
+    header_rows = [_checked(path, (header_line, header))]
+    for number, cells in islice(lines, 1):
+        if any(
+            upper == lower and headings.is_known(upper) for upper, lower in zip(header, cells, strict=False)
+        ):
+            # Headings merged over two rows, some of them with subheadings.
+            header_rows.append(cells)
+            header = [lower or upper for upper, lower in zip_longest(header, cells, fillvalue="")]
+        lines = chain([(number, cells)], lines)
+    names = headings.standard_names([" ".join(cell.split()) for cell in header], required)
     columns = tuple(name for name in names if name)
+    catalogues = _catalogue_columns(columns)
+    columns += ("id",) * bool(catalogues)
+    _check_columns(path, header_line, columns, required)
+
+    rows: list[Row] = []
+    error_lines = []
+    for number, cells in lines:
+        check_cells(path, len(rows) + 1, (len(rows) + 1) * len(columns))
+        if _checked(path, (number, cells)) in header_rows:  # repeated on each printed page
+            continue
+        if any(cells[len(names) :]):
+            cause = tr("more cells than headings; add a heading, or quote a cell with a comma in it")
+            raise _line_error(path, number, cause)
+        filled = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+        texts = {name: _value(cell) for name, cell in filled.items()}
+        error_lines += [str(number)] * (not all(texts.values()))
+        if catalogues:
+            texts["id"] = _cited_id(texts, catalogues)
+        numbers = {name: cell.value for name, cell in filled.items() if isinstance(cell, Number)}
+        rows.append(Row(path, number, dict.fromkeys(columns, "") | texts, numbers))
+    note = tr(
+        "{path}: error values such as #N/A were read as empty cells, on lines ({count:,}): {lines}.",
+        path=path,
+        count=len(error_lines),
+        lines=", ".join(error_lines[:10] + ["…"] * (len(error_lines) > 10)),
+    )
+    return Table(path, columns, tuple(rows), (note,) if error_lines else ())
+
+
+def _check_columns(path: Path, line: int, columns: tuple[str, ...], required: tuple[str, ...]) -> None:
     if missing := [name for name in required if name not in columns]:
-        has = ", ".join(columns)[:200]
         raise EstampageError(
-            f"{path}: there is no column {' or '.join(missing)}; line {header_line} has {has}"
+            tr(
+                "{path}: there is no column {missing}; line {line} has {columns}",
+                path=path,
+                missing=", ".join(missing),
+                line=line,
+                columns=", ".join(columns)[:200],
+            )
         )
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
-        raise EstampageError(f"{path}, line {header_line}: two columns mean {twice[0]}; rename one")
-    rows: list[Row] = []
-    for number, cells in lines:
-        _check_cells(path, len(rows) + 1, len(columns))
-        if _closed(path, (number, cells)) == header:  # repeated on each printed page
-            continue
-        filled = {name: cell for name, cell in zip(names, cells, strict=False) if name}
-        rows.append(Row(path, number, dict.fromkeys(columns, "") | filled))
-        if any(cells[len(names) :]):
-            raise rows[-1].error(
-                "more cells than headings; add a heading, or quote a cell with a comma in it"
-            )
-    return Table(path, columns, tuple(rows))
+        raise _line_error(path, line, tr("two columns mean {column}; rename one", column=twice[0]))
+
+
+def _catalogue_columns(columns: tuple[str, ...]) -> dict[str, str]:
+    """Where there is no `id`, the columns that stand in for it, each with its catalogue's title.
+
+    A museum's own number does so only where nothing else could name the fragment.
+    """
+    if "id" in columns:
+        return {}
+    titles = {column: title for column in columns if (title := headings.catalogue_of(column)) is not None}
+    return {column: title for column, title in titles.items() if title} or (
+        {} if "file" in columns else titles
+    )
+
+
+def _cited_id(cells: dict[str, str], catalogues: dict[str, str]) -> str:
+    """The first number given, after its catalogue's title if it is bare."""
+    for column, title in catalogues.items():
+        if (number := cells.get(column, "")).lower() not in _NO_NUMBER:
+            return title + number if number[0].isdigit() else number
+    return ""
 
 
 def write_table(
@@ -276,7 +332,7 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
 
     for count, row in enumerate(rows):
         if count > MAX_ROWS:
-            raise EstampageError(f"A sheet holds {MAX_ROWS:,} rows; write this table as CSV")
+            raise EstampageError(tr("A sheet holds {rows:,} rows. Write this table as CSV.", rows=MAX_ROWS))
         sheet.append([cell(value) for value in row])
     packed = io.BytesIO()  # On a full disk, openpyxl leaves files open that complain later.
     book.save(packed)
@@ -286,7 +342,3 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
 def _guarded(value: object) -> object:
     runs = isinstance(value, str | Path) and _FORMULA.match(str(value)) and not _NUMBER.fullmatch(str(value))
     return f"'{value}" if runs else value
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
