@@ -26,6 +26,21 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
+def _centres(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    centres = np.zeros((classes.max() + 1, vectors.shape[1]), np.float32)
+    np.add.at(centres, classes, vectors / np.bincount(classes)[classes, None])
+    return centres
+
+
+def whitening_within(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """A matrix that shrinks the directions in which the vectors of one class differ."""
+    centres = _centres(vectors, classes)
+    deviations, spare = vectors - centres[classes], len(vectors) - len(centres)
+    variances, axes = np.linalg.eigh(deviations.T @ deviations)
+    shrinkage = (SHRINKAGE + len(axes) / max(spare, 1)) * variances.mean()
+    return (axes / np.sqrt(variances + shrinkage + 1e-6)).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Encoder:
     """`model` is the shipped network, or one from `estampage train signs`."""
@@ -50,12 +65,7 @@ class Encoder:
     def index(self, catalogue: Catalogue, progress: Progress) -> Index:
         """Where labels have several examples, the ways in which those differ are learnt to count for less."""
         vectors, classes = np.array(describe_catalogue(catalogue, self.embed, progress)), catalogue.classes
-        centres = np.zeros((len(catalogue.labels), vectors.shape[1]), np.float32)
-        np.add.at(centres, classes, vectors / np.bincount(classes)[classes, None])
-        deviations, spare = vectors - centres[classes], len(vectors) - len(centres)
-        variances, axes = np.linalg.eigh(deviations.T @ deviations)
-        shrinkage = (SHRINKAGE + len(axes) / max(spare, 1)) * variances.mean()
-        whitening = (axes / np.sqrt(variances + shrinkage + 1e-6)).astype(np.float32)
+        centres, whitening = _centres(vectors, classes), whitening_within(vectors, classes)
         return {
             "vectors": vectors,
             "whitening": whitening,

@@ -1,0 +1,60 @@
+"""The shipped classes of oracle-bone script, which name a sign without a catalogue."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from estampage.models import shipped
+from estampage.signs.encoder import unit
+
+CLASSES = shipped("sign_classes.npz")
+
+
+@dataclass(frozen=True, eq=False)
+class SignClasses:
+    """Each class is a mixture of forms, and each form is a direction among the shipped encoder's vectors."""
+
+    labels: tuple[str, ...]
+    """In traditional characters. A ligature has several."""
+    corpus_labels: tuple[str, ...]
+    """The same classes as OBIMD's transcriptions spell them."""
+    whitening: np.ndarray
+    """Makes the ways in which examples of one sign differ count for less."""
+    forms: np.ndarray
+    """Unit vectors after whitening, those of one class together."""
+    form_classes: np.ndarray
+    form_shares: np.ndarray
+    """How much of its class each form stands for."""
+    sharpness: float
+
+    @cached_property
+    def _first_forms(self) -> np.ndarray:
+        return np.searchsorted(self.form_classes, np.arange(len(self.labels)))
+
+    def likeness(self, vectors: np.ndarray) -> np.ndarray:
+        """(signs, classes): about the cosine to the class's nearest form, less for a rare form."""
+        cosines = unit(vectors.astype(np.float32) @ self.whitening) @ self.forms.T
+        shares = np.exp(self.sharpness * (cosines - 1)) * self.form_shares
+        return 1 + np.log(np.add.reduceat(shares, self._first_forms, axis=1)) / self.sharpness
+
+    def log_likelihoods(self, vectors: np.ndarray) -> np.ndarray:
+        """(signs, classes) log probabilities if all classes were equally common. Add a log prior to them."""
+        scores = self.sharpness * (self.likeness(vectors) - 1)
+        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+
+@cache
+def load_classes(path: Path = CLASSES) -> SignClasses:
+    """The shipped classes, or those in a file that the training recipe wrote."""
+    with np.load(path) as stored:
+        return SignClasses(
+            tuple(stored["labels"].tolist()),
+            tuple(stored["corpus_labels"].tolist()),
+            stored["whitening"].astype(np.float32),
+            unit(stored["forms"].astype(np.float32)),
+            stored["form_classes"],
+            stored["form_shares"],
+            float(stored["sharpness"]),
+        )
