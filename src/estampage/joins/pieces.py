@@ -29,6 +29,8 @@ class Piece:
     """Where the first pixel of `ink` lies."""
     searchable: np.ndarray
     """For each point of the ring: False on natural rim."""
+    colour: np.ndarray | None = None
+    """Photographs only."""
 
     @property
     def mask(self) -> np.ndarray:
@@ -73,6 +75,7 @@ def cut_pieces(
     *,
     medium: str = "rubbing",
     rim_mm: Sequence[np.ndarray] = (),
+    colour: np.ndarray | None = None,
 ) -> list[Piece]:
     """Cut each outline out of a picture. Copies and photographs are made to look like rubbings."""
     zoom = PX_PER_MM * MM_PER_INCH / dpi
@@ -96,8 +99,22 @@ def cut_pieces(
             ink = mask * (1 - markings * masks.shrink(mask, 0.8 * PX_PER_MM))
         ring = edge_ring(outline)
         ink = (ink * 200).clip(0, 255).astype(np.uint8)
-        pieces.append(Piece(ring, ink, corner_mm, ~near_lines(ring, rim_mm)))
+        pieces.append(
+            Piece(ring, ink, corner_mm, ~near_lines(ring, rim_mm), ink if medium == "photograph" else None)
+        )
     return pieces
+
+
+def mirrored(piece: Piece) -> Piece:
+    """The piece with every x negated. Its ring still runs clockwise: point i is the original's n - 1 - i."""
+    right_mm = piece.corner_mm[0] + (piece.ink.shape[1] - 1) / PX_PER_MM
+    return Piece(
+        piece.ring_mm[::-1] * np.float32([-1, 1]),
+        cv2.flip(piece.ink, 1),
+        np.array([-right_mm, piece.corner_mm[1]]),
+        piece.searchable[::-1].copy(),
+        None if piece.colour is None else cv2.flip(piece.colour, 1),
+    )
 
 
 def to_canvas(piece: Piece, pose: Pose, px_per_mm: float = PX_PER_MM) -> np.ndarray:

@@ -1,8 +1,7 @@
 """One piece against a library: retrieve, pose, measure, and look closely at the best."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,9 +11,10 @@ from estampage.joins.edges.encoder import EdgeCodes
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
+from estampage.joins.models import SHIPPED as SHIPPED
+from estampage.joins.models import JoinModels as JoinModels
 from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, JUDGED, QUICK_KINDS, judge_pictures, weigh
 from estampage.joins.seams.query import Query, posed_seams
-from estampage.models import shipped
 from estampage.parallel import Result, in_blocks, map_blocks
 
 MAX_TURN_DEGREES = 27
@@ -35,30 +35,6 @@ CANDIDATE = np.dtype(
     ]
 )
 """A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres."""
-
-
-@dataclass(frozen=True)
-class JoinModels:
-    """The files of the four networks, and of the few numbers that weigh a candidate's context."""
-
-    encoder: Path
-    seam: Path
-    strip: Path
-    ranker: Path
-    context: Path
-
-    @classmethod
-    def within(cls, folder: Path) -> "JoinModels":
-        return cls(
-            encoder=folder / "edge_encoder.onnx",
-            seam=folder / "seam_network.onnx",
-            strip=folder / "strip_network.onnx",
-            ranker=folder / "join_ranker.onnx",
-            context=folder / "join_context.json",
-        )
-
-
-SHIPPED = JoinModels.within(shipped("edge_encoder.onnx").parent)
 
 
 @dataclass(frozen=True)
@@ -158,16 +134,52 @@ def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list
     return [result for block in blocks for result in block]
 
 
-def examine(posed: np.ndarray, library: Library, models: JoinModels, *, any_rotation: bool) -> np.ndarray:
+def settle(
+    posed: np.ndarray,
+    library: Library,
+    models: JoinModels,
+    *,
+    own: Library | None = None,
+    any_rotation: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move roughly posed `CANDIDATE`s to the nearest fit, with quick evidence; and say which are possible."""
+    settled, possible = posed.copy(), np.zeros(len(posed), bool)
+
+    def fill(places: np.ndarray) -> None:
+        rough = posed[places]
+        query = Query(own or library, rough["a"][0], models, library)
+        seams = query.settle(rough["b"], rough["turn"], rough["shift"])
+        measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
+        evidence = weigh(measures, models.ranker)
+        evidence[:, QUICK_KINDS:] = 0
+        settled[places], possible[places] = (
+            as_candidates(query.row, seams, measures, evidence),
+            query.is_possible(seams),
+        )
+
+    for_each_row(posed["a"], fill)
+    return settled, possible
+
+
+def is_examined(candidates: np.ndarray) -> np.ndarray:
+    return np.asarray(candidates["strokes_crossing"] != NOT_EXAMINED)
+
+
+def examine(
+    posed: np.ndarray,
+    library: Library,
+    models: JoinModels,
+    *,
+    own: Library | None = None,
+    any_rotation: bool = False,
+) -> np.ndarray:
     """Given `CANDIDATE`s that have their rows and pose, the same with all their evidence."""
     examined = posed.copy()
 
     def fill(places: np.ndarray) -> None:
-        own = posed[places]
-        query, seams = (
-            Query(library, own["a"][0], models.encoder),
-            posed_seams(own["b"], own["turn"], own["shift"]),
-        )
+        given = posed[places]
+        query = Query(own or library, given["a"][0], models, library)
+        seams = posed_seams(given["b"], given["turn"], given["shift"])
         measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
         touching = seams["points_a"] > 0
         examined[places[touching]] = judge(query, seams[touching], measures[touching], models)
@@ -183,11 +195,17 @@ def search_piece(
     settings: SearchSettings,
     models: JoinModels,
     *,
+    own: Library | None = None,
     chosen: np.ndarray | None = None,
+    suggested: Sequence[int] = (),
 ) -> np.ndarray:
     """A piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points."""
-    query = Query(finder.library, row, models.encoder, chosen=chosen)
+    query = Query(own or finder.library, row, models, finder.library, chosen=chosen)
     seams, measures = propose(query, finder, allowed, settings)
+    if len(suggested):
+        hinted = allowed & np.isin(np.arange(len(allowed)), suggested)
+        more = propose(query, Finder(finder.library), hinted, settings)
+        seams, measures = np.concatenate([seams, more[0]]), np.concatenate([measures, more[1]])
     evidence = weigh(measures, models.ranker)
     best = best_for_each(seams["b"], evidence[:, :QUICK_KINDS].sum(axis=1))[: settings.top]
     leading, rest = np.split(best, [settings.top // 2])

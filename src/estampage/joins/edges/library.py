@@ -10,10 +10,19 @@ import numpy as np
 
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, encode_edge
 from estampage.joins.edges.features import SURFACE_SIZE, measure_edge
+from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
+LIBRARY_VERSION = 2
 PIECE = np.dtype(
-    [("points", "<i8"), ("bytes", "<i8"), ("corner_mm", "<f8", 2), ("surface", "<f4", SURFACE_SIZE)]
+    [
+        ("points", "<i8"),
+        ("bytes", "<i8"),
+        ("corner_mm", "<f8", 2),
+        ("surface", "<f4", SURFACE_SIZE),
+        ("photograph", "?"),
+    ],
+    align=True,
 )
 ITEM_TYPES = {
     "pieces": PIECE,
@@ -50,12 +59,17 @@ class Library:
         return len(self.pieces)
 
     @classmethod
-    def of(cls, piece: Piece, encoder: Path) -> "Library":
+    def of(cls, piece: Piece, models: JoinModels | Path) -> "Library":
         """A library of one piece."""
         features = measure_edge(piece)
-        edge = encode_edge(features.along, piece.searchable, encoder)
+        edge = encode_edge(
+            features.along, piece.searchable, models if isinstance(models, Path) else models.encoder
+        )
         ink = cv2.imencode(".jpg", piece.ink, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].ravel()
-        entry = np.array([(len(piece.ring_mm), len(ink), piece.corner_mm, features.surface)], PIECE)
+        entry = np.array(
+            [(len(piece.ring_mm), len(ink), piece.corner_mm, features.surface, piece.colour is not None)],
+            PIECE,
+        )
         return cls(entry, piece.ring_mm, piece.searchable, edge.codes, edge.bias, ink)
 
     @classmethod
@@ -75,4 +89,10 @@ class Library:
     def piece(self, row: int) -> Piece:
         ink = cv2.imdecode(self.inks[self._ink_starts[row] : self._ink_starts[row + 1]], cv2.IMREAD_GRAYSCALE)
         searchable = self.searchable[self.starts[row] : self.starts[row + 1]]
-        return Piece(self.ring_mm(row), ink, self.pieces["corner_mm"][row], searchable)
+        return Piece(
+            self.ring_mm(row),
+            ink,
+            self.pieces["corner_mm"][row],
+            searchable,
+            ink if self.pieces["photograph"][row] else None,
+        )

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from estampage.joins.seams.kinds.base import Evidence, Wording
 from estampage.joins.seams.measures import MEASURES
 from estampage.joins.seams.strokes import STROKE_MEASURES
+from estampage.messages import tr_later
 from estampage.models import open_network
 
 SURFACE_MEASURES = [
@@ -38,6 +40,18 @@ EVIDENCE = {
 """Each kind gives log odds from its own measures, and the score is their sum."""
 QUICK_KINDS = 5
 """The first kinds need no pictures, so they choose which candidates are looked at more closely."""
+KINDS = tuple(
+    Evidence(
+        name,
+        Wording(
+            tr_later("This fits better than in the rivals."),
+            tr_later("This fits worse than in the rivals."),
+            tr_later("This says little."),
+        ),
+        "quick" if number < QUICK_KINDS else "close",
+    )
+    for number, name in enumerate(EVIDENCE)
+)
 
 
 def measure_matrix(seams: np.ndarray, surface_a: np.ndarray, surfaces_b: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes, encode_edge
 from estampage.joins.edges.features import measure_edge, turned
 from estampage.joins.edges.library import Library
 from estampage.joins.fitting import as_complex, edge_field
+from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.joins.seams.evidence import COLUMNS, measure_matrix
 from estampage.joins.seams.measures import SEAM, measure_seams, pose_runs, settle_seams
@@ -44,16 +45,23 @@ class Query:
     """The fixed piece `a` of every seam that it returns."""
 
     def __init__(
-        self, library: Library, row: int, encoder: Path, *, chosen: np.ndarray | None = None
+        self,
+        own: Library,
+        row: int,
+        models: JoinModels | Path,
+        among: Library | None = None,
+        *,
+        chosen: np.ndarray | None = None,
     ) -> None:
         """`chosen` limits the search to some of the ring's points."""
-        self.library, self.row, self.chosen, self._encoder = library, row, chosen, encoder
-        self._field = edge_field(library.ring_mm(row))
-        self._rings = as_complex(library.rings_mm)
+        self.own, self.row, self.library, self.chosen = own, row, among or own, chosen
+        self._encoder = models if isinstance(models, Path) else models.encoder
+        self._field = edge_field(own.ring_mm(row))
+        self._rings = as_complex(self.library.rings_mm)
 
     @cached_property
     def piece(self) -> Piece:
-        piece = self.library.piece(self.row)
+        piece = self.own.piece(self.row)
         return piece if self.chosen is None else replace(piece, searchable=piece.searchable & self.chosen)
 
     @cached_property
@@ -66,9 +74,9 @@ class Query:
 
     def stored_codes(self) -> EdgeCodes:
         """Coarser than `codes`, and free."""
-        rows = self.library.code_rows(self.row)
+        rows = self.own.code_rows(self.row)
         return EdgeCodes(
-            *(np.repeat(part[rows], CODE_STEP, axis=0) for part in (self.library.codes, self.library.bias))
+            *(np.repeat(part[rows], CODE_STEP, axis=0) for part in (self.own.codes, self.own.bias))
         )
 
     def pose(self, runs: np.ndarray) -> np.ndarray:
@@ -89,7 +97,7 @@ class Query:
         measure_seams(
             self._field, codes.mates, codes.bias, self._rings, others.starts, others.codes, others.bias, seams
         )
-        measures = measure_matrix(seams, surfaces[self.row], surfaces[seams["b"]])
+        measures = measure_matrix(seams, self.own.pieces["surface"][self.row], surfaces[seams["b"]])
         if any_rotation:
             measures[:, COLUMNS.index("turn_degrees")] = USUAL_TURN_DEGREES
         return measures
@@ -98,9 +106,9 @@ class Query:
         """Which measured seams touch, off the rim, with no more overlap than an outline's error."""
         library = self.library
         possible = (seams["length_mm"] >= SHORTEST_SEAM_MM) & (seams["overlap_mm2"] <= MAX_OVERLAP_MM2)
-        middle_a = (seams["at_a"] + seams["points_a"] // 2) % library.pieces["points"][self.row]
+        middle_a = (seams["at_a"] + seams["points_a"] // 2) % self.own.pieces["points"][self.row]
         middle_b = (seams["at_b"] + seams["points_b"] // 2) % library.pieces["points"][seams["b"]]
-        possible &= library.searchable[library.starts[self.row] + middle_a]
+        possible &= self.own.searchable[self.own.starts[self.row] + middle_a]
         possible &= library.searchable[library.starts[seams["b"]] + middle_b]
         if self.chosen is not None:
             chosen_before = np.cumsum(np.tile(self.chosen, 3))
