@@ -1,5 +1,8 @@
-"""The experiments of the HOOSC and ISOMAP papers, repeated. Run by signs.py."""
+"""Measure HOOSC, ISOMAP and the α model of context: python benchmarks/signs_papers.py DATA [PART...]."""
 
+import argparse
+import os
+import tempfile
 import time
 import warnings
 from dataclasses import replace
@@ -8,20 +11,27 @@ from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from signs_maya import distorted, maya_signs, noisy
 from sklearn.decomposition import PCA
 from sklearn.manifold import LocallyLinearEmbedding, smacof
 
-from estampage.exchange.sign_files import read_signs
+from estampage.exchange.sign_files import read_catalogue, read_corpus, read_queries, read_signs
+from estampage.exchange.tables import read_table
 from estampage.progress import silent
-from estampage.signs.catalogue import Catalogue
+from estampage.signs.encoder import Encoder
 from estampage.signs.hoosc import Hoosc
 from estampage.signs.isomap import Isomap, votes
+from estampage.workflows.signs.identify import prepare_identifier
 
 EPSILONS = (0.2, 0.4, 0.6, 0.8, 1.0)
 VOTERS = (1, 3, 7, 13, 19)
 DIMENSIONS = (3, 15, 35, 55, 75, 95)
 DRAWS = 5
+TASKS = {
+    "oracle-crops": "oracle-drawings/catalogue.csv",
+    "oracle-mnist": "oracle-mnist/catalogue.csv",
+    "unas": "unas/catalogue.csv",
+    "maya": "maya/catalogue.csv",
+}
 
 
 def table(corner: str, columns, rows: dict, digits: int = 3) -> None:
@@ -30,24 +40,64 @@ def table(corner: str, columns, rows: dict, digits: int = 3) -> None:
         print(f"| {name} | " + " | ".join(f"{value:.{digits}f}" for value in values) + " |", flush=True)
 
 
+def _labelled(folder: Path) -> tuple[list, list[set[str] | None]]:
+    """A set's queries, and the labels that are right for each; None where nobody knows."""
+    right = {
+        Path(row["file"]).name: set(row["label"].split("|")) for row in read_table(folder / "labels.csv")
+    }
+    queries = read_queries(folder / "queries.csv", print)
+    return queries, [right.get(Path(query.source).name) for query in queries]
+
+
+def _ranks(readings, truth) -> np.ndarray:
+    return np.array(
+        [
+            next((rank for rank, one in enumerate(reading.candidates, 1) if one.label in right), np.inf)
+            for reading, right in zip(readings, truth, strict=True)
+            if right
+        ]
+    )
+
+
+class _Remembered:
+    """A method that matches each block of queries once, however many models of context are tried."""
+
+    def __init__(self, method) -> None:
+        self.method, self.matches = method, {}
+
+    def match(self, catalogue, index, images):
+        if (key := tuple(map(id, images))) not in self.matches:
+            self.matches[key] = self.method.match(catalogue, index, images)
+        return self.matches[key]
+
+
+def recalls(folder: Path, method, tasks=tuple(TASKS)) -> None:
+    """R@1 / R@10 by shape alone, with the default context, and with α where the queries stand in texts."""
+    for name in tasks:
+        (queries, truth), catalogue = _labelled(folder / name), read_catalogue(folder / TASKS[name], print)
+        corpus = read_corpus(folder / "oracle-corpus.txt") if name.startswith("oracle") else []
+        counted = replace(prepare_identifier(catalogue, method, corpus=corpus), method=_Remembered(method))
+        ways = {"shape": replace(counted, context=None)} | ({"counts": counted} if counted.context else {})
+        if queries[0].text:
+            ways |= {f"α = {alpha}": replace(counted, alpha=alpha) for alpha in (0, 0.2)}
+        ranks = {way: _ranks(identifier.identify(queries), truth) for way, identifier in ways.items()}
+        cells = (f"{way} {np.mean(at <= 1):.3f} / {np.mean(at <= 10):.3f}" for way, at in ranks.items())
+        print(f"{name}: {', '.join(cells)}", flush=True)
+
+
 def hoosc_study(folder: Path) -> None:
-    """Mean rank of the right sign, by radius, rings and position, on clean and on noisy queries."""
-    rng = np.random.default_rng(0)
-    catalogue = Catalogue(tuple(maya_signs(folder)))
-    clean = [distorted(sign.image, rng) for sign in catalogue.signs]
-    looks = {"clean": clean, "noisy": [noisy(image, rng) for image in clean]}
+    """Mean rank of the right Maya sign, by radius, rings and position."""
+    (queries, truth), catalogue = _labelled(folder / "maya"), read_catalogue(folder / TASKS["maya"], print)
+    right = np.array([[label in labels for label in catalogue.labels] for labels in truth])
     rows: dict[str, list[float]] = {}
-    for rings, position, share in product((1, 2), (False, True), (1, 2, 4, 8, 16)):
+    for rings, position, share in product((1, 2), (False, True), (1, 4, 16)):
         method = Hoosc(1 / share, rings, position)
         index = method.index(catalogue, silent)
-        for look, images in looks.items():
-            distances = method.match(catalogue, index, images).distances
-            rank = (distances <= distances.diagonal()[:, None]).sum(axis=1).mean()
-            rows.setdefault(f"{look}, {rings} ring{'s' * (rings - 1)}{', position' * position}", []).append(
-                rank
-            )
-    print(f"{len(clean)} signs")
-    table("radius", ["1", "1/2", "1/4", "1/8", "1/16"], dict(sorted(rows.items())), 1)
+        distances = method.match(catalogue, index, [query.image for query in queries]).distances
+        rank = (distances <= np.where(right, distances, np.inf).min(axis=1, keepdims=True)).sum(axis=1).mean()
+        rows.setdefault(f"{rings} ring{'s' * (rings - 1)}{', position' * position}", []).append(rank)
+    print(f"{len(queries)} queries, {len(catalogue.labels)} labels")
+    table("radius", ["1", "1/4", "1/16"], rows, 1)
 
 
 def _accuracy(distances: np.ndarray, known: np.ndarray, true: np.ndarray, voters: int) -> float:
@@ -101,3 +151,23 @@ def isomap_study(folder: Path) -> None:
     table("ε", EPSILONS, {"robustness": mean.mean(axis=(1, 2)) / mean.mean(axis=2).std(axis=1)}, 1)
     rows = {name: [*np.mean(runs, axis=0), seconds[name]] for name, runs in others.items()}
     table("method \\ N", [*VOTERS, "seconds"], rows)
+
+
+PARTS = {
+    "hoosc": lambda folder: recalls(folder, Hoosc()),
+    "isomap": lambda folder: recalls(folder, Isomap()),
+    "encoder": lambda folder: recalls(folder, Encoder(), ("oracle-crops", "unas")),
+    "hoosc-study": hoosc_study,
+    "isomap-study": isomap_study,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ESTAMPAGE_CACHE"] = scratch
+        for part in arguments.parts or PARTS:
+            print(f"\n## {part}", flush=True)
+            PARTS[part](arguments.data / "signs")

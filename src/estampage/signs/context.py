@@ -77,7 +77,8 @@ class Context:
     def rescore_attested(self, distances: np.ndarray, alpha: float) -> np.ndarray:
         """Hu et al. (2014): each label's best path through the text, unattested steps weighing α.
 
-        A step to or from a label that the corpus lacks is free. If α is 0 and no path exists, shape decides.
+        `distances` are (signs, labels), and so is the result. With α = 0, the labels on no attested path
+        follow the others in order of shape.
         """
         scale = np.sort(distances, axis=1)[:, :50].mean(axis=1, keepdims=True)
         shape = -distances / (scale + 1e-9)
@@ -92,11 +93,11 @@ class Context:
         self, shape: np.ndarray, first: np.ndarray, second: np.ndarray, alpha: float
     ) -> np.ndarray:
         """The score of the best path that leads up to each label of each sign."""
-        absent, penalty = self.counts == 0, np.log(alpha) if alpha else -np.inf
+        penalty = np.log(alpha) if alpha else -np.inf
         paths = np.zeros(shape.shape)
         for i in range(1, len(shape)):
             last = paths[i - 1] + shape[i - 1]
-            paths[i] = np.where(absent, last.max(), last[absent].max(initial=last.max() + penalty))
+            paths[i] = last.max() + penalty
             np.maximum.at(paths[i], second, last[first])
         return paths
 

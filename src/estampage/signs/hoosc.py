@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 from skimage.morphology import skeletonize
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import frame
@@ -89,7 +90,11 @@ def _l1(
 
 @dataclass(frozen=True)
 class Hoosc:
-    """`radius` is a share of the mean distance between pivots; `position` appends where a pivot lies."""
+    """Compares signs by the L1 distance between their histograms of at most so many visual `words`.
+
+    `radius` is a share of the mean distance between pivots, and `position` appends where a pivot lies.
+    Raises `EstampageError` for a setting out of range.
+    """
 
     radius: float = 1.0
     rings: int = 2
@@ -99,7 +104,7 @@ class Hoosc:
     def __post_init__(self) -> None:
         if not (0 < self.radius <= 2 and self.rings in (1, 2) and self.words > 0):
             raise EstampageError(
-                "HOOSC takes a radius above 0 and up to 2, 1 or 2 rings, and at least one word."
+                tr("HOOSC takes a radius above 0 and up to 2, 1 or 2 rings, and at least one word.")
             )
 
     @property
@@ -133,7 +138,7 @@ class Hoosc:
         rows = []
         for descriptors in described:
             rows.append(sparse.csr_array(_bag(descriptors, means.centroids)[None]))
-            progress("Counting words", len(rows), len(described))
+            progress(tr("Counting visual words"), len(rows), len(described))
         bags = sparse.vstack(rows).tocsc()
         listed = (bags.indptr, bags.indices, bags.data, len(rows))
         # A query is unfamiliar if it lies farther from every sign than nearly all of them do from the next.

@@ -12,6 +12,7 @@ from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import frame
@@ -19,6 +20,7 @@ from estampage.signs.matching import Index, Matches, describe_catalogue
 
 MOST_LINKS = 500  # to one sign in an ε graph, which would otherwise grow with the square of the catalogue
 UNFAMILIAR = 0.8  # from the nearest sign, between rows of length 1
+SIZES_PX = (8, 256)
 TINY = 1e-6  # sparse graphs drop links of length 0
 
 
@@ -51,9 +53,10 @@ def votes(distances: np.ndarray, classes: np.ndarray, voters: int) -> np.ndarray
 class Isomap:
     """Signs are linked to their `neighbours` nearest, or, given `epsilon`, to all within that reach.
 
-    `epsilon` runs from 0 to 1 over the range of the catalogue's distances. Greys under `clip[0]` or over
-    `clip[1]` of a sign's own range are levelled. `voters` is by default the usual number of examples
-    of a label, up to 7. Geodesics are measured from at most `landmarks` signs.
+    `epsilon` runs from 0 to 1 over the range of the catalogue's distances. `low_grey` and `high_grey` are
+    the paper's a and b: shares of the way from a sign's ground to its strongest stroke, under and over which
+    greys are levelled. `voters` is by default the usual number of examples of a label, up to 7. Geodesics
+    are measured from at most `landmarks` signs. Raises `EstampageError` for a setting out of range.
     """
 
     dimensions: int = 30
@@ -61,7 +64,8 @@ class Isomap:
     epsilon: float | None = None
     voters: int | None = None
     size_px: int = 32
-    clip: tuple[float, float] = (0.2, 0.8)
+    low_grey: float = 0.2
+    high_grey: float = 0.8
     landmarks: int = 500
 
     def __post_init__(self) -> None:
@@ -69,20 +73,28 @@ class Isomap:
             min(self.dimensions, self.neighbours, self.landmarks, 1 if self.voters is None else self.voters)
             < 1
         ):
-            raise EstampageError("ISOMAP needs at least one dimension, neighbour, landmark and voter.")
+            raise EstampageError(tr("ISOMAP needs at least one dimension, neighbour, landmark and voter."))
         if not (self.epsilon is None or 0 <= self.epsilon <= 1):
-            raise EstampageError("ISOMAP's epsilon is a share of the range of distances, from 0 to 1.")
+            raise EstampageError(tr("ISOMAP's epsilon is a share of the range of distances, from 0 to 1."))
+        if not 0 <= self.low_grey < self.high_grey <= 1:
+            raise EstampageError(
+                tr("ISOMAP's greys run from 0 to 1, and the low one must be under the high.")
+            )
+        if not SIZES_PX[0] <= self.size_px <= SIZES_PX[1]:
+            raise EstampageError(
+                tr("ISOMAP's size is from {least} to {most} pixels.", least=SIZES_PX[0], most=SIZES_PX[1])
+            )
 
     @property
     def key(self) -> str:
         return repr(self)
 
     def describe(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """Each picture's denoised greys, as a row of length 1."""
+        """Each picture's greys, levelled and blurred, as a row of length 1."""
         rows = []
         for image in images:
             greys = frame(image, self.size_px)
-            low, high = (share * greys.max() for share in self.clip)
+            low, high = self.low_grey * greys.max(), self.high_grey * greys.max()
             soft = cv2.GaussianBlur(greys.clip(low, high) - low, (0, 0), self.size_px / 24).ravel()
             rows.append(soft / (np.linalg.norm(soft) + TINY))
         return np.array(rows)
