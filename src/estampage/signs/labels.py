@@ -1,29 +1,15 @@
-"""When two spellings name one sign, and how a line of transcription falls into signs."""
+"""The labels of a catalogue: what a font calls them, and where a line of a corpus has them."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from estampage.names import fold
+from estampage.spelling import is_lost as is_lost
+from estampage.spelling import label_key, sign_key
 
-LOST = frozenset("?？□■☐…×〓")
-_NUMBERED = re.compile(r"([a-z]{0,2}?)0*(\d+)([a-z]*)")
 # Thompson's . : [ ] and the Manuel de Codage's - : * all part neighbouring signs.
 _SEPARATORS = re.compile(r"[.:*\-\[\](),;，。、：；！（）〔〕【】［］「」“”]+")
-
-
-def is_lost(label: str) -> bool:
-    """Whether this stands for a sign that cannot be read."""
-    return set(label) <= LOST
-
-
-def label_key(label: str) -> str:
-    """One spelling for 貞 and 贞, for `T0229` and `229`, and for `G017` and `G17`."""
-    folded = fold(label.strip())
-    if match := _NUMBERED.fullmatch(folded):
-        return match[1].removeprefix("t") + match[2] + match[3]
-    return folded
 
 
 def _without_variant(key: str) -> str:
@@ -47,9 +33,11 @@ class Lexicon:
         self.size = len(labels)
         self._exact = {label: index for index, label in enumerate(labels)}
         self._by_key: dict[str, list[int]] = defaultdict(list)
+        self._by_sign: dict[str, list[int]] = defaultdict(list)
         self._by_number: dict[str, list[int]] = defaultdict(list)
         for index, label in enumerate(labels):
             self._by_key[key := label_key(label)].append(index)
+            self._by_sign[sign_key(label)].append(index)
             self._by_number[_without_variant(key)].append(index)
         self._longest = min(8, max(map(len, labels), default=1))
         self._found: dict[str, tuple[int, ...]] = {}
@@ -61,7 +49,8 @@ class Lexicon:
         if word not in self._found:
             key = label_key(word)
             plain = self._by_key.get(_without_variant(key))
-            found = self._by_key.get(key) or plain or self._by_number.get(key, [])
+            found = self._by_key.get(key) or self._by_sign.get(sign_key(word)) or plain
+            found = found or self._by_number.get(key, [])
             self._found[word] = tuple(found)
         return self._found[word]
 

@@ -1,0 +1,9 @@
+from .alignment import align as align
+from .corpus import Corpus as Corpus
+from .joining import JoinTexts as JoinTexts
+from .language import Language as Language
+from .language import shipped_language as shipped_language
+from .order import find_inscriptions as find_inscriptions
+from .parallels import find_parallels as find_parallels
+from .phrases import find_phrase as find_phrase
+from .transcription import parse_inscription as parse_inscription

@@ -1,0 +1,254 @@
+"""What two pieces' texts say of a join: whether their wording agrees, and whether it runs across the seam."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from estampage.models import shipped
+from estampage.texts.corpus import GAP_CODE, Corpus, spans
+from estampage.texts.language import EDGE, LATER, LOST, NEXT, NEXT_BUT_ONE, RARE, SAME_BONE, Language
+
+JOIN_MODEL = shipped("text_joins.npz")
+REACH = 5.0
+"""In sign sizes: two signs further apart than this say nothing of the pose."""
+SILENT = 0.1
+"""The share of true joins whose texts are taken to be no better matched than any two."""
+Weights = dict[str, np.ndarray]
+
+
+@cache
+def shipped_weights(path: Path = JOIN_MODEL) -> Weights:
+    with np.load(path) as arrays:
+        return dict(arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class JoinTexts:
+    """The texts of a corpus's pieces, as evidence of which of them join."""
+
+    corpus: Corpus
+    language: Language
+    weights: Weights
+
+    def __bool__(self) -> bool:
+        return bool(len(self.corpus.signs))
+
+    def log_odds(
+        self, a: np.ndarray, b: np.ndarray, b_to_a_mm: np.ndarray, mirrored_b: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each pair of pieces and (2, 3) pose, the log of how much likelier the texts are if it is true.
+
+        It is 0 where either piece has no text. Where `mirrored_b`, the pose is that of b's (-x, y).
+        """
+        a, b, poses = np.asarray(a), np.asarray(b), np.array(b_to_a_mm, np.float32).reshape(-1, 2, 3)
+        if mirrored_b is not None:
+            poses[np.asarray(mirrored_b, bool), :, 0] *= -1
+        odds = np.zeros(len(a), np.float32)
+        for piece, pairs in _grouped(a, np.flatnonzero(self._has_text[a] & self._has_text[b])):
+            wording = self.wording(piece, b[pairs])
+            links, owners = self.links(piece, b[pairs], poses[pairs])
+            pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
+            inputs = np.hstack([wording, pooled])
+            across = np.where(pooled.any(axis=1), _layers(inputs, self.weights, "posed")[:, 0], 0)
+            odds[pairs] = _tempered(_layers(wording, self.weights, "wording")[:, 0] + across)
+        return odds
+
+    def partners(self, a: int, top: int) -> tuple[np.ndarray, np.ndarray]:
+        """The pieces that the text alone speaks for, best first, and their log odds. No pose is asked."""
+        others = np.flatnonzero(self._has_text & self._has_text[a] & (np.arange(len(self.corpus)) != a))
+        if not len(others):
+            return others, np.zeros(0, np.float32)
+        odds = _tempered(_layers(self.wording(a, others), self.weights, "wording")[:, 0])
+        best = np.flatnonzero(odds > 0)
+        best = best[np.argsort(-odds[best], kind="stable")[:top]]
+        return others[best], odds[best]
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        """Where each piece's signs start."""
+        return self.corpus.first_signs[self.corpus.first_lines]
+
+    @cached_property
+    def _has_text(self) -> np.ndarray:
+        return self._pieces[:, :2].any(axis=1)
+
+    @cached_property
+    def _signs(self) -> "_Signs":
+        return _Signs.of(self.corpus, self.language, self.weights["usual_sizes"])
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """For each piece: how much is read, placed and open at either end, and how large its signs are."""
+        signs, owners = self._signs, self.corpus.piece_of_line[self.corpus.line_of_sign]
+        whole = signs.placed * np.where(signs.ids == LOST, 0.2, 1)
+        columns = (signs.beliefs, whole, *(signs.beliefs * signs.open.T), *(whole * signs.oversize.T))
+        sums = np.column_stack([np.bincount(owners, column, len(self.corpus)) for column in columns])
+        sums[:, 4:] /= sums[:, 1:2] + 0.3
+        return sums.astype(np.float32)
+
+    def wording(self, a: int, b: np.ndarray) -> np.ndarray:
+        """(len(b), measures): how the vocabulary, the broken phrases and the size of the signs agree."""
+        signs, affinity = self._signs, self.language.affinity
+        own = slice(*self._first[a : a + 2])
+        ids, beliefs, (after, before) = signs.ids[own], signs.beliefs[own], signs.open[own].T
+        held = np.bincount(ids, beliefs, len(self.language.shares)).clip(max=1)
+        held[: EDGE + 1] = 0
+        # Each row says, for every sign that the other piece might have, how well it would suit this piece.
+        suits = np.array(
+            [
+                beliefs @ (affinity[SAME_BONE, ids] + affinity[SAME_BONE, :, ids]) / 2,
+                beliefs @ (affinity[LATER, ids] + affinity[LATER, :, ids]).clip(0) / 2,
+                held * -np.log(self.language.shares) / 5,
+                (beliefs * after) @ np.exp(affinity[NEXT, ids]),
+                (beliefs * before) @ np.exp(affinity[NEXT, :, ids]),
+                (beliefs * after) @ np.exp(affinity[NEXT_BUT_ONE, ids]),
+                (beliefs * before) @ np.exp(affinity[NEXT_BUT_ONE, :, ids]),
+            ],
+            np.float32,
+        )
+        theirs, lengths = spans(self._first, b), self._first[b + 1] - self._first[b]
+        suited = suits[:, signs.ids[theirs]] * signs.beliefs[theirs]
+        suited[3:] *= np.tile(signs.open[theirs].T[::-1], (2, 1))
+        rare = np.flatnonzero(signs.ids[theirs] == RARE)
+        suited[2, rare] = (
+            2 * np.isin(signs.codes[theirs[rare]], signs.codes[own]) * signs.beliefs[theirs[rare]]
+        )
+        topic, phrases, shared, *ends = np.add.reduceat(suited, np.cumsum(lengths) - lengths, axis=1)
+        one, other = self._pieces[a], self._pieces[b].T
+        pairs, chances = one[0] * other[0] + 0.5, (one[2] * other[3] + 0.3, one[3] * other[2] + 0.3)
+        sized = np.minimum(one[1], other[1])
+        measures = [
+            *(topic / pairs, topic / pairs**0.5 / 2, phrases / pairs, phrases / pairs**0.5 / 2),
+            *(np.log1p(shared), shared / pairs**0.5),
+            *np.sort(np.log((np.reshape(ends, (2, 2, -1)) + 0.3) / chances), axis=1).reshape(4, -1) / 2,
+            *np.log1p([np.minimum(one[0], other[0]), np.maximum(one[0], other[0]), sized]) / 2,
+            *(sized > 0) * 4 * np.abs(one[4:, None] - other[4:]),
+            (sized > 0) * 3 * np.abs(one[4:].sum() - other[4:].sum(axis=0)),
+            (sized > 0) * (one[4:].sum() + other[4:].sum(axis=0)) / 2,
+        ]
+        return np.column_stack(measures).clip(-6, 6).astype(np.float32)
+
+    def links(self, a: int, b: np.ndarray, b_to_a_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The measures of each step that might lead across the seam, either way, and each one's pair."""
+        signs, affinity = self._signs, self.language.affinity
+        own, theirs = np.arange(*self._first[a : a + 2]), spans(self._first, b)
+        owners = np.repeat(np.arange(len(b)), self._first[b + 1] - self._first[b])
+        own, owners, theirs = (
+            own[signs.placed[own]],
+            owners[signs.placed[theirs]],
+            theirs[signs.placed[theirs]],
+        )
+        turns = b_to_a_mm[owners, :, :2]
+        posed = np.einsum("nij,nj->ni", turns, signs.middles[theirs]) + b_to_a_mm[owners, :, 2]
+        unit = np.median(np.sqrt(signs.sizes[own].prod(axis=1))) if len(own) else 1
+        offsets = (posed[:, None] - signs.middles[own]) / unit
+        near, mine = np.nonzero(np.square(offsets * (1.6, 1)).sum(axis=-1) < REACH**2)
+        turns, offsets = turns[near], offsets[near, mine]
+        # Each pair twice: from a's sign to b's, and back.
+        first, second = np.concatenate([own[mine], theirs[near]]), np.concatenate([theirs[near], own[mine]])
+        own_steps, their_steps = (
+            signs.steps[own[mine]],
+            np.einsum("nij,nkj->nki", turns, signs.steps[theirs[near]]),
+        )
+        onward = np.concatenate([own_steps[:, 0], their_steps[:, 0]]) / unit
+        hither = np.concatenate([their_steps[:, 1], own_steps[:, 1]]) / unit
+        dx, dy = np.concatenate([offsets, -offsets]).T
+        (width, height), (other_width, other_height) = (
+            signs.sizes[first].T / unit,
+            signs.sizes[second].T / unit,
+        )
+        ids, belief = (signs.ids[first], signs.ids[second]), signs.beliefs[first] * signs.beliefs[second]
+        side = np.sign(dx)
+        measures = [
+            *np.arcsinh([np.abs(dx), dy, np.abs(dy) - (height + other_height) / 2]),
+            np.arcsinh(np.abs(dx) - (width + other_width) / 2),
+            2 * np.exp(-6 * dx**2),
+            *np.arcsinh([side * onward[:, 0], onward[:, 1], side * hither[:, 0], hither[:, 1]]),
+            *np.log1p(belief * np.expm1(affinity[:, *ids])) / 2,
+            belief,
+            (ids[0] == ids[1]) * belief,
+            *signs.after[first].T,
+            *signs.before[second].T,
+            2 * np.abs(signs.oversize[first] - signs.oversize[second]).mean(axis=1),
+        ]
+        order = np.argsort(both := np.tile(owners[near], 2), kind="stable")
+        return np.column_stack(measures).astype(np.float32)[order], both[order]
+
+
+@dataclass(frozen=True, eq=False)
+class _Signs:
+    """What is measured once of each sign of a corpus. Pairs of columns are for after it and before it."""
+
+    codes: np.ndarray
+    ids: np.ndarray
+    beliefs: np.ndarray
+    placed: np.ndarray
+    middles: np.ndarray
+    sizes: np.ndarray
+    oversize: np.ndarray
+    """The log of its width and height over those usual for such a sign."""
+    open: np.ndarray
+    """How far the text may go on from it on another piece."""
+    steps: np.ndarray
+    """The way to its next sign, and from its last, in millimetres."""
+    after: np.ndarray
+    before: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, language: Language, usual_sizes: np.ndarray) -> "_Signs":
+        codes, beliefs, boxes = (
+            np.ascontiguousarray(corpus.signs[name]) for name in ("code", "belief", "box_mm")
+        )
+        ids, placed = language.ids_of_codes(codes), ~np.isnan(boxes[:, 0])
+        middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, np.maximum(boxes[:, 2:] - boxes[:, :2], 0.1)
+        goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
+        affinity = language.affinity[NEXT]
+        # From each sign to the next of its line, and so, rolled by one, from the last to it.
+        step = np.nan_to_num(np.roll(middles, -1, axis=0) - middles) * goes_on[:, None]
+        sure = goes_on * beliefs * np.roll(beliefs, -1)
+        fit = np.log1p(sure * np.expm1(affinity[ids, np.roll(ids, -1)]))
+        sides, opens = [], []
+        for shift, edge in ((0, affinity[ids, EDGE]), (1, affinity[EDGE, ids])):
+            linked, own_fit = np.roll(goes_on, shift), np.roll(fit, shift)
+            gap = linked & (np.roll(codes, 2 * shift - 1) == GAP_CODE)
+            legible = linked & (np.roll(beliefs, 2 * shift - 1) > 0)
+            sides.append(np.column_stack([linked, gap, legible, own_fit / 2, beliefs * edge / 2, beliefs]))
+            opens.append(np.where(legible, 0.5 / (1 + np.exp(2 * own_fit)), np.where(linked, 1, 0.6)))
+        return cls(
+            codes,
+            ids,
+            beliefs,
+            placed,
+            middles,
+            sizes,
+            np.nan_to_num(np.log(sizes) - usual_sizes[np.where(beliefs > 0.5, ids, RARE)]),
+            np.column_stack(opens).astype(np.float32),
+            np.stack([step, np.roll(step, 1, axis=0)], axis=1),
+            *(side.astype(np.float16) for side in sides),
+        )
+
+
+def _grouped(keys: np.ndarray, places: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    places = places[np.argsort(keys[places], kind="stable")]
+    values, starts = np.unique(keys[places], return_index=True)
+    return zip(values.tolist(), np.split(places, starts[1:]), strict=False)
+
+
+def _layers(inputs: np.ndarray, weights: Weights, name: str) -> np.ndarray:
+    hidden = (inputs @ weights[f"{name}.0.weight"].T + weights[f"{name}.0.bias"]).clip(0)
+    return hidden @ weights[f"{name}.2.weight"].T + weights[f"{name}.2.bias"]
+
+
+def _pooled(values: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The log of one more than the sum of each owner's values."""
+    sums = np.zeros((count, values.shape[1]), np.float32)
+    present, starts = np.unique(owners, return_index=True)
+    sums[present] = np.add.reduceat(values, starts) if len(values) else 0
+    return np.log1p(sums)
+
+
+def _tempered(log_odds: np.ndarray) -> np.ndarray:
+    return np.logaddexp(np.log(SILENT), np.log(1 - SILENT) + log_odds.clip(max=8)).astype(np.float32)

@@ -1,0 +1,138 @@
+"""Parse typed transcriptions (釋文), with the usual editorial marks."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from estampage.messages import Message, tr_later
+from estampage.spelling import is_lost, sign_key, single_signs
+
+State = Literal["read", "doubtful", "restored", "lost", "gap", "crack"]
+"""`lost` is one sign and `gap` any number. `crack` is a crack number or note after the sentence's end."""
+
+LOST_SIGN, GAP = "□", "…"
+_CRACK_NOTES = re.compile("(?:[一二三四五六七八九十]|[一二三小]告|[上大引弘]?吉|不[玄兹][冥黾])+")
+_NEVER_CLOSED = tr_later("The bracket {bracket} at character {place} is never closed.")
+_NEVER_OPENED = tr_later("The bracket {bracket} at character {place} closes nothing.")
+
+# Unified and compatibility ideographs, radicals, private-use characters, and the scripts of plane 1.
+_IDEOGRAPH = "[\u2e80-\u2fdf\u3007\u3100-\u9fff\ue000-\ufaff\U00010000-\U0003ffff\U000f0000-\U0010ffff]"
+_MARKS = re.compile(
+    rf"""(?P<sign>{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
+    |(?P<composed>[\u2ff0-\u2fff])
+    |(?P<number>[(（]\s*\d{{1,3}}\s*[)）]|[①-⒛]|^\s*\d{{1,3}}[.．、](?!\d))
+    |(?P<word>(?:(?!{_IDEOGRAPH})[^\W_]|['’ʼ])+)
+    |(?P<gloss>[(（〈<][^()（）〈〉<>]*[)）〉>])
+    |(?P<gap>[☐…⋯〼⍁⧄▨]|\.{{3,}}|。{{3,}})
+    |(?P<lost>[□■◻◇○×〓\ufffd]|(?<![^\s\[［〔【?？])[?？])
+    |(?P<doubt>\?)
+    |(?P<open>[\[［〔【])
+    |(?P<close>[\]］〕】])
+    |(?P<stop>[。？！])
+    |(?P<stray>[()（）〈〉])""",
+    re.VERBOSE,
+)
+_NEXT_INSCRIPTION = re.compile(r"[\r\n]+|(?=[(（]\s*\d{1,3}\s*[)）]|[①-⒛])")
+
+
+@dataclass(frozen=True, slots=True)
+class TypedSign:
+    """One sign, lost sign or gap. `start` and `end` are where it stands in the typed text, with its gloss."""
+
+    label: str
+    state: State
+    start: int
+    end: int
+    gloss: str = ""
+
+    @property
+    def is_on_bone(self) -> bool:
+        """Whether the editor saw it."""
+        return self.state in ("read", "doubtful", "crack")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """With a `fault`, the signs are still those of the text, taken as if it had no brackets."""
+
+    signs: tuple[TypedSign, ...]
+    fault: Message | None = None
+
+
+def split_inscriptions(typed: Iterable[str]) -> list[str]:
+    """One text for each inscription, where a cell holds several on lines of their own or numbered （1）."""
+    return [part.strip() for text in typed for part in _NEXT_INSCRIPTION.split(text) if part.strip()]
+
+
+def transcription_fault(typed: str) -> Message | None:
+    """Why a typed text cannot be parsed, if it cannot."""
+    return parse_inscription(typed).fault
+
+
+def parse_inscription(typed: str) -> Parsed:
+    """The signs of one inscription. Punctuation and spaces part signs and are otherwise passed over.
+
+    `□` or a `?` that stands alone is one lost sign, and `☐` or `…` several. `［貞］` is restored, `（惠）`
+    glosses the sign before it, and `貞?` or `貞（？）` is doubtful.
+    """
+    signs: list[TypedSign] = []
+    opened, fault, sentence, parts_owed = None, None, 0, 0
+    for mark in _MARKS.finditer(typed):
+        kind, text, (start, end) = mark.lastgroup, mark[0], mark.span()
+        if parts_owed and kind in ("sign", "composed", "lost"):  # ⿰木目 describes one sign
+            parts_owed += _parts(text) - 1
+            signs[-1] = replace(signs[-1], label=signs[-1].label + text, end=end)
+        elif kind in ("sign", "word", "composed"):
+            parts_owed = _parts(text)
+            signs.append(TypedSign(text.strip("{}"), "restored" if opened else "read", start, end))
+        elif kind == "lost":
+            signs.append(TypedSign(LOST_SIGN, "lost", start, end))
+        elif kind == "gap":
+            start = signs.pop().start if signs and signs[-1].state == "gap" else start
+            signs.append(TypedSign(GAP, "gap", start, end))
+        elif kind in ("gloss", "doubt") and signs:
+            _annotate(signs, text[1:-1].strip() if kind == "gloss" else text, end)
+        elif kind == "stop":
+            sentence = len(signs) if _CRACK_NOTES.fullmatch(_letters(typed[end:])) else sentence
+        elif kind == "open" and not opened:
+            opened = mark
+        elif kind == "close" and opened:
+            opened = None
+        elif kind in ("open", "close", "stray"):
+            fault = fault or _bracket_fault(opened if opened and kind == "open" else mark)
+    if fault := fault or (opened and _bracket_fault(opened)):
+        return Parsed(tuple(replace(s, state="read") if s.state == "restored" else s for s in signs), fault)
+    if sentence:
+        signs[sentence:] = [replace(s, state="crack") if s.is_on_bone else s for s in signs[sentence:]]
+    return Parsed(tuple(signs))
+
+
+def is_crack_note(labels: Iterable[str]) -> bool:
+    """Whether an inscription is only crack numbers (兆序) and notes on cracks (兆辭), such as 二告."""
+    keys = (sign_key(label) or "unread" for label in labels if not label or not is_lost(label))
+    return bool(_CRACK_NOTES.fullmatch("".join(keys)))
+
+
+def _letters(text: str) -> str:
+    return sign_key("".join(filter(str.isalpha, text[:200])))
+
+
+def _parts(character: str) -> int:
+    """How many parts follow an ideographic description character; none after any other."""
+    return 3 if character in "⿲⿳" else 2 if "\u2ff0" <= character[0] <= "\u2fff" else 0
+
+
+def _annotate(signs: list[TypedSign], note: str, end: int) -> None:
+    """Apply a gloss or a doubt to the last sign. A gloss of several signs is spread over as many."""
+    doubtful = signs[-1].state == "read" and note.endswith(("?", "？"))
+    signs[-1] = replace(signs[-1], end=end, state="doubtful" if doubtful else signs[-1].state)
+    glosses = single_signs(re.split(r"[\s?？、，,/／;；]", note)[0])
+    if len(glosses) <= min(3, len(signs)):
+        for place, gloss in enumerate(glosses, -len(glosses)):
+            signs[place] = replace(signs[place], gloss=signs[place].gloss or gloss)
+
+
+def _bracket_fault(mark: re.Match[str]) -> Message:
+    template = _NEVER_CLOSED if mark[0] in "[［〔【(（〈" else _NEVER_OPENED
+    return Message(template, {"bracket": mark[0], "place": mark.start() + 1})

@@ -1,0 +1,1 @@
+"""Training the models of texts: the language model, the order network and the join evidence."""

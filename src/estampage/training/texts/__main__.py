@@ -1,0 +1,67 @@
+"""Make the models of texts: `python -m estampage.training.texts DATA OUT`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from estampage.texts.joining import JOIN_MODEL
+from estampage.texts.language import LANGUAGE_MODEL, Language
+from estampage.texts.links import FEATURES
+from estampage.texts.order import ORDER_MODEL
+from estampage.training.loop import Schedule
+from estampage.training.onnx_files import export_network
+from estampage.training.stages import Run, recipe_command
+from estampage.training.texts.joins import make_examples, train_joins, usual_sizes
+from estampage.training.texts.material import Bone, fold_of, languages, read_bones, read_sentences
+from estampage.training.texts.order import train_order
+
+
+@dataclass(frozen=True)
+class Config:
+    order: Schedule
+    joins: Schedule
+    cuts: int
+    """How often each bone is cut in two."""
+    held_out: int | None = None
+    """A fold of the bones to keep for choosing settings."""
+
+
+SHIPPED = Config(Schedule(1600, 0.005), Schedule(3000, 0.01), cuts=12)
+CONFIGS = {
+    "shipped": SHIPPED,
+    "held-out": replace(SHIPPED, held_out=0),
+    "trial": Config(Schedule(20, 0.005), Schedule(20, 0.01), cuts=2),
+}
+
+
+def _material(run: Run[Config]) -> tuple[list[Bone], list[Language]]:
+    bones = read_bones(run.data / "inscriptions" / "train.csv")
+    folds = languages(read_sentences(run.data / "inscriptions" / "sentences.csv"))
+    return [bone for bone in bones if fold_of(bone.name) != run.config.held_out], folds
+
+
+def language(run: Run[Config]) -> None:
+    """Count the signs of the sentences, and the pairs of them."""
+    sentences = read_sentences(run.data / "inscriptions" / "sentences.csv")
+    Language.count(sentences.values()).save(run.out / LANGUAGE_MODEL.name)
+
+
+def order(run: Run[Config]) -> None:
+    """Train the network that says which sign follows which."""
+    network = train_order(*_material(run), run.config.order, run.checkpoint, run.progress)
+    example = torch.zeros(2, 7, 7, FEATURES)
+    export_network(network, run.out / ORDER_MODEL.name, example, free_axes=(0, 1, 2), half=True)
+
+
+def joins(run: Run[Config]) -> None:
+    """Train the weights of text as evidence of a join."""
+    bones, folds = _material(run)
+    sizes = usual_sizes(bones, folds[0])
+    examples = make_examples(bones, folds, sizes, run.config.cuts)
+    weights = train_joins(examples, sizes, run.config.joins, run.progress)
+    np.savez_compressed(run.out / JOIN_MODEL.name, allow_pickle=False, **weights)
+
+
+if __name__ == "__main__":
+    recipe_command([language, order, joins], CONFIGS)()
