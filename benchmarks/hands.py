@@ -21,9 +21,11 @@ from estampage.hands.samples import Samples, against_usual_form
 from estampage.hands.separation import separate
 from estampage.hands.strokes import describe
 from estampage.hands.study import Question, study
+from estampage.hands.wording import difference_sentence
 from estampage.imaging.opening import open_picture
 
 SCRIPTS = ("Greek", "Early_Aramaic", "Korean")
+DIGILETS = {"5": range(5, 6), "digits": range(10), "small letters": range(10, 36), "capitals": range(36, 62)}
 
 
 def load(table: Path, **where: str) -> Samples:
@@ -86,6 +88,47 @@ def writers_bone2vec(data: Path, out: Path) -> None:
     for script in SCRIPTS:
         found = study(omniglot(data, script), Question("writer", ("sign",), "bone2vec")).comparison
         print(f"{script}: bone2vec {figures(found.separation)}, {found.verdict}")
+
+
+def digilets(data: Path, signs: range) -> Samples:
+    archive = np.load(data / "hands/digilets/samples.npz")
+    chosen = np.isin(archive["sign"], signs)
+    columns = {name: tuple(map(str, archive[name][chosen])) for name in ("hand", "writer", "sign")}
+    return Samples(tuple(map(str, np.flatnonzero(chosen))), tuple(archive["images"][chosen]), columns)
+
+
+def left_and_right(data: Path, method: str, sets: list[str]) -> None:
+    for name in sets:
+        samples = digilets(data, DIGILETS[name])
+        found = study(
+            samples, Question("hand", method=method, repeats=10 * (method != "strokes" and name == "5"))
+        )
+        comparison, writer = found.comparison, codes(samples.column("writer"))
+        right = comparison.separation.predicted == comparison.design.labels
+        by_majority = np.bincount(writer, right) / np.bincount(writer) > 0.5
+        hand = comparison.design.labels[np.unique(writer, return_index=True)[1]]
+        print(
+            f"{name}, {len(samples)} samples: {method} {figures(comparison.separation)}, {comparison.verdict}"
+        )
+        print(f"  histogram {figures(comparison.histogram)}; size {figures(comparison.size)}")
+        print("  writers mostly placed rightly:", np.bincount(hand, by_majority), "of", np.bincount(hand))
+        print(" ", [difference_sentence(found, one) for one in found.differences[:3]])
+        if found.probe:
+            recalls = {group: round(score.recall, 2) for group, score in found.probe.groups.items()}
+            print(
+                f"  probe {found.probe.accuracy:.3f}, recalls {recalls}",
+                [round(r.accuracy, 2) for r in found.repeats],
+            )
+
+
+def handedness(data: Path, out: Path) -> None:
+    """Left against right hands, with writers held out."""
+    left_and_right(data, "strokes", list(DIGILETS))
+
+
+def handedness_bone2vec(data: Path, out: Path) -> None:
+    """The same by Bone2Vec. The digit 5 is the paper's first experiment."""
+    left_and_right(data, "bone2vec", ["5", "digits", "capitals"])
 
 
 def two_signs(data: Path, out: Path) -> None:
@@ -188,7 +231,7 @@ def speed(data: Path, out: Path) -> None:
     rows = [{**row, "file": row.path().resolve()} for row in source if row["script"] == "Korean"][:500]
     write_table(out / "speed.csv", source.columns, rows)
     opening = "import sys, estampage.workflows.hands.samples as s\n"
-    opening += "for entry in s.table_entries(sys.argv[1], []): entry.open()"
+    opening += "for entry in s.table_entries(sys.argv[1], [], []): entry.open()"
     command = ["-m", "estampage", "hands", out / "speed.csv", "--by", "writer"]
     seconds = []
     for arguments in (["-c", opening, out / "speed.csv"], command):
@@ -198,7 +241,18 @@ def speed(data: Path, out: Path) -> None:
     print(f"{seconds[1]:.1f} s, {seconds[1] / seconds[0]:.0f} times the {seconds[0]:.1f} s of opening them")
 
 
-PARTS = (writers, writers_bone2vec, two_signs, real_signs, shuffled, planted, unknowns, speed)
+PARTS = (
+    writers,
+    writers_bone2vec,
+    handedness,
+    handedness_bone2vec,
+    two_signs,
+    real_signs,
+    shuffled,
+    planted,
+    unknowns,
+    speed,
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

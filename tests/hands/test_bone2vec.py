@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from estampage.hands import bone2vec, probe
-from estampage.hands.bone2vec import Documents, Settings, augment, choose_settings, embed, gram_losses
+from estampage.hands.bone2vec import Settings, augment, choose_settings, document, embed, gram_losses
 from estampage.hands.design import Design
 from estampage.hands.maps import cluster_distances, draw_map
 
@@ -17,13 +17,7 @@ def squares():
 
 
 def test_a_document_is_the_rows_then_the_transpose():
-    (document,) = Documents([np.array([[1, 2], [3, 4]], np.uint8)])
-    assert document.words == list("12341324")
-
-
-def test_a_large_picture_loses_no_word():
-    documents = list(Documents([np.zeros((100, 100), np.uint8)]))
-    assert [(len(words), tags) for words, tags in documents] == [(10_000, [0])] * 2
+    assert document(np.array([[1, 2], [3, 4]], np.uint8)).tolist() == [1, 2, 3, 4, 1, 3, 2, 4]
 
 
 def test_the_same_seed_gives_the_same_unit_vectors(squares):

@@ -9,7 +9,12 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.hands.study import Question
 from estampage.signs.catalogue import box_polygon
-from estampage.workflows.hands.compare import collection_choices, compare_collection, compare_hands
+from estampage.workflows.hands.compare import (
+    collection_choices,
+    compare_collection,
+    compare_hands,
+    hands_json,
+)
 from estampage.workflows.scans.add import add
 from estampage.workflows.signs.edits import add_sign
 
@@ -18,7 +23,7 @@ from estampage.workflows.signs.edits import add_sign
 def collection(draw, tmp_path_factory):
     """Thirteen rubbings of six signs: six of an upright period, six of a leaning one, one undated."""
     folder, rng = tmp_path_factory.mktemp("signs"), np.random.default_rng(0)
-    periods = ["I"] * 6 + ["V"] * 6 + [""]
+    periods = ["I"] * 6 + ["賓組", "宾组"] * 3 + ["?"]
     for bone, period in enumerate(periods):
         row = np.hstack([draw(sign, rng, slant=0 if period == "I" else 10) for sign in range(6)])
         Image.fromarray(np.pad(255 - row, 30, constant_values=255)).save(folder / f"{bone}.png")
@@ -33,17 +38,22 @@ def collection(draw, tmp_path_factory):
 
 
 def test_the_page_gets_a_verdict_and_a_map(collection):
-    assert collection_choices(collection)["period"] == {"I": 36, "V": 36}
-    found = json.loads(json.dumps(compare_collection(collection, "period", ["I", "V"]), allow_nan=False))
+    assert collection_choices(collection)["period"] == {"I": 36, "賓組": 36}
+    result = compare_collection(collection, "period", ["I", "宾组"])
+    found = json.loads(json.dumps(hands_json(result), allow_nan=False))
     assert found["verdict"] == "distinct" and found["held_out"] == ["bone", "sign"]
-    assert len(found["points"]) == 72
-    for point in found["points"]:
-        assert 0 <= point["x"] <= 1 and collection.scan(point["scan"]).metadata["period"] == point["group"]
+    assert found["headline"] == "The groups by period can be told apart."
+    assert "In 賓組, upright strokes lean further to the right than in I." in [
+        one["sentence"] for one in found["differences"]
+    ]
+    assert len({(point["scan"], point["sign"]) for point in found["points"]}) == 78
+    (undated,) = found["attribution"]["sources"]
+    assert undated["source"] == "b12" and undated["placed"]["賓組"] >= 4
 
 
 def test_signs_of_undated_bones_are_attributed(collection):
-    placed = compare_hands(collection.folder, Question("Period")).study.attribution.groups
-    assert len(placed) == 6 and placed.count("V") >= 4
+    placed = compare_hands(collection, Question("Period")).study.attribution.groups
+    assert len(placed) == 6 and placed.count("賓組") >= 4
 
 
 @pytest.mark.parametrize("kind", ["duplicate", "join"])
@@ -56,5 +66,5 @@ def test_pieces_of_one_bone_stay_on_one_side(collection, kind):
 
 
 def test_a_collection_without_signs_says_how_to_find_them(tmp_path):
-    with Collection(tmp_path, create=True) as empty, pytest.raises(EstampageError, match="estampage read"):
+    with Collection(tmp_path, create=True) as empty, pytest.raises(EstampageError, match="read or drawn"):
         compare_collection(empty, "period")

@@ -40,7 +40,10 @@ def test_a_table_gives_figures_a_table_and_a_report(folder, tmp_path):
     found = json.loads((tmp_path / "json").read_text("utf-8"))
     assert found["accuracy"] > 0.8 and found["chance"] == 0.5 and found["p_value"] < 0.05
     assert found["groups"] == {MARKUP: 40, "Left": 40} and found["held_out"] == ["Writer", "Sign"]
-    assert said.startswith("The groups can be told apart.") and "Left out as blank: empty.png" in said
+    assert (
+        said.startswith("The groups by hand can be told apart.")
+        and "Left out as blank (1): empty.png" in said
+    )
     assert len(read_table(tmp_path / "csv")) == 80
     page = (tmp_path / "report").read_text("utf-8")
     assert page.count("<image ") == 80 and MARKUP not in page and "&lt;i&gt;right" in page
@@ -72,7 +75,9 @@ def test_bone2vec_adds_the_papers_probe(folder, tmp_path):
     options = ["--method=bone2vec", "--augment=1", "--repeats=2", "--report", tmp_path / "r"]
     said = run(folder / "samples.csv", "--by=hand", *some, *options)
     assert "on 20 samples" in said and "On 2 random thirds" in said
-    assert "Precision" in (tmp_path / "r").read_text("utf-8")
+    page = (tmp_path / "r").read_text("utf-8")
+    assert "Precision" in page and "Random third 2" in page
+    assert (page.count("<image "), page.count("stroke-dasharray")) == (40, 20)
 
 
 def test_without_groups_the_samples_are_clustered(folder, tmp_path):

@@ -85,7 +85,7 @@ def test_bones_can_be_compared_though_each_has_one_carver():
     ("columns", "hold_out", "cause"),
     [
         ({"hand": ["left"] * 80}, [], "Every sample has hand left"),
-        ({"hand": ["left"] * 77 + ["right"] * 3}, [], "Too few samples.*right has 3"),
+        ({"hand": ["left"] * 77 + ["right"] * 3}, [], "Too few samples.*right .3."),
         ({"hand": HAND, "writer": np.minimum(WRITER, 5)}, [], "hand 1 have the same writer"),
         ({"hand": HAND, "sign": HAND}, [], "hand 0 have the same sign"),
         ({"hand": HAND}, ["hand"], "cannot be held out"),

@@ -113,6 +113,14 @@ def test_true_clusters_are_stable_and_a_long_cloud_is_not():
     assert not cluster(cloud * ([9] + [1] * 11), count=2).stable
 
 
+def test_copies_shape_the_clusters_but_are_no_evidence_for_them():
+    rng = np.random.default_rng(0)
+    cloud = rng.normal(size=(30, 8))
+    for samples, stable in ((cloud, False), (cloud + 9 * (np.arange(30) % 2)[:, None], True)):
+        found = cluster(np.tile(samples, (5, 1)) + rng.normal(0, 0.01, (150, 8)), count=2, copies=4)
+        assert (len(found.labels), found.stable) == (30, stable)
+
+
 def test_without_labels_clusters_are_set_beside_the_columns(write):
     found = study(write([("thin", {"width": 1})] * 3 + [("thick", {"width": 5})] * 3), Question(clusters=2))
     assert found.clustering.stable

@@ -9,6 +9,7 @@ import typer
 
 from estampage.cli.terminal import CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 
 class Method(StrEnum):
@@ -18,46 +19,53 @@ class Method(StrEnum):
 
 def command(
     samples: Annotated[
-        Path, typer.Argument(metavar="SAMPLES", help="A table, a folder per group, or a collection.")
+        Path, typer.Argument(metavar="SAMPLES", help=tr("A table, a folder per group, or a collection."))
     ],
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="The groups to compare. Without it, look for clusters."),
+        typer.Option(metavar="COLUMN", help=tr("The groups to compare. Without it, look for clusters.")),
     ] = None,
     hold_out: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Keep each value on one side of every split. May be repeated."),
+        typer.Option(
+            metavar="COLUMN", help=tr("Keep each value on one side of every split. May be repeated.")
+        ),
     ] = None,
     where: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Use only such samples. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help=tr("Use only such samples. May be repeated.")),
     ] = None,
     unknown: Annotated[
-        Path | None, typer.Option(metavar="SAMPLES", help="Further samples to attribute to the groups.")
+        Path | None, typer.Option(metavar="SAMPLES", help=tr("Further samples to attribute to the groups."))
     ] = None,
-    method: Annotated[Method, typer.Option(help="How to describe a sign.")] = Method.strokes,
+    method: Annotated[Method, typer.Option(help=tr("How to describe a sign."))] = Method.strokes,
     clusters: Annotated[
-        int | None, typer.Option(min=2, max=50, help="How many clusters to look for.")
+        int | None, typer.Option(min=2, max=50, help=tr("How many clusters to look for."))
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=10**9, help="The same seed gives the same result.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=10**9, help=tr("The same seed gives the same result."))] = 0,
     choose_settings: Annotated[
         bool,
-        typer.Option("--choose-settings", help="Bone2Vec: pick the dimension and window from the samples."),
+        typer.Option(
+            "--choose-settings", help=tr("Bone2Vec: pick the dimension and window from the samples.")
+        ),
     ] = False,
     augment: Annotated[
-        int, typer.Option(min=0, max=20, help="Bone2Vec's probe: distorted copies of each training sample.")
+        int, typer.Option(min=0, max=20, help=tr("Bone2Vec: distorted copies of each sample."))
     ] = 0,
-    flips: Annotated[bool, typer.Option("--flips", help="Mirror some copies. Never for handedness.")] = False,
+    flips: Annotated[
+        bool, typer.Option("--flips", help=tr("Mirror some copies. Never for handedness."))
+    ] = False,
     repeats: Annotated[
-        int, typer.Option(min=0, max=100, help="Bone2Vec's probe: repeats on random thirds.")
+        int,
+        typer.Option(min=0, max=100, help=tr("Bone2Vec's probe: repeats on random thirds, each with a map.")),
     ] = 0,
     json_file: Annotated[
-        Path | None, typer.Option("--json", help="Write the findings as JSON.", dir_okay=False)
+        Path | None, typer.Option("--json", help=tr("Write the findings as JSON."), dir_okay=False)
     ] = None,
     csv_file: CsvFile = None,
     report: ReportFile = None,
 ) -> None:
     """Say whether groups of signs can be told apart by how they were made, and attribute unknown ones."""
-    from estampage.exchange.hands import write_hands_json, write_hands_report, write_hands_table
     from estampage.hands import wording
     from estampage.hands.study import Question
     from estampage.workflows.hands.compare import compare_hands
@@ -65,7 +73,9 @@ def command(
     inputs = {path.resolve() for path in (samples, unknown) if path}
     for output in (json_file, csv_file, report):
         if output and output.resolve() in inputs:
-            raise EstampageError(f"{output} lists the samples and would be overwritten. Choose another name.")
+            raise EstampageError(
+                tr("{path} lists the samples and would be overwritten. Choose another name.", path=output)
+            )
     question = Question(
         by=by,
         hold_out=tuple(hold_out or ()),
@@ -85,16 +95,16 @@ def command(
     console.print(wording.headline(study), style="bold")
     for line in (*wording.evidence(study), *result.notes):
         console.print(f"  {line}")
-    if study.differences:
-        console.print(f"  They differ most in: {'; '.join(one.trait for one in study.differences[:3])}.")
+    for difference in study.differences[:3]:
+        console.print(f"  {wording.difference_sentence(study, difference)}")
     if study.attribution:
         console.print("\n  ".join(wording.attribution_lines(study.attribution)))
     if json_file:
-        write_hands_json(json_file, study)
+        result.write_json(json_file)
     if csv_file:
-        write_hands_table(csv_file, study)
+        result.write_table(csv_file)
     if report:
-        write_hands_report(report, study, result.notes)
+        result.write_report(report)
 
 
 def _conditions(texts: list[str]) -> dict[str, list[str]]:
@@ -102,6 +112,8 @@ def _conditions(texts: list[str]) -> dict[str, list[str]]:
     for text in texts:
         column, equals, value = text.replace("＝", "=").partition("=")
         if not (equals and column.strip()):
-            raise EstampageError(f"--where needs COLUMN=VALUE, such as script=Greek, not {text}.")
+            raise EstampageError(
+                tr("--where needs COLUMN=VALUE, such as script=Greek, not {text}.", text=text)
+            )
         conditions[column.strip()].append(value)
     return conditions

@@ -1,5 +1,6 @@
 """A study of hands as JSON, as a table and as an HTML report."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -12,9 +13,12 @@ from estampage.exchange.json_files import write_json
 from estampage.exchange.tables import write_table
 from estampage.hands import wording
 from estampage.hands.ink import centred, dark_on_light
+from estampage.hands.leaks import kind_of
 from estampage.hands.separation import Separation
 from estampage.hands.study import Study
+from estampage.messages import tr
 
+CANNOT_TELL = "cannot tell"
 THUMBNAIL_PX = 56
 MOST_UNKNOWNS_SHOWN = 500
 SAMPLE_COLUMNS = ("file", "group", "likeliest", "probability")
@@ -27,6 +31,7 @@ def summary(study: Study) -> dict[str, Any]:
         "by": study.question.by,
         "seed": study.question.seed,
         "groups": dict(zip(study.groups, np.bincount(study.labels).tolist(), strict=False)),
+        "group_names": wording.group_names(study),
         "headline": wording.headline(study),
         "evidence": wording.evidence(study),
         "like_with_like": study.like_with_like,
@@ -38,7 +43,11 @@ def summary(study: Study) -> dict[str, Any]:
             "grey_histogram": _figures(comparison.histogram) | {"suffices": comparison.greys_suffice},
             "size_in_pixels": _figures(comparison.size) | {"suffices": comparison.size_suffices},
             "confusion": comparison.confusion.tolist(),
-            "differences": [asdict(one) | {"means": one.means.tolist()} for one in study.differences],
+            "differences": [
+                asdict(one)
+                | {"means": one.means.tolist(), "sentence": wording.difference_sentence(study, one)}
+                for one in study.differences
+            ],
         }
     if clustering := study.clustering:
         found |= {
@@ -50,11 +59,18 @@ def summary(study: Study) -> dict[str, Any]:
             "evidence": wording.attribution_lines(attribution),
             "cannot_tell": attribution.obstacle,
             "shares": {group: asdict(share) for group, share in attribution.shares.items()},
+            "sources": _by_source(study),
         }
     if study.choice:
         found["choice"] = asdict(study.choice)
     if study.probe:
-        found |= {"probe": asdict(study.probe), "repeats": [repeat.accuracy for repeat in study.repeats]}
+        found |= {
+            "probe": {
+                "accuracy": study.probe.accuracy,
+                "groups": {group: asdict(score) for group, score in study.probe.groups.items()},
+            },
+            "repeats": [repeat.accuracy for repeat in study.repeats],
+        }
     return found | {"samples": sample_rows(study)}
 
 
@@ -65,7 +81,7 @@ def sample_rows(study: Study) -> list[dict[str, Any]]:
         placed = [(study.groups[label], None) for label in study.comparison.separation.predicted]
     if attribution := study.attribution:
         placed += [
-            (group or wording.CANNOT_TELL, probability and round(probability, 3))
+            (group or CANNOT_TELL, probability and round(probability, 3))
             for group, probability in zip(attribution.groups, attribution.probabilities, strict=True)
         ]
     groups = (*study.groups, None)
@@ -80,7 +96,7 @@ def map_points(study: Study) -> list[dict[str, Any]]:
     sign_map, rows = study.map(), sample_rows(study)
     thumbnails = _thumbnails(study, sign_map.shown)
     return [
-        rows[at] | {"x": x, "y": y, "thumbnail": thumbnails[at]}
+        rows[at % len(rows)] | {"x": x, "y": y, "thumbnail": thumbnails[at]}
         for at, (x, y) in zip(sign_map.shown, sign_map.points.tolist(), strict=True)
     ]
 
@@ -106,18 +122,37 @@ def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) ->
         "hands.html",
         found=summary(study),
         notes=notes,
-        legend=[*study.groups, *["unknown"][: len(unknowns)]],
+        legend=[*wording.group_names(study), *[tr("unknown")][: len(unknowns)]],
         colours=[*colours, "#000"],
         labels=labels,
         points=list(zip(sign_map.shown, sign_map.points.tolist(), strict=True)),
         distances=sign_map.distances,
         thumbnails=_thumbnails(study, {*sign_map.shown, *unknowns}),
         unknowns=unknowns.tolist(),
+        repeats=[
+            {
+                "accuracy": repeat.accuracy,
+                "points": zip(drawn.points.tolist(), repeat.labels[drawn.shown], strict=True),
+            }
+            for repeat in study.repeats
+            for drawn in [repeat.map(study.question.seed)]
+        ],
     )
 
 
+def _by_source(study: Study) -> list[dict[str, Any]]:
+    """For each bone or writer among the unknown samples, how many of its signs were placed in each group."""
+    column = next((name for name in study.samples.columns if kind_of(name) in ("bone", "writer")), None)
+    placed = study.attribution.groups if study.attribution else ()
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for source, group in zip(study.samples.column(column)[-len(placed) :], placed, strict=True):
+        if source and group:
+            counts[source][group] += 1
+    return [{"source": source, "placed": dict(groups.most_common())} for source, groups in counts.items()]
+
+
 def _thumbnails(study: Study, wanted: Iterable[int]) -> dict[int, str]:
-    pictures = dark_on_light(study.samples.pictures)
+    pictures = [*dark_on_light(study.samples.pictures), *study.copies]
     return {at: data_uri(centred(pictures[at], THUMBNAIL_PX, 3)) for at in wanted}
 
 

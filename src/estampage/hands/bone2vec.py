@@ -1,21 +1,19 @@
 """Bone2Vec (Song et al. 2026): grey levels are words, a picture is a document, Doc2Vec embeds it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
-from gensim.models.callbacks import CallbackAny2Vec
-from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 
 from estampage.hands.ink import centred
+from estampage.hands.paragraph_vectors import document_vectors
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
-# gensim drops the rest of a longer document without a word.
-MAX_WORDS = 10_000
 DIMENSIONS = (40, 200, 360, 520, 680, 840, 1000)
 WINDOWS = (2, 4, 6, 8, 10, 12)
-_WORDS = np.array([str(grey) for grey in range(256)], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -37,26 +35,9 @@ class Choice:
     window_losses: dict[int, float]
 
 
-@dataclass(frozen=True)
-class Documents:
-    """Each picture's rows, then its transpose's, as documents under the picture's number."""
-
-    squares: Sequence[np.ndarray]
-
-    def __iter__(self) -> Iterator[TaggedDocument]:
-        for tag, square in enumerate(self.squares):
-            words = _WORDS[np.concatenate([square.ravel(), square.T.ravel()])].tolist()
-            for start in range(0, len(words), MAX_WORDS):
-                yield TaggedDocument(words[start : start + MAX_WORDS], [tag])
-
-
-class _Epochs(CallbackAny2Vec):
-    def __init__(self, progress: Progress, total: int) -> None:
-        self.progress, self.done, self.total = progress, 0, total
-
-    def on_epoch_begin(self, model: Doc2Vec) -> None:
-        self.progress("Training Bone2Vec", self.done, self.total)
-        self.done += 1
+def document(square: np.ndarray) -> np.ndarray:
+    """A picture's greys as words: its rows, then those of its transpose."""
+    return np.concatenate([square.ravel(), square.T.ravel()])
 
 
 def to_squares(pictures: Sequence[np.ndarray], settings: Settings) -> list[np.ndarray]:
@@ -68,20 +49,15 @@ def embed(
     squares: Sequence[np.ndarray], settings: Settings, *, seed: int = 0, progress: Progress = silent
 ) -> np.ndarray:
     """A unit vector for each picture, by PV-DM. Vectors of different calls cannot be compared."""
-    # The model drifts as it trains, so neighbours in the list come out alike; and lists are sorted by group.
-    order = np.random.default_rng(seed).permutation(len(squares))
-    model = Doc2Vec(
-        Documents([squares[at] for at in order]),
-        dm=1,
-        vector_size=settings.dimension,
+    vectors = document_vectors(
+        [document(square) for square in squares],
+        dimension=settings.dimension,
         window=settings.window,
         epochs=settings.epochs,
-        min_count=1,
         seed=seed,
-        workers=1,  # More would make the result depend on their timing.
-        callbacks=[_Epochs(progress, settings.epochs)],
-    )
-    return model.dv.get_normed_vectors()[np.argsort(order)].astype(float)
+        progress=partial(progress, tr("Training Bone2Vec")),
+    ).astype(float)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def augment(square: np.ndarray, rng: np.random.Generator, *, flips: bool = False) -> np.ndarray:

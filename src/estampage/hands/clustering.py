@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from estampage.errors import EstampageError
 from estampage.hands.design import codes
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 MOST_CLUSTERS = 8
@@ -41,37 +42,52 @@ class Clustering:
 
 
 def cluster(
-    vectors: np.ndarray, *, count: int | None = None, seed: int = 0, progress: Progress = silent
+    vectors: np.ndarray,
+    *,
+    count: int | None = None,
+    copies: int = 0,
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> Clustering:
-    """k-means. Without a `count`: the stable clustering least like one cloud, else the most stable."""
-    needed = MIN_IN_CLUSTER * (count or 2)
-    if len(vectors) < needed:
-        raise EstampageError(f"Too few samples: clustering needs {needed}, and there are {len(vectors)}.")
-    points = PCA(min(AXES, len(vectors) // MIN_IN_CLUSTER), random_state=seed).fit_transform(vectors)
-    rng = np.random.default_rng(seed)
-    halves = [rng.permutation(len(points))[: len(points) // 2] for _ in range(TRIALS)]
-    clouds = rng.normal(size=(TRIALS, *points.shape)) * points.std(axis=0)
+    """k-means. Without a `count`: the stable clustering least like one cloud, else the most stable.
+
+    The samples may be followed by `copies` rounds of distorted copies, each in the samples' order. These
+    shape the clusters, but are no evidence for them: they go into a half only with their original.
+    """
+    needed, samples = MIN_IN_CLUSTER * (count or 2), len(vectors) // (copies + 1)
+    if samples < needed:
+        raise EstampageError(
+            tr(
+                "Too few samples: clustering needs {least}, and there are {count}.",
+                least=needed,
+                count=samples,
+            )
+        )
+    points = PCA(min(AXES, samples // MIN_IN_CLUSTER), random_state=seed).fit_transform(vectors)
+    rng, originals = np.random.default_rng(seed), points[:samples]
+    rounds = samples * np.arange(copies + 1)[:, None]
+    halves = [(rounds + rng.permutation(samples)[: samples // 2]).ravel() for _ in range(TRIALS)]
+    clouds = rng.normal(size=(TRIALS, *originals.shape)) * originals.std(axis=0)
 
     def fit(rows: np.ndarray, clusters: int) -> KMeans:
         return KMeans(clusters, n_init=4, random_state=seed).fit(rows)
 
     def looseness(rows: np.ndarray, model: KMeans) -> float:
-        return float(np.log(model.inertia_ / (rows.var(axis=0).sum() + 1e-12) + 1e-12))
+        return float(np.log(-model.score(rows) / (rows.var(axis=0).sum() + 1e-12) + 1e-12))
 
-    counts = [count] if count else range(2, min(MOST_CLUSTERS, len(points) // MIN_IN_CLUSTER) + 1)
+    counts = [count] if count else range(2, min(MOST_CLUSTERS, samples // MIN_IN_CLUSTER) + 1)
     found = []
     for done, clusters in enumerate(counts):
-        progress("Clustering", done, len(counts))
+        progress(tr("Clustering"), done, len(counts))
         model = fit(points, clusters)
+        labels = model.labels_[:samples]
         agreements = [
-            adjusted_rand_score(model.labels_, fit(points[half], clusters).predict(points)) for half in halves
+            adjusted_rand_score(labels, fit(points[half], clusters).predict(originals)) for half in halves
         ]
         by_chance = np.array([looseness(cloud, fit(cloud, clusters)) for cloud in clouds])
-        own = looseness(points, model)
-        by_size = np.argsort(np.argsort(-np.bincount(model.labels_), kind="stable"))
-        clustering = Clustering(
-            by_size[model.labels_], float(np.mean(agreements)), bool(own < by_chance.min())
-        )
+        own = looseness(originals, model)
+        by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+        clustering = Clustering(by_size[labels], float(np.mean(agreements)), bool(own < by_chance.min()))
         merit = by_chance.mean() - own if clustering.stable else clustering.stability
         found.append(((clustering.stable, merit), clustering))
     return max(found, key=lambda entry: entry[0])[1]

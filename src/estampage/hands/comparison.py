@@ -9,6 +9,7 @@ import numpy as np
 from estampage.hands.design import Design
 from estampage.hands.ink import crop_to_ink, dark_on_light
 from estampage.hands.separation import SIGNIFICANCE, Separation, separate
+from estampage.hands.traits import trait_meaning
 from estampage.progress import Progress, silent
 
 GREY_BINS = 32
@@ -89,8 +90,9 @@ def compare(
 def differences(
     vectors: np.ndarray, traits: Sequence[str], labels: np.ndarray, top: int = 6
 ) -> tuple[Difference, ...]:
-    """The traits that part the groups most. They describe a difference; they do not test it."""
+    """The traits that part the groups most, no two alike. They describe a difference, and do not test it."""
     means = np.array([vectors[labels == group].mean(axis=0) for group in range(labels.max() + 1)])
     explained = means[labels].var(axis=0) / (vectors.var(axis=0) + 1e-12)
-    best = np.argsort(-explained)[:top]
+    strongest = {trait_meaning(traits[at]): at for at in np.argsort(explained)}
+    best = sorted(strongest.values(), key=lambda at: -explained[at])[:top]
     return tuple(Difference(traits[at], float(explained[at]), means[:, at]) for at in best)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 # With several crossed columns, every combination of their folds is a fold.
 FOLDS_BY_COLUMNS = {1: 20, 2: 6, 3: 3}
@@ -48,7 +49,10 @@ class Design:
         splits = [((fold != cell).all(1), (fold == cell).all(1)) for cell in np.unique(fold, axis=0)]
         if any(np.count_nonzero(train) < 2 for train, _ in splits):
             raise EstampageError(
-                f"Holding out {' and '.join(self.held_out)} together leaves too few samples to learn from."
+                tr(
+                    "Holding out these together leaves too few samples to learn from: {columns}.",
+                    columns=", ".join(self.held_out),
+                )
             )
         return splits
 

@@ -9,13 +9,15 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.hands.design import Design, codes, lies_within, mixed
 from estampage.hands.samples import Samples, common_signs
+from estampage.messages import tr, tr_later
 from estampage.names import fold
 
 MIN_IN_GROUP = 5
 MAX_GROUPS = 200
 FEW_SIGNS = 4
 EVEN_WITHIN = 0.05
-NAME_START = "start of the file name"
+NAME_START = tr_later("start of the file name")
+NAME_PART = tr_later("part {number} of the file name")
 
 # Words in a heading, folded. English ones count as whole words, Chinese ones wherever they stand.
 _KINDS = {
@@ -39,6 +41,13 @@ def kind_of(heading: str) -> str | None:
     return {"id": "bone", "字": "sign"}.get(folded)
 
 
+def shown_column(name: str) -> str:
+    """A held-out column as people read it. Only those that come from file names are not the user's words."""
+    if part := re.fullmatch(NAME_PART.format(number=r"(\d+)"), name):
+        return tr(NAME_PART, number=part[1])
+    return tr(NAME_START) if name == NAME_START else name
+
+
 def is_handedness(by: str, groups: Sequence[str]) -> bool:
     return any(_HANDEDNESS.search(fold(text)) for text in (by, *groups))
 
@@ -51,7 +60,7 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
     """
     groups, labels = _groups(samples, by)
     if by in hold_out:
-        raise EstampageError(f"{by} is what is compared, so it cannot be held out too.")
+        raise EstampageError(tr("{column} is what is compared, so it cannot be held out too.", column=by))
     held_out = {}
     for name, values in samples.columns.items():
         units, kind = codes(values), kind_of(name)
@@ -64,8 +73,13 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
         leaky = not implied and (kind in ("writer", "bone") or (kind == "sign" and confined))
         if (name in hold_out or leaky) and per_group.min() < 2:
             raise EstampageError(
-                f"All samples of {by} {groups[per_group.argmin()]} have the same {name}, so a difference"
-                f" could be that {name}'s alone. Give each group two or more, or compare by {name}."
+                tr(
+                    "All samples of {by} {group} have the same {column}, so a difference could be that "
+                    "{column}'s alone. Give each group two or more, or compare by {column}.",
+                    by=by,
+                    group=groups[per_group.argmin()],
+                    column=name,
+                )
             )
         guessed = not hold_out and confined and _is_grouping(units, labels)
         signs = kind == "sign" and per_group.min() > 1 and not _few_and_even(units, labels)
@@ -104,18 +118,38 @@ def witnesses(samples: Samples) -> np.ndarray:
 def _groups(samples: Samples, by: str) -> tuple[tuple[str, ...], np.ndarray]:
     names, labels, sizes = np.unique(samples.column(by), return_inverse=True, return_counts=True)
     groups = tuple(names.tolist())
-    if len(groups) < 2:
-        found = f"Every sample has {by} {groups[0]}" if groups else f"No sample has a {by}"
-        raise EstampageError(f"{found}. A comparison needs at least two groups, not a single group.")
-    if few := [
-        f"{group} has {size}" for group, size in zip(groups, sizes, strict=True) if size < MIN_IN_GROUP
-    ]:
-        listed = ", ".join(few[:5]) + (f" and {len(few) - 5} more are as small" if len(few) > 5 else "")
+    if not groups:
         raise EstampageError(
-            f"Too few samples: each {by} needs at least {MIN_IN_GROUP} different pictures, but {listed}."
+            tr("No sample has a {column}. A comparison needs at least two groups.", column=by)
+        )
+    if len(groups) == 1:
+        raise EstampageError(
+            tr(
+                "Every sample has {column} {group}. A comparison needs at least two groups, not a single "
+                "group.",
+                column=by,
+                group=groups[0],
+            )
+        )
+    if few := [f"{group} ({size})" for group, size in zip(groups, sizes, strict=True) if size < MIN_IN_GROUP]:
+        raise EstampageError(
+            tr(
+                "Too few samples: each {column} needs at least {least} different pictures. These have "
+                "fewer: {groups}.",
+                column=by,
+                least=MIN_IN_GROUP,
+                groups=", ".join(few[:5] + ["…"] * (len(few) > 5)),
+            )
         )
     if len(groups) > MAX_GROUPS:
-        raise EstampageError(f"{by} has {len(groups)} groups; the limit is {MAX_GROUPS}.")
+        raise EstampageError(
+            tr(
+                "{column} has {count} groups; the limit is {limit}.",
+                column=by,
+                count=len(groups),
+                limit=MAX_GROUPS,
+            )
+        )
     return groups, labels
 
 
@@ -156,5 +190,5 @@ def _from_names(names: Sequence[str], labels: np.ndarray, known: list[np.ndarray
         if NAME_START not in found and is_new(start):
             found[NAME_START] = start
         elif labels.any() and lies_within(part, labels) and is_new(part):
-            found[f"part {at + 1} of the file name"] = part
+            found[NAME_PART.format(number=at + 1)] = part
     return found

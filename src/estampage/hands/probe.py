@@ -1,7 +1,7 @@
 """The Bone2Vec paper's own test: a logistic probe on a 60/40 split, and repeats on random thirds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -10,6 +10,8 @@ from sklearn.metrics import precision_recall_fscore_support
 from estampage.errors import EstampageError
 from estampage.hands.bone2vec import Settings, augment, embed
 from estampage.hands.design import Design
+from estampage.hands.maps import SignMap, draw_map
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 TEST_SHARE = 0.4
@@ -31,6 +33,12 @@ class Probe:
 
     accuracy: float
     groups: dict[str, GroupScore]
+    vectors: np.ndarray = field(repr=False)
+    """Of all the pictures that it embedded, copies too."""
+    labels: np.ndarray = field(repr=False)
+
+    def map(self, seed: int = 0) -> SignMap:
+        return draw_map(self.vectors, self.labels, seed=seed)
 
 
 def probe(
@@ -51,7 +59,8 @@ def probe(
     pictures = [squares[at] for at in (*test, *train)] + extra
     vectors = embed(pictures, settings, seed=seed, progress=progress)
     model = LogisticRegression(C=10, max_iter=1000)
-    model.fit(vectors[len(test) :], np.tile(design.labels[train], copies + 1))
+    labels = np.concatenate([design.labels[test], np.tile(design.labels[train], copies + 1)])
+    model.fit(vectors[len(test) :], labels[len(test) :])
     truth, predicted = design.labels[test], model.predict(vectors[: len(test)])
     table = precision_recall_fscore_support(
         truth, predicted, labels=range(len(design.groups)), zero_division=0
@@ -60,7 +69,7 @@ def probe(
         group: GroupScore(float(precision), float(recall), float(f1), int(support))
         for group, precision, recall, f1, support in zip(design.groups, *table, strict=True)
     }
-    return Probe(float(np.mean(truth == predicted)), scores)
+    return Probe(float(np.mean(truth == predicted)), scores, vectors, labels)
 
 
 def _split(design: Design, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -69,4 +78,4 @@ def _split(design: Design, share: float, rng: np.random.Generator) -> tuple[np.n
         train, test = (np.flatnonzero(side & chosen) for side in design.split(TEST_SHARE, rng))
         if len(test) and len(np.unique(design.labels[train])) == len(design.groups):
             return train, test
-    raise EstampageError("Too few samples: the probe's split leaves a group with nothing to learn from.")
+    raise EstampageError(tr("Too few samples: the probe's split leaves a group with nothing to learn from."))

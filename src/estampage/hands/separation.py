@@ -7,6 +7,7 @@ from scipy import stats
 
 from estampage.hands.classifier import Whitening, memberships
 from estampage.hands.design import Design, shuffles
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 PERMUTATIONS = 999
@@ -70,7 +71,7 @@ def separate(
     as_good, unchanged, done = np.ones(len(design.units)), np.ones(len(design.units)), 0
     for column, units in enumerate(design.units):
         for shuffled in shuffles(labels, units, permutations, batch, rng):
-            progress("Shuffling the labels", done, permutations * len(design.units))
+            progress(tr("Shuffling the labels"), done, permutations * len(design.units))
             as_good[column] += np.count_nonzero(cross_validate(shuffled)[0] >= accuracy - 1e-9)
             unchanged[column] += np.count_nonzero((shuffled[:, one_of_each[labels]] == shuffled).all(axis=1))
             done += len(shuffled)

@@ -13,6 +13,7 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from estampage.hands.ink import coverage
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 SIDE_PX = 144
@@ -22,6 +23,8 @@ SCALES_PX = {"finest": 1.2, "fine": 2.0, "medium": 4.0, "broad": 8.0}
 # Radians that an edge turns through over one such length.
 TURNS = {"straight": 0.0, "gently bent": 0.03, "bent": 0.1, "sharply bent": 0.2}
 AXES_DEG = {"horizontal": 0, "falling": 45, "upright": 90, "rising": 135}
+LINE_ANGLES_DEG = range(0, 180, 12)
+PERCENTILES = (25, 50, 75)
 
 # These follow the tool and the surface more than the hand or the sign.
 TOOL_TRAITS = ("unevenness of width", "blots", "hairlines", "fine curvature, 50th percentile")
@@ -59,7 +62,7 @@ def describe(pictures: Sequence[np.ndarray], progress: Progress = silent) -> Str
     """Measure dark-on-light pictures of one sign each."""
     rows = []
     for done, grey in enumerate(pictures):
-        progress("Measuring strokes", done, len(pictures))
+        progress(tr("Measuring strokes"), done, len(pictures))
         rows.append(stroke_traits(grey))
     return Strokes(np.array([list(row.values()) for row in rows]), tuple(rows[0]))
 
@@ -126,7 +129,7 @@ def _directions(edges: Edges) -> Traits:
         f"share of line at {angle}° to the horizontal": float(
             np.sqrt(_along(edges.direction, -angle, 16).mean())
         )
-        for angle in range(0, 180, 12)
+        for angle in LINE_ANGLES_DEG
     }
 
 
@@ -146,7 +149,7 @@ def _turns(edges: dict[str, Edges]) -> Traits:
 def _curvature(edges: dict[str, Edges]) -> Traits:
     traits = {}
     for name, seen in edges.items():
-        for percent in (25, 50, 75):
+        for percent in PERCENTILES:
             bend = np.percentile(np.abs(seen.curvature), percent)
             traits[f"{name} curvature, {percent}th percentile"] = float(np.log(bend + 0.002))
         traits[f"{name} inner corners"] = float(np.sqrt(np.mean(seen.curvature < -0.1)))

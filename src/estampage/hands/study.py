@@ -19,10 +19,13 @@ from estampage.hands.probe import REPEAT_SHARE, Probe, probe
 from estampage.hands.samples import Samples, against_usual_form
 from estampage.hands.separation import separate
 from estampage.hands.strokes import STURDY_TRAITS, describe
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 MIN_SAMPLES = 10
 SAMPLES_FOR_CHOICE = 100
+MAX_PICTURES = 50_000
+"""Of samples and their copies together."""
 
 Method = Literal["strokes", "bone2vec"]
 
@@ -48,17 +51,26 @@ class Question:
         return [name for name in (self.by, *self.hold_out) if name]
 
     def __post_init__(self) -> None:
-        probing = self.augment or self.flips or self.repeats
         if self.method not in ("strokes", "bone2vec"):
-            raise EstampageError(f"There is no method {self.method}; choose strokes or bone2vec.")
-        if self.method != "bone2vec" and (probing or self.choose_settings):
-            raise EstampageError("Augmenting, flips, repeats and choosing settings need the method bone2vec.")
+            raise EstampageError(
+                tr("There is no method {name}: choose strokes or bone2vec.", name=self.method)
+            )
+        if self.method != "bone2vec" and (self.augment or self.flips or self.repeats or self.choose_settings):
+            raise EstampageError(
+                tr("Augmenting, flips, repeats and choosing settings need the method bone2vec.")
+            )
+        if min(self.augment, self.repeats, self.seed) < 0 or (
+            self.clusters is not None and self.clusters < 2
+        ):
+            raise EstampageError(tr("No number may be negative, and clusters are two or more."))
         if self.flips and not self.augment:
-            raise EstampageError("Flips apply to augmented copies, so say how many copies to make.")
+            raise EstampageError(tr("Flips apply to augmented copies, so say how many copies to make."))
         if self.by and self.clusters:
-            raise EstampageError(f"Either compare by {self.by} or look for clusters, not both.")
-        if not self.by and (probing or self.hold_out):
-            raise EstampageError("Holding out, augmenting and repeats need a column to compare by.")
+            raise EstampageError(
+                tr("Either compare by {column} or look for clusters, not both.", column=self.by)
+            )
+        if not self.by and (self.repeats or self.hold_out):
+            raise EstampageError(tr("Holding out and repeats need a column to compare by."))
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,7 @@ class Study:
     samples: Samples
     """The references, then the unknowns."""
     vectors: np.ndarray
+    """Of the samples, then of the `copies`."""
     like_with_like: str | None
     """The column of signs, if each sample was set against the usual form of its sign."""
     comparison: Comparison | None = None
@@ -78,6 +91,8 @@ class Study:
     choice: bone2vec.Choice | None = None
     probe: Probe | None = None
     repeats: tuple[Probe, ...] = ()
+    copies: tuple[np.ndarray, ...] = ()
+    """Distorted pictures of the samples, dark on light: one of each in turn, as often as was asked for."""
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -94,20 +109,34 @@ class Study:
         return labels
 
     def map(self) -> SignMap:
-        return draw_map(self.vectors, self.labels, seed=self.question.seed)
+        """The samples and their copies. The remainder of an index by the samples' number is its sample."""
+        return draw_map(self.vectors, np.resize(self.labels, len(self.vectors)), seed=self.question.seed)
 
 
 def study(samples: Samples, question: Question, *, progress: Progress = silent) -> Study:
-    """Samples with no value in the column `question.by` are the unknowns."""
+    """Answer the question. Samples with no value in the column `question.by` are the unknowns.
+
+    Raises `EstampageError` if there are too few or too many samples, or the groups cannot fairly be compared.
+    """
     by, seed = question.by, question.seed
     known = [bool(label) or not by for label in samples.column(by)]
     references, unknowns = samples.where(known), samples.where(not flag for flag in known)
     samples = references + unknowns
     design = leaks.plan(references, by, question.hold_out) if by else None
     if len(samples) < MIN_SAMPLES:
-        raise EstampageError(f"Too few samples: there are {len(samples)}, and {MIN_SAMPLES} are needed.")
+        raise EstampageError(
+            tr(
+                "Too few samples: there are {count}, and {least} are needed.",
+                count=len(samples),
+                least=MIN_SAMPLES,
+            )
+        )
+    if len(samples) * (question.augment + 1) > MAX_PICTURES:
+        raise EstampageError(
+            tr("The samples and their copies are over the limit of {limit:,}.", limit=MAX_PICTURES)
+        )
     if by and design and question.flips and leaks.is_handedness(by, design.groups):
-        raise EstampageError("Flips would turn left hands into right ones, so they cannot be used here.")
+        raise EstampageError(tr("Flips would turn left hands into right ones, so they cannot be used here."))
 
     pictures, count = dark_on_light(samples.pictures), len(references)
     signs = leaks.sign_column(references, unknowns, by)
@@ -116,9 +145,12 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
     found = Study(question, samples, standardised(manner.vectors, manner.vectors[:count]), signs)
     if question.method == "bone2vec":
         found = _by_bone2vec(found, pictures, design, progress)
-        found = replace(found, vectors=against_usual_form(found.vectors, samples.column(signs), count))
+        named = samples.column(signs) * (question.augment + 1)
+        found = replace(found, vectors=against_usual_form(found.vectors, named, count))
     if design is None:
-        clustering = cluster(found.vectors, count=question.clusters, seed=seed, progress=progress)
+        clustering = cluster(
+            found.vectors, count=question.clusters, copies=question.augment, seed=seed, progress=progress
+        )
         return replace(found, clustering=clustering)
 
     comparison = compare(found.vectors[:count], references.pictures, design, seed=seed, progress=progress)
@@ -132,7 +164,9 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
         found = replace(found, differences=differences(manner.vectors[:count], manner.traits, design.labels))
     if unknowns:
         unlike = strangers(pictures, strokes, design, seed=seed)
-        attribution = attribute(found.vectors, comparison, unlike, leaks.witnesses(unknowns), seed=seed)
+        attribution = attribute(
+            found.vectors[: len(samples)], comparison, unlike, leaks.witnesses(unknowns), seed=seed
+        )
         found = replace(found, attribution=attribution)
     return replace(found, comparison=comparison)
 
@@ -163,7 +197,14 @@ def _by_bone2vec(
         for repeat in range(question.repeats + 1)
         if design
     ]
-    vectors = bone2vec.embed(squares, settings, seed=question.seed, progress=progress)
+    rng = np.random.default_rng(question.seed)
+    copies = [bone2vec.augment(square, rng, flips=question.flips) for square in squares * question.augment]
+    vectors = bone2vec.embed(squares + copies, settings, seed=question.seed, progress=progress)
     return replace(
-        found, vectors=vectors, choice=choice, probe=next(iter(probes), None), repeats=tuple(probes[1:])
+        found,
+        vectors=vectors,
+        choice=choice,
+        probe=next(iter(probes), None),
+        repeats=tuple(probes[1:]),
+        copies=tuple(copies),
     )

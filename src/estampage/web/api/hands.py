@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from estampage.web.shapes import Name, Note
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.hands.compare import collection_choices, compare_collection
+from estampage.workflows.hands.compare import collection_choices, compare_collection, hands_json
 
 router = APIRouter()
 
@@ -30,5 +30,5 @@ class Question(BaseModel):
 def compare(bench: Bench, asked: Question) -> Json:
     return bench.jobs.start(
         "Comparing hands",
-        lambda progress: compare_collection(bench.collection, progress=progress, **dict(asked)),
+        lambda progress: hands_json(compare_collection(bench.collection, progress=progress, **dict(asked))),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.joins.groups import connected
 from estampage.signs.catalogue import Polygon, cut_out
-from estampage.workflows.hands.samples import SampleFile
+from estampage.workflows.hands.samples import SampleFile, in_one_spelling
 from estampage.workflows.joins.verdicts import read_verdicts
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.scans.outlines import scan_picture
@@ -37,8 +37,10 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
             numbers[scan.label] += 1
             known = metadata[scan.fragment] | cells | {"sign": sign.label}
             name = f"{scan.label} #{numbers[scan.label]}"
-            entries.append(SampleFile(name, known, partial(crop, scan.key, sign.polygon_px), scan.key))
-    return entries
+            entries.append(
+                SampleFile(name, known, partial(crop, scan.key, sign.polygon_px), scan.key, sign.id)
+            )
+    return in_one_spelling(entries)
 
 
 def _whole_bones(collection: Collection) -> dict[str, str]:

@@ -1,21 +1,30 @@
 """Compare hands: in files, or among the signs of a collection."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from estampage.collection import Collection
 from estampage.collection.store import DATABASE_NAME
 from estampage.errors import EstampageError
-from estampage.exchange.hands import map_points, summary
+from estampage.exchange.hands import (
+    map_points,
+    summary,
+    write_hands_json,
+    write_hands_report,
+    write_hands_table,
+)
+from estampage.hands.samples import common_signs
 from estampage.hands.study import Method, Question, Study, study
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.hands.collection_signs import collection_entries
 from estampage.workflows.hands.samples import (
     FOLDER_COLUMN,
+    MAX_SAMPLES,
     SampleFile,
     Where,
     folder_entries,
@@ -27,13 +36,29 @@ from estampage.workflows.hands.samples import (
 
 @dataclass(frozen=True)
 class HandsResult:
+    """The answer to a question about hands."""
+
     study: Study
     notes: tuple[str, ...]
     """Which samples were left out, and why."""
+    places: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """From `compare_collection`: the scan key and the sign id of each sample, by its name."""
+
+    def write_table(self, path: Path | str) -> None:
+        """Each sample's given and likeliest group, as CSV or xlsx."""
+        write_hands_table(Path(path), self.study)
+
+    def write_json(self, path: Path | str) -> None:
+        """Every finding."""
+        write_hands_json(Path(path), self.study)
+
+    def write_report(self, path: Path | str) -> None:
+        """The verdict, the evidence and the map, as one HTML file."""
+        write_hands_report(Path(path), self.study, self.notes)
 
 
 def compare_hands(
-    source: Path | str,
+    source: Collection | Path | str,
     question: Question,
     *,
     where: Where | None = None,
@@ -44,16 +69,16 @@ def compare_hands(
 
     Those with no value of `question.by`, and all of those in `unknown`, are attributed to the groups.
     """
-    where, by = where or {}, question.by
+    where, by, notes = where or {}, question.by, list[str]()
     if unknown and not by:
-        raise EstampageError("Unknown samples need groups to be placed in: name a column to compare by.")
+        raise EstampageError(tr("Unknown samples need groups to be placed in: name a column to compare by."))
     with ExitStack() as stack:
-        entries = _entries(Path(source), [*question.columns, *where], by or FOLDER_COLUMN, stack)
+        entries = _entries(source, [*question.columns, *where], by or FOLDER_COLUMN, stack, notes)
         entries = select(entries, question.columns, where)
         if unknown and by:
-            unlabelled = _entries(Path(unknown), [], "bone", stack)
+            unlabelled = _entries(unknown, [], "bone", stack, notes)
             entries += [replace(entry, cells={**entry.cells, by: ""}) for entry in unlabelled]
-        return _answer(entries, question, progress)
+        return _answer(entries, question, notes, progress)
 
 
 def collection_choices(collection: Collection) -> dict[str, dict[str, int]]:
@@ -75,29 +100,64 @@ def compare_collection(
     where: Where | None = None,
     method: Method = "strokes",
     progress: Progress = silent,
-) -> dict[str, Any]:
-    """Compare some `groups` of column `by`, or all, and give the findings and the map as JSON values."""
-    question = Question(by, tuple(hold_out), method)
-    chosen = {by: groups} if by and groups else {}
-    entries = select(collection_entries(collection), question.columns, {**(where or {}), **chosen})
-    entries = [entry for entry in entries if not by or entry.cells.get(by)]
-    result = _answer(entries, question, progress)
-    progress("Drawing the map", 0, 1)
-    scans = {entry.name: entry.scan for entry in entries}
-    points = [point | {"scan": scans[point["file"]]} for point in map_points(result.study)]
+) -> HandsResult:
+    """Compare some `groups` of column `by`, or all. Signs with no value there are attributed to them."""
+    question, notes = Question(by, tuple(hold_out), method), list[str]()
+    entries = select(collection_entries(collection), question.columns, where or {})
+    if by:
+        known = [
+            entry for entry in select(entries, [], {by: groups} if groups else {}) if entry.cells.get(by)
+        ]
+        entries = known + _fit_to_attribute([one for one in entries if not one.cells.get(by)], known, notes)
+    result = _answer(entries, question, notes, progress)
+    return replace(result, places={entry.name: (entry.scan, entry.sign) for entry in entries})
+
+
+def hands_json(result: HandsResult) -> dict[str, Any]:
+    """The findings of `compare_collection` and its map, for a page to draw. Each point names its sign."""
+    points = [
+        point | dict(zip(("scan", "sign"), result.places[point["file"]], strict=True))
+        for point in map_points(result.study)
+    ]
     return summary(result.study) | {"notes": result.notes, "points": points}
 
 
-def _entries(source: Path, required: Iterable[str], folder_column: str, stack: ExitStack) -> list[SampleFile]:
-    if (source / DATABASE_NAME).is_file():
-        return collection_entries(stack.enter_context(Collection(source)))
-    return folder_entries(source, folder_column) if source.is_dir() else table_entries(source, required)
+def _fit_to_attribute(
+    unknown: list[SampleFile], known: list[SampleFile], notes: list[str]
+) -> list[SampleFile]:
+    """One unknown of a rare sign would keep all the references from being set against their usual forms."""
+    common = common_signs(entry.cells["sign"] for entry in known)
+    comparable = [entry for entry in unknown if len(common) < 2 or entry.cells["sign"] in common]
+    if rare := len(unknown) - len(comparable):
+        notes.append(tr("Not attributed, since the groups seldom have their sign: {count:,}.", count=rare))
+    room = max(0, MAX_SAMPLES - len(known))
+    if over := len(comparable[room:]):
+        notes.append(tr("Not attributed, since that would pass the limit of samples: {count:,}.", count=over))
+    return comparable[:room]
 
 
-def _answer(entries: Sequence[SampleFile], question: Question, progress: Progress) -> HandsResult:
-    samples, notes = open_samples(entries, question.by, progress)
+def _entries(
+    source: Collection | Path | str,
+    required: Iterable[str],
+    folder_column: str,
+    stack: ExitStack,
+    notes: list[str],
+) -> list[SampleFile]:
+    if isinstance(source, Collection):
+        return collection_entries(source)
+    if ((path := Path(source)) / DATABASE_NAME).is_file():
+        return collection_entries(stack.enter_context(Collection(path)))
+    return (
+        folder_entries(path, folder_column, notes) if path.is_dir() else table_entries(path, required, notes)
+    )
+
+
+def _answer(
+    entries: Sequence[SampleFile], question: Question, notes: list[str], progress: Progress
+) -> HandsResult:
+    samples, left_out = open_samples(entries, question.by, progress)
     try:
-        return HandsResult(study(samples, question, progress=progress), notes)
+        return HandsResult(study(samples, question, progress=progress), (*notes, *left_out))
     except EstampageError as error:
-        error.args = (" ".join((str(error), *notes)),)  # They may be why there are too few.
+        error.args = (" ".join((str(error), *notes, *left_out)),)  # They may be why there are too few.
         raise

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,9 @@ from estampage.exchange.tables import read_table
 from estampage.hands.ink import is_blank
 from estampage.hands.leaks import kind_of
 from estampage.hands.samples import Samples
-from estampage.imaging.opening import find_pictures, open_picture
+from estampage.imaging.folders import SUFFIXES, list_folder
+from estampage.imaging.opening import open_picture
+from estampage.messages import tr, tr_later
 from estampage.names import fold
 from estampage.progress import Progress, silent
 
@@ -23,6 +25,8 @@ MAX_SAMPLES = 20_000
 LONGEST_PX = 512
 FOLDER_COLUMN = "group"
 _NOT_KNOWN = {"?", "unknown", "未知", "不明"}
+_BLANK = tr_later("Left out as blank ({count}): {files}.")
+_REPEATED = tr_later("Left out as a repeated picture ({count}): {files}.")
 
 Where = Mapping[str, Sequence[str]]
 """For each column named, the values of which a sample must have one."""
@@ -37,47 +41,77 @@ class SampleFile:
     open: Callable[[], np.ndarray]
     scan: str = ""
     """The scan's key, for a sign of a collection."""
+    sign: str = ""
+    """Its id on that scan."""
 
 
-def table_entries(path: Path, required: Iterable[str]) -> list[SampleFile]:
+def table_entries(path: Path, required: Iterable[str], notes: list[str]) -> list[SampleFile]:
+    """The rows of a table with the column `file`. What the reader has to say of it is added to `notes`."""
     table = read_table(path, dict.fromkeys(("file", *required)))
+    notes += table.notes
     return [SampleFile(row["file"], row, partial(_open, row.path())) for row in table]
 
 
-def folder_entries(folder: Path, column: str) -> list[SampleFile]:
+def folder_entries(folder: Path, column: str, notes: list[str]) -> list[SampleFile]:
     """Each picture's first folder is its value of `column`, and the next, if any, its `subfolder`."""
-    entries = []
-    for path in find_pictures(folder):
+    entries, listed = [], list_folder(folder, SUFFIXES)
+    notes += listed.notes()
+    for path in listed.files:
         name = path.relative_to(folder)
         cells = dict(zip((column, "subfolder"), name.parts[:-1], strict=False))
         entries.append(SampleFile(name.as_posix(), cells, partial(_open, path)))
     if not entries:
-        raise EstampageError(f"{folder} holds no pictures.")
+        raise EstampageError(" ".join([tr("{folder} holds no pictures.", folder=folder), *notes]))
     return entries
+
+
+def in_one_spelling(entries: Sequence[SampleFile]) -> list[SampleFile]:
+    """Spell each value as it first stands, so that 賓組 and 宾组 are one. "Unknown" becomes empty."""
+    spellings: dict[str, dict[str, str]] = defaultdict(lambda: dict.fromkeys(_NOT_KNOWN, ""))
+
+    @cache
+    def spelled(column: str, text: str) -> str:
+        return spellings[column].setdefault(_key(column, text), text.strip())
+
+    return [
+        replace(one, cells={name: spelled(name, text) for name, text in one.cells.items()}) for one in entries
+    ]
 
 
 def select(entries: Sequence[SampleFile], required: Iterable[str], where: Where) -> list[SampleFile]:
     """The entries that meet `where`, with the `required` columns spelled as asked for."""
     if not entries:
-        raise EstampageError("There are no samples. In a collection, `estampage read` finds the signs.")
+        raise EstampageError(
+            tr("There are no samples. A collection has some once its signs have been read or drawn.")
+        )
     columns = list(dict.fromkeys(name for entry in entries for name in entry.cells))
     wanted = (*required, *where)
     spelling = dict(zip(columns, headings.standard_names(columns, wanted), strict=True))
     if missing := [name for name in wanted if name not in spelling.values()]:
-        has = ", ".join(columns) or "none"
-        raise EstampageError(f"There is no column {' or '.join(missing)}. The samples have: {has}.")
+        raise EstampageError(
+            tr(
+                "There is no column {name}. The samples have: {columns}.",
+                name=missing[0],
+                columns=", ".join(columns) or "–",
+            )
+        )
     entries = [
         replace(entry, cells={spelling[name]: text for name, text in entry.cells.items()})
         for entry in entries
     ]
     for column, values in where.items():
         keys, present = {_key(column, value) for value in values}, [e.cells.get(column, "") for e in entries]
-        if absent := [
-            value for value in values if _key(column, value) not in {_key(column, v) for v in present}
-        ]:
-            some = ", ".join(sorted(set(present) - {""})[:10])
-            raise EstampageError(f"No sample has {column} {' or '.join(absent)}. Its values include: {some}.")
-        entries = [entry for entry, text in zip(entries, present, strict=True) if _key(column, text) in keys]
+        held = {text: _key(column, text) for text in set(present)}
+        for absent in (value for value in values if _key(column, value) not in held.values()):
+            raise EstampageError(
+                tr(
+                    "No sample has {column} {value}. Its values include: {values}.",
+                    column=column,
+                    value=absent,
+                    values=", ".join(sorted(set(held) - {""})[:10]),
+                )
+            )
+        entries = [entry for entry, text in zip(entries, present, strict=True) if held[text] in keys]
     return list(entries)
 
 
@@ -90,27 +124,31 @@ def open_samples(
     """
     if len(entries) > MAX_SAMPLES:
         raise EstampageError(
-            f"There are {len(entries):,} samples; the limit is {MAX_SAMPLES:,}. Choose some."
+            tr(
+                "There are {count:,} samples; the limit is {limit:,}. Choose some.",
+                count=len(entries),
+                limit=MAX_SAMPLES,
+            )
         )
+    entries = in_one_spelling(entries)
     names = dict.fromkeys(name for entry in entries for name in entry.cells if name != "file")
-    columns = {name: _one_spelling(name, [e.cells.get(name, "") for e in entries]) for name in names}
+    columns = {name: tuple(entry.cells.get(name, "") for entry in entries) for name in names}
     pictures = []
     for done, entry in enumerate(entries):
-        progress("Opening the samples", done, len(entries))
+        progress(tr("Opening the samples"), done, len(entries))
         pictures.append(_shrunk(entry.open()))
     samples = Samples(tuple(entry.name for entry in entries), tuple(pictures), columns)
 
     seen, usable, left_out = set(), [], defaultdict(list)
     for name, grey, label in zip(samples.names, pictures, samples.column(by), strict=True):
         identity = (label, grey.shape, grey.tobytes())
-        fault = "blank" if is_blank(grey) else "a repeated picture" if identity in seen else None
+        fault = _BLANK if is_blank(grey) else _REPEATED if identity in seen else None
         seen.add(identity)
         usable.append(not fault)
         if fault:
             left_out[fault].append(name)
     notes = tuple(
-        f"Left out as {fault}: {', '.join(files[:5])}"
-        + (f" and {len(files) - 5} more." if files[5:] else ".")
+        tr(fault, count=len(files), files=", ".join(files[:5] + ["…"] * (len(files) > 5)))
         for fault, files in left_out.items()
     )
     return samples.where(usable), notes
@@ -130,9 +168,3 @@ def _shrunk(grey: np.ndarray) -> np.ndarray:
 def _key(column: str, text: str) -> str:
     """`Left` is `left` and 賓 is 宾; but two signs may differ in just that way."""
     return text.strip() if kind_of(column) == "sign" else fold(text.strip())
-
-
-def _one_spelling(column: str, texts: list[str]) -> tuple[str, ...]:
-    first: dict[str, str] = dict.fromkeys(_NOT_KNOWN, "")
-    spelled = {text: first.setdefault(_key(column, text), text.strip()) for text in dict.fromkeys(texts)}
-    return tuple(spelled[text] for text in texts)
