@@ -44,3 +44,35 @@ def searched(searched_folder, tmp_path):
 
     with Collection(shutil.copytree(searched_folder, tmp_path / "bones")) as collection:
         yield collection
+
+
+@pytest.fixture(scope="session")
+def amend():
+    """Sets fields of a scan, by its key, as a table would: `amend(bones, key, fragment="A", dpi=600)`."""
+    from estampage.collection import Step
+    from estampage.messages import Message
+    from estampage.workflows.scans.adding.corrections import Corrections
+    from estampage.workflows.scans.adding.summary import AddSummary
+
+    def amend(collection, key, **fields):
+        summary = AddSummary()
+        corrections = Corrections(collection, Step(Message("Amend")), summary)
+        corrections.want(collection.scan(key), {"dpi_source": "person"} | fields)
+        corrections.take()
+        assert not summary.failures
+
+    return amend
+
+
+@pytest.fixture(scope="session")
+def link():
+    """Logs a verdict on two scans as duplicates, by their keys, without looking at their pictures."""
+    from estampage.collection import kinds, pair_subject
+    from estampage.messages import Message
+
+    def link(collection, a, b, verdict="accepted", **more):
+        value = {"verdict": verdict, "a": a, "b": b, "relation": "", "b_to_a": None} | more
+        with collection.step(Message("Link")):
+            collection.decide(kinds.DUPLICATE, pair_subject(a, b), value)
+
+    return link

@@ -21,7 +21,7 @@ _PUBLIC = {
     "EstampageError": "errors",
     "add": "workflows.scans.add",
     "list_scans": "workflows.scans.listing",
-    "remove": "workflows.scans.listing",
+    "remove": "workflows.scans.removing",
     "find_joins": "workflows.joins.search",
     "find_edge_partners": "workflows.joins.search",
     "stored_joins": "workflows.joins.search",

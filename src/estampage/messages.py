@@ -6,7 +6,7 @@ Slots take format specifications, as in `{count:,}`. Users' text goes into slots
 
 import gettext
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -60,6 +60,11 @@ def tr_count(singular: str, plural: str, count: int, /, **values: object) -> str
 def tr_later(template: str, /) -> str:
     """Mark a template for the catalogue where it is defined, to be given to `tr` where it is shown."""
     return template
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """The first few of some names, in a form that needs no translating."""
+    return ", ".join(names[:most]) + (f" … ({len(names):,})" if len(names) > most else "")
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
+
+from estampage.messages import tr_later
 
 Side = Literal["obverse", "reverse", "socket", ""]
 """The empty side is unknown, and may match any."""
@@ -16,6 +18,17 @@ _SIDE_MARKS: dict[str, Side] = {
     "反": "reverse",
     "GJ": "socket",
     "臼": "socket",
+}
+SIDE_NAMES = {
+    "obverse": tr_later("obverse"),
+    "reverse": tr_later("reverse"),
+    "socket": tr_later("socket"),
+    "": tr_later("unknown"),
+}
+MEDIUM_NAMES = {
+    "rubbing": tr_later("rubbing"),
+    "copy": tr_later("hand copy"),
+    "photograph": tr_later("photograph"),
 }
 SIDE_SIGNS = {"obverse": "正", "reverse": "反", "socket": "臼", "": ""}
 _SIDE_WORDS: dict[Side, tuple[str, ...]] = {
@@ -90,6 +103,7 @@ def _simplifier() -> Any:
     return opencc.OpenCC("t2s")
 
 
+@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Spell `text` so that case, width and traditional or simplified forms make no difference."""
     text = unicodedata.normalize("NFKC", text).casefold()
@@ -118,6 +132,11 @@ def name_key(id_: str) -> str:
     number = re.sub(r"^\D*|\s", "", fold(id_))
     number = re.sub(r"(?<!\d)0+(?=\d)", "", number)
     return book_of(id_) + re.sub(r"(?<=\d)[jy]$", lambda part: "甲" if part[0] == "j" else "乙", number)
+
+
+def identity_key(name: str) -> str:
+    """Equal for two names that must mean one bone: `合5549` and `h05549`, but not `007` and `7`."""
+    return name_key(name) if cites_catalogue(name) else name
 
 
 def sides_agree(a: str, b: str) -> bool:

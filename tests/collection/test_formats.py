@@ -21,7 +21,7 @@ def test_a_collection_of_each_format_opens_with_every_decision(tmp_path, version
         assert check(collection).faults == []
         assert [scan.label for scan in collection.scans()] == ["007", "乙補3283", "合集2235反", "合集2235正"]
         accepted, rejected = read_verdicts(collection)
-        assert (accepted.b_to_a.x_mm, accepted.action.note) == (pytest.approx(22), "the groove runs on")
+        assert (accepted.b_to_a.x_mm, accepted.step.note) == (pytest.approx(22), "the groove runs on")
         assert (rejected.status, rejected.pair) == ("rejected", {"007", "乙補3283"})
         (scan,) = collection.fragment("乙8079").scans
         assert scan_outlines(collection, scan).outlines[0].area_mm2 == pytest.approx(25.4**2)

@@ -17,8 +17,8 @@ def run(*words):
     return result.output
 
 
-def test_the_table_and_the_report(library, tmp_path):
-    library.decide("scan.fragment", library.fragment("enlarged").scans[0].key, "<b>合集007")
+def test_the_table_and_the_report(amend, library, tmp_path):
+    amend(library, library.fragment("enlarged").scans[0].key, fragment="<b>合集007")
     said = run(
         "duplicates", library.folder, "--top", 4, "--csv", tmp_path / "d.csv", "--report", tmp_path / "d.html"
     )
@@ -61,7 +61,7 @@ def test_confirming_and_retracting(library):
         "duplicate", "confirm", library.folder, "old1", "enlarged", "--note", "by eye"
     )
     (logged,) = library.decisions("duplicate")
-    assert (logged.value["relation"], logged.action.note) == ("same", "by eye")
+    assert (logged.value["relation"], logged.step.note) == ("same", "by eye")
     run("duplicate", "retract", library.folder, "enlarged", "old1")
     assert library.decisions("duplicate") == []
 

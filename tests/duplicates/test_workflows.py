@@ -2,10 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from estampage import accept, remove
 from estampage.collection import pair_subject
 from estampage.errors import EstampageError
 from estampage.workflows.duplicates.candidates import stored_duplicates
-from estampage.workflows.duplicates.links import decide_duplicate, decide_fragments, side_by_side
+from estampage.workflows.duplicates.links import decide_duplicate, side_by_side
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates, find_picture
 from estampage.workflows.joins.search import find_joins
@@ -63,14 +64,14 @@ def test_a_damaged_index_is_made_again(library):
     assert relations(find_duplicates(library).best_pairs()) == EXPECTED
 
 
-def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(library, prints):
+def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(amend, library, prints):
     find_duplicates(library)
-    library.decide("scan.removed", scan(library, "left").key, True)
-    library.decide("scan.fragment", scan(library, "enlarged").key, "old1")
+    remove(library, "left")
+    amend(library, scan(library, "enlarged").key, fragment="old1")
     blank = prints.put(library, "blank", np.full((200, 200), 255, np.uint8))
     search = find_duplicates(library)
     assert relations(search.best_pairs()) == {("old2", "right"): "contains"}
-    assert search.blank == [blank]
+    assert [one.key for one in search.blank] == [blank.key]
     assert len(stored_duplicates(library, verified=True)) == 1
 
 
@@ -93,12 +94,12 @@ def test_a_picture_is_looked_up_without_being_added(library, prints, tmp_path):
     assert len(library.scans()) == 7
 
 
-def test_a_mismatch_of_scale_is_pointed_out_until_it_is_put_right(library, prints):
+def test_a_mismatch_of_scale_is_pointed_out_until_it_is_put_right(amend, library, prints):
     pairs = {pair.a.fragment: pair for pair in find_duplicates(library).best_pairs()}
     assert pairs["enlarged"].size_ratio == pytest.approx(0.8, abs=0.01)
     assert "enlarged is at 31" in pairs["enlarged"].scale_note
     assert pairs["left"].scale_note == ""
-    library.decide("scan.dpi", scan(library, "enlarged").key, prints.dpi * 1.25)
+    amend(library, scan(library, "enlarged").key, dpi=prints.dpi * 1.25)
     assert stored_duplicates(library, scan=scan(library, "old1").key)[0].scale_note == ""
 
 
@@ -116,30 +117,28 @@ def test_a_verdict_is_logged_with_its_pose_and_can_be_withdrawn(library):
 
     decide_duplicate(library, whole, left, "rejected")
     assert ("left", "old2") not in relations(find_duplicates(library).best_pairs())
-    decide_fragments(library, "left", "old2", None)
+    decide_duplicate(library, "left", "old2", None)
     assert relations(find_duplicates(library).best_pairs()) == EXPECTED
     library.undo()
     assert stored_duplicates(library, scan=left)[0].verdict == "rejected"
 
 
 def test_a_person_may_link_what_the_pictures_do_not_show_but_no_pose_is_invented(library):
-    decide_fragments(library, "old3", "old4", "accepted")
+    decide_duplicate(library, "old3", "old4", "accepted")
     (logged,) = library.decisions("duplicate")
     assert (logged.value["verdict"], logged.value["b_to_a"]) == ("accepted", None)
 
 
 def test_impossible_verdicts_are_refused(library):
-    library.decide(
-        "join", pair_subject(scan(library, "left").key, scan(library, "right").key), {"verdict": "accepted"}
-    )
+    accept(library, "left", "right", distant=True)
     for a, b, verdict, message in [
         ("old1", "old1", "accepted", "itself"),
         ("old1", "old2", None, "Nothing has been decided"),
-        ("old1", "old2", "maybe", "accepted or rejected"),
-        ("left", "right", "accepted", "accepted join"),
+        ("old1", "old2", "maybe", "accepted, rejected or"),
+        ("left", "right", "accepted", "both a join and"),
     ]:
         with pytest.raises(EstampageError, match=message):
-            decide_fragments(library, a, b, verdict)
+            decide_duplicate(library, a, b, verdict)
     assert library.decisions("duplicate") == []
 
 
@@ -152,7 +151,7 @@ def test_an_older_scan_bears_witness_to_a_join(library, prints):
         prints.moved(prints.rubbing(2), degrees=turns[key])[1] @ [300, 300, 1] for key in (found.a, found.b)
     )
     assert np.reshape(found.b_to_a, (2, 3)) @ in_b == pytest.approx(in_a[:2], abs=4)
-    decide_fragments(library, "left", "old2", "rejected")
+    decide_duplicate(library, "left", "old2", "rejected")
     assert side_by_side(library) == []
 
 
@@ -168,8 +167,8 @@ def test_a_witnessed_join_reaches_the_join_list_and_names_its_witness(library):
     assert alone is None or (not alone.witness and alone.score < witnessed.score - 5)
 
 
-def test_pieces_far_apart_in_an_older_scan_are_no_join(library, prints):
-    library.decide("scan.removed", scan(library, "right").key, True)
+def test_pieces_far_apart_in_an_older_scan_are_no_join(amend, library, prints):
+    remove(library, "right")
     prints.put(library, "far", prints.rubbing(2, np.s_[360:]))
     assert relations(find_duplicates(library).best_pairs())["far", "old2"] == "contained"
     assert side_by_side(library) == []

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from estampage.collection import Collection, pair_subject
+from estampage import accept
+from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.hands.study import Question
@@ -57,9 +58,9 @@ def test_signs_of_undated_bones_are_attributed(collection):
 
 
 @pytest.mark.parametrize("kind", ["duplicate", "join"])
-def test_pieces_of_one_bone_stay_on_one_side(collection, kind):
+def test_pieces_of_one_bone_stay_on_one_side(link, collection, kind):
     a, b = [collection.fragment(id_).scans[0].key for id_ in ("b0", "b1")]
-    collection.decide(kind, pair_subject(a, b), {"verdict": "accepted", "a": a, "b": b})
+    link(collection, a, b) if kind == "duplicate" else accept(collection, a, b, distant=True)
     design = compare_hands(collection.folder, Question("period")).study.comparison.design
     collection.undo()
     assert design.coarsest[-1].max() + 1 == 11

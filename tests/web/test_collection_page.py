@@ -54,9 +54,9 @@ def test_a_folder_brings_its_table(visit, simulated, tmp_path):
         expect(tab.locator(".tiles strong")).to_have_text(["007", "sim002"])
 
 
-def test_search_select_merge_and_undo(visit, bones):
+def test_search_select_merge_and_undo(amend, visit, bones):
     scan_edits.rename(bones, "sim001", "合集 05549")
-    bones.decide("scan.metadata", bones.fragment("sim002").scans[0].key, {"組類": "賓組"})
+    amend(bones, bones.fragment("sim002").scans[0].key, metadata={"組類": "賓組"})
     tab, ids = visit(bones), ".tiles strong"
     for query, found in (("合集5549", "合集 05549"), ("宾组", "sim002")):
         tab.get_by_role("searchbox").fill(query)
@@ -71,10 +71,10 @@ def test_search_select_merge_and_undo(visit, bones):
     expect(tab.locator(ids)).to_have_text(["sim002"])
 
 
-def test_a_whole_book_is_set_at_once_and_doubts_are_listed(visit, bones):
+def test_a_whole_book_is_set_at_once_and_doubts_are_listed(amend, visit, bones):
     scan_edits.rename(bones, "sim001", "合集1")
-    bones.decide("scan.dpi_source", bones.fragment("合集1").scans[0].key, "assumed")
-    bones.decide("scan.medium", bones.fragment("合集1").scans[0].key, "photograph")
+    amend(bones, bones.fragment("合集1").scans[0].key, dpi=200, dpi_source="assumed")
+    amend(bones, bones.fragment("合集1").scans[0].key, medium="photograph")
     tab = visit(bones, "collection?book=sim")
     tab.click("Edit the whole book")
     tab.answer("Save", side="reverse")

@@ -42,7 +42,7 @@ def test_a_link_from_elsewhere_opens_only_the_page(client):
     assert client.get("/api/exports/decisions.json", headers=headers).status_code == 403
 
 
-def test_another_page_in_the_browser_gets_nothing(server, serve, browser, bones):
+def test_another_page_in_the_browser_gets_nothing(amend, server, serve, browser, bones):
     class Blank(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -57,7 +57,7 @@ def test_another_page_in_the_browser_gets_nothing(server, serve, browser, bones)
             .then((all) => all.map((one) => one.status));
     }"""
     bench, key = serve(bones), bones.scans()[0].key
-    bones.decide("scan.side", key, "reverse")
+    amend(bones, key, side="reverse")
     with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as other, browser.new_page() as page:
         threading.Thread(target=other.serve_forever, daemon=True).start()
         page.goto(f"http://127.0.0.1:{other.server_port}/")

@@ -26,7 +26,7 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
     assert not tab.unlabelled()
 
 
-def test_one_key_rejects_defers_or_accepts_and_one_undoes(visit, searched):
+def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched):
     joins = stored_joins(searched).best(3)
     tab = visit(searched, "review")
     for join, key in zip(joins, "rda", strict=True):
@@ -36,14 +36,14 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(visit, searched):
         tab.keys("Enter", key)
     tab.told(f"Accept {joins[2].a.label}")
     verdicts = read_verdicts(searched)
-    assert [(one.status, one.action.note) for one in verdicts] == [
+    assert [(one.status, one.step.note) for one in verdicts] == [
         ("rejected", "<b>r</b>"),
         ("deferred", "<b>d</b>"),
         ("accepted", "<b>a</b>"),
     ]
     assert np.allclose(verdicts[2].b_to_a_px, joins[2].b_to_a_px)
 
-    searched.decide("scan.book", joins[0].a.key, "from the command line")
+    amend(searched, joins[0].a.key, book="from the command line")
     tab.keys("u")
     expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
     assert [step.undone for step in searched.history()] == [False, True, False, False]
@@ -68,13 +68,13 @@ def test_a_stale_tab_does_not_overwrite_a_verdict(visit, searched):
     assert JoinRecord(searched).status(join.a.fragment, join.b.fragment) == "accepted"
 
 
-def test_the_reverses_stand_beside_a_join_and_the_evidence_is_chinese(visit, searched, tmp_path):
+def test_the_reverses_stand_beside_a_join_and_the_evidence_is_chinese(amend, visit, searched, tmp_path):
     [join] = stored_joins(searched).best(1)
     for scan in (join.a, join.b):
         Image.fromarray(scan_picture(searched, scan).grey[:, ::-1]).save(path := tmp_path / f"{scan.key}.png")
         [back] = add(searched, path, dpi=scan.dpi).added
-        searched.decide("scan.fragment", back.key, scan.fragment)
-        searched.decide("scan.side", back.key, "reverse")
+        amend(searched, back.key, fragment=scan.fragment)
+        amend(searched, back.key, side="reverse")
     tab = visit(searched, "review", "zh-Hans")
     for scan in (join.a, join.b):
         expect(tab.get_by_label("另一面").get_by_label(f"{scan.fragment}反")).to_be_visible()
@@ -90,10 +90,10 @@ def test_the_partners_of_one_fragment_go_on_to_the_light_table(visit, searched):
     expect(tab.locator(".laid span")).to_have_text(name.split(" + "))
 
 
-def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(visit, bones, tmp_path):
+def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(amend, visit, bones, tmp_path):
     largest = max(bones.scans(), key=lambda scan: scan_picture(bones, scan).grey.size)
     for scan in bones.scans()[3:]:
-        bones.decide("scan.removed", scan.key, scan != largest)
+        amend(bones, scan.key, removed=scan != largest)
     again = Image.fromarray(scan_picture(bones, largest).grey).rotate(
         6, Image.Resampling.BICUBIC, True, fillcolor=235
     )

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from estampage.cli.main import app
-from estampage.collection import Collection
+from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.web import server
 from estampage.workflows.light_table.tables import light_tables, save_light_table
@@ -45,9 +45,9 @@ def test_history_and_undo_pass_over_a_light_tables_saves(tmp_path):
         return CliRunner().invoke(app, [command, str(tmp_path)])
 
     with Collection(tmp_path, create=True) as collection:
-        collection.decide("note", "meant", 1)
+        collection.put_scans([Scan("k", "1", "", "", 300)])
         save_light_table(collection, {"id": "", "version": 0, "name": "trial", "pieces": []})
         assert len(run("history").output.splitlines()) == 1
-        assert run("undo").output == "Undone: note meant\n"
+        assert run("undo").output == "Undone: Add scans\n"
         assert "nothing to undo" in str(run("undo").exception)
         assert light_tables(collection)

@@ -121,7 +121,7 @@ def test_a_piece_snaps_and_the_join_is_recorded_exported_and_undone(visit, searc
     expect(tab.locator("dialog li")).to_contain_text("They touch.")
     tab.answer("Record", note="by eye")
     [verdict] = read_verdicts(searched)
-    assert verdict.touching and verdict.action.note == "by eye"
+    assert verdict.touching and verdict.step.note == "by eye"
     assert off_mm(join, verdict.b_to_a) < 1.5
 
     tab.click("Export")
@@ -156,11 +156,11 @@ def test_a_stretch_of_edge_brings_its_partner_into_place(visit, searched, join):
     assert off_mm(join, poses[join.a.key].inverse() @ poses[join.b.key]) < 1.5
 
 
-def test_turning_over_mirrors_the_group_and_shows_the_reverse(visit, searched, join, tmp_path):
+def test_turning_over_mirrors_the_group_and_shows_the_reverse(amend, visit, searched, join, tmp_path):
     Image.fromarray(scan_picture(searched, join.a).grey[:, ::-1]).save(tmp_path / "back.png")
     [back] = add(searched, tmp_path / "back.png", dpi=join.a.dpi).added
-    searched.decide("scan.fragment", back.key, join.a.fragment)
-    searched.decide("scan.side", back.key, "reverse")
+    amend(searched, back.key, fragment=join.a.fragment)
+    amend(searched, back.key, side="reverse")
     tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0, 90, 0)))
     tab.keys("f")
     picture = tab.get_by_role("img", name=f"{join.a.fragment}反")

@@ -19,7 +19,7 @@ def test_only_the_new_join_is_recorded_and_to_the_nearest_piece(joined):
     pieces = with_stray(joined, Pose(0, 70, 0))
     record_arrangement(joined, pieces, author="second")
     earlier, new = read_verdicts(joined)
-    assert earlier.action.author == "first"
+    assert earlier.step.author == "first"
     assert new.pair == {"乙補3283", "007"} and not new.touching
     assert new.b_to_a.x_mm == pytest.approx(48)
     with pytest.raises(EstampageError, match="already on record"):
@@ -31,4 +31,4 @@ def test_a_piece_on_top_of_another_is_pointed_out_and_a_clash_records_nothing(jo
     assert laid_joins(joined, pieces)[0].overlap_mm2 > 50
     with pytest.raises(EstampageError, match="would lie over"):
         record_arrangement(joined, pieces)
-    assert len(joined.history()) == 1
+    assert len(joined.history()) == 2

@@ -34,9 +34,9 @@ def test_what_is_derived_is_rebuilt(joined):
     fresh.touch()
     os.utime(abandoned, (0, 0))
     joined.close()
-    with (joined.cache.folder / "cache.sqlite").open("r+b") as file:
+    with next(joined.cache.folder.glob("scans/outlines/*/*.sqlite")).open("r+b") as file:
         file.seek(4096)
-        file.write(b"\xff" * 8192)
+        file.write(b"\xff" * 81920)
     with Collection(joined.folder) as collection:
         assert len(check(collection).repairs) == 4
         assert collection.fragment("合2235").id == "合集2235"

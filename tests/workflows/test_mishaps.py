@@ -14,7 +14,9 @@ import pytest
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
+from estampage import reject
 from estampage.collection import Collection
+from estampage.collection.verdicts import read_verdicts
 from estampage.exchange.tables import read_table
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.check import check
@@ -51,7 +53,7 @@ def kill_after(process, has_begun, delay_s):
 def assert_sound(folder, scans):
     with Collection(folder) as collection:
         assert check(collection).faults == []
-        assert [one.action.author for one in collection.decisions()] == ["first"]
+        assert [one.step.author for one in read_verdicts(collection)] == ["first"]
         assert len(collection.scans()) in scans
 
 
@@ -108,7 +110,7 @@ def test_a_full_database_loses_no_earlier_decision(joined, more):
     with pytest.raises(sqlite3.OperationalError, match="full"):
         add(joined, more)
     with pytest.raises(sqlite3.OperationalError, match="full"):
-        joined.decide("note", "long", "x" * 100_000)
+        reject(joined, "007", "乙補3283", note="x" * 100_000)
     assert_sound(joined.folder, [4])
 
 

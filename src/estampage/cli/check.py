@@ -3,6 +3,7 @@
 import typer
 
 from estampage.cli.terminal import CollectionFolder, console, errors, progress_bar
+from estampage.messages import tr
 
 
 def command(folder: CollectionFolder) -> None:
@@ -18,4 +19,10 @@ def command(folder: CollectionFolder) -> None:
         errors.print(fault)
     if checked.faults:
         raise typer.Exit(1)
-    console.print(f"The collection is sound. Scans: {checked.scans:,}. Decisions: {checked.decisions:,}.")
+    console.print(
+        tr(
+            "The collection is sound. Scans: {scans:,}. Decisions: {decisions:,}.",
+            scans=checked.scans,
+            decisions=checked.decisions,
+        )
+    )

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from estampage.cli.terminal import Author, CollectionFolder, Note, console
+from estampage.cli.terminal import Author, CollectionFolder, Note, console, print_step
+from estampage.messages import tr
 
 app = typer.Typer(help="Confirm or reject that two fragments are one bone.", no_args_is_help=True)
 
@@ -32,12 +33,12 @@ def retract(folder: CollectionFolder, a: Name, b: Name, author: Author = "", not
 
 def _decide(folder: Path, a: str, b: str, verdict: str | None, author: str, note: str) -> None:
     from estampage.collection import Collection
-    from estampage.workflows.duplicates.links import decide_fragments
+    from estampage.workflows.duplicates.links import decide_duplicate
 
     with Collection(folder) as collection:
-        pair = decide_fragments(collection, a, b, verdict, author=author, note=note)
-        console.print(f"Logged: {collection.history(1)[0].summary}.")
+        pair = decide_duplicate(collection, a, b, verdict, author=author, note=note)
+        print_step(collection, collection.history(1)[0])
     if verdict == "accepted" and not pair.relation:
-        console.print("Their pictures alone do not prove it. `estampage undo` takes it back.")
+        console.print(tr("Their pictures alone do not prove it. `estampage undo` takes it back."))
     if pair.scale_note:
         console.print(pair.scale_note)

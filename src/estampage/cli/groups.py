@@ -1,13 +1,16 @@
 """`estampage groups`."""
 
 from estampage.cli.terminal import CollectionFolder, console
+from estampage.messages import tr
 
 
 def command(folder: CollectionFolder) -> None:
     """List the groups that accepted and known joins form."""
     from estampage.collection import Collection
-    from estampage.workflows.joins.verdicts import JoinRecord
+    from estampage.collection.verdicts import JoinRecord
 
     with Collection(folder) as collection:
         groups = JoinRecord(collection).groups()
-    console.print("\n".join("+".join(ids) for ids in groups) or "No join has been accepted or imported yet.")
+    console.print(
+        "\n".join("+".join(ids) for ids in groups) or tr("No join has been accepted or imported yet.")
+    )

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import CollectionFolder, console
+from estampage.messages import tr
 
 
 def command(
@@ -12,12 +13,12 @@ def command(
 ) -> None:
     """Show what people decided, newest first."""
     from estampage.collection import Collection
-    from estampage.workflows.light_table.tables import deliberate_steps
 
     with Collection(folder) as collection:
-        actions = deliberate_steps(collection)[:last]
-    for action in actions:
-        details = (action.author, action.note, "undone" if action.undone else "")
-        console.print(f"{action.id:>5}  {action.at}  " + " · ".join(filter(None, (action.summary, *details))))
-    if not actions:
-        console.print("Nothing has been decided yet.")
+        steps = collection.history(last + 1)
+    for step in steps[:last]:
+        console.print(f"{step.id:>5}  {step.at}  {step}" + (" · " + tr("undone") if step.undone else ""))
+    if steps[last:]:
+        console.print(tr("There are earlier steps. --last shows more."))
+    if not steps:
+        console.print(tr("Nothing has been decided yet."))

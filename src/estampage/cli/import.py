@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, console, errors, progress_bar
+from estampage.messages import tr
 
 
 def command(
@@ -20,7 +21,7 @@ def command(
     with Collection(folder) as collection, progress_bar() as progress:
         imported = import_files(collection, sources, author=author, progress=progress)
     for failure in imported.failures:
-        errors.print(f"Not imported: {failure}")
+        errors.print(tr("Not imported: {reason}", reason=failure))
     for line in imported.lines():
         console.print(line)
     if imported.failures:

@@ -95,9 +95,8 @@ def print_summary(results: "JoinResults") -> None:
 
 
 def _one_scan(collection: "Collection", name: str) -> "Scan":
-    from estampage.workflows.scans.listing import scans_named
 
-    scan, *others = scans_named(collection, name)
+    scan, *others = collection.scans_named(name)
     if others:
         choices = ", ".join(f"{one.label} ({one.key})" for one in (scan, *others))
         raise EstampageError(f"{name} has several scans. Name one by its side or key: {choices}.")

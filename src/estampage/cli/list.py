@@ -1,6 +1,7 @@
 """`estampage list`."""
 
 from estampage.cli.terminal import CollectionFolder, CsvFile, console, progress_bar
+from estampage.messages import tr
 
 
 def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
@@ -24,4 +25,10 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
             for row in rows
         ]
         console.out("\n".join(lines))
-    console.print(f"Scans: {len(rows):,}. Fragments: {len({row['id'] for row in rows}):,}.")
+    console.print(
+        tr(
+            "Scans: {scans:,}. Fragments: {fragments:,}.",
+            scans=len(rows),
+            fragments=len({row["id"] for row in rows}),
+        )
+    )

@@ -9,9 +9,11 @@ from importlib import import_module
 
 import typer
 
-from estampage.cli import train_joins, train_signs, verdicts
+from estampage.cli import train_joins, train_signs, undo, verdicts
 from estampage.cli.terminal import errors
 from estampage.errors import EstampageError
+from estampage.messages import tr
+from estampage.models import library_error
 
 app = typer.Typer(
     help="Find joins, duplicates, signs and hands in rubbings of ancient inscriptions.",
@@ -35,7 +37,9 @@ def _add(names: str) -> None:
 _add("demo serve add list remove join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
-_add("known groups duplicates duplicate detect identify read signs hands export import check history undo")
+_add("known groups duplicates duplicate detect identify read signs hands export import check history")
+app.command()(undo.undo)
+app.command()(undo.redo)
 train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
 train.command("joins")(train_joins.command)
 train.command("signs")(train_signs.command)
@@ -53,5 +57,8 @@ def main() -> None:
     try:
         app(prog_name="estampage")
     except (EstampageError, OSError, sqlite3.DatabaseError) as error:
-        errors.print(f"Error: {error}")
+        errors.print(tr("Error: {reason}", reason=error))
+        sys.exit(1)
+    except ImportError as error:
+        errors.print(tr("Error: {reason}", reason=library_error(error)))
         sys.exit(1)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, Note, console
+from estampage.messages import tr
 
 
 def command(
@@ -17,8 +18,12 @@ def command(
 ) -> None:
     """Take fragments out of a collection. `estampage undo` puts them back."""
     from estampage.collection import Collection
-    from estampage.workflows.scans.listing import remove
+    from estampage.workflows.scans.removing import remove, work_on
 
     with Collection(folder) as collection:
         scans = remove(collection, names, author=author, note=note)
-    console.print(f"Removed {', '.join(scan.label for scan in scans)}. `estampage undo` takes this back.")
+        hidden = work_on(collection, scans)
+    labels = ", ".join(scan.label for scan in scans)
+    console.print(tr("Removed {scans}. `estampage undo` takes this back.", scans=labels))
+    for step in hidden:
+        console.print(tr("This goes with it, and comes back with it: {step}.", step=step))

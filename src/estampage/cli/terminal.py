@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 
+from estampage.messages import tr
 from estampage.progress import Progress
+
+if TYPE_CHECKING:
+    from estampage.collection import Collection, Step
 
 # Ids and file names are users' text, never markup.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -41,3 +45,10 @@ def progress_bar() -> Iterator[Progress]:
             bars.update(tasks[stage], completed=done, total=total)
 
         yield report
+
+
+def print_step(collection: "Collection", step: "Step") -> None:
+    """Say what was logged, and name each earlier decision that it replaces."""
+    console.print(tr("Done: {step}", step=step.summary))
+    for earlier in collection.replaced_by(step):
+        console.print(tr("This replaces step {number}: {step}.", number=earlier.id, step=earlier))

@@ -1,23 +1,26 @@
-"""`estampage undo`."""
+"""`estampage undo` and `redo`."""
 
 from typing import Annotated
 
 import typer
 
-from estampage.cli.terminal import CollectionFolder, console
+from estampage.cli.terminal import Author, CollectionFolder, console
+from estampage.messages import tr
+
+Number = Annotated[int | None, typer.Argument(min=1, max=10**12, help="A number from `estampage history`.")]
 
 
-def command(
-    folder: CollectionFolder,
-    step: Annotated[int | None, typer.Argument(help="A number from `estampage history`.")] = None,
-) -> None:
-    """Take back the latest decision, or an earlier one."""
+def undo(folder: CollectionFolder, step: Number = None, author: Author = "") -> None:
+    """Take back the latest step, or an earlier one."""
     from estampage.collection import Collection
-    from estampage.workflows.light_table.tables import deliberate_steps
 
     with Collection(folder) as collection:
-        if step is None:
-            step = next(
-                (one.id for one in deliberate_steps(collection) if not one.undone), 0
-            )  # 0 is no step.
-        console.print(f"Undone: {collection.undo(step).summary}")
+        console.print(tr("Undone: {step}", step=collection.undo(step, author=author).summary))
+
+
+def redo(folder: CollectionFolder, step: Number = None, author: Author = "") -> None:
+    """Take again the step that was undone last, or another."""
+    from estampage.collection import Collection
+
+    with Collection(folder) as collection:
+        console.print(tr("Redone: {step}", step=collection.redo(step, author=author).summary))

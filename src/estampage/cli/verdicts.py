@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from estampage.cli.terminal import Author, CollectionFolder, Note, console
+from estampage.cli.terminal import Author, CollectionFolder, Note, print_step
 
 First = Annotated[str, typer.Argument(metavar="A", help="A fragment's id or alias.")]
 Second = Annotated[str, typer.Argument(metavar="B", help="The other fragment.")]
@@ -23,8 +23,7 @@ def accept(
     from estampage.workflows.joins.by_name import accept
 
     with Collection(folder) as collection:
-        accept(collection, a, b, distant=distant, author=author, note=note)
-        console.print(f"Done: {collection.history(1)[0].summary}")
+        print_step(collection, accept(collection, a, b, distant=distant, author=author, note=note))
 
 
 def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:
@@ -33,8 +32,7 @@ def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", n
     from estampage.workflows.joins.by_name import reject
 
     with Collection(folder) as collection:
-        reject(collection, a, b, author=author, note=note)
-        console.print(f"Done: {collection.history(1)[0].summary}")
+        print_step(collection, reject(collection, a, b, author=author, note=note))
 
 
 def retract(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:
@@ -43,5 +41,4 @@ def retract(folder: CollectionFolder, a: First, b: Second, author: Author = "", 
     from estampage.workflows.joins.decisions import retract_join
 
     with Collection(folder) as collection:
-        retract_join(collection, a, b, author=author, note=note)
-        console.print(f"Done: {collection.history(1)[0].summary}")
+        print_step(collection, retract_join(collection, a, b, author=author, note=note))

@@ -1,7 +1,20 @@
 """A collection: one movable folder of originals, scans, decisions and cache."""
 
-from estampage.collection.decisions import Action, Decision, pair_subject
+from estampage.collection.gate import Collection
+from estampage.collection.kinds import Change, item_subject, pair_subject
+from estampage.collection.log import Decision, Step
+from estampage.collection.refusal import Refusal
 from estampage.collection.scans import Fragment, Scan, scan_key
-from estampage.collection.store import Collection
 
-__all__ = ["Action", "Collection", "Decision", "Fragment", "Scan", "pair_subject", "scan_key"]
+__all__ = [
+    "Change",
+    "Collection",
+    "Decision",
+    "Fragment",
+    "Refusal",
+    "Scan",
+    "Step",
+    "item_subject",
+    "pair_subject",
+    "scan_key",
+]

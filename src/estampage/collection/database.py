@@ -1,13 +1,20 @@
 """A SQLite file that several threads and processes use at once."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 WAIT_FOR_WRITER_S = 60
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Follows a column's name, and takes `listed` values as its parameter."""
+
+
+def listed(values: Iterable[str | int]) -> str:
+    return json.dumps(list(values))
 
 
 class Database:
@@ -35,6 +42,20 @@ class Database:
             self.connection.execute("BEGIN IMMEDIATE")
             with self.connection:
                 yield self.connection
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Within a transaction: take back just this block's writes if it raises."""
+        self.query("SAVEPOINT block")
+        try:
+            yield
+        except BaseException:
+            if self.connection.in_transaction:  # A full disk has rolled back everything already.
+                self.query("ROLLBACK TO block")
+            raise
+        finally:
+            if self.connection.in_transaction:
+                self.query("RELEASE block")
 
     def damage(self) -> str:
         """The first fault that SQLite finds in the file; empty if it is sound."""

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 
 def is_intact(stored: Path) -> bool:
@@ -24,7 +25,7 @@ def copy_original(source: Path, stored: Path) -> None:
             copy.flush()
             os.fsync(copy.fileno())
         if not stored.name.startswith(file_digest(partial)):
-            raise EstampageError(f"{source}: the file changed while it was being added")
+            raise EstampageError(tr("{file}: the file changed while it was being added", file=source))
         partial.replace(stored)
     finally:
         partial.unlink(missing_ok=True)

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
+from typing import Any, Literal
 
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.names import SIDE_SIGNS, Side
+
+DpiSource = Literal["table", "option", "tag", "page", "manifest", "person", "book", "assumed"]
 
 
 @dataclass(frozen=True)
@@ -14,15 +17,16 @@ class Scan:
     """One picture of one side of a fragment. Its pixels are those of the whole upright page."""
 
     key: str
-    """Never changes. Decisions are about keys, so they survive renaming and merging."""
+    """Comes from the picture's content, and never changes."""
     fragment: str
+    """The present id of its fragment."""
     original: str
     """The stored file's name: its SHA-256 and its suffix."""
     file: str
     """The file as the user named it."""
     dpi: float
     dpi_source: str = "assumed"
-    """`table`, `option`, `tag`, `page`, `manifest`, `person` or `assumed`."""
+    """One of `DpiSource`."""
     side: Side = ""
     medium: str = "rubbing"
     """`rubbing`, `copy` or `photograph`."""
@@ -37,6 +41,13 @@ class Scan:
     aliases: tuple[str, ...] = ()
     metadata: dict[str, str] = field(default_factory=dict)
     removed: bool = False
+    fragment_key: str = ""
+    id_doubt: str = ""
+    """A code for what is doubtful about a number that was read from the page, until a person gives the id."""
+    id_guess: str = ""
+    """What was probably printed there."""
+    pdf_scale: float = 0.0
+    """The pixels to a PDF unit at which its page was drawn; 0 for the rule of format 1."""
 
     @property
     def mm_per_px(self) -> float:
@@ -57,12 +68,10 @@ class Scan:
         """The file's name without its folders."""
         return PureWindowsPath(self.file).name
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
-
     @classmethod
-    def from_json(cls, text: str, **edits: object) -> "Scan":
-        fields = json.loads(text) | edits
+    def from_fields(cls, stored: dict[str, Any]) -> "Scan":
+        """A scan from its fields as JSON gives them, with lists for tuples."""
+        fields = dict(stored)
         fields["aliases"] = tuple(fields["aliases"])
         fields["region_px"] = fields["region_px"] and tuple(fields["region_px"])
         return cls(**fields)
@@ -70,18 +79,29 @@ class Scan:
 
 @dataclass(frozen=True)
 class Fragment:
-    """One physical piece: all the scans that carry one id."""
+    """One physical piece. Its key never changes; its id and aliases are names for it."""
 
     id: str
     scans: tuple[Scan, ...]
+    key: str = ""
+    aliases: tuple[str, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)
+    transcription: tuple[str, ...] = ()
+    """Its inscriptions, exactly as they were typed."""
+    former_ids: tuple[str, ...] = ()
 
-    @property
-    def aliases(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(alias for scan in self.scans for alias in scan.aliases))
 
-    @property
-    def metadata(self) -> dict[str, str]:
-        return {name: value for scan in self.scans for name, value in scan.metadata.items() if value}
+def fragment_key(first_scan: str, split_at: int | None = None) -> str:
+    """The key of a fragment that a scan founds: as it is added, or as it is split off at some `clock`."""
+    return f"@{first_scan}" if split_at is None else f"@{first_scan}.{split_at}"
+
+
+def was_split_off(fragment_key: str) -> bool:
+    return "." in fragment_key
+
+
+def is_fragment_key(key: str) -> bool:
+    return key.startswith("@")
 
 
 def scan_key(original: str, page: int = 0, region_px: tuple[int, ...] | None = None, copy: int = 0) -> str:

@@ -1,14 +1,18 @@
 """The format of a collection's database, and the steps from each version to the next."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from estampage.collection.database import Database
+from estampage.collection.derived import derive_afresh
+from estampage.collection.format1 import replay_log
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 # Step n takes format n to format n + 1. A released step is never edited.
-MIGRATIONS: list[list[str]] = [
+MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
     [
         # `imported` is the scan as it was added; `current` has a person's edits laid over it.
         """CREATE TABLE scans (
@@ -30,6 +34,53 @@ MIGRATIONS: list[list[str]] = [
         "CREATE TABLE revision (token TEXT NOT NULL)",
         "INSERT INTO revision VALUES (hex(randomblob(8)))",
     ],
+    [
+        "ALTER TABLE scans RENAME TO old_scans",
+        "ALTER TABLE decisions RENAME TO old_decisions",
+        # The log. Nothing else in the database is needed to rebuild the rest.
+        """CREATE TABLE steps (
+            id INTEGER PRIMARY KEY, template TEXT NOT NULL, "values" TEXT NOT NULL, author TEXT NOT NULL,
+            note TEXT NOT NULL, source TEXT NOT NULL, at TEXT NOT NULL, uid TEXT NOT NULL,
+            undone INTEGER NOT NULL DEFAULT 0)""",
+        """CREATE TABLE decisions (
+            id INTEGER PRIMARY KEY, step INTEGER NOT NULL REFERENCES steps,
+            kind TEXT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL)""",
+        # Each undoing and redoing, with the number of the newest step at the time.
+        """CREATE TABLE reversals (
+            id INTEGER PRIMARY KEY, step INTEGER NOT NULL REFERENCES steps, undone INTEGER NOT NULL,
+            at TEXT NOT NULL, author TEXT NOT NULL, newest_step INTEGER NOT NULL)""",
+        replay_log,
+        *(f"DROP TABLE {name}" for name in ("old_scans", "old_decisions", "actions", "names", "revision")),
+        "CREATE INDEX steps_by_uid ON steps (uid)",
+        "CREATE INDEX decisions_by_subject ON decisions (kind, subject)",
+        "CREATE INDEX decisions_by_step ON decisions (step)",
+        # Derived from the log. `first` and `second` are the scans or fragments that a decision names.
+        """CREATE TABLE standing (
+            kind TEXT, subject TEXT, decision INTEGER NOT NULL, first TEXT, second TEXT,
+            PRIMARY KEY (kind, subject)) WITHOUT ROWID""",
+        "CREATE INDEX standing_by_first ON standing (first)",
+        "CREATE INDEX standing_by_second ON standing (second) WHERE second IS NOT NULL",
+        """CREATE TABLE scans (
+            key TEXT PRIMARY KEY, position INTEGER NOT NULL, original TEXT NOT NULL, home TEXT NOT NULL,
+            fragment_key TEXT NOT NULL, fragment TEXT NOT NULL, removed INTEGER NOT NULL,
+            fields TEXT NOT NULL)""",
+        *(
+            f"CREATE INDEX scans_by_{column} ON scans ({column}, position)"
+            for column in ("original", "home", "fragment_key", "fragment")
+        ),
+        """CREATE TABLE fragments (
+            key TEXT PRIMARY KEY, holder TEXT NOT NULL, present INTEGER NOT NULL, id TEXT NOT NULL,
+            fields TEXT, changed INTEGER NOT NULL)""",
+        "CREATE INDEX fragments_by_holder ON fragments (holder)",
+        "CREATE INDEX fragments_by_change ON fragments (changed)",
+        """CREATE TABLE names (
+            fragment TEXT, name TEXT, identity TEXT NOT NULL, spelling TEXT NOT NULL, rank INTEGER NOT NULL,
+            PRIMARY KEY (fragment, name)) WITHOUT ROWID""",
+        "CREATE INDEX names_by_identity ON names (identity, rank)",
+        "CREATE INDEX names_by_spelling ON names (spelling)",
+        "CREATE TABLE state (revision TEXT NOT NULL, clock INTEGER NOT NULL)",
+        "INSERT INTO state VALUES (hex(randomblob(8)), 0)",
+    ],
 ]
 
 
@@ -42,8 +93,13 @@ def migrate(database: Database) -> None:
     found = _version(database)
     if found > len(MIGRATIONS):
         raise EstampageError(
-            f"{database.path.parent} has format {found}, from a newer Estampage; this one reads up to "
-            f"format {len(MIGRATIONS)}. Upgrade Estampage to open it."
+            tr(
+                "{folder} has format {found}, from a newer Estampage; this one reads up to format {newest}. "
+                "Upgrade Estampage to open it.",
+                folder=database.path.parent,
+                found=found,
+                newest=len(MIGRATIONS),
+            )
         )
     if found == len(MIGRATIONS):
         return
@@ -53,7 +109,8 @@ def migrate(database: Database) -> None:
             _back_up(database.path, database.path.with_suffix(f".format{found}.backup"))
         for step in MIGRATIONS[found:]:
             for statement in step:
-                connection.execute(statement)
+                connection.execute(statement) if isinstance(statement, str) else statement(connection)
+        derive_afresh(database)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 

@@ -1,46 +1,68 @@
-"""Opening a collection, and reading and changing what it holds."""
+"""Opening a collection, and reading what it holds."""
 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from estampage.collection import kinds
 from estampage.collection.cache import Cache
-from estampage.collection.database import Database
-from estampage.collection.decisions import Action, Decision, read_actions, read_standing
+from estampage.collection.database import AMONG, Database, listed
+from estampage.collection.derived import Rank
+from estampage.collection.kinds import Kind
+from estampage.collection.log import Decision, Log, Step
 from estampage.collection.originals import copy_original, file_digest, is_intact
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
-from estampage.names import name_key
+from estampage.messages import tr
+from estampage.names import SIDE_NAMES, identity_key, name_key, parse_name
 
 DATABASE_NAME = "collection.sqlite"
-EDITABLE = ("fragment", "side", "medium", "dpi", "dpi_source", "book", "aliases", "metadata", "removed")
-"""A decision of kind `scan.<field>` overrides that field of the scan whose key is its subject."""
+_OWN_FOLDERS = ("cache", "models", "signs", "proofs", "originals")
+
+Value = TypeVar("Value")
 
 
-class Collection:
-    """An open collection. Threads may share it, and other processes may have it open too."""
+class Store:
+    """The reading half of `Collection`."""
 
     def __init__(self, folder: Path | str, *, create: bool = False) -> None:
         self.folder = Path(folder)
         path = self.folder / DATABASE_NAME
         if not (create or path.is_file()):
-            raise EstampageError(f"{folder} is not a collection. `estampage add` makes one.")
-        if not (create or path.stat().st_size) and (self.folder / "originals").exists():
-            raise EstampageError(f"{path} has been emptied. Put back a copy of that file.")
+            raise EstampageError(
+                tr("{folder} is not a collection. `estampage add` makes one.", folder=folder)
+            )
+        if (self.folder / "originals").exists() and path.is_file() and not path.stat().st_size:
+            raise EstampageError(tr("{path} has been emptied. Put back a copy of that file.", path=path))
+        taken = [name for name in _OWN_FOLDERS if any(self.folder.glob(f"{name}/*"))]
+        # A collection that has lost its database may be filled again. Its originals show what it is.
+        if taken and not path.exists() and not any(self.folder.glob(f"originals/??/{'[0-9a-f]' * 64}*")):
+            raise EstampageError(
+                tr(
+                    "{folder} has a folder {name} already, which a collection would take for its own. "
+                    "Choose another.",
+                    folder=folder,
+                    name=taken[0],
+                )
+            )
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.database = Database(path)
-            migrate(self.database)
+            try:
+                migrate(self.database)
+            except BaseException:
+                self.database.close()
+                raise
             self.cache = Cache(self.folder / "cache")
         except (OSError, sqlite3.DatabaseError) as error:
-            raise EstampageError(f"Cannot open the collection {folder}: {error}") from error
-        self._action: int | None = None
+            raise EstampageError(
+                tr("Cannot open the collection {folder}: {reason}", folder=folder, reason=error)
+            ) from error
+        self.log = Log(self.database)
 
     def __enter__(self) -> Self:
         return self
@@ -50,7 +72,7 @@ class Collection:
 
     def close(self) -> None:
         self.database.close()
-        self.cache.database.close()
+        self.cache.close()
 
     def store_original(self, source: Path, name: str = "") -> str:
         """Copy a file in under its `original_name`, unless a sound copy is there, and return that name."""
@@ -68,160 +90,176 @@ class Collection:
     def original_path(self, original: str) -> Path:
         return self.folder / "originals" / original[:2] / original
 
-    def put_scans(self, scans: Iterable[Scan]) -> None:
-        """Add scans, or replace what was imported under their keys. A person's edits stay on top."""
-        with self.database.transaction():
-            for scan in scans:
-                self._write_scan(scan.key, scan.to_json())
-
     def scans(self, *, original: str | None = None, removed: bool = False) -> list[Scan]:
         """The scans in order of id: all, or those of one original. `removed` includes removed ones."""
-        condition = "1" if removed else "NOT removed"
-        return self._read(f"{condition} AND original = ?", original) if original else self._read(condition)
+        if original:
+            return self._scans("original = ?", original, removed=removed)
+        return self._scans("1", removed=removed)
+
+    def scan_keys(self) -> list[str]:
+        """The keys of the scans, in the order in which they were added."""
+        return [
+            key for (key,) in self.database.query("SELECT key FROM scans WHERE NOT removed ORDER BY position")
+        ]
 
     def imported_scans(self, original: str, page: int) -> list[Scan]:
-        """The scans of one page as they were added, without a person's edits, removed or not."""
-        rows = self.database.query(
-            """SELECT imported FROM scans WHERE original GLOB ? AND json_extract(imported, '$.page') = ?
-            ORDER BY rowid""",
+        """The scans of one page as they were first added, removed or not."""
+        keys = self.database.query(
+            "SELECT key FROM scans WHERE original GLOB ? AND json_extract(fields, '$.page') = ?",
             [original.partition(".")[0] + "*", page],
         )
-        return [Scan.from_json(text) for (text,) in rows]
+        return [Scan.from_fields(one.value) for one in self.log.about((key for (key,) in keys), [kinds.SCAN])]
 
-    def scans_by_key(self, keys: Iterable[str]) -> dict[str, Scan]:
+    def scans_by_key(self, keys: Iterable[str], *, removed: bool = False) -> dict[str, Scan]:
         """Those of the scans that are in the collection."""
-        found = self._read("NOT removed AND key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
-        return {scan.key: scan for scan in found}
+        return {scan.key: scan for scan in self._scans(f"key {AMONG}", listed(keys), removed=removed)}
 
     def scan(self, key: str) -> Scan:
         if scan := self.scans_by_key([key]).get(key):
             return scan
-        raise EstampageError(f"There is no scan {key} in {self.folder}.")
-
-    def fragments(self) -> list[Fragment]:
-        by_id = defaultdict(list)
-        for scan in self.scans():
-            by_id[scan.fragment].append(scan)
-        return [Fragment(id_, tuple(scans)) for id_, scans in by_id.items()]
+        raise EstampageError(tr("This scan is no longer in the collection."))
 
     def scans_of(self, id_: str) -> list[Scan]:
-        """The scans that carry exactly this id."""
-        return self._read("NOT removed AND fragment = ?", id_)
+        """The scans of the fragment that has exactly this id."""
+        return self._scans("fragment = ?", id_)
+
+    def scans_held_by(self, fragment_keys: Iterable[str], *, removed: bool = False) -> list[Scan]:
+        return self._scans(f"fragment_key {AMONG}", listed(fragment_keys), removed=removed)
+
+    def fragments(self, keys: Iterable[str] | None = None) -> list[Fragment]:
+        """The fragments in order of id: all, or those of some keys that are still there."""
+        where, wanted = ("1", []) if keys is None else (f"fragment_key {AMONG}", [listed(keys)])
+        rows = self.database.query(
+            f"""SELECT fragments.fields, scans.fields FROM scans CROSS JOIN fragments
+            ON fragments.key = fragment_key WHERE NOT removed AND {where} ORDER BY fragment, position""",
+            wanted,
+        )
+        scans, described = defaultdict(list), {}
+        for own, fields in rows:
+            scan = Scan.from_fields(json.loads(fields))
+            scans[scan.fragment_key].append(scan)
+            described[scan.fragment_key] = own
+        return [_fragment(scans[key], own) for key, own in described.items()]
 
     def fragment(self, name: str) -> Fragment:
-        """The fragment with this exact id, else the only one with an id or alias that reads the same."""
-        if scans := self.scans_of(name):
-            return Fragment(name, tuple(scans))
-        alike = self._read("NOT removed AND key IN (SELECT scan FROM names WHERE name = ?)", name_key(name))
-        ids = sorted({scan.fragment for scan in alike})
-        if not ids:
-            raise EstampageError(f"There is no fragment {name} in {self.folder}.")
-        if len(ids) > 1:
-            raise EstampageError(f"{name} could be {' or '.join(ids)}. Give the exact id.")
-        return self.fragment(ids[0])
+        """The fragment that a name means: an id, alias or former id in any spelling, or a scan's key.
+
+        A side may follow, as in `合5549反`. Raises `EstampageError` if none or several fit.
+        """
+        return self._look_up(name)[0]
+
+    def scans_named(self, name: str) -> tuple[Scan, ...]:
+        """Like `fragment`, but only the scans of the side that the name gives, or the scan of that key."""
+        fragment, part = self._look_up(name)
+        if scans := tuple(scan for scan in fragment.scans if not part or part in (scan.side, scan.key)):
+            return scans
+        raise EstampageError(tr("{id} has no scan of its {side}.", id=fragment.id, side=tr(SIDE_NAMES[part])))
+
+    def claims(self, name: str) -> dict[str, Rank]:
+        """The keys of the fragments that have or had this very name, the strongest claim first."""
+        rows = self.database.query(
+            "SELECT fragment, min(rank) FROM names WHERE identity = ? GROUP BY fragment ORDER BY 2",
+            [identity_key(name)],
+        )
+        return {key: Rank(rank) for key, rank in rows}
+
+    def holders(self, keys: Iterable[str]) -> dict[str, str]:
+        """For each key of a scan or a fragment that exists, the key of the fragment that now holds it."""
+        wanted = listed(keys)
+        return dict(
+            self.database.query(
+                f"""SELECT key, fragment_key FROM scans WHERE key {AMONG}
+                UNION ALL SELECT key, holder FROM fragments WHERE present AND key {AMONG}""",
+                [wanted, wanted],
+            )
+        )
+
+    def held_keys(self, fragment_keys: Iterable[str]) -> list[str]:
+        """The keys of these fragments, of those merged into them, and of all their scans, removed or not."""
+        wanted = listed(fragment_keys)
+        rows = self.database.query(
+            f"""SELECT key FROM fragments WHERE holder {AMONG}
+            UNION ALL SELECT key FROM scans WHERE fragment_key {AMONG}""",
+            [wanted, wanted],
+        )
+        return [key for (key,) in rows]
+
+    def home(self, scan_key: str) -> str:
+        """The key of the fragment that a scan was filed under or moved to, before any merge."""
+        return str(self.database.query("SELECT home FROM scans WHERE key = ?", [scan_key])[0][0])
+
+    def own_id(self, fragment_key: str) -> str:
+        """The id of a fragment, even of one that was removed or merged into another."""
+        rows = self.database.query("SELECT id FROM fragments WHERE key = ?", [fragment_key])
+        return str(rows[0][0]) if rows else ""
 
     @property
     def revision(self) -> str:
-        """A token that changes whenever a scan is added, edited or removed, or its outline or rim is."""
-        return str(self.database.query("SELECT token FROM revision")[0][0])
+        """A token that changes whenever a scan or fragment is added, edited, outlined or removed."""
+        return str(self.database.query("SELECT revision FROM state")[0][0])
 
-    @contextmanager
-    def action(self, summary: str, *, author: str = "", note: str = "", at: str = "") -> Iterator[int]:
-        """Group decisions into one logged step, and yield its id. It holds the write lock throughout."""
-        with self.database.transaction() as connection:
-            outer = self._action
-            self._action = (
-                outer
-                or connection.execute(
-                    "INSERT INTO actions (at, author, note, summary) VALUES (?, ?, ?, ?)",
-                    [at or datetime.now(UTC).isoformat(timespec="seconds"), author, note, summary],
-                ).lastrowid
-            )
-            assert self._action is not None
-            try:
-                yield self._action
-            finally:
-                self._action = outer
+    @property
+    def clock(self) -> int:
+        """Rises with every change of any kind, undoing included."""
+        return int(self.database.query("SELECT clock FROM state")[0][0])
 
-    def decide(self, kind: str, subject: str, value: Any) -> None:
-        """Log a JSON value, as part of the open action if there is one. None withdraws the decision."""
-        with self.action(f"{kind} {subject}") as action:
-            self.database.query(
-                "INSERT INTO decisions (action, kind, subject, value) VALUES (?, ?, ?, ?)",
-                [action, kind, subject, json.dumps(value, ensure_ascii=False, allow_nan=False)],
-            )
-            self._follow(kind, subject)
+    def changed_since(self, clock: int) -> set[str]:
+        """The keys of the fragments that were added, edited, merged or removed after that `clock`."""
+        return {key for (key,) in self.database.query("SELECT key FROM fragments WHERE changed > ?", [clock])}
 
-    def decision(self, kind: str, subject: str) -> Decision | None:
-        return next(iter(read_standing(self.database, kind, subject)), None)
+    def decision(self, kind: Kind[Value], subject: str) -> Decision[Value] | None:
+        return next(iter(self.log.standing(kind, subject)), None)
 
-    def decisions(self, kind: str | None = None) -> list[Decision]:
-        """The standing decisions, oldest first."""
-        return read_standing(self.database, kind, None)
+    def decisions(self, kind: Kind[Value], *, about: str | None = None) -> list[Decision[Value]]:
+        """The decisions of a kind that are in force, oldest first: all, or those about one key."""
+        return self.log.standing(kind) if about is None else self.log.about([about], [kind])
 
-    def history(self, limit: int = -1) -> list[Action]:
-        return read_actions(self.database, limit)
+    def history(self, limit: int = -1, *, before: int | None = None) -> list[Step]:
+        """The steps that people took, newest first: all, or those `before` a step's number."""
+        return self.log.steps("source != 'automatic' AND id < ?", before or 2**62, limit=limit)
 
-    def undo(self, action: int | None = None) -> Action:
-        """Take back an action: by default the newest that still stands."""
-        with self.database.transaction():
-            standing = (step for step in self.history() if not step.undone and action in (None, step.id))
-            if (step := next(standing, None)) is None:
-                raise EstampageError("There is nothing to undo.")
-            self.database.query("UPDATE actions SET undone = 1 WHERE id = ?", [step.id])
-            for row in self.database.query("SELECT kind, subject FROM decisions WHERE action = ?", [step.id]):
-                self._follow(*row)
-            return step
-
-    def rebuild_scans(self) -> int:
-        """Derive each scan afresh from what was imported and decided. Count those that differed."""
-        with self.database.transaction():
-            names = defaultdict(set)
-            for name, key in self.database.query("SELECT name, scan FROM names"):
-                names[key].add(name)
-            stale = 0
-            for key, imported, *row in self.database.query(
-                "SELECT key, imported, current, fragment, removed FROM scans"
-            ):
-                scan = self._edited(key, imported)
-                if (Scan.from_json(row[0]), *row[1:], names[key]) != (
-                    scan,
-                    scan.fragment,
-                    scan.removed,
-                    _names(scan),
-                ):
-                    self._write_scan(key, imported)
-                    stale += 1
-            return stale
-
-    def _read(self, condition: str, *parameters: str) -> list[Scan]:
+    def _scans(self, condition: str, *parameters: str, removed: bool = False) -> list[Scan]:
         rows = self.database.query(
-            f"SELECT current FROM scans WHERE {condition} ORDER BY fragment, rowid", parameters
+            f"SELECT fields FROM scans WHERE {condition} AND removed <= ? ORDER BY fragment, position",
+            [*parameters, removed],
         )
-        return [Scan.from_json(text) for (text,) in rows]
+        return [Scan.from_fields(json.loads(text)) for (text,) in rows]
 
-    def _follow(self, kind: str, subject: str) -> None:
-        if kind.startswith("scan.") or kind in ("outline", "rim"):
-            for (imported,) in self.database.query("SELECT imported FROM scans WHERE key = ?", [subject]):
-                self._write_scan(subject, imported)
+    def _look_up(self, name: str) -> tuple[Fragment, str]:
+        """A fragment, and the side or scan key by which the name picks among its scans."""
+        named = parse_name(name)
+        for spelling, side in dict.fromkeys([(name, ""), (name.strip(), ""), (named.id, named.side)]):
+            found = self.fragments(self._keys_named(spelling))
+            if len(found) > 1:
+                ids = ", ".join(one.id for one in found)
+                raise EstampageError(
+                    tr("{name} could be any of {ids}. Give the exact id.", name=name, ids=ids)
+                )
+            if found:
+                return found[0], side
+        if scan := self.scans_by_key([name]).get(name):
+            return self.fragments([scan.fragment_key])[0], name
+        if parts := self.fragments(key for part in "甲乙" for key in self._keys_named(named.id + part)):
+            ids = ", ".join(one.id for one in parts)
+            raise EstampageError(
+                tr("There is no fragment {name}, but its parts are here: {ids}.", name=name, ids=ids)
+            )
+        if self.claims(named.id):
+            raise EstampageError(tr("{name} was removed. The history can bring it back.", name=name))
+        raise EstampageError(tr("There is no fragment {name} in {folder}.", name=name, folder=self.folder))
 
-    def _edited(self, key: str, imported: str) -> Scan:
-        edits = {name: edit.value for name in EDITABLE if (edit := self.decision(f"scan.{name}", key))}
-        return Scan.from_json(imported, **edits)
-
-    def _write_scan(self, key: str, imported: str) -> None:
-        scan = self._edited(key, imported)
-        self.database.query(
-            """INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
-            SET imported = excluded.imported, current = excluded.current,
-            fragment = excluded.fragment, removed = excluded.removed""",
-            [key, scan.original, imported, scan.to_json(), scan.fragment, scan.removed],
+    def _keys_named(self, name: str) -> set[str]:
+        """The fragments that a name fits best: as their id, then as a present name, then loosely."""
+        rows = self.database.query(
+            """SELECT fragments.id != ?1, identity != ?2, rank, name != ?1, fragment FROM names
+            CROSS JOIN fragments ON key = fragment WHERE spelling = ?3 AND rank < ?4""",
+            [name, identity_key(name), name_key(name), Rank.REMOVED],
         )
-        self.database.query("DELETE FROM names WHERE scan = ?", [key])
-        for name in _names(scan):
-            self.database.query("INSERT INTO names VALUES (?, ?)", [name, key])
-        self.database.query("UPDATE revision SET token = hex(randomblob(8))")
+        return {row[-1] for row in rows if row[:-1] == min(rows)[:-1]}
 
 
-def _names(scan: Scan) -> set[str]:
-    return {name_key(name) for name in (scan.fragment, *scan.aliases)}
+def _fragment(scans: list[Scan], described: str) -> Fragment:
+    own: dict[str, Any] = {
+        name: tuple(part) if isinstance(part, list) else part for name, part in json.loads(described).items()
+    }
+    return Fragment(scans[0].fragment, tuple(scans), scans[0].fragment_key, **own)

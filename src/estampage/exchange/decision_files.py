@@ -1,22 +1,16 @@
-"""The file in which people pass their decisions to each other. What it holds is checked before it is used."""
+"""The file in which people pass their decisions to each other."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from estampage.errors import EstampageError
-from estampage.imaging.scale import DPI_RANGE
-from estampage.names import Side
+from estampage.messages import Message, tr
 
 FORMAT = "Estampage decisions"
-VERSION = 1
-
-Number = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
-Point = tuple[Number, Number]
-Line = Annotated[list[Point], Field(min_length=2)]
-Ring = Annotated[list[Point], Field(min_length=3)]
-Matrix = Annotated[list[Number], Field(min_length=6, max_length=6)]
+VERSION = 2
 
 
 class _Closed(BaseModel):
@@ -31,100 +25,66 @@ class SharedScan(_Closed):
     region_px: tuple[int, int, int, int] | None
 
 
+class SharedFragment(_Closed):
+    id: str = Field(min_length=1)
+    scans: list[str]
+    split_off: bool
+    """A person made it, by a split. Otherwise it came with its first scan."""
+
+
 class SharedDecision(_Closed):
     kind: str
     subject: str
     value: Any
+    """None where the decision was withdrawn."""
+    replaces: list[str] = []
+    """The `uid` of each earlier step that decided the same thing."""
 
 
-class SharedAction(_Closed):
+class SharedStep(_Closed):
     summary: str
     author: str
     at: str
     note: str
     decisions: list[SharedDecision]
+    uid: str = ""
+    template: str = ""
+    values: dict[str, str | int | float] = {}
+
+    @property
+    def message(self) -> Message:
+        """The summary as a template. A file is a stranger's text, so its slots may only name values."""
+        plain = re.sub(r"\{(\w+)(:,)?\}", "", self.template)
+        try:
+            if self.template and not re.search("[{}]", plain) and self.template.format(**self.values):
+                return Message(self.template, self.values)
+        except (LookupError, ValueError):
+            pass
+        return Message("{text}", {"text": self.summary})
 
 
 class DecisionFile(_Closed):
     format: str = FORMAT
     version: int = VERSION
-    actions: list[SharedAction]
+    actions: list[SharedStep]
     scans: dict[str, SharedScan]
     """The scans that the decisions name, by key."""
-
-
-class _Pair(BaseModel):
-    a: str
-    b: str
-    b_to_a: Matrix | None
-
-
-class _Join(_Pair):
-    verdict: Literal["accepted", "known", "rejected", "deferred"]
-    touching: StrictBool
-
-
-class _Duplicate(_Pair):
-    verdict: Literal["accepted", "rejected"]
-    relation: str
-
-
-class _Sign(BaseModel):
-    polygon_px: Ring
-    label: str
-    deleted: StrictBool
-    found_px: tuple[Number, Number, Number, Number] | None
-
-
-_VALUES: dict[str, Any] = {
-    "join": _Join,
-    "duplicate": _Duplicate,
-    "outline": Annotated[list[Ring], Field(min_length=1)],
-    "rim": list[Line],
-    "sign": _Sign,
-    "sign order": list[list[str]],
-    "scan.fragment": Annotated[str, Field(min_length=1)],
-    "scan.side": Side,
-    "scan.medium": Literal["rubbing", "copy", "photograph"],
-    "scan.dpi": Annotated[float, Field(strict=True, ge=DPI_RANGE[0], le=DPI_RANGE[1])],
-    "scan.dpi_source": Literal["table", "option", "tag", "page", "manifest", "person", "assumed"],
-    "scan.book": str,
-    "scan.aliases": list[str],
-    "scan.metadata": dict[str, str],
-    "scan.removed": StrictBool,
-}
-_ADAPTERS = {kind: TypeAdapter(shape) for kind, shape in _VALUES.items()}
-
-
-def family(kind: str) -> str:
-    """Each scan has its own kind for its signs."""
-    return "sign" if kind.startswith("sign.") else kind
-
-
-def is_portable(kind: str) -> bool:
-    """Other kinds, such as the choice of a sign catalogue, mean something only in their own collection."""
-    return family(kind) in _ADAPTERS
+    fragments: dict[str, SharedFragment] = {}
+    """Likewise. Another collection finds them by their scans."""
+    undone: list[str] = []
+    """The `uid` of each step that was taken back."""
 
 
 def read_decision_file(path: Path, document: dict[str, Any]) -> DecisionFile:
-    if document.get("version") != VERSION:
-        raise EstampageError(f"{path} is from a newer Estampage. Upgrade Estampage to import it.")
-    where = ""
+    """Check a document's layout. The values of its decisions are for their kinds to check."""
+    if document.get("version") not in range(1, VERSION + 1):
+        raise EstampageError(
+            tr("{path} is from a newer Estampage. Upgrade Estampage to import it.", path=path)
+        )
     try:
-        shared = DecisionFile.model_validate(document)
-        for action in shared.actions:
-            for one in action.decisions:
-                where = f"{action.summary}: {one.kind} "
-                if is_portable(one.kind):
-                    _ADAPTERS[family(one.kind)].validate_python(one.value)
+        return DecisionFile.model_validate(document)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise EstampageError(f"{path}: {where}{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    return shared
-
-
-def scan_keys(kind: str, subject: str, value: Any) -> list[str]:
-    """The scans that a decision is about."""
-    if kind in ("join", "duplicate"):
-        return [value["a"], value["b"]]
-    return [kind.removeprefix("sign.") if family(kind) == "sign" else subject]
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise EstampageError(
+            tr("{path}: the entry {where} is missing or malformed.", path=path, where=where)
+        ) from error

@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple
 
 from estampage.collection import Collection, Scan
 from estampage.duplicates.scoring import RELATIONS
-from estampage.web.shapes import posed_json, scan_json
+from estampage.web.shapes import posed_json, scan_json, step_json
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.joins.assemblies import Placement, place_pair
@@ -43,7 +43,7 @@ def verdict_card(collection: Collection, kind: str, verdict: Verdict) -> Json:
     return _pair(collection, kind, a, sign, b) | {
         "status": verdict.status,
         "pieces": [posed_json(collection, one) for one in place_pair(collection, a, b, pose)] if pose else [],
-        "decided": asdict(verdict.action),
+        "decided": step_json(verdict.step),
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, Step
 from estampage.imaging.geometry import Outline, Pose
 from estampage.web.workbench import Json
 from estampage.workflows.joins.assemblies import Placement
@@ -42,6 +42,10 @@ class PosedPiece(BaseModel):
 def scan_json(collection: Collection, scan: Scan) -> Json:
     fields = ("key", "fragment", "label", "side", "medium", "dpi", "dpi_source", "unscaled", "file_name")
     return {name: getattr(scan, name) for name in fields} | {"version": picture_version(collection, scan)}
+
+
+def step_json(step: Step) -> Json:
+    return {name: getattr(step, name) for name in ("id", "at", "author", "note", "summary", "undone")}
 
 
 def posed_json(collection: Collection, piece: Placement) -> Json:

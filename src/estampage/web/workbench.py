@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 
 from estampage.collection import Collection
-from estampage.errors import EstampageError
 from estampage.web.jobs import Jobs
 from estampage.web.uploads import Uploads
 from estampage.workflows.scans.browsing import FragmentIndex
@@ -40,21 +39,11 @@ class Workbench:
     def step(self) -> Iterator[Json]:
         """Yield an answer that comes to name the logged action, so that a tab undoes its own and no other."""
         answer: Json = {}
-        with self.collection.database.transaction():
+        with self.collection.gate():
             before = self.collection.history(1)
             yield answer
             if (after := self.collection.history(1)) != before:
                 answer |= {"action": after[0].id, "summary": after[0].summary}
-
-    def version(self, kind: str, subject: str) -> int:
-        """Names the standing decision, for `check_version`."""
-        decision = self.collection.decision(kind, subject)
-        return decision.action.id if decision else 0
-
-    def check_version(self, kind: str, subject: str, seen: int) -> None:
-        """Within a `step`: refuse to replace a whole decision that the page has not seen."""
-        if self.version(kind, subject) != seen:
-            raise EstampageError("This was changed elsewhere meanwhile. Here is how it now stands.")
 
 
 async def _workbench(request: Request) -> Workbench:

@@ -2,19 +2,19 @@
 
 from typing import Literal
 
-from estampage.collection import Collection, Scan, pair_subject
+from estampage.collection import Collection, Scan
+from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, read_verdicts
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.duplicates.candidates import KIND, DuplicateCandidate, stored_duplicates
+from estampage.messages import tr
+from estampage.workflows.duplicates.candidates import DuplicateCandidate, stored_duplicates
 from estampage.workflows.duplicates.links import decide_duplicate
 from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
 from estampage.workflows.joins.results import Join
 from estampage.workflows.joins.search import stored_joins
-from estampage.workflows.joins.verdicts import JoinRecord, read_verdicts
 
 QUEUE_LENGTH = 100
 DOUBTFUL_DUPLICATES = 20
-DEFERRED_DUPLICATE = "duplicate deferred"
 
 Ruling = Literal["accepted", "rejected", "deferred", ""]
 """The empty ruling retracts."""
@@ -43,10 +43,7 @@ def deferred_candidates(collection: Collection) -> list[Join | DuplicateCandidat
 
 
 def duplicate_status(collection: Collection, a: Scan, b: Scan) -> str:
-    subject = pair_subject(a.key, b.key)
-    if decided := collection.decision(KIND, subject):
-        return str(decided.value["verdict"])
-    return "deferred" if collection.decision(DEFERRED_DUPLICATE, subject) else ""
+    return JoinRecord(collection, [a.fragment_key]).duplicate_status(a.fragment, b.fragment)
 
 
 def rule_on_join(
@@ -61,12 +58,14 @@ def rule_on_join(
     note: str = "",
 ) -> None:
     """`seen` is the status that the person was shown. A verdict made elsewhere since is never overwritten."""
-    with collection.database.transaction():
-        _check_unchanged(a, b, seen, JoinRecord(collection).status(a.fragment, b.fragment))
+    with collection.gate():
+        _check_unchanged(a, b, seen, JoinRecord(collection, [a.fragment_key]).status(a.fragment, b.fragment))
         if ruling == "accepted":
             accept_join(collection, a, b, b_to_a, author=author, note=note)
-        elif ruling:
-            (reject_join if ruling == "rejected" else defer_join)(collection, a, b, author=author, note=note)
+        elif ruling == "rejected":
+            reject_join(collection, a, b, author=author, note=note)
+        elif ruling == "deferred":
+            defer_join(collection, a, b, b_to_a, author=author, note=note)
         else:
             retract_join(collection, a.fragment, b.fragment, author=author, note=note)
 
@@ -75,27 +74,28 @@ def rule_on_duplicate(
     collection: Collection, a: Scan, b: Scan, ruling: Ruling, *, seen: str, author: str = "", note: str = ""
 ) -> None:
     """Like `rule_on_join`."""
-    with collection.database.transaction():
+    with collection.gate():
         _check_unchanged(a, b, seen, duplicate_status(collection, a, b))
-        if ruling == "deferred":
-            with collection.action(f"Defer {a.fragment}={b.fragment}", author=author, note=note):
-                collection.decide(DEFERRED_DUPLICATE, pair_subject(a.key, b.key), True)
-        else:
-            decide_duplicate(collection, a.key, b.key, ruling or None, author=author, note=note)
+        decide_duplicate(collection, a.key, b.key, ruling or None, author=author, note=note)
 
 
 def _check_unchanged(a: Scan, b: Scan, seen: str, status: str) -> None:
     if status != seen:
-        pair = f"{a.fragment} · {b.fragment}"
-        raise EstampageError(f"{pair} was decided elsewhere meanwhile: it is now {status or 'undecided'}.")
+        raise EstampageError(
+            tr(
+                "{a} · {b} was decided elsewhere meanwhile: it is now {status}.",
+                a=a.fragment,
+                b=b.fragment,
+                status=tr(STATUS_NAMES[status]),
+            )
+        )
 
 
 def _duplicates(collection: Collection, *, deferred: bool) -> list[DuplicateCandidate]:
-    aside = {one.subject for one in collection.decisions(DEFERRED_DUPLICATE)}
-    settled = len(aside) + len(collection.decisions(KIND))
-    limit = -1 if deferred and aside else settled + QUEUE_LENGTH + DOUBTFUL_DUPLICATES
+    record = JoinRecord(collection)
+    limit = -1 if deferred else len(record.duplicates) + QUEUE_LENGTH + DOUBTFUL_DUPLICATES
     return [
         one
         for one in stored_duplicates(collection, limit=limit)
-        if not one.verdict and (pair_subject(one.a.key, one.b.key) in aside) == deferred
+        if record.duplicate_status(one.a.fragment, one.b.fragment) == ("deferred" if deferred else "")
     ]

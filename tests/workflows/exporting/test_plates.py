@@ -14,6 +14,7 @@ from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
 from estampage.workflows.exporting.plates import export_plate
 from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.scans.edits import describe_scans
 
 
 def text_of(path):
@@ -38,16 +39,14 @@ def test_a_plate_is_lettered_and_captioned_in_an_embedded_font(joined, tmp_path)
 
 
 def test_a_known_scale_needs_no_warning_and_photographs_get_no_bar(joined, tmp_path):
-    def text_with(field, value):
-        with joined.action("Edit"):
-            for scan in joined.scans():
-                joined.decide(field, scan.key, value)
+    def text_with(**fields):
+        describe_scans(joined, joined.scans(), **fields)
         export_plate(joined, ["合2235"], tmp_path / "plate.pdf")
         joined.undo()
         return " ".join(text_of(tmp_path / "plate.pdf"))
 
-    assert "assumed" not in text_with("scan.dpi_source", "person")
-    photographs = text_with("scan.medium", "photograph")
+    assert "assumed" not in text_with(dpi=300)
+    photographs = text_with(medium="photograph")
     assert "Not to scale" in photographs and "5 cm" not in photographs
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from estampage.collection import pair_subject
 from estampage.exchange.tables import read_table
 from estampage.workflows.exporting.tables import export_duplicates, export_joins, export_transcriptions
 from estampage.workflows.joins.decisions import reject_join
@@ -21,10 +20,9 @@ def test_joins_stand_by_group_with_who_decided(joined, tmp_path, name):
     ]
 
 
-def test_duplicates_are_written_with_their_relation(joined, tmp_path):
+def test_duplicates_are_written_with_their_relation(link, joined, tmp_path):
     a, b = joined.scans_of("007")[0].key, joined.scans_of("乙補3283")[0].key
-    value = {"verdict": "accepted", "a": a, "b": b, "relation": "contained", "b_to_a": None}
-    joined.decide("duplicate", pair_subject(a, b), value)
+    link(joined, a, b, relation="contained")
     export_duplicates(joined, tmp_path / "out.xlsx")
     assert cells(tmp_path / "out.xlsx", "duplicate", "a") == [("007<乙補3283", "007")]
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.imaging.geometry import Pose
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.importing.files import import_files
@@ -38,16 +38,17 @@ def share(joined, colleague, **options):
 
 
 def standing(collection):
-    return [(one.kind, one.subject, one.value, replace(one.action, id=0)) for one in collection.decisions()]
+    shared = collection.log.latest(kind for kind in kinds.BY_NAME.values() if kind.shared)
+    return [(one.kind, one.subject, one.value, replace(one.step, id=0, source="")) for one in shared]
 
 
-def test_every_decision_arrives_once_with_its_author(joined, colleague):
+def test_every_decision_arrives_once_with_its_author(amend, joined, colleague):
     a, b, c = pieces(joined)
     reject_join(joined, b, c, author="second")
     correct_outlines(joined, c, [RING])
     mark_rim(joined, a, [RING[:2]])
     add_block(joined, c, [RING, RING[:3]])
-    joined.decide("scan.aliases", b.key, ["丙1"])
+    amend(joined, b.key, aliases=["丙1"])
     assert share(joined, colleague).added == 8
     assert standing(colleague) == standing(joined)
     again = share(joined, colleague)
@@ -57,14 +58,14 @@ def test_every_decision_arrives_once_with_its_author(joined, colleague):
 def test_one_author_s_decisions_can_be_picked(joined, colleague):
     reject_join(joined, *pieces(joined)[1:], author="second")
     share(joined, colleague, author="second")
-    assert [one.value["verdict"] for one in colleague.decisions()] == ["rejected"]
+    assert [one.value["verdict"] for one in colleague.decisions(kinds.JOIN)] == ["rejected"]
 
 
 @pytest.mark.parametrize(
     ("decide", "conflict"),
     [
-        (lambda theirs, a, b, c: reject_join(theirs, a, b), "here that join is rejected"),
-        (lambda theirs, a, b, c: reject_join(theirs, theirs.scans_of("合集2235")[0], b), "is rejected"),
+        (lambda theirs, a, b, c: reject_join(theirs, a, b), "join: rejected here, accepted there"),
+        (lambda theirs, a, b, c: reject_join(theirs, theirs.scans_of("合集2235")[0], b), "rejected here"),
         (lambda theirs, a, b, c: accept_join(theirs, a, b, Pose(0, -30, 0)), "another pose"),
         (lambda theirs, a, b, c: accept_join(theirs, a, c, Pose(0, 22, 0)), "would lie over"),
         (lambda theirs, a, b, c: accept_join(theirs, b, a, Pose(0, -22.5, 0)), None),
@@ -78,14 +79,14 @@ def test_a_join_never_overrides_the_collection_s_own(joined, colleague, decide, 
     assert [conflict in line for line in imported.conflicts] == ([True] if conflict else [])
 
 
-def test_other_conflicts_are_listed_and_the_rest_goes_in(joined, colleague):
+def test_other_conflicts_are_listed_and_the_rest_goes_in(amend, joined, colleague):
     for collection, label in [(joined, "貞"), (colleague, "鼎")]:
         add_sign(collection, pieces(collection)[2], RING, label=label)
-        collection.decide("scan.book", pieces(collection)[2].key, label)
+        amend(collection, pieces(collection)[2].key, book=label)
     imported = share(joined, colleague)
-    assert [line.rpartition(": ")[2] for line in imported.conflicts] == [
-        "here that sign is 鼎",
-        'here book is "鼎"',
+    assert [line.partition(": ")[2] for line in imported.conflicts] == [
+        "R007, sign: 鼎 here, 貞 there",
+        "R007, book: 鼎 here, 貞 there",
     ]
     assert imported.added == 1
 
@@ -94,19 +95,25 @@ def test_decisions_about_other_scans_are_left_out(joined, tmp_path):
     with Collection(tmp_path / "colleague", create=True) as colleague:
         add(colleague, tmp_path / "scans" / "合集2235正.png")
         assert share(joined, colleague).left_out == ["decisions about 乙補3283, whose scan is not here"]
-        assert not colleague.history()
+        assert len(colleague.history()) == 1
 
 
-def test_a_piece_that_was_cut_a_little_differently_is_found(joined, colleague):
+def test_a_piece_that_was_cut_a_little_differently_is_found(amend, joined, colleague):
     for collection, key, right in [(joined, "mine", 400), (colleague, "theirs", 403)]:
         collection.put_scans([replace(pieces(collection)[2], key=key, region_px=(0, 0, right, 450))])
-    joined.decide("scan.fragment", "mine", "合1")
+    amend(joined, "mine", fragment="合1")
     share(joined, colleague)
     assert colleague.fragment("合1").scans[0].key == "theirs"
 
 
 @pytest.mark.parametrize(
-    ("kind", "value"), [("scan.dpi", 0), ("scan.dpi", "300"), ("outline", [[1, 2]]), ("join", {"a": "x"})]
+    ("kind", "value"),
+    [
+        ("scan.scale", {"dpi": 0, "source": "table"}),
+        ("scan.scale", {"dpi": "300", "source": "table"}),
+        ("outline", [[1, 2]]),
+        ("join", {"a": "x"}),
+    ],
 )
 def test_a_file_with_a_bad_value_changes_nothing(joined, colleague, kind, value):
     path = joined.folder / "mine.json"
@@ -117,5 +124,5 @@ def test_a_file_with_a_bad_value_changes_nothing(joined, colleague, kind, value)
     )
     path.write_text(json.dumps(document))
     (failure,) = import_files(colleague, [path]).failures
-    assert kind in failure
-    assert not colleague.history()
+    assert "not a valid value" in failure
+    assert len(colleague.history()) == 1

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from estampage.messages import Message
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.importing.files import import_files
 from estampage.workflows.signs.edits import add_sign
@@ -18,7 +19,7 @@ def signs(collection):
 
 
 def draw(collection):
-    with collection.action("Draw"):
+    with collection.step(Message("Draw")):
         add_sign(collection, collection.scans_of("007")[0], BOX, label="貞")
         add_sign(collection, collection.scans_of("007")[0], TRIANGLE)
 

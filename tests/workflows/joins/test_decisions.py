@@ -73,14 +73,14 @@ def test_a_join_that_contradicts_its_group_is_refused_with_the_reason(searched, 
     accept_join(searched, a, c, true_pose(trio[0], trio[2]))
     with pytest.raises(EstampageError, match=r"already hold .* 15 mm"):
         accept_join(searched, b, c, Pose(0, 15, 0) @ true_pose(trio[1], trio[2]))
-    assert len(searched.history()) == 2
+    assert len(searched.history()) == 3
 
 
-def test_a_rejected_pair_stays_rejected_through_renaming_and_a_new_search(searched, trio):
+def test_a_rejected_pair_stays_rejected_through_renaming_and_a_new_search(amend, searched, trio):
     a, b, _ = trio
     estampage.reject(searched, b, a)
     assert frozenset((a, b)) not in map(pair, estampage.stored_joins(searched).best())
-    searched.decide("scan.fragment", scan(searched, a).key, "renamed")
+    amend(searched, scan(searched, a).key, fragment="renamed")
     assert frozenset(("renamed", b)) not in proposed(searched)
     estampage.retract_join(searched, "renamed", b)
     assert frozenset(("renamed", b)) in proposed(searched)
@@ -92,11 +92,11 @@ def test_a_distant_join_groups_without_a_pose(searched, trio):
     assert assemblies(searched) == []
 
 
-def test_known_joins_are_marked_and_unknown_ids_listed(searched, trio, tmp_path):
+def test_known_joins_are_marked_and_unknown_ids_listed(amend, searched, trio, tmp_path):
     a, b, c = trio
-    searched.decide("scan.fragment", scan(searched, a).key, "合集 05549")
-    searched.decide("scan.aliases", scan(searched, b).key, ["乙8079"])
-    searched.decide("scan.fragment", scan(searched, c).key, "合補7")
+    amend(searched, scan(searched, a).key, fragment="合集 05549")
+    amend(searched, scan(searched, b).key, aliases=["乙8079"])
+    amend(searched, scan(searched, c).key, fragment="合補7")
     (tmp_path / "known.txt").write_text(
         "已知綴合\n\n1. 合5549正＋乙編 08079 + b007\n合集1+合集5549\n", encoding="gb18030"
     )

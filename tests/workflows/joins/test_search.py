@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import estampage
-from estampage.collection import pair_subject
 from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
@@ -87,14 +86,14 @@ def test_a_stopped_search_resumes_with_the_same_result(searched, monkeypatch):
 
 
 @pytest.mark.parametrize(("sides", "proposed"), [(("obverse", "reverse"), False), (("reverse", ""), True)])
-def test_an_obverse_never_meets_a_reverse(searched, top, sides, proposed):
+def test_an_obverse_never_meets_a_reverse(amend, searched, top, sides, proposed):
     for scan, side in zip((top.a, top.b), sides, strict=True):
-        searched.decide("scan.side", scan.key, side)
+        amend(searched, scan.key, side=side)
     assert (pair(top) in pairs(find_joins(searched))) == proposed
 
 
-def test_a_fragment_never_meets_itself(searched, top):
-    searched.decide("scan.fragment", top.b.key, top.a.fragment)
+def test_a_fragment_never_meets_itself(amend, searched, top):
+    amend(searched, top.b.key, fragment=top.a.fragment)
     assert all(len(one) == 2 for one in pairs(find_joins(searched)))
 
 
@@ -105,10 +104,10 @@ def test_a_photograph_without_a_scale_stays_in_its_batch(searched, top):
     assert not any(top.a.fragment in one for one in pairs(results))
 
 
-def test_metadata_limits_and_conflicts_but_a_missing_value_excludes_nothing(searched, top):
-    searched.decide("scan.metadata", top.a.key, {"material": "plastron"})
+def test_metadata_limits_and_conflicts_but_a_missing_value_excludes_nothing(amend, searched, top):
+    amend(searched, top.a.key, metadata={"material": "plastron"})
     assert pair(top) in pairs(find_joins(searched, material="龜甲"))
-    searched.decide("scan.metadata", top.b.key, {"材質": "肩胛骨"})
+    amend(searched, top.b.key, metadata={"材質": "肩胛骨"})
     assert pair(top) not in pairs(find_joins(searched, material="shell"))
     disputed = find_joins(searched).between(top.a.fragment, top.b.fragment)
     assert disputed.conflicts == (("material", "shell", "bone"),)
@@ -130,11 +129,10 @@ def test_a_chosen_edge_finds_its_partner(searched, top, step, is_right):
     assert is_right(best)
 
 
-def test_duplicates_are_no_join_and_share_their_joins(searched, top, simulated, tmp_path):
+def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simulated, tmp_path):
     shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "again.png")
     (copy,) = estampage.add(searched, [tmp_path / "again.png"], dpi=200).added
-    verdict = {"verdict": "accepted", "a": top.a.key, "b": copy.key, "relation": "same", "b_to_a": None}
-    searched.decide("duplicate", pair_subject(top.a.key, copy.key), verdict)
+    link(searched, top.a.key, copy.key, relation="same")
     find_joins(searched).write_table(tmp_path / "joins.csv")
     listed = {(row["a"], row["b"]): row.number("probability") for row in read_table(tmp_path / "joins.csv")}
     assert ("again", top.a.fragment) not in listed
@@ -157,8 +155,8 @@ def test_a_piece_laid_nearby_snaps_into_place(searched, top, is_right):
     assert snap(searched, top.a, top.b, Pose(0, 500, 0)) is None
 
 
-def test_the_report_is_self_contained_and_keeps_ids_as_text(searched, top, tmp_path):
-    searched.decide("scan.fragment", top.a.key, "<script>合集007")
+def test_the_report_is_self_contained_and_keeps_ids_as_text(amend, searched, top, tmp_path):
+    amend(searched, top.a.key, fragment="<script>合集007")
     find_joins(searched).write_report(tmp_path / "joins.html", count=12)
     page = (tmp_path / "joins.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;合集007" in page

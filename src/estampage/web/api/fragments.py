@@ -11,7 +11,7 @@ from estampage.progress import Progress, silent
 from estampage.web.shapes import Name, Number, Point, scan_json
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.scans import edits as scan_edits
-from estampage.workflows.scans import listing
+from estampage.workflows.scans import removing
 from estampage.workflows.scans.browsing import Doubt, scan_book
 
 router = APIRouter()
@@ -98,7 +98,7 @@ def merge(bench: Bench, asked: Names) -> Json:
 @router.post("/fragments/remove")
 def remove(bench: Bench, asked: Names) -> Json:
     with bench.step() as answer:
-        listing.remove(bench.collection, asked.names, author=bench.author)
+        removing.remove(bench.collection, asked.names, author=bench.author)
     return answer
 
 
@@ -138,17 +138,14 @@ def describe(bench: Bench, asked: Description) -> Json:
     fields: Json = {"side": asked.side, "medium": asked.medium, "dpi": dpi, "author": bench.author}
 
     def work(progress: Progress) -> Json:
-        scans = _chosen(bench, asked)
+        scans = list(bench.collection.scans_by_key(asked.scans).values())
+        book = _scans_of_book(bench, asked.book) if asked.book else []
         with bench.step() as answer:
-            scan_edits.describe_scans(bench.collection, scans, progress=progress, **fields)
+            scan_edits.describe_scans(bench.collection, scans, rest_of_book=book, progress=progress, **fields)
         return answer
 
     return bench.jobs.start("Changing scans", work) if asked.book else work(silent)
 
 
-def _chosen(bench: Workbench, asked: Description) -> list[Scan]:
-    chosen = bench.collection.scans_by_key(asked.scans)
-    if asked.book:
-        listed = (scan for fragment in bench.index.find(book=asked.book) for scan in fragment.scans)
-        chosen |= {scan.key: scan for scan in listed if scan_book(scan) == asked.book}
-    return list(chosen.values())
+def _scans_of_book(bench: Workbench, book: str) -> list[Scan]:
+    return [scan for one in bench.index.find(book=book) for scan in one.scans if scan_book(scan) == book]

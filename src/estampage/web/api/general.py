@@ -1,14 +1,13 @@
 """What every view needs: its words, the jobs and the log."""
 
 import json
-from dataclasses import asdict
 from importlib.resources import files
 from typing import Literal
 
 from fastapi import APIRouter
 
+from estampage.web.shapes import step_json
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.light_table.tables import deliberate_steps
 
 HISTORY_LENGTH = 100
 POLL_S = 0.3
@@ -48,9 +47,9 @@ def cancel_job(bench: Bench, id_: str) -> None:
 
 @router.get("/history")
 def history(bench: Bench) -> list[Json]:
-    return [asdict(step) for step in deliberate_steps(bench.collection)[:HISTORY_LENGTH]]
+    return [step_json(step) for step in bench.collection.history(HISTORY_LENGTH)]
 
 
 @router.delete("/history/{action}")
 def undo(bench: Bench, action: int) -> Json:
-    return asdict(bench.collection.undo(action))
+    return step_json(bench.collection.undo(action, author=bench.author))

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
 from estampage.progress import Progress
@@ -115,12 +115,12 @@ def rule(bench: Bench, asked: Verdict) -> Json:
 
 def _decided(collection: Collection) -> list[Json]:
     verdicts = [
-        (kind, one)
-        for kind in ("join", "duplicate")
+        (kind.name, one)
+        for kind in (kinds.JOIN, kinds.DUPLICATE)
         for one in read_verdicts(collection, kind)
         if one.status in ("accepted", "rejected") and len(one.pair) == 2
     ]
-    verdicts.sort(key=lambda one: -one[1].action.id)
+    verdicts.sort(key=lambda one: -one[1].step.id)
     return [verdict_card(collection, *one) for one in verdicts[: 5 * review.QUEUE_LENGTH]]
 
 

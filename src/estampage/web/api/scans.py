@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from estampage.collection import kinds
 from estampage.imaging.geometry import Pose
 from estampage.web.shapes import Count, Line, picture, posed_json, scan_json, shape_json
 from estampage.web.workbench import Bench, Json
@@ -20,8 +21,8 @@ router = APIRouter(prefix="/scans/{key}")
 def details(bench: Bench, key: str) -> Json:
     collection, scan = bench.collection, bench.collection.scan(key)
     # Read first: a version that lags behind what is shown can only cause a needless refusal.
-    versions = {kind: bench.version(kind, key) for kind in ("outline", "rim")}
-    fragment, standing = collection.fragment(scan.fragment), JoinRecord(collection)
+    versions = {kind.name: collection.version(kind, key) for kind in (kinds.OUTLINE, kinds.RIM)}
+    fragment, standing = collection.fragment(scan.fragment), JoinRecord(collection, [scan.fragment_key])
     outlined = outlines.scan_outlines(collection, scan)
     group = next((ids for ids in standing.groups() if fragment.id in ids), [])
 
@@ -59,7 +60,7 @@ def page(bench: Bench, key: str) -> Response:
 def group(bench: Bench, key: str) -> list[Json]:
     """The scan's pieces, and those that accepted joins hold to it, in the scan's own frame."""
     collection, scan = bench.collection, bench.collection.scan(key)
-    for layout in assemblies(collection):
+    for layout in assemblies(collection, [scan.fragment_key]):
         if own := next((one for one in layout if one.scan.key == key), None):
             moved = (Placement(one.scan, one.outline, own.pose.inverse() @ one.pose) for one in layout)
             return [posed_json(collection, one) for one in moved]
@@ -96,7 +97,7 @@ class Lines(BaseModel):
 @router.put("/outline")
 def correct_outline(bench: Bench, key: str, asked: Lines) -> Json:
     with bench.step() as answer:
-        bench.check_version("outline", key, asked.version)
+        bench.collection.require_version(kinds.OUTLINE, key, asked.version)
         outlines.correct_outlines(
             bench.collection, bench.collection.scan(key), asked.lines_px, author=bench.author
         )
@@ -106,7 +107,7 @@ def correct_outline(bench: Bench, key: str, asked: Lines) -> Json:
 @router.put("/rim")
 def mark_rim(bench: Bench, key: str, asked: Lines) -> Json:
     with bench.step() as answer:
-        bench.check_version("rim", key, asked.version)
+        bench.collection.require_version(kinds.RIM, key, asked.version)
         outlines.mark_rim(
             bench.collection, bench.collection.scan(key), asked.lines_px or [], author=bench.author
         )

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from PIL import Image
 from pydantic import BaseModel
 
+from estampage.collection import kinds
 from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri
 from estampage.exchange.sign_drawings import FONT_SUFFIXES
@@ -31,7 +32,10 @@ router = APIRouter()
 @router.get("/scans/{key}/signs")
 def scan_signs(bench: Bench, key: str) -> Json:
     collection, scan = bench.collection, bench.collection.scan(key)
-    order_version, settings = bench.version(signs.ORDER, key), sign_catalogue.reading_settings(collection)
+    order_version, settings = (
+        collection.version(kinds.SIGN_ORDER, key),
+        sign_catalogue.reading_settings(collection),
+    )
     found = signs.scan_signs(collection, scan)
     return {
         "scan": scan_json(collection, scan) | {"box_px": page_box_px(collection, scan)},
@@ -116,7 +120,7 @@ class Ordering(BaseModel):
 @router.put("/scans/{key}/order")
 def reorder(bench: Bench, key: str, asked: Ordering) -> Json:
     with bench.step() as answer:
-        bench.check_version(signs.ORDER, key, asked.version)
+        bench.collection.require_version(kinds.SIGN_ORDER, key, asked.version)
         sign_edits.reorder_signs(
             bench.collection, bench.collection.scan(key), asked.lines, author=bench.author
         )

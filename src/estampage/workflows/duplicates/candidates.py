@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from estampage.collection import Collection, Scan, pair_subject
+from estampage.collection import Collection, Scan, kinds, pair_subject
 from estampage.collection.database import Database
+from estampage.collection.verdicts import read_verdicts
 from estampage.duplicates.scoring import VERIFIED_SCORE, Match
 
 KIND = "duplicate"
@@ -64,8 +65,14 @@ class DuplicateCandidate:
 
 
 def verdicts(collection: Collection) -> dict[str, str]:
-    """`accepted` or `rejected`, by the subject of each decided pair."""
-    return {made.subject: made.value["verdict"] for made in collection.decisions(KIND)}
+    """`accepted` or `rejected`, by the subject of each decided pair of scans."""
+    return {
+        pair_subject(a.key, b.key): one.status
+        for one in read_verdicts(collection, kinds.DUPLICATE)
+        for a in collection.scans_of(one.a.fragment)
+        for b in collection.scans_of(one.b.fragment)
+        if one.status != "deferred"
+    }
 
 
 def stored_duplicates(

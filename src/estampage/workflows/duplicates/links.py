@@ -6,17 +6,24 @@ from itertools import combinations, product
 
 import numpy as np
 
-from estampage.collection import Collection, Scan, pair_subject
+from estampage.collection import Change, Collection, Scan, kinds, pair_subject
+from estampage.collection.verdicts import decisions_between, read_verdicts
 from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import PLAUSIBLE_SCORE
 from estampage.duplicates.search import examine_alone
 from estampage.duplicates.witness import lie_side_by_side
 from estampage.errors import EstampageError
-from estampage.workflows.duplicates.candidates import KIND, DuplicateCandidate, stored_duplicates
+from estampage.messages import Message, tr, tr_later
+from estampage.workflows.duplicates.candidates import DuplicateCandidate, stored_duplicates
 from estampage.workflows.duplicates.features import DescribedScans
 from estampage.workflows.scans.outlines import scan_outlines
 
-VERDICTS = {"accepted": "Confirm", "rejected": "Reject", None: "Retract the verdict on"}
+SUMMARIES = {
+    "accepted": tr_later("Confirm {a} and {b} as duplicates"),
+    "rejected": tr_later("Reject {a} and {b} as duplicates"),
+    "deferred": tr_later("Defer {a} and {b} as duplicates"),
+    None: tr_later("Retract the verdict on {a} and {b} as duplicates"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,18 +49,44 @@ def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidat
 
 
 def decide_duplicate(
-    collection: Collection, key_a: str, key_b: str, verdict: str | None, *, author: str = "", note: str = ""
+    collection: Collection, a: str, b: str, verdict: str | None, *, author: str = "", note: str = ""
 ) -> DuplicateCandidate:
-    """Log `accepted` or `rejected` for two scans, or withdraw the verdict with None."""
-    return _decide(collection, [(collection.scan(key_a), collection.scan(key_b))], verdict, author, note)
+    """Log `accepted`, `rejected` or `deferred` for two fragments as duplicates, or withdraw that with None.
 
-
-def decide_fragments(
-    collection: Collection, name_a: str, name_b: str, verdict: str | None, *, author: str = "", note: str = ""
-) -> DuplicateCandidate:
-    """The same for two fragments. Accepting links their best pair of scans; the rest holds for every pair."""
-    pairs = product(collection.fragment(name_a).scans, collection.fragment(name_b).scans)
-    return _decide(collection, list(pairs), verdict, author, note)
+    `a` and `b` are any names, or scans' keys. Accepting keeps the pose of the named scans that agree best.
+    """
+    if verdict not in SUMMARIES:
+        raise EstampageError(
+            tr("A verdict is accepted, rejected or deferred, not {verdict}.", verdict=verdict)
+        )
+    pairs = list(product(collection.scans_named(a), collection.scans_named(b)))
+    first, second = pairs[0]
+    if first.fragment_key == second.fragment_key:
+        raise EstampageError(tr("{id} cannot be a duplicate of itself.", id=first.fragment))
+    best = DuplicateCandidate(first, second, -np.inf)
+    if verdict == "accepted":
+        best = max((compare_scans(collection, *pair) for pair in pairs), key=lambda one: one.score)
+    # A pose that the pictures do not bear out is worse than none.
+    posed = best.finding if best.score > PLAUSIBLE_SCORE else None
+    ends = (best.a.key, best.b.key) if posed else (first.fragment_key, second.fragment_key)
+    ids = {"a": first.fragment, "b": second.fragment}
+    with collection.step(Message(SUMMARIES[verdict], dict(ids)), author=author, note=note):
+        earlier = decisions_between(collection, kinds.DUPLICATE, first.fragment_key, second.fragment_key)
+        if not (verdict or earlier):
+            raise EstampageError(tr("Nothing has been decided about {a} and {b} as duplicates.", **ids))
+        if verdict == "deferred" and any(one.value["verdict"] != "deferred" for one in earlier):
+            raise EstampageError(tr("{a} and {b} are already decided as duplicates.", **ids))
+        changes = {one.subject: Change(kinds.DUPLICATE, one.subject, None) for one in earlier}
+        if verdict:
+            pose = (
+                {"relation": posed.overlap, "b_to_a": best.b_to_a}
+                if posed
+                else {"relation": "", "b_to_a": None}
+            )
+            value = {"verdict": verdict, "a": ends[0], "b": ends[1], **pose}
+            changes[pair_subject(*ends)] = Change(kinds.DUPLICATE, pair_subject(*ends), value)
+        collection.apply(changes.values())
+    return DuplicateCandidate(best.a, best.b, best.score, posed, verdict or "")
 
 
 def side_by_side(collection: Collection) -> list[SideBySide]:
@@ -64,11 +97,12 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
     poses = {
         pair_subject(one.a.key, one.b.key): (one.a.key, one.b.key, one.b_to_a)
         for one in stored_duplicates(collection, verified=True, limit=-1)
+        if one.verdict != "rejected"
     }
-    for made in collection.decisions(KIND):
-        poses.pop(made.subject, None)
-        if made.value["verdict"] == "accepted" and made.value["b_to_a"]:
-            poses[made.subject] = made.value["a"], made.value["b"], made.value["b_to_a"]
+    decided = read_verdicts(collection, kinds.DUPLICATE)
+    for one in decided:
+        if one.status == "accepted" and one.b_to_a_px:
+            poses[one.subject] = one.a.key, one.b.key, one.b_to_a_px
     scans = collection.scans_by_key({key for a, b, _ in poses.values() for key in (a, b)})
     inside: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for a, b, numbers in poses.values():
@@ -93,36 +127,3 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
 def _rings_mm(collection: Collection, scan: Scan, to_witness: np.ndarray, witness: Scan) -> list[np.ndarray]:
     rings_px = (outline.points_mm / scan.mm_per_px for outline in scan_outlines(collection, scan).outlines)
     return [(ring @ to_witness[:2, :2].T + to_witness[:2, 2]) * witness.mm_per_px for ring in rings_px]
-
-
-def _decide(
-    collection: Collection, pairs: list[tuple[Scan, Scan]], verdict: str | None, author: str, note: str
-) -> DuplicateCandidate:
-    names = " and ".join(scan.fragment for scan in pairs[0])
-    if verdict not in VERDICTS:
-        raise EstampageError(f"A verdict is accepted or rejected, not {verdict}.")
-    if pairs[0][0].fragment == pairs[0][1].fragment:
-        raise EstampageError(f"{pairs[0][0].fragment} cannot be a duplicate of itself.")
-    if verdict is None and not any(collection.decision(KIND, pair_subject(a.key, b.key)) for a, b in pairs):
-        raise EstampageError(f"Nothing has been decided about {names} as duplicates.")
-    candidates = sorted((compare_scans(collection, a, b) for a, b in pairs), key=lambda one: -one.score)
-    with collection.action(f"{VERDICTS[verdict]} {names} as duplicates", author=author, note=note):
-        if verdict == "accepted":
-            _refuse_if_joined(collection, pairs[0])
-        for one in candidates[:1] if verdict == "accepted" else candidates:
-            # A pose that the pictures do not bear out is worse than none.
-            posed = one.finding if one.score > PLAUSIBLE_SCORE else None
-            value = {"verdict": verdict, "a": one.a.key, "b": one.b.key}
-            pose = {"relation": posed.overlap if posed else "", "b_to_a": posed and one.b_to_a}
-            collection.decide(KIND, pair_subject(one.a.key, one.b.key), verdict and value | pose)
-    best = candidates[0]
-    return DuplicateCandidate(
-        best.a, best.b, best.score, best.finding if best.score > PLAUSIBLE_SCORE else None, verdict or ""
-    )
-
-
-def _refuse_if_joined(collection: Collection, pair: tuple[Scan, Scan]) -> None:
-    for a, b in product(*(collection.fragment(scan.fragment).scans for scan in pair)):
-        joined = collection.decision("join", pair_subject(a.key, b.key))
-        if joined and joined.value["verdict"] == "accepted":
-            raise EstampageError(f"{a.fragment} and {b.fragment} are an accepted join. Retract that first.")

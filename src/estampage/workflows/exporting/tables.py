@@ -3,14 +3,13 @@
 import json
 from pathlib import Path
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.exchange.tables import write_table
 from estampage.workflows.joins.verdicts import JoinRecord, Verdict, read_verdicts
 from estampage.workflows.signs.reading import transcription
 from estampage.workflows.signs.search import all_signs
 
 _PAIR = ("a", "b", "verdict", "a_side", "b_side", "author", "date", "note", "b_to_a", "a_file", "b_file")
-_RELATION_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
 
 
 def export_joins(collection: Collection, path: Path) -> int:
@@ -19,7 +18,7 @@ def export_joins(collection: Collection, path: Path) -> int:
     groups = {id_: number for number, ids in enumerate(standing.groups(), 1) for id_ in ids}
     rows = [
         (
-            f"{one.a.label}{'+' if one.touching else '-'}{one.b.label}",
+            one.label,
             groups.get(one.a.fragment) if one.status in ("accepted", "known") else None,
             *_pair_cells(one),
         )
@@ -31,11 +30,11 @@ def export_joins(collection: Collection, path: Path) -> int:
 
 def export_duplicates(collection: Collection, path: Path) -> int:
     """One row for each pair that was confirmed or rejected. Returns the count of rows."""
-    relations = {one.subject: one.value["relation"] for one in collection.decisions("duplicate")}
-    rows = []
-    for one in read_verdicts(collection, "duplicate"):
-        sign = _RELATION_SIGNS.get(relations[one.subject], "=") if one.status == "accepted" else "≠"
-        rows.append((f"{one.a.label}{sign}{one.b.label}", *_pair_cells(one)))
+    rows = [
+        (one.label, *_pair_cells(one))
+        for one in read_verdicts(collection, kinds.DUPLICATE)
+        if one.status != "deferred"
+    ]
     write_table(path, ("duplicate", *_PAIR), rows)
     return len(rows)
 
@@ -59,7 +58,7 @@ def export_transcriptions(collection: Collection, path: Path) -> int:
 
 def _pair_cells(one: Verdict) -> tuple[object, ...]:
     pose = one.b_to_a_px and json.dumps([round(number, 6) for number in one.b_to_a_px])
-    who = one.action.author, one.action.at[:10], one.action.note
+    who = one.step.author, one.step.at[:10], one.step.note
     return (
         one.a.fragment,
         one.b.fragment,

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.joins.groups import connected
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.hands.samples import SampleFile, in_one_spelling
@@ -45,7 +45,7 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
 
 def _whole_bones(collection: Collection) -> dict[str, str]:
     """For each fragment that has accepted duplicates or joins, the one that stands for them all."""
-    verdicts = read_verdicts(collection, "join") + read_verdicts(collection, "duplicate")
+    verdicts = read_verdicts(collection) + read_verdicts(collection, kinds.DUPLICATE)
     return connected(
         [(one.a.fragment, one.b.fragment) for one in verdicts if one.status in ("accepted", "known")]
     )

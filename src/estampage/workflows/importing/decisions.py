@@ -1,154 +1,155 @@
-"""A colleague's decisions. Each is added, found to be there already, or listed as a conflict."""
+"""A colleague's decisions. Each step is taken whole, found to be there already, or listed as a conflict."""
 
-import json
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from estampage.collection import Collection, Scan, pair_subject
+from estampage.collection import Change, Collection, Step, kinds
 from estampage.errors import EstampageError
-from estampage.exchange.decision_files import (
-    DecisionFile,
-    SharedAction,
-    SharedDecision,
-    SharedScan,
-    family,
-    is_portable,
-    scan_keys,
-)
-from estampage.imaging.geometry import Pose
+from estampage.exchange.decision_files import DecisionFile, SharedDecision, SharedStep, read_decision_file
+from estampage.messages import tr
+from estampage.workflows.importing import version1
+from estampage.workflows.importing.comparing import Comparison, Conflict, Offer
+from estampage.workflows.importing.matching import match_keys
 from estampage.workflows.importing.outcome import Imported
-from estampage.workflows.importing.signs import sign_in_place
-from estampage.workflows.joins.decisions import objection
-from estampage.workflows.joins.verdicts import JoinRecord
-from estampage.workflows.scans.outlines import scan_outlines
-from estampage.workflows.signs.reading import placed_signs, sign_kind
-
-SAME_POSE_MM = 2.0
-_AGREED = "agreed"
 
 
-def import_decisions(collection: Collection, shared: DecisionFile, imported: Imported) -> None:
-    """All of it is written or none, and each step keeps its author, date and note."""
+def import_decisions(
+    collection: Collection, path: Path, document: dict[str, Any], imported: Imported
+) -> None:
+    """Each step keeps its author, date and note. A malformed file raises `EstampageError`."""
+    shared = read_decision_file(path, document)
     with collection.database.transaction():
-        importer = _Importer(collection, shared, imported)
-        for action in shared.actions:
-            importer.take(action)
+        try:
+            shared = version1.upgraded(collection, shared) if shared.version == 1 else shared
+            importer = _Importer(collection, shared)
+        except EstampageError as error:
+            raise EstampageError(f"{path}: {error}") from error
+        outcome = importer.run()
+    imported.added += outcome.added
+    imported.known += outcome.known
+    imported.conflicts += outcome.conflicts
+    imported.left_out += importer.left_out
+    imported.withdrawn += outcome.withdrawn
 
 
 class _Importer:
-    def __init__(self, collection: Collection, shared: DecisionFile, imported: Imported) -> None:
-        self.collection, self.shared, self.imported = collection, shared, imported
-        here = {scan.key: scan for scan in collection.scans(removed=True)}
-        self.scans = {key: here.get(key) or self._cut_otherwise(one) for key, one in shared.scans.items()}
-        # Conflicts are with what stood before the import, not among the colleague's own decisions.
-        self.standing = JoinRecord(collection)
-        self.worked_on = {
-            key for one in collection.decisions() for key in scan_keys(one.kind, one.subject, one.value)
-        }
-        self.signs = cache(lambda key: placed_signs(collection, here[key]))
+    def __init__(self, collection: Collection, shared: DecisionFile) -> None:
+        self.collection, self.shared = collection, shared
+        self.left_out: list[str] = []
+        self.keys = match_keys(collection, shared)
+        self.kinds = kinds.BY_NAME | ({version1.NEW_ID.name: version1.NEW_ID} if shared.version == 1 else {})
+        self.steps = [(step := _as_step(one), self._offers(one, step)) for one in shared.actions]
+        subjects = {offer.change.subject for _, offers in self.steps for offer in offers}
+        self.comparison = Comparison(collection, {one.uid for one in shared.actions}, subjects)
 
-    def take(self, action: SharedAction) -> None:
-        new, by = [], f"{action.summary} ({action.author})" if action.author else action.summary
-        for one in action.decisions:
-            if not (scans := self._scans_of(one)):
-                continue
-            one = _with_keys(one, [scan.key for scan in scans])
-            if not (conflict := self._conflict(one, scans)):
-                new.append(one)
-            elif conflict == _AGREED:
-                self.imported.known += 1
-            else:
-                self.imported.conflicts.append(f"{by}: {conflict}")
-        if new:
-            with self.collection.action(action.summary, author=action.author, note=action.note, at=action.at):
-                for one in new:
-                    self.collection.decide(one.kind, one.subject, one.value)
-            self.imported.added += len(new)
+    def run(self) -> Imported:
+        taken_back = self.collection.log.steps("source = 'import' AND NOT undone")
+        undone = set(self.shared.undone)
+        tasks: list[tuple[Step, Callable[[Imported], None]]] = [
+            *((step, partial(self._undo, step)) for step in taken_back if step.uid in undone),
+            *((step, partial(self._take, step, offers)) for step, offers in self.steps),
+        ]
+        # Only what stands is in the file, so a step may be sound only together with later ones.
+        with suppress(EstampageError), self.collection.gate():
+            outcome = Imported()
+            for step, task in tasks:
+                try:
+                    task(outcome)
+                except Conflict as conflict:
+                    outcome.conflicts.append(_conflict_line(step, conflict))
+            return outcome
+        return self._one_by_one(tasks)
 
-    def _cut_otherwise(self, theirs: SharedScan) -> Scan | None:
-        """The same piece of a split page, whose box is a few pixels off in this collection."""
-        for scan in self.collection.imported_scans(theirs.sha256, theirs.page - 1):
-            if scan.region_px and theirs.region_px:
-                off_mm = np.abs(np.subtract(scan.region_px, theirs.region_px)).max() * scan.mm_per_px
-                if off_mm < 3:
-                    return self.collection.scans_by_key([scan.key]).get(scan.key)
-        return None
+    def _one_by_one(self, tasks: list[tuple[Step, Callable[[Imported], None]]]) -> Imported:
+        """Some step breaks a rule here. Take the others, and try the refused again while any goes in."""
+        outcome = Imported()
+        while True:
+            refused, outcome.conflicts = [], []
+            for step, task in tasks:
+                try:
+                    task(outcome)
+                except (Conflict, EstampageError) as conflict:
+                    refused.append((step, task))
+                    outcome.conflicts.append(_conflict_line(step, conflict))
+            if len(refused) in (0, len(tasks)):
+                return outcome
+            tasks = refused
 
-    def _scans_of(self, one: SharedDecision) -> list[Scan]:
-        if not is_portable(one.kind):
-            self.imported.left_out.append(f"the {one.kind}, which holds only in its own collection")
-            return []
-        keys = scan_keys(one.kind, one.subject, one.value)
-        if missing := [key for key in keys if not self.scans.get(key)]:
-            names = [self.shared.scans[key].label if key in self.shared.scans else key for key in missing]
-            self.imported.left_out += [f"decisions about {name}, whose scan is not here" for name in names]
-            return []
-        return [scan for key in keys if (scan := self.scans[key])]
+    def _undo(self, step: Step, outcome: Imported) -> None:
+        self.collection.undo(step.id, author=step.author)
+        outcome.withdrawn.append(str(step))
 
-    def _conflict(self, one: SharedDecision, scans: list[Scan]) -> str:
-        """Why a decision cannot be taken over, `_AGREED` if it need not be, or nothing."""
-        own = self.collection.decision(one.kind, one.subject)
-        if own and own.value == one.value:
-            return _AGREED
-        if len(scans) == 2:
-            return self._pair_conflict(one, own and own.value, *scans)
-        if own is None:
-            return self._sign_conflict(one.value, scans[0]) if family(one.kind) == "sign" else ""
-        shown = json.dumps(own.value, ensure_ascii=False)
-        return (
-            f"here {one.kind.removeprefix('scan.')} is {shown}"
-            if len(shown) < 80
-            else f"here: {own.action.summary}"
+    def _take(self, theirs: Step, offers: list[Offer], outcome: Imported) -> None:
+        collection, added, withdrawn = self.collection, 0, []
+        step = Step(theirs.message, theirs.author, theirs.note, "import", theirs.at, theirs.uid)
+        with collection.gate(), collection.database.savepoint(), collection.step(step):
+            new_ids = [offer for offer in offers if offer.change.kind is version1.NEW_ID]
+            added += version1.take_ids(collection, step, new_ids) if new_ids else 0
+            for offer in offers:
+                changes = [] if offer.change.kind is version1.NEW_ID else self.comparison.changes_for(offer)
+                for kind, subject, value in changes:
+                    if value is None and (own := collection.decision(kind, subject)):
+                        withdrawn.append(str(own.step))
+                collection.apply([*self._new_fragments(changes), *changes])
+                added += bool(changes and offer.change.value is not None)
+        outcome.added += added
+        outcome.known += sum(offer.change.value is not None for offer in offers) - added
+        outcome.withdrawn += withdrawn
+
+    def _new_fragments(self, changes: list[Change]) -> list[Change]:
+        """A scan that they split off needs its fragment here too."""
+        return [
+            Change(kinds.FRAGMENT, key, self.shared.fragments[key].id)
+            for kind, _, key in changes
+            if kind is kinds.MOVED and key and not self.collection.holders([key])
+        ]
+
+    def _offers(self, shared: SharedStep, step: Step) -> list[Offer]:
+        """A step's decisions that mean something here. Withdrawals come first, to clear the way."""
+        offers = [
+            Offer(change, step, one.replaces if self.shared.version > 1 else None)
+            for one in shared.decisions
+            if (change := self._own_change(one))
+        ]
+        return sorted(offers, key=lambda offer: offer.change.value is not None)
+
+    def _own_change(self, one: SharedDecision) -> Change | None:
+        kind, value = self.kinds.get(one.kind), one.value
+        if kind is None or not kind.shared:
+            title = tr(kind.title) if kind else one.kind
+            self.left_out.append(tr("the {kind}, which holds only in its own collection", kind=title))
+            return None
+        value = kind.checked(value)
+        ends = (
+            [value["a"], value["b"]] if kind.about == "pair" and value else kind.keys_of(one.subject, value)
         )
+        theirs = [key for key in ends if key is not None]
+        if missing := [
+            key for key in theirs if key not in self.keys or not kind.may_name(key, theirs.index(key))
+        ]:
+            self.left_out += [
+                tr("decisions about {name}, whose scan is not here", name=self._their_name(key))
+                for key in missing
+                if value is not None
+            ]
+            return None
+        own = [self.keys[key] for key in theirs]
+        if kind.about == "pair":
+            return Change(kind, kinds.pair_subject(*own), value and value | {"a": own[0], "b": own[1]})
+        return Change(kind, own[0] + one.subject.removeprefix(theirs[0]), own[1] if own[1:] else value)
 
-    def _sign_conflict(self, theirs: Any, scan: Scan) -> str:
-        """Two people who draw one sign give it different ids."""
-        signs = self.signs(scan.key) if scan.key in self.worked_on else []
-        if not (sign := sign_in_place(signs, np.array(theirs["polygon_px"]))):
-            return ""
-        agreed = not theirs["deleted"] and theirs["label"] in ("", sign.confirmed)
-        return _AGREED if agreed else f"here that sign is {sign.confirmed or 'unread'}"
-
-    def _pair_conflict(self, one: SharedDecision, own: Any, a: Scan, b: Scan) -> str:
-        theirs, status = one.value["verdict"], self.standing.status(a.fragment, b.fragment)
-        if a.fragment == b.fragment:
-            return "here they are one fragment"
-        if one.kind == "duplicate":
-            if own:
-                return _AGREED if own["verdict"] == theirs else f"here that was {own['verdict']}"
-            joined = status == "accepted" and not self.standing.are_duplicates(a.fragment, b.fragment)
-            return "here they are an accepted join" if joined and theirs == "accepted" else ""
-        joins = {"accepted", "known"}
-        if theirs == "deferred" and status:
-            return _AGREED
-        if status not in ("", theirs) and not {status, theirs} <= joins:
-            return f"here that join is {status}"
-        if theirs != "accepted":
-            return _AGREED if own else ""
-        if own and own["b_to_a"]:
-            return _AGREED if self._same_pose(own, one.value, b) else "here that join has another pose"
-        matrix = one.value["b_to_a"]
-        try:
-            return objection(self.collection, a, b, matrix and Pose.from_pixels(matrix, a.mm_per_px))
-        except EstampageError as error:
-            return str(error)
-
-    def _same_pose(self, own: Any, theirs: Any, b: Scan) -> bool:
-        if not theirs["b_to_a"]:
-            return True
-        mine, other = (np.vstack([np.reshape(one["b_to_a"], (2, 3)), [0, 0, 1]]) for one in (own, theirs))
-        there_and_back = (np.linalg.pinv(mine) if own["b"] == b.key else mine) @ other
-        rings_px = [outline.points_mm / b.mm_per_px for outline in scan_outlines(self.collection, b).outlines]
-        moves = [ring @ there_and_back[:2, :2].T + there_and_back[:2, 2] - ring for ring in rings_px]
-        return all(np.hypot(*move.T).mean() * b.mm_per_px < SAME_POSE_MM for move in moves)
+    def _their_name(self, key: str) -> str:
+        scan, fragment = self.shared.scans.get(key), self.shared.fragments.get(key)
+        return scan.label if scan else fragment.id if fragment else key
 
 
-def _with_keys(one: SharedDecision, keys: list[str]) -> SharedDecision:
-    """The decision, about this collection's own scans."""
-    if len(keys) == 2:
-        update = {"subject": pair_subject(*keys), "value": one.value | {"a": keys[0], "b": keys[1]}}
-    else:
-        update = {"kind": sign_kind(keys[0])} if family(one.kind) == "sign" else {"subject": keys[0]}
-    return one.model_copy(update=update)
+def _as_step(shared: SharedStep) -> Step:
+    return Step(shared.message, shared.author, shared.note, "import", shared.at, shared.uid)
+
+
+def _conflict_line(step: Step, conflict: Exception) -> str:
+    by = f"{step.summary} ({step.author})" if step.author else step.summary
+    return f"{by}: {str(conflict).rstrip('.。')}"

@@ -6,9 +6,10 @@ from pathlib import Path
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.exchange.annotations import is_annotations, read_annotations
-from estampage.exchange.decision_files import FORMAT, read_decision_file
+from estampage.exchange.decision_files import FORMAT
 from estampage.exchange.json_files import read_json
 from estampage.imaging.opening import find_pictures
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.importing.decisions import import_decisions
 from estampage.workflows.importing.outcome import Imported
@@ -16,26 +17,30 @@ from estampage.workflows.importing.signs import SignImporter
 
 
 def import_files(
-    collection: Collection, sources: Iterable[Path], *, author: str = "", progress: Progress = silent
+    collection: Collection,
+    sources: Path | str | Iterable[Path | str],
+    *,
+    author: str = "",
+    progress: Progress = silent,
 ) -> Imported:
     """Take JSON files, or folders of them. `author` is for signs: decisions bring their own."""
     imported = Imported()
     signs = SignImporter(collection, imported, author)
     paths = [
         path
-        for source in map(Path, sources)
+        for source in map(Path, [sources] if isinstance(sources, Path | str) else sources)
         for path in (source.is_dir() and find_pictures(source, frozenset({".json"}))) or [source]
     ]
     for done, path in enumerate(paths, 1):
         try:
             document = read_json(path)
             if document.get("format") == FORMAT:
-                import_decisions(collection, read_decision_file(path, document), imported)
+                import_decisions(collection, path, document, imported)
             elif is_annotations(document):
                 signs.take(path, read_annotations(path, document))
             else:
-                raise EstampageError(f"{path}: not a file of decisions, LabelMe or COCO")
+                raise EstampageError(tr("{path}: not a file of decisions, LabelMe or COCO", path=path))
         except EstampageError as error:
             imported.failures.append(str(error))
-        progress("Importing", done, len(paths))
+        progress(tr("Importing"), done, len(paths))
     return imported

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from estampage.messages import tr
+
 
 @dataclass
 class Imported:
@@ -9,6 +11,8 @@ class Imported:
     known: int = 0
     conflicts: list[str] = field(default_factory=list)
     """Where the collection had decided otherwise. Its own decision stands."""
+    withdrawn: list[str] = field(default_factory=list)
+    """Steps that were imported earlier, and that the colleague has since undone or withdrawn."""
     left_out: list[str] = field(default_factory=list)
     """What does not apply here, such as a decision about a scan that the collection lacks."""
     failures: list[str] = field(default_factory=list)
@@ -16,7 +20,16 @@ class Imported:
     def lines(self) -> list[str]:
         """The outcome in words, without the failures."""
         return [
-            *(f"Conflict, yours kept: {conflict}." for conflict in self.conflicts),
-            *(f"Left out: {reason}." for reason in dict.fromkeys(self.left_out)),
-            f"Imported: {self.added:,}. Already there: {self.known:,}. Conflicts: {len(self.conflicts):,}.",
+            *(tr("Conflict, yours kept: {conflict}.", conflict=conflict) for conflict in self.conflicts),
+            *(
+                tr("Taken back, as it was there: {step}.", step=step)
+                for step in dict.fromkeys(self.withdrawn)
+            ),
+            *(tr("Left out: {reason}.", reason=reason) for reason in dict.fromkeys(self.left_out)),
+            tr(
+                "Imported: {added:,}. Already there: {known:,}. Conflicts: {conflicts:,}.",
+                added=self.added,
+                known=self.known,
+                conflicts=len(self.conflicts),
+            ),
         ]

@@ -10,6 +10,7 @@ import numpy as np
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.exchange.annotations import Annotated
+from estampage.messages import Message
 from estampage.signs.detection import overlaps
 from estampage.workflows.exporting.signs import picture_names
 from estampage.workflows.importing.outcome import Imported
@@ -42,7 +43,9 @@ class SignImporter:
                 self._imported.failures.append(f"{path}: {error}")
         if not new:
             return
-        with self._collection.action(f"Import signs from {path.name}", author=self._author):
+        with self._collection.step(
+            Message("Import signs from {name}", {"name": path.name}), author=self._author
+        ):
             for scan, polygon, label in new:
                 try:
                     add_sign(self._collection, scan, polygon.tolist(), label=label)

@@ -1,31 +1,38 @@
-"""Deciding on two fragments that a person names by their ids."""
+"""Deciding on two fragments that a person names."""
 
-from estampage.collection import Collection
+from estampage.collection import Collection, Step
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.workflows.joins.decisions import accept_join, reject_join
-from estampage.workflows.joins.search import stored_joins
 
 
 def accept(
     collection: Collection, a: str, b: str, *, distant: bool = False, author: str = "", note: str = ""
-) -> None:
-    """Accept the join that a search proposed for two fragments; or a `distant` one, which has no pose."""
-    first, second = collection.fragment(a), collection.fragment(b)
-    if distant:
-        accept_join(
-            collection, first.scans[0], second.scans[0], None, touching=False, author=author, note=note
-        )
-        return
+) -> Step:
+    """Accept the join that a search proposed for two fragments; or a `distant` one, which has no pose.
+
+    Raises `EstampageError` if no search has proposed the two as they now are, or if a rule refuses the join.
+    """
+    first, second = collection.scans_named(a), collection.scans_named(b)
+    if distant or first[0].fragment_key == second[0].fragment_key:
+        return accept_join(collection, first[0], second[0], None, touching=False, author=author, note=note)
+
+    from estampage.workflows.joins.search import stored_joins
+
     results = stored_joins(collection)
-    if results is None or (join := results.between(first.id, second.id)) is None:
+    if results is None or (join := results.between(a, b)) is None:
         raise EstampageError(
-            f"No search has proposed {first.id}+{second.id}, so its pose is unknown. Search for one of them "
-            "(join --fragment), lay them together on the light table, or list them as a known join."
+            tr(
+                "No search has proposed {a}+{b} as they now are, so its pose is unknown. Search again for "
+                "one of them, lay them together on the light table, or list them as a known join.",
+                a=a,
+                b=b,
+            )
         )
-    accept_join(collection, join.a, join.b, join.b_to_a, author=author, note=note)
+    return accept_join(collection, join.a, join.b, join.b_to_a, author=author, note=note)
 
 
-def reject(collection: Collection, a: str, b: str, *, author: str = "", note: str = "") -> None:
+def reject(collection: Collection, a: str, b: str, *, author: str = "", note: str = "") -> Step:
     """Record that two fragments do not join."""
-    first, second = collection.fragment(a), collection.fragment(b)
-    reject_join(collection, first.scans[0], second.scans[0], author=author, note=note)
+    first, second = collection.scans_named(a), collection.scans_named(b)
+    return reject_join(collection, first[0], second[0], author=author, note=note)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from estampage.collection import Collection, Fragment, pair_subject
 from estampage.errors import EstampageError
+from estampage.messages import Message
 from estampage.names import parse_name
-from estampage.workflows.joins.decisions import join_value
+from estampage.workflows.joins.decisions import record_verdict
 from estampage.workflows.joins.verdicts import JoinRecord
 
 _REMARK = re.compile(r"[(\[【][^)\]】]*[)\]】]")
@@ -40,7 +41,7 @@ def import_known_joins(
     groups = [_resolve_all(collection, join, book, result.unresolved) for join in joins]
     if not any("+" in join for join in joins) and not any(groups):
         raise EstampageError(f"{path}: no joins found. Write one to a line, such as 合集2235+乙補3283.")
-    with collection.action(f"Import known joins from {path.name}", author=author):
+    with collection.step(Message("Import known joins from {name}", {"name": path.name}), author=author):
         standing, written = JoinRecord(collection), set()
         for group in groups:
             for a, b in pairwise({fragment.id: fragment.scans[0] for fragment in group}.values()):
@@ -50,7 +51,7 @@ def import_known_joins(
                 elif status in ("accepted", "known") or subject in written:
                     result.already += 1
                 else:
-                    collection.decide("join", subject, join_value("known", a, b))
+                    record_verdict(collection, "known", a, b)
                     written.add(subject)
     result.added, result.unresolved = len(written), list(dict.fromkeys(result.unresolved))
     return result

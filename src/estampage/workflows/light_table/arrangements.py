@@ -7,13 +7,15 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from estampage.collection import Collection
+from estampage.collection import Collection, Step
+from estampage.collection.assemblies import Placement, assemblies
+from estampage.collection.verdicts import JoinRecord, Verdict
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose, resample
 from estampage.joins.groups import distances_mm, overlap_mm2
 from estampage.joins.search import SearchSettings, search_piece
+from estampage.messages import Message, listing, tr
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.assemblies import Placement, assemblies
 from estampage.workflows.joins.decisions import accept_join
 from estampage.workflows.joins.preparing import prepare
 
@@ -41,27 +43,56 @@ class LaidJoin:
 
 
 def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[LaidJoin]:
-    """The fewest new joins that hold the pieces together: the longest seams first, then the smallest gaps."""
-    if len({piece.scan.fragment for piece in pieces}) < 2:
-        raise EstampageError("A join needs two different fragments.")
+    """The joins to record so that the record equals the arrangement.
+
+    They are the accepted ones whose pieces were moved, then the fewest new ones that hold all together:
+    the longest seams first, then the smallest gaps. A rejected pair is never among them.
+    """
+    if len({piece.scan.fragment_key for piece in pieces}) < 2:
+        raise EstampageError(tr("A join needs two different fragments."))
     rings = [piece.pose.apply(resample(piece.outline.points_mm, 1.0)) for piece in pieces]
-    pairs = list(combinations(range(len(pieces)), 2))
-    held, accepted = DisjointSet(range(len(pieces))), assemblies(collection)
-    for i, j in pairs:
-        if pieces[i].scan.fragment == pieces[j].scan.fragment or _as_accepted(pieces[i], pieces[j], accepted):
-            held.merge(i, j)
+    fragments = [piece.scan.fragment_key for piece in pieces]
+    record, accepted = JoinRecord(collection, fragments), assemblies(collection, fragments)
+    posed = {
+        frozenset((one.a.key, one.b.key)): one
+        for one in record.verdicts
+        if one.status == "accepted" and one.b_to_a
+    }
+    rejected = {one.pair: one for one in record.verdicts if one.status == "rejected"}
 
     def nearness(pair: tuple[int, int]) -> tuple[int, float]:
         gaps = distances_mm(rings[pair[0]], rings[pair[1]])
         return -int(np.count_nonzero(gaps <= TOUCHING_MM)), float(gaps.min())
 
-    joins = []
-    for (_, gap_mm), (i, j) in sorted(zip(map(nearness, pairs), pairs, strict=True)):
+    def laid(i: int, j: int, gap_mm: float) -> LaidJoin:
+        shared = overlap_mm2(rings[i], rings[j])
+        return LaidJoin(pieces[i], pieces[j], 0.0 if shared else gap_mm, shared)
+
+    pairs = list(combinations(range(len(pieces)), 2))
+    nearest_first = [
+        (i, j, gap_mm) for (_, gap_mm), (i, j) in sorted(zip(map(nearness, pairs), pairs, strict=True))
+    ]
+    joins, held = [], DisjointSet(range(len(pieces)))
+    moved = any(_as_accepted(pieces[i], pieces[j], accepted) is False for i, j in pairs)
+    for i, j, gap_mm in nearest_first:
+        a, b = pieces[i], pieces[j]
+        if join := posed.pop(frozenset((a.scan.key, b.scan.key)), None):
+            held.merge(i, j)
+            if moved and not _as_posed(a, b, join):
+                joins.append(laid(i, j, gap_mm))
+        elif fragments[i] == fragments[j]:
+            held.merge(i, j)
+    for i, j in pairs:
+        if _as_accepted(pieces[i], pieces[j], accepted):
+            held.merge(i, j)
+    for i, j, gap_mm in nearest_first:
+        refusal = rejected.get(frozenset((pieces[i].scan.fragment, pieces[j].scan.fragment)))
+        if refusal and not held.connected(i, j):
+            raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=refusal.step))
         if held.merge(i, j):
-            shared = overlap_mm2(rings[i], rings[j])
-            joins.append(LaidJoin(pieces[i], pieces[j], 0.0 if shared else gap_mm, shared))
+            joins.append(laid(i, j, gap_mm))
     if not joins:
-        raise EstampageError("These pieces are already on record as they lie.")
+        raise EstampageError(tr("These pieces are already on record as they lie."))
     return joins
 
 
@@ -72,13 +103,25 @@ def record_arrangement(
     distant: bool = False,
     author: str = "",
     note: str = "",
-) -> None:
+) -> Step:
     """Accept the `laid_joins`, all or none, as one step. `distant` says that not even close pieces touch."""
-    labels = ", ".join(dict.fromkeys(piece.scan.label for piece in pieces))
-    with collection.action(f"Join {labels}"[:200], author=author, note=note):
+    labels = listing(list(dict.fromkeys(piece.scan.label for piece in pieces)))
+    with collection.step(Message("Join {scans}", {"scans": labels}), author=author, note=note) as step:
         for join in laid_joins(collection, pieces):
             b_to_a = join.a.pose.inverse() @ join.b.pose
             accept_join(collection, join.a.scan, join.b.scan, b_to_a, touching=join.touching and not distant)
+        accepted = assemblies(collection, (piece.scan.fragment_key for piece in pieces))
+        for a, b in combinations(pieces, 2):
+            if _as_accepted(a, b, accepted) is False:
+                raise EstampageError(
+                    tr(
+                        "Pieces that are not on the table hold {a} and {b} otherwise. "
+                        "Lay out their whole group.",
+                        a=a.scan.label,
+                        b=b.scan.label,
+                    )
+                )
+    return step
 
 
 def warm_up(collection: Collection, progress: Progress = silent) -> None:
@@ -91,11 +134,21 @@ def warm_up(collection: Collection, progress: Progress = silent) -> None:
         )
 
 
-def _as_accepted(a: Placement, b: Placement, accepted: list[list[Placement]]) -> bool:
-    """Whether accepted joins already hold the two just so."""
-    for layout in accepted:
-        poses: dict[str, Pose] = {one.scan.key: one.pose for one in layout}
-        if a.scan.key in poses and b.scan.key in poses:
-            held, points = a.pose @ poses[a.scan.key].inverse() @ poses[b.scan.key], b.outline.points_mm
-            return bool(np.abs(held.apply(points) - b.pose.apply(points)).max() < UNMOVED_MM)
-    return False
+def _as_accepted(a: Placement, b: Placement, accepted: list[list[Placement]]) -> bool | None:
+    """Whether accepted joins hold two scans just so; None if they do not hold them together at all."""
+    for layout in accepted if a.scan.key != b.scan.key else ():
+        poses = {(one.scan.key, one.outline.area_mm2): one.pose for one in layout}
+        in_a, in_b = (poses.get((one.scan.key, one.outline.area_mm2)) for one in (a, b))
+        if in_a and in_b:
+            return _lies_at(a, b, in_a.inverse() @ in_b)
+    return None
+
+
+def _as_posed(a: Placement, b: Placement, join: Verdict) -> bool:
+    assert join.b_to_a
+    return _lies_at(a, b, join.b_to_a if join.a.key == a.scan.key else join.b_to_a.inverse())
+
+
+def _lies_at(a: Placement, b: Placement, b_to_a: Pose) -> bool:
+    points = b.outline.points_mm
+    return bool(np.abs((a.pose @ b_to_a).apply(points) - b.pose.apply(points)).max() < UNMOVED_MM)

@@ -7,21 +7,22 @@ from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
 
-from estampage.collection import Collection
+from estampage.collection import Collection, Step
+from estampage.collection.outlines import remember_outlines, scan_outlines
 from estampage.errors import EstampageError
 from estampage.imaging.scale import odd_strokes
+from estampage.messages import Message, listing, tr
 from estampage.names import book_of
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.scans.adding.entries import Entry, Options
-from estampage.workflows.scans.adding.filing import Filer
+from estampage.workflows.scans.adding.entries import Entry, Options, as_text
+from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
 from estampage.workflows.scans.adding.pages import Page, list_pages, read_content, read_page
 from estampage.workflows.scans.adding.proofs import write_proof
 from estampage.workflows.scans.adding.sources import Sources
 from estampage.workflows.scans.adding.summary import AddSummary
-from estampage.workflows.scans.outlines import remember_outlines, scan_outlines
 
 PAGES_PER_COMMIT = 16
 
@@ -39,27 +40,38 @@ def add(
     split: bool = False,
     pages: str = "",
     root: Path | None = None,
+    author: str = "",
     progress: Progress = silent,
 ) -> AddSummary:
-    """Add what can be read, and list the rest in the summary's `failures`.
+    """Add what can be read, and list the rest in the summary's `failures`. It is one step of the history.
 
     It can be repeated, or stopped and run again, without doubles. `pages` is a range such as `1-3,8`.
     `split` makes a fragment of each piece on a page. Files under `root` are named relative to it.
     """
     options, summary = Options(book.strip(), dpi, medium, split, pages), AddSummary()
     gathered = Sources(collection, options, summary, progress, root)
-    for source in [sources] if isinstance(sources, Path | str) else sources:
+    sources = [sources] if isinstance(sources, Path | str) else list(sources)
+    for source in sources:
         gathered.take(source)
-    filer = Filer(collection, summary)
+    names = listing([as_text(Path(source).resolve().name) for source in sources])
+    if gathered.entries:
+        step = Step(Message("Add {names}", {"names": names}), author, source="add")
+    else:
+        step = Step(Message("Apply the table {name}", {"name": names}), author, source="add")
+    filing = Filing(collection, step, summary, gathered.entries)
     _file_pages(
-        filer, _list_pages(collection, gathered.entries, options, summary, progress), options, progress
+        filing, _list_pages(collection, gathered.entries, options, summary, progress), options, progress
     )
     for entry in gathered.entries:
         if entry.path.parent == downloads_folder(collection):
             entry.path.unlink(missing_ok=True)
     for table in gathered.metadata_tables:
-        attach_table(collection, table, options.book, summary)
-    _review(collection, list(filer.keys), summary, progress, with_proof=split)
+        attach_table(collection, table, options.book, step, summary)
+    summary.notes += [
+        tr("This replaces step {number}: {step}.", number=one.id, step=one)
+        for one in collection.replaced_by(step)
+    ]
+    _review(collection, list(filing.keys), summary, progress, with_proof=split)
     return summary
 
 
@@ -94,9 +106,10 @@ def _list_pages(
     return pages
 
 
-def _file_pages(filer: Filer, pages: list[Page], options: Options, progress: Progress) -> None:
-    collection, summary = filer.collection, filer.summary
+def _file_pages(filing: Filing, pages: list[Page], options: Options, progress: Progress) -> None:
+    collection, summary = filing.collection, filing.summary
     store_once = cache(collection.store_original)
+    pages = sorted(pages, key=lambda page: not collection.imported_scans(page.original, page.number))
     read = _each(lambda page: read_page(collection, page, options), pages, "Outlining", summary, progress)
     while block := list(islice(read, PAGES_PER_COMMIT)):
         for page, drafts in block:
@@ -107,10 +120,11 @@ def _file_pages(filer: Filer, pages: list[Page], options: Options, progress: Pro
             for page, drafts in block:
                 if not drafts:
                     summary.blank.append(str(page))
-                for scan, draft in zip(filer.file(page, drafts), drafts, strict=True):
+                for scan, draft in zip(filing.file(page, drafts), drafts, strict=False):
                     if draft.outlined and (scan.dpi, scan.medium) == (draft.scan.dpi, draft.scan.medium):
                         outlines.append((scan, draft.outlined))
         remember_outlines(collection, outlines)
+    filing.finish()
 
 
 def _review(
@@ -119,8 +133,12 @@ def _review(
     """Point out what looks wrong among the scans of this run, as they now stand."""
     current = collection.scans_by_key(keys)
     scans = [current[key] for key in keys if key in current]
+    counted: set[str] = set()
     for listed in (summary.added, summary.updated, summary.known):
-        listed[:] = [current.get(scan.key, scan) for scan in listed]
+        listed[:] = {
+            scan.key: current.get(scan.key, scan) for scan in listed if scan.key not in counted
+        }.values()
+        counted.update(scan.key for scan in listed)
     outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
     summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
     summary.crowded = [scan for scan, found in outlined if len(found.outlines) > 2]

@@ -6,12 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.derived import derive_afresh
 from estampage.collection.originals import copy_original, is_intact
+from estampage.collection.outlines import OUTLINES, outline_key, scan_outlines
+from estampage.collection.rules import violations
 from estampage.errors import EstampageError
+from estampage.exchange.atomic import DRAFT_GLOB
+from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.scans.outlines import SHELF, outline_key, scan_outlines
 
 ABANDONED_AFTER_S = 600
 """A younger unfinished file may belong to a command that is still running."""
@@ -27,18 +31,32 @@ class Checked:
 
 
 def check(collection: Collection, *, progress: Progress = silent) -> Checked:
+    """Verify the database, the originals, the cache and the rules. What can be rebuilt is."""
     checked = Checked()
     if not _check_database(collection, checked):
         return checked
     scans = collection.scans()
-    checked.scans, checked.decisions = len(scans), len(collection.decisions())
+    checked.scans, checked.decisions = (
+        len(scans),
+        collection.log.count(
+            kind for kind in kinds.BY_NAME.values() if kind not in (kinds.SCAN, kinds.FRAGMENT)
+        ),
+    )
     lost = _check_originals(collection, scans, checked, progress)
     _check_cache(collection, [scan for scan in scans if scan.original not in lost], checked, progress)
-    unfinished = [*collection.folder.glob("originals/*/*.partial"), *collection.folder.glob("*/**/.*.part")]
+    keys = {scan.key for scan in collection.scans(removed=True)}
+    broken = {one.identity: one.reason for one in violations(collection, keys, keys)}
+    checked.faults += broken.values()
+    unfinished = [
+        *collection.folder.glob("originals/*/*.partial"),
+        *collection.folder.glob(f"*/**/{DRAFT_GLOB}"),
+    ]
     if abandoned := [path for path in unfinished if time.time() - path.stat().st_mtime > ABANDONED_AFTER_S]:
         for path in abandoned:
             path.unlink(missing_ok=True)
-        checked.repairs.append(f"Deleted unfinished files of interrupted commands: {len(abandoned):,}.")
+        checked.repairs.append(
+            tr("Deleted unfinished files of interrupted commands: {count:,}.", count=len(abandoned))
+        )
     return checked
 
 
@@ -50,11 +68,17 @@ def _check_database(collection: Collection, checked: Checked) -> bool:
             if database.damage():  # Writing to a file that stays damaged could make it worse.
                 raise sqlite3.DatabaseError
         if damage := database.damage():
-            checked.faults.append(f"{database.path} is damaged ({damage}). Put back a copy of that file.")
+            checked.faults.append(
+                tr(
+                    "{path} is damaged ({damage}). Put back a copy of that file.",
+                    path=database.path,
+                    damage=damage,
+                )
+            )
             return False
-        checked.repairs.append("Rebuilt the database's indexes.")
-    if stale := collection.rebuild_scans():
-        checked.repairs.append(f"Rebuilt scans from the log of decisions: {stale:,}.")
+        checked.repairs.append(tr("Rebuilt the database's indexes."))
+    if stale := derive_afresh(database):
+        checked.repairs.append(tr("Rebuilt rows from the log of decisions: {count:,}.", count=stale))
     return True
 
 
@@ -65,26 +89,28 @@ def _check_originals(
     files = {scan.original: scan.file for scan in scans}
     intact, lost = map_blocks(is_intact, map(collection.original_path, files)), set()
     for done, ((original, file), sound) in enumerate(zip(files.items(), intact, strict=True), 1):
-        progress("Verifying originals", done, len(files))
+        progress(tr("Verifying originals"), done, len(files))
         if sound:
             continue
         try:
             copy_original(Path(file), collection.original_path(original))
-            checked.repairs.append(f"Restored the collection's copy of {file}.")
+            checked.repairs.append(tr("Restored the collection's copy of {file}.", file=file))
         except (OSError, EstampageError):
             lost.add(original)
             checked.faults.append(
-                f"The collection's copy of {file} is missing or damaged. Add that file again."
+                tr("The collection's copy of {file} is missing or damaged. Add that file again.", file=file)
             )
     return lost
 
 
 def _check_cache(collection: Collection, scans: list[Scan], checked: Checked, progress: Progress) -> None:
-    if collection.cache.database.damage():
-        collection.cache.clear()
-        checked.repairs.append("Emptied a damaged cache. Searches will start afresh.")
-    cached = collection.cache.keys(SHELF)
-    if missing := [scan for scan in scans if outline_key(scan) not in cached]:
+    if damaged := collection.cache.verify():
+        checked.repairs.append(
+            tr("Dropped damaged parts of the cache, to be worked out again: {count:,}.", count=len(damaged))
+        )
+    collection.cache.keep_scans(set(collection.scan_keys()))
+    absent = {key.subject for key in collection.cache.open(OUTLINES).missing(map(outline_key, scans))}
+    if missing := [scan for scan in scans if scan.key in absent]:
         for done, _ in enumerate(map_blocks(lambda scan: scan_outlines(collection, scan), missing), 1):
-            progress("Outlining", done, len(missing))
-        checked.repairs.append(f"Found outlines again: {len(missing):,}.")
+            progress(tr("Outlining"), done, len(missing))
+        checked.repairs.append(tr("Found outlines again: {count:,}.", count=len(missing)))

@@ -1,62 +1,80 @@
-"""Renaming, merging and splitting fragments, and setting what a scan shows.
-
-Decisions name scans by their keys, so every join, outline and reading follows its scan.
-"""
+"""A person's corrections to fragments and scans. Each is one step of the history."""
 
 import math
 from collections.abc import Sequence
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Change, Collection, Scan, kinds
+from estampage.collection.kinds.scans import Scale
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.scale import DPI_RANGE
-from estampage.names import Side
+from estampage.messages import Message, listing, tr
+from estampage.names import Side, identity_key
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.scans.identity import alias_changes, give_ids
 
 LONGEST_ID = 200
 SHORTEST_RULER_PX = 10
+HAND_SET = ("person", "table")
+"""The sources of a scale that somebody gave for that very scan."""
 
 
-def rename(collection: Collection, id_: str, new_id: str, *, author: str = "") -> None:
-    with collection.action(f"Rename {id_} to {new_id}", author=author):
-        _move(collection, collection.fragment(id_).scans, _free_id(collection, new_id))
+def rename(collection: Collection, name: str, new_id: str, *, author: str = "") -> None:
+    """Give a fragment another id, or confirm a doubtful one. The old id still finds it."""
+    with collection.gate():
+        fragment, new_id = collection.fragment(name), _checked_id(new_id)
+        with collection.step(
+            Message("Rename {old} to {new}", {"old": fragment.id, "new": new_id}), author=author
+        ):
+            collection.decide(kinds.ID, fragment.key, new_id)
 
 
 def split(collection: Collection, scan: Scan, new_id: str, *, author: str = "") -> None:
-    """Make one scan of a fragment a fragment of its own."""
-    with collection.action(f"Split {new_id} off {scan.fragment}", author=author):
+    """Make one scan of a fragment a fragment of its own. Joins in which it is posed go with it."""
+    with collection.gate():
+        scan, new_id = collection.scan(scan.key), _checked_id(new_id)
         if len(collection.scans_of(scan.fragment)) < 2:
-            raise EstampageError(f"{scan.fragment} has only this scan. Rename it instead.")
-        _move(collection, [scan], _free_id(collection, new_id))
+            raise EstampageError(tr("{id} has only this scan. Rename it instead.", id=scan.fragment))
+        if identity_key(new_id) == identity_key(scan.fragment):
+            raise EstampageError(tr("The scan needs another id than {id}.", id=scan.fragment))
+        with collection.step(
+            Message("Split {new} off {old}", {"new": new_id, "old": scan.fragment}), author=author
+        ):
+            give_ids(collection, {scan.key: new_id}, merging=False)
 
 
 def merge(collection: Collection, names: Sequence[str], *, author: str = "") -> None:
-    """Make several fragments one, under the first one's id. The other ids become its aliases."""
-    with collection.action(f"Merge {', '.join(names)}"[:200], author=author):
-        kept, *others = {(one := collection.fragment(name)).id: one for name in names}.values()
-        if not others:
-            raise EstampageError("Merging needs two different fragments.")
-        ids = {kept.id, *(other.id for other in others)}
-        for verdict in read_verdicts(collection):
-            if verdict.status in ("accepted", "known") and len(verdict.pair & ids) == 2:
-                pair = f"{verdict.a.fragment}+{verdict.b.fragment}"
-                raise EstampageError(f"{pair} is a join of two pieces. Retract it before merging them.")
-        for other in others:
-            _move(collection, other.scans, kept.id)
-            for scan in other.scans:
-                collection.decide("scan.aliases", scan.key, list(dict.fromkeys([*scan.aliases, other.id])))
+    """Make several fragments one, under the first one's id. The other ids become its aliases.
+
+    Where their metadata differ, the first one's counts, and the others' stays on their scans.
+    """
+    with collection.gate():
+        fragments = list({(one := collection.fragment(name)).key: one for name in names}.values())
+        if len(fragments) < 2:
+            raise EstampageError(tr("Merging needs two different fragments."))
+        with collection.step(
+            Message("Merge {ids}", {"ids": listing([one.id for one in fragments])}), author=author
+        ):
+            collection.apply(Change(kinds.MERGED, other.key, fragments[0].key) for other in fragments[1:])
 
 
-def set_aliases(collection: Collection, id_: str, aliases: Sequence[str], *, author: str = "") -> None:
+def set_aliases(
+    collection: Collection,
+    name: str,
+    aliases: Sequence[str],
+    *,
+    seen: Sequence[str] | None = None,
+    author: str = "",
+) -> None:
+    """Set a fragment's aliases. Given those that the person had `seen`, any added elsewhere since stay."""
     wanted = list(dict.fromkeys(_checked_id(alias) for alias in aliases if alias.strip()))
-    with collection.action(f"Set the aliases of {id_}", author=author):
-        fragment = collection.fragment(id_)
-        # An alias stays with the scan that brought it, in case the fragment is split again.
-        new = [alias for alias in wanted if alias not in fragment.aliases]
-        for scan in fragment.scans:
-            own = [alias for alias in scan.aliases if alias in wanted]
-            collection.decide("scan.aliases", scan.key, own + new)
+    with collection.gate():
+        fragment = collection.fragment(name)
+        seen = fragment.aliases if seen is None else seen
+        added = [alias for alias in wanted if alias not in (*seen, *fragment.aliases)]
+        scans = collection.scans_held_by([fragment.key], removed=True)
+        with collection.step(Message("Set the aliases of {id}", {"id": fragment.id}), author=author):
+            collection.apply(alias_changes(scans, added, (alias for alias in seen if alias not in wanted)))
 
 
 def describe_scans(
@@ -66,44 +84,70 @@ def describe_scans(
     side: Side | None = None,
     medium: str | None = None,
     dpi: float | None = None,
+    rest_of_book: Sequence[Scan] = (),
     author: str = "",
     progress: Progress = silent,
-) -> None:
-    """Set the side, medium or scale of any number of scans, as one step. None leaves a field alone."""
-    fields = {"side": side, "medium": medium, "dpi": dpi}
-    changes = {name: value for name, value in fields.items() if value is not None}
-    if not (changes and scans):
-        raise EstampageError("There is nothing to change.")
-    if dpi is not None and not DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
-        raise EstampageError(f"{dpi:g} dpi is not between {DPI_RANGE[0]:g} and {DPI_RANGE[1]:,g}.")
-    whom = scans[0].label if len(scans) == 1 else f"{len(scans):,} scans"
-    with collection.action(f"Set the {' and '.join(changes)} of {whom}", author=author):
-        for done, scan in enumerate(scans):
-            progress("Writing", done, len(scans))
-            for name, value in (changes | ({"dpi_source": "person"} if dpi else {})).items():
-                collection.decide(f"scan.{name}", scan.key, value)
+) -> list[Scan]:
+    """Set the side, medium or scale of any number of scans, as one step. None leaves a field alone.
+
+    The `rest_of_book` gets them too, but keeps known sides and scales that were set one by one.
+    Returns the scans that did so.
+    """
+    if (side, medium, dpi) == (None, None, None) or not (scans or rest_of_book):
+        raise EstampageError(tr("There is nothing to change."))
+    with collection.gate():
+        chosen = {scan.key for scan in scans}
+        present = collection.scans_by_key(one.key for one in (*scans, *rest_of_book)).values()
+        changes, kept = [], {}
+        for scan in present:
+            alone = scan.key in chosen
+            if side is not None and side != scan.side:
+                if alone or not scan.side:
+                    changes.append(Change(kinds.SIDE, scan.key, side))
+                else:
+                    kept[scan.key] = scan
+            if medium is not None and medium != scan.medium:
+                changes.append(Change(kinds.MEDIUM, scan.key, medium))
+            if dpi is not None and (alone or scan.dpi_source not in HAND_SET):
+                scale = Scale(dpi=checked_dpi(dpi), source="person" if alone else "book")
+                changes.append(Change(kinds.SCALE, scan.key, scale))
+            elif dpi is not None and dpi != scan.dpi:
+                kept[scan.key] = scan
+        progress(tr("Writing"), 0, len(present))
+        whom = {"scan": listing([scan.label for scan in present])}
+        if dpi is not None:
+            summary = Message("Set the dpi of {scan}", dict(whom))
+        elif side is not None:
+            summary = Message("Set the side of {scan}", dict(whom))
+        else:
+            summary = Message("Set the medium of {scan}", dict(whom))
+        with collection.step(summary, author=author):
+            collection.apply(changes)
+    return list(kept.values())
 
 
 def ruler_dpi(start_px: Sequence[float], end_px: Sequence[float], length_mm: float) -> float:
     """The resolution at which two points of a scan are `length_mm` apart."""
     length_px = math.dist(start_px, end_px)
     if length_px < SHORTEST_RULER_PX or length_mm <= 0:
-        raise EstampageError("Choose two points that lie well apart, and give their distance.")
+        raise EstampageError(tr("Choose two points that lie well apart, and give their distance."))
     return round(length_px / length_mm * MM_PER_INCH, 1)
 
 
-def _move(collection: Collection, scans: Sequence[Scan], id_: str) -> None:
-    for scan in scans:
-        collection.decide("scan.fragment", scan.key, id_)
-
-
-def _free_id(collection: Collection, typed: str) -> str:
-    if collection.scans_of(id_ := _checked_id(typed)):
-        raise EstampageError(f"There is a fragment {id_} already. Merge the two if they are one piece.")
-    return id_
+def checked_dpi(dpi: float) -> float:
+    if not DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
+        raise EstampageError(
+            tr(
+                "{dpi:g} dpi is not between {least:g} and {most:,g}",
+                dpi=dpi,
+                least=DPI_RANGE[0],
+                most=DPI_RANGE[1],
+            )
+        )
+    return float(dpi)
 
 
 def _checked_id(typed: str) -> str:
     if not 0 < len(id_ := " ".join(typed.split())) <= LONGEST_ID:
-        raise EstampageError(f"An id needs from 1 to {LONGEST_ID} characters.")
+        raise EstampageError(tr("An id needs from 1 to {most} characters.", most=LONGEST_ID))
     return id_

@@ -1,20 +1,20 @@
-"""What a collection holds, as rows; and taking fragments out of it."""
+"""What a collection holds, as rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
-from estampage.names import parse_name
+from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.scans.outlines import scan_outlines
 
 COLUMNS = (
     *("id", "side", "file", "dpi", "area_mm2", "width_mm", "height_mm", "medium", "aliases"),
-    *("dpi_source", "page", "region_px", "outlines", "doubt", "scan_key"),
+    *("dpi_source", "page", "region_px", "outlines", "doubt", "scan_key", "id_doubt", "id_guess"),
 )
 MEASURED_COLUMNS = frozenset(COLUMNS) - {"id", "side", "dpi", "medium", "aliases", "page"}
 """Those that a listing, edited and added again, does not bring back as metadata."""
@@ -25,35 +25,12 @@ def list_scans(collection: Collection, *, progress: Progress = silent) -> list[d
     scans, rows = collection.scans(), []
     for row in map_blocks(lambda scan: _row(collection, scan), scans):
         rows.append(row)
-        progress("Measuring", len(rows), len(scans))
+        progress(tr("Measuring"), len(rows), len(scans))
     return rows
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys([*COLUMNS, *(column for row in rows for column in row)]))
-
-
-def remove(collection: Collection, names: Iterable[str], *, author: str = "", note: str = "") -> list[Scan]:
-    """Take out fragments, or single sides such as `合5549反`, as one step that can be undone."""
-    scans = list({scan.key: scan for name in names for scan in scans_named(collection, name)}.values())
-    with collection.action(
-        f"Remove {', '.join(scan.label for scan in scans)}"[:200], author=author, note=note
-    ):
-        for scan in scans:
-            collection.decide("scan.removed", scan.key, True)
-    return scans
-
-
-def scans_named(collection: Collection, name: str) -> Sequence[Scan]:
-    """All of a fragment's scans, those of one side as in `合5549反`, or the one with this key."""
-    if by_key := collection.scans_by_key([name]):
-        return list(by_key.values())
-    named = parse_name(name)
-    if not named.side or collection.scans_of(name):
-        return collection.fragment(name).scans
-    if scans := [scan for scan in collection.fragment(named.id).scans if scan.side == named.side]:
-        return scans
-    raise EstampageError(f"{named.id} has no scan of its {named.side}.")
 
 
 def _row(collection: Collection, scan: Scan) -> dict[str, Any]:
@@ -68,6 +45,8 @@ def _row(collection: Collection, scan: Scan) -> dict[str, Any]:
         "page": scan.page + 1,
         "region_px": scan.region_px and " ".join(map(str, scan.region_px)),
         "scan_key": scan.key,
+        "id_doubt": scan.id_doubt,
+        "id_guess": scan.id_guess,
     }
     try:
         found = scan_outlines(collection, scan)

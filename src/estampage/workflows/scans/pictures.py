@@ -8,10 +8,10 @@ from PIL import Image
 
 from estampage.collection import Collection, Scan
 from estampage.collection.cache import short_hash
+from estampage.collection.outlines import outline_stamps, scan_outlines, scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.faces import cut_layer
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
-from estampage.workflows.scans.outlines import SHELF, outline_key, scan_outlines, scan_picture
 
 THUMBNAIL_PX, PIECE_PX, PAGE_PX = 320, 2400, 4800
 MARGIN_MM = 1.0
@@ -22,8 +22,7 @@ Box = tuple[float, float, float, float]
 
 def picture_version(collection: Collection, scan: Scan) -> str:
     """Changes whenever a scan's outlines do, and with them its thumbnail and pieces."""
-    corrected = collection.decision("outline", scan.key)
-    return short_hash(SHELF, outline_key(scan), corrected and corrected.value)
+    return short_hash(outline_stamps(collection, [scan])[scan.key])
 
 
 def scan_part(collection: Collection, scan: Scan, part: int) -> Outline:

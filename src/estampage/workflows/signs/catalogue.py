@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
+from estampage.collection.kinds.signs import CatalogueValue
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
 from estampage.exchange.sign_archive import read_archive, write_archive
+from estampage.messages import Message
 from estampage.models import fingerprint
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.encoder import Encoder
@@ -32,8 +35,8 @@ class ReadingSettings:
 
 
 def reading_settings(collection: Collection) -> ReadingSettings:
-    chosen = collection.decision("sign catalogue", "")
-    return ReadingSettings(**chosen.value) if chosen else ReadingSettings()
+    chosen = collection.decision(kinds.SIGN_CATALOGUE, "")
+    return ReadingSettings(**cast(Any, chosen.value)) if chosen else ReadingSettings()
 
 
 def choose_catalogue(
@@ -57,8 +60,8 @@ def choose_catalogue(
         with replacing(folder / kept_model) as draft:
             draft.write_bytes(model.read_bytes())
     if settings != reading_settings(collection):
-        with collection.action(f"Read signs with the catalogue {name}", author=author):
-            collection.decide("sign catalogue", "", asdict(settings))
+        with collection.step(Message("Read signs with the catalogue {name}", {"name": name}), author=author):
+            collection.decide(kinds.SIGN_CATALOGUE, "", cast(CatalogueValue, asdict(settings)))
 
 
 def collection_encoder(collection: Collection) -> Encoder:

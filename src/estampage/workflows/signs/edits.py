@@ -4,11 +4,13 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, item_subject, kinds
+from estampage.collection.kinds.signs import SignValue
 from estampage.errors import EstampageError
+from estampage.messages import Message
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.scans.outlines import scan_picture
-from estampage.workflows.signs.reading import ORDER, ScanSign, placed_signs, sign_kind
+from estampage.workflows.signs.reading import ScanSign, placed_signs
 
 Points = Sequence[Sequence[float]]
 LONGEST_LABEL = 200
@@ -20,7 +22,7 @@ def add_sign(
 ) -> str:
     """Draw a sign, as a polygon of (x, y) in the original's pixels. Gives its id."""
     sign = ScanSign(secrets.token_hex(4), _checked(collection, scan, polygon_px), confirmed=_label(label))
-    with collection.action(f"Add a sign to {scan.label}", author=author):
+    with collection.step(Message("Add a sign to {scan}", {"scan": scan.label}), author=author):
         _keep(collection, scan, sign, found=None)
     return sign.id
 
@@ -31,10 +33,10 @@ def add_block(
     """Cut a glyph block into its signs, given in reading order. They become a text of their own."""
     if not polygons_px:
         raise EstampageError("A block needs at least one sign.")
-    with collection.action(f"Cut a block on {scan.label} into signs", author=author):
+    with collection.step(Message("Cut a block on {scan} into signs", {"scan": scan.label}), author=author):
         ids = [add_sign(collection, scan, polygon) for polygon in polygons_px]
-        ordered = collection.decision(ORDER, scan.key)
-        collection.decide(ORDER, scan.key, [*(ordered.value if ordered else []), ids])
+        ordered = collection.decision(kinds.SIGN_ORDER, scan.key)
+        collection.decide(kinds.SIGN_ORDER, scan.key, [*(ordered.value if ordered else []), ids])
     return ids
 
 
@@ -42,14 +44,14 @@ def move_sign(
     collection: Collection, scan: Scan, sign_id: str, polygon_px: Points, *, author: str = ""
 ) -> None:
     polygon = _checked(collection, scan, polygon_px)
-    with collection.action(f"Move a sign on {scan.label}", author=author):
+    with collection.step(Message("Move a sign on {scan}", {"scan": scan.label}), author=author):
         sign = _signs(collection, scan, [sign_id])[0]
         _keep(collection, scan, replace(sign, polygon_px=polygon), found=sign)
 
 
 def delete_sign(collection: Collection, scan: Scan, sign_id: str, *, author: str = "") -> None:
     """The detector will not propose this sign again."""
-    with collection.action(f"Delete a sign on {scan.label}", author=author):
+    with collection.step(Message("Delete a sign on {scan}", {"scan": scan.label}), author=author):
         sign = _signs(collection, scan, [sign_id])[0]
         _keep(collection, scan, sign, found=sign, deleted=True)
 
@@ -57,8 +59,12 @@ def delete_sign(collection: Collection, scan: Scan, sign_id: str, *, author: str
 def confirm_sign(collection: Collection, scan: Scan, sign_id: str, label: str, *, author: str = "") -> None:
     """Give a sign any label, in the catalogue or not. An empty one returns it to the machine's reading."""
     label = _label(label)
-    summary = f"Read a sign on {scan.label} as {label}" if label else f"Clear a reading on {scan.label}"
-    with collection.action(summary, author=author):
+    summary = (
+        Message("Read a sign on {scan} as {label}", {"scan": scan.label, "label": label})
+        if label
+        else Message("Clear a reading on {scan}", {"scan": scan.label})
+    )
+    with collection.step(summary, author=author):
         sign = _signs(collection, scan, [sign_id])[0]
         _keep(collection, scan, replace(sign, confirmed=label), found=sign)
 
@@ -70,11 +76,11 @@ def reorder_signs(
     ids = [id_ for line in lines for id_ in line]
     if len(set(ids)) < len(ids):
         raise EstampageError("A sign can stand only once in the reading order.")
-    with collection.action(f"Order the signs of {scan.label}", author=author):
+    with collection.step(Message("Order the signs of {scan}", {"scan": scan.label}), author=author):
         for sign in _signs(collection, scan, ids):
             if not sign.corrected:
                 _keep(collection, scan, sign, found=sign)
-        collection.decide(ORDER, scan.key, [list(line) for line in lines] or None)
+        collection.decide(kinds.SIGN_ORDER, scan.key, [list(line) for line in lines] or None)
 
 
 def _signs(collection: Collection, scan: Scan, ids: Sequence[str]) -> list[ScanSign]:
@@ -87,10 +93,12 @@ def _signs(collection: Collection, scan: Scan, ids: Sequence[str]) -> list[ScanS
 def _keep(
     collection: Collection, scan: Scan, sign: ScanSign, *, found: ScanSign | None, deleted: bool = False
 ) -> None:
-    earlier = collection.decision(sign_kind(scan.key), sign.id)
-    found_px = earlier.value["found_px"] if earlier else found and found.box_px
-    value = {"polygon_px": sign.polygon_px, "label": sign.confirmed, "deleted": deleted, "found_px": found_px}
-    collection.decide(sign_kind(scan.key), sign.id, value)
+    earlier = collection.decision(kinds.SIGN, item_subject(scan.key, sign.id))
+    found_px = earlier.value["found_px"] if earlier else found.box_px if found else None
+    value = SignValue(
+        polygon_px=list(sign.polygon_px), label=sign.confirmed, deleted=deleted, found_px=found_px
+    )
+    collection.decide(kinds.SIGN, item_subject(scan.key, sign.id), value)
 
 
 def _checked(collection: Collection, scan: Scan, points: Points) -> Polygon:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, kinds
 from estampage.errors import EstampageError
 from estampage.models import fingerprint
 from estampage.parallel import map_blocks
@@ -27,7 +27,6 @@ from estampage.workflows.scans.outlines import scan_picture
 from estampage.workflows.signs.catalogue import collection_encoder, collection_identifier, reading_settings
 
 FOUND, READ, VECTORS, STATES = "signs found", "signs read", "sign vectors", "sign states"
-ORDER = "sign order"
 ALTERNATIVES = 10
 SAME_PLACE = 0.6  # of the smaller box
 
@@ -63,15 +62,10 @@ class ScanSign:
         return self.confirmed or (f"{self.label}?" if self.label else "□")
 
 
-def sign_kind(key: str) -> str:
-    """The kind of the decisions about one scan's signs. Their subjects are the signs' ids."""
-    return f"sign.{key}"
-
-
 def scan_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
     """A scan's signs in reading order. Until it is read, only those that a person drew."""
     signs = placed_signs(collection, scan)
-    state = _state(collection, signs, corrected=bool(collection.decisions(sign_kind(scan.key))))
+    state = _state(collection, signs, corrected=bool(collection.decisions(kinds.SIGN, about=scan.key)))
     if collection.cache.get(STATES, scan.key) == state and (stored := collection.cache.get(READ, scan.key)):
         return unpack_signs(stored)
     vectors = b""
@@ -138,7 +132,7 @@ def transcription(signs: Sequence[ScanSign]) -> str:
 
 def placed_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
     """Where a scan's signs are and in what order, with no readings but people's."""
-    decided = {one.subject: one.value for one in collection.decisions(sign_kind(scan.key))}
+    decided = {one.item: one.value for one in collection.decisions(kinds.SIGN, about=scan.key)}
     signs = {
         id_: ScanSign(id_, _polygon(value["polygon_px"]), True, value["label"])
         for id_, value in decided.items()
@@ -154,7 +148,7 @@ def placed_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
         hidden = detection.overlaps(np.array(box), np.reshape(claimed, (-1, 4)))[1] > SAME_PLACE
         if id_ not in decided and not hidden.any():
             signs[id_] = ScanSign(id_, box_polygon(*box))
-    ordered = collection.decision(ORDER, scan.key)
+    ordered = collection.decision(kinds.SIGN_ORDER, scan.key)
     lines = [[signs.pop(id_) for id_ in line if id_ in signs] for line in (ordered.value if ordered else [])]
     rest = sorted(signs.values(), key=lambda sign: sign.id)
     columns = reading_order(np.array([sign.box_px for sign in rest]), reading_settings(collection).order)
@@ -167,7 +161,7 @@ def stale_scans(collection: Collection) -> list[Scan]:
     current = _state(collection, [])
     states = collection.cache.get_many(STATES, collection.cache.keys(STATES))
     keys = {key for key, state in states.items() if state.split()[:2] != current.split()[:2]}
-    keys |= {one.kind.removeprefix(sign_kind("")) for one in collection.decisions()}
+    keys |= {one.key for one in collection.decisions(kinds.SIGN)}
     return list(collection.scans_by_key(keys).values())
 
 

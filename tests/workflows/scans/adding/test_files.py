@@ -6,7 +6,8 @@ from PIL import Image
 from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.workflows.scans.add import add
-from estampage.workflows.scans.listing import columns_of, list_scans, remove
+from estampage.workflows.scans.listing import columns_of, list_scans
+from estampage.workflows.scans.removing import remove
 
 
 def labels(collection):

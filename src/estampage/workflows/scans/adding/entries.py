@@ -11,8 +11,8 @@ from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange.tables import Row
-from estampage.imaging.scale import DPI_RANGE
 from estampage.names import read_medium, read_side
+from estampage.workflows.scans.edits import checked_dpi
 
 _NOT_METADATA = ("file", "id", "dpi", "side", "medium", "aliases", "page")
 
@@ -33,7 +33,7 @@ class Options:
         """The fields of a scan that these options settle."""
         stated: dict[str, Any] = {"book": self.book} if self.book else {}
         if self.dpi is not None:
-            stated |= {"dpi": _checked_dpi(self.dpi), "dpi_source": "option"}
+            stated |= {"dpi": checked_dpi(self.dpi), "dpi_source": "option"}
         if self.medium:
             stated["medium"] = _checked_medium(self.medium)
         return stated
@@ -83,7 +83,7 @@ def stated_in_row(row: Row) -> dict[str, Any]:
     dpi = row.number("dpi")
     try:
         if dpi is not None:
-            stated |= {"dpi": _checked_dpi(dpi), "dpi_source": "table"}
+            stated |= {"dpi": checked_dpi(dpi), "dpi_source": "table"}
         if word := row.get("medium"):
             stated["medium"] = _checked_medium(word)
     except EstampageError as error:
@@ -107,12 +107,6 @@ def token(place: object) -> str:
 def as_text(name: object) -> str:
     """A file name as text that can be stored, even if the system could not decode it."""
     return unicodedata.normalize("NFC", str(name).encode(errors="backslashreplace").decode())
-
-
-def _checked_dpi(dpi: float) -> float:
-    if not DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
-        raise EstampageError(f"{dpi:g} dpi is not between {DPI_RANGE[0]:g} and {DPI_RANGE[1]:,g}")
-    return float(dpi)
 
 
 def _checked_medium(word: str) -> str:

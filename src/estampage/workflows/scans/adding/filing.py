@@ -1,112 +1,188 @@
-"""Putting drafts into the collection: no doubles, and no two bones under one id."""
+"""Putting drafts into the collection: new scans are named and added, and known ones corrected."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import count
-from pathlib import PurePosixPath
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from estampage.collection import Collection, Scan, scan_key
-from estampage.exchange.downloads import is_url
-from estampage.names import cites_catalogue
+from estampage.collection import Collection, Refusal, Scan, Step, kinds, scan_key
+from estampage.collection.derived import Rank
+from estampage.collection.scans import fragment_key
+from estampage.messages import tr
+from estampage.names import parse_name
+from estampage.workflows.scans.adding.corrections import Corrections, free_aliases, without_transcription
 from estampage.workflows.scans.adding.entries import Entry
+from estampage.workflows.scans.adding.naming import in_another_book, name_scan
 from estampage.workflows.scans.adding.pages import Draft, Page
+from estampage.workflows.scans.adding.replaced_pages import replace_by_pieces
 from estampage.workflows.scans.adding.summary import AddSummary
+from estampage.workflows.scans.edits import HAND_SET
+
+_DECIDED_BY: dict[str, list[kinds.Kind[Any]]] = {
+    "dpi": [kinds.SCALE],
+    "side": [kinds.SIDE],
+    "medium": [kinds.MEDIUM],
+}
+_DECIDING_IDS = [kinds.ID, kinds.MERGED, kinds.MOVED]
 
 
-@dataclass
-class Filer:
-    """Call it inside a transaction, so that two runs at once see each other's scans."""
+class Filing:
+    """Files the pages of one `add`, as one step. Give it the known pages first, and `finish` it."""
 
-    collection: Collection
-    summary: AddSummary
-    keys: dict[str, None] = field(default_factory=dict)
-    """Every scan that this run has met, in order."""
-    _named_by_table: set[str] = field(default_factory=set)
+    def __init__(
+        self, collection: Collection, step: Step, summary: AddSummary, entries: Sequence[Entry]
+    ) -> None:
+        self.collection, self.step, self.summary = collection, step, summary
+        self.keys: dict[str, None] = {}
+        """Every scan that this run has met, in order."""
+        self._corrections = Corrections(collection, step, summary)
+        self._named_by_table: set[str] = set()
+        self._files_of_id = Counter((entry.origin, parse_name(entry.name).id) for entry in entries)
 
     def file(self, page: Page, drafts: list[Draft]) -> list[Scan]:
-        """Add or update the scans of one page, and return them as they were imported."""
+        """Add or correct the scans of one page, and return them as they stand; none if a rule refuses it.
+
+        Call it inside a transaction, so that two runs at once see each other's scans.
+        """
         known = self.collection.imported_scans(page.original, page.number)
-        scans = [self._file(page, draft, known) for draft in drafts]
-        if any(scan.region_px for scan in scans) and not any(scan.region_px for scan in known):
-            for whole in self.collection.scans_by_key(one.key for one in known if not one.region_px).values():
-                with self.collection.action(f"Replace the page {whole.label} by its pieces"):
-                    self.collection.decide("scan.removed", whole.key, True)
-                self.summary.notes.append(f"{whole.label} was removed, now that its pieces are fragments.")
+        if not known:
+            self._corrections.take(with_texts=False)  # They may free an id that a new scan is to have.
+        added, notes = len(self.summary.added), len(self.summary.notes)
+        try:
+            with self.collection.step(self.step):
+                scans = [self._file(page, draft, known) for draft in drafts]
+                if any(scan.region_px for scan in scans) and not any(scan.region_px for scan in known):
+                    for whole in self.collection.scans_by_key(one.key for one in known).values():
+                        self.summary.notes += replace_by_pieces(self.collection, whole, scans)
+        except Refusal as refusal:
+            del self.summary.added[added:], self.summary.notes[notes:]
+            self.summary.failures.append(f"{page}: {refusal}")
+            return []
         return scans
 
+    def finish(self) -> None:
+        self._corrections.take()
+
     def _file(self, page: Page, draft: Draft, known: list[Scan]) -> Scan:
+        stated, inscription = without_transcription(page.entry.stated)
         twins = [scan for scan in known if scan.region_px == draft.scan.region_px]
-        if earlier := self._same_scan(page.entry, draft.scan, twins):
-            scan = self._update(page.entry, earlier, draft.scan)
+        if added := self._same_scan(page.entry, draft.scan, twins):
+            scan = self._correct(page.entry, stated, added, draft.scan)
         else:
             key = scan_key(page.original, page.number, draft.scan.region_px, len(twins))
-            stated = "fragment" in page.entry.stated and "caption" not in draft.scan.metadata
-            scan = replace(
-                draft.scan, key=key, fragment=draft.scan.fragment if stated else self._free_id(draft.scan)
-            )
-            self.collection.put_scans([scan])
-            self.summary.added.append(scan)
+            cells = without_transcription({"metadata": draft.scan.metadata})[0]["metadata"]
+            scan = self._add(page.entry, replace(draft.scan, key=key, metadata=cells))
             if twins:
-                self.summary.notes.append(f"{page} is the same picture as {twins[0].label}.")
+                self.summary.notes.append(
+                    tr("{page} is the same picture as {scan}.", page=page, scan=twins[0].label)
+                )
             if draft.doubted_tag:
                 self.summary.doubted_tags[draft.doubted_tag] += 1
         self.keys[scan.key] = None
-        if "fragment" in page.entry.stated:
+        if inscription:
+            self._corrections.transcribe([scan], inscription)
+        if "fragment" in stated:
             self._named_by_table.add(scan.key)
         return scan
 
     def _same_scan(self, entry: Entry, scan: Scan, twins: list[Scan]) -> Scan | None:
         """Of the scans with the very same pixels, the one that this is. Another name makes another scan."""
+        if not twins:
+            return None
+        holders, claims = (
+            self.collection.holders(twin.key for twin in twins),
+            self.collection.claims(scan.fragment),
+        )
+        by_name = [twin for twin in twins if claims.get(holders[twin.key]) == Rank.PRESENT]
         by_id = [twin for twin in twins if twin.fragment == scan.fragment or scan.region_px]
         by_file = [twin for twin in twins if twin.file_name == scan.file_name]
         if "fragment" in entry.stated:
             by_file = [twin for twin in by_file if twin.key not in self._named_by_table]
         by_file.sort(key=lambda twin: twin.file != scan.file)
-        return next(iter(by_id + by_file), None)
+        return next(iter(by_id + by_name + by_file), None)
 
-    def _update(self, entry: Entry, earlier: Scan, fresh: Scan) -> Scan:
-        stated = dict(entry.stated)
-        if earlier.dpi_source in ("tag", "page", "assumed"):  # A corrected medium can make a tag count.
-            stated = {"dpi": fresh.dpi, "dpi_source": fresh.dpi_source} | stated
-        number = earlier.fragment.removeprefix(earlier.book)
-        if earlier.region_px:
-            stated.pop("fragment", None)
-        if "book" in stated and "fragment" not in entry.stated and number[:1].isdigit():
-            stated["fragment"] = stated["book"] + number
-        if earlier.dpi_source == "table" and stated.get("dpi_source") == "option":
-            del stated["dpi"], stated["dpi_source"]
-        scan = replace(earlier, **stated | {"metadata": earlier.metadata | stated.get("metadata", {})})
-        if scan != earlier:
-            self.collection.put_scans([scan])
-        if self.collection.decision("scan.removed", scan.key):
-            if entry.by_name and not scan.region_px:
-                with self.collection.action(f"Add {scan.label} again"):
-                    self.collection.decide("scan.removed", scan.key, None)
-                self.summary.added.append(scan)
-            else:
+    def _add(self, entry: Entry, scan: Scan) -> Scan:
+        """The scan keeps the id that its file or row gave, so that the same statement is known again."""
+        collection = self.collection
+        naming = name_scan(
+            collection,
+            scan,
+            stated="fragment" in entry.stated and "caption" not in scan.metadata,
+            has_siblings=self._files_of_id[entry.origin, parse_name(entry.name).id] > 1,
+        )
+        self.summary.notes += filter(None, [naming.note])
+        filed = replace(scan, fragment=naming.id, fragment_key=naming.key or fragment_key(scan.key))
+        filed = replace(
+            filed, aliases=tuple(free_aliases(collection, filed, list(scan.aliases), self.summary))
+        )
+        collection.put_scans([filed], first_named=scan.fragment)
+        self.summary.added.append(filed)
+        return filed
+
+    def _correct(self, entry: Entry, stated: dict[str, Any], added: Scan, fresh: Scan) -> Scan:
+        """Take over what is now stated about a scan, which was first `added` so."""
+        scan = self.collection.scans_by_key([added.key], removed=True)[added.key]
+        if scan.removed:
+            if not entry.by_name or scan.region_px:
                 self.summary.still_removed.append(scan)
-        elif scan.key not in self.keys:
-            (self.summary.known if scan == earlier else self.summary.updated).append(scan)
+                return scan
+            self.collection.decide(kinds.REMOVED, scan.key, None)
+            self.summary.added.append(scan)
+        wanted = {
+            name: value for name, value in stated.items() if not self._overruled(scan, added, name, value)
+        }
+        if "dpi" in wanted and wanted["dpi_source"] != "table" and scan.dpi_source in HAND_SET:
+            if wanted.pop("dpi") != scan.dpi:
+                self.summary.notes.append(
+                    tr(
+                        "{scan} stays at {dpi:g} dpi, which was set for it alone. A table can change that.",
+                        scan=scan.label,
+                        dpi=scan.dpi,
+                    )
+                )
+        elif (
+            "dpi" not in stated
+            and wanted.get("medium", scan.medium) != scan.medium
+            and scan.dpi_source in ("tag", "page", "assumed")
+        ):
+            # A corrected medium can make a tag count.
+            wanted |= {"dpi": fresh.dpi, "dpi_source": fresh.dpi_source}
+        if "aliases" in wanted:
+            kept = [one for one in scan.aliases if one in wanted["aliases"] or one not in added.aliases]
+            wanted["aliases"] = (*kept, *(one for one in wanted["aliases"] if one not in added.aliases))
+        wanted["fragment"] = self._wanted_id(scan, added, stated)
+        if scan.key not in self.keys and (not scan.removed or stated.keys() > {"metadata"}):
+            self._corrections.want(scan, wanted)
         return scan
 
-    def _free_id(self, scan: Scan) -> str:
-        """`7` in one folder is not `7` in another, but 合集7 is always the same bone."""
-        if cites_catalogue(scan.fragment):
+    def _overruled(self, scan: Scan, added: Scan, name: str, value: Any) -> bool:
+        """Whether this only repeats what was stated at first, which a person has corrected since."""
+        if name not in _DECIDED_BY or value != getattr(added, name) or value == getattr(scan, name):
+            return False
+        if by_hand := self._by_hand([scan.key], _DECIDED_BY[name]):
+            self.summary.notes.append(
+                tr("{scan} stays as it was corrected: {step}.", scan=scan.label, step=by_hand)
+            )
+        return bool(by_hand)
+
+    def _wanted_id(self, scan: Scan, added: Scan, stated: dict[str, Any]) -> str:
+        collection, book, id_ = self.collection, stated.get("book", ""), stated.get("fragment")
+        if id_ and id_ != added.fragment and not scan.region_px:
+            return (
+                book + id_
+                if in_another_book(id_, book, collection.scans_of(id_)) and id_ != scan.fragment
+                else id_
+            )
+        if not (id_ or book) or self._by_hand([scan.key, collection.home(scan.key)], _DECIDING_IDS):
             return scan.fragment
-        for id_ in _spellings(scan):
-            holders = self.collection.scans_of(id_)
-            if not holders or any(holder.origin == scan.origin for holder in holders):
-                break
-        if id_ != scan.fragment:
-            self.summary.notes.append(f"{scan.fragment} is taken, so {scan.file} became {id_}.")
-        return id_
+        if id_:
+            # The same row as at first takes back what other tables did to the id.
+            first = collection.decision(kinds.FRAGMENT, added.fragment_key)
+            changed = collection.log.about([scan.key, added.fragment_key], _DECIDING_IDS)
+            return first.value if first and changed and not scan.region_px else scan.fragment
+        number = scan.fragment.removeprefix(scan.book)
+        return book + number if number[:1].isdigit() else scan.fragment
 
-
-def _spellings(scan: Scan) -> Iterator[str]:
-    yield scan.fragment
-    path = PurePosixPath(scan.file)
-    if "caption" in scan.metadata:
-        yield f"{path.stem}-p{scan.page + 1}/{scan.fragment}"
-    elif path.parent.name and not is_url(scan.file):
-        yield f"{path.parent.name}/{scan.fragment}"
-    yield from (f"{scan.fragment} ({number})" for number in count(2))
+    def _by_hand(self, keys: list[str], of: Sequence[kinds.Kind[Any]]) -> Step | None:
+        decisions = self.collection.log.about(keys, of)
+        return next((one.step for one in decisions if one.step.source != "add" and one.key in keys), None)

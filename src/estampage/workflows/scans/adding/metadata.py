@@ -3,74 +3,69 @@
 from contextlib import suppress
 from typing import Any
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, Step
 from estampage.errors import EstampageError
 from estampage.exchange.tables import Row, Table
+from estampage.messages import tr
 from estampage.names import parse_name
+from estampage.workflows.scans.adding.corrections import Corrections, without_transcription
 from estampage.workflows.scans.adding.entries import stated_in_row
+from estampage.workflows.scans.adding.naming import in_another_book
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.listing import MEASURED_COLUMNS
 
 
-def attach_table(collection: Collection, table: Table, book: str, summary: AddSummary) -> None:
-    """Apply a table as one step that can be undone. A row with a `scan_key` can change that scan's id."""
-    edits: dict[tuple[str, str], Any] = {}
-    scans: dict[str, Scan] = {}
+def attach_table(collection: Collection, table: Table, book: str, step: Step, summary: AddSummary) -> None:
+    """Apply a table as part of `step`, whole or not at all. A row with a `scan_key` can change an id."""
+    corrections, described = Corrections(collection, step, summary), set()
     for row in table:
         with summary.noting_failure():
-            stated = stated_in_row(row)
-            for scan in _scans_meant(collection, row, stated, book, summary):
-                scan = scans.get(scan.key, scan)
-                changes = _changes(scan, row, stated)
-                scans[scan.key] = Scan.from_json(scan.to_json(), **changes)
-                edits |= {(f"scan.{name}", scan.key): value for name, value in changes.items()}
-    if edits:
-        with collection.action(f"Apply the table {table.path.name}"):
-            for (kind, key), value in edits.items():
-                collection.decide(kind, key, value)
-    summary.updated += [scans[key] for key in dict.fromkeys(key for _, key in edits)]
+            stated, inscription = without_transcription(stated_in_row(row))
+            scans = _scans_meant(collection, row, stated, book)
+            if not scans:
+                summary.unmatched_rows.append(tr("line {line} ({id})", line=row.line, id=row["id"] or "?"))
+            elif inscription:
+                corrections.transcribe(scans, inscription)
+            for scan in scans:
+                described.add(scan.fragment)
+                corrections.want(scan, _wanted(scan, row, stated, corrections.aliases(scan)))
+    corrections.take()
     if "scan_key" not in table.columns:
-        described = {scan.fragment for scan in scans.values()}
         summary.unmatched_fragments += [one.id for one in collection.fragments() if one.id not in described]
 
 
-def _scans_meant(
-    collection: Collection, row: Row, stated: dict[str, Any], book: str, summary: AddSummary
-) -> list[Scan]:
+def _scans_meant(collection: Collection, row: Row, stated: dict[str, Any], book: str) -> list[Scan]:
     if key := row.get("scan_key"):
-        scans = list(collection.scans_by_key([key]).values())
-    else:
-        scans, side = _scans_named(collection, row["id"], book)
-        # A side picks among a fragment's scans, or is news about a scan whose side was unknown.
-        if side := stated.get("side") or side:
-            unknown = scans if len(scans) == 1 and not scans[0].side else []
-            scans = [scan for scan in scans if scan.side == side] or unknown
-    if not scans:
-        summary.unmatched_rows.append(f"line {row.line} ({row['id'] or 'no id'})")
+        return list(collection.scans_by_key([key]).values())
+    scans, side = _scans_named(collection, row["id"], book)
+    # A side picks among a fragment's scans, or is news about a scan whose side was unknown.
+    if side := stated.get("side") or side:
+        unknown = scans if len(scans) == 1 and not scans[0].side else []
+        return [scan for scan in scans if scan.side == side] or unknown
     return scans
 
 
 def _scans_named(collection: Collection, id_: str, book: str) -> tuple[list[Scan], str]:
     named = parse_name(id_, book=book)
-    readings = [(id_, ""), (named.id, named.side)]
-    for name, side in readings[::-1] if book else readings:
+    for name in dict.fromkeys([named.id, id_] if book and id_[:1].isdigit() else [id_]):
         with suppress(EstampageError):
-            return list(collection.fragment(name).scans) if name else [], side
+            fragment = collection.fragment(name)
+            if not in_another_book(name, book, fragment.scans):
+                return list(fragment.scans), "" if fragment.id == id_ else named.side
     return [], ""
 
 
-def _changes(scan: Scan, row: Row, stated: dict[str, Any]) -> dict[str, Any]:
+def _wanted(scan: Scan, row: Row, stated: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:
     wanted = dict(stated)
-    wanted["metadata"] = scan.metadata | stated.get("metadata", {})
     if row.get("scan_key"):
         wanted["metadata"] = {
-            name: cell for name, cell in wanted["metadata"].items() if name not in MEASURED_COLUMNS
+            name: cell for name, cell in stated["metadata"].items() if name not in MEASURED_COLUMNS
         }
         if wanted.get("dpi") == scan.dpi:  # as `list` wrote it, so no word on where the scale came from
-            del wanted["dpi_source"]
+            del wanted["dpi"]
     else:
         del wanted["fragment"]
-        wanted["aliases"] = tuple(dict.fromkeys(scan.aliases + stated.get("aliases", ())))
+        wanted["aliases"] = tuple(dict.fromkeys(aliases + stated.get("aliases", ())))
         if row.get("page"):
-            wanted["metadata"]["page"] = row["page"]
-    return {name: value for name, value in wanted.items() if value != getattr(scan, name)}
+            wanted["metadata"] = stated["metadata"] | {"page": row["page"]}
+    return wanted

@@ -16,6 +16,7 @@ _SCALE_SOURCES = {
     "page": "from the size of the PDF page",
     "manifest": "from the manifest",
     "person": "as corrected",
+    "book": "as corrected for the book",
     "assumed": "assumed",
 }
 

@@ -1,0 +1,45 @@
+"""Verdicts on two fragments.
+
+One with a pose names the two scans that the pose is for, and follows them. One without names the fragments.
+Either way it holds for the fragments, under whatever ids and with whichever scans they now have.
+"""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from estampage.collection.kinds.kind import Kind, Matrix
+from estampage.messages import tr_later
+
+Relation = Literal["same", "contained", "contains", "overlapping", ""]
+
+
+class Credit(TypedDict):
+    author: str
+    at: str
+    note: str
+
+
+class JoinValue(TypedDict):
+    verdict: Literal["accepted", "known", "rejected", "deferred"]
+    a: str
+    b: str
+    b_to_a: Matrix | None
+    """From b's pixels to a's, so that no new outline or model moves it."""
+    touching: bool
+    credit: NotRequired[Credit]
+    """Who decided, where a later step only carried the verdict over to another scan."""
+
+
+class DuplicateValue(TypedDict):
+    verdict: Literal["accepted", "rejected", "deferred"]
+    a: str
+    b: str
+    b_to_a: Matrix | None
+    relation: Relation
+
+
+JOIN = Kind[JoinValue]("join", tr_later("join"), JoinValue, "pair")
+DUPLICATE = Kind[DuplicateValue]("duplicate", tr_later("duplicate"), DuplicateValue, "pair")
+
+KINDS: tuple[Kind[Any], ...] = (JOIN, DUPLICATE)

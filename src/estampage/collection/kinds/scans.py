@@ -1,0 +1,53 @@
+"""Decisions about which scans there are, what they show, and which fragments they belong to."""
+
+from typing import Annotated, Any, Literal
+
+from annotated_types import Interval, Len
+from typing_extensions import TypedDict
+
+from estampage.collection.kinds.kind import Kind, Line, Ring
+from estampage.collection.scans import DpiSource, Scan
+from estampage.imaging.scale import DPI_RANGE
+from estampage.messages import tr_later
+from estampage.names import Side
+
+Text = Annotated[str, Len(1)]
+
+
+class Scale(TypedDict):
+    dpi: Annotated[float, Interval(ge=DPI_RANGE[0], le=DPI_RANGE[1])]
+    source: DpiSource
+
+
+# What `add` found. Each collection has its own, and the other kinds lie over it.
+SCAN = Kind[dict[str, Any]](
+    "scan", tr_later("scan"), Scan, "scan", shared=False, refers_to=lambda scan: scan["fragment_key"]
+)
+FRAGMENT = Kind[str]("fragment", tr_later("fragment"), Text, "fragment", shared=False)
+"""Its value is the fragment's first id."""
+
+ID = Kind[str]("fragment.id", tr_later("id"), Text, "fragment")
+MERGED = Kind[str]("fragment.merged", tr_later("merge"), Text, "fragment", refers_to=str)
+"""The key of the fragment that took this one in. It keeps its own key and decisions, in case of a split."""
+TRANSCRIPTION = Kind[list[str]]("fragment.transcription", tr_later("transcription"), list[Text], "fragment")
+
+MOVED = Kind[str]("scan.fragment", tr_later("fragment"), Text, "scan", refers_to=str)
+"""The key of the fragment that a scan now belongs to."""
+SIDE = Kind[Side]("scan.side", tr_later("side"), Side, "scan")
+MEDIUM = Kind[str]("scan.medium", tr_later("medium"), Literal["rubbing", "copy", "photograph"], "scan")
+SCALE = Kind[Scale]("scan.scale", tr_later("scale"), Scale, "scan")
+BOOK = Kind[str]("scan.book", tr_later("book"), str, "scan")
+REMOVED = Kind[bool]("scan.removed", tr_later("removal"), bool, "scan")
+ALIAS = Kind[bool]("scan.alias", tr_later("alias"), bool, "scan")
+"""Whether the subject's item is an alias. It stays with its scan, in case the fragment is split."""
+METADATA = Kind[str]("scan.metadata", tr_later("metadata"), str, "scan")
+"""The cell of the column that is the subject's item."""
+
+# In the pixels of the upright original.
+OUTLINE = Kind[list[Ring]]("outline", tr_later("outline"), Annotated[list[Ring], Len(1)], "scan")
+RIM = Kind[list[Line]]("rim", tr_later("natural rim"), list[Line], "scan")
+
+KINDS: tuple[Kind[Any], ...] = (
+    *(SCAN, FRAGMENT, ID, MERGED, TRANSCRIPTION),
+    *(MOVED, SIDE, MEDIUM, SCALE, BOOK, REMOVED, ALIAS, METADATA, OUTLINE, RIM),
+)

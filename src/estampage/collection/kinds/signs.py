@@ -1,0 +1,34 @@
+"""Decisions about the signs on a scan, and the catalogue that they are read with."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from estampage.collection.kinds.kind import Kind, Number, Ring
+from estampage.messages import tr_later
+
+
+class SignValue(TypedDict):
+    polygon_px: Ring
+    label: str
+    deleted: bool
+    found_px: tuple[Number, Number, Number, Number] | None
+    """Where the detector found it, if it did."""
+
+
+class CatalogueValue(TypedDict):
+    name: str
+    archive: str
+    model: str
+    context: bool
+    order: str
+
+
+SIGN = Kind[SignValue]("sign", tr_later("sign"), SignValue, "scan")
+"""The subject's item is the sign's id."""
+SIGN_ORDER = Kind[list[list[str]]]("sign order", tr_later("reading order"), list[list[str]], "scan")
+SIGN_CATALOGUE = Kind[CatalogueValue](
+    "sign catalogue", tr_later("sign catalogue"), CatalogueValue, "collection", shared=False
+)
+
+KINDS: tuple[Kind[Any], ...] = (SIGN, SIGN_ORDER, SIGN_CATALOGUE)

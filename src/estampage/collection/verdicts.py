@@ -1,0 +1,180 @@
+"""What people have said about pairs of fragments, and the groups that follow from it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from estampage.collection import kinds
+from estampage.collection.kinds import Kind
+from estampage.collection.kinds.pairs import Relation
+from estampage.collection.log import Decision, Step
+from estampage.collection.scans import Scan
+from estampage.collection.store import Store
+from estampage.imaging.geometry import Pose
+from estampage.joins.groups import connected
+from estampage.messages import tr_later
+
+Status = Literal["accepted", "known", "rejected", "deferred", ""]
+"""`known` joins come from an imported list, and have no pose. The empty status is undecided."""
+STATUS_NAMES = {
+    "accepted": tr_later("accepted"),
+    "known": tr_later("known"),
+    "rejected": tr_later("rejected"),
+    "deferred": tr_later("deferred"),
+    "": tr_later("undecided"),
+}
+JOINED = ("accepted", "known")
+_STRENGTH = {"deferred": 1, "known": 2, "accepted": 3, "rejected": 3}
+_DUPLICATE_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A standing decision on two fragments. Where it has a pose, `a` and `b` are the scans that are posed."""
+
+    kind: str
+    subject: str
+    status: Status
+    a: Scan
+    b: Scan
+    b_to_a_px: list[float] | None
+    touching: bool
+    relation: Relation
+    step: Step
+
+    @property
+    def pair(self) -> frozenset[str]:
+        """The ids of its fragments."""
+        return frozenset((self.a.fragment, self.b.fragment))
+
+    @property
+    def b_to_a(self) -> Pose | None:
+        return Pose.from_pixels(self.b_to_a_px, self.a.mm_per_px) if self.b_to_a_px else None
+
+    @property
+    def sign(self) -> str:
+        """What scholars write between the two."""
+        if self.kind == kinds.JOIN.name:
+            return "+" if self.touching else "-"
+        return "≠" if self.status == "rejected" else _DUPLICATE_SIGNS.get(self.relation, "=")
+
+    @property
+    def label(self) -> str:
+        return f"{self.a.label}{self.sign}{self.b.label}"
+
+
+def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdict]:
+    """The verdicts of those decisions on pairs whose fragments are both in the collection."""
+    holders = store.holders(one.value[end] for one in decisions for end in "ab")
+    scans = store.scans_held_by(set(holders.values()))
+    by_key, first = {scan.key: scan for scan in scans}, {scan.fragment_key: scan for scan in reversed(scans)}
+    verdicts = []
+    for one in decisions:
+        value = one.value
+        a, b = (by_key.get(value[end]) or first.get(holders.get(value[end], "")) for end in "ab")
+        if a and b:
+            # The verdict outlives the scans that it was made on. Its pose cannot.
+            pose = value["b_to_a"] if (a.key, b.key) == (value["a"], value["b"]) else None
+            facts = value.get("touching", True), value.get("relation", "")
+            step = replace(one.step, **value["credit"]) if "credit" in value else one.step
+            verdicts.append(Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, step))
+    return verdicts
+
+
+def decisions_around(store: Store, fragment_keys: Iterable[str]) -> list[Decision[Any]]:
+    """The decisions on pairs that name these fragments, or any that joins and duplicates lead to."""
+    found: dict[int, Decision[Any]] = {}
+    seen: set[str] = set()
+    new = set(fragment_keys)
+    while new:
+        seen |= new
+        decisions = store.log.about(store.held_keys(new), [kinds.JOIN, kinds.DUPLICATE])
+        found |= {one.id: one for one in decisions}
+        ends = {one.value[end] for one in decisions if one.value["verdict"] in JOINED for end in "ab"}
+        new = set(store.holders(ends).values()) - seen if ends else set()
+    return [found[number] for number in sorted(found)]
+
+
+def decisions_between(store: Store, kind: Kind[Any], a: str, b: str) -> list[Decision[Any]]:
+    """Every decision of a kind on two fragments, by their keys, whichever scans it was made on."""
+    decisions = store.log.about(store.held_keys([a]), [kind])
+    holders = store.holders(one.value[end] for one in decisions for end in "ab")
+    return [one for one in decisions if {holders.get(one.value[end]) for end in "ab"} == {a, b}]
+
+
+def read_verdicts(store: Store, kind: Kind[Any] = kinds.JOIN) -> list[Verdict]:
+    """The verdicts on joins, or on duplicates, oldest first."""
+    return _in_force(as_verdicts(store, store.decisions(kind)))
+
+
+def _in_force(verdicts: list[Verdict]) -> list[Verdict]:
+    """A merge or an import can bring several verdicts to one pair. The firmest count."""
+    firmest: dict[frozenset[str], int] = defaultdict(int)
+    for one in verdicts:
+        firmest[one.pair] = max(firmest[one.pair], _STRENGTH[one.status])
+    return [one for one in verdicts if len(one.pair) == 2 and _STRENGTH[one.status] == firmest[one.pair]]
+
+
+class JoinRecord:
+    """Where each pair of fragments stands, by their ids. A fragment shares the joins of its duplicates.
+
+    With `around`, some fragments' keys, it reads only their groups, and answers only for those.
+    """
+
+    def __init__(self, store: Store, around: Iterable[str] | None = None) -> None:
+        if around is None:
+            decisions = store.decisions(kinds.JOIN) + store.decisions(kinds.DUPLICATE)
+        else:
+            decisions = decisions_around(store, around)
+        verdicts = as_verdicts(store, decisions)
+        self.verdicts = _in_force([one for one in verdicts if one.kind == kinds.JOIN.name])
+        self.duplicates = _in_force([one for one in verdicts if one.kind == kinds.DUPLICATE.name])
+        same = id_pairs(self.duplicates, "accepted")
+        self.bones = connected(same)
+        """For each fragment that has duplicates, the one that stands for them all."""
+        self.accepted = connected(same + id_pairs(self.verdicts, "accepted"))
+        """Likewise for each that has duplicates or accepted joins."""
+        self._joined = connected(same + id_pairs(self.verdicts, *JOINED))
+        self._latest = {self._bone_pair(*one.pair): one.status for one in self.verdicts}
+
+    def are_duplicates(self, a: str, b: str) -> bool:
+        return len(self._bone_pair(a, b)) == 1
+
+    def duplicates_of(self, id_: str) -> list[str]:
+        if id_ not in self.bones:
+            return []
+        return [other for other, bone in self.bones.items() if bone == self.bones[id_] and other != id_]
+
+    def status(self, a: str, b: str) -> Status:
+        """Two members of one group count as accepted or known, though nobody named that pair."""
+        latest = self._latest.get(self._bone_pair(a, b), "")
+        if latest == "rejected":
+            return latest
+        if self.accepted.get(a, a) == self.accepted.get(b, b):
+            return "accepted"
+        return "known" if self._joined.get(a, a) == self._joined.get(b, b) else latest
+
+    def duplicate_status(self, a: str, b: str) -> Status:
+        """What was said of these very two as duplicates."""
+        return self._duplicate_statuses.get(frozenset((a, b)), "")
+
+    def groups(self) -> list[list[str]]:
+        """The ids of the fragments of each group, accepted or known. Duplicates link groups into one."""
+        members: dict[str, list[str]] = {}
+        for id_ in sorted({id_ for pair in id_pairs(self.verdicts, *JOINED) for id_ in pair}):
+            members.setdefault(self._joined[id_], []).append(id_)
+        return list(members.values())
+
+    @cached_property
+    def _duplicate_statuses(self) -> dict[frozenset[str], Status]:
+        return {one.pair: one.status for one in self.duplicates}
+
+    def _bone_pair(self, a: str, b: str) -> frozenset[str]:
+        return frozenset((self.bones.get(a, a), self.bones.get(b, b)))
+
+
+def id_pairs(verdicts: Iterable[Verdict], *statuses: str) -> list[tuple[str, str]]:
+    """The ids of the two fragments of each verdict that has one of these statuses."""
+    return [(one.a.fragment, one.b.fragment) for one in verdicts if one.status in statuses]
