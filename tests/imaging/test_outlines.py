@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from estampage.imaging.outlines import find_outlines
+from estampage.imaging.outlines import RUNS_OFF, find_outlines
 
 DPI = 254  # Ten pixels to the millimetre.
 BONE = np.array([[100, 80], [380, 60], [430, 250], [330, 430], [120, 400]])
@@ -101,4 +101,65 @@ def test_a_blank_page_has_no_outline_even_with_its_number(spread):
 
 def test_a_piece_that_runs_off_the_picture_is_doubted():
     assert find_outlines(rubbing(), DPI).doubt == ""
-    assert "runs off" in find_outlines(rubbing()[:, :300].copy(), DPI).doubt
+    assert find_outlines(rubbing()[:, :300].copy(), DPI).doubt == RUNS_OFF
+
+
+def test_a_shadow_that_reaches_the_bone_is_not_bone():
+    y, x = np.mgrid[:700, :560]
+    shadow = 1 - 0.4 * np.exp(-(((x - 30) / 110) ** 2) - ((y - 260) / 130) ** 2)
+    assert_is_the_bone(the_outline((rubbing() * shadow).astype(np.uint8)))
+
+
+def test_a_spaced_header_close_above_is_not_bone():
+    page = rubbing()
+    for x in range(110, 400, 90):
+        cv2.rectangle(page, (x, 14), (x + 34, 48), 20, 3)
+    assert_is_the_bone(the_outline(page))
+
+
+def test_a_soft_smudge_beside_the_edge_is_left_out():
+    page = cv2.ellipse(rubbing(), (443, 250), (7, 14), 0, 0, 360, 180, -1)
+    assert_is_the_bone(the_outline(page))
+
+
+def speckled(page, ring, share):
+    specks = np.kron(np.random.default_rng(0).random((175, 140)) < share, np.ones((4, 4), bool))
+    page[(cv2.fillPoly(np.zeros_like(page), [np.array(ring)], 1) > 0) & specks] = 35
+    return page
+
+
+def test_a_faint_part_across_a_bare_band_belongs_to_the_bone():
+    page = cv2.rectangle(np.full((700, 560), 235, np.uint8), (40, 40), (520, 450), 35, -1)
+    outline = the_outline(speckled(page, [[140, 505], [400, 505], [400, 670], [140, 670]], 0.3))
+    assert outline.box_mm[3] == pytest.approx(67, abs=1)
+
+
+def test_a_photograph_printed_on_a_page_is_outlined_within_its_dark_ground():
+    page = cv2.rectangle(np.full((700, 560), 235, np.uint8), (60, 25), (470, 470), 25, -1)
+    found = find_outlines(cv2.fillPoly(page, [BONE], 190), DPI)
+    assert found.medium == "photograph"
+    assert_is_the_bone(*found.outlines)
+
+
+@pytest.mark.parametrize(("strokes", "medium"), [(40, "photograph"), (235, "rubbing")])
+def test_dark_strokes_on_a_grey_bone_are_a_photograph_s(strokes, medium):
+    page = rubbing(ink=160)
+    cv2.polylines(page, [BONE], True, 50, 30)
+    for x in range(160, 340, 40):
+        cv2.line(page, (x, 130), (x + 15, 220), strokes, 5)
+    assert find_outlines(page, DPI).medium == medium
+
+
+@pytest.mark.parametrize(("count", "hollowed"), [(2, False), (12, True)])
+def test_rows_of_hollows_tell_a_reverse(count, hollowed):
+    page = cv2.ellipse(np.full((700, 560), 235, np.uint8), (280, 350), (250, 330), 0, 0, 360, 35, -1)
+    for number in range(count):
+        cv2.ellipse(page, (160 + number % 4 * 80, 200 + number // 4 * 150), (22, 55), 0, 0, 360, 235, -1)
+    assert find_outlines(page, DPI).hollowed == hollowed
+
+
+def test_a_piece_cut_from_a_page_leaves_out_a_close_neighbour():
+    page = cv2.fillPoly(rubbing(), [np.array([[365, 440], [460, 260], [559, 300], [559, 600]])], 35)
+    assert len(find_outlines(page, DPI).outlines) == 1
+    outline = the_outline(page[40:450, 80:450], from_page=True)
+    assert outline.area_mm2 == pytest.approx(AREA_MM2, rel=0.04)

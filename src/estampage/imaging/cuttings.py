@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import border, percentile
+
 _DARKER_THAN_PAGE = 6
 _SMALLEST_SIDE_PX = 30
 
@@ -19,14 +21,17 @@ class Cutting:
 def find_cuttings(grey: np.ndarray) -> list[Cutting]:
     """The upright rectangles of greyer paper that lie clear of the picture's edges."""
     page = _page_brightness(grey)
-    darker = (grey < page - _DARKER_THAN_PAGE).astype(np.uint8)
-    stats = cv2.connectedComponentsWithStats(darker)[2][1:]
+    darker = (grey < page - _DARKER_THAN_PAGE).view(np.uint8)
     cuttings = []
-    for x, y, width, height, area in stats[stats[:, 2:4].min(axis=1) >= _SMALLEST_SIDE_PX].tolist():
+    for ring in cv2.findContours(darker, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(ring)
+        if min(width, height) < _SMALLEST_SIDE_PX:
+            continue
+        area = cv2.countNonZero(darker[y : y + height, x : x + width])
         clear = min(x, y, grey.shape[1] - x - width, grey.shape[0] - y - height) > 0
         if clear and area > 0.95 * width * height:
             inner = grey[y + 2 : y + height - 2, x + 2 : x + width - 2]
-            paper = float(np.median(np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]])))
+            paper = percentile(border(inner), 50)
             # A squared-off bone fills its box too, but it is dark, and has nothing darker on it.
             if paper > 0.55 * page and np.mean(inner < 0.7 * paper) > 0.02:
                 cuttings.append(Cutting((x + 2, y + 2, x + width - 2, y + height - 2), paper))
@@ -46,4 +51,4 @@ def on_one_paper(grey: np.ndarray) -> np.ndarray:
 
 
 def _page_brightness(grey: np.ndarray) -> float:
-    return float(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
+    return percentile(border(grey), 50)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import border, grey_percentile, percentile
+from estampage.imaging.shades import without_shades
+
 FAINTEST_INK = 0.12
 """Darkness, as a share of the paper's brightness, below which a page counts as blank."""
 
@@ -18,10 +21,6 @@ class Ink:
     dark_ground: bool
 
 
-def _border(image: np.ndarray) -> np.ndarray:
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-
-
 def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
     """A quadratic surface through the paper, which follows a page that darkens towards its gutter."""
     step = max(1, max(grey.shape) // 48)
@@ -29,7 +28,7 @@ def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
     yy, xx = (grid.ravel() for grid in np.meshgrid(y[::step], x[::step], indexing="ij"))
     terms = np.column_stack([np.ones_like(xx), xx, yy, xx * xx, xx * yy, yy * yy])
     values = grey[::step, ::step].ravel().astype(np.float32)
-    level = float(np.percentile(grey[grey >= threshold], 70))
+    level = grey_percentile(grey, 70, (grey >= threshold).view(np.uint8))
     paper, fit = values >= level * 0.85, np.zeros(6)
     for _ in range(3):
         # The ridge keeps the surface flat where the bone hides nearly all of the paper.
@@ -37,7 +36,10 @@ def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
         fit = np.linalg.solve(known.T @ known + 2 * np.eye(6), known.T @ (values[paper] - level))
         paper = values > (level + terms @ fit) * 0.94
     c, x, y = fit.astype(np.float32), x[None], y[:, None]
-    return np.maximum(level + c[0] + c[1] * x + c[3] * x * x + (c[2] + c[5] * y) * y + c[4] * x * y, 1)
+    surface = (c[4] * y) * x
+    surface += level + c[0] + c[1] * x + c[3] * x * x
+    surface += (c[2] + c[5] * y) * y
+    return np.maximum(surface, 1, out=surface)
 
 
 def _without_gutter(brightness: np.ndarray) -> np.ndarray:
@@ -45,9 +47,11 @@ def _without_gutter(brightness: np.ndarray) -> np.ndarray:
     for view in (brightness, brightness.T):
         margin = view.shape[1] // 10 + 1
         for side in (view[:, :margin], view[:, -margin:]):
-            lightest = np.percentile(side[::3], 92, axis=0)
+            sample = np.sort(side[::3], axis=0)
+            lightest = sample[round(0.92 * (len(sample) - 1))]
             shaded = (lightest > 0.5) & (lightest < 0.97)
-            side[:, shaded] = np.minimum(side[:, shaded] / lightest[shaded], 1)
+            if shaded.any():
+                side[:, shaded] = np.minimum(side[:, shaded] / lightest[shaded], 1)
     return brightness
 
 
@@ -62,27 +66,34 @@ def _page_within(light: np.ndarray) -> np.ndarray | None:
     return cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0
 
 
-def measure_ink(grey: np.ndarray, colour: np.ndarray | None = None) -> Ink:
-    """Separate the ground from a uint8 picture of either polarity. `colour` helps with photographs."""
+def measure_ink(
+    grey: np.ndarray, px_per_mm: float, colour: np.ndarray | None = None, *, pasted: bool = False
+) -> Ink:
+    """Separate the ground from a uint8 picture of either polarity. `colour` helps with photographs.
+
+    A `pasted` picture is a catalogue's page, or part of one, which may hold papers of several greys.
+    """
     threshold, _ = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
     light = grey > threshold
     if light.all() or not light.any():
         return Ink(np.zeros(grey.shape, np.float32), 0.0, False)
-    dark_ground = bool(_border(light).mean() < 0.12)
+    dark_ground = bool(border(light).mean() < 0.12)
     if dark_ground and (page := _page_within(light)) is not None:
         grey, dark_ground = np.where(page, grey, np.median(grey[light])).astype(np.uint8), False
     if dark_ground:
         grey, threshold = 255 - grey, 255 - threshold
     darkness = 1 - _without_gutter(grey / _paper_brightness(grey, threshold))
+    if not dark_ground:
+        darkness = without_shades(darkness, px_per_mm, pasted=pasted)
     if colour is not None:
         # Bone can be as bright as its ground, and differ only in hue.
         hue = cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[..., 1:].astype(np.float32)
-        unlike = np.linalg.norm(hue - np.median(_border(hue), axis=0), axis=2)
+        unlike = np.linalg.norm(hue - np.median(border(hue), axis=0), axis=2)
         darkness = np.maximum(darkness, np.minimum(unlike - 8, 30) / 50 * (unlike > 8))
     lighter = darkness[darkness < 0]
-    noise = float(-np.median(lighter)) * 1.5 if lighter.size else 0.0
+    noise = -percentile(lighter, 50) * 1.5 if lighter.size else 0.0
     inked = darkness[darkness > max(FAINTEST_INK, 5 * noise)]
     if inked.size < 20:
         return Ink(np.zeros(grey.shape, np.float32), 0.0, dark_ground)
-    full = float(np.percentile(inked, 80))
-    return Ink((darkness / full).astype(np.float32), noise / full, dark_ground)
+    full = percentile(inked, 80)
+    return Ink(darkness / np.float32(full), noise / full, dark_ground)

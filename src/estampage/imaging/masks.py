@@ -1,5 +1,7 @@
 """Morphology with round brushes of any size, on uint8 masks of 0 and 1."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ def depth(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask, cv2.DIST_L2, 5)
 
 
+@lru_cache(maxsize=64)
 def _brush(radius_px: float) -> np.ndarray:
     """Round by the same measure as `depth`, so that either way gives the same mask."""
     around = np.pad(np.zeros((1, 1), np.uint8), int(radius_px) + 1, constant_values=1)
@@ -36,8 +39,31 @@ def outer_contours(mask: np.ndarray) -> list[np.ndarray]:
     return [contour[:, 0] for contour in sorted(contours, key=cv2.contourArea, reverse=True)]
 
 
+def padded(mask: np.ndarray, margin_px: int) -> np.ndarray:
+    return cv2.copyMakeBorder(mask, *[margin_px] * 4, cv2.BORDER_CONSTANT, value=0)
+
+
+def window(mask: np.ndarray, margin_px: float = 0) -> tuple[slice, slice]:
+    """The rows and columns that hold the mask, and a margin where there is room for it."""
+    (x, y, width, height), margin = cv2.boundingRect(mask), int(margin_px) + 2
+    return np.s_[max(0, y - margin) : y + height + margin, max(0, x - margin) : x + width + margin]
+
+
+def filled(shape: tuple[int, ...], rings_px: list[np.ndarray]) -> np.ndarray:
+    """The mask of some contours and all that is inside them."""
+    return cv2.drawContours(np.zeros(shape, np.uint8), rings_px, -1, 1, cv2.FILLED)
+
+
+def parts_holding(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The connected parts of the mask that hold one of the seeds, which lie within it."""
+    count, labels = cv2.connectedComponents(mask)
+    if count == 2 and seeds.any():
+        return mask
+    return (np.bincount(labels[seeds > 0], minlength=count) > 0).view(np.uint8).take(labels)
+
+
 def fill_holes(mask: np.ndarray) -> np.ndarray:
-    return cv2.drawContours(np.zeros_like(mask), outer_contours(mask), -1, 1, cv2.FILLED)
+    return filled(mask.shape, outer_contours(mask))
 
 
 def enclose(mask: np.ndarray, radius_px: float) -> np.ndarray:
@@ -52,12 +78,14 @@ def polygon_mask(shape: tuple[int, ...], ring_px: np.ndarray) -> np.ndarray:
 
 def bridge(mask: np.ndarray, radius_px: float) -> np.ndarray:
     """Join parts that lie within two radii of each other, and leave the rest of their edges alone."""
-    count, parts = cv2.connectedComponents(mask)
-    if count <= 2:
+    if len(outer_contours(mask)) <= 1:
         return mask
-    added = shrink(grow(mask, radius_px), radius_px - 1) & (1 - mask) & grow(mask, radius_px)
+    count, parts = cv2.connectedComponents(mask)
+    grown = grow(mask, radius_px)
+    added = shrink(grown, radius_px - 1) & (1 - mask) & grown
     added &= shrink(added | mask, 1.5)
     _, spans = cv2.connectedComponents(added)
-    beside = cv2.dilate(parts.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int64)
-    touches = np.unique((spans.astype(np.int64) * count + beside)[(added > 0) & (beside > 0)]) // count
+    beside = cv2.dilate(parts.astype(np.float32), np.ones((3, 3), np.uint8))
+    touching = (added > 0) & (beside > 0)
+    touches = np.unique(spans[touching].astype(np.int64) * count + beside[touching].astype(int)) // count
     return mask | (np.bincount(touches, minlength=spans.max() + 1) >= 2)[spans].astype(np.uint8)

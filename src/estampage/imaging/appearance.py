@@ -1,0 +1,92 @@
+"""What the surface of a piece tells: its medium, the width of its strokes, and whether it is a reverse."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from estampage.imaging import masks
+from estampage.imaging.ground import Ink
+from estampage.imaging.levels import grey_percentile, percentile
+
+Medium = Literal["rubbing", "copy", "photograph"]
+FEWEST_HOLLOWS = 7
+
+
+def guess_medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_mm: float) -> Medium:
+    """A copy is mostly paper; a rubbing shows it in the strokes; a photograph hides its ground."""
+    interior = masks.shrink(bone, px_per_mm).view(bool)
+    amount = ink.amount[interior if interior.any() else bone > 0]
+    usual = percentile(amount, 50)
+    if usual < 0.15 and np.mean(amount > 0.5) < 0.3:
+        # A pen leaves no broad patches, but a faint rubbing does.
+        patches = masks.shrink((ink.amount > 0.5).view(np.uint8) & bone, 0.8 * px_per_mm)
+        if cv2.countNonZero(patches) < 0.02 * amount.size:
+            return "copy"
+    if 0.15 < usual < 0.7 and np.mean(amount < 0.08) < 0.03 and _has_dark_strokes(ink, interior, px_per_mm):
+        return "photograph"
+    tinted = False
+    if colour is not None:
+        lightness, *hue = np.median(cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[bone > 0], axis=0) - [0, 128, 128]
+        tinted = lightness > 90 and np.hypot(*hue) > 10
+    coloured_on_dark = ink.dark_ground and colour is not None
+    if coloured_on_dark or ((ink.dark_ground or tinted) and np.mean(amount < 0.2) < 0.004):
+        return "photograph"
+    return "rubbing"
+
+
+def _has_dark_strokes(ink: Ink, interior: np.ndarray, px_per_mm: float) -> bool:
+    """Carving is shadowed in a photograph, and light in a rubbing. The skew of the fine detail tells."""
+    levels = (ink.amount.clip(0, 1.25) * 200).astype(np.uint8)
+    detail = (levels.astype(np.float32) - cv2.medianBlur(levels, round(2 * px_per_mm) | 1))[interior]
+    return (
+        not ink.dark_ground
+        and detail.size > 0
+        and np.mean(detail**3) > 1.2 * max(np.mean(detail**2), 25) ** 1.5
+    )
+
+
+def is_hollowed(ink: Ink, bone: np.ndarray, px_per_mm: float) -> bool:
+    """Whether a rubbing shows rows of hollows 鑽鑿: bare, upright, and broader than any stroke or groove.
+
+    A small fragment has too few of them to be told from flaking.
+    """
+    size_mm = cv2.countNonZero(bone) ** 0.5 / px_per_mm
+    if size_mm < 40:
+        return False
+    around = masks.window(bone)
+    depth = masks.depth((ink.amount[around] < 0.35).view(np.uint8) & bone[around])
+    radius_px = float(np.clip(size_mm / 65, 1, 2)) * px_per_mm
+    heights_px = []
+    for core in masks.outer_contours((depth > radius_px).view(np.uint8)):
+        x, y, width, height = cv2.boundingRect(core)
+        upright = height > max(1.1 * width, 2 * radius_px)
+        if upright and 1.2 < depth[y : y + height, x : x + width].max() / radius_px < 4:
+            heights_px.append(height)
+    return (
+        len(heights_px) >= FEWEST_HOLLOWS and sum(heights_px) * radius_px > 0.006 * (size_mm * px_per_mm) ** 2
+    )
+
+
+def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> float | None:
+    """The median of area over length, for the long, light marks on the bone. `bone` may be at any scale."""
+    zoom = min(1.0, 1600 / max(grey.shape))
+    if zoom < 1:
+        grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    grey = 255 - grey if dark_ground else grey
+    interior = cv2.resize(masks.shrink(bone, 3), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    if cv2.countNonZero(interior) in (0, interior.size):
+        return None
+    around = masks.window(interior)
+    paper = grey_percentile(grey[::2, ::2], 70, 1 - interior[::2, ::2])
+    half = (grey_percentile(grey[around], 50, interior[around]) + paper) / 2
+    light = (grey[around] > int(half)).view(np.uint8) & interior[around]
+    contours = [
+        one for one in cv2.findContours(light, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0] if len(one) > 8
+    ]
+    length = np.array([cv2.arcLength(contour, True) / 2 for contour in contours])
+    width = np.array([cv2.contourArea(contour) for contour in contours]) / length.clip(1) + 1
+    strokes = length > 6 * width
+    if strokes.sum() < 4:
+        return None
+    return float(np.median(width[strokes])) / zoom
