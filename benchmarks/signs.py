@@ -1,118 +1,134 @@
-"""Measure signs against their targets: python benchmarks/signs.py DATA [PART...] [--scorer FILE]."""
+"""Measure the finding and naming of signs: python benchmarks/signs.py DATA [PART...]."""
 
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from signs_maya import maya
-from signs_papers import hoosc_study, isomap_study
-from sklearn.manifold import Isomap as PlainIsomap
 
-from estampage.exchange.sign_files import read_catalogue, read_corpus, read_queries, read_signs
-from estampage.exchange.sign_reports import write_rankings
-from estampage.progress import silent
-from estampage.signs.catalogue import Catalogue
-from estampage.signs.encoder import Encoder
-from estampage.signs.hoosc import Hoosc
-from estampage.signs.isomap import Isomap
-from estampage.workflows.signs.detect import detect_files
+from estampage.exchange.sign_files import read_catalogue, read_corpus, read_queries
+from estampage.exchange.tables import read_table
+from estampage.imaging.folders import find_pictures
+from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.opening import open_picture
+from estampage.imaging.outlines import find_outlines
+from estampage.signs.classes import load_classes
+from estampage.signs.detection import detect_signs, overlaps
+from estampage.signs.finding import BROKEN, find_signs
+from estampage.workflows.signs.detect import detect_files, find_on_page
 from estampage.workflows.signs.identify import prepare_identifier
 
+DPI = 300
 DRAWINGS = "oracle-drawings/catalogue.csv"
-TASKS = [
-    ("oracle-crops", DRAWINGS),
-    ("oracle-mnist", DRAWINGS),
-    ("oracle-mnist", "oracle-mnist/catalogue.csv"),
-    ("unas", "unas/catalogue.csv"),
-    ("unas", "fonts/NewGardinerSMP.ttf"),
-]
+TASKS = {
+    "crops": [("oracle-crops", DRAWINGS)],
+    "mnist": [("oracle-mnist", DRAWINGS), ("oracle-mnist", "oracle-mnist/catalogue.csv")],
+    "unas": [("unas", "unas/catalogue.csv"), ("unas", "fonts/NewGardinerSMP.ttf")],
+    "maya": [("maya", "maya/catalogue.csv")],
+}
 
 
-def score(options, kind: str, truth: Path, answer: Path) -> dict:
-    command = [sys.executable, options.scorer or options.data.parent / "score.py", kind, truth, answer]
-    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-
-
-def ranks(options, method, tasks=TASKS) -> None:
-    """Each task by shape alone, and with both models of context."""
-    folder = options.data / "signs"
-    unas_texts = [" ".join(text) for text in read_catalogue(folder / "unas/catalogue.csv", print).texts]
+def identifying(data: Path, tasks: list[tuple[str, str]]) -> None:
+    """The share of queries whose label ranks first, and in the first ten."""
+    folder = data / "signs"
     for name, known in tasks:
-        queries, catalogue = (
-            read_queries(folder / name / "queries.csv", print),
-            read_catalogue(folder / known, print),
-        )
-        corpus = unas_texts if name == "unas" else read_corpus(folder / "oracle-corpus.txt")
-        counted = prepare_identifier(catalogue, method, corpus=corpus)
-        ways = {"shape": replace(counted, context=None), "counts": counted}
-        if queries[0].text:
-            ways["alpha 0.2"] = replace(counted, alpha=0.2)
-        for way, identifier in ways.items():
-            readings = identifier.identify(queries)
-            write_rankings(options.scratch / "ranked.csv", queries, readings)
-            figures = score(options, "signs", folder / name, options.scratch / "ranked.csv")
-            unfamiliar = np.mean([reading.unfamiliar for reading in readings])
-            print(f"{name} → {known}, {way}: {figures}, unfamiliar {unfamiliar:.2f}", flush=True)
+        queries = read_queries(folder / name / "queries.csv", print)
+        truth = {
+            Path(row["file"]).name: row["label"].split("|")
+            for row in read_table(folder / name / "labels.csv")
+        }
+        corpus = read_corpus(folder / "oracle-corpus.txt") if name.startswith("oracle") else []
+        if name == "unas":
+            corpus = [" ".join(text) for text in read_catalogue(folder / "unas/catalogue.csv", print).texts]
+        identifier = prepare_identifier(read_catalogue(folder / known, print), corpus=corpus)
+        ways = {"shape": replace(identifier, context=None)} | ({"context": identifier} if corpus else {})
+        for way, one in ways.items():
+            readings = dict(
+                zip((Path(sign.source).name for sign in queries), one.identify(queries), strict=True)
+            )
+            hits = [[c.label in labels for c in readings[file].candidates] for file, labels in truth.items()]
+            first, ten = (np.mean([any(row[:top]) for row in hits]) for top in (1, 10))
+            unfamiliar = np.mean([reading.unfamiliar for reading in readings.values()])
+            print(f"{name} → {known}, {way}: {first:.3f} / {ten:.3f}; unfamiliar {unfamiliar:.2f}")
 
 
-def boxes(options) -> None:
-    start = time.perf_counter()
-    found = list(detect_files([options.data / "boxes"], options.scratch / "boxes"))
-    print(f"{len(found)} pictures in {time.perf_counter() - start:.1f} s")
-    print(score(options, "boxes", options.data / "boxes", options.scratch / "boxes"))
+def boxes(data: Path) -> None:
+    """F1 at an overlap of 0.5. A box on one that the truth lists under `ignore` counts neither way."""
+    counts: dict[str, Counter] = defaultdict(Counter)
+    with tempfile.TemporaryDirectory() as out:
+        list(detect_files([data / "boxes"], out))
+        for path in (data / "boxes").glob("*.json"):
+            true, count = json.loads(path.read_bytes()), counts["Unas" if "unas" in path.stem else "rubbings"]
+            left, ignored = (np.reshape(true.get(key, []), (-1, 4)) for key in ("boxes", "ignore"))
+            for box in np.array(json.loads(Path(out, path.name).read_bytes())["boxes"]):
+                if (overlap := overlaps(box, left)[0]).max(initial=0) >= 0.5:
+                    left = np.delete(left, overlap.argmax(), axis=0)
+                    count["right"] += 1
+                elif overlaps(box, ignored)[0].max(initial=0) < 0.5:
+                    count["wrong"] += 1
+            count["missed"] += len(left)
+    for name, count in counts.items():
+        print(f"{name}: F1 {2 * count['right'] / (count['right'] + count.total()):.3f}, {dict(count)}")
 
 
-def speed(options) -> None:
-    folder = options.data / "signs"
-    catalogue = read_catalogue(folder / DRAWINGS, print)
-    rates = {}
-    for method in (Isomap(), Hoosc(), Encoder()):
-        identifier = prepare_identifier(catalogue, method)
-        start = time.perf_counter()
-        readings = identifier.identify(read_queries(folder / "oracle-mnist/queries.csv", print))
-        rates[type(method).__name__] = len(readings) / (time.perf_counter() - start)
-    for name, rate in rates.items():
-        print(
-            f"{name}: {rate:.0f} queries a second, files read included; {rate / rates['Hoosc']:.1f} x HOOSC"
-        )
-    some = Catalogue(tuple(read_signs(folder / "oracle-mnist/catalogue.csv")[:800]))
-    for method in (Isomap(), Isomap(size_px=128, dimensions=3, epsilon=0.6, landmarks=800)):
-        start = time.perf_counter()
-        points = method.index(some, silent)["points"]
-        middle = time.perf_counter()
-        PlainIsomap(n_neighbors=10, n_components=method.dimensions).fit(points)
-        own, plain = middle - start, time.perf_counter() - middle
-        print(
-            f"ISOMAP, 800 images at {method.size_px} px: {own:.2f} s; {own / plain:.1f} x scikit-learn's fit"
-        )
+def reading(data: Path) -> None:
+    """The legible signs that are found, and named by shape and frequency alone."""
+    signs, classes, results = defaultdict(list), load_classes(), []
+    for row in read_table(data / "inscriptions/pictured.csv"):
+        if row["labels"]:
+            signs[row.path("file")].append(row)
+    for path, rows in signs.items():
+        found = find_on_page(open_picture(path).grey, dpi=DPI)
+        beliefs = np.exp(classes.log_likelihoods(found.vectors) + classes.log_frequencies)
+        for row in rows:
+            overlap = overlaps(np.array([float(row[k]) for k in ("x1", "y1", "x2", "y2")]), found.boxes_px)[0]
+            if overlap.max(initial=0) >= 0.5:
+                belief, broken = beliefs[overlap.argmax()], found.broken[overlap.argmax()] >= BROKEN
+                right = classes.labels[belief.argmax()] in row["labels"].split("|")
+                results.append((broken, right, belief.max() / belief.sum()))
+    broken, right, claimed = np.array(results).T
+    total, whole = sum(map(len, signs.values())), broken == 0
+    print(f"{total} signs: found {len(results) / total:.3f}, read {right[whole].sum() / total:.3f}")
+    print(f"marked as broken: {broken.sum():.0f}, of which {right[~whole].sum():.0f} would have been read")
+    print(f"of those named: right {right[whole].mean():.3f}, claimed {claimed[whole].mean():.3f}")
 
 
-PARTS = {
-    "encoder": lambda options: ranks(options, Encoder()),
-    "hoosc": lambda options: ranks(options, Hoosc(), [TASKS[0], *TASKS[2:4]]),
-    "isomap": lambda options: ranks(options, Isomap(), [TASKS[0], *TASKS[2:4]]),
-    "boxes": boxes,
-    "speed": speed,
-    "maya": lambda options: maya(options.data / "signs"),
-    "hoosc-study": lambda options: hoosc_study(options.data / "signs"),
-    "isomap-study": lambda options: isomap_study(options.data / "signs"),
+def coverage(data: Path) -> None:
+    """The share of the transcriptions' legible running signs that have a shipped class."""
+    rows, known = read_table(data / "inscriptions/sentences.csv"), set(load_classes().corpus_labels)
+    named = [label in known for row in rows for label in row["text"].split() if label != "?"]
+    print(f"{len(known)} classes name {np.mean(named):.3f} of {len(named)} signs")
+
+
+def speed(data: Path) -> None:
+    """Processor time for each of 128 rubbings, against searching the whole page for the scale."""
+    spent: Counter = Counter()
+    for path in find_pictures(data / "rubbings")[:128]:
+        grey = open_picture(path).grey
+        rings = [outline.points_mm * DPI / MM_PER_INCH for outline in find_outlines(grey, DPI).outlines]
+        start = time.process_time()
+        find_signs(grey, dpi=DPI, outlines_px=rings)
+        middle = time.process_time()
+        detect_signs(grey)
+        spent.update({"finding and describing": middle - start, "searching": time.process_time() - middle})
+    print({name: f"{1000 * seconds / 128:.0f} ms" for name, seconds in spent.items()})
+
+
+PARTS = {name: lambda data, tasks=tasks: identifying(data, tasks) for name, tasks in TASKS.items()} | {
+    part.__name__: part for part in (boxes, reading, coverage, speed)
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--scorer", type=Path, help="by default DATA/../score.py")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        arguments.scratch, os.environ["ESTAMPAGE_CACHE"] = Path(scratch), scratch
+    with tempfile.TemporaryDirectory() as os.environ["ESTAMPAGE_CACHE"]:
         for part in arguments.parts or PARTS:
             print(f"\n## {part}", flush=True)
-            PARTS[part](arguments)
+            PARTS[part](arguments.data)

@@ -1,4 +1,3 @@
-import joblib
 import numpy as np
 import pytest
 import torch
@@ -8,9 +7,10 @@ from estampage.models import shipped
 from estampage.signs.catalogue import Catalogue, Sign
 from estampage.signs.detection import overlaps
 from estampage.signs.encoder import Encoder
-from estampage.training.signs import detector, encoder, grounds, media, pages, tuning
+from estampage.training.onnx_files import load_weights
+from estampage.training.signs import detector, grounds, media, pages, tuning
 from estampage.training.signs.networks import SignDetector
-from estampage.training.signs.saving import saved_weights
+from estampage.training.signs.real import Rubbing
 from estampage.workflows.signs.tuning import train_signs
 
 
@@ -40,23 +40,28 @@ def test_a_simulated_sign_is_still_that_sign(medium, ground, shapes, catalogue):
     assert np.mean(nearest == np.tile(range(6), 4)) > 0.7
 
 
-def test_the_shipped_detector_agrees_with_simulated_boxes_and_its_loss_knows_it(ground, shapes):
-    rng, network = np.random.default_rng(0), SignDetector()
-    network.load_state_dict(network.state_dict() | saved_weights(shipped("detector.onnx")))
-    images, targets = detector._examples(12, shapes, shapes, [ground], [], rng.integers(9))
+def test_the_shipped_detector_agrees_with_simulated_boxes_and_its_loss_knows_it(ground, shapes, rubbing):
+    corners, labels = rubbing[2].reshape(-1, 2, 2), rubbing[1]
+    layout = np.hstack([corners.mean(axis=1), np.ptp(corners, axis=1)]), labels
+    script = pages.Script(shapes, {label: np.array([row]) for row, label in enumerate(labels)}, [layout])
+    images, targets = detector.TileMaker(script, shapes, [ground]).batch(12, np.random.default_rng(0))
+    network = SignDetector()
+    load_weights(network, shipped("detector.onnx"))
     with torch.no_grad():
-        right, wrong = (
-            detector._loss(network.eval(), images, one) for one in (targets, targets[::-1].copy())
-        )
-    assert right < wrong / 2
+        cells = network.eval()(images)
+    assert detector.box_loss(cells, targets) < detector.box_loss(cells, targets.flip(0)) / 2
 
 
-def test_boxes_on_a_real_rubbing_follow_the_view(ground, rubbing):
-    tile = pages.real(ground, rubbing[2] / 2, np.empty((0, 4)), np.random.default_rng(1))
-    assert len(tile.boxes)
+@pytest.mark.parametrize("seed", range(4))
+def test_boxes_on_a_real_rubbing_follow_the_view(seed, rubbing):
+    page, labels, boxes = rubbing
+    tile = pages.real(
+        Rubbing(page, boxes, np.full(6, "whole"), np.array(labels)), np.random.default_rng(seed)
+    )
+    assert len(tile.boxes) + len(tile.doubtful) == 6
     for box in tile.boxes:
         x1, y1, x2, y2 = box.astype(int).clip(0)
-        assert (tile.image[y1:y2, x1:x2] > 0.4).mean() > 0.08
+        assert (tile.image[y1:y2, x1:x2] > 0.35).mean() > 0.08
         assert (overlaps(box, tile.boxes)[0] > 0).sum() == 1
 
 
@@ -67,11 +72,9 @@ def test_tuning_parts_two_signs_that_looked_alike(tmp_path, draw, monkeypatch):
             image[20:26, 20:26] = 0
         return Sign(image, label)
 
-    monkeypatch.setattr(encoder, "DRAWN_AHEAD", 2)
     monkeypatch.setattr(tuning, "BATCH", 24)
     catalogue = Catalogue(tuple(sign(label, seed) for label in ("plain", "dotted") for seed in range(4)))
-    with joblib.parallel_config(backend="sequential"):
-        tuned = train_signs(catalogue, tmp_path / "tuned.onnx", steps=16)
+    tuned = train_signs(catalogue, tmp_path / "tuned.onnx", steps=16)
     pair = [sign("plain").image, sign("dotted").image]
     before, after = (np.dot(*one.embed(pair)) for one in (Encoder(), Encoder(tmp_path / "tuned.onnx")))
     assert after < before - 0.05

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.signs.framing import shrink, trim
 
 Polygon = tuple[tuple[float, float], ...]
@@ -36,13 +37,19 @@ def box_polygon(x1: float, y1: float, x2: float, y2: float) -> Polygon:
 def cut_out(page: np.ndarray, polygon_px: Polygon) -> np.ndarray:
     """The part of a page within a polygon. The corners around it take the ground's tone."""
     if len(polygon_px) < 3 or any(len(point) != 2 for point in polygon_px):
-        raise EstampageError("A sign's polygon needs at least three points, each an x and a y.")
+        raise EstampageError(tr("A sign's polygon needs at least three points, each an x and a y."))
     points, size = np.array(polygon_px, float), np.array(page.shape[::-1])
     if not ((points >= -0.1 * size - 2) & (points <= 1.1 * size + 2)).all():
-        raise EstampageError(f"The sign lies off the picture, which is {size[0]} x {size[1]} pixels.")
+        raise EstampageError(
+            tr(
+                "The sign lies off the picture, which is {width} x {height} pixels.",
+                width=size[0],
+                height=size[1],
+            )
+        )
     (x1, y1), (x2, y2) = np.round([points.min(axis=0), points.max(axis=0)]).clip(0, size).astype(int)
     if min(x2 - x1, y2 - y1) < 3:
-        raise EstampageError("A sign must be at least three pixels wide and high.")
+        raise EstampageError(tr("A sign must be at least three pixels wide and high."))
     crop = page[y1:y2, x1:x2].copy()
     inside = cv2.fillPoly(np.zeros_like(crop), [np.round(points - (x1, y1)).astype(np.int32)], 1) > 0
     if not inside.all() and inside.any():
@@ -72,7 +79,7 @@ class Catalogue:
 
     def __post_init__(self) -> None:
         if not self.signs:
-            raise EstampageError("The catalogue is empty: it has no labelled sign.")
+            raise EstampageError(tr("The catalogue is empty: it has no labelled sign."))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

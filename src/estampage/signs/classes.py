@@ -28,6 +28,8 @@ class SignClasses:
     form_shares: np.ndarray
     """How much of its class each form stands for."""
     sharpness: float
+    log_frequencies: np.ndarray
+    """How common each class is in the transcriptions."""
 
     @cached_property
     def _first_forms(self) -> np.ndarray:
@@ -38,6 +40,10 @@ class SignClasses:
         cosines = unit(vectors.astype(np.float32) @ self.whitening) @ self.forms.T
         shares = np.exp(self.sharpness * (cosines - 1)) * self.form_shares
         return 1 + np.log(np.add.reduceat(shares, self._first_forms, axis=1)) / self.sharpness
+
+    def familiarity(self, vectors: np.ndarray) -> np.ndarray:
+        """For each sign, its greatest likeness to any class, less for a rare class."""
+        return (self.likeness(vectors) + self.log_frequencies / self.sharpness).max(axis=1)
 
     def log_likelihoods(self, vectors: np.ndarray) -> np.ndarray:
         """(signs, classes) log probabilities if all classes were equally common. Add a log prior to them."""
@@ -57,4 +63,5 @@ def load_classes(path: Path = CLASSES) -> SignClasses:
             stored["form_classes"],
             stored["form_shares"],
             float(stored["sharpness"]),
+            stored["log_frequencies"],
         )

@@ -13,11 +13,14 @@ from estampage.signs.framing import is_blank
 
 MODEL = shipped("detector.onnx")
 SIGN_PX = 38  # the size at which the network sees signs best
+WELL_SEEN_PX, SECOND_LOOK_PX = (21, 66), (30, 46)
+WORKING_DPI = 170
+MOST_ZOOM = 2.5
 TILE_PX, HALO_PX = 768, 64
 MOST_PIXELS = 6_000_000  # shown to the network in one view
 THRESHOLD = 0.46
 FAINTEST = 0.2
-VOTERS = 5  # from each look, in choosing the scale: a close look at specks finds many more
+VOTERS = 30  # from each look, in choosing the scale: a close look at specks finds many more
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Detections:
 
     boxes_px: np.ndarray
     confidences: np.ndarray
+
+    @property
+    def sizes_px(self) -> np.ndarray:
+        """The longer side of each box."""
+        return (self.boxes_px[:, 2:] - self.boxes_px[:, :2]).max(axis=1)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Detections":
         return Detections(self.boxes_px[chosen], self.confidences[chosen])
@@ -93,34 +101,52 @@ def _agreed(views: list[Detections]) -> Detections:
     return Detections(table[kept, :4], table[kept, 4])
 
 
-def _scale(grey: np.ndarray, model: Path) -> float:
-    """The scale that brings this page's signs to SIGN_PX, going by the surest of a few looks."""
-    sizes: list[np.ndarray] = []
-    weights = []
+def usual_size_px(*looks: Detections) -> float | None:
+    """The longer side of the typical sign, going by the surest boxes. None if there is no box."""
+    sizes = np.concatenate([look.sizes_px for look in looks])
+    # By size too, lest a few whole signs be outvoted by their own parts in a closer look.
+    weights = np.concatenate([look.confidences for look in looks]) ** 8 * sizes
+    return float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")) if len(sizes) else None
+
+
+def _bounded(scale: float, grey: np.ndarray) -> float:
+    return min(scale, MOST_ZOOM, (MOST_PIXELS / grey.size) ** 0.5)
+
+
+def _at_any_scale(grey: np.ndarray, model: Path) -> Detections:
+    """Find the size of the signs by halving the page again and again, then look three times at that size."""
+    looks: list[Detections] = []
     scale = closest = min(1.0, 1600 / max(grey.shape))
-    while scale * max(grey.shape) >= 96 or not sizes:
+    while scale * max(grey.shape) >= 96 or not looks:
         found = _agreed([_view(grey, scale, model)])[:VOTERS]
-        extents = (found.boxes_px[:, 2:] - found.boxes_px[:, :2]).max(axis=1)
-        possible = extents < 0.55 * max(grey.shape)  # from afar, a whole bone passes for a sign
-        sizes.append(extents[possible])
-        # By size, lest a few whole signs be outvoted by their own parts in a closer look.
-        weights.append((found.confidences**6 * extents)[possible])
+        looks.append(found[found.sizes_px < 0.7 * max(grey.shape)])  # from afar, a bone passes for a sign
         scale /= 2
-    size, weight = np.concatenate(sizes), np.concatenate(weights)
-    if not len(size):
-        return closest / 2
-    return SIGN_PX / float(np.quantile(size, 0.5, weights=weight, method="inverted_cdf"))
+    size_px = usual_size_px(*looks)
+    scale = _bounded(SIGN_PX / size_px if size_px else closest / 2, grey)
+    return _agreed([_view(grey, scale * zoom, model, mirrored=zoom == 1) for zoom in (0.8, 1, 1.25)])
 
 
-def detect_at(grey: np.ndarray, scale: float, model: Path = MODEL) -> Detections:
-    """Every box, however faint, from three looks at about this scale."""
-    looks = ((0.8, False), (1.0, True), (1.25, False))
-    return _agreed([_view(grey, scale * zoom, model, mirrored=mirrored) for zoom, mirrored in looks])
+def _at_natural_size(grey: np.ndarray, dpi: float, model: Path) -> Detections:
+    """One look, and a second only if the signs turn out much smaller or larger than most."""
+    scale = _bounded(WORKING_DPI / dpi, grey)
+    first = _view(grey, scale, model)
+    found = _agreed([first])
+    size_px = usual_size_px(found[found.confidences >= THRESHOLD][:VOTERS])
+    if size_px is None or WELL_SEEN_PX[0] <= size_px * scale <= WELL_SEEN_PX[1]:
+        return found
+    second = _view(grey, _bounded(float(np.clip(size_px * scale, *SECOND_LOOK_PX)) / size_px, grey), model)
+    return _agreed([first, second, second])
 
 
-def detect_signs(grey: np.ndarray, *, threshold: float = THRESHOLD, model: Path = MODEL) -> Detections:
-    """Box the signs of an upright grey page, the surest first. Signs under about 12 pixels are missed."""
+def detect_signs(
+    grey: np.ndarray, *, dpi: float | None = None, threshold: float = THRESHOLD, model: Path = MODEL
+) -> Detections:
+    """Box the signs of an upright grey page closely, the surest first.
+
+    Give `dpi` for oracle bones at natural size: that is about ten times as fast as searching for the scale.
+    Signs under about 12 pixels are missed.
+    """
     if is_blank(grey):
         return Detections(np.empty((0, 4)), np.empty(0))
-    found = detect_at(grey, min(_scale(grey, model), 2.5, (MOST_PIXELS / grey.size) ** 0.5), model)
+    found = _at_natural_size(grey, dpi, model) if dpi else _at_any_scale(grey, model)
     return found[found.confidences >= threshold]

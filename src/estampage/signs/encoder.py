@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.models import fingerprint, open_network, shipped
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import FRAME_PX, frame, middle
 from estampage.signs.matching import Index, Matches, describe_catalogue
 
+EMBEDDING = 256
 # Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
 SHARPNESS = 12.0
 CLOSEST = 0.05
@@ -49,7 +51,7 @@ class Encoder:
 
     def __post_init__(self) -> None:
         if open_network(self.model).get_inputs()[0].shape[1:] != [1, FRAME_PX, FRAME_PX]:
-            raise EstampageError(f"{self.model} is not a sign encoder. `estampage train signs` makes one.")
+            raise EstampageError(tr("{path} is not a sign encoder.", path=self.model))
 
     @property
     def key(self) -> str:
@@ -57,6 +59,8 @@ class Encoder:
 
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """A unit vector for each picture: the mean of its own and its mirror image's."""
+        if not len(images):
+            return np.empty((0, EMBEDDING), np.float32)
         frames = np.array([frame(image) for image in images])[:, None]
         both = np.concatenate([frames, frames[..., ::-1]])
         plain, mirrored = np.split(open_network(self.model).run(None, {"input": both})[0], 2)

@@ -1,12 +1,36 @@
 """Everything that the picture alone says about a page's signs: where they are, and what they look like."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from estampage.signs.detection import THRESHOLD, detect_signs
+from estampage.models import fingerprint
+from estampage.signs import checking, detection
+from estampage.signs.classes import CLASSES, load_classes
+from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
 from estampage.signs.encoder import Encoder
+
+VERSION = 2
+WORTH_CHECKING = 0.3
+BROKEN = 0.5
+"""From this probability on, a sign is marked as broken instead of read."""
+PAPER_PX = 16
+"""Kept around the outlines, so that the detector sees where the bone ends."""
+ROOM, NARROWEST = 0.04, 0.33
+"""Of the usual sign's size: the room that a person's box leaves on each side, and its least width."""
+
+
+@dataclass(frozen=True)
+class SignModels:
+    """The files that find signs. All four are made together."""
+
+    detector: Path = detection.MODEL
+    encoder: Path = field(default_factory=lambda: Encoder().model)
+    classes: Path = CLASSES
+    check: Path = checking.WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -16,14 +40,20 @@ class FoundSigns:
     boxes_px: np.ndarray
     confidences: np.ndarray
     broken: np.ndarray
-    """The probability that too much of the sign is lost to read it."""
+    """The probability that too much of the sign is lost to read it. It is 0 where there is no outline."""
     vectors: np.ndarray
+
+
+@cache
+def models_key() -> str:
+    """Changes whenever `find_signs` or the shipped classes may answer differently."""
+    return " ".join([str(VERSION), *map(fingerprint, vars(SignModels()).values())])
 
 
 def sign_vectors(grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder | None = None) -> np.ndarray:
     """The encoder's vector for each of (n, 4) boxes on a page."""
     crops = [grey[y1:y2, x1:x2] for x1, y1, x2, y2 in np.round(boxes_px).astype(int).clip(0)]
-    return (encoder or Encoder()).embed(crops) if crops else np.empty((0, 256), np.float32)
+    return (encoder or Encoder()).embed(crops)
 
 
 def find_signs(
@@ -32,14 +62,48 @@ def find_signs(
     dpi: float | None = None,
     outlines_px: Sequence[np.ndarray] = (),
     threshold: float = THRESHOLD,
+    models: SignModels | None = None,
 ) -> FoundSigns:
-    """Box and describe the signs within the outlines, or on the whole page."""
-    corner = np.zeros(2, int)
-    part = grey
-    if len(outlines_px):
-        points = np.vstack(outlines_px)
-        corner, (x2, y2) = (points.min(axis=0) - 8).clip(0).astype(int), (points.max(axis=0) + 8).astype(int)
-        part = grey[corner[1] : y2, corner[0] : x2]
-    found = detect_signs(part, threshold=threshold)
-    boxes = found.boxes_px + np.tile(corner, 2)
-    return FoundSigns(boxes, found.confidences, np.zeros(len(boxes)), sign_vectors(grey, boxes))
+    """Box and describe the signs of an upright grey page.
+
+    For an oracle bone give its (n, 2) outlines, and `dpi` if it is at natural size. Captions and notes beside
+    it are then passed over, and each box is checked against the known signs and the bone's edge.
+    For any other page give neither.
+    """
+    models = models or SignModels()
+    if not len(outlines_px):
+        found = detect_signs(grey, dpi=dpi, threshold=threshold, model=models.detector)
+        vectors = sign_vectors(grey, found.boxes_px, Encoder(models.encoder))
+        return FoundSigns(found.boxes_px, found.confidences, np.zeros(len(vectors)), vectors)
+    found, vectors, measures = propose_signs(grey, dpi, outlines_px, models)
+    whole, broken, _ = checking.state_probabilities(measures, models.check).T
+    kept = np.argsort(-whole - broken)[: np.count_nonzero(whole + broken >= threshold)]
+    signs = Detections(found.boxes_px[kept], (whole + broken)[kept])
+    return FoundSigns(
+        _with_room(signs, grey), signs.confidences, broken[kept] / signs.confidences, vectors[kept]
+    )
+
+
+def propose_signs(
+    grey: np.ndarray, dpi: float | None, outlines_px: Sequence[np.ndarray], models: SignModels
+) -> tuple[Detections, np.ndarray, np.ndarray]:
+    """The close boxes within the outlines that are worth checking, their vectors and their measures."""
+    points = np.vstack(outlines_px)
+    corner, (x2, y2) = (
+        (np.array([points.min(axis=0) - PAPER_PX, points.max(axis=0) + PAPER_PX])).clip(0).astype(int)
+    )
+    part = grey[corner[1] : y2, corner[0] : x2]
+    bone = checking.bone_mask(part.shape, [ring - corner for ring in outlines_px])
+    found = detect_signs(part, dpi=dpi, threshold=WORTH_CHECKING, model=models.detector)
+    x, y = ((found.boxes_px[:, :2] + found.boxes_px[:, 2:]) // 2).astype(int).T
+    found = found[bone[y, x] > 0]
+    vectors = sign_vectors(part, found.boxes_px, Encoder(models.encoder))
+    measures = checking.measure_boxes(part, bone, found, load_classes(models.classes).familiarity(vectors))
+    return Detections(found.boxes_px + np.tile(corner, 2), found.confidences), vectors, measures
+
+
+def _with_room(signs: Detections, grey: np.ndarray) -> np.ndarray:
+    usual_px, boxes = usual_size_px(signs) or 0.0, signs.boxes_px
+    middles = (boxes[:, :2] + boxes[:, 2:]) / 2
+    halves = np.maximum((boxes[:, 2:] - boxes[:, :2]) / 2 + ROOM * usual_px, NARROWEST * usual_px / 2)
+    return np.hstack([middles - halves, middles + halves]).clip(0, np.tile(grey.shape[::-1], 2))

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from scipy.special import log_softmax
 
+from estampage.messages import tr
 from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, Sign, texts_of
@@ -55,7 +56,7 @@ class Identifier:
         for block in map_blocks(lambda runs: self._read(signs, runs, top), _blocks(signs)):
             for place, reading in block.items():
                 readings[place] = reading
-            progress("Identifying signs", done := done + len(block), len(signs))
+            progress(tr("Identifying signs"), done := done + len(block), len(signs))
         return readings
 
     def _read(self, signs: Sequence[Sign], runs: list[list[int]], top: int) -> dict[int, Reading]:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from estampage.messages import tr
 from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
@@ -46,5 +47,5 @@ def describe_catalogue(
     described: list[np.ndarray] = []
     for block in map_blocks(describe, in_blocks([sign.image for sign in catalogue.signs], 64)):
         described.extend(block)
-        progress("Indexing the catalogue", len(described), len(catalogue.signs))
+        progress(tr("Indexing the catalogue"), len(described), len(catalogue.signs))
     return described

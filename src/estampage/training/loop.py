@@ -65,18 +65,20 @@ def train(
     *,
     stage: str = "",
     keep_statistics: bool = False,
+    relative_steps: bool = False,
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> list[float]:
     """Train `network` in place, on a GPU if there is one, and return the loss of every step.
 
     Weights that need no gradient stay as they are, and with `keep_statistics` so do the batch norms' means.
+    `relative_steps` moves each matrix in proportion to its own size, which suits pretrained weights.
     An existing `checkpoint` is resumed; one from another schedule raises `EstampageError`.
     The network ends on the CPU, ready to use.
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device).train(not keep_statistics)
-    optimisers = _optimisers(network, schedule)
+    optimisers = _optimisers(network, schedule, relative_steps)
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     losses: list[float] = []
     if checkpoint and checkpoint.exists():
@@ -106,7 +108,7 @@ def train(
     return losses
 
 
-def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+def _optimisers(network: nn.Module, schedule: Schedule, relative: bool) -> list[torch.optim.Optimizer]:
     """Muon for hidden matrices. Adam for vectors, narrow outputs, and lookup tables, whose rows are apart."""
     tables = {id(part.weight) for part in network.modules() if isinstance(part, nn.Embedding)}
     matrices, others = [], []
@@ -114,6 +116,6 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
         is_hidden = weight.ndim > 1 and len(weight) > 8 and id(weight) not in tables
         (matrices if is_hidden else others).append(weight)
     return [
-        Muon([{"params": matrices}], schedule.weight_decay),
+        Muon([{"params": matrices}], schedule.weight_decay, relative=relative),
         torch.optim.Adam([{"params": others}], betas=(0.9, 0.99)),
     ]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 MOMENTUM = 0.9
+USUAL_WEIGHT = 0.04
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -32,8 +33,9 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Orthogonalised momentum, scaled to the size of Adam's steps so that both take the same rate."""
 
-    def __init__(self, groups: list[dict[str, Any]], weight_decay: float) -> None:
+    def __init__(self, groups: list[dict[str, Any]], weight_decay: float, *, relative: bool = False) -> None:
         super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay})
+        self.relative = relative
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -42,5 +44,7 @@ class Muon(torch.optim.Optimizer):
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 ahead = weight.grad.lerp(velocity.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
                 size = 0.2 * group["lr"] * max(ahead.shape) ** 0.5
+                if self.relative:
+                    size *= weight.square().mean().sqrt().item() / USUAL_WEIGHT
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(orthogonalised(ahead).reshape(weight.shape), alpha=size)

@@ -1,5 +1,6 @@
 """Sum up the encoder's vectors of many examples as a few forms of each sign."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,15 @@ from estampage.signs.classes import SignClasses
 from estampage.signs.encoder import unit, whitening_within
 from estampage.training.signs.naming import SHOWN_AS
 
+SHARPNESS = 20.0
 MOST_FORMS = 8
 FORM_SPREAD = 1.0
 """Ward's distance above which two groups of examples stay apart."""
 
 
-def fit_classes(vectors: np.ndarray, names: np.ndarray, weights: np.ndarray, sharpness: float) -> SignClasses:
+def fit_classes(
+    vectors: np.ndarray, names: np.ndarray, weights: np.ndarray, frequency: Counter[str]
+) -> SignClasses:
     """`weights` say how much each example counts within its class."""
     labels, classes = np.unique(names, return_inverse=True)
     whitening = whitening_within(vectors, classes)
@@ -35,7 +39,8 @@ def fit_classes(vectors: np.ndarray, names: np.ndarray, weights: np.ndarray, sha
         unit(np.array(forms, np.float32)),
         np.array(owners, np.int16),
         np.array(shares, np.float32),
-        sharpness,
+        SHARPNESS,
+        np.log([(frequency[label] + 0.5) / frequency.total() for label in labels], dtype=np.float32),
     )
 
 

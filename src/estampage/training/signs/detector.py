@@ -1,33 +1,50 @@
-"""Teach the detector to box signs, on simulated pages and then on its own sure findings too."""
+"""Teach the detector to box signs, on simulated pages and on real rubbings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
 from torch import Tensor
 from torch.nn import functional
 
 from estampage.progress import Progress, silent
+from estampage.training.loop import Schedule, Step, half_precision, train
 from estampage.training.signs import pages
-from estampage.training.signs.descent import descend
 from estampage.training.signs.grounds import Ground
 from estampage.training.signs.media import Rng, blur
 from estampage.training.signs.networks import SignDetector
+from estampage.training.signs.real import Rubbing
 
-BATCH = 24
+BATCH = 16
 _CENTRES = np.arange(2, pages.TILE_PX, 4, dtype=np.float32)
 
 
-@dataclass(frozen=True)
-class Boxed:
-    """A real rubbing with machine-made boxes, in the ground's pixels."""
+@dataclass(frozen=True, eq=False)
+class TileMaker:
+    """What the pages are made of."""
 
-    ground: Ground
-    boxes: np.ndarray
-    doubtful: np.ndarray
+    script: pages.Script
+    wall_shapes: np.ndarray
+    grounds: Sequence[Ground]
+    rubbings: Sequence[Rubbing] = ()
+
+    def tile(self, rng: Rng) -> pages.Tile:
+        ground, kind = self.grounds[rng.integers(len(self.grounds))], rng.random()
+        if kind < 0.15:
+            return pages.wall(self.wall_shapes, rng)
+        if kind < 0.28:
+            return pages.hand_copy(self.script, ground, rng)
+        if kind < 0.6 and self.rubbings:
+            return pages.real(self.rubbings[rng.integers(len(self.rubbings))], rng)
+        return pages.rubbing(self.script, ground, rng)
+
+    def batch(self, count: int, rng: Rng) -> tuple[Tensor, Tensor]:
+        """The detector's input, and what it should answer."""
+        tiles = [self.tile(rng) for _ in range(count)]
+        images = np.array([_scanned(tile.image, rng) for tile in tiles], np.float32)
+        return torch.from_numpy(images)[:, None], torch.from_numpy(np.array([*map(_targets, tiles)]))
 
 
 def _targets(tile: pages.Tile) -> np.ndarray:
@@ -57,31 +74,9 @@ def _scanned(image: np.ndarray, rng: Rng) -> np.ndarray:
     return -image if rng.random() < 0.05 else image
 
 
-def _examples(
-    count: int, cut: np.ndarray, sunk: np.ndarray, grounds: list[Ground], boxed: list[Boxed], seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(seed)
-    images, targets = [], []
-    for _ in range(count):
-        ground, kind = grounds[rng.integers(len(grounds))], rng.random()
-        if kind < 0.16:
-            tile = pages.wall(sunk, rng)
-        elif kind < 0.27:
-            tile = pages.hand_copy(cut, ground, rng)
-        elif kind < 0.6 and boxed:
-            found = boxed[rng.integers(len(boxed))]
-            tile = pages.real(found.ground, found.boxes, found.doubtful, rng)
-        else:
-            tile = pages.rubbing(cut, ground, rng)
-        images.append(_scanned(tile.image, rng))
-        targets.append(_targets(tile))
-    return np.array(images, np.float32), np.array(targets)
-
-
-def _loss(detector: SignDetector, images: np.ndarray, targets: np.ndarray) -> Tensor:
+def box_loss(cells: Tensor, targets: Tensor) -> Tensor:
     """Boxes learn by overlap, and a cell's score learns the overlap that its box reaches."""
-    found = detector(torch.from_numpy(images)[:, None]).permute(0, 2, 3, 1)
-    target = torch.from_numpy(targets).permute(0, 2, 3, 1)
+    found, target = cells.permute(0, 2, 3, 1), targets.permute(0, 2, 3, 1)
     middle, known = target[..., 0] > 0, target[..., 0] >= 0
     reach, true = found[middle][:, 1:], target[middle][:, 1:]
 
@@ -103,39 +98,17 @@ def _loss(detector: SignDetector, images: np.ndarray, targets: np.ndarray) -> Te
 
 def train_detector(
     detector: SignDetector,
-    cut: np.ndarray,
-    sunk: np.ndarray,
-    grounds: list[Ground],
-    boxed: Sequence[Boxed] = (),
-    *,
-    steps: int,
-    rate: float,
-    seed: int = 0,
+    maker: TileMaker,
+    schedule: Schedule,
+    checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Train in place, on the shapes of signs `cut` in bone and `sunk` in walls."""
-    rng = np.random.default_rng(seed)
+    """Train `detector` in place."""
 
-    def some(items: Sequence, count: int) -> list:
-        return [items[index] for index in rng.integers(len(items), size=count)] if len(items) else []
+    def batch_loss(step: Step) -> Tensor:
+        images, targets = maker.batch(BATCH, step.rng)
+        with half_precision(step.device):
+            cells = detector(images.to(step.device))
+        return box_loss(cells.cpu(), targets)
 
-    def losses() -> Iterator[Callable[[], Tensor]]:
-        with Parallel(-1, max_nbytes=None) as parallel:
-            while True:
-                drawn = parallel(
-                    delayed(_examples)(
-                        8 * BATCH,
-                        cut[rng.integers(len(cut), size=600)],
-                        sunk[rng.integers(len(sunk), size=200)],
-                        some(grounds, 40),
-                        some(boxed, 40),
-                        rng.integers(2**32),
-                    )
-                    for _ in range(4)
-                )
-                images, targets = (np.concatenate(part) for part in zip(*drawn, strict=True))
-                for batch in rng.permutation(len(images)).reshape(-1, BATCH):
-                    yield partial(_loss, detector, images[batch], targets[batch])
-
-    detector.train().arrange(torch.channels_last)
-    descend(detector, losses(), steps=steps, rate=rate, progress=progress)
+    train(detector, batch_loss, schedule, relative_steps=True, checkpoint=checkpoint, progress=progress)

@@ -1,132 +1,123 @@
-"""The public data that the shipped networks learn from, and what they can label in it for themselves."""
+"""The drawings and the real layouts that the sign networks learn from."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from estampage.exchange.sign_files import read_corpus, read_signs
-from estampage.imaging.opening import find_pictures, open_picture
-from estampage.names import fold
-from estampage.progress import silent
-from estampage.signs.catalogue import Catalogue, Sign
-from estampage.signs.detection import detect_at
+from estampage.exchange.sign_files import read_signs
+from estampage.exchange.tables import read_table
+from estampage.parallel import in_blocks, map_blocks
+from estampage.signs.catalogue import Sign
 from estampage.signs.encoder import Encoder, unit
-from estampage.training.signs import grounds, media
-from estampage.training.signs.detector import Boxed
+from estampage.signs.framing import trim
+from estampage.training.signs import media
+from estampage.training.signs.naming import COPIES, LIGATURE_PARTS, Names
 
-SURE_BOX, DOUBTFUL_BOX = 0.52, 0.33
-SAME_SIGN = 0.64
-SURE_LABEL, SURE_LEAD = 0.58, 0.06
+SAME_SIGN = 0.68
+"""The least cosine at which a class of hand copies takes a drawing's name."""
+ROOM_PX = 11
+"""How much wider and higher than its strokes a person's box is, at 300 dpi."""
+LIGATURE_EXAMPLES, RAREST_LIGATURE = 8, 7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Drawings:
-    images: list[np.ndarray]
+    """Pictures, their labels, and the shapes from which `media` redraws them."""
+
+    images: Sequence[np.ndarray]
     labels: np.ndarray
     shapes: np.ndarray
 
     @classmethod
-    def of(cls, signs: list[Sign]) -> "Drawings":
+    def of(cls, signs: Sequence[Sign]) -> "Drawings":
         images = [sign.image for sign in signs]
-        return cls(
-            images, np.array([fold(sign.label) for sign in signs]), np.array([*map(media.shape_of, images)])
-        )
-
-    def centres(self, encoder: Encoder) -> tuple[np.ndarray, np.ndarray]:
-        """The labels, and the mean direction of up to five examples of each."""
-        labels = np.unique(self.labels)
-        examples = ([self.images[i] for i in np.flatnonzero(self.labels == label)[:5]] for label in labels)
-        return labels, unit(np.array([encoder.embed(images).sum(axis=0) for images in examples]))
+        return cls(images, np.array([sign.label for sign in signs]), np.array([*map(media.shape_of, images)]))
 
 
-@dataclass(frozen=True)
-class Material:
-    copies: Drawings
-    """Many hands' versions of each sign, numbered."""
-    named: Drawings
-    """One or two clean drawings of each sign, with its modern reading."""
-    egyptian: Drawings
-    rubbings: list[grounds.Ground]
-    frequency: Counter[str]
+def embed_all(encoder: Encoder, images: Sequence[np.ndarray]) -> np.ndarray:
+    return np.vstack(list(map_blocks(encoder.embed, in_blocks(images, 32))))
 
 
-def load_material(data: Path) -> Material:
-    """Leaves out every rubbing that a test of signs was cut from."""
-    signs, rng = data / "signs", np.random.default_rng(0)
-    with np.load(signs / "oracle-hand-copies.npz") as archive:
-        copies = [
-            Sign(np.pad(image, 4), str(n))
-            for image, n in zip(archive["images"], archive["labels"], strict=True)
+def read_named(folder: Path, names: Names) -> list[Sign]:
+    """The drawings that have a reading, under their names."""
+    with np.load(folder / "oracle-named-copies.npz") as archive:
+        signs = list(map(Sign, archive["images"], names.of(archive["readings"].tolist())))
+    for collection in ("drawings", "vectors"):
+        read = read_signs(folder / f"oracle-{collection}" / "catalogue.csv")
+        labels = names.of([sign.label for sign in read], simplified=collection == "drawings")
+        signs += [replace(sign, label=label) for sign, label in zip(read, labels, strict=True)]
+    return [sign for sign in signs if sign.label]
+
+
+def read_copies(folder: Path) -> list[Sign]:
+    """Tracings of real signs, many of each, under the numbers of their classes."""
+    with np.load(folder / "oracle-hand-copies.npz") as archive:
+        return [
+            Sign(255 - np.pad(one, 4), str(n))
+            for one, n in zip(archive["images"], archive["labels"], strict=True)
         ]
-    named = [
-        s for name in ("drawings", "vectors") for s in read_signs(signs / f"oracle-{name}" / "catalogue.csv")
-    ]
-    tested = ("h05", *(path.stem[:6] for path in find_pictures(data / "boxes")))
-    pages = (
-        open_picture(path).grey
-        for path in find_pictures(data / "rubbings")
-        if not path.stem.startswith(tested)
-    )
-    halved = (cv2.resize(page, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for page in pages)
-    return Material(
-        Drawings.of(copies),
-        Drawings.of(named),
-        Drawings.of(read_signs(signs / "fonts" / "NewGardinerSMP.ttf")),
-        [ground for page in halved if page.size <= 400_000 and (ground := grounds.wipe(page, rng))],
-        Counter(word for line in read_corpus(signs / "oracle-corpus.txt") for word in line.split()),
-    )
 
 
-def _grey(ground: grounds.Ground) -> np.ndarray:
-    return (30 + 200 * ground.original).clip(0, 255).astype(np.uint8)
-
-
-def box_rubbings(rubbings: list[grounds.Ground], detector: Path) -> list[Boxed]:
-    found = (detect_at(_grey(ground), 1.0, detector) for ground in rubbings)
-    return [
-        Boxed(
-            ground,
-            one.boxes_px[sure := one.confidences > SURE_BOX],
-            one.boxes_px[~sure & (one.confidences > DOUBTFUL_BOX)],
-        )
-        for ground, one in zip(rubbings, found, strict=True)
-    ]
-
-
-def name_copies(material: Material, encoder: Encoder) -> dict[str, str]:
-    """The reading of each numbered sign, where it and a named sign are each other's nearest."""
-    (numbers, copies), (names, named) = material.copies.centres(encoder), material.named.centres(encoder)
-    likeness = copies @ named.T
-    back = likeness.argmax(axis=0)
-    return {
+def name_copies(copies: Drawings, named: Drawings, encoder: Encoder) -> np.ndarray:
+    """Each copy's name, where its class and a named sign are each other's nearest. Otherwise empty."""
+    numbers, classes = np.unique(copies.labels, return_inverse=True)
+    some = [np.flatnonzero(classes == one)[:: 1 + np.sum(classes == one) // 5] for one in range(len(numbers))]
+    centres = unit(np.array([encoder.embed([copies.images[i] for i in own]).sum(axis=0) for own in some]))
+    cosines, names = centres @ embed_all(encoder, named.images).T, np.unique(named.labels)
+    likeness = np.column_stack([cosines[:, named.labels == name].max(axis=1) for name in names])
+    given = np.isin(numbers, list(COPIES))
+    likeness[given] = [names == COPIES[number] for number in numbers[given]]
+    nearest, back = likeness.argmax(axis=1), likeness.argmax(axis=0)
+    found = {
         numbers[number]: names[name]
-        for number, name in enumerate(likeness.argmax(axis=1))
+        for number, name in enumerate(nearest)
         if back[name] == number and likeness[number, name] > SAME_SIGN
     }
+    return np.array(
+        [(COPIES[number] if number in COPIES else found.get(number, "")) for number in copies.labels]
+    )
 
 
-def label_real_signs(boxed: list[Boxed], named: Drawings, encoder: Encoder) -> list[Sign]:
-    """Real signs that the encoder is sure of when closely boxed, each then cut out loosely several times."""
-    rng, signs = np.random.default_rng(0), []
-    catalogue = Catalogue(tuple(map(Sign, named.images, named.labels)))
-    vectors = encoder.index(catalogue, silent)["vectors"]
-    for page in (page for page in boxed if len(page.boxes)):
-        grey = _grey(page.ground)
+def compose_ligatures(signs: Sequence[Sign], names: Names, rng: np.random.Generator) -> list[Sign]:
+    """Make up the ligatures that the transcriptions use and no drawing shows, such as 十二月 and 祖乙."""
+    drawn = defaultdict(list)
+    for sign in signs:
+        drawn[sign.label].append(sign.image)
+    made = []
+    for label, count in names.frequency.items():
+        parts = [drawn.get(LIGATURE_PARTS.get(part, part), []) for part in label]
+        if count >= RAREST_LIGATURE and label not in drawn and all(parts):
+            for _ in range(LIGATURE_EXAMPLES):
+                made.append(Sign(_joined([part[rng.integers(len(part))] for part in parts], rng), label))
+    return made
 
-        def cut(box: np.ndarray, spare: np.ndarray | float, grey: np.ndarray = grey) -> np.ndarray:
-            reach = np.array([-1, -1, 1, 1]) * spare * (box[2:] - box[:2]).mean()
-            x1, y1, x2, y2 = (box + reach).round().astype(int).clip(0)
-            return grey[y1:y2, x1:x2].copy()
 
-        distances, _ = catalogue.nearest_examples(
-            1 - encoder.embed([cut(b, 0) for b in page.boxes]) @ vectors.T
+def _joined(parts: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """A flat part mostly stands over what follows it, and any other beside it."""
+    whole = trim(parts[-1])
+    for part in map(trim, parts[-2::-1]):
+        over = part.shape[1] > 1.1 * part.shape[0] and rng.random() < 0.7
+        part, whole = (part.T, whole.T) if over else (part, whole)
+        length = min(len(whole), round(len(whole) * rng.uniform(0.6, 1.2)))
+        part = cv2.resize(part, (max(2, part.shape[1] * length // len(part)), length))
+        above = int(rng.integers(len(whole) - length + 1))
+        whole = np.hstack(
+            [np.pad(part, ((above, len(whole) - length - above), (0, 0)), constant_values=255), whole]
         )
-        for box, row in zip(page.boxes, distances, strict=True):
-            best, second = np.sort(row)[:2]
-            if best < 1 - SURE_LABEL and second - best > SURE_LEAD:
-                label = catalogue.labels[row.argmin()]
-                signs += [Sign(cut(box, rng.uniform(0, most, 4)), label) for most in (0.05, 0.15, 0.25, 0.35)]
-    return signs
+        whole = np.ascontiguousarray(whole.T) if over else whole
+    return np.pad(whole, 4, constant_values=255)
+
+
+def read_layouts(path: Path) -> list[tuple[np.ndarray, list[str]]]:
+    """For each bone, the middle and size of each sign's strokes (x, y, width, height), and the labels."""
+    bones = defaultdict(list)
+    for row in read_table(path, required=("fragment", "label", "x1", "y1", "x2", "y2")):
+        x1, y1, x2, y2 = (float(row[side]) for side in ("x1", "y1", "x2", "y2"))
+        place = [(x1 + x2) / 2, (y1 + y2) / 2, max(x2 - x1 - ROOM_PX, 4), max(y2 - y1 - ROOM_PX, 4)]
+        if row["label"] != "?":
+            bones[row["fragment"]].append((place, row["label"]))
+    return [(np.array([place for place, _ in bone]), [label for _, label in bone]) for bone in bones.values()]

@@ -226,10 +226,9 @@ def jostled(grey: np.ndarray, rng: Rng, strength: float = 1.0) -> np.ndarray:
 
 
 def frames(
-    examples: Sequence[np.ndarray], mix: dict[str, float], strength: float, patches: np.ndarray, seed: int
+    examples: Sequence[np.ndarray], mix: dict[str, float], strength: float, patches: np.ndarray, rng: Rng
 ) -> np.ndarray:
     """The encoder's input for each example, in a medium drawn by the shares in `mix`."""
-    rng = np.random.default_rng(seed)
     chosen = rng.choice(list(mix), len(examples), p=list(mix.values()))
     return np.array(
         [

@@ -1,10 +1,14 @@
 """The two networks. Both begin with the first three stages of a ResNet-18, under its usual names."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-EMBEDDING = 256
+from estampage.signs.encoder import EMBEDDING
+from estampage.signs.framing import FRAME_PX
+from estampage.training.onnx_files import export_network
 
 
 class Block(nn.Module):
@@ -37,10 +41,7 @@ class Trunk(nn.Module):
             nn.Sequential(Block(max(64, width // 2), width), *(Block(width, width) for _ in range(depth - 1)))
             for width, depth in zip((64, 128, 256), depths, strict=True)
         )
-
-    def arrange(self, order: torch.memory_format) -> None:
-        """Lay the weights out in memory. Channels last trains several times faster on a CPU."""
-        self.to(memory_format=order)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # Faster on a CPU.
 
     def stages(self, x: Tensor) -> tuple[Tensor, Tensor]:
         middle = self.layer2(self.layer1(self.bn1(self.conv1(x)).relu_()))
@@ -64,6 +65,9 @@ class SignEncoder(Trunk):
     def forward(self, x: Tensor) -> Tensor:
         return functional.normalize(self.embed(self.stages(x)[1]).float())
 
+    def export(self, path: Path) -> None:
+        export_network(self, path, torch.zeros(2, 1, FRAME_PX, FRAME_PX), half=True)
+
 
 class SignDetector(Trunk):
     """A page (n, 1, h, w), in multiples of 16, to (n, 5, h / 4, w / 4).
@@ -83,3 +87,6 @@ class SignDetector(Trunk):
         merged = self.merge(middle + functional.interpolate(self.lateral(deep), scale_factor=2.0))
         cells = functional.pixel_shuffle(self.head(merged).float(), 2)
         return torch.cat([cells[:, :1] - 4, 14 * cells[:, 1:].clamp(max=4).exp()], dim=1)
+
+    def export(self, path: Path) -> None:
+        export_network(self, path, torch.zeros(1, 1, 96, 96), free_axes=(2, 3), half=True)

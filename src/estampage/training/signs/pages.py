@@ -1,13 +1,16 @@
 """Simulated pages with known boxes: rubbings, hand copies and carved walls."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
+from estampage.signs.detection import WORKING_DPI
 from estampage.training.signs import media
 from estampage.training.signs.grounds import Ground
 from estampage.training.signs.media import Rng, blur, noise, scratches, within
+from estampage.training.signs.real import DPI, Rubbing
 
 TILE_PX = 144
 TILE = (TILE_PX, TILE_PX)
@@ -56,48 +59,63 @@ class _Inscription:
         return Tile(image, np.reshape(boxes, (-1, 4)), np.reshape(doubtful, (-1, 4)))
 
 
-def _sign(
-    shapes: np.ndarray, longest_px: float, rng: Rng, distortion: float, flatness: float = 1.0
-) -> tuple[np.ndarray, float, float]:
-    """A random sign's fields at the size asked, with its width and height."""
-    fields = media.warp(shapes[rng.integers(len(shapes))], rng, distortion)
+@dataclass(frozen=True, eq=False)
+class Script:
+    """Shapes of oracle-bone signs, the rows that show each label, and the layouts of real bones."""
+
+    shapes: np.ndarray
+    rows: Mapping[str, np.ndarray]
+    layouts: Sequence[tuple[np.ndarray, list[str]]]
+
+
+def _warped(shape: np.ndarray, rng: Rng, distortion: float) -> tuple[np.ndarray, int, int]:
+    """A sign's fields with a narrow border, and the width and height of its strokes."""
+    fields = media.warp(shape, rng, distortion)
     x, y, width, height = cv2.boundingRect((fields[0] < 1.2).view(np.uint8))
-    scale = longest_px / max(width * flatness, height, 20)
-    part = fields[:, max(0, y - 8) : y + height + 8, max(0, x - 8) : x + width + 8]
-    sized = np.array([cv2.resize(plane, None, fx=scale, fy=scale) for plane in part])
-    return np.where(sized > 11, FAR_PX, sized * scale), width * scale, height * scale
+    return (
+        fields[:, max(0, y - 8) : y + height + 8, max(0, x - 8) : x + width + 8],
+        max(width, 4),
+        max(height, 4),
+    )
 
 
-def _columns(shapes: np.ndarray, bone: np.ndarray, rng: Rng) -> _Inscription:
+def _scaled(fields: np.ndarray, across: float, down: float) -> np.ndarray:
+    sized = np.array([cv2.resize(plane, None, fx=across, fy=down) for plane in fields])
+    return np.where(sized > 11, FAR_PX, sized * (across * down) ** 0.5)
+
+
+def _sign(shapes: np.ndarray, longest_px: float, rng: Rng) -> tuple[np.ndarray, float, float]:
+    """A random sign's fields at the size asked, with its width and height."""
+    fields, width, height = _warped(shapes[rng.integers(len(shapes))], rng, 0.5)
+    scale = longest_px / max(width, height, 20)
+    return _scaled(fields, scale, scale), width * scale, height * scale
+
+
+def _laid_out(script: Script, rng: Rng) -> _Inscription:
+    """Part of a real bone's text, each sign at its true place and size."""
     inscription = _Inscription()
-    size, lean, airy = np.exp(rng.uniform(np.log(19), np.log(66))), rng.normal(0, 0.08), rng.uniform(0.1, 0.6)
-    omitted = rng.choice([0.05, 0.3, 0.7])
-    x = rng.uniform(-0.3, 0.6) * size
-    while x < TILE_PX + size / 4:
-        y = rng.uniform(-0.8, 0.3) * size
-        while y < TILE_PX:
-            column, row = (min(max(int(at), 0), TILE_PX - 1) for at in (x + lean * y, y + size / 2))
-            if (
-                rng.random() < omitted
-                or not bone[max(0, row - 6) : row + 7, max(0, column - 6) : column + 7].any()
-            ):
-                y += size / 2
-                continue
-            sign, _, height = _sign(shapes, size * np.exp(rng.normal(0, 0.22)), rng, 1.0, 1.4)
-            inscription.place(sign, x + lean * y + rng.normal(0, 0.08) * size, y + height / 2)
-            y += height + size * airy * rng.uniform(0.15, 1.4)
-        x += size * (0.65 + airy * rng.uniform(0.2, 1.4))
+    places, labels = script.layouts[rng.integers(len(script.layouts))]
+    places = places * (WORKING_DPI / DPI * np.exp(rng.normal(0, 0.15)))
+    middle = places[rng.integers(len(places)), :2] + rng.normal(0, TILE_PX / 6, 2)
+    for (x, y, width, height), label in zip(places - [*middle, 0, 0], labels, strict=True):
+        if max(abs(x) - width / 2, abs(y) - height / 2) < TILE_PX / 2:
+            row = rng.choice(script.rows.get(label, len(script.shapes)))
+            fields, own_width, own_height = _warped(script.shapes[row], rng, 0.8)
+            scale = max(width, height, 9) / max(own_width, own_height, 20)
+            across, down = np.clip([width / own_width, height / own_height], scale / 1.4, scale * 1.4)
+            inscription.place(_scaled(fields, across, down), x + TILE_PX / 2, y + TILE_PX / 2)
     return inscription
 
 
-def view(ground: Ground, rng: Rng, closest: float = 0.4) -> np.ndarray:
-    """A 2 x 3 matrix from the ground to a tile that is mostly, not always, centred on the bone."""
+def view(bone: np.ndarray, rng: Rng, closest: float = 0.3) -> np.ndarray:
+    """A 2 x 3 matrix from a page to a tile that is mostly, not always, centred on the bone."""
     for _ in range(20 if rng.random() < 0.9 else 1):
-        y, x = (int(rng.integers(side)) for side in ground.bone.shape)
-        if ground.bone[y, x]:
+        y, x = (int(rng.integers(side)) for side in bone.shape)
+        if bone[y, x]:
             break
-    matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.3, closest)))
-    matrix[:, 2] += TILE_PX / 2 - np.array([x, y])
+    matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.35, closest)))
+    matrix[0] *= rng.choice([-1, 1])
+    matrix[:, 2] = TILE_PX / 2 - matrix[:, :2] @ (x, y)
     return matrix
 
 
@@ -116,11 +134,23 @@ def _cracks(rng: Rng) -> np.ndarray:
     return within(cv2.distanceTransform(drawn, cv2.DIST_L2, 3), reach * rng.uniform(0.6, 1.5))
 
 
-def rubbing(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
+def _burn_cracks(rng: Rng) -> np.ndarray:
+    """Copyists draw the cracks of divination, which look like a very large 卜."""
+    drawn = np.zeros(TILE, np.uint8)
+    for _ in range(rng.choice(3, p=[0.4, 0.45, 0.15])):
+        fork, length = rng.random(2) * TILE_PX, rng.uniform(45, 85)
+        trunk = np.array([rng.normal(0, 0.05), 1]) * length
+        branch = np.array([rng.choice([-1, 1]), rng.normal(-0.15, 0.15)]) * length * rng.uniform(0.6, 1.1)
+        path = fork + np.array([-0.4 * trunk, 0.6 * trunk, [0, 0], branch])
+        cv2.polylines(drawn, [path.astype(np.int32)], False, 255, int(rng.integers(1, 3)), cv2.LINE_AA)
+    return drawn / np.float32(255)
+
+
+def rubbing(script: Script, ground: Ground, rng: Rng) -> Tile:
     # Specks seen from close by must not pass for signs, or the search for a page's scale runs away.
-    matrix = view(ground, rng, closest=1.5 if rng.random() < 0.4 else 0.4)
+    matrix = view(ground.bone, rng, closest=1.3 if rng.random() < 0.3 else 0.3)
     under, bone = seen(ground.wiped, matrix, 1), seen(ground.bone, matrix, 0) > 0.5
-    inscription = _columns(shapes, bone, rng)
+    inscription = _laid_out(script, rng)
     reach = noise(rng, 9, TILE) * rng.uniform(0.1, 0.35) + noise(rng, 35, TILE) * rng.uniform(0.05, 0.3)
     if rng.random() < 0.5:
         cover = within(inscription.fields[0], reach + rng.uniform(-0.1, 0.7))
@@ -138,17 +168,22 @@ def rubbing(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
     return inscription.tile(np.where(bone, image, under), bone & (blur(under, 2) < 0.8))
 
 
-def hand_copy(shapes: np.ndarray, ground: Ground, rng: Rng) -> Tile:
-    matrix = view(ground, rng)
+def hand_copy(script: Script, ground: Ground, rng: Rng) -> Tile:
+    matrix = view(ground.bone, rng)
     bone = blur(seen(ground.bone, matrix, 0), 1) > 0.5
     if rng.random() < 0.3:
         bone[:] = True
-    inscription = _columns(shapes, bone, rng)
+    inscription = _laid_out(script, rng)
     lines = within(inscription.fields[1], rng.uniform(0.5, 1.5) + noise(rng, 9, TILE) * 0.15) * bone
     if rng.random() < 0.4:
         lines = within(inscription.fields[0], rng.uniform(0, 0.5)) * bone
     edge = cv2.morphologyEx(bone.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((rng.integers(2, 4),) * 2))
-    lines = np.maximum(lines, np.maximum(edge, _cracks(rng) * rng.uniform(0, 1)))
+    cracks = _cracks(rng)
+    hollow = cv2.dilate(cracks, np.ones((rng.integers(5, 16),) * 2)) > 0.5
+    stipple = hollow & (noise(rng, 40, TILE) > rng.uniform(0.8, 3))
+    if rng.random() < 0.5:  # a wide break is drawn by its two edges, often with dots between
+        cracks = cv2.morphologyEx(hollow.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2))) | stipple
+    lines = np.maximum.reduce([lines, edge, cracks * bone, _burn_cracks(rng) * bone]).astype(np.float32)
     # The paper keeps its printed numbers, which are not signs.
     paper = np.where(cv2.dilate(bone.view(np.uint8), np.ones((13, 13))), 1, seen(ground.wiped, matrix, 1))
     return inscription.tile(paper * (1 - blur(lines, rng.uniform(0.3, 0.8))), bone)
@@ -163,9 +198,9 @@ def wall(shapes: np.ndarray, rng: Rng) -> Tile:
         y = -rng.uniform(0, pitch / 2)
         while y < TILE_PX:
             size = rng.uniform(0.65, 0.95) if rng.random() < 0.75 else rng.uniform(0.28, 0.5)
-            row = [_sign(shapes, pitch * size, rng, 0.5)]
+            row = [_sign(shapes, pitch * size, rng)]
             if row[0][1] < 0.5 * pitch:
-                row += [_sign(shapes, pitch * rng.uniform(0.3, 0.9), rng, 0.5) for _ in range(3)]
+                row += [_sign(shapes, pitch * rng.uniform(0.3, 0.9), rng) for _ in range(3)]
             row = [row[0], *[sign for sign in row[1:] if sign[1] + row[0][1] < 0.78 * pitch][:1]]
             gap, height = (pitch - sum(s[1] for s in row)) / (len(row) + 1), max(s[2] for s in row)
             x = left + gap
@@ -180,17 +215,16 @@ def wall(shapes: np.ndarray, rng: Rng) -> Tile:
     return inscription.tile(0.85 - dark - blur(rules, 0.7) * rng.uniform(0, 0.7), np.ones(TILE, bool))
 
 
-def real(ground: Ground, boxes: np.ndarray, doubtful: np.ndarray, rng: Rng) -> Tile:
-    """A real rubbing with the boxes that an earlier detector found, so that real cracks are learnt too."""
-    matrix = view(ground, rng)
-    scale = np.hypot(*matrix[0, :2])
-
-    def moved(some: np.ndarray) -> np.ndarray:
-        middle = (some[:, :2] + some[:, 2:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
-        half = (some[:, 2:] - some[:, :2]) / 2 * scale
-        return np.hstack([middle - half, middle + half])
-
-    boxes = moved(boxes)
-    inside = ((boxes > -4) & (boxes < TILE_PX + 4)).all(axis=1)
-    image = media.rubbed(np.zeros(TILE, np.float32), seen(ground.original, matrix, 1), rng)
-    return Tile(image, boxes[inside], np.vstack([moved(doubtful), boxes[~inside]]))
+def real(page: Rubbing, rng: Rng) -> Tile:
+    """Part of a real rubbing, so that real strokes, flakes and cracks are learnt too."""
+    zoom = WORKING_DPI / DPI
+    grey = cv2.resize(page.grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    ink, paper = np.percentile(grey[::4, ::4], (5, 90))
+    toned = (grey - ink) / (paper - ink)
+    matrix = view(toned < 0.5, rng)
+    middles = zoom * (page.boxes_px[:, :2] + page.boxes_px[:, 2:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
+    halves = zoom * (page.boxes_px[:, 2:] - page.boxes_px[:, :2]) / 2 * np.hypot(*matrix[0, :2])
+    boxes = np.hstack([middles - halves, middles + halves])
+    sure = ((boxes > -4) & (boxes < TILE_PX + 4)).all(axis=1) & np.isin(page.states, ("whole", "broken"))
+    image = media.rubbed(np.zeros(TILE, np.float32), seen(toned, matrix, 1) * rng.uniform(0.7, 1.1), rng)
+    return Tile(image, boxes[sure], boxes[~sure & (page.states != "none")])

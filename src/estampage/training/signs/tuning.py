@@ -7,12 +7,13 @@ import numpy as np
 
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Sign
+from estampage.training.loop import Schedule
+from estampage.training.onnx_files import load_weights
 from estampage.training.signs import media
 from estampage.training.signs.encoder import Source, train_encoder
 from estampage.training.signs.networks import SignEncoder
-from estampage.training.signs.saving import save_network, saved_weights
 
-RATE = 0.003
+RATE = 0.0006
 BATCH = 128
 
 
@@ -32,7 +33,7 @@ def tune_encoder(
 ) -> None:
     """Every picture is varied as it is; drawings are also redrawn as rubbings and carvings."""
     encoder = SignEncoder()
-    encoder.load_state_dict(encoder.state_dict() | saved_weights(start))
+    load_weights(encoder, start)
     drawings = [sign for sign in signs if _is_drawing(sign.image)]
     redrawn = round(0.6 * BATCH * len(drawings) / len(signs))
     sources = [Source("", [s.image for s in signs], [s.label for s in signs], BATCH - redrawn, {"own": 1})]
@@ -44,5 +45,6 @@ def tune_encoder(
         sources.append(Source("", shapes, [s.label for s in drawings], redrawn, mix))
     rng = np.random.default_rng(0)
     patches = np.array([_grain(rng) for _ in range(300)], np.float16)
-    train_encoder(encoder, sources, patches, steps=steps, rate=RATE, keep_statistics=True, progress=progress)
-    save_network(encoder, out)
+    schedule = Schedule(steps, RATE, weight_decay=0)
+    train_encoder(encoder, sources, patches, schedule, keep_statistics=True, progress=progress)
+    encoder.export(out)

@@ -1,66 +1,118 @@
 """Box the signs of loose pictures, outside any collection."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from estampage.errors import EstampageError
 from estampage.exchange.json_files import write_json
-from estampage.imaging.opening import find_pictures, open_picture, page_count
+from estampage.exchange.outputs import OutputFolder
+from estampage.imaging.folders import list_folder
+from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.opening import open_picture, page_count
+from estampage.imaging.outlines import find_outlines
+from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.signs.detection import THRESHOLD, detect_signs
+from estampage.signs.detection import THRESHOLD
+from estampage.signs.finding import BROKEN, FoundSigns, find_signs
 from estampage.signs.order import Order, reading_order
+
+USUAL_DPI = 300
+LARGEST_BONE = 0.85
+"""Of the picture. An outline that holds more is the edge of a page or a wall."""
 
 
 def detect_files(
-    sources: Sequence[Path],
-    out: Path,
+    sources: Sequence[Path | str],
+    out: Path | str,
     *,
     order: Order = "right-to-left",
     threshold: float = THRESHOLD,
+    dpi: float | None = None,
+    whole_page: bool = False,
+    notify: Callable[[str], None] = lambda _: None,
     progress: Progress = silent,
 ) -> Iterator[int | EstampageError]:
     """Write `STEM.json` for each picture, or `STEM-N.json` for each of its pages if it has several.
 
-    Yields each file's number of signs, or why it could not be read.
+    Yields each file's number of whole signs, or why it could not be read or written. A file in `out` that
+    Estampage did not write is never replaced. `notify` is told what was passed over in a folder.
     """
-    files = list(
-        dict.fromkeys(
-            f for source in sources for f in (find_pictures(source) if source.is_dir() else [source])
-        )
-    )
-    if not files:
-        raise EstampageError(f"There is no picture in {sources[0]}.")
-    stem, count = Counter(file.stem.casefold() for file in files).most_common(1)[0]
-    if count > 1:
-        twins = " and ".join(str(file) for file in files if file.stem.casefold() == stem)
-        raise EstampageError(f"{twins} would be written to one file. Detect them into different folders.")
+    files, folder = _pictures([*map(Path, sources)], notify), OutputFolder(out)
+    find = partial(find_on_page, dpi=dpi, whole_page=whole_page, threshold=threshold)
 
     def detect(file: Path) -> int | EstampageError:
         try:
-            pages = page_count(file)
-            names = [file.stem] if pages == 1 else [f"{file.stem}-{page + 1}" for page in range(pages)]
-            return sum(
-                _detect_page(file, page, out / f"{name}.json", order, threshold)
-                for page, name in enumerate(names)
+            pages, count = page_count(file), 0
+            names = (
+                [f"{file.stem}.json"] if pages == 1 else [f"{file.stem}-{n + 1}.json" for n in range(pages)]
             )
+            folder.check_free(names)
+            for page, name in enumerate(names):
+                answer = _in_order(find(open_picture(file, page).grey), order)
+                with folder.writing(name) as path:
+                    write_json(path, answer)
+                count += len(answer["boxes"])
+            return count
         except EstampageError as error:
             return error
 
     for done, result in enumerate(map_blocks(detect, files), 1):
-        progress("Detecting signs", done, len(files))
+        progress(tr("Detecting signs"), done, len(files))
         yield result
 
 
-def _detect_page(file: Path, page: int, path: Path, order: Order, threshold: float) -> int:
-    found = detect_signs(open_picture(file, page).grey, threshold=threshold)
-    columns = reading_order(found.boxes_px, order)
+def find_on_page(
+    grey: np.ndarray, *, dpi: float | None = None, whole_page: bool = False, threshold: float = THRESHOLD
+) -> FoundSigns:
+    """The signs of a grey picture: those on the bone if it shows one, unless `whole_page` is set."""
+    outlines_px = [] if whole_page else _bone_outlines(grey, dpi or USUAL_DPI)
+    return find_signs(grey, dpi=dpi, outlines_px=outlines_px, threshold=threshold)
+
+
+def _bone_outlines(grey: np.ndarray, dpi: float) -> list[np.ndarray]:
+    """The outlines of a rubbing, or of a hand copy whose edge is plainly drawn. Otherwise none."""
+    found, px_per_mm = find_outlines(grey, dpi), dpi / MM_PER_INCH
+    is_bone = found.medium == "rubbing" or (found.medium == "copy" and not found.doubt)
+    share = sum(outline.area_mm2 for outline in found.outlines) * px_per_mm**2 / grey.size
+    return [one.points_mm * px_per_mm for one in found.outlines] if is_bone and share < LARGEST_BONE else []
+
+
+def _pictures(sources: list[Path], notify: Callable[[str], None]) -> list[Path]:
+    listings = {source: list_folder(source) for source in sources if source.is_dir()}
+    for listing in listings.values():
+        for note in listing.notes():
+            notify(note)
+    files = list(
+        dict.fromkeys(f for one in sources for f in (listings[one].files if one in listings else [one]))
+    )
+    if not files:
+        raise EstampageError(tr("There is no picture in {path}.", path=", ".join(map(str, sources))))
+    stem, count = Counter(file.stem.casefold() for file in files).most_common(1)[0]
+    if count > 1:
+        first, second, *_ = (file for file in files if file.stem.casefold() == stem)
+        raise EstampageError(
+            tr(
+                "{first} and {second} would be written to one file. Detect them into different folders.",
+                first=first,
+                second=second,
+            )
+        )
+    return files
+
+
+def _in_order(found: FoundSigns, order: Order) -> dict[str, list]:
+    whole = found.broken < BROKEN
+    boxes = found.boxes_px.round().astype(int)
+    columns = reading_order(found.boxes_px[whole], order)
     ordered = [index for column in columns for index in column]
-    answer = {
-        "boxes": found.boxes_px[ordered].round().astype(int).tolist(),
-        "confidences": found.confidences[ordered].round(3).tolist(),
+    return {
+        "boxes": boxes[whole][ordered].tolist(),
+        "confidences": found.confidences[whole][ordered].astype(float).round(3).tolist(),
         "columns": [number for number, column in enumerate(columns, 1) for _ in column],
+        "broken": boxes[~whole].tolist(),
     }
-    write_json(path, answer)
-    return len(ordered)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, Sign
 from estampage.signs.encoder import Encoder
@@ -26,23 +27,26 @@ class Tuned:
 
 def train_signs(
     catalogue: Catalogue,
-    out: Path,
+    out: Path | str,
     *,
     steps: int = 600,
-    start: Path | None = None,
+    start: Path | str | None = None,
     progress: Progress = silent,
 ) -> Tuned:
     """Write a tuned copy of `start`, by default the shipped encoder, to `out`."""
+    out = Path(out)
     if not all(map(find_spec, ("torch", "onnx", "onnxscript"))):
-        raise EstampageError('Training needs the train extra: in the source folder, pip install ".[train]".')
+        raise EstampageError(
+            tr('Training needs the train extra: in the source folder, pip install ".[train]".')
+        )
     if len(catalogue.labels) < 2:
-        raise EstampageError("Training needs a catalogue with two labels or more.")
+        raise EstampageError(tr("Training needs a catalogue with two labels or more."))
     if out.suffix.lower() != ".onnx":
-        raise EstampageError(f"{out}: the model's name must end in .onnx")
+        raise EstampageError(tr("{path}: the model's name must end in .onnx", path=out))
     from estampage.training.signs.tuning import tune_encoder
 
     out.parent.mkdir(parents=True, exist_ok=True)
-    encoder = Encoder(start) if start else Encoder()
+    encoder = Encoder(Path(start)) if start else Encoder()
     held = {
         i
         for label in range(len(catalogue.labels))
