@@ -68,7 +68,7 @@ def test_the_index_is_cached_by_content_and_settings(catalogue, draw, tmp_path, 
         prepare_identifier(known, method)
         counts.append(len(built))
     assert counts == [1, 1, 2, 3]
-    for path in (tmp_path / "indexes").iterdir():
+    for path in filter(lambda path: path.is_file(), (tmp_path / "indexes").rglob("*")):
         path.write_bytes(path.read_bytes()[:200])
     assert (
         prepare_identifier(catalogue, Isomap()).identify(catalogue.signs[:1])[0].candidates[0].label == "田"

@@ -65,11 +65,12 @@ class Identifier:
         scores, start = shapes.scores.astype(float), 0
         for run in runs:
             rows = slice(start, start := start + len(run))
-            scores[rows] = self._in_context(shapes, rows, [signs[place].label for place in run])
+            scores[rows] = self.in_context(shapes, rows, [signs[place].label for place in run])
         scores = log_softmax(scores, axis=1)
         return {place: self._reading(scores[row], shapes, row, top) for row, place in enumerate(places)}
 
-    def _in_context(self, shapes: Matches, rows: slice, given: list[str]) -> np.ndarray:
+    def in_context(self, shapes: Matches, rows: slice, given: list[str]) -> np.ndarray:
+        """The scores of one run of neighbours, given the labels that some of them have already."""
         if self.context is None or not self.context.covered:
             return shapes.scores[rows]
         own = shapes.scores[rows] if self.alpha is None else shapes.distances[rows]
