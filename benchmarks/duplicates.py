@@ -1,4 +1,4 @@
-"""Measure the search for duplicates: python benchmarks/duplicates.py DATA PART... [--method dhf].
+"""Measure the search for duplicates: python benchmarks/duplicates.py DATA PART... [--method dhf] [--sift].
 
 plates, rubbings, copies  the listed pairs, through the command line
 paper                     noise, blur and darkness against five look-alikes
@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import combinations
+from collections import defaultdict
+from itertools import combinations, groupby, permutations
 from pathlib import Path
 
 import cv2
@@ -21,11 +22,12 @@ import duplicates_sift as sift
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from estampage.collection import Collection, Scan, scan_key
+from estampage import Collection, add
 from estampage.duplicates.search import examine_alone
-from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.tracing import crop_bone
 from estampage.exchange.tables import read_table, write_table
-from estampage.imaging.opening import find_pictures, open_picture
+from estampage.imaging.folders import find_pictures
+from estampage.imaging.opening import open_picture
 from estampage.imaging.simulate.noise import noise_field
 from estampage.parallel import map_blocks
 from estampage.training.duplicates import reprints
@@ -43,18 +45,29 @@ def estampage(*words) -> float:
     return round(time.perf_counter() - start, 1)
 
 
-def scored(options, folder: Path, table: Path) -> dict:
-    return json.loads(subprocess.check_output([sys.executable, options.scorer, "duplicates", folder, table]))
+def scored(folder: Path, table: Path) -> dict:
+    """R@1 and R@10 of each listed pair, both ways. Other listed partners are no rivals, and a tie is lost."""
+    truth = {frozenset((row["a"], row["b"])) for row in read_table(folder / "duplicates.csv")}
+    lists = defaultdict(dict)
+    for row in read_table(table):
+        lists[row["a"]][row["b"]] = float(row["score"])
+    ranks = np.array(
+        [
+            1 + sum(score >= lists[a][b] and {a, other} not in truth for other, score in lists[a].items())
+            if b in lists[a]
+            else np.inf
+            for pair in truth
+            for a, b in permutations(pair)
+        ]
+    )
+    return {f"R@{rank}": round(float(np.mean(ranks <= rank)), 3) for rank in (1, 10)}
 
 
 def filled(folder: Path, files: dict[str, Path], book: str = "") -> Collection:
-    """A collection of these pictures, without the outlining that `add` does and this search does not use."""
-    collection = Collection(folder, create=True)
-    originals = {name: collection.store_original(path) for name, path in files.items()}
-    collection.put_scans(
-        Scan(scan_key(original, copy=number), name, original, files[name].name, 300, book=book)
-        for number, (name, original) in enumerate(originals.items())
-    )
+    """A collection to which these pictures were added with default settings."""
+    collection, table = Collection(folder, create=True), folder.parent / "added.csv"
+    write_table(table, ("file", "id"), [(path.resolve(), name) for name, path in files.items()])
+    add(collection, table, book=book)
     return collection
 
 
@@ -65,12 +78,12 @@ def listed_pairs(options, name: str) -> dict:
     seconds = estampage("duplicates", out / name, "--method", options.method, "--csv", out / f"{name}.csv")
     truth = {frozenset((row["a"], row["b"])) for row in read_table(folder / "duplicates.csv")}
     verified = {frozenset((row["a"], row["b"])) for row in read_table(out / f"{name}.csv") if row["relation"]}
-    figures = scored(options, folder, out / f"{name}.csv") | {
+    figures = scored(folder, out / f"{name}.csv") | {
         "listed and verified": f"{len(truth & verified)} of {len(truth)}",
         "verified but unlisted": len(verified - truth),
         "seconds": seconds,
     }
-    if options.method == "learned":
+    if options.sift:
         figures["SIFT"] = sift_on_listed(options, folder, files, set().union(*truth))
     return figures
 
@@ -99,7 +112,7 @@ def sift_on_listed(options, folder: Path, files: dict[str, Path], queries: set[s
     counts = inliers([pair for pair in every if queries & set(pair)])
     rows = [(*way, count) for pair, count in counts.items() for way in (pair, pair[::-1])]
     write_table(options.out / "sift.csv", ("a", "b", "score"), rows)
-    return scored(options, folder, options.out / "sift.csv") | {"seconds for all pairs": round(seconds)}
+    return scored(folder, options.out / "sift.csv") | {"seconds for all pairs": round(seconds)}
 
 
 def disturbed(grey: np.ndarray, kind: str, level: float, rng: np.random.Generator) -> np.ndarray:
@@ -110,7 +123,7 @@ def disturbed(grey: np.ndarray, kind: str, level: float, rng: np.random.Generato
 
 
 def thumbnail(grey: np.ndarray) -> np.ndarray:
-    small = cv2.resize(cut_out(grey).grey, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(float)
+    small = cv2.resize(crop_bone(grey).grey, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(float)
     return (small - small.mean()) / small.std()
 
 
@@ -125,14 +138,14 @@ def paper(options, _: str) -> dict:
     kinds = {own: kind for kind, group in zip(LEVELS, np.split(chosen, 3), strict=True) for own in group}
 
     def ours(grey):
-        return (cutout := cut_out(grey)) and method.describe(cutout)
+        return (crop := crop_bone(grey)) and method.describe(crop)
 
     def our_score(query, other):
-        finding = query and examine_alone(method, query, other)
-        return finding.score if finding else -np.inf
+        match = query and examine_alone(method, query, other)
+        return match.score if match else -np.inf
 
     judges = {options.method: (ours, our_score)}
-    if options.method == "learned":
+    if options.sift:
         judges["SIFT"] = sift.describe, sift.inliers
     six = {
         own: [own, *(n for n in np.argsort(-thumbnails @ thumbnails[own])[:6] if n != own)] for own in chosen
@@ -168,14 +181,15 @@ def third(options, _: str) -> dict:
             )
     filled(options.out / "third", wholes).close()
     with filled(options.out / "third", parts, book="thirds") as collection:
-        search = find_duplicates(collection, book="thirds", method=duplicate_method(options.method))
-        bests = [next((one for one in found if not one.b.book), None) for found in search.lists()]
+        search = find_duplicates(collection, book="thirds", method=options.method)
+        lists = groupby(search.lists(), lambda one: one.a.fragment)
+        bests = [next((one for one in found if not one.b.book), None) for _, found in lists]
     right = [one for one in bests if one and one.a.fragment == f"third of {one.b.fragment}"]
     figures = {
         "R@1": len(right) / len(parts),
         "called contained": sum(one.relation == "contained" for one in right) / len(parts),
     }
-    if options.method == "learned":
+    if options.sift:
         # Fifty queries keep the exhaustive baseline short.
         library = list(map_blocks(lambda path: sift.describe(open_picture(path).grey), wholes.values()))
         hits = []
@@ -230,10 +244,9 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--method", default="learned", choices=("learned", "dhf"))
     parser.add_argument("--every", type=int, default=1, help="growth: start from every nth scan only")
-    parser.add_argument("--scorer", type=Path, help="default: DATA/../score.py")
+    parser.add_argument("--sift", action="store_true", help="measure the baseline too")
     parser.add_argument("--out", type=Path, help="a new folder to keep the collections and tables in")
     options = parser.parse_args()
-    options.scorer = options.scorer or options.data.parent / "score.py"
     cv2.setNumThreads(1)
     threadpool_limits(1, "blas")
     with tempfile.TemporaryDirectory() as scratch:

@@ -174,7 +174,7 @@ def main() -> None:
             with served(browser, real.folder) as visit:
                 verdicts = next_candidates(visit)
         with Collection(large) as collection:
-            shutil.rmtree(collection.cache.folder / "thumbnails")
+            shutil.rmtree(collection.cache.folder / "scans" / "thumbnails")
             enlarge(collection)
         with served(browser, large) as visit:
             cold, *warm = (visit("collection").evaluate(FIRST_SCREEN) for _ in range(4))

@@ -31,6 +31,7 @@ _PUBLIC = {
     "import_known_joins": "workflows.joins.known",
     "tune_joins": "workflows.joins.tuning",
     "find_duplicates": "workflows.duplicates.search",
+    "stored_duplicates": "workflows.duplicates.results",
     "find_picture": "workflows.duplicates.search",
     "decide_duplicate": "workflows.duplicates.links",
     "read_catalogue": "exchange.sign_files",

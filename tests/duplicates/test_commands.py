@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from estampage.cli.main import app
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 
@@ -60,10 +60,10 @@ def test_confirming_and_retracting(library):
     assert "The scales disagree" in run(
         "duplicate", "confirm", library.folder, "old1", "enlarged", "--note", "by eye"
     )
-    (logged,) = library.decisions("duplicate")
+    (logged,) = library.decisions(kinds.DUPLICATE)
     assert (logged.value["relation"], logged.step.note) == ("same", "by eye")
     run("duplicate", "retract", library.folder, "enlarged", "old1")
-    assert library.decisions("duplicate") == []
+    assert library.decisions(kinds.DUPLICATE) == []
 
 
 @pytest.mark.parametrize("scans", [0, 1])

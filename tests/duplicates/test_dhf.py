@@ -5,12 +5,12 @@ import pytest
 from estampage.duplicates import dhf
 from estampage.duplicates.layers import LayeredNetwork
 from estampage.duplicates.search import examine_alone
-from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.tracing import crop_bone
 from estampage.errors import EstampageError
 
 
 def examined(method, a, b):
-    return examine_alone(method, *(method.describe(cut_out(grey)) for grey in (a, b)))
+    return examine_alone(method, *(method.describe(crop_bone(grey)) for grey in (a, b)))
 
 
 @pytest.fixture
@@ -73,14 +73,14 @@ def test_the_ratio_test_drops_an_ambiguous_match():
 def test_the_shipped_network_recovers_a_move(prints, mirrored):
     method = dhf.Dhf()
     moved, a_to_b = prints.moved(prints.rubbing(1), degrees=7, zoom=0.9, mirrored=mirrored)
-    finding = examined(method, prints.rubbing(1), moved)
-    assert finding.relation == "same"
-    assert finding.b_to_a @ a_to_b @ [250, 350, 1] == pytest.approx([250, 350, 1], abs=3)
+    match = examined(method, prints.rubbing(1), moved)
+    assert match.relation == "same"
+    assert match.b_to_a @ a_to_b @ [250, 350, 1] == pytest.approx([250, 350, 1], abs=3)
 
 
 def test_inner_layers_of_another_network_serve(prints, own_network):
     method = dhf.Dhf(LayeredNetwork(own_network, ["lit"], ["shapes"]))
-    assert method.describe(cut_out(prints.rubbing(1))).descriptors.shape[1:] == (2, 13 + 24)
+    assert method.describe(crop_bone(prints.rubbing(1))).descriptors.shape[1:] == (2, 13 + 24)
     assert examined(method, prints.rubbing(1), prints.rubbing(1) // 2).relation == "same"
 
 

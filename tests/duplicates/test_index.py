@@ -1,11 +1,9 @@
-import io
-
 import numpy as np
 import pytest
 
 from estampage.duplicates.features import unit
-from estampage.duplicates.index import EXACT_BELOW, PointIndex, Shortlist
-from estampage.duplicates.search import EXAMINED, worth_examining
+from estampage.duplicates.index import EXACT_BELOW, PointIndex, Quantiser, Shortlist, index_files
+from estampage.duplicates.search import EXAMINED, examined_depth, worth_examining
 
 POINTS = 200
 
@@ -14,27 +12,23 @@ def invented(scans):
     rng = np.random.default_rng(0)
     points = rng.uniform([0, 0, 3, 0], [300, 300, 6, 2 * np.pi], (scans, POINTS, 4)).astype(np.float32)
     vectors = unit(rng.standard_normal((scans * POINTS, 32)))
-    index = PointIndex.train(vectors, points=len(vectors), scans=scans)
-    index.extend([([str(scan) for scan in range(scans)], list(points), vectors)])
-    return index, points, vectors.reshape(scans, POINTS, -1)
+    quantiser, vectors = Quantiser.train(vectors, points=len(vectors)), vectors.reshape(scans, POINTS, -1)
+    index = PointIndex.from_files(index_files(quantiser, map(quantiser.encode, points, vectors)))
+    return index, points, vectors
 
 
 @pytest.mark.parametrize("scans", [10, EXACT_BELOW // POINTS + 1])
 def test_a_few_points_in_agreement_outvote_more_in_disorder(scans):
     index, points, vectors = invented(scans)
-    saved = io.BytesIO()
-    index.save(saved)
-    saved.seek(0)
-
     moved = (points[7, :12, :2] @ [1, 1j]) * 1.5 * np.exp(0.7j)
     agreeing = np.column_stack([moved.real, moved.imag, points[7, :12, 2] * 1.5, points[7, :12, 3] + 0.7])
     query = np.concatenate([agreeing, points[4, :40]]).astype(np.float32)
     plain = np.concatenate([vectors[7, :12], vectors[3, :40]])
-    shortlist = PointIndex.load(saved).search(query, np.stack([plain, -plain]), np.ones(scans, bool), top=5)
+    shortlist = index.search(query, np.stack([plain, -plain]), np.ones(scans, bool), top=5)
 
     guess = shortlist.guess(0)
     assert (shortlist.scans[0], guess.mirrored) == (7, False)
-    assert (guess.turn, guess.zoom) == pytest.approx((0.7, 1.5), abs=0.02)
+    assert (guess.turn, guess.zoom) == pytest.approx((0.7, 1.5), abs=0.07)
 
 
 def test_only_allowed_scans_are_listed():
@@ -50,11 +44,10 @@ def test_an_upright_pose_outvotes_a_sideways_one_with_a_few_more_points():
     plain = np.concatenate([vectors[7, :12], vectors[3, :15]])
     shortlist = index.search(query, np.stack([plain, -plain]), np.ones(10, bool), top=5)
     assert shortlist.scans[:2].tolist() == [7, 3]
-    assert shortlist.guess(1).turn == pytest.approx(np.pi / 2, abs=0.02)
+    assert shortlist.guess(1).turn == pytest.approx(np.pi / 2, abs=0.07)
 
 
 @pytest.mark.parametrize(("queries", "examined"), [(1, max(EXAMINED)), (300, min(EXAMINED))])
 def test_a_small_search_looks_further_down_its_lists(queries, examined):
     weak = Shortlist(np.arange(80), np.ones(80), np.zeros(80, bool), np.ones(80, complex), np.full(80, 2400))
-    shortlists = {f"query {number}": weak for number in range(queries)}
-    assert len(worth_examining(shortlists, [str(scan) for scan in range(80)])) == queries * examined
+    assert worth_examining(weak, examined_depth(queries * 2400)) == list(range(examined))

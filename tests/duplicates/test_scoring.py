@@ -6,19 +6,19 @@ from estampage.duplicates.features import Features
 from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import Match
 from estampage.duplicates.search import examine_alone
-from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.tracing import crop_bone
 
 PROBES = np.array([[200, 200, 1], [400, 250, 1], [300, 420, 1]]).T
 
 
 def examined(a, b):
     method = PolarMethod()
-    return examine_alone(method, *(method.describe(cut_out(grey)) for grey in (a, b)))
+    return examine_alone(method, *(method.describe(crop_bone(grey)) for grey in (a, b)))
 
 
 def relation(a, b):
-    finding = examined(a, b)
-    return finding.relation if finding else ""
+    match = examined(a, b)
+    return match.relation if match else ""
 
 
 @pytest.mark.parametrize("drawn", [False, True])
@@ -28,11 +28,11 @@ def relation(a, b):
 def test_a_known_move_is_recovered(prints, drawn, degrees, zoom, mirrored):
     other = prints.hand_copy(1) if drawn else prints.rubbing(1)
     other, a_to_b = prints.moved(other, degrees=degrees, zoom=zoom, mirrored=mirrored)
-    finding = examined(prints.rubbing(1), other)
-    assert (finding.relation, finding.evidence.mirrored, finding.evidence.drawn) == ("same", mirrored, drawn)
-    assert np.abs(finding.b_to_a @ a_to_b @ PROBES - PROBES).max() < 5
+    match = examined(prints.rubbing(1), other)
+    assert (match.relation, match.evidence.mirrored, match.evidence.drawn) == ("same", mirrored, drawn)
+    assert np.abs(match.b_to_a @ a_to_b @ PROBES - PROBES).max() < 5
     assert (
-        finding.evidence.turn_degrees == pytest.approx(degrees if mirrored else -degrees, abs=2)
+        match.evidence.turn_degrees == pytest.approx(degrees if mirrored else -degrees, abs=2)
         or degrees == 180
     )
 
@@ -58,7 +58,7 @@ def test_parts_are_contained_or_overlap(prints):
 
 def test_a_finding_reads_the_same_from_either_side_and_from_the_cache(prints):
     part, whole = prints.moved(prints.rubbing(2, np.s_[:330]), degrees=30)[0], prints.rubbing(2)
-    swapped = Match.from_json(examined(part, whole).to_json()).swapped()
+    swapped = Match.from_numbers(examined(part, whole).to_numbers()).swapped()
     direct = examined(whole, part)
     assert swapped.relation == direct.relation == "contains"
     assert swapped.evidence.turn_degrees == pytest.approx(direct.evidence.turn_degrees, abs=1)
@@ -93,7 +93,7 @@ def test_one_shared_sign_is_no_evidence():
 
 def test_the_reverse_of_a_bone_is_not_its_duplicate(prints):
     obverse = prints.rubbing(1)
-    inside = cut_out(obverse)
+    inside = crop_bone(obverse)
     bone = cv2.warpAffine(inside.bone, inside.to_original[:2], obverse.shape[::-1])
     reverse = np.where(bone, np.where(prints.rubbing(2) == 240, 30, prints.rubbing(2)), 240).astype(np.uint8)
     assert relation(obverse, reverse[:, ::-1].copy()) == ""
@@ -101,11 +101,11 @@ def test_the_reverse_of_a_bone_is_not_its_duplicate(prints):
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 1), (300, 300)])
 def test_a_blank_page_has_no_bone(shape):
-    assert cut_out(np.full(shape, 250, np.uint8)) is None
+    assert crop_bone(np.full(shape, 250, np.uint8)) is None
 
 
 def test_features_survive_the_cache(prints):
-    made = PolarMethod().describe(cut_out(prints.hand_copy(1)))
+    made = PolarMethod().describe(crop_bone(prints.hand_copy(1)))
     read = Features.from_bytes(made.to_bytes())
     assert read.tracing.drawn
     for name in ("strokes", "bone", "to_original"):

@@ -1,13 +1,15 @@
+from itertools import groupby
+
 import cv2
 import numpy as np
 import pytest
 
 from estampage import accept, remove
-from estampage.collection import pair_subject
+from estampage.collection import kinds, pair_subject
 from estampage.errors import EstampageError
-from estampage.workflows.duplicates.candidates import stored_duplicates
-from estampage.workflows.duplicates.links import decide_duplicate, side_by_side
+from estampage.workflows.duplicates.links import decide_duplicate, deferred_duplicates, side_by_side
 from estampage.workflows.duplicates.reports import duplicate_overlay
+from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.duplicates.search import find_duplicates, find_picture
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.scans.outlines import correct_outlines
@@ -23,45 +25,54 @@ def scan(collection, name):
     return collection.fragment(name).scans[0]
 
 
-def stages_of_a_search(collection):
-    totals = {}
-    find_duplicates(collection, progress=lambda stage, _, total: totals.update({stage: total}))
-    return totals
-
-
 def test_duplicates_are_verified_and_lead_their_lists(library):
     search = find_duplicates(library, top=3)
     assert relations(search.best_pairs()) == EXPECTED
-    lists = {found[0].a.fragment: found for found in search.lists()}
-    assert {len(found) for found in lists.values()} == {3}
+    lists = {id_: list(found) for id_, found in groupby(search.lists(), lambda one: one.a.fragment)}
+    assert [len(found) for found in lists.values()] == [3] * 7
     assert lists["old1"][0].b.fragment == "enlarged"
     assert {one.b.fragment for one in lists["old2"][:2]} == {"left", "right"}
     assert [one.relation for one in lists["old3"]] == [""] * 3
-    assert len(stored_duplicates(library, verified=True)) == 3
+    assert len(stored_duplicates(library).best_pairs()) == 3
 
 
 def test_a_book_is_checked_against_all(library):
     search = find_duplicates(library, book="new")
-    assert {found[0].a.fragment for found in search.lists()} == {"enlarged", "left", "right"}
+    assert {one.a.fragment for one in search.lists()} == {"enlarged", "left", "right"}
     assert relations(search.best_pairs())["right", "old2"] == "contained"
     with pytest.raises(EstampageError, match="new, old"):
         find_duplicates(library, book="newer")
 
 
-def test_finished_work_is_skipped_and_a_new_scan_is_found(library, prints):
-    assert stages_of_a_search(library)["Describing"] == 7
-    assert set(stages_of_a_search(library)) == {"Retrieving"}
-    prints.put(library, "drawn", prints.hand_copy(3))
-    later = stages_of_a_search(library)
-    assert (later["Describing"], later["Indexing"]) == (1, 1)
-    assert relations(find_duplicates(library).best_pairs())["drawn", "old3"] == "same"
+def test_a_book_is_known_by_any_title_and_by_the_ids(library, prints):
+    prints.put(library, "b00007", prints.hand_copy(3))
+    prints.put(library, "9", prints.hand_copy(4), book="合補")
+    assert relations(find_duplicates(library, book="合补", method="learned").best(2)) == {
+        ("b00007", "old3"): "same",
+        ("9", "old4"): "same",
+    }
 
 
-def test_a_damaged_index_is_made_again(library):
-    find_duplicates(library)
-    (index,) = library.cache.folder.glob("duplicates-*.index")
-    index.write_bytes(index.read_bytes()[:1000])
-    assert relations(find_duplicates(library).best_pairs()) == EXPECTED
+def test_results_are_read_as_those_of_joins_are(library, tmp_path):
+    assert stored_duplicates(library) is None
+    for results in (find_duplicates(library), stored_duplicates(library)):
+        assert relations(results.best(3)) == EXPECTED
+        assert (results.between("OLD2", "left").relation, results.between("left", "old2").relation) == (
+            "contains",
+            "contained",
+        )
+        results.write_table(str(tmp_path / "d.csv"))
+        assert "left,old2," in (tmp_path / "d.csv").read_text("utf-8")
+    decide_duplicate(library, "left", "old2", "accepted")
+    assert ("left", "old2") not in relations(results.best())
+    assert relations(results.best(statuses=["accepted"])) == {("left", "old2"): "contained"}
+    results.write_report(str(tmp_path / "d.html"), count=1)
+    assert (tmp_path / "d.html").read_text("utf-8").count('class="facts"') == 1
+
+
+def test_a_deferred_pair_needs_no_search(library):
+    decide_duplicate(library, "old3", "old4", "deferred")
+    assert [(one.label, one.status) for one in deferred_duplicates(library)] == [("old3 ? old4", "deferred")]
 
 
 def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(amend, library, prints):
@@ -72,7 +83,7 @@ def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(amend,
     search = find_duplicates(library)
     assert relations(search.best_pairs()) == {("old2", "right"): "contains"}
     assert [one.key for one in search.blank] == [blank.key]
-    assert len(stored_duplicates(library, verified=True)) == 1
+    assert len(stored_duplicates(library).best_pairs()) == 1
 
 
 def test_a_corrected_outline_is_followed(library):
@@ -87,7 +98,7 @@ def test_a_picture_is_looked_up_without_being_added(library, prints, tmp_path):
         ("new", prints.rubbing(9)),
     ):
         cv2.imwrite(tmp_path / f"{name}.png", grey)
-    known, new = (find_picture(library, tmp_path / f"{name}.png") for name in ("known", "new"))
+    known, new = (find_picture(library, f"{tmp_path}/{name}.png") for name in ("known", "new"))
     assert (known[0].b.fragment, known[0].relation, known[0].scale_note) == ("old4", "same", "")
     assert new
     assert not any(one.relation for one in new)
@@ -100,13 +111,13 @@ def test_a_mismatch_of_scale_is_pointed_out_until_it_is_put_right(amend, library
     assert "enlarged is at 31" in pairs["enlarged"].scale_note
     assert pairs["left"].scale_note == ""
     amend(library, scan(library, "enlarged").key, dpi=prints.dpi * 1.25)
-    assert stored_duplicates(library, scan=scan(library, "old1").key)[0].scale_note == ""
+    assert stored_duplicates(library).between("old1", "enlarged").scale_note == ""
 
 
 def test_a_verdict_is_logged_with_its_pose_and_can_be_withdrawn(library):
     left, whole = scan(library, "left").key, scan(library, "old2").key
     decide_duplicate(library, left, whole, "accepted")
-    logged = library.decision("duplicate", pair_subject(whole, left)).value
+    logged = library.decision(kinds.DUPLICATE, pair_subject(whole, left)).value
     assert [logged[name] for name in ("verdict", "a", "b", "relation")] == [
         "accepted",
         left,
@@ -120,12 +131,12 @@ def test_a_verdict_is_logged_with_its_pose_and_can_be_withdrawn(library):
     decide_duplicate(library, "left", "old2", None)
     assert relations(find_duplicates(library).best_pairs()) == EXPECTED
     library.undo()
-    assert stored_duplicates(library, scan=left)[0].verdict == "rejected"
+    assert stored_duplicates(library).between("left", "old2").status == "rejected"
 
 
 def test_a_person_may_link_what_the_pictures_do_not_show_but_no_pose_is_invented(library):
     decide_duplicate(library, "old3", "old4", "accepted")
-    (logged,) = library.decisions("duplicate")
+    (logged,) = library.decisions(kinds.DUPLICATE)
     assert (logged.value["verdict"], logged.value["b_to_a"]) == ("accepted", None)
 
 
@@ -139,7 +150,7 @@ def test_impossible_verdicts_are_refused(library):
     ]:
         with pytest.raises(EstampageError, match=message):
             decide_duplicate(library, a, b, verdict)
-    assert library.decisions("duplicate") == []
+    assert library.decisions(kinds.DUPLICATE) == []
 
 
 def test_an_older_scan_bears_witness_to_a_join(library, prints):

@@ -1,7 +1,7 @@
 """`estampage duplicate confirm`, `reject` and `retract`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -31,7 +31,9 @@ def retract(folder: CollectionFolder, a: Name, b: Name, author: Author = "", not
     _decide(folder, a, b, None, author, note)
 
 
-def _decide(folder: Path, a: str, b: str, verdict: str | None, author: str, note: str) -> None:
+def _decide(
+    folder: Path, a: str, b: str, verdict: Literal["accepted", "rejected"] | None, author: str, note: str
+) -> None:
     from estampage.collection import Collection
     from estampage.workflows.duplicates.links import decide_duplicate
 

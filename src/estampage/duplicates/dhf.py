@@ -11,10 +11,10 @@ import cv2
 import numba
 import numpy as np
 
-from estampage.duplicates.features import Alignment, Features, Guess, quantised, unit
+from estampage.duplicates.features import Alignment, Features, RoughPose, quantised, unit
 from estampage.duplicates.keypoints import find_keypoints
 from estampage.duplicates.layers import LayeredNetwork
-from estampage.duplicates.tracing import Cutout, trace
+from estampage.duplicates.tracing import BoneCrop, trace
 from estampage.imaging import masks
 
 SPECK_PX = 6
@@ -46,12 +46,12 @@ class Dhf:
     def key(self) -> str:
         return f"dhf {self.enhancement} {self.network.key}"
 
-    def describe(self, cutout: Cutout) -> Features:
-        tracing = trace(cutout)
+    def describe(self, crop: BoneCrop) -> Features:
+        tracing = trace(crop)
         points = find_keypoints(tracing)
-        grey = enhance(remove_specks(cutout.grey), self.enhancement)
-        wanted = segment(grey) & cutout.bone
-        grey = np.where(wanted, 255 - grey if cutout.drawn else grey, np.uint8(255))
+        grey = enhance(remove_specks(crop.grey), self.enhancement)
+        wanted = segment(grey) & crop.bone
+        grey = np.where(wanted, 255 - grey if crop.drawn else grey, np.uint8(255))
         mirrored = points * [-1, 1, 1] + [grey.shape[1] - 1, 0, 0]
         both = np.stack([self._regions(grey, points), self._regions(grey[:, ::-1], mirrored)], axis=1)
         downwards = np.full(len(points), np.pi / 2, np.float32)
@@ -60,7 +60,7 @@ class Dhf:
     def vectors(self, features: Features) -> np.ndarray:
         return np.ascontiguousarray(unit(features.descriptors).transpose(1, 0, 2))
 
-    def align(self, a: Features, b: Features, guess: Guess) -> Alignment | None:
+    def align(self, a: Features, b: Features, guess: RoughPose) -> Alignment | None:
         ones, others = ratio_matches(unit(a.descriptors[:, 0]), unit(b.descriptors[:, int(guess.mirrored)]))
         if len(ones) < 3:
             return None

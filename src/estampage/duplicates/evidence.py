@@ -15,7 +15,7 @@ SIGN_CELLS = (3, 5)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Agreement:
     """What speaks for and against two scans' being one bone."""
 
     points: int
@@ -41,7 +41,7 @@ class Evidence:
     """How many of the two are hand copies."""
 
 
-def weigh(a: Tracing, b: Tracing, alignment: Alignment) -> Evidence | None:
+def weigh(a: Tracing, b: Tracing, alignment: Alignment) -> Agreement | None:
     """None if the map leaves the two bones next to nothing in common."""
     linear = alignment.b_to_a[:, :2]
     determinant = float(np.linalg.det(linear))
@@ -72,7 +72,7 @@ def weigh(a: Tracing, b: Tracing, alignment: Alignment) -> Evidence | None:
     shares = [min(1.0, common * enlargement**2 / a.size_px**2), common / b.size_px**2]
     smaller, larger = (bone_a, bone_b) if shares[0] > shares[1] else (bone_b, bone_a)
     a_shared, b_shared = shares[::-1] if abs(determinant) <= 1 else shares
-    return Evidence(
+    return Agreement(
         len(alignment.in_a),
         *_stroke_agreement(strokes_a, strokes_b, bone_a & bone_b),
         _edge_agreement(smaller, larger, 1.2 + 0.005 * math.sqrt(common)),

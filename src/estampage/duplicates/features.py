@@ -1,13 +1,14 @@
 """What is kept of each scan, and what a method of describing it must offer."""
 
-import io
+import json
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
 import cv2
 import numpy as np
 
-from estampage.duplicates.tracing import Cutout, Tracing
+from estampage.duplicates.tracing import BoneCrop, Tracing
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,35 +17,34 @@ class Features:
 
     tracing: Tracing
     points: np.ndarray
-    """(n, 4): x, y, scale and direction in radians."""
+    """float32 (n, 4), the strongest first: x, y, scale and direction in radians."""
     descriptors: np.ndarray
     """int8, one for each point, shaped as the method likes."""
 
     def to_bytes(self) -> bytes:
-        tracing, stream = self.tracing, io.BytesIO()
+        tracing = self.tracing
         _, maps = cv2.imencode(".png", tracing.strokes | tracing.bone)
-        for array in (maps, tracing.to_original, tracing.drawn, self.points, self.descriptors):
-            np.save(stream, array)
-        return stream.getvalue()
+        facts = json.dumps([tracing.to_original.tolist(), tracing.drawn, self.descriptors.shape]).encode()
+        return b"".join([facts, b"\n", *(part.tobytes() for part in (self.points, self.descriptors, maps))])
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> "Features":
-        stream = io.BytesIO(packed)
-        maps, to_original, drawn, points, descriptors = (np.load(stream) for _ in range(5))
+        facts, _, arrays = packed.partition(b"\n")
+        to_original, drawn, shape = json.loads(facts)
+        points = np.frombuffer(arrays, np.float32, 4 * shape[0]).reshape(-1, 4).copy()
+        descriptors = np.frombuffer(arrays, np.int8, math.prod(shape), points.nbytes).reshape(shape)
+        maps = np.frombuffer(arrays, np.uint8, offset=points.nbytes + descriptors.nbytes)
         both = cv2.imdecode(maps, cv2.IMREAD_GRAYSCALE)
-        return cls(Tracing(both & 0xF0, both & 1, to_original, bool(drawn)), points, descriptors)
+        return cls(Tracing(both & 0xF0, both & 1, np.array(to_original), drawn), points, descriptors)
 
 
 @dataclass(frozen=True)
-class Guess:
+class RoughPose:
     """Roughly how b lies on a: flipped top to bottom if `mirrored`, then turned and zoomed."""
 
     mirrored: bool
     turn: float
     zoom: float
-
-    def inverse(self) -> "Guess":
-        return Guess(self.mirrored, self.turn if self.mirrored else -self.turn, 1 / self.zoom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +56,21 @@ class Alignment:
     in_b: np.ndarray
 
 
-class Method(Protocol):
+class DuplicateMethod(Protocol):
     """A way to describe keypoints and to pair them."""
 
     @property
     def key(self) -> str:
         """Names the method, its settings and its network."""
 
-    def describe(self, cutout: Cutout) -> Features: ...
+    def describe(self, crop: BoneCrop) -> Features:
+        """Trace a bone, and find and describe its keypoints."""
 
     def vectors(self, features: Features) -> np.ndarray:
         """Unit vectors (2, n, d) for the index: each point as it is, and mirrored about its direction."""
 
-    def align(self, a: Features, b: Features, guess: Guess) -> Alignment | None: ...
+    def align(self, a: Features, b: Features, guess: RoughPose) -> Alignment | None:
+        """Lay b on a, starting from a guess. None if too few points pair up."""
 
 
 def quantised(descriptors: np.ndarray) -> np.ndarray:

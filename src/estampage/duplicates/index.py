@@ -2,28 +2,33 @@
 
 import cmath
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import IO
+from typing import Any
 
 import faiss
 import numba
 import numpy as np
 
-from estampage.duplicates.features import Guess
+from estampage.duplicates.features import RoughPose
 
 NEIGHBOURS = 12
-PROBES = 12
+PROBES = 6
 SEEDS = 24
 DIMENSIONS = 64
 EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
+FEWEST_CELLS = 16
+POINT_BYTES = 16
+TURN_STEP_RADIANS = 2 * math.pi / 64
 TURN_HANDICAP = 0.6
 """Books print bones upright, and chance has four times as many ways to match them turned."""
 UPRIGHT_RADIANS = math.radians(35)
 MIRROR_HANDICAP = 0.6
 """Mirrored prints are rare, and a shell's left half is much like its right."""
+
+_SHORTLIST_ROW = np.dtype("<i4, <f4, ?, <c8, <i2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,49 +43,76 @@ class Shortlist:
     sizes: np.ndarray
     """For each, the number of points of the query or of the scan, whichever is less."""
 
-    def guess(self, place: int) -> Guess:
+    def guess(self, place: int) -> RoughPose:
+        """The pose of one entry, in steps so coarse that a few more scans in the index seldom change it."""
         pose = complex(self.poses[place])
-        return Guess(bool(self.mirrored[place]), cmath.phase(pose), abs(pose))
+        turn = round(cmath.phase(pose) / TURN_STEP_RADIANS) * TURN_STEP_RADIANS
+        return RoughPose(bool(self.mirrored[place]), turn, 2 ** (round(8 * math.log2(abs(pose))) / 8))
+
+    def to_bytes(self) -> bytes:
+        return np.rec.fromarrays(list(vars(self).values()), _SHORTLIST_ROW).tobytes()
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> "Shortlist":
+        rows = np.frombuffer(packed, _SHORTLIST_ROW)
+        return cls(*(rows[name] for name in _SHORTLIST_ROW.names or ()))
 
 
-class PointIndex:
-    """The keypoints of many scans, at about 40 bytes each."""
+class Quantiser:
+    """Turns a scan's keypoints into short codes. A scan's codes do not depend on any other scan's."""
 
-    def __init__(self, vectors: faiss.Index, planned_scans: int) -> None:
-        self.vectors = vectors
-        self.planned_scans = planned_scans
-        self.keys: list[str] = []
-        self.points = np.zeros((0, 4), np.float32)
-        self.ends = np.zeros(0, np.int64)
+    def __init__(self, packed: bytes | memoryview) -> None:
+        self.packed = packed
+        self._coder = self.empty_index()
+        self.row_bytes = POINT_BYTES + self._coder.sa_code_size()
 
     @staticmethod
     def sample_size(points: int) -> int:
         """How many vectors `train` wants for an index of so many points."""
-        return POINTS_PER_CELL_SAMPLE * _cells(points)
+        return POINTS_PER_CELL_SAMPLE * math.isqrt(points)
 
     @classmethod
-    def train(cls, sample: np.ndarray, *, points: int, scans: int) -> "PointIndex":
-        """An empty index, shaped for so many points like those of the sample."""
-        if points < EXACT_BELOW:
-            return cls(faiss.IndexFlatL2(sample.shape[1]), scans)
-        cells = min(_cells(points), len(sample) // POINTS_PER_CELL_SAMPLE)
-        coarse = f"IVF{cells}" + ("_HNSW32" if cells > 8192 else "")
+    def train(cls, sample: np.ndarray, *, points: int) -> "Quantiser":
+        """For an index of about so many points like those of the sample."""
+        cells = min(math.isqrt(points), len(sample) // POINTS_PER_CELL_SAMPLE)
+        if points < EXACT_BELOW or cells < FEWEST_CELLS:
+            return cls(faiss.serialize_index(faiss.IndexFlatL2(sample.shape[1])).tobytes())
+        faiss.omp_set_num_threads(1)  # With more, the result depends on their timing.
+        coarse = f"IVF{cells}" + ("_HNSW32" if cells > 4096 else "")
         width = min(DIMENSIONS, sample.shape[1] // 2 * 2)
-        vectors = faiss.index_factory(sample.shape[1], f"PCAR{width},{coarse},PQ{width // 2}x4fs")
-        inverted = faiss.extract_index_ivf(vectors)
-        inverted.cp.niter, inverted.nprobe = 6, PROBES
-        vectors.train(sample)
-        return cls(vectors, scans)
+        coder = faiss.index_factory(sample.shape[1], f"PCAR{width},{coarse},PQ{width // 2}x4np")
+        inverted = faiss.extract_index_ivf(coder)
+        inverted.cp.niter, inverted.by_residual = 6, False
+        coder.train(sample)
+        return cls(faiss.serialize_index(coder).tobytes())
 
-    def extend(self, blocks: Iterable[tuple[Sequence[str], Sequence[np.ndarray], np.ndarray]]) -> None:
-        """Add blocks of scans, each as their keys, the points of each, and all their vectors."""
-        parts = [self.points]
-        for keys, points, vectors in blocks:
-            self.vectors.add(vectors)
-            self.keys += keys
-            parts += points
-        self.ends = np.concatenate([self.ends, np.cumsum([len(part) for part in parts])[1:]])
-        self.points = np.concatenate(parts)
+    def empty_index(self) -> Any:
+        return faiss.deserialize_index(np.frombuffer(self.packed, np.uint8))
+
+    def encode(self, points: np.ndarray, vectors: np.ndarray) -> bytes:
+        """A row of `row_bytes` for each of a scan's (n, 4) float32 points and (n, d) vectors."""
+        faiss.omp_set_num_threads(1)  # Callers already keep every core busy.
+        return np.hstack([points.view(np.uint8), self._coder.sa_encode(vectors)]).tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class PointIndex:
+    """The keypoints of many scans, at about 40 bytes each. A scan is known by its place among them."""
+
+    vectors: Any
+    """A FAISS index."""
+    points: np.ndarray
+    ends: np.ndarray
+    """For each scan, the number of points up to its last."""
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, Any]) -> "PointIndex":
+        """From buffers that hold what `index_files` made."""
+        return cls(
+            faiss.deserialize_index(np.frombuffer(files["vectors"], np.uint8)),
+            np.frombuffer(files["points"], np.float32).reshape(-1, 4),
+            np.frombuffer(files["ends"], np.int64),
+        )
 
     def search(self, points: np.ndarray, vectors: np.ndarray, allowed: np.ndarray, *, top: int) -> Shortlist:
         """The `top` scans, among those `allowed`, for a query's points and its (2, n, d) vectors."""
@@ -104,27 +136,30 @@ class PointIndex:
         sizes = np.minimum(self.ends[listed] - self.ends[listed - 1] * (listed > 0), len(points))
         return Shortlist(listed, votes[best], mirrored > 0, poses[best], sizes.astype(np.int16))
 
-    def save(self, file: IO[bytes]) -> None:
-        vectors = faiss.serialize_index(self.vectors)
-        np.savez(
-            file,
-            vectors=vectors,
-            planned=self.planned_scans,
-            keys=self.keys,
-            points=self.points,
-            ends=self.ends,
-        )
 
-    @classmethod
-    def load(cls, file: IO[bytes]) -> "PointIndex":
-        with np.load(file) as saved:
-            index = cls(faiss.deserialize_index(saved["vectors"]), int(saved["planned"]))
-            index.keys, index.points, index.ends = saved["keys"].tolist(), saved["points"], saved["ends"]
-        return index
-
-
-def _cells(points: int) -> int:
-    return 2 * math.isqrt(points)
+def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.ndarray]:
+    """Put encoded scans together as the arrays of a `PointIndex`. A blank scan is empty bytes."""
+    index, points, counts = quantiser.empty_index(), bytearray(), []
+    exact = isinstance(index, faiss.IndexFlat)
+    plain = index if exact else faiss.downcast_index(index.index)
+    for encoded in scans:
+        rows = np.frombuffer(encoded, np.uint8).reshape(-1, quantiser.row_bytes)
+        plain.add_sa_codes(rows[:, POINT_BYTES:].copy(), np.arange(len(rows)) + len(points) // POINT_BYTES)
+        points += rows[:, :POINT_BYTES].tobytes()
+        counts.append(len(rows))
+    if exact:
+        vectors = faiss.serialize_index(index)
+    else:
+        # The same codes, laid out for the processor's vector instructions.
+        quick = faiss.IndexIVFPQFastScan(plain)
+        quick.nprobe = PROBES
+        plain.reset()
+        vectors = faiss.serialize_index(faiss.IndexPreTransform(index.chain.at(0), quick))
+    return {
+        "vectors": vectors,
+        "points": np.frombuffer(points, np.uint8),
+        "ends": np.cumsum(counts, dtype=np.int64),
+    }
 
 
 def _tally(

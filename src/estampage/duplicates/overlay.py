@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estampage.duplicates.tracing import Cutout, trace
+from estampage.duplicates.tracing import BoneCrop, trace
 
 ONLY_A, ONLY_B = np.array([10, 150, 225], np.float32), np.array([235, 125, 20], np.float32)
 """What a's and b's lines take from white paper: orange, blue and, where both run, black."""
@@ -23,7 +23,7 @@ class Overlay:
 
 def overlay(
     greys: tuple[np.ndarray, np.ndarray],
-    cutouts: tuple[Cutout, Cutout],
+    crops: tuple[BoneCrop, BoneCrop],
     b_to_a: np.ndarray,
     *,
     longest_px: int,
@@ -33,10 +33,10 @@ def overlay(
     corners = np.concatenate(
         [
             cv2.transform(
-                cv2.findNonZero(cutout.bone).reshape(-1, 1, 2).astype(float),
-                (placing @ cutout.to_original)[:2],
+                cv2.findNonZero(crop.bone).reshape(-1, 1, 2).astype(float),
+                (placing @ crop.to_original)[:2],
             )
-            for cutout, placing in zip(cutouts, placings, strict=True)
+            for crop, placing in zip(crops, placings, strict=True)
         ]
     ).reshape(-1, 2)
     margin = 0.04 * np.ptp(corners, axis=0).max()
@@ -46,12 +46,12 @@ def overlay(
     width, height = np.maximum(np.round(extent * zoom), 1).astype(int).tolist()
 
     pictures, both = [], np.full((height, width, 3), 255, np.float32)
-    for grey, cutout, placing, colour in zip(greys, cutouts, placings, (ONLY_A, ONLY_B), strict=True):
+    for grey, crop, placing, colour in zip(greys, crops, placings, (ONLY_A, ONLY_B), strict=True):
         pictures.append(_warped(grey, framing @ placing, (width, height), ground=255))
-        edge = cv2.morphologyEx(cutout.bone, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-        lines = np.maximum(trace(cutout).strokes, 25 * cutout.bone + 200 * edge)
+        edge = cv2.morphologyEx(crop.bone, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+        lines = np.maximum(trace(crop).strokes, 25 * crop.bone + 200 * edge)
         both -= (
-            _warped(lines, framing @ placing @ cutout.to_original, (width, height), ground=0)[..., None]
+            _warped(lines, framing @ placing @ crop.to_original, (width, height), ground=0)[..., None]
             / 230
             * colour
         )

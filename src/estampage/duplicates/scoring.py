@@ -2,17 +2,20 @@
 
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cache
+from typing import Literal
 
 import numpy as np
 
-from estampage.duplicates.evidence import Evidence, weigh
-from estampage.duplicates.features import Features, Guess, Method
-from estampage.models import shipped
+from estampage.duplicates.evidence import Agreement, weigh
+from estampage.duplicates.features import DuplicateMethod, Features, RoughPose
+from estampage.models import fingerprint, shipped
 
 JUDGE = "duplicate_judge.json"
+SCORE_VERSION = 1
+"""Raise it when a change to the code gives a pair another match."""
 VERIFIED_SCORE = 3.0
 PLAUSIBLE_SCORE = -2.0
 """Below this, the pose is most likely wrong even if the two are one bone."""
@@ -20,8 +23,10 @@ MOST_STRETCH = 0.2
 """The score is fitted up to here. Stretched further, any two bones with one formula may be made to agree."""
 WHOLLY = 0.82
 """A bone counts as lying inside the other if this share of it does: edges chip, and ink stops short."""
+Relation = Literal["same", "contained", "contains", "overlapping", ""]
 RELATIONS = {"same": "=", "contained": "<", "contains": ">", "overlapping": "~"}
 """How a stands to b, and the sign written between their ids."""
+MATCH_NUMBERS = 7 + len(fields(Agreement))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,27 +37,28 @@ class Match:
     """Above `VERIFIED_SCORE`, they are one bone."""
     b_to_a: np.ndarray
     """The 3 x 3 affine matrix between the originals' pixels."""
-    evidence: Evidence
+    evidence: Agreement
 
     @property
-    def relation(self) -> str:
+    def relation(self) -> Relation:
         """One of `RELATIONS`; empty unless the pair is verified."""
         return self.overlap if self.score > VERIFIED_SCORE else ""
 
     @property
-    def overlap(self) -> str:
+    def overlap(self) -> Relation:
         """What the relation is if the two are one bone."""
         if self.evidence.a_shared > WHOLLY:
             return "same" if self.evidence.b_shared > WHOLLY else "contained"
         return "contains" if self.evidence.b_shared > WHOLLY else "overlapping"
 
-    def to_json(self) -> str:
-        return json.dumps([self.score, self.b_to_a.tolist(), asdict(self.evidence)])
+    def to_numbers(self) -> list[float]:
+        """`MATCH_NUMBERS` of them, the score first."""
+        return list(map(float, [self.score, *self.b_to_a[:2].ravel(), *astuple(self.evidence)]))
 
     @classmethod
-    def from_json(cls, text: str) -> "Match":
-        score, b_to_a, evidence = json.loads(text)
-        return cls(score, np.array(b_to_a), Evidence(**evidence))
+    def from_numbers(cls, numbers: Sequence[float]) -> "Match":
+        measures = (one.type(number) for one, number in zip(fields(Agreement), numbers[7:], strict=True))  # type: ignore[operator]
+        return cls(numbers[0], np.array([numbers[1:4], numbers[4:7], [0, 0, 1]]), Agreement(*measures))
 
     def swapped(self) -> "Match":
         """The same, seen from b."""
@@ -62,19 +68,19 @@ class Match:
         return Match(self.score, np.linalg.inv(self.b_to_a), evidence)
 
 
-def examine(method: Method, a: Features, b: Features, guesses: Iterable[Guess]) -> Match | None:
+def examine(method: DuplicateMethod, a: Features, b: Features, guesses: Iterable[RoughPose]) -> Match | None:
     """The best that any of the guesses leads to."""
-    findings = []
+    matches = []
     for guess in guesses:
         alignment = method.align(a, b, guess)
         if alignment and (evidence := weigh(a.tracing, b.tracing, alignment)):
             working = np.vstack([alignment.b_to_a, [0, 0, 1]])
             b_to_a = a.tracing.to_original @ working @ np.linalg.inv(b.tracing.to_original)
-            findings.append(Match(score(evidence), b_to_a, evidence))
-    return max(findings, key=lambda finding: finding.score, default=None)
+            matches.append(Match(score(evidence), b_to_a, evidence))
+    return max(matches, key=lambda match: match.score, default=None)
 
 
-def terms(seen: Evidence) -> dict[str, float]:
+def terms(seen: Agreement) -> dict[str, float]:
     """What the score is a weighted sum of."""
     return {
         "strokes elsewhere": seen.strokes_elsewhere,
@@ -92,7 +98,7 @@ def terms(seen: Evidence) -> dict[str, float]:
     }
 
 
-def score(seen: Evidence) -> float:
+def score(seen: Agreement) -> float:
     """The log odds of one bone among simulated pairs, held under `VERIFIED_SCORE` unless the strokes agree.
 
     Any two plastrons share their shape and grooves, and the shells of one set share much of their text.
@@ -108,6 +114,12 @@ def score(seen: Evidence) -> float:
 def unexamined_score(votes: float) -> float:
     """For a pair that only the index speaks for: below any that was examined."""
     return -50 + 10 * votes / (1 + votes)
+
+
+@cache
+def judge_key() -> str:
+    """Names the weights of the score."""
+    return fingerprint(shipped(JUDGE))
 
 
 @cache

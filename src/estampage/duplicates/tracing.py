@@ -4,15 +4,15 @@ Everything here is in working pixels, not millimetres: two prints of one bone ma
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.imaging.outlines import find_outlines
+from estampage.imaging.outlines import Outlined, find_outlines
 
 ZOOM = 0.55
 """Working pixels per original pixel: a sign scanned at 300 dpi becomes about 40 across."""
@@ -22,6 +22,9 @@ AMPLE_PX = 140
 """No bone is shrunk below this size."""
 LONGEST_PX = 1600
 MARGIN_PX = 12
+SCALE_TRUSTED_WITHIN = 2.2
+"""Outlines are found alike at scales that differ by less than this factor."""
+CALM_GRAIN = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +40,14 @@ class Tracing:
     drawn: bool
     """Whether the lines were dark on light, as in a hand copy."""
 
-    @property
+    @cached_property
     def size_px(self) -> float:
         """The side of a square as large as the bone."""
         return math.sqrt(cv2.countNonZero(self.bone))
 
 
 @dataclass(frozen=True, eq=False)
-class Cutout:
+class BoneCrop:
     """The bone at working size, its ink dark."""
 
     grey: np.ndarray
@@ -53,13 +56,27 @@ class Cutout:
     drawn: bool
 
 
-def cut_out(grey: np.ndarray, rings_px: Sequence[np.ndarray] = ()) -> Cutout | None:
-    """Find the bone in a uint8 picture, or take it to be inside `rings_px`. None for a blank page."""
-    # No stated resolution is trusted: the page is taken to be of a size that catalogues print.
-    px_per_mm = max(grey.shape) / float(np.clip(max(grey.shape) / 12, 45, 160))
-    found = find_outlines(_calmed(grey), px_per_mm * MM_PER_INCH)
-    rings_px = rings_px or [outline.points_mm * px_per_mm for outline in found.outlines]
-    if not rings_px:
+def crop_bone(grey: np.ndarray) -> BoneCrop | None:
+    """Find the bone in a uint8 picture, whatever its resolution. None for a blank page."""
+    px_per_mm, grain = _usual_px_per_mm(grey), _grain(grey)
+    # Blurred just enough that grain cannot be taken for ink.
+    calmed = cv2.GaussianBlur(grey, (0, 0), grain / 14) if grain > CALM_GRAIN else grey
+    return crop_outlined(grey, find_outlines(calmed, px_per_mm * MM_PER_INCH), px_per_mm)
+
+
+def crop_bone_with_hint(grey: np.ndarray, found: Outlined, px_per_mm: float) -> BoneCrop | None:
+    """Like `crop_bone`, but quicker where outlines `found` at a stated scale and medium suit the picture."""
+    plausible = abs(math.log(px_per_mm / _usual_px_per_mm(grey))) < math.log(SCALE_TRUSTED_WITHIN)
+    if plausible and _grain(grey) <= CALM_GRAIN and (crop := crop_outlined(grey, found, px_per_mm)):
+        inside, around = (crop.grey[::2, ::2][crop.bone[::2, ::2] == where] for where in (1, 0))
+        if inside.size and around.size and crop.drawn == (np.median(inside) > 0.85 * np.median(around)):
+            return crop
+    return crop_bone(grey)
+
+
+def crop_outlined(grey: np.ndarray, found: Outlined, px_per_mm: float) -> BoneCrop | None:
+    """Take the bone to be what these outlines enclose. None if there are none."""
+    if not (rings_px := [outline.points_mm * px_per_mm for outline in found.outlines]):
         return None
     corners = np.concatenate(rings_px)
     size = math.sqrt(sum(cv2.contourArea(ring.astype(np.float32)) for ring in rings_px))
@@ -72,7 +89,7 @@ def cut_out(grey: np.ndarray, rings_px: Sequence[np.ndarray] = ()) -> Cutout | N
     bone = np.maximum.reduce([masks.polygon_mask(small.shape, (ring - corner) * zoom) for ring in rings_px])
     to_original = np.array([[1 / zoom, 0, corner[0]], [0, 1 / zoom, corner[1]], [0, 0, 1]])
     negative = found.dark_ground and found.medium != "photograph"
-    return Cutout(255 - small if negative else small, bone, to_original, found.medium != "rubbing")
+    return BoneCrop(255 - small if negative else small, bone, to_original, found.medium != "rubbing")
 
 
 def _working_size(size_px: float) -> float:
@@ -80,30 +97,39 @@ def _working_size(size_px: float) -> float:
     return float(np.clip(max(ZOOM * size_px, min(size_px, AMPLE_PX)), *SIZE_PX))
 
 
-def trace(cutout: Cutout) -> Tracing:
+def trace(crop: BoneCrop) -> Tracing:
     """Bring out narrow lines, faint or bold, and the banks of wide gaps, which a copyist draws as lines."""
-    light = cv2.GaussianBlur(255 - cutout.grey if cutout.drawn else cutout.grey, (0, 0), 0.7)
-    low, high = np.percentile(light, [3, 99])
+    light = cv2.GaussianBlur(255 - crop.grey if crop.drawn else crop.grey, (0, 0), 0.7)
+    low, high = _percentiles(light, [3, 99])
     broad = cv2.morphologyEx(light, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13)))
-    lines = (light - broad).astype(np.float32)
-    lines = np.maximum(lines - 1.2 * np.median(lines[cutout.bone > 0]), 0)
-    depth = masks.depth(np.pad(cutout.bone, 1))[1:-1, 1:-1]
+    lines = light - broad
+    lines = np.maximum(lines - np.float32(1.2 * _percentiles(lines, [50], crop.bone)[0]), 0)
+    depth = masks.depth(np.pad(crop.bone, 1))[1:-1, 1:-1]
     rim = 1.5
-    if cutout.drawn:
+    if crop.drawn:
         # The pen's line around the bone is no stroke. Its width is its ink over its length.
         rim += min(7.0, np.mean(lines[(depth > 0) & (depth <= 8)] > 0.3 * (high - low)) * 8)
     else:
         banks = cv2.morphologyEx(broad, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        lines = np.maximum(lines, 0.6 * banks * (depth > 6) * (banks > 0.25 * (high - low)))
+        lines = np.maximum(lines, np.float32(0.6) * banks * (depth > 6) * (banks > 0.25 * (high - low)))
     lines = (lines * np.clip((depth - rim) / 2, 0, 1)).astype(np.float32)
     around = np.sqrt(np.maximum(cv2.blur(cv2.blur(lines * lines, (21, 21)), (21, 21)), 0))
     strokes = np.tanh(lines / (1.8 * around + 0.13 * max(high - low, 8)))
     # Sixteen levels are as good as more, and make the cache much smaller.
-    return Tracing((255 * strokes).astype(np.uint8) & 0xF0, cutout.bone, cutout.to_original, cutout.drawn)
+    return Tracing((255 * strokes).astype(np.uint8) & 0xF0, crop.bone, crop.to_original, crop.drawn)
 
 
-def _calmed(grey: np.ndarray) -> np.ndarray:
-    """Blur a picture just enough that its grain cannot be taken for ink."""
+def _percentiles(grey: np.ndarray, shares: list[int], mask: np.ndarray | None = None) -> list[int]:
+    """Of a uint8 picture. Counting is several times quicker than numpy's sorting."""
+    counts = cv2.calcHist([grey], [0], mask, [256], [0, 256]).cumsum()
+    return np.searchsorted(counts, counts[-1] * np.array(shares) / 100).tolist()
+
+
+def _usual_px_per_mm(grey: np.ndarray) -> float:
+    """The scale at which the page is of a size that catalogues print."""
+    return max(grey.shape) / float(np.clip(max(grey.shape) / 12, 45, 160))
+
+
+def _grain(grey: np.ndarray) -> float:
     sample = grey[:: max(1, len(grey) // 64)].astype(np.int16)
-    grain = float(np.percentile(np.abs(np.diff(sample)), 60)) if sample.shape[1] > 1 else 0.0
-    return cv2.GaussianBlur(grey, (0, 0), grain / 14) if grain > 9 else grey
+    return float(np.percentile(np.abs(np.diff(sample)), 60)) if sample.shape[1] > 1 else 0.0

@@ -32,7 +32,7 @@ def duplicate_card(collection: Collection, pair: DuplicateCandidate) -> Json:
     return _pair(collection, "duplicate", pair.a, RELATIONS.get(pair.relation, "?"), pair.b) | {
         "status": duplicate_status(collection, pair.a, pair.b),
         "relation": pair.relation,
-        "evidence": pair.finding and asdict(pair.finding.evidence),
+        "evidence": pair.match and asdict(pair.match.evidence),
         "scale_note": pair.scale_note,
     }
 

@@ -7,8 +7,9 @@ from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, read_verdict
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr
-from estampage.workflows.duplicates.candidates import DuplicateCandidate, stored_duplicates
-from estampage.workflows.duplicates.links import decide_duplicate
+from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.duplicates.links import decide_duplicate, deferred_duplicates
+from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
 from estampage.workflows.joins.results import Join
 from estampage.workflows.joins.search import stored_joins
@@ -27,7 +28,8 @@ def open_candidates(collection: Collection, kind: str = "") -> list[Join | Dupli
     """
     results = stored_joins(collection) if kind != "duplicate" else None
     joins = results.best(QUEUE_LENGTH, statuses=[""]) if results else []
-    duplicates = _duplicates(collection, deferred=False) if kind != "join" else []
+    stored = stored_duplicates(collection) if kind != "join" else None
+    duplicates = stored.best(QUEUE_LENGTH + DOUBTFUL_DUPLICATES, statuses=[""]) if stored else []
     verified = [one for one in duplicates if one.relation][:QUEUE_LENGTH]
     doubtful = [one for one in duplicates if not one.relation][:DOUBTFUL_DUPLICATES]
     return [*verified, *joins, *doubtful]
@@ -39,7 +41,7 @@ def deferred_candidates(collection: Collection) -> list[Join | DuplicateCandidat
     aside = [one for one in read_verdicts(collection) if one.status == "deferred"]
     found = (results and results.between(one.a.fragment, one.b.fragment) for one in aside)
     joins = sorted((one for one in found if one and one.status == "deferred"), key=lambda one: -one.score)
-    return [*_duplicates(collection, deferred=True), *joins]
+    return [*deferred_duplicates(collection), *joins]
 
 
 def duplicate_status(collection: Collection, a: Scan, b: Scan) -> str:
@@ -89,13 +91,3 @@ def _check_unchanged(a: Scan, b: Scan, seen: str, status: str) -> None:
                 status=tr(STATUS_NAMES[status]),
             )
         )
-
-
-def _duplicates(collection: Collection, *, deferred: bool) -> list[DuplicateCandidate]:
-    record = JoinRecord(collection)
-    limit = -1 if deferred else len(record.duplicates) + QUEUE_LENGTH + DOUBTFUL_DUPLICATES
-    return [
-        one
-        for one in stored_duplicates(collection, limit=limit)
-        if record.duplicate_status(one.a.fragment, one.b.fragment) == ("deferred" if deferred else "")
-    ]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from estampage.duplicates.keypoints import RAYS, RINGS
-from estampage.duplicates.polar import CHANNELS, SPOKES
+from estampage.duplicates.polar import CHANNELS, SECTORS
 from estampage.progress import Progress
 from estampage.training.duplicates.patches import PatchPairs
 from estampage.training.loop import Schedule, Step, half_precision, seeded, train
@@ -24,7 +24,7 @@ def _with_neighbours(x: Tensor, steps: tuple[int, ...]) -> Tensor:
 
 
 class PatchEncoder(nn.Module):
-    """Polar patches to wheels. Every layer convolves around the circle, so a wheel turns with its patch."""
+    """Polar patches to descriptors. Every layer convolves around the circle, so they turn with the patch."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,22 +34,23 @@ class PatchEncoder(nn.Module):
         self.head = nn.Linear(WIDTH, CHANNELS + 1)
 
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
-        """Unit wheels (n, SPOKES, CHANNELS), and each spoke's logit of being the patch's own direction."""
+        """Unit descriptors (n, SECTORS, CHANNELS), and each sector's logit of being the patch's direction."""
         strokes, bone = (patches.float() / 255).unbind(3)
         strokes = strokes - strokes.mean((1, 2), keepdim=True)
         strokes = strokes / ((strokes * strokes).mean((1, 2), keepdim=True) + 0.002).sqrt()
         rays = torch.cat([strokes, 1.5 * (1 - bone)], 2)
-        x = self.stem(_with_neighbours(rays, (-2, -1, 1, 2))[:, :: RAYS // SPOKES]).relu()
+        x = self.stem(_with_neighbours(rays, (-2, -1, 1, 2))[:, :: RAYS // SECTORS]).relu()
         for block, hub, step in zip(self.blocks, self.hubs, (1, 2, 4), strict=True):
             x = x + (block(_with_neighbours(x, (-step, step))) + hub(x.mean(1, keepdim=True))).relu()
         out = self.head(x).float()
-        wheels = out[..., :CHANNELS]
-        return wheels / (wheels * wheels).sum((1, 2), keepdim=True).sqrt(), 4 * out[..., CHANNELS]
+        descriptors = out[..., :CHANNELS]
+        lengths = (descriptors * descriptors).sum((1, 2), keepdim=True).sqrt()
+        return descriptors / lengths, 4 * out[..., CHANNELS]
 
 
-def _turned(wheels: Tensor, angles: Tensor) -> Tensor:
-    phase = torch.exp(-1j * angles[:, None] * torch.arange(SPOKES // 2 + 1))
-    return torch.fft.irfft(torch.fft.rfft(wheels, dim=1) * phase[..., None], SPOKES, dim=1)
+def _turned(descriptors: Tensor, angles: Tensor) -> Tensor:
+    phase = torch.exp(-1j * angles[:, None] * torch.arange(SECTORS // 2 + 1))
+    return torch.fft.irfft(torch.fft.rfft(descriptors, dim=1) * phase[..., None], SECTORS, dim=1)
 
 
 def _flipped(x: Tensor, which: Tensor) -> Tensor:
@@ -59,25 +60,25 @@ def _flipped(x: Tensor, which: Tensor) -> Tensor:
 
 
 def _loss(network: PatchEncoder, patches: Tensor, turns: Tensor, device: torch.device) -> Tensor:
-    """Each wheel must pick its mate out of the batch, and the two must point the same way.
+    """Each descriptor must pick its mate out of the batch, and the two must point the same way.
 
-    Mirroring a patch must only reverse its spokes, so that one description serves for a mirrored print too.
+    Mirroring a patch must only reverse its sectors, so that one description serves for a mirrored print too.
     """
     count = len(patches)
     patches, mirrored = patches.transpose(0, 1).flatten(0, 1), torch.rand(2 * count) < 0.5
     with half_precision(device):
-        wheels, logits = network(_flipped(patches, mirrored).to(device))
-    wheels, logits = wheels.cpu(), logits.cpu()
-    both = _flipped(torch.cat([wheels, logits[..., None]], 2), mirrored)
+        descriptors, logits = network(_flipped(patches, mirrored).to(device))
+    descriptors, logits = descriptors.cpu(), logits.cpu()
+    both = _flipped(torch.cat([descriptors, logits[..., None]], 2), mirrored)
     both = torch.cat([both[:count], _turned(both[count:], turns)])
     first, second = both[..., CHANNELS].log_softmax(1).split(count)
     near = torch.stack([second, second.roll(1, 1) - 1, second.roll(-1, 1) - 1]).logsumexp(0)
     pointing = -(first + near).logsumexp(1).mean()
 
-    upright = -first.argmax(1) * (2 * math.pi / SPOKES)
+    upright = -first.argmax(1) * (2 * math.pi / SECTORS)
     angles = upright.repeat(2) + 0.09 * torch.randn(2 * count)
     a, b = functional.normalize(_turned(both[..., :CHANNELS], angles).flatten(1)).split(count)
-    rivals = torch.cat([b, b.view(count, SPOKES, CHANNELS).flip(1).roll(1, 1).flatten(1)])
+    rivals = torch.cat([b, b.view(count, SECTORS, CHANNELS).flip(1).roll(1, 1).flatten(1)])
     alike, mates = SHARPNESS * a @ rivals.T, torch.arange(count)
     picking = functional.cross_entropy(alike, mates) + functional.cross_entropy(alike[:, :count].T, mates)
     return picking / 2 + 0.5 * pointing
@@ -96,4 +97,6 @@ def train_encoder(
         return _loss(network, patches, torch.from_numpy(pairs.turns[chosen]).float(), step.device)
 
     train(network, batch_loss, schedule, checkpoint=checkpoint, progress=progress)
-    export_network(network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("wheels", "pointing"))
+    export_network(
+        network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("descriptors", "pointing")
+    )

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from estampage.duplicates import search
-from estampage.duplicates.evidence import Evidence
-from estampage.duplicates.features import Features, Method
+from estampage.duplicates.evidence import Agreement
+from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.scoring import MOST_STRETCH, Match, terms
-from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.search import search_in_memory
+from estampage.duplicates.tracing import crop_bone
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.sources import look_alike, three_prints
 
@@ -30,8 +30,8 @@ class _Print:
 
 
 def examined_pairs(
-    method: Method, rubbings: Sequence[np.ndarray], signs: np.ndarray
-) -> list[tuple[Evidence, bool]]:
+    method: DuplicateMethod, rubbings: Sequence[np.ndarray], signs: np.ndarray
+) -> list[tuple[Agreement, bool]]:
     """Search a collection made of these rubbings, and say of each pair examined whether it is one bone.
 
     Every other rubbing stands as it is. The rest are printed three times, and lend their outline to a
@@ -48,28 +48,20 @@ def examined_pairs(
             ]
             made += [(f"like {name}", one.grey, None) for one in look_alike(rubbing, rng, signs)]
         return [
-            _Print(bone, method.describe(cutout), source)
+            _Print(bone, method.describe(crop), source)
             for bone, grey, source in made
-            if (cutout := cut_out(grey))
+            if (crop := crop_bone(grey))
         ]
 
-    made = (one for some in map_blocks(prints_of, range(len(rubbings))) for one in some)
-    prints = {str(number): one for number, one in enumerate(made)}
-    keys, load = list(prints), lambda key: prints[key].features
-    index = search.new_index(method, keys, load)
-    search.extend_index(index, method, keys, load)
-    shortlists = search.retrieve(
-        index, method, keys, load, lambda key: np.arange(len(keys)) != int(key), top=50
-    )
+    prints = [one for some in map_blocks(prints_of, range(len(rubbings))) for one in some]
     return [
-        (finding.evidence, prints[a].bone == prints[b].bone)
-        for block in search.verify(method, search.worth_examining(shortlists, keys), load)
-        for (a, b), finding in block.items()
-        if finding and (prints[a].bone != prints[b].bone or _rightly_posed(prints[a], prints[b], finding))
+        (match.evidence, prints[a].bone == prints[b].bone)
+        for (a, b), match in search_in_memory(method, [one.features for one in prints]).items()
+        if prints[a].bone != prints[b].bone or _rightly_posed(prints[a], prints[b], match)
     ]
 
 
-def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
+def fit_judge(pairs: Sequence[tuple[Agreement, bool]], target: Path) -> None:
     """Write each term's weight in a logistic regression."""
     # A few shells stand twice in the data, each time sheared differently. They would pass for wrong pairs.
     pairs = [pair for pair in pairs if pair[0].stretch < MOST_STRETCH]
@@ -83,9 +75,9 @@ def fit_judge(pairs: Sequence[tuple[Evidence, bool]], target: Path) -> None:
     )
 
 
-def _rightly_posed(a: _Print, b: _Print, finding: Match) -> bool:
+def _rightly_posed(a: _Print, b: _Print, match: Match) -> bool:
     in_b = cv2.transform(b.features.points[None, :, :2], b.features.tracing.to_original[:2])
-    in_a = cv2.transform(in_b, finding.b_to_a[:2])
+    in_a = cv2.transform(in_b, match.b_to_a[:2])
     one, other = (
         cv2.remap(print_.source, places / STEP_PX, None, cv2.INTER_LINEAR, borderValue=(np.nan, np.nan))
         for print_, places in ((a, in_a), (b, in_b))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from estampage.duplicates.keypoints import find_keypoints, polar_patches
-from estampage.duplicates.tracing import cut_out, trace
+from estampage.duplicates.tracing import crop_bone, trace
 from estampage.imaging.opening import open_picture
 from estampage.parallel import map_blocks
 from estampage.training.duplicates.reprints import Reprint
@@ -52,9 +52,9 @@ def make_patch_pairs(paths: Sequence[Path], signs: np.ndarray) -> PatchPairs:
 
 
 def _place(print_: Reprint) -> _Placed | None:
-    if (cutout := cut_out(print_.grey)) is None:
+    if (crop := crop_bone(print_.grey)) is None:
         return None
-    tracing = trace(cutout)
+    tracing = trace(crop)
     if not len(points := find_keypoints(tracing)):
         return None
     enlargement = tracing.to_original[0, 0]

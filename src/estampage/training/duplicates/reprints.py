@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from estampage.duplicates.tracing import cut_out, trace
+from estampage.duplicates.tracing import crop_bone, trace
 from estampage.imaging import masks
 from estampage.imaging.ground import measure_ink
 from estampage.imaging.simulate.noise import noise_field
@@ -39,10 +39,10 @@ class Reprint:
 
 def take_apart(grey: np.ndarray) -> Original | None:
     """None where the picture shows no rubbing."""
-    cutout = cut_out(grey)
-    if cutout is None or cutout.drawn:
+    crop = crop_bone(grey)
+    if crop is None or crop.drawn:
         return None
-    tracing = trace(cutout)
+    tracing = trace(crop)
     _, parts, stats, _ = cv2.connectedComponentsWithStats((tracing.strokes > 110).astype(np.uint8))
     lines = skeletonize((stats[:, 2:4].max(axis=1) > 11)[parts] & (parts > 0)).astype(np.float32)
     lines, bone = (

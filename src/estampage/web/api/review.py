@@ -72,7 +72,7 @@ def search_joins(bench: Bench, asked: JoinSearch) -> Json:
 def search_duplicates(bench: Bench) -> Json:
     return bench.jobs.start(
         "Searching for duplicates",
-        lambda progress: len(find_duplicates(bench.collection, progress=progress).indexed),
+        lambda progress: len(find_duplicates(bench.collection, progress=progress).searched or ()),
     )
 
 

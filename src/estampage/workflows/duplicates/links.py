@@ -3,20 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import Literal
 
 import numpy as np
 
 from estampage.collection import Change, Collection, Scan, kinds, pair_subject
+from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import decisions_between, read_verdicts
 from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import PLAUSIBLE_SCORE
-from estampage.duplicates.search import examine_alone
 from estampage.duplicates.witness import lie_side_by_side
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
-from estampage.workflows.duplicates.candidates import DuplicateCandidate, stored_duplicates
-from estampage.workflows.duplicates.features import DescribedScans
-from estampage.workflows.scans.outlines import scan_outlines
+from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.duplicates.features import FeatureStore, feature_keys
+from estampage.workflows.duplicates.results import stored_duplicates
 
 SUMMARIES = {
     "accepted": tr_later("Confirm {a} and {b} as duplicates"),
@@ -38,18 +39,36 @@ class SideBySide:
 
 
 def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidate:
-    """What a search found of two scans, or else what they show when examined now."""
-    for candidate in stored_duplicates(collection, scan=a.key, limit=-1):
-        if candidate.b.key == b.key:
-            return candidate
-    described = DescribedScans(collection, PolarMethod(), [a, b])
-    features = [described.load(key) for key in described.scans]
-    finding = examine_alone(described.method, *features) if len(features) == 2 else None
-    return DuplicateCandidate(a, b, finding.score if finding else -np.inf, finding)
+    """What the stored searches found of two scans, or else what they show when examined now."""
+    from estampage.duplicates.search import examine_alone
+
+    stored = stored_duplicates(collection)
+    if found := stored and stored.between(a.key, b.key):
+        return found
+    store, keys = FeatureStore.of(collection, PolarMethod()), feature_keys(collection, [a, b])
+    first, second = store.load([keys[a.key], keys[b.key]], collection)
+    match = examine_alone(store.method, first, second) if first and second else None
+    return DuplicateCandidate(a, b, match.score if match else -np.inf, match)
+
+
+def deferred_duplicates(collection: Collection) -> list[DuplicateCandidate]:
+    """The pairs that were put aside, best first, whether or not a search still proposes them."""
+    stored, found = stored_duplicates(collection), []
+    for one in read_verdicts(collection, kinds.DUPLICATE):
+        if one.status == "deferred":
+            pair = stored and stored.between(one.a.fragment, one.b.fragment)
+            found.append(pair or DuplicateCandidate(one.a, one.b, -np.inf, status="deferred"))
+    return sorted(found, key=lambda one: -one.score)
 
 
 def decide_duplicate(
-    collection: Collection, a: str, b: str, verdict: str | None, *, author: str = "", note: str = ""
+    collection: Collection,
+    a: str,
+    b: str,
+    verdict: Literal["accepted", "rejected", "deferred"] | None,
+    *,
+    author: str = "",
+    note: str = "",
 ) -> DuplicateCandidate:
     """Log `accepted`, `rejected` or `deferred` for two fragments as duplicates, or withdraw that with None.
 
@@ -67,7 +86,7 @@ def decide_duplicate(
     if verdict == "accepted":
         best = max((compare_scans(collection, *pair) for pair in pairs), key=lambda one: one.score)
     # A pose that the pictures do not bear out is worse than none.
-    posed = best.finding if best.score > PLAUSIBLE_SCORE else None
+    posed = best.match if best.score > PLAUSIBLE_SCORE else None
     ends = (best.a.key, best.b.key) if posed else (first.fragment_key, second.fragment_key)
     ids = {"a": first.fragment, "b": second.fragment}
     with collection.step(Message(SUMMARIES[verdict], dict(ids)), author=author, note=note):
@@ -79,7 +98,7 @@ def decide_duplicate(
         changes = {one.subject: Change(kinds.DUPLICATE, one.subject, None) for one in earlier}
         if verdict:
             pose = (
-                {"relation": posed.overlap, "b_to_a": best.b_to_a}
+                {"relation": posed.overlap, "b_to_a": best.b_to_a_px}
                 if posed
                 else {"relation": "", "b_to_a": None}
             )
@@ -94,10 +113,10 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
 
     A pair of duplicates counts if it was accepted, or verified and not rejected.
     """
+    stored = stored_duplicates(collection)
     poses = {
-        pair_subject(one.a.key, one.b.key): (one.a.key, one.b.key, one.b_to_a)
-        for one in stored_duplicates(collection, verified=True, limit=-1)
-        if one.verdict != "rejected"
+        pair_subject(one.a.key, one.b.key): (one.a.key, one.b.key, one.b_to_a_px)
+        for one in (stored.best_pairs() if stored else [])
     }
     decided = read_verdicts(collection, kinds.DUPLICATE)
     for one in decided:
@@ -125,5 +144,9 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
 
 
 def _rings_mm(collection: Collection, scan: Scan, to_witness: np.ndarray, witness: Scan) -> list[np.ndarray]:
-    rings_px = (outline.points_mm / scan.mm_per_px for outline in scan_outlines(collection, scan).outlines)
+    try:
+        outlines = scan_outlines(collection, scan).outlines
+    except EstampageError:  # Its original is lost, which the search that asks here says itself.
+        return []
+    rings_px = (outline.points_mm / scan.mm_per_px for outline in outlines)
     return [(ring @ to_witness[:2, :2].T + to_witness[:2, 2]) * witness.mm_per_px for ring in rings_px]

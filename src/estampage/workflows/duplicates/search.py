@@ -1,225 +1,155 @@
 """Searching a collection for duplicates: all of it, one book against all, or one picture."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from estampage.collection import Collection, Scan, pair_subject
-from estampage.duplicates.dhf import Dhf, Enhancement
-from estampage.duplicates.features import Method
-from estampage.duplicates.index import Shortlist
-from estampage.duplicates.layers import LayeredNetwork
+from estampage.collection import Collection, Scan
+from estampage.duplicates.features import DuplicateMethod
 from estampage.duplicates.polar import PolarMethod
-from estampage.duplicates.scoring import JUDGE, Match, unexamined_score
-from estampage.duplicates.search import retrieve, verify, worth_examining
-from estampage.duplicates.tracing import cut_out
+from estampage.duplicates.scoring import Match, unexamined_score
+from estampage.duplicates.search import examined_depth
+from estampage.duplicates.tracing import crop_bone
 from estampage.errors import EstampageError
 from estampage.imaging.opening import open_picture
-from estampage.models import fingerprint, shipped
+from estampage.messages import listing, tr
+from estampage.models import shipped
+from estampage.names import book_key, book_of
 from estampage.progress import Progress, silent
-from estampage.workflows.duplicates import candidates as stored
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.duplicates.features import DescribedScans
+from estampage.workflows.duplicates.indexing import index_scans
+from estampage.workflows.duplicates.partners import BlockSearch, search_places
+from estampage.workflows.duplicates.results import (
+    DuplicateResults,
+    best_first,
+    best_partners,
+    store_pairs,
+)
 
-SHORTEST_SHORTLIST = 50
-"""A small `top` shortens the lists that are shown, never the search."""
-PICTURE = ""
-"""The key of a picture from outside the collection. It sorts first, so the picture is always a."""
+MethodName = Literal["learned", "dhf"]
 
-# Every core already has a worker, and the matrices are small: more threads only wait for each other.
-_without_blas_threads = threadpool_limits.wrap(limits=1, user_api="blas")
+MAX_TOP = 1000
 
 
 def duplicate_method(
-    name: str | None = None,
+    name: MethodName | None = None,
     *,
-    network: Path | None = None,
+    network: Path | str | None = None,
     low: Sequence[str] = (),
     high: Sequence[str] = (),
-    enhancement: Enhancement | None = None,
-) -> Method:
-    """`learned` or `dhf`. The options are DHF's, and giving one chooses it."""
+    enhancement: Literal["stretch", "equalise"] | None = None,
+) -> DuplicateMethod:
+    """The method `learned` or `dhf`. The options are DHF's, and giving one chooses it."""
     options = bool(network or low or high or enhancement)
     if name not in (None, "learned", "dhf"):
-        raise EstampageError(f"There is no method {name}: choose learned or dhf.")
+        raise EstampageError(tr("There is no method {name}: choose learned or dhf.", name=name))
     if name == "learned" and options:
-        raise EstampageError("A network, its layers and the enhancement are options of the method dhf.")
+        raise EstampageError(tr("A network, its layers and the enhancement are options of the method dhf."))
     if name != "dhf" and not options:
         return PolarMethod()
+    from estampage.duplicates.dhf import Dhf
+    from estampage.duplicates.layers import LayeredNetwork
+
     own = network or low or high
     layers = LayeredNetwork(network or shipped("dhf.onnx"), low, high) if own else LayeredNetwork.shipped()
     return Dhf(layers, enhancement or "stretch")
 
 
-@dataclass(frozen=True, eq=False)
-class DuplicateSearch:
-    """The outcome of a search. Its lists are made one at a time, since they may hold millions of rows."""
-
-    described: DescribedScans
-    shortlists: dict[str, Shortlist]
-    indexed: Sequence[str]
-    top: int
-
-    @property
-    def blank(self) -> list[Scan]:
-        """Scans left out because no bone was found in them."""
-        return self.described.blank
-
-    def lists(self) -> Iterator[list[DuplicateCandidate]]:
-        """For each fragment searched, its best partners, weak ones included. Rejected pairs are left out."""
-        return (_best_partners(candidates, self.top) for candidates in self._by_fragment(weak=True))
-
-    def best_pairs(self, doubtful: int = 0) -> list[DuplicateCandidate]:
-        """Every verified pair, once and best first, then so many doubtful ones. None was rejected."""
-        searched = {self.described.scans[key].key for key in self.shortlists}
-        verified: list[DuplicateCandidate] = []
-        others: list[DuplicateCandidate] = []
-        for candidates in self._by_fragment(weak=False):
-            for one in candidates:
-                if one.verdict != "rejected" and (
-                    one.a.fragment < one.b.fragment or one.b.key not in searched
-                ):
-                    (verified if one.relation else others).append(one)
-            others = _best_first(others)[:doubtful]
-        return _best_first(verified) + others
-
-    def _by_fragment(self, *, weak: bool) -> Iterator[list[DuplicateCandidate]]:
-        collection, scans = self.described.collection, self.described.scans
-        decided, by_key = stored.verdicts(collection), {scan.key: scan for scan in scans.values()}
-        by_fragment = defaultdict(list)
-        for key in self.shortlists:
-            by_fragment[scans[key].fragment].append(key)
-        for keys in by_fragment.values():
-            found = []
-            for key in keys:
-                findings = stored.findings_of(collection, self.described.token, scans[key].key)
-                examined = [
-                    (by_key[other], finding) for other, finding in findings.items() if other in by_key
-                ]
-                proposed = _proposed(self.shortlists[key], self.indexed, scans) if weak else []
-                found += _candidates(scans[key], examined, proposed, decided)
-            yield found
-
-
-@_without_blas_threads
 def find_duplicates(
     collection: Collection,
     *,
     book: str | None = None,
-    method: Method | None = None,
+    method: MethodName | DuplicateMethod | None = "learned",
     top: int = 50,
+    scheduler: str = "",
     progress: Progress = silent,
-) -> DuplicateSearch:
-    """Look for every scan, or those of one `book`, among all the scans of other fragments.
+) -> DuplicateResults:
+    """Look for every scan, or those of one `book`, among the scans of other fragments, and store the result.
 
-    What was described or examined before is not worked out again, so an interrupted search goes on.
+    Nothing is worked out twice, so an interrupted search goes on. `scheduler` is the address of a Dask
+    cluster. Raises `EstampageError` for a book or a method that does not exist.
     """
-    scans = collection.scans()
-    books = sorted({scan.book for scan in scans} - {""})
-    if book is not None and book not in books:
-        raise EstampageError(
-            f"There is no book {book} in the collection. It has: {', '.join(books) or 'none'}."
-        )
-    described = DescribedScans(collection, method or PolarMethod(), scans, progress)
-    if not described.scans:
-        return DuplicateSearch(described, {}, [], top)
-    index = described.index(progress)
-    numbers = {scan.fragment: number for number, scan in enumerate(described.scans.values(), 1)}
-    owners = np.array(
-        [numbers[described.scans[key].fragment] if key in described.scans else 0 for key in index.keys]
-    )
-    shortlists = retrieve(
-        index,
-        described.method,
-        [key for key, scan in described.scans.items() if book in (None, scan.book)],
-        described.load,
-        lambda key: (owners > 0) & (owners != numbers[described.scans[key].fragment]),
-        top=max(top, SHORTEST_SHORTLIST),
-        progress=progress,
-    )
-
-    judge = fingerprint(shipped(JUDGE))
-    examined = stored.examined_pairs(collection, described.token, {judge, *described.scans})
-    guesses = worth_examining(shortlists, index.keys)
-    new = {(a, b): ways for (a, b), ways in guesses.items() if f"{a} {b} {judge}" not in examined}
-    for findings in verify(described.method, new, described.load, progress):
-        rows = [
-            (described.scans[a].key, described.scans[b].key, f"{a} {b} {judge}", finding)
-            for (a, b), finding in findings.items()
+    chosen = _checked(method, top)
+    in_book = _scans_of_book(collection, book) if book else None
+    # Every core already has a worker, and the matrices are small: more threads only wait for each other.
+    with threadpool_limits(1, "blas"):
+        indexed = index_scans(collection, chosen, scheduler=scheduler, progress=progress)
+        counts = indexed.point_counts
+        places = [
+            place
+            for place, scan in enumerate(indexed.scans)
+            if counts[place] and (in_book is None or scan.key in in_book)
         ]
-        stored.store_findings(collection, described.token, rows)
-    return DuplicateSearch(described, shortlists, index.keys, top)
+        pairs, usual, proposed = search_places(collection, indexed, places, top, scheduler, progress)
+    searched = [indexed.scans[place].key for place in places]
+    store_pairs(collection, chosen.key, pairs[usual], searched if book else None)
+    blank = sorted(
+        (indexed.scans[place] for place in np.flatnonzero(counts == 0)), key=lambda scan: scan.label
+    )
+    keys = [scan.key for scan in indexed.scans]
+    return DuplicateResults(
+        collection, best_first(pairs), top, searched, proposed, keys, blank, indexed.unreadable
+    )
 
 
-@_without_blas_threads
 def find_picture(
     collection: Collection,
-    path: Path,
+    path: Path | str,
     *,
-    method: Method | None = None,
+    method: MethodName | DuplicateMethod | None = "learned",
     top: int = 50,
+    scheduler: str = "",
     progress: Progress = silent,
+    notify: Callable[[str], None] = lambda _: None,
 ) -> list[DuplicateCandidate]:
-    """Is this picture's bone already in the collection? Its best partners; the picture is not added."""
-    method = method or PolarMethod()
-    if (cutout := cut_out(open_picture(path).grey)) is None:
-        raise EstampageError(f"No bone was found in {path}.")
-    features = method.describe(cutout)
-    described = DescribedScans(collection, method, collection.scans(), progress)
-    if not described.scans:
-        return []
-    index = described.index(progress)
-    present = np.array([key in described.scans for key in index.keys])
-    shortlist = index.search(
-        features.points, method.vectors(features), present, top=max(top, SHORTEST_SHORTLIST)
-    )
-    guesses = worth_examining({PICTURE: shortlist}, index.keys)
-    blocks = verify(
-        method, guesses, lambda key: features if key == PICTURE else described.load(key), progress
-    )
-    examined = [(described.scans[b], found) for block in blocks for (_, b), found in block.items() if found]
-    proposed = _proposed(shortlist, index.keys, described.scans)
-    picture = Scan(PICTURE, fragment=path.stem, original="", file=str(path), dpi=1.0)
-    return _best_partners(_candidates(picture, examined, proposed, {}), top)
+    """Is this picture's bone already in the collection? Its best partners; the picture is not added.
+
+    `notify` is told of each scan that cannot be opened. Raises `EstampageError` if the picture shows no bone.
+    """
+    chosen, path = _checked(method, top), Path(path)
+    if (crop := crop_bone(open_picture(path).grey)) is None:
+        raise EstampageError(tr("No bone was found in {path}.", path=path))
+    with threadpool_limits(1, "blas"):
+        indexed = index_scans(collection, chosen, scheduler=scheduler, progress=progress)
+        for _, reason in indexed.unreadable:
+            notify(reason)
+        if indexed.files is None:
+            return []
+        features = chosen.describe(crop)
+        search = BlockSearch.of(collection, indexed, top, examined_depth(len(features.points)))
+        shortlist = search.retrieve(features, ())
+        _, matches = search.verify(lambda: features, shortlist, {})
+    picture = Scan("", fragment=path.stem, original="", file=str(path), dpi=1.0)
+    found = []
+    for row, (place, votes) in enumerate(zip(shortlist.scans, shortlist.votes.tolist(), strict=True)):
+        match = Match.from_numbers(matches[row]) if row in matches else None
+        score = match.score if match else unexamined_score(votes)
+        found.append(DuplicateCandidate(picture, indexed.scans[place], score, match))
+    return best_partners(found, top)
 
 
-def _proposed(
-    shortlist: Shortlist, indexed: Sequence[str], scans: dict[str, Scan]
-) -> list[tuple[Scan, float]]:
-    return [
-        (scans[indexed[place]], votes)
-        for place, votes in zip(shortlist.scans, shortlist.votes.tolist(), strict=True)
-    ]
+def _checked(method: MethodName | DuplicateMethod | None, top: int) -> DuplicateMethod:
+    if not 1 <= top <= MAX_TOP:
+        raise EstampageError(tr("The number of partners must be from 1 to {limit}.", limit=MAX_TOP))
+    return duplicate_method(method) if method is None or isinstance(method, str) else method
 
 
-def _best_first(candidates: Sequence[DuplicateCandidate]) -> list[DuplicateCandidate]:
-    return sorted(candidates, key=lambda one: -one.score)
-
-
-def _candidates(
-    scan: Scan,
-    examined: Sequence[tuple[Scan, Match]],
-    proposed: Sequence[tuple[Scan, float]],
-    decided: dict[str, str],
-) -> list[DuplicateCandidate]:
-    scored = [(other, finding.score, finding) for other, finding in examined]
-    return [
-        DuplicateCandidate(scan, other, score, finding, decided.get(pair_subject(scan.key, other.key), ""))
-        for other, score, finding in [
-            *scored,
-            *((other, unexamined_score(votes), None) for other, votes in proposed),
-        ]
-        if scan.key == PICTURE or other.fragment != scan.fragment
-    ]
-
-
-def _best_partners(candidates: Sequence[DuplicateCandidate], top: int) -> list[DuplicateCandidate]:
-    best: dict[str, DuplicateCandidate] = {}
-    for candidate in _best_first(candidates):
-        if candidate.verdict != "rejected":
-            best.setdefault(candidate.b.fragment, candidate)
-    return list(best.values())[:top]
+def _scans_of_book(collection: Collection, book: str) -> set[str]:
+    """Their keys. A scan with no book of its own belongs to that which its id names."""
+    books = defaultdict(list)
+    for scan in collection.scans():
+        books[book_key(scan.book) or book_of(scan.fragment)].append(scan)
+    if not (book_key(book) and book_key(book) in books):
+        titles = listing(sorted(scans[0].book or key for key, scans in books.items() if key))
+        raise EstampageError(
+            tr(
+                "No fragment belongs to the book {book}. The books are: {titles}.",
+                book=book,
+                titles=titles or "–",
+            )
+        )
+    return {scan.key for scan in books[book_key(book)]}

@@ -1,21 +1,21 @@
 """A scan's pictures, at the sizes that a screen needs."""
 
 import io
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image
 
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import short_hash
+from estampage.collection.cache import Key, Shelf, short_hash
 from estampage.collection.outlines import outline_stamps, scan_outlines, scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.faces import cut_layer
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
+from estampage.messages import tr
 
 THUMBNAIL_PX, PIECE_PX, PAGE_PX = 320, 2400, 4800
 MARGIN_MM = 1.0
-JPEG_END = b"\xff\xd9"
+THUMBNAILS = Shelf("thumbnails", 1, bytes, bytes, per_scan=True, flushed=False)
 
 Box = tuple[float, float, float, float]
 
@@ -29,7 +29,7 @@ def scan_part(collection: Collection, scan: Scan, part: int) -> Outline:
     """One of a scan's outlines, by its number."""
     outlines = scan_outlines(collection, scan).outlines
     if not 0 <= part < len(outlines):
-        raise EstampageError(f"{scan.label} has no outline {part + 1}.")
+        raise EstampageError(tr("{scan} has no outline {number}.", scan=scan.label, number=part + 1))
     return outlines[part]
 
 
@@ -60,17 +60,8 @@ def piece_picture(collection: Collection, scan: Scan, outline: Outline) -> bytes
 
 def thumbnail(collection: Collection, scan: Scan) -> bytes:
     """All the pieces of a scan, small and on white, in JPEG. It is cached."""
-    # Files that are not flushed: a commit for each would take longer than drawing it.
-    version = picture_version(collection, scan)
-    path = collection.cache.folder / "thumbnails" / version[:2] / f"{version}.jpg"
-    with suppress(OSError):
-        if (stored := path.read_bytes()).endswith(JPEG_END):
-            return stored
-    drawn = encoded(_small(collection, scan), "JPEG")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(drawn)
-    return drawn
+    key = Key(scan.key, picture_version(collection, scan))
+    return collection.cache.open(THUMBNAILS).fetch(key, lambda: encoded(_small(collection, scan), "JPEG"))
 
 
 def encoded(image: Image.Image, form: str) -> bytes:
