@@ -243,7 +243,7 @@ class Entries(Generic[Value]):
     def get_many(self, keys: Iterable[Key]) -> dict[str, Value]:
         """The values that are there, by subject."""
         wanted, found = dict(iter(keys)), {}
-        for folder in self._place.folders():
+        for folder in self._place.folders() if wanted else ():
             for subject, packed in cache_rows.read(folder, wanted):
                 found[subject] = self._shelf.unpack(packed)
                 del wanted[subject]

@@ -55,7 +55,7 @@ class Dhf:
         mirrored = points * [-1, 1, 1] + [grey.shape[1] - 1, 0, 0]
         both = np.stack([self._regions(grey, points), self._regions(grey[:, ::-1], mirrored)], axis=1)
         downwards = np.full(len(points), np.pi / 2, np.float32)
-        return Features(tracing, np.column_stack([points, downwards]), quantised(both))
+        return Features.of(tracing, np.column_stack([points, downwards]), quantised(both))
 
     def vectors(self, features: Features) -> np.ndarray:
         return np.ascontiguousarray(unit(features.descriptors).transpose(1, 0, 2))
@@ -65,7 +65,7 @@ class Dhf:
         if len(ones) < 3:
             return None
         in_a, in_b = a.points[ones, :2], b.points[others, :2]
-        matrix, inliers = cv2.estimateAffine2D(in_b, in_a, ransacReprojThreshold=4 + 0.01 * a.tracing.size_px)
+        matrix, inliers = cv2.estimateAffine2D(in_b, in_a, ransacReprojThreshold=4 + 0.01 * a.size_px)
         if matrix is None or not np.isfinite(matrix).all():
             return None
         return Alignment(matrix, in_a[inliers.ravel() > 0], in_b[inliers.ravel() > 0])

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import cv2
@@ -15,27 +17,45 @@ from estampage.duplicates.tracing import BoneCrop, Tracing
 class Features:
     """A scan's tracing and its described keypoints."""
 
-    tracing: Tracing
     points: np.ndarray
     """float32 (n, 4), the strongest first: x, y, scale and direction in radians."""
     descriptors: np.ndarray
     """int8, one for each point, shaped as the method likes."""
 
+    size_px: float
+    """That of the tracing."""
+    _unpack_tracing: Callable[[], Tracing]
+
+    @classmethod
+    def of(cls, tracing: Tracing, points: np.ndarray, descriptors: np.ndarray) -> "Features":
+        return cls(points, descriptors, tracing.size_px, lambda: tracing)
+
+    @cached_property
+    def tracing(self) -> Tracing:
+        """Unpacked only when asked for: most pairs are given up on their keypoints alone."""
+        return self._unpack_tracing()
+
     def to_bytes(self) -> bytes:
         tracing = self.tracing
         _, maps = cv2.imencode(".png", tracing.strokes | tracing.bone)
-        facts = json.dumps([tracing.to_original.tolist(), tracing.drawn, self.descriptors.shape]).encode()
+        facts = json.dumps(
+            [tracing.to_original.tolist(), tracing.drawn, self.size_px, self.descriptors.shape]
+        ).encode()
         return b"".join([facts, b"\n", *(part.tobytes() for part in (self.points, self.descriptors, maps))])
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> "Features":
         facts, _, arrays = packed.partition(b"\n")
-        to_original, drawn, shape = json.loads(facts)
+        to_original, drawn, size_px, shape = json.loads(facts)
         points = np.frombuffer(arrays, np.float32, 4 * shape[0]).reshape(-1, 4).copy()
         descriptors = np.frombuffer(arrays, np.int8, math.prod(shape), points.nbytes).reshape(shape)
         maps = np.frombuffer(arrays, np.uint8, offset=points.nbytes + descriptors.nbytes)
-        both = cv2.imdecode(maps, cv2.IMREAD_GRAYSCALE)
-        return cls(Tracing(both & 0xF0, both & 1, np.array(to_original), drawn), points, descriptors)
+
+        def tracing() -> Tracing:
+            both = cv2.imdecode(maps, cv2.IMREAD_GRAYSCALE)
+            return Tracing(both & 0xF0, both & 1, np.array(to_original), drawn)
+
+        return cls(points, descriptors, size_px, tracing)
 
 
 @dataclass(frozen=True)

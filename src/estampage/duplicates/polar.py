@@ -48,7 +48,7 @@ class PolarMethod:
             for start in range(0, len(patches), PATCHES_PER_RUN)
         )
         descriptors, logits = map(np.concatenate, zip(*runs, strict=True))
-        return Features(tracing, np.column_stack([points, _directions(logits)]), quantised(descriptors))
+        return Features.of(tracing, np.column_stack([points, _directions(logits)]), quantised(descriptors))
 
     def vectors(self, features: Features) -> np.ndarray:
         descriptors = _turning(-features.points[:, 3]) @ features.descriptors.astype(np.float32)
@@ -61,7 +61,7 @@ class PolarMethod:
         vectors_b = unit((turning @ b.descriptors.astype(np.float32)).reshape(len(b.points), -1))
         in_a, in_b = a.points[:, :2], b.points[:, :2] * flip
         scales_a, scales_b = np.log(a.points[:, 2] / np.float32(guess.zoom)), np.log(b.points[:, 2])
-        reach = 3 * max(1, guess.zoom) + STRAY * min(a.tracing.size_px, b.tracing.size_px * guess.zoom)
+        reach = 3 * max(1, guess.zoom) + STRAY * min(a.size_px, b.size_px * guess.zoom)
 
         # Two large bones are placed by their strongest points. A small one needs all of a large one's.
         few_a, few_b = (max(STRONGEST, STRONGEST**2 // len(other.points)) for other in (b, a))

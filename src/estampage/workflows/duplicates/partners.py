@@ -104,17 +104,15 @@ class BlockSearch:
     ) -> tuple[Examined, dict[int, list[float]]]:
         """Examine a shortlist's head, but for what is `known`. Give that to keep, and the matches by row."""
         _, keys = open_index(self.index)
-        examined, matches = Examined(), {}
-        for row in worth_examining(shortlist, self.depth):
-            partner, guess = Key(*keys[shortlist.scans[row]].astype(str).tolist()), shortlist.guess(row)
-            if (name := short_hash(partner.stamp, astuple(guess))) in known:
-                examined[name] = known[name]
-            else:
-                match = examine(self.store.method, features(), self._features(partner), [guess])
-                examined[name] = match.to_numbers() if match else None
-            if numbers := examined[name]:
-                matches[row] = numbers
-        return examined, matches
+        rows = worth_examining(shortlist, self.depth)
+        partners = {row: Key(*keys[shortlist.scans[row]].astype(str).tolist()) for row in rows}
+        names = {row: short_hash(partners[row].stamp, astuple(shortlist.guess(row))) for row in rows}
+        examined = {name: known[name] for name in names.values() if name in known}
+        new = [row for row in rows if names[row] not in known]
+        for row, partner in zip(new, self.store.load([partners[row] for row in new]), strict=True):
+            match = partner and examine(self.store.method, features(), partner, [shortlist.guess(row)])
+            examined[names[row]] = match.to_numbers() if match else None
+        return examined, {row: numbers for row in rows if (numbers := examined[names[row]])}
 
     def _features(self, key: Key) -> Features:
         (features,) = self.store.load([key])

@@ -167,7 +167,7 @@ def best_first(pairs: np.ndarray) -> np.ndarray:
 def stored_duplicates(collection: Collection) -> DuplicateResults | None:
     """The pairs that the searches so far examined, if there were any. Nothing is searched."""
     files = _stored(collection).get()
-    return files and DuplicateResults(collection, np.frombuffer(files.read("pairs"), PAIR))
+    return DuplicateResults(collection, np.frombuffer(files.read("pairs"), PAIR)) if files else None
 
 
 def store_pairs(
