@@ -137,7 +137,8 @@ class Log:
     def neighbours(self, step: int, direction: Literal["earlier", "later"]) -> list[Step]:
         """The steps, not undone, that this one replaced on any of its subjects, or that replaced it."""
         compare, order = ("<", "DESC") if direction == "earlier" else (">", "ASC")
-        counts = "other.value NOT IN ('null', own.value)" if direction == "earlier" else "1"
+        lost = "other.value != 'null' AND (other.value != own.value OR its.note != '')"
+        counts = lost if direction == "earlier" else "1"
         return self.steps(
             f"""id IN (SELECT (
                 SELECT iif({counts}, other.step, NULL)

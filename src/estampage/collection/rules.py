@@ -154,9 +154,8 @@ def _contradictions(store: Store, verdicts: Sequence[Verdict]) -> Iterator[Viola
 
 def _misfits(store: Store, verdicts: Sequence[Verdict], shaped: set[str]) -> Iterator[Violation]:
     """The poses of a group agree, lay no piece over another, and show one side."""
-    posed = [
-        one for one in verdicts if (one.kind, one.status) == (kinds.JOIN.name, "accepted") and one.b_to_a
-    ]
+    joins = (one for one in verdicts if one.kind == kinds.JOIN.name and len(one.pair) == 2)
+    posed = [one for one in joins if one.status == "accepted" and one.b_to_a]
     groups = connected((one.a.fragment_key, one.b.fragment_key) for one in posed)
     wanted = {groups[key] for key in shaped if key in groups}
     posed = [one for one in posed if groups[one.a.fragment_key] in wanted]

@@ -18,7 +18,7 @@ from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.names import SIDE_NAMES, identity_key, name_key, parse_name
+from estampage.names import SIDE_NAMES, SIDE_SIGNS, identity_key, name_key, parse_name
 
 DATABASE_NAME = "collection.sqlite"
 _OWN_FOLDERS = ("cache", "models", "signs", "proofs", "originals")
@@ -228,7 +228,10 @@ class Store:
     def _look_up(self, name: str) -> tuple[Fragment, str]:
         """A fragment, and the side or scan key by which the name picks among its scans."""
         named = parse_name(name)
-        for spelling, side in dict.fromkeys([(name, ""), (name.strip(), ""), (named.id, named.side)]):
+        labels = [(name[:-1], side) for side, sign in SIDE_SIGNS.items() if sign and name.endswith(sign)]
+        for spelling, side in dict.fromkeys(
+            [(name, ""), (name.strip(), ""), *labels, (named.id, named.side)]
+        ):
             found = self.fragments(self._keys_named(spelling))
             if len(found) > 1:
                 ids = ", ".join(one.id for one in found)

@@ -61,16 +61,13 @@ def export_decisions(collection: Collection, path: Path | str, *, author: str | 
 
 
 def _fragments(collection: Collection, keys: set[str]) -> dict[str, SharedFragment]:
-    holders = collection.holders(keys)
-    own, held = defaultdict(list), defaultdict(list)
-    for scan in collection.scans_held_by(set(holders.values()), removed=True):
-        own[collection.home(scan.key)].append(scan.key)
-        held[scan.fragment_key].append(scan.key)
+    """Each with the scans that it came with, or was split off with."""
+    scans = defaultdict(list)
+    for one in collection.log.about(keys, [kinds.SCAN, kinds.MOVED]):
+        key = one.value if one.kind == kinds.MOVED.name else one.value["fragment_key"]
+        if was_split_off(key) == (one.kind == kinds.MOVED.name):
+            scans[key].append(one.subject)
     return {
-        one.subject: SharedFragment(
-            id=collection.own_id(one.subject),
-            scans=own[one.subject] or held[holders[one.subject]],
-            split_off=was_split_off(one.subject),
-        )
-        for one in collection.log.about(keys, [kinds.FRAGMENT])
+        key: SharedFragment(id=collection.own_id(key), scans=scans[key], split_off=was_split_off(key))
+        for key in sorted(collection.holders(keys))
     }

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from estampage.collection import Collection, Scan
-from estampage.exchange.decision_files import DecisionFile, SharedFragment, SharedScan
+from estampage.collection import Collection, Scan, kinds
+from estampage.exchange.decision_files import DecisionFile, SharedScan
 
 SAME_BOX_MM = 3.0
 
@@ -16,12 +16,15 @@ def match_keys(collection: Collection, shared: DecisionFile) -> dict[str, str]:
         for key, theirs in shared.scans.items()
         if (scan := here.get(key) or _cut_otherwise(collection, theirs))
     }
-    for key, fragment in shared.fragments.items():
+    for key, fragment in sorted(shared.fragments.items(), key=lambda one: one[1].split_off):
         scans = [keys[one] for one in fragment.scans if one in shared.scans and one in keys]
         if collection.holders([key]):
             keys[key] = key
-        elif scans:
-            keys[key] = _fragment_here(collection, fragment, scans) or key
+        elif fragment.split_off and (scans or not fragment.scans):
+            alike = scans and _split_alike(collection, scans, set(shared.undone))
+            keys[key] = alike if alike and alike not in keys.values() else key
+        elif scans and (added := collection.decision(kinds.SCAN, scans[0])):
+            keys[key] = added.value["fragment_key"]
     return keys
 
 
@@ -35,9 +38,9 @@ def _cut_otherwise(collection: Collection, theirs: SharedScan) -> Scan | None:
     return None
 
 
-def _fragment_here(collection: Collection, theirs: SharedFragment, scans: list[str]) -> str:
-    """The fragment that has these scans. One that was split off is here only if it is apart here too."""
-    if not theirs.split_off:
-        return collection.home(scans[0])
+def _split_alike(collection: Collection, scans: list[str], undone: set[str]) -> str:
+    """The fragment that holds just these scans here too, unless the import is about to take it back."""
     holder = collection.holders(scans[:1])[scans[0]]
-    return holder if {scan.key for scan in collection.scans_held_by([holder])} <= set(scans) else ""
+    made = collection.decision(kinds.FRAGMENT, holder)
+    alone = {scan.key for scan in collection.scans_held_by([holder], removed=True)} <= set(scans)
+    return holder if alone and made and made.step.uid not in undone else ""
