@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 from estampage.collection import kinds
+from estampage.collection.browsing import browsing_row
 from estampage.collection.database import AMONG, Database, listed
 from estampage.collection.log import Log
 from estampage.collection.scans import is_fragment_key
@@ -161,13 +162,14 @@ class Derivation:
         # The kept fragment's word counts before a merged one's, and any scan's before a removed one's.
         weakest_first = sorted(scans, key=lambda one: (not one["removed"], homes[one["key"]] == holder))
         texts = [self._of(member).get(kinds.TRANSCRIPTION) or [] for member in members]
-        described = {
+        described: Fields = {
             "aliases": list(dict.fromkeys(aliases)),
             "metadata": {column: cell for scan in weakest_first for column, cell in scan["metadata"].items()},
             "transcription": texts[0] + [line for text in texts[1:] for line in text if line not in texts[0]],
             "former_ids": [one for one in dict.fromkeys(former) if one != id_ and one not in aliases],
         }
-        self._query(f"DELETE FROM names WHERE fragment {AMONG}", [listed(members)])
+        for table in ("names", "browsing"):
+            self._query(f"DELETE FROM {table} WHERE fragment {AMONG}", [listed(members)])
         for member in members:
             # The row of a fragment that is no more stays, to tell `changed_since`.
             exists = bool(self._of(member).get(kinds.FRAGMENT))
@@ -186,6 +188,9 @@ class Derivation:
                 "INSERT INTO names VALUES (?, ?, ?, ?, ?)",
                 [holder, name, identity_key(name), name_key(name), rank],
             )
+        if scans:
+            row = browsing_row(holder, scans, ranks, described["metadata"])
+            self._query("INSERT INTO browsing VALUES (?, ?, ?, ?, ?)", row)
 
     def _former_ids(self, key: str) -> list[str]:
         if not self._of(key).get(kinds.ID):
@@ -200,12 +205,12 @@ def derive_afresh(database: Database) -> int:
 
     def rows() -> set[tuple[Any, ...]]:
         fragments = "key, holder, id, fields FROM fragments WHERE present"
-        tables = ("* FROM standing", "* FROM scans", "* FROM names", fragments)
+        tables = ("* FROM standing", "* FROM scans", "* FROM names", "* FROM browsing", fragments)
         return {row for table in tables for row in database.query(f"SELECT {table}")}
 
     with database.transaction():
         before, log = rows(), Log(database)
-        for table in ("standing", "scans", "fragments", "names"):
+        for table in ("standing", "scans", "fragments", "names", "browsing"):
             database.query(f"DELETE FROM {table}")
         keys: set[str] = set()
         for kind, subject, decision in database.query(

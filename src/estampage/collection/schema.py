@@ -78,6 +78,11 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
             PRIMARY KEY (fragment, name)) WITHOUT ROWID""",
         "CREATE INDEX names_by_identity ON names (identity, rank)",
         "CREATE INDEX names_by_spelling ON names (spelling)",
+        """CREATE TABLE browsing (
+            place TEXT, fragment TEXT, books TEXT NOT NULL, marks TEXT NOT NULL, words TEXT NOT NULL,
+            PRIMARY KEY (place, fragment)) WITHOUT ROWID""",
+        "CREATE INDEX browsing_by_fragment ON browsing (fragment)",
+        "CREATE INDEX browsing_by_books ON browsing (books, marks)",
         "CREATE TABLE state (revision TEXT NOT NULL, clock INTEGER NOT NULL)",
         "INSERT INTO state VALUES (hex(randomblob(8)), 0)",
     ],

@@ -30,8 +30,14 @@ class Corrections:
         """A scan's aliases, with what was asked so far."""
         return tuple(self._wanted.get(scan.key, {}).get("aliases", scan.aliases))
 
-    def transcribe(self, scans: list[Scan], inscription: str) -> None:
-        """Note one more inscription of the fragment that these scans show."""
+    def transcribe(self, scans: list[Scan], inscription: str, row: str) -> None:
+        """Note one more inscription of the fragment that these scans show. `row` says where it stands."""
+        from estampage.texts.transcription import transcription_fault
+
+        if fault := transcription_fault(inscription):
+            self._summary.notes.append(
+                tr("{row}: the transcription is kept as typed. {fault}", row=row, fault=fault)
+            )
         self._inscriptions[tuple(scan.key for scan in scans)].append(inscription)
 
     def take(self, *, with_texts: bool = True) -> None:

@@ -80,7 +80,7 @@ class Filing:
                 self.summary.doubted_tags[draft.doubted_tag] += 1
         self.keys[scan.key] = None
         if inscription:
-            self._corrections.transcribe([scan], inscription)
+            self._corrections.transcribe([scan], inscription, f"{scan.label} ({page})")
         if "fragment" in stated:
             self._named_by_table.add(scan.key)
         return scan

@@ -22,10 +22,11 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
         with summary.noting_failure():
             stated, inscription = without_transcription(stated_in_row(row))
             scans = _scans_meant(collection, row, stated, book)
+            where = tr("line {line} ({id})", line=row.line, id=row["id"] or "?")
             if not scans:
-                summary.unmatched_rows.append(tr("line {line} ({id})", line=row.line, id=row["id"] or "?"))
+                summary.unmatched_rows.append(where)
             elif inscription:
-                corrections.transcribe(scans, inscription)
+                corrections.transcribe(scans, inscription, where)
             for scan in scans:
                 described.add(scan.fragment)
                 corrections.want(scan, _wanted(scan, row, stated, corrections.aliases(scan)))
