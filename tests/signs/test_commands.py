@@ -56,7 +56,8 @@ def test_detect_writes_boxes_in_reading_order_and_goes_on_past_a_bad_file(tmp_pa
 def test_read_correct_and_find(tmp_path, page, query, catalogue_folder):
     bones = tmp_path / "bones"
     run("add", bones, page, "--dpi", 300)
-    run("read", bones, "--catalogue", catalogue_folder, "--csv", tmp_path / "draft.csv")
+    run("read", bones, "--catalogue", catalogue_folder)
+    run("read", bones, "--order", "right-to-left", "--csv", tmp_path / "draft.csv")
     first = read_table(tmp_path / "draft.csv").rows[0]
     assert (first["label"], first["read_by"]) == ("田", "machine")
     run("signs", "confirm", bones, "bone", first["sign"], "周")

@@ -3,13 +3,20 @@ import shutil
 import pytest
 from PIL import Image
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, kinds
 from estampage.errors import EstampageError
-from estampage.signs.catalogue import Catalogue, box_polygon
-from estampage.workflows.signs import edits
-from estampage.workflows.signs.catalogue import choose_catalogue
-from estampage.workflows.signs.reading import read_scan, read_scans, scan_signs, transcription
+from estampage.exchange.sign_files import read_catalogue
+from estampage.messages import Message
+from estampage.signs.catalogue import Catalogue, Sign, box_polygon
+from estampage.workflows.signs import edits, ordering
+from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue, reading_settings
+from estampage.workflows.signs.read import read_signs
+from estampage.workflows.signs.reading import read_scan, read_scans, scan_inscriptions, scan_signs
+from estampage.workflows.signs.reports import write_own_catalogue
+from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import occurrences_of_label, occurrences_of_picture, occurrences_of_sign
+from estampage.workflows.texts.edits import set_transcription
+from estampage.workflows.texts.search import find_phrase, signs_of_hit
 
 
 @pytest.fixture
@@ -21,7 +28,7 @@ def collection(tmp_path, rubbing, catalogue):
         collection.put_scans(
             [whole, Scan("b", "合2", original, "page.png", 300, region_px=(215, 30, 420, 530))]
         )
-        choose_catalogue(collection, catalogue, "six")
+        choose_catalogue(collection, catalogue, "six", order="right-to-left")
         yield collection
 
 
@@ -52,7 +59,7 @@ def test_corrections_outlive_the_cache_the_catalogue_and_a_move(collection, scan
     edits.delete_sign(collection, scan, ids[1])
     edits.move_sign(collection, scan, ids[5], box_polygon(2, 2, 40, 40))
     edits.confirm_sign(collection, scan, ids[5], "x")
-    edits.reorder_signs(collection, scan, [[ids[5], ids[2], ids[0]]])
+    ordering.reorder_signs(collection, scan, [[ids[5], ids[2], ids[0]]])
     choose_catalogue(collection, Catalogue(catalogue.signs[2:]), "four")
     shutil.copytree(collection.folder, tmp_path / "moved", ignore=shutil.ignore_patterns("cache"))
     with Collection(tmp_path / "moved") as moved:
@@ -102,3 +109,115 @@ def test_a_missing_original_stops_no_other_scan(collection):
     results = [signs for _, signs in read_scans(collection, collection.scans())]
     assert isinstance(results[0], EstampageError)
     assert [len(signs) for signs in results[1:]] == [6, 3]
+
+
+def ids(collection, scan):
+    return {sign.label: sign.id for sign in scan_signs(collection, scan)}
+
+
+def plain(collection, scan):
+    return written(collection, scan).replace("? ", "").replace("?", "").replace(" ", "").split("\n")
+
+
+def test_with_no_catalogue_the_shipped_classes_find_the_inscription(collection, scan):
+    collection.undo()
+    assert reading_settings(collection, scan).name == ""
+    signs = scan_signs(collection, scan)
+    assert len({"田", "木", "五", "貞", "大", "人"} & {sign.label for sign in signs}) >= 4
+    assert all(len(sign.candidates) == 10 for sign in signs)
+
+
+def test_a_person_s_inscriptions_outlive_every_later_reading(collection, scan, catalogue):
+    of = ids(collection, scan)
+    ordering.merge_inscriptions(collection, scan, of["木"], of["大"])
+    assert plain(collection, scan) == ["田木五貞大人"]
+    ordering.reverse_inscription(collection, scan, of["田"])
+    assert [one.direction for one in scan_inscriptions(collection, scan)] == ["rightward"]
+    ordering.split_inscription(collection, scan, of["木"])
+    ordering.place_sign(collection, scan, of["五"], of["貞"], before=True)
+    ordering.group_signs(collection, scan, [of["田"], of["人"]])
+    assert plain(collection, scan) == ["木", "田人", "五貞大"]
+    adjust_reading(collection, order="inscriptions")
+    assert sorted(plain(collection, scan)) == sorted(["田人", "五貞大", "木"])
+    ordering.release_inscription(collection, scan, of["貞"])
+    by = {
+        one.ordered_by for one in scan_inscriptions(collection, scan) if of["貞"] in [s.id for s in one.signs]
+    }
+    assert by == {"machine"}
+
+
+def test_a_choice_for_a_scan_or_a_book_rewrites_no_other(collection, scan, catalogue):
+    egyptian = Catalogue(tuple(Sign(sign.image, f"G{n}") for n, sign in enumerate(catalogue.signs)))
+    other = collection.scan("b")
+    choose_catalogue(collection, egyptian, "gardiner", scans=[other])
+    adjust_reading(collection, book="合補", order="left-to-right")
+    assert (written(collection, other), plain(collection, scan)) == ("G0? G1? G2?", ["田木五", "貞大人"])
+    adjust_reading(collection, book="甲骨文合集", order="left-to-right")
+    assert (written(collection, other), plain(collection, scan)) == ("G0? G1? G2?", ["貞大人", "田木五"])
+    assert reading_settings(collection, scan).name == "six"
+
+
+def test_a_new_direction_does_not_turn_a_text_that_a_person_has_read(collection, scan):
+    adjust_reading(collection, order="paired")
+    before = plain(collection, scan)
+    edits.confirm_sign(collection, scan, ids(collection, scan)["田"])
+    adjust_reading(collection, order="right-to-left")
+    assert plain(collection, scan) == before == ["貞田大木人五"]
+
+
+def test_a_choice_stored_by_format_1_keeps_its_columns(collection, scan):
+    first = dict(list(collection.decision(kinds.SIGN_CATALOGUE, "").value.items())[:5])
+    with collection.step(Message("Choose")):
+        collection.decide(kinds.SIGN_CATALOGUE, "", first | {"order": "left-to-right"})
+    assert plain(collection, scan) == ["貞大人", "田木五"]
+
+
+def test_a_box_says_which_found_ones_it_replaces_and_gives_them_back(collection, scan):
+    large = box_polygon(240, 90, 335, 330)
+    assert len(edits.replaced_signs(collection, scan, large)) == 2
+    drawn = edits.add_sign(collection, scan, large)
+    assert "in place of 2" in collection.history(1)[0].summary
+    edits.delete_sign(collection, scan, drawn)
+    assert plain(collection, scan) == ["田木五", "貞大人"]
+
+
+def test_a_transcription_is_aligned_preferred_and_cut_into_a_catalogue(collection, scan, tmp_path):
+    assert set_transcription(collection, "合1", ["贞：夨人，田［于］木五。", "王其往。"]) == []
+    (inscription,) = scan_inscriptions(collection, scan)
+    assert (inscription.text, inscription.ordered_by) == ("贞 夨 人 田 木 五", "transcription")
+    (hit,) = find_phrase(collection, "貞?人")
+    assert [sign.label for sign in signs_of_hit(collection, hit)] == ["贞", "夨", "人"]
+    assert write_own_catalogue(collection, tmp_path / "own") == 6
+    assert read_catalogue(tmp_path / "own" / "catalogue.csv", pytest.fail).labels == tuple("贞夨人田木五")
+    set_transcription(collection, "合1", "王其往。")
+    assert {sign.read_by for sign in scan_signs(collection, scan)} == {"machine"}
+
+
+def test_a_reading_follows_the_outline_and_survives_a_damaged_cache(collection, scan):
+    with collection.step(Message("Outline")):
+        collection.decide(kinds.OUTLINE, scan.key, [list(box_polygon(40, 50, 215, 500))])
+    assert transcription(scan_signs(collection, scan)) == "貞? 大? 人?"
+    for path in collection.folder.glob("cache/scans/sign*/*/*"):
+        path.write_bytes(bytes(path.stat().st_size))
+    assert transcription(scan_signs(collection, scan)) == "貞? 大? 人?"
+
+
+def test_a_published_method_reads_a_collection(collection, scan, catalogue):
+    choose_catalogue(collection, catalogue, "six", method="hoosc", options={"rings": 1})
+    assert len(set("".join(plain(collection, scan))) & set("田木五貞大人")) >= 4
+    with pytest.raises(EstampageError):
+        choose_catalogue(collection, catalogue, "six", method="hoosc", options={"voters": 1})
+    assert reading_settings(collection).options == (("rings", 1),)
+
+
+def test_a_cluster_reads_as_one_machine_does(collection):
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=1, processes=False, dashboard_address=None, protocol="tcp", host="127.0.0.1"
+    ) as cluster:
+        read = list(read_signs(collection, scheduler=cluster.scheduler_address))
+    assert [[one.text for one in texts] for _, texts in read] == [
+        ["田? 木? 五?", "貞? 大? 人?"],
+        ["田? 木? 五?"],
+    ]

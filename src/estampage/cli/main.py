@@ -16,7 +16,7 @@ from estampage.messages import tr
 from estampage.models import library_error
 
 app = typer.Typer(
-    help="Find joins, duplicates, signs and hands in rubbings of ancient inscriptions.",
+    help=tr("Find joins, duplicates, signs and hands in rubbings of ancient inscriptions."),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -37,10 +37,11 @@ def _add(names: str) -> None:
 _add("demo serve add list remove join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
-_add("known groups duplicates duplicate detect identify read signs hands export import check history")
+_add("known groups duplicates duplicate detect identify read order signs texts hands")
+_add("export import check history")
 app.command()(undo.undo)
 app.command()(undo.redo)
-train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
+train = typer.Typer(help=tr("Tune the models on your own material."), no_args_is_help=True)
 train.command("joins")(train_joins.command)
 train.command("signs")(train_signs.command)
 app.add_typer(train, name="train")

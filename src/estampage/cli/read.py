@@ -1,20 +1,11 @@
 """`estampage read`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from estampage.cli.sign_options import (
-    CATALOGUE_HELP,
-    ORDER_HELP,
-    CorpusFile,
-    ModelFile,
-    NoContext,
-    OrderName,
-    corpus_lines,
-    notify,
-)
+from estampage.cli import sign_options as options
 from estampage.cli.terminal import (
     Author,
     CollectionFolder,
@@ -24,69 +15,135 @@ from estampage.cli.terminal import (
     errors,
     progress_bar,
 )
-from estampage.errors import EstampageError
+from estampage.messages import tr, tr_count
+
+if TYPE_CHECKING:
+    from estampage.collection import Collection, Scan
 
 PRINTED = 10
 
 
 def command(
+    context: typer.Context,
     folder: CollectionFolder,
-    catalogue: Annotated[
-        Path | None, typer.Option(help=f"{CATALOGUE_HELP} The collection remembers it.")
+    fragment: Annotated[
+        str | None, typer.Option(help=tr("Read only this fragment. Choices then hold for it alone."))
     ] = None,
-    corpus: CorpusFile = None,
-    no_context: NoContext = False,
-    model: ModelFile = None,
-    order: Annotated[OrderName | None, typer.Option(help=ORDER_HELP)] = None,
-    fragment: Annotated[str | None, typer.Option(help="Read only this fragment.")] = None,
+    book: Annotated[str, typer.Option(help=tr("Read only this book. Choices then hold for it alone."))] = "",
+    catalogue: Annotated[Path | None, typer.Option(help=options.CATALOGUE_HELP)] = None,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help=tr("Go back to the shipped classes of oracle-bone signs."))
+    ] = False,
+    corpus: options.CorpusFile = None,
+    no_context: options.NoContext = False,
+    order: Annotated[
+        Literal["inscriptions", options.OrderName] | None,
+        typer.Option(help=tr("Find the inscriptions of oracle bones, or take columns; paired is for Maya.")),
+    ] = None,
     csv: CsvFile = None,
     report: ReportFile = None,
+    scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help=tr("Read on this Dask cluster."))] = "",
     author: Author = "",
+    method: Annotated[options.MethodName, typer.Option(help=options.METHOD_HELP)] = "encoder",
+    alpha: options.Alpha = None,
+    model: options.ModelFile = None,
+    radius: options.Radius = None,
+    rings: options.Rings = None,
+    position: options.Position = None,
+    words: options.Words = None,
+    dimensions: options.Dimensions = None,
+    neighbours: options.Neighbours = None,
+    epsilon: options.Epsilon = None,
+    voters: options.Voters = None,
+    low_grey: options.LowGrey = None,
+    high_grey: options.HighGrey = None,
+    size_px: options.SizePx = None,
 ) -> None:
-    """Find and identify the signs of a collection, as a draft. What people corrected is kept."""
+    """Find, name and order the signs of a collection, as a draft. Choices and corrections are kept."""
     from estampage.collection import Collection
-    from estampage.exchange.sign_files import read_catalogue
-    from estampage.workflows.signs.catalogue import choose_catalogue, collection_identifier, reading_settings
-    from estampage.workflows.signs.identify import coverage
-    from estampage.workflows.signs.reading import read_scans, scan_signs, transcription
-    from estampage.workflows.signs.reports import write_signs_report, write_signs_table
+    from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue
+    from estampage.workflows.signs.read import read_signs, scans_to_read
 
-    if not catalogue and (corpus or no_context or model or order):
-        raise typer.BadParameter(
-            "--corpus, --no-context, --model and --order are chosen together with --catalogue."
-        )
+    given = options.method_options(method, context.params)
+    if (catalogue and shipped) or (fragment and book):
+        both = ("--catalogue", "--shipped") if catalogue and shipped else ("--fragment", "--book")
+        raise typer.BadParameter(tr("Give {one} or {other}, not both.", one=both[0], other=both[1]))
+    if not catalogue and (given or alpha is not None or method != "encoder"):
+        raise typer.BadParameter(tr("--model, --method and --alpha are chosen together with --catalogue."))
+    lines, corpus_name = options.corpus_lines(corpus, no_context), corpus.name if corpus else ""
     with Collection(folder) as collection:
-        scans = collection.fragment(fragment).scans if fragment else collection.scans()
-        if catalogue:
-            lines, known = corpus_lines(corpus, no_context), read_catalogue(catalogue, notify)
+        scans = scans_to_read(collection, fragment or "", book)
+        own = scans if fragment else ()
+        if catalogue or shipped:
+            from estampage.exchange.sign_files import read_catalogue
+
             choose_catalogue(
                 collection,
-                known,
-                catalogue.name,
+                read_catalogue(catalogue, options.notify) if catalogue else None,
+                catalogue.name if catalogue else "",
+                scans=own,
+                book=book,
                 corpus=lines,
+                corpus_name=corpus_name,
                 context=not no_context,
-                order=order or reading_settings(collection).order,
+                order=order,
                 model=model,
+                method=method,
+                options={} if model else given,
+                alpha=alpha,
                 author=author,
             )
-        read, total = [], 0
+        elif lines or no_context or order:
+            adjust_reading(
+                collection,
+                scans=own,
+                book=book,
+                order=order,
+                corpus=lines,
+                corpus_name=corpus_name,
+                context=False if no_context else None,
+                author=author,
+            )
         with progress_bar() as progress:
-            for scan, signs in read_scans(collection, scans, progress):
-                if isinstance(signs, EstampageError):
-                    errors.print(f"Error: {scan.label}: {signs}")
-                    continue
-                read.append(scan)
-                total += len(signs)
-                if signs and len(read) <= PRINTED:
-                    console.print(f"{scan.label}  " + transcription(signs).replace("\n", " / "))
+            read = read_signs(collection, fragment or "", book=book, scheduler=scheduler, progress=progress)
+        total = printed = 0
+        for scan, inscriptions in read:
+            total += sum(len(one.signs) for one in inscriptions)
+            if inscriptions and (printed := printed + 1) <= PRINTED:
+                console.print(f"{scan.label}  " + " / ".join(one.text for one in inscriptions))
+        for scan, error in read.failures:
+            errors.print(tr("Error: {scan}: {reason}", scan=scan.label, reason=error))
         if csv:
-            write_signs_table(csv, ((scan, scan_signs(collection, scan)) for scan in read))
+            read.write_table(csv)
         if report:
-            write_signs_report(report, collection, ((scan, scan_signs(collection, scan)) for scan in read))
-        identifier = collection_identifier(collection)
-    console.print(f"Scans: {len(read):,}. Signs: {total:,}.", end=" ")
-    if identifier:
-        console.print(f"Readings that end in ? are the machine's. {coverage(identifier)}")
-    else:
-        console.print("They can be searched by picture; give --catalogue to have them identified.")
-    raise typer.Exit(len(read) < len(scans))
+            read.write_report(report)
+        console.print(tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(read.scans), signs=total), end=" ")
+        console.print(tr("Readings that end in ? are the machine's."))
+        _say_how(collection, read.scans)
+    raise typer.Exit(bool(read.failures))
+
+
+def _say_how(collection: "Collection", scans: "list[Scan]") -> None:
+    """Which catalogue read how many scans."""
+    from collections import Counter
+
+    from estampage.workflows.signs.identify import coverage
+    from estampage.workflows.signs.naming import load_namer
+    from estampage.workflows.signs.settings import Choices
+
+    for settings, count in Counter(map(Choices(collection).of, scans)).items():
+        namer = load_namer(collection.folder.absolute(), settings)
+        if namer.identifier is None:
+            said = tr_count(
+                "{count:,} scan was read with the shipped classes of oracle-bone signs.",
+                "{count:,} scans were read with the shipped classes of oracle-bone signs.",
+                count,
+            )
+        else:
+            said = tr_count(
+                "{count:,} scan was read with the catalogue {name}.",
+                "{count:,} scans were read with the catalogue {name}.",
+                count,
+                name=settings.name,
+            )
+        console.print(said, coverage(namer.identifier) if namer.identifier and not namer.language else "")

@@ -8,15 +8,16 @@ import typer
 from estampage.cli.sign_options import CATALOGUE_HELP, ModelFile, notify
 from estampage.cli.terminal import Author, CollectionFolder, CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 if TYPE_CHECKING:
     from estampage.collection import Collection, Scan
 
 app = typer.Typer(
-    help="Show, correct and search the signs that were read; map a catalogue.", no_args_is_help=True
+    help=tr("Show, correct and search the signs that were read; map a catalogue."), no_args_is_help=True
 )
-FragmentId = Annotated[str, typer.Argument(metavar="FRAGMENT", help="An id or alias.")]
-SignId = Annotated[str, typer.Argument(metavar="SIGN", help="As `estampage signs show` lists it.")]
+FragmentId = Annotated[str, typer.Argument(metavar="FRAGMENT", help=tr("An id or alias."))]
+SignId = Annotated[str, typer.Argument(metavar="SIGN", help=tr("As `estampage signs show` lists it."))]
 
 
 @app.command()
@@ -26,15 +27,18 @@ def show(folder: CollectionFolder, fragment: FragmentId) -> None:
     from estampage.workflows.signs.reading import scan_signs
 
     with Collection(folder) as collection:
-        for scan in collection.fragment(fragment).scans:
+        for scan in collection.scans_named(fragment):
             signs = scan_signs(collection, scan)
-            console.print(
-                scan.label if signs else f"{scan.label} has no signs. `estampage read` looks for them."
-            )
+            none = tr("{scan} has no signs. `estampage read` looks for them.", scan=scan.label)
+            console.print(scan.label if signs else none)
             for sign in signs:
-                remark = "unlike the catalogue: " if sign.unfamiliar else ""
                 ranked = " ".join(one.label for one in sign.candidates)
-                console.print(f"  line {sign.line + 1}  {sign.id}  {sign.written}  ({remark}{ranked})")
+                if sign.broken:
+                    ranked = tr("broken: {labels}", labels=ranked)
+                elif sign.unfamiliar:
+                    ranked = tr("unlike the catalogue: {labels}", labels=ranked)
+                line = tr("line {number}", number=sign.line + 1)
+                console.print(f"  {line}  {sign.id}  {sign.written}  ({ranked})")
 
 
 @app.command()
@@ -42,7 +46,10 @@ def confirm(
     folder: CollectionFolder,
     fragment: FragmentId,
     sign: SignId,
-    label: Annotated[str, typer.Argument(help="Any text; an empty one returns to the machine's reading.")],
+    label: Annotated[
+        str | None,
+        typer.Argument(help=tr("Any text; by default the reading shown. An empty one withdraws yours.")),
+    ] = None,
     author: Author = "",
 ) -> None:
     """Give a sign its label. Reading again never changes it."""
@@ -51,7 +58,7 @@ def confirm(
 
     with Collection(folder) as collection:
         confirm_sign(collection, _scan_with(collection, fragment, sign), sign, label, author=author)
-        console.print(collection.history(1)[0].summary + ".")
+        console.print(tr("{step}.", step=collection.history(1)[0].summary))
 
 
 @app.command()
@@ -62,36 +69,78 @@ def delete(folder: CollectionFolder, fragment: FragmentId, sign: SignId, author:
 
     with Collection(folder) as collection:
         delete_sign(collection, _scan_with(collection, fragment, sign), sign, author=author)
-    console.print("Deleted. `estampage undo` brings it back.")
+    console.print(tr("Deleted. `estampage undo` brings it back."))
+
+
+@app.command()
+def group(
+    folder: CollectionFolder,
+    fragment: FragmentId,
+    signs: Annotated[list[str], typer.Argument(metavar="SIGN...", help=tr("In reading order."))],
+    author: Author = "",
+) -> None:
+    """Make some signs one inscription, in this order. Reading again never changes it."""
+    from estampage.collection import Collection
+    from estampage.workflows.signs.ordering import group_signs
+
+    with Collection(folder) as collection:
+        group_signs(collection, scan := _scan_with(collection, fragment, signs[0]), signs, author=author)
+        _print_inscription(collection, scan, signs[0])
+
+
+@app.command()
+def reverse(folder: CollectionFolder, fragment: FragmentId, sign: SignId, author: Author = "") -> None:
+    """Read the columns of a sign's inscription the other way. Reading again never changes it."""
+    from estampage.collection import Collection
+    from estampage.workflows.signs.ordering import reverse_inscription
+
+    with Collection(folder) as collection:
+        reverse_inscription(collection, scan := _scan_with(collection, fragment, sign), sign, author=author)
+        _print_inscription(collection, scan, sign)
+
+
+@app.command()
+def collect(
+    folder: CollectionFolder,
+    out: Annotated[Path, typer.Option(help=tr("The folder to write the catalogue to."), file_okay=False)],
+) -> None:
+    """Make a catalogue of the signs that were confirmed or aligned with a transcription."""
+    from estampage.collection import Collection
+    from estampage.workflows.signs.reports import write_own_catalogue
+
+    with Collection(folder) as collection, progress_bar() as progress:
+        count = write_own_catalogue(collection, out, progress)
+    console.print(tr("Signs in the catalogue {folder}: {count:,}.", folder=out, count=count))
 
 
 @app.command()
 def find(
     folder: CollectionFolder,
-    label: Annotated[str | None, typer.Option(help="Find signs with this reading.")] = None,
+    label: Annotated[str | None, typer.Option(help=tr("Find signs with this reading."))] = None,
     image: Annotated[
-        Path | None, typer.Option(help="Find signs like this picture or drawing of one.")
+        Path | None, typer.Option(help=tr("Find signs like this picture or drawing of one."))
     ] = None,
     like: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="FRAGMENT SIGN", help="Find signs like this one.")
+        tuple[str, str] | None, typer.Option(metavar="FRAGMENT SIGN", help=tr("Find signs like this one."))
     ] = None,
     top: Annotated[
-        int | None, typer.Option(min=1, help="How many: by default all of a label, 50 like a picture.")
+        int | None, typer.Option(min=1, help=tr("How many: by default all of a label, 50 like a picture."))
     ] = None,
     csv: CsvFile = None,
     report: ReportFile = None,
 ) -> None:
     """Show where else a sign occurs."""
-    from estampage.collection import Collection
+    from estampage.collection import Collection, kinds
     from estampage.exchange.sign_files import sign_image
     from estampage.workflows.signs import search as sign_search
+    from estampage.workflows.signs.reading import reading_mark
     from estampage.workflows.signs.reports import write_occurrences_report, write_occurrences_table
 
     if sum(given is not None for given in (label, image, like)) != 1:
-        raise typer.BadParameter("Give one of --label, --image and --like.")
+        raise typer.BadParameter(tr("Give one of --label, --image and --like."))
     with Collection(folder) as collection:
-        if next(sign_search.all_signs(collection), None) is None:
-            raise EstampageError(f"{folder} has no signs yet. `estampage read` finds them.")
+        if not (reading_mark(collection) or collection.log.count([kinds.SIGN])):
+            raise EstampageError(tr("{folder} has no signs yet. `estampage read` finds them.", folder=folder))
         if image:
             sought, found = (
                 image.name,
@@ -112,13 +161,13 @@ def find(
             write_occurrences_report(report, collection, sought, found)
     for one in found[: 20 if csv or report else None]:
         console.print(f"{one.score:.2f}  {one.scan.label}  {one.sign.id}  {one.sign.written}")
-    console.print(f"Occurrences of {sought}: {len(found):,}.")
+    console.print(tr("Occurrences of {sign}: {count:,}.", sign=sought, count=len(found)))
 
 
 @app.command("map")
 def map_catalogue(
     catalogue: Annotated[Path, typer.Argument(help=CATALOGUE_HELP)],
-    report: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
+    report: Annotated[Path, typer.Option(help=tr("The HTML file to write."), dir_okay=False)],
     layout: Literal["tsne", "isomap"] = "tsne",
     model: ModelFile = None,
 ) -> None:
@@ -130,13 +179,23 @@ def map_catalogue(
     known, encoder = read_catalogue(catalogue, notify), Encoder(model) if model else None
     with progress_bar() as progress:
         write_catalogue_map(report, known, catalogue.name, layout=layout, encoder=encoder, progress=progress)
-    console.print(f"The map is in {report}.")
+    console.print(tr("The map is in {path}.", path=report))
 
 
 def _scan_with(collection: "Collection", fragment: str, sign_id: str) -> "Scan":
     from estampage.workflows.signs.reading import placed_signs
 
-    for scan in collection.fragment(fragment).scans:
+    for scan in collection.scans_named(fragment):
         if any(sign.id == sign_id for sign in placed_signs(collection, scan)):
             return scan
-    raise EstampageError(f"There is no sign {sign_id} on {fragment}. `estampage signs show` lists them.")
+    raise EstampageError(
+        tr("There is no sign {sign} on {id}. `estampage signs show` lists them.", sign=sign_id, id=fragment)
+    )
+
+
+def _print_inscription(collection: "Collection", scan: "Scan", sign_id: str) -> None:
+    from estampage.workflows.signs.reading import scan_inscriptions
+
+    for one in scan_inscriptions(collection, scan):
+        if any(sign.id == sign_id for sign in one.signs):
+            console.print(f"{scan.label}  {one.text}")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -24,7 +25,11 @@ _shared_page = lru_cache(maxsize=2)(open_picture)
 
 def scan_picture(collection: Store, scan: Scan) -> Picture:
     """The whole page that a scan is on."""
-    path = collection.original_path(scan.original)
+    return open_scan(collection.original_path(scan.original), scan)
+
+
+def open_scan(path: Path, scan: Scan) -> Picture:
+    """Like `scan_picture`, from the path of the original, for workers that do not open the collection."""
     if not path.is_file():
         raise EstampageError(
             tr(

@@ -1,7 +1,7 @@
 """Many texts as flat arrays, which a search can pass over in milliseconds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -80,7 +80,8 @@ class Corpus:
     @classmethod
     def from_buffers(cls, buffers: Iterable[bytes | memoryview]) -> "Corpus":
         """From the bytes of `arrays`, in order."""
-        return cls(*map(np.frombuffer, buffers, ("<i4", LINE, SIGN, np.uint8)))
+        types = np.dtype("<i4"), LINE, SIGN, np.dtype("u1")
+        return cls(*(np.frombuffer(buffer, type_) for buffer, type_ in zip(buffers, types, strict=True)))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -90,6 +91,9 @@ class Corpus:
 
     def __add__(self, other: "Corpus") -> "Corpus":
         return Corpus(*map(np.concatenate, zip(self.arrays().values(), other.arrays().values(), strict=True)))
+
+    def with_empty_piece(self) -> "Corpus":
+        return replace(self, line_counts=np.append(self.line_counts, 0))
 
     def take(self, pieces: np.ndarray) -> "Corpus":
         """A corpus of these pieces, in this order."""

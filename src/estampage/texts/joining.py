@@ -47,7 +47,7 @@ class JoinTexts:
         if mirrored_b is not None:
             poses[np.asarray(mirrored_b, bool), :, 0] *= -1
         odds = np.zeros(len(a), np.float32)
-        for piece, pairs in _grouped(a, np.flatnonzero(self._has_text[a] & self._has_text[b])):
+        for piece, pairs in _grouped(a, np.flatnonzero(self.has_text[a] & self.has_text[b])):
             wording = self.wording(piece, b[pairs])
             links, owners = self.links(piece, b[pairs], poses[pairs])
             pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
@@ -56,15 +56,12 @@ class JoinTexts:
             odds[pairs] = _tempered(_layers(wording, self.weights, "wording")[:, 0] + across)
         return odds
 
-    def partners(self, a: int, top: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pieces that the text alone speaks for, best first, and their log odds. No pose is asked."""
-        others = np.flatnonzero(self._has_text & self._has_text[a] & (np.arange(len(self.corpus)) != a))
-        if not len(others):
-            return others, np.zeros(0, np.float32)
-        odds = _tempered(_layers(self.wording(a, others), self.weights, "wording")[:, 0])
-        best = np.flatnonzero(odds > 0)
-        best = best[np.argsort(-odds[best], kind="stable")[:top]]
-        return others[best], odds[best]
+    def unposed_log_odds(self, a: int, b: np.ndarray) -> np.ndarray:
+        """Like `log_odds` for one piece and many, by the wording and the size of the signs alone."""
+        odds, both = np.zeros(len(b), np.float32), self.has_text[b] & self.has_text[a]
+        if both.any():
+            odds[both] = _tempered(_layers(self.wording(a, b[both]), self.weights, "wording")[:, 0])
+        return odds
 
     @cached_property
     def _first(self) -> np.ndarray:
@@ -72,8 +69,8 @@ class JoinTexts:
         return self.corpus.first_signs[self.corpus.first_lines]
 
     @cached_property
-    def _has_text(self) -> np.ndarray:
-        return self._pieces[:, :2].any(axis=1)
+    def has_text(self) -> np.ndarray:
+        return self._pieces[:, :2].sum(axis=1) > 0
 
     @cached_property
     def _signs(self) -> "_Signs":
@@ -86,8 +83,7 @@ class JoinTexts:
         whole = signs.placed * np.where(signs.ids == LOST, 0.2, 1)
         columns = (signs.beliefs, whole, *(signs.beliefs * signs.open.T), *(whole * signs.oversize.T))
         sums = np.column_stack([np.bincount(owners, column, len(self.corpus)) for column in columns])
-        sums[:, 4:] /= sums[:, 1:2] + 0.3
-        return sums.astype(np.float32)
+        return np.hstack([sums[:, :4], sums[:, 4:] / (sums[:, 1:2] + 0.3)], dtype=np.float32)
 
     def wording(self, a: int, b: np.ndarray) -> np.ndarray:
         """(len(b), measures): how the vocabulary, the broken phrases and the size of the signs agree."""

@@ -41,11 +41,12 @@ def find_inscriptions(
         for part in _parts(boxes, np.lexsort((*ends.T, *boxes.T)))
         for chain in _chains(_link(boxes[part], ends[part], language, network or _shipped_network))
     ]
+    return sorted(found, key=lambda signs: place_on_bone(boxes[signs], [labels[sign] for sign in signs]))
 
-    def place(signs: list[int]) -> tuple[bool, float, float]:
-        return is_crack_note([labels[i] for i in signs]), boxes[signs, 1].min(), -boxes[signs[0], 0]
 
-    return sorted(found, key=place)
+def place_on_bone(boxes: np.ndarray, labels: Sequence[str]) -> tuple[bool, float, float]:
+    """Inscriptions are listed by this key: from the top, then from the right, and crack numbers last."""
+    return is_crack_note(labels), boxes[:, 1].min(), -boxes[0, 0]
 
 
 def direction_of(boxes: np.ndarray) -> Direction:

@@ -88,5 +88,6 @@ def _runs(corpus: Corpus, pieces: Sequence[int]) -> dict[tuple[int, ...], float]
                 if words[end - 1] in (LOST_CODE, GAP_CODE):
                     break
                 weight = beliefs[start:end].min() * max(1 - np.mean(formula[start:end]), FORMULA_WEIGHT)
-                runs[run] = max(runs.get(run := tuple(words[start:end]), 0), float(weight))
+                run = tuple(words[start:end])
+                runs[run] = max(runs.get(run, 0), float(weight))
     return runs

@@ -1,6 +1,6 @@
 """Decisions about the signs on a scan, and the catalogue that they are read with."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -22,13 +22,21 @@ class CatalogueValue(TypedDict):
     model: str
     context: bool
     order: str
+    oracle: NotRequired[bool]
+    corpus: NotRequired[str]
+    corpus_name: NotRequired[str]
+    method: NotRequired[str]
+    options: NotRequired[list[tuple[str, bool | int | float]]]
+    alpha: NotRequired[float | None]
 
 
 SIGN = Kind[SignValue]("sign", tr_later("sign"), SignValue, "scan")
 """The subject's item is the sign's id."""
 SIGN_ORDER = Kind[list[list[str]]]("sign order", tr_later("reading order"), list[list[str]], "scan")
+"""The inscriptions that a person made, each as its signs' ids in reading order."""
 SIGN_CATALOGUE = Kind[CatalogueValue](
     "sign catalogue", tr_later("sign catalogue"), CatalogueValue, "collection", shared=False
 )
+"""The subject is `scan KEY`, `book KEY`, or empty for every other scan."""
 
 KINDS: tuple[Kind[Any], ...] = (SIGN, SIGN_ORDER, SIGN_CATALOGUE)

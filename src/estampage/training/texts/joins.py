@@ -72,7 +72,7 @@ def usual_sizes(bones: Sequence[Bone], language: Language) -> np.ndarray:
     return usual.astype(np.float32)
 
 
-def cut_bone(bone: Bone, common: Sequence[str], rng: np.random.Generator) -> list[Half]:
+def cut_bone(bone: Bone, common: np.ndarray, rng: np.random.Generator) -> list[Half]:
     """Two halves, each typed or as a machine would read it; none if either is left blank."""
     boxes = bone.boxes_px * MM_PER_PX
     middles, sizes = (boxes[:, :2] + boxes[:, 2:]) @ [0.5, 0.5j], boxes[:, 2:] - boxes[:, :2]
@@ -105,7 +105,7 @@ def _typed(bone: Bone, boxes: np.ndarray, share: np.ndarray, rng: np.random.Gene
     marks_gaps, placed = rng.random() < 0.7, rng.random(len(share)) < rng.choice([0, 0.6, 0.85, 0.85, 0.95])
     legible = (share > rng.uniform(0.35, 0.75, len(share))) & (bone.labels != "?")
     for number in np.unique(bone.inscriptions[legible]):
-        words, own = [], {}
+        words, own = list[str](), {}
         for is_legible, run in groupby(np.flatnonzero(bone.inscriptions == number), legible.__getitem__):
             for sign in run if is_legible else ():
                 if placed[sign]:
@@ -116,7 +116,7 @@ def _typed(bone: Bone, boxes: np.ndarray, share: np.ndarray, rng: np.random.Gene
 
 
 def _drafted(
-    bone: Bone, boxes: np.ndarray, share: np.ndarray, common: Sequence[str], rng: np.random.Generator
+    bone: Bone, boxes: np.ndarray, share: np.ndarray, common: np.ndarray, rng: np.random.Generator
 ) -> Iterator[Line]:
     """A reader that misses and misreads signs, and is right as often as it believes."""
     skill, whole = rng.beta(2.5, 1.3), (share > 0.7) & (bone.labels != "?")
@@ -170,7 +170,7 @@ def judge(network: JoinNetwork, examples: Examples, queries: np.ndarray) -> Tens
     pairs = (queries[:, None] * (RIVALS + 1) + range(RIVALS + 1)).ravel()
     owners = np.repeat(range(len(pairs)), np.diff(examples.first_links)[pairs])
     inputs = examples.wording[pairs], examples.links[spans(examples.first_links, pairs)].astype("f4"), owners
-    device = network.links[0].weight.device
+    device = next(network.parameters()).device
     return network(*(torch.as_tensor(one, device=device) for one in inputs)).view(2, len(queries), -1)
 
 

@@ -23,6 +23,7 @@ from estampage.workflows.signs import edits as sign_edits
 from estampage.workflows.signs import reading as signs
 from estampage.workflows.signs import search as sign_search
 from estampage.workflows.signs.identify import coverage
+from estampage.workflows.signs.ordering import reorder_signs
 
 OCCURRENCES = 12
 
@@ -121,9 +122,7 @@ class Ordering(BaseModel):
 def reorder(bench: Bench, key: str, asked: Ordering) -> Json:
     with bench.step() as answer:
         bench.collection.require_version(kinds.SIGN_ORDER, key, asked.version)
-        sign_edits.reorder_signs(
-            bench.collection, bench.collection.scan(key), asked.lines, author=bench.author
-        )
+        reorder_signs(bench.collection, bench.collection.scan(key), asked.lines, author=bench.author)
     return answer
 
 

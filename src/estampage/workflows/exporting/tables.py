@@ -1,15 +1,19 @@
 """What people decided about joins and duplicates, and the transcriptions, as xlsx or CSV."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 from estampage.collection import Collection, kinds
+from estampage.collection.verdicts import JoinRecord, Verdict, read_verdicts
 from estampage.exchange.tables import write_table
-from estampage.workflows.joins.verdicts import JoinRecord, Verdict, read_verdicts
-from estampage.workflows.signs.reading import transcription
+from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import all_signs
+from estampage.workflows.texts.corpus import obverses
+from estampage.workflows.texts.groups import seam_texts
 
 _PAIR = ("a", "b", "verdict", "a_side", "b_side", "author", "date", "note", "b_to_a", "a_file", "b_file")
+_TEXT = ("id", "side", "transcription", "signs", "confirmed", "file", "source", "draft", "across_seams")
 
 
 def export_joins(collection: Collection, path: Path) -> int:
@@ -39,20 +43,23 @@ def export_duplicates(collection: Collection, path: Path) -> int:
     return len(rows)
 
 
-def export_transcriptions(collection: Collection, path: Path) -> int:
-    """One row for each scan that has signs. Returns the count of rows."""
-    rows = [
-        (
-            scan.fragment,
-            scan.side,
-            transcription(signs),
-            len(signs),
-            sum(bool(one.confirmed) for one in signs),
-            scan.file_name,
-        )
-        for scan, signs in all_signs(collection)
-    ]
-    write_table(path, ("id", "side", "transcription", "signs", "confirmed", "file"), sorted(rows))
+def export_transcriptions(collection: Collection, path: str | Path) -> int:
+    """One row for each scan that has signs or a typed transcription. Returns the count of rows."""
+    read = {scan.key: signs for scan, signs in all_signs(collection)}
+    seams, across = seam_texts(collection), defaultdict(list)
+    for line, ids in enumerate(seams.ids):
+        for id_ in ids:
+            across[id_].append(seams.corpus.text(line))
+    rows = []
+    for fragment in collection.fragments():
+        for scan in fragment.scans:
+            signs, is_first = read.get(scan.key, []), scan == obverses(fragment)[0]
+            typed, draft = "\n".join(fragment.transcription) * is_first, transcription(signs)
+            if typed or signs:
+                counts = len(signs), sum(bool(one.confirmed) for one in signs)
+                more = "transcription" if typed else "draft", draft, "\n".join(across[fragment.id]) * is_first
+                rows.append((scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more))
+    write_table(path, _TEXT, sorted(rows))
     return len(rows)
 
 

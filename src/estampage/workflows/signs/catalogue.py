@@ -1,100 +1,173 @@
-"""The sign catalogue that a collection is read with. The collection keeps its own copy."""
+"""Choose the catalogue, corpus and direction for some scans, a book or the rest. Copies are kept."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.cache import pack_json, short_hash
 from estampage.collection.kinds.signs import CatalogueValue
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
-from estampage.exchange.sign_archive import read_archive, write_archive
-from estampage.messages import Message
+from estampage.exchange.sign_archive import write_archive
+from estampage.messages import Message, tr, tr_later
 from estampage.models import fingerprint
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.encoder import Encoder
 from estampage.signs.identification import Identifier
-from estampage.signs.order import Order
-from estampage.workflows.signs.identify import prepare_identifier
+from estampage.texts.language import EDGE, shipped_language
+from estampage.workflows.signs.naming import load_namer
+from estampage.workflows.signs.ordering import fix_inscriptions
+from estampage.workflows.signs.reading import Readings
+from estampage.workflows.signs.results import inscriptions_of
+from estampage.workflows.signs.settings import (
+    FOLDER,
+    Choices,
+    ReadingOrder,
+    ReadingSettings,
+    book_subject,
+    load_identifier,
+    scan_subject,
+)
+
+ORACLE_SHARE = 0.4
+"""A catalogue is of oracle-bone script if the language model knows this share of its signs' labels."""
 
 
-@dataclass(frozen=True)
-class ReadingSettings:
-    """`archive` and `model` are files in the collection's `signs` folder; no model means the shipped one."""
-
-    name: str = ""
-    archive: str = ""
-    model: str = ""
-    context: bool = True
-    order: Order = "right-to-left"
-
-
-def reading_settings(collection: Collection) -> ReadingSettings:
-    chosen = collection.decision(kinds.SIGN_CATALOGUE, "")
-    return ReadingSettings(**cast(Any, chosen.value)) if chosen else ReadingSettings()
+def reading_settings(collection: Collection, scan: Scan | None = None) -> ReadingSettings:
+    """What a scan is read with; or else what those are that have no choice of their own or of their book."""
+    return Choices(collection).of(scan) if scan else Choices(collection).under("")
 
 
 def choose_catalogue(
     collection: Collection,
-    catalogue: Catalogue,
-    name: str,
+    catalogue: Catalogue | None,
+    name: str = "",
     *,
+    scans: Sequence[Scan] = (),
+    book: str = "",
     corpus: Sequence[str] = (),
+    corpus_name: str = "",
     context: bool = True,
-    order: Order = "right-to-left",
-    model: Path | None = None,
+    order: ReadingOrder | None = None,
+    model: str | Path | None = None,
+    method: str = "encoder",
+    options: Mapping[str, Any] | None = None,
+    alpha: float | None = None,
     author: str = "",
 ) -> None:
-    """Read the collection with this catalogue from now on. What people corrected stays."""
-    folder = collection.folder / "signs"
-    digest = hashlib.sha256(repr((catalogue.digest, catalogue.texts, list(corpus))).encode()).hexdigest()
-    kept_model = f"{fingerprint(Encoder(model).model)}.onnx" if model else ""
-    settings = ReadingSettings(name, f"{digest[:16]}.npz", kept_model, context, order)
-    write_archive(folder / settings.archive, catalogue, corpus)
+    """Read `scans`, or a `book`, or else all the rest, with this catalogue. None is the shipped classes.
+
+    Without `order`, the direction stays as it is unless the script changes. What people corrected stays.
+    """
+    if catalogue is None and (model or method != "encoder" or alpha is not None):
+        raise EstampageError(tr("Another model, method or alpha needs a catalogue."))
+    folder, oracle = collection.folder / FOLDER, catalogue is None or _is_oracle(catalogue)
+    archive = kept_model = ""
+    if catalogue:
+        archive = f"{short_hash(catalogue.digest, catalogue.texts)}.npz"
+        write_archive(folder / archive, catalogue, ())
     if model:
+        kept_model = f"{fingerprint(Encoder(Path(model)).model)}.onnx"
         with replacing(folder / kept_model) as draft:
-            draft.write_bytes(model.read_bytes())
-    if settings != reading_settings(collection):
-        with collection.step(Message("Read signs with the catalogue {name}", {"name": name}), author=author):
-            collection.decide(kinds.SIGN_CATALOGUE, "", cast(CatalogueValue, asdict(settings)))
+            draft.write_bytes(Path(model).read_bytes())
+    given = tuple(sorted((key, value) for key, value in (options or {}).items() if value is not None))
+    chosen = ReadingSettings(name, archive, kept_model, context, oracle=oracle, method=method, options=given)
+    chosen = replace(chosen, corpus=_keep_corpus(collection, corpus), corpus_name=corpus_name, alpha=alpha)
+    usual: ReadingOrder = "inscriptions" if oracle else "right-to-left"
+    changed = {
+        subject: replace(chosen, order=order or (old.order if old.oracle == oracle else usual))
+        for subject, old in _standing(collection, scans, book).items()
+    }
+    shipped = tr_later("Read signs with the shipped classes")
+    template = tr_later("Read signs with the catalogue {name}") if catalogue else shipped
+    _decide(collection, changed, Message(template, {"name": name}), author)
 
 
-def collection_encoder(collection: Collection) -> Encoder:
-    return _encoder(collection.folder, reading_settings(collection))
+def adjust_reading(
+    collection: Collection,
+    *,
+    scans: Sequence[Scan] = (),
+    book: str = "",
+    order: ReadingOrder | None = None,
+    corpus: Sequence[str] = (),
+    corpus_name: str = "",
+    context: bool | None = None,
+    author: str = "",
+) -> None:
+    """Like `choose_catalogue`, but keep the catalogue and all else that is not given."""
+    given: dict[str, Any] = {"order": order} if order else {}
+    if corpus:
+        given |= {"corpus": _keep_corpus(collection, corpus), "corpus_name": corpus_name, "context": True}
+    if context is not None:
+        given["context"] = context
+    changed = {subject: replace(old, **given) for subject, old in _standing(collection, scans, book).items()}
+    _decide(collection, changed, Message(tr_later("Change how signs are read")), author)
 
 
-def collection_identifier(collection: Collection) -> Identifier | None:
-    """None until a catalogue is chosen."""
-    settings = reading_settings(collection)
-    return _identifier(collection.folder, collection.cache.folder, settings) if settings.archive else None
+def collection_identifier(collection: Collection, scan: Scan | None = None) -> Identifier | None:
+    """The catalogue of `reading_settings`, ready for queries. None where the shipped classes are used."""
+    settings = reading_settings(collection, scan)
+    return load_identifier(collection.folder.absolute(), settings) if settings.archive else None
 
 
-def example_picture(collection: Collection, example: int) -> np.ndarray:
-    """The grey picture of a candidate's `example`."""
-    identifier = collection_identifier(collection)
+def example_picture(collection: Collection, example: int, scan: Scan | None = None) -> np.ndarray:
+    """The grey picture of the `example` of a candidate on `scan`."""
+    identifier = collection_identifier(collection, scan)
     if identifier is None or not 0 <= example < len(identifier.catalogue.signs):
-        raise EstampageError(f"The collection's catalogue has no sign number {example}.")
+        raise EstampageError(tr("The catalogue has no sign number {number}.", number=example))
     return identifier.catalogue.signs[example].image
 
 
-def _encoder(folder: Path, settings: ReadingSettings) -> Encoder:
-    return Encoder(folder / "signs" / settings.model) if settings.model else Encoder()
+def _is_oracle(catalogue: Catalogue) -> bool:
+    known = shipped_language().ends(catalogue.labels)[:, 0] > EDGE
+    # A catalogue of thousands has many signs that no corpus has twice.
+    return bool(known[catalogue.classes].mean() >= ORACLE_SHARE or known.sum() >= 100)
 
 
-@lru_cache(maxsize=2)
-def _identifier(folder: Path, cache_folder: Path, settings: ReadingSettings) -> Identifier:
-    if not (path := folder / "signs" / settings.archive).is_file():
-        raise EstampageError(f"{path} is missing. Give `estampage read` the catalogue {settings.name} again.")
-    catalogue, corpus = read_archive(path)
-    return prepare_identifier(
-        catalogue,
-        _encoder(folder, settings),
-        corpus=corpus,
-        context=settings.context,
-        cache_folder=cache_folder,
-    )
+def _keep_corpus(collection: Collection, corpus: Sequence[str]) -> str:
+    if not corpus:
+        return ""
+    name = f"{short_hash(list(corpus))}.json"
+    with replacing(collection.folder / FOLDER / name) as draft:
+        draft.write_bytes(pack_json(list(corpus)))
+    return name
+
+
+def _standing(collection: Collection, scans: Sequence[Scan], book: str) -> dict[str, ReadingSettings]:
+    """The subjects of a choice, with the settings that now hold for each."""
+    choices = Choices(collection)
+    if scans:
+        return {scan_subject(scan): choices.of(scan) for scan in scans}
+    subject = book_subject(book) if book else ""
+    return {subject: choices.under(subject)}
+
+
+def _decide(collection: Collection, changed: dict[str, ReadingSettings], what: Message, author: str) -> None:
+    for settings in set(changed.values()):
+        load_namer(collection.folder.absolute(), settings)  # Settings that cannot work are never stored.
+    with collection.step(what, author=author):
+        before = Choices(collection)
+        after = Choices(collection)
+        after.by_subject |= changed
+        _fix_confirmed(collection, before, after)
+        for subject, settings in changed.items():
+            if settings != (before.by_subject.get(subject) if subject else before.under("")):
+                collection.decide(kinds.SIGN_CATALOGUE, subject, cast(CatalogueValue, asdict(settings)))
+
+
+def _fix_confirmed(collection: Collection, before: Choices, after: Choices) -> None:
+    """A direction that is not chosen for the very scan must not turn a text that a person has read."""
+    labelled = {one.key for one in collection.decisions(kinds.SIGN) if one.value["label"]}
+    turned = [
+        scan
+        for scan in collection.scans_by_key(labelled).values()
+        if before.of(scan).order != after.of(scan).order and after.scope(scan) != "scan"
+    ]
+    for scan, signs in list(Readings(collection, turned).signs()):
+        if not isinstance(signs, EstampageError):
+            lines = [one.signs for one in inscriptions_of(signs) if one.ordered_by != "person"]
+            fix_inscriptions(collection, scan, [line for line in lines if any(s.confirmed for s in line)], ())

@@ -6,24 +6,46 @@ from dataclasses import replace
 
 from estampage.collection import Collection, Scan, item_subject, kinds
 from estampage.collection.kinds.signs import SignValue
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
-from estampage.messages import Message
+from estampage.messages import Message, tr, tr_later
 from estampage.signs.catalogue import Polygon, cut_out
-from estampage.workflows.scans.outlines import scan_picture
-from estampage.workflows.signs.reading import ScanSign, placed_signs
+from estampage.workflows.signs.drafting import is_replaced
+from estampage.workflows.signs.reading import pick_signs, placed_signs, scan_sign
+from estampage.workflows.signs.results import ScanSign
 
 Points = Sequence[Sequence[float]]
 LONGEST_LABEL = 200
 MOST_POINTS = 2000
 
 
+def replaced_signs(
+    collection: Collection, scan: Scan, polygon_px: Points, *, moving: str = ""
+) -> list[ScanSign]:
+    """The machine's boxes that would give way to a sign drawn here, or to the sign `moving` if it came here.
+
+    They return when it is deleted or moved away. A sign that a person has touched never gives way.
+    """
+    box_px = ScanSign("", _polygon(polygon_px)).box_px
+    found = (sign for sign in placed_signs(collection, scan) if not sign.corrected and sign.id != moving)
+    return [sign for sign in found if is_replaced(sign.box_px, [box_px])]
+
+
 def add_sign(
     collection: Collection, scan: Scan, polygon_px: Points, *, label: str = "", author: str = ""
 ) -> str:
-    """Draw a sign, as a polygon of (x, y) in the original's pixels. Gives its id."""
+    """Draw a sign, as a polygon of (x, y) in the original's pixels, and return its id.
+
+    The step says how many of the machine's boxes it replaces.
+    """
     sign = ScanSign(secrets.token_hex(4), _checked(collection, scan, polygon_px), confirmed=_label(label))
-    with collection.step(Message("Add a sign to {scan}", {"scan": scan.label}), author=author):
-        _keep(collection, scan, sign, found=None)
+    count = len(replaced_signs(collection, scan, polygon_px))
+    plain = tr_later("Add a sign to {scan}")
+    replacing = tr_later("Add a sign to {scan}, in place of {count} of the machine's boxes")
+    with collection.step(
+        Message(replacing if count else plain, {"scan": scan.label, "count": count}), author=author
+    ):
+        keep_sign(collection, scan, sign, found=None)
     return sign.id
 
 
@@ -32,8 +54,10 @@ def add_block(
 ) -> list[str]:
     """Cut a glyph block into its signs, given in reading order. They become a text of their own."""
     if not polygons_px:
-        raise EstampageError("A block needs at least one sign.")
-    with collection.step(Message("Cut a block on {scan} into signs", {"scan": scan.label}), author=author):
+        raise EstampageError(tr("A block needs at least one sign."))
+    with collection.step(
+        Message(tr_later("Cut a block on {scan} into signs"), {"scan": scan.label}), author=author
+    ):
         ids = [add_sign(collection, scan, polygon) for polygon in polygons_px]
         ordered = collection.decision(kinds.SIGN_ORDER, scan.key)
         collection.decide(kinds.SIGN_ORDER, scan.key, [*(ordered.value if ordered else []), ids])
@@ -43,73 +67,71 @@ def add_block(
 def move_sign(
     collection: Collection, scan: Scan, sign_id: str, polygon_px: Points, *, author: str = ""
 ) -> None:
+    """Give a sign another polygon. The step says how many of the machine's boxes it replaces there."""
     polygon = _checked(collection, scan, polygon_px)
-    with collection.step(Message("Move a sign on {scan}", {"scan": scan.label}), author=author):
-        sign = _signs(collection, scan, [sign_id])[0]
-        _keep(collection, scan, replace(sign, polygon_px=polygon), found=sign)
+    count = len(replaced_signs(collection, scan, polygon, moving=sign_id))
+    plain = tr_later("Move a sign on {scan}")
+    replacing = tr_later("Move a sign on {scan}, in place of {count} of the machine's boxes")
+    with collection.step(
+        Message(replacing if count else plain, {"scan": scan.label, "count": count}), author=author
+    ):
+        sign = _sign(collection, scan, sign_id)
+        keep_sign(collection, scan, replace(sign, polygon_px=polygon), found=sign)
 
 
 def delete_sign(collection: Collection, scan: Scan, sign_id: str, *, author: str = "") -> None:
     """The detector will not propose this sign again."""
-    with collection.step(Message("Delete a sign on {scan}", {"scan": scan.label}), author=author):
-        sign = _signs(collection, scan, [sign_id])[0]
-        _keep(collection, scan, sign, found=sign, deleted=True)
+    with collection.step(Message(tr_later("Delete a sign on {scan}"), {"scan": scan.label}), author=author):
+        sign = _sign(collection, scan, sign_id)
+        keep_sign(collection, scan, sign, found=sign, deleted=True)
 
 
-def confirm_sign(collection: Collection, scan: Scan, sign_id: str, label: str, *, author: str = "") -> None:
-    """Give a sign any label, in the catalogue or not. An empty one returns it to the machine's reading."""
-    label = _label(label)
-    summary = (
-        Message("Read a sign on {scan} as {label}", {"scan": scan.label, "label": label})
-        if label
-        else Message("Clear a reading on {scan}", {"scan": scan.label})
-    )
-    with collection.step(summary, author=author):
-        sign = _signs(collection, scan, [sign_id])[0]
-        _keep(collection, scan, replace(sign, confirmed=label), found=sign)
-
-
-def reorder_signs(
-    collection: Collection, scan: Scan, lines: Sequence[Sequence[str]], *, author: str = ""
+def confirm_sign(
+    collection: Collection, scan: Scan, sign_id: str, label: str | None = None, *, author: str = ""
 ) -> None:
-    """Set the reading order, as the ids of each line. Signs left out follow, in columns."""
-    ids = [id_ for line in lines for id_ in line]
-    if len(set(ids)) < len(ids):
-        raise EstampageError("A sign can stand only once in the reading order.")
-    with collection.step(Message("Order the signs of {scan}", {"scan": scan.label}), author=author):
-        for sign in _signs(collection, scan, ids):
-            if not sign.corrected:
-                _keep(collection, scan, sign, found=sign)
-        collection.decide(kinds.SIGN_ORDER, scan.key, [list(line) for line in lines] or None)
+    """Give a sign any label, by default the one that it shows. An empty one returns it to the machine."""
+    if label is None and not (label := scan_sign(collection, scan, sign_id).label):
+        raise EstampageError(tr("This sign has no reading to confirm. Type one."))
+    label = _label(label)
+    template = (
+        tr_later("Read a sign on {scan} as {label}") if label else tr_later("Clear a reading on {scan}")
+    )
+    with collection.step(Message(template, {"scan": scan.label, "label": label}), author=author):
+        sign = _sign(collection, scan, sign_id)
+        keep_sign(collection, scan, replace(sign, confirmed=label), found=sign)
 
 
-def _signs(collection: Collection, scan: Scan, ids: Sequence[str]) -> list[ScanSign]:
-    placed = {sign.id: sign for sign in placed_signs(collection, scan)}
-    if missing := [id_ for id_ in ids if id_ not in placed]:
-        raise EstampageError(f"There is no sign {missing[0]} on {scan.label}.")
-    return [placed[id_] for id_ in ids]
-
-
-def _keep(
+def keep_sign(
     collection: Collection, scan: Scan, sign: ScanSign, *, found: ScanSign | None, deleted: bool = False
 ) -> None:
-    earlier = collection.decision(kinds.SIGN, item_subject(scan.key, sign.id))
+    """Within a step: make a sign a decision. `found` is the sign as it stood, if it was not just drawn."""
+    subject = item_subject(scan.key, sign.id)
+    earlier = collection.decision(kinds.SIGN, subject)
     found_px = earlier.value["found_px"] if earlier else found.box_px if found else None
     value = SignValue(
         polygon_px=list(sign.polygon_px), label=sign.confirmed, deleted=deleted, found_px=found_px
     )
-    collection.decide(kinds.SIGN, item_subject(scan.key, sign.id), value)
+    collection.decide(kinds.SIGN, subject, value)
+
+
+def _sign(collection: Collection, scan: Scan, sign_id: str) -> ScanSign:
+    return pick_signs(placed_signs(collection, scan), [sign_id], scan)[0]
+
+
+def _polygon(points: Points) -> Polygon:
+    if not 3 <= len(points) <= MOST_POINTS or any(len(point) != 2 for point in points):
+        raise EstampageError(
+            tr("A sign's polygon needs from 3 to {most:,} points, each an x and a y.", most=MOST_POINTS)
+        )
+    return tuple((float(x), float(y)) for x, y in points)
 
 
 def _checked(collection: Collection, scan: Scan, points: Points) -> Polygon:
-    if not 3 <= len(points) <= MOST_POINTS or any(len(point) != 2 for point in points):
-        raise EstampageError(f"A sign's polygon needs from 3 to {MOST_POINTS:,} points, each an x and a y.")
-    polygon = tuple((float(x), float(y)) for x, y in points)
-    cut_out(scan_picture(collection, scan).grey, polygon)
+    cut_out(scan_picture(collection, scan).grey, polygon := _polygon(points))
     return polygon
 
 
 def _label(label: str) -> str:
     if len(label) > LONGEST_LABEL:
-        raise EstampageError(f"A label may have {LONGEST_LABEL} characters at most.")
+        raise EstampageError(tr("A label may have {most} characters at most.", most=LONGEST_LABEL))
     return " ".join(label.split())

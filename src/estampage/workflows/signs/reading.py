@@ -1,189 +1,311 @@
-"""The signs on a collection's scans: the machine's draft, with what people corrected laid over it.
+"""The signs on a collection's scans: the machine's draft, with what people typed and corrected laid over it.
 
 Boxes that the detector found are cache. Each sign that a person touched is a decision, and hides any found
 box in its place, so that reading again, with any model or catalogue, changes nothing that a person did.
+A scan that was read once stays read: if anything that its reading depends on changes, it is read again.
 """
 
-import hashlib
 import json
+import secrets
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
-from functools import cache
+from dataclasses import astuple
+from functools import cache, cached_property
 from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from estampage.collection import Collection, Scan, kinds
+from estampage.collection.cache import Key, Shelf, pack_json, short_hash
+from estampage.collection.kinds.signs import SignValue
+from estampage.collection.outlines import outline_stamps, scan_outlines
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.models import fingerprint
-from estampage.parallel import map_blocks
+from estampage.parallel import in_blocks, map_blocks, map_on_workers
 from estampage.progress import Progress, silent
-from estampage.signs import detection
-from estampage.signs.catalogue import Polygon, Sign, box_polygon, cut_out
-from estampage.signs.identification import Candidate, Reading
+from estampage.signs.finding import FoundSigns, models_key
+from estampage.signs.identification import Candidate
 from estampage.signs.order import reading_order
-from estampage.workflows.scans.outlines import scan_picture
-from estampage.workflows.signs.catalogue import collection_encoder, collection_identifier, reading_settings
+from estampage.texts.language import LANGUAGE_MODEL
+from estampage.texts.order import ORDER_MODEL
+from estampage.texts.transcription import split_inscriptions
+from estampage.workflows.signs.drafting import Draft, Inputs, Job, draft, draft_all, place_signs
+from estampage.workflows.signs.naming import load_namer
+from estampage.workflows.signs.results import Inscription, ScanSign, boxes_of, inscriptions_of
+from estampage.workflows.signs.results import transcription as transcription
+from estampage.workflows.signs.settings import Choices
 
-FOUND, READ, VECTORS, STATES = "signs found", "signs read", "sign vectors", "sign states"
-ALTERNATIVES = 10
-SAME_PLACE = 0.6  # of the smaller box
+SCANS_PER_JOB = 8
+WORTH_PROCESSES = 300
+"""Fewer scans than this are read in threads, sooner than processes would start."""
 
 
-@dataclass(frozen=True)
-class ScanSign:
-    """One sign on a scan, in the original's pixels."""
+def _pack_found(found: FoundSigns) -> bytes:
+    scores = np.column_stack([found.confidences, found.broken, found.vectors]).astype("<f2")
+    return pack_json(found.boxes_px.astype(int).tolist()) + b"\n" + scores.tobytes()
 
-    id: str
-    polygon_px: Polygon
-    corrected: bool = False
-    """A person drew, moved, ordered or labelled it."""
-    confirmed: str = ""
-    """The label that a person gave, which need not be in the catalogue."""
-    line: int = 0
-    """Its column or block, from 0."""
-    candidates: tuple[Candidate, ...] = ()
-    unfamiliar: bool = False
 
-    @property
-    def box_px(self) -> tuple[float, float, float, float]:
-        xs, ys = zip(*self.polygon_px, strict=True)
-        return min(xs), min(ys), max(xs), max(ys)
+def _unpack_found(packed: bytes) -> FoundSigns:
+    boxes, _, rest = packed.partition(b"\n")
+    boxes_px = np.reshape(json.loads(boxes), (-1, 4))
+    scores = np.frombuffer(rest, "<f2").reshape(len(boxes_px), -1) if rest else np.empty((0, 2))
+    return FoundSigns(boxes_px, scores[:, 0], scores[:, 1], scores[:, 2:])
 
-    @property
-    def label(self) -> str:
-        """The person's label, else the machine's; empty if the sign is unlike anything in the catalogue."""
-        return self.confirmed or ("" if self.unfamiliar or not self.candidates else self.candidates[0].label)
 
-    @property
-    def written(self) -> str:
-        """In a transcription the machine's reading ends in `?`, and `□` is a sign that it cannot place."""
-        return self.confirmed or (f"{self.label}?" if self.label else "□")
+def _pack_signs(signs: list[ScanSign]) -> bytes:
+    ranked = ([list(vars(one).values()) for one in sign.candidates] for sign in signs)
+    return pack_json([{**vars(sign), "candidates": own} for sign, own in zip(signs, ranked, strict=True)])
+
+
+def _unpack_signs(packed: bytes) -> list[ScanSign]:
+    def unpack(polygon_px: Any, candidates: Any, typed_at: Any, **others: Any) -> ScanSign:
+        return ScanSign(
+            polygon_px=tuple(map(tuple, polygon_px)),
+            candidates=tuple(starmap(Candidate, candidates)),
+            typed_at=tuple(typed_at),
+            **others,
+        )
+
+    return [unpack(**fields) for fields in json.loads(packed)]
+
+
+ASKED = Shelf[int]("scans-read", 1, pack_json, json.loads, per_scan=True, flushed=False)
+PROGRESS = Shelf("reading-progress", 1, str.encode, bytes.decode, flushed=False)
+FOUND = Shelf("signs-found", 1, _pack_found, _unpack_found, per_scan=True, flushed=False)
+READ = Shelf("signs-read", 1, _pack_signs, _unpack_signs, per_scan=True, flushed=False)
+VECTORS = Shelf[np.ndarray](
+    "sign-vectors",
+    1,
+    np.ndarray.tobytes,
+    lambda packed: np.frombuffer(packed, "<f2"),
+    per_scan=True,
+    flushed=False,
+)
+
+
+@cache
+def readers_key() -> str:
+    """Changes with any shipped model that a reading depends on."""
+    return short_hash(READ.version, models_key(), fingerprint(ORDER_MODEL), fingerprint(LANGUAGE_MODEL))
+
+
+def reading_mark(collection: Collection) -> str:
+    """Changes whenever a scan is read for the first time. It is empty if none has been."""
+    if mark := collection.cache.open(PROGRESS, models_key()).get(Key.of("mark")):
+        return mark
+    return _renew_mark(collection) if collection.cache.open(ASKED, models_key()).subjects() else ""
+
+
+def _renew_mark(collection: Collection) -> str:
+    collection.cache.open(PROGRESS, models_key()).put({Key.of("mark"): (mark := secrets.token_hex(8))})
+    return mark
+
+
+class Readings:
+    """The readings of some scans, taken from the cache where they are current.
+
+    With `detect`, scans that were never read are read too. Else those have only what people drew.
+    """
+
+    def __init__(self, collection: Collection, scans: Sequence[Scan], *, detect: bool = False) -> None:
+        self._collection, self._choices = collection, Choices(collection)
+        self._asked = collection.cache.open(ASKED, models_key())
+        self._found = collection.cache.open(FOUND, models_key())
+        self._read = collection.cache.open(READ, readers_key())
+        self._vectors = collection.cache.open(VECTORS, readers_key())
+        self._were_read = set(self._asked.get_many(Key.of(scan.key) for scan in scans))
+        self._detected = {scan.key for scan in scans} if detect else self._were_read
+        self._decided: dict[str, dict[str, SignValue]] = defaultdict(dict)
+        self._orders: dict[str, list[list[str]]] = {}
+        for one in collection.log.about((scan.key for scan in scans), [kinds.SIGN, kinds.SIGN_ORDER]):
+            if one.kind == kinds.SIGN.name:
+                self._decided[one.key][one.item] = one.value
+            else:
+                self._orders[one.key] = one.value
+        self.scans = [scan for scan in scans if scan.key in self._detected or scan.key in self._decided]
+        """Those that may have signs."""
+
+    @cached_property
+    def keys(self) -> dict[str, Key]:
+        """For each of `scans`, a key that names all that its reading depends on."""
+        found, settings = self._found_keys, cache(astuple)
+        return {
+            scan.key: Key.of(
+                scan.key, found.get(scan.key), settings(own.settings), own.decided, own.order, own.typed
+            )
+            for scan in self.scans
+            for own in [self._inputs(scan)]
+        }
+
+    def signs(
+        self, scans: Sequence[Scan] | None = None, progress: Progress = silent, scheduler: str = ""
+    ) -> Iterator[tuple[Scan, list[ScanSign] | EstampageError]]:
+        """Each of `scans`, or of some of them, in order. One that cannot be read comes with its error."""
+        scans = self.scans if scans is None else scans
+        failures = self.bring_up_to_date(scans, progress, scheduler)
+        for block in in_blocks(scans, 2000):
+            stored = self._read.get_many(self.keys[scan.key] for scan in block)
+            for scan in block:
+                if scan.key not in stored and scan.key not in failures:  # damaged meanwhile
+                    failures |= self._draft([scan], silent, "")
+                    stored |= self._read.get_many([self.keys[scan.key]])
+                yield scan, failures.get(scan.key) or stored.get(scan.key, [])
+
+    def of(self, scan: Scan) -> list[ScanSign]:
+        """Raises `EstampageError` if the scan cannot be read."""
+        if scan.key not in self.keys:
+            return []
+        stored = self._read.get(self.keys[scan.key]) if self._is_marked(scan) else None
+        return self._draft_one(scan).signs if stored is None else stored
+
+    def vectors(self) -> Iterator[tuple[Scan, np.ndarray]]:
+        """For each scan that can be read, the vectors of its signs in reading order, end to end."""
+        failures = self.bring_up_to_date(self.scans, silent, "")
+        for block in in_blocks([scan for scan in self.scans if scan.key not in failures], 2000):
+            stored = self._vectors.get_many(self.keys[scan.key] for scan in block)
+            for scan in block:
+                yield scan, stored[scan.key] if scan.key in stored else self._draft_one(scan).vectors.ravel()
+
+    def placed(self, scan: Scan) -> list[ScanSign]:
+        """Where a scan's signs are, with no readings but people's: in their order, then in columns."""
+        found = self._found.get(self._found_keys[scan.key]) if scan.key in self._detected else None
+        if found is None and scan.key in self._detected:
+            found = self._draft_one(scan).detected
+        signs = {sign.id: sign for sign, _ in place_signs(scan, found, self._decided.get(scan.key, {}))}
+        first = [signs.pop(id_) for line in self._orders.get(scan.key, ()) for id_ in line if id_ in signs]
+        rest = list(signs.values())
+        return first + [rest[place] for column in reading_order(boxes_of(rest)) for place in column]
+
+    @cached_property
+    def _found_keys(self) -> dict[str, Key]:
+        scans = [scan for scan in self.scans if scan.key in self._detected]
+        outlines = outline_stamps(self._collection, scans)
+        return {
+            scan.key: Key.of(scan.key, self._choices.of(scan).oracle and [outlines[scan.key], scan.unscaled])
+            for scan in scans
+        }
+
+    @cached_property
+    def _typed(self) -> dict[str, list[str]]:
+        fragments = self._collection.fragments({scan.fragment_key for scan in self.scans})
+        return {one.key: split_inscriptions(one.transcription) for one in fragments if one.transcription}
+
+    def _inputs(self, scan: Scan) -> Inputs:
+        decided, order = self._decided.get(scan.key, {}), self._orders.get(scan.key, [])
+        return Inputs(self._choices.of(scan), decided, order, self._typed.get(scan.fragment_key, []))
+
+    def _is_marked(self, scan: Scan) -> bool:
+        return scan.key in self._were_read or scan.key not in self._detected
+
+    def bring_up_to_date(
+        self, scans: Sequence[Scan], progress: Progress, scheduler: str
+    ) -> dict[str, EstampageError]:
+        """Read those of `scans` whose readings are not current. Returns the errors, by scan key."""
+        stale = {key.subject for key in self._read.missing(self.keys[scan.key] for scan in scans)}
+        wanted = [scan for scan in scans if scan.key in stale or not self._is_marked(scan)]
+        return self._draft(wanted, progress, scheduler) if wanted else {}
+
+    def _draft(self, scans: Sequence[Scan], progress: Progress, scheduler: str) -> dict[str, EstampageError]:
+        """Read and store these scans, and return the errors of those that cannot be read."""
+        failures: dict[str, EstampageError] = {}
+        for settings in {self._choices.of(scan) for scan in scans}:
+            load_namer(self._collection.folder.absolute(), settings)  # once, before every worker wants it
+        blocks = in_blocks(scans, SCANS_PER_JOB if len(scans) > 8 * SCANS_PER_JOB else 1)
+        jobs = (self._jobs(block) for block in blocks)
+        if scheduler or len(scans) >= WORTH_PROCESSES:
+            results = map_on_workers(draft_all, jobs, scheduler=scheduler)
+        else:
+            results = map_blocks(draft_all, jobs)
+        done = 0
+        for block, drafts in zip(blocks, results, strict=True):
+            outcomes = list(zip(block, drafts, strict=True))
+            failures |= {scan.key: one for scan, one in outcomes if isinstance(one, EstampageError)}
+            self._store([(scan, one) for scan, one in outcomes if isinstance(one, Draft)])
+            progress(tr("Reading"), done := done + len(block), len(scans))
+        return failures
+
+    def _draft_one(self, scan: Scan) -> Draft:
+        (job,) = self._jobs([scan])
+        if isinstance(job, EstampageError):
+            raise job
+        self._store([(scan, drafted := draft(job))])
+        return drafted
+
+    def _jobs(self, scans: Sequence[Scan]) -> list[Job | EstampageError]:
+        keys, folder = self._found_keys, self._collection.folder.absolute()
+        found = self._found.get_many(keys[scan.key] for scan in scans if scan.key in keys)
+        jobs: list[Job | EstampageError] = []
+        for scan in scans:
+            inputs, outlines_px = self._inputs(scan), None
+            try:
+                if scan.key in keys and scan.key not in found:
+                    outlines = (
+                        scan_outlines(self._collection, scan).outlines if inputs.settings.oracle else ()
+                    )
+                    outlines_px = [outline.points_mm / scan.mm_per_px for outline in outlines]
+            except EstampageError as error:
+                jobs.append(error)
+                continue
+            original = self._collection.original_path(scan.original).absolute()
+            jobs.append(Job(scan, folder, original, inputs, found.get(scan.key), outlines_px))
+        return jobs
+
+    def _store(self, drafts: Sequence[tuple[Scan, Draft]]) -> None:
+        self._found.put({self._found_keys[scan.key]: one.detected for scan, one in drafts if one.detected})
+        self._vectors.put({self.keys[scan.key]: one.vectors.astype("<f2") for scan, one in drafts})
+        self._read.put({self.keys[scan.key]: one.signs for scan, one in drafts})
+        if new := [scan.key for scan, _ in drafts if not self._is_marked(scan)]:
+            _renew_mark(self._collection)  # Before as well as after, in case this stops in between.
+            self._asked.put({Key.of(key): 1 for key in new})
+            _renew_mark(self._collection)
+            self._were_read.update(new)
 
 
 def scan_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
     """A scan's signs in reading order. Until it is read, only those that a person drew."""
-    signs = placed_signs(collection, scan)
-    state = _state(collection, signs, corrected=bool(collection.decisions(kinds.SIGN, about=scan.key)))
-    if collection.cache.get(STATES, scan.key) == state and (stored := collection.cache.get(READ, scan.key)):
-        return unpack_signs(stored)
-    vectors = b""
-    if signs:
-        page = scan_picture(collection, scan).grey
-        crops = [Sign(cut_out(page, s.polygon_px), s.confirmed, text=f"line {s.line}") for s in signs]
-        identifier = collection_identifier(collection)
-        readings = identifier.identify(crops, top=ALTERNATIVES) if identifier else [Reading()] * len(signs)
-        signs = [
-            replace(s, candidates=r.candidates, unfamiliar=r.unfamiliar)
-            for s, r in zip(signs, readings, strict=True)
-        ]
-        vectors = collection_encoder(collection).embed([crop.image for crop in crops]).astype("<f2").tobytes()
-    with collection.cache.database.transaction():
-        packed = json.dumps(list(map(astuple, signs))).encode()
-        for shelf, value in ((STATES, state), (READ, packed), (VECTORS, vectors)):
-            collection.cache.put(shelf, {scan.key: value})
-    return signs
+    scan = collection.scan(scan.key)
+    return Readings(collection, [scan]).of(scan)
+
+
+def scan_inscriptions(collection: Collection, scan: Scan) -> list[Inscription]:
+    return inscriptions_of(scan_signs(collection, scan))
 
 
 def scan_sign(collection: Collection, scan: Scan, sign_id: str) -> ScanSign:
-    for sign in scan_signs(collection, scan):
-        if sign.id == sign_id:
-            return sign
-    raise EstampageError(f"There is no sign {sign_id} on {scan.label}.")
-
-
-def read_scan(collection: Collection, scan: Scan) -> list[ScanSign]:
-    """Detect a scan's signs, unless that is done, and identify them if the collection has a catalogue."""
-    stored = collection.cache.get(FOUND, scan.key)
-    if stored is None or json.loads(stored)[0] != _fingerprint(detection.MODEL):
-        page = scan_picture(collection, scan).grey
-        x1, y1, x2, y2 = scan.region_px or (0, 0, *page.shape[::-1])
-        boxes = detection.detect_signs(page[y1:y2, x1:x2]).boxes_px.round() + np.array([x1, y1, x1, y1])
-        found = [_fingerprint(detection.MODEL), boxes.astype(int).tolist()]
-        collection.cache.put(FOUND, {scan.key: json.dumps(found).encode()})
-    return scan_signs(collection, scan)
-
-
-def read_scans(
-    collection: Collection, scans: Sequence[Scan], progress: Progress = silent
-) -> Iterator[tuple[Scan, list[ScanSign] | EstampageError]]:
-    """Read many scans on all cores. One that cannot be opened comes with its error, and stops no other."""
-
-    def attempt(scan: Scan) -> list[ScanSign] | EstampageError:
-        try:
-            return read_scan(collection, scan)
-        except EstampageError as error:
-            return error
-
-    collection_identifier(collection)  # once, before the threads each want it
-    for done, result in enumerate(zip(scans, map_blocks(attempt, scans), strict=True), 1):
-        progress("Reading", done, len(scans))
-        yield result
-
-
-def transcription(signs: Sequence[ScanSign]) -> str:
-    """A line for each column or block."""
-    lines: dict[int, list[str]] = {}
-    for sign in signs:
-        lines.setdefault(sign.line, []).append(sign.written)
-    return "\n".join(" ".join(line) for line in lines.values())
+    return pick_signs(scan_signs(collection, scan), [sign_id], scan)[0]
 
 
 def placed_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
-    """Where a scan's signs are and in what order, with no readings but people's."""
-    decided = {one.item: one.value for one in collection.decisions(kinds.SIGN, about=scan.key)}
-    signs = {
-        id_: ScanSign(id_, _polygon(value["polygon_px"]), True, value["label"])
-        for id_, value in decided.items()
-        if not value["deleted"]
-    }
-    # A deleted or moved sign still claims the place where the detector found it.
-    claimed = [sign.box_px for sign in signs.values()] + [
-        v["found_px"] for v in decided.values() if v["found_px"]
-    ]
-    stored = collection.cache.get(FOUND, scan.key)
-    for box in json.loads(stored)[1] if stored else []:
-        id_ = _digest([scan.key, box])[:8]
-        hidden = detection.overlaps(np.array(box), np.reshape(claimed, (-1, 4)))[1] > SAME_PLACE
-        if id_ not in decided and not hidden.any():
-            signs[id_] = ScanSign(id_, box_polygon(*box))
-    ordered = collection.decision(kinds.SIGN_ORDER, scan.key)
-    lines = [[signs.pop(id_) for id_ in line if id_ in signs] for line in (ordered.value if ordered else [])]
-    rest = sorted(signs.values(), key=lambda sign: sign.id)
-    columns = reading_order(np.array([sign.box_px for sign in rest]), reading_settings(collection).order)
-    lines += [[rest[index] for index in column] for column in columns]
-    return [replace(sign, line=number) for number, line in enumerate(filter(None, lines)) for sign in line]
+    """Where a scan's signs are, with no readings but people's. It is quicker than `scan_signs`."""
+    scan = collection.scan(scan.key)
+    return Readings(collection, [scan]).placed(scan)
 
 
-def stale_scans(collection: Collection) -> list[Scan]:
-    """Scans whose cached signs may be out of date: corrected, now or once, or read with other settings."""
-    current = _state(collection, [])
-    states = collection.cache.get_many(STATES, collection.cache.keys(STATES))
-    keys = {key for key, state in states.items() if state.split()[:2] != current.split()[:2]}
+def read_scan(collection: Collection, scan: Scan) -> list[ScanSign]:
+    """Detect, name and order a scan's signs, unless that is done."""
+    scan = collection.scan(scan.key)
+    return Readings(collection, [scan], detect=True).of(scan)
+
+
+def read_scans(
+    collection: Collection, scans: Sequence[Scan], progress: Progress = silent, *, scheduler: str = ""
+) -> Iterator[tuple[Scan, list[ScanSign] | EstampageError]]:
+    """Read many scans, on all cores or on a Dask cluster. One that cannot be opened comes with its error."""
+    return Readings(collection, scans, detect=True).signs(None, progress, scheduler)
+
+
+def all_readings(collection: Collection) -> Readings:
+    """Of every scan that was read or drawn on, in order of id."""
+    keys = collection.cache.open(ASKED, models_key()).subjects()
     keys |= {one.key for one in collection.decisions(kinds.SIGN)}
-    return list(collection.scans_by_key(keys).values())
+    return Readings(collection, list(collection.scans_by_key(keys).values()))
 
 
-def unpack_signs(stored: bytes) -> list[ScanSign]:
-    return [
-        ScanSign(id_, _polygon(points), corrected, label, line, tuple(starmap(Candidate, ranked)), unfamiliar)
-        for id_, points, corrected, label, line, ranked, unfamiliar in json.loads(stored)
-    ]
-
-
-def _state(collection: Collection, signs: list[ScanSign], *, corrected: bool = False) -> bytes:
-    """Names all that a scan's readings depend on."""
-    reader = _digest([reading_settings(collection), _fingerprint(collection_encoder(collection).model)])
-    return f"{reader} {corrected} {_digest(signs)}".encode()
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
-
-
-def _polygon(points: Any) -> Polygon:
-    return tuple((x, y) for x, y in points)
-
-
-_fingerprint = cache(fingerprint)
+def pick_signs(signs: Sequence[ScanSign], ids: Sequence[str], scan: Scan) -> list[ScanSign]:
+    """Those of a scan's signs that have these ids. Raises `EstampageError` if one is not there."""
+    by_id = {sign.id: sign for sign in signs}
+    if missing := [id_ for id_ in ids if id_ not in by_id]:
+        raise EstampageError(tr("There is no sign {sign} on {scan}.", sign=missing[0], scan=scan.label))
+    return [by_id[id_] for id_ in ids]

@@ -1,80 +1,90 @@
-"""Write out a collection's signs, the occurrences of one, and a catalogue's map."""
+"""Write out a collection's signs, the occurrences of one, a catalogue of its own, and a catalogue's map."""
 
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from estampage.collection import Collection, Scan
+from estampage.collection.cache import short_hash
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
+from estampage.exchange.outputs import OutputFolder
 from estampage.exchange.sign_reports import MOST_SHOWN, polygon_text, write_gallery, write_map
 from estampage.exchange.tables import write_table
+from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, cut_out
 from estampage.signs.encoder import Encoder
 from estampage.signs.maps import Layout, map_cells
-from estampage.workflows.scans.outlines import scan_picture
+from estampage.spelling import is_lost
 from estampage.workflows.signs.identify import prepare_identifier
-from estampage.workflows.signs.reading import ScanSign
-from estampage.workflows.signs.search import Occurrence, sign_picture
+from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
+from estampage.workflows.signs.search import Occurrence, all_signs, sign_picture
 
 MOST_MAPPED = 2500
 _COLUMNS = ("id", "side", "file", "sign", "line", "label", "read_by", "alternatives", "polygon")
-
-
-def read_by(sign: ScanSign) -> str:
-    if sign.confirmed:
-        return "person"
-    return "machine: unlike the catalogue" if sign.unfamiliar else "machine"
+_ORDER_COLUMNS = ("inscription", "position", "direction", "crack", "belief")
 
 
 def _row(scan: Scan, sign: ScanSign) -> list[object]:
-    alternatives = " | ".join(one.label for one in sign.candidates if one.label != sign.label)
     place = [scan.fragment, scan.side, scan.file, sign.id, sign.line + 1]
-    return [*place, sign.label, read_by(sign), alternatives, polygon_text(sign.polygon_px)]
+    return [*place, sign.label, sign.read_by, " | ".join(_alternatives(sign)), polygon_text(sign.polygon_px)]
 
 
-def write_signs_table(path: Path, read: Iterable[tuple[Scan, Sequence[ScanSign]]]) -> None:
-    write_table(path, _COLUMNS, (_row(scan, sign) for scan, signs in read for sign in signs))
+def _alternatives(sign: ScanSign) -> list[str]:
+    return [one.label for one in sign.candidates if one.label != sign.label]
+
+
+def write_signs_table(path: str | Path, read: Iterable[tuple[Scan, Sequence[ScanSign]]]) -> None:
+    """A row for each sign, in reading order."""
+
+    def rows(scan: Scan, inscription: Inscription) -> Iterator[list[object]]:
+        runs = inscription.direction, "yes" * inscription.is_crack_note
+        for position, sign in enumerate(inscription.signs, 1):
+            yield [*_row(scan, sign), inscription.number, position, *runs, round(sign.belief, 3)]
+
+    every = (row for scan, signs in read for one in inscriptions_of(signs) for row in rows(scan, one))
+    write_table(path, (*_COLUMNS, *_ORDER_COLUMNS), every)
 
 
 def write_signs_report(
-    path: Path, collection: Collection, read: Iterable[tuple[Scan, Sequence[ScanSign]]]
+    path: str | Path, collection: Collection, read: Iterable[tuple[Scan, Sequence[ScanSign]]]
 ) -> None:
-    """Each line of each scan, sign by sign."""
+    """Each inscription of each scan, sign by sign."""
     groups, shown = [], 0
-    summary = "Readings with ? are the machine's, above its next choices. □ is a sign that it cannot place."
+    summary = [
+        tr("Readings with ? are the machine's, above its next choices. □ is a sign that it cannot read.")
+    ]
     for scan, signs in read:
         if shown >= MOST_SHOWN:
-            summary += f" Only the first {shown:,} signs are shown."
+            summary.append(tr("The first {count:,} are shown.", count=shown))
             break
-        page, shown = scan_picture(collection, scan).grey, shown + len(signs)
-        lines = [
-            [(cut_out(page, sign.polygon_px), sign.written, _remark(sign)) for sign in line]
-            for _, line in groupby(signs, key=lambda sign: sign.line)
-        ]
-        if lines:
+        if signs:
+            page, shown = scan_picture(collection, scan).grey, shown + len(signs)
+            lines = [
+                [(cut_out(page, sign.polygon_px), sign.written, _remark(sign)) for sign in one.signs]
+                for one in inscriptions_of(signs)
+            ]
             groups.append((scan.label, lines))
-    write_gallery(path, "Draft transcription", summary, groups)
+    write_gallery(Path(path), tr("Draft transcription"), " ".join(summary), groups)
 
 
 def _remark(sign: ScanSign) -> str:
-    return (
-        "confirmed"
-        if sign.confirmed
-        else " ".join([c.label for c in sign.candidates if c.label != sign.label][:4])
-    )
+    if sign.confirmed or sign.typed:
+        return tr("confirmed") if sign.confirmed else tr("typed")
+    return tr("broken") if sign.broken else " ".join(_alternatives(sign)[:4])
 
 
-def write_occurrences_table(path: Path, found: Sequence[Occurrence]) -> None:
+def write_occurrences_table(path: str | Path, found: Sequence[Occurrence]) -> None:
     write_table(
         path, (*_COLUMNS, "score"), ([*_row(one.scan, one.sign), round(one.score, 3)] for one in found)
     )
 
 
 def write_occurrences_report(
-    path: Path, collection: Collection, sought: str, found: Sequence[Occurrence]
+    path: str | Path, collection: Collection, sought: str, found: Sequence[Occurrence]
 ) -> None:
     cards = [
         (
@@ -84,8 +94,45 @@ def write_occurrences_report(
         )
         for one in found[:MOST_SHOWN]
     ]
-    summary = f"{len(cards):,} of {len(found):,} occurrences. Readings that end in ? are the machine's."
-    write_gallery(path, f"Occurrences of {sought}", summary, [("Best first", [cards])])
+    summary = tr(
+        "{shown:,} of {total:,} occurrences. Readings that end in ? are the machine's.",
+        shown=len(cards),
+        total=len(found),
+    )
+    write_gallery(
+        Path(path), tr("Occurrences of {sign}", sign=sought), summary, [(tr("Best first"), [cards])]
+    )
+
+
+def write_own_catalogue(collection: Collection, folder: str | Path, progress: Progress = silent) -> int:
+    """Cut out every sign that a person confirmed or a transcription names, and return their number.
+
+    The folder gets their pictures and `catalogue.csv`, and serves as a catalogue. No file of the user's is
+    replaced.
+    """
+    out, rows = OutputFolder(folder), []
+    out.check_free(["catalogue.csv"])
+    read = [(scan, signs) for scan, signs in all_signs(collection) if any(map(_is_known, signs))]
+    if not read:
+        raise EstampageError(tr("No sign has been confirmed or aligned with a transcription yet."))
+    for done, (scan, signs) in enumerate(read, 1):
+        page = scan_picture(collection, scan).grey
+        for one in inscriptions_of(signs):
+            for position, sign in enumerate(one.signs, 1):
+                if _is_known(sign):
+                    with out.writing(name := f"pictures/{scan.key}-{short_hash(sign.id)[:8]}.png") as path:
+                        Image.fromarray(cut_out(page, sign.polygon_px)).save(path)
+                    rows.append(
+                        (name, sign.label, scan.fragment, scan.side, one.number, position, sign.read_by)
+                    )
+        progress(tr("Cutting out signs"), done, len(read))
+    with out.writing("catalogue.csv") as path:
+        write_table(path, ("file", "label", "id", "side", "inscription", "place", "read_by"), rows)
+    return len(rows)
+
+
+def _is_known(sign: ScanSign) -> bool:
+    return not is_lost(sign.confirmed or ("" if sign.broken else sign.typed))
 
 
 def write_catalogue_map(
@@ -100,18 +147,27 @@ def write_catalogue_map(
     """A large catalogue is mapped by the first few signs of each label."""
     if len(catalogue.labels) > MOST_MAPPED:
         raise EstampageError(
-            f"A map holds {MOST_MAPPED:,} labels at most, and {name} has {len(catalogue.labels):,}."
+            tr(
+                "A map holds {most:,} labels at most, and {name} has {count:,}.",
+                most=MOST_MAPPED,
+                name=name,
+                count=len(catalogue.labels),
+            )
         )
     order = np.argsort(catalogue.classes, kind="stable")
     turn = np.arange(len(order)) - np.searchsorted(catalogue.classes[order], catalogue.classes[order])
     chosen = order[np.argsort(turn, kind="stable")[:MOST_MAPPED]]
     vectors = prepare_identifier(catalogue, encoder, context=False, progress=progress).index["vectors"]
-    summary = (
-        f"{len(chosen):,} of {len(order):,} signs, placed by {'t-SNE' if layout == 'tsne' else 'ISOMAP'}."
+    method = "t-SNE" if layout == "tsne" else "ISOMAP"
+    summary = tr(
+        "{shown:,} of {total:,} signs, placed by {method}.",
+        shown=len(chosen),
+        total=len(order),
+        method=method,
     )
     write_map(
         path,
-        f"Map of {name}",
+        tr("Map of {name}", name=name),
         summary,
         [catalogue.signs[i] for i in chosen],
         map_cells(vectors[chosen], layout),

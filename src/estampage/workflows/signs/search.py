@@ -7,22 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
-from estampage.parallel import in_blocks
+from estampage.messages import tr
 from estampage.signs.catalogue import cut_out
+from estampage.signs.encoder import Encoder
 from estampage.signs.framing import is_blank
 from estampage.signs.labels import Lexicon
-from estampage.workflows.scans.outlines import scan_picture
-from estampage.workflows.signs.catalogue import collection_encoder
-from estampage.workflows.signs.reading import (
-    READ,
-    VECTORS,
-    ScanSign,
-    scan_sign,
-    scan_signs,
-    stale_scans,
-    unpack_signs,
-)
+from estampage.workflows.signs.reading import all_readings, scan_sign
+from estampage.workflows.signs.results import ScanSign
 
 
 @dataclass(frozen=True)
@@ -39,38 +32,38 @@ def sign_picture(collection: Collection, scan: Scan, sign: ScanSign) -> np.ndarr
 
 
 def all_signs(collection: Collection) -> Iterator[tuple[Scan, list[ScanSign]]]:
-    """Each scan that has signs, found or drawn, with them."""
-    for scan, stored in _shelf(collection, READ):
-        if signs := unpack_signs(stored):
+    """Each scan that has signs, found or drawn, with them. Raises `EstampageError` if one cannot be read."""
+    for scan, signs in all_readings(collection).signs():
+        if isinstance(signs, EstampageError):
+            raise signs
+        if signs:
             yield scan, signs
 
 
 def occurrences_of_label(collection: Collection, label: str, *, top: int | None = None) -> list[Occurrence]:
-    """Signs with this label in any spelling: those that people confirmed first, then the surest drafts."""
+    """Every sign with this label in any spelling: people's first, then the typed, then the surest drafts."""
     wanted = Lexicon([label.strip()])
     found = [
-        Occurrence(scan, sign, 1.0 if sign.confirmed else float(np.exp(sign.candidates[0].score)))
+        Occurrence(scan, sign, sign.belief)
         for scan, signs in all_signs(collection)
         for sign in signs
         if sign.label and wanted.find(sign.label)
     ]
-    return sorted(found, key=lambda one: (not one.sign.confirmed, -one.score))[:top]
+    return sorted(found, key=lambda one: (not one.sign.confirmed, not one.sign.typed, -one.score))[:top]
 
 
 def occurrences_of_picture(collection: Collection, grey: np.ndarray, *, top: int = 50) -> list[Occurrence]:
-    """The signs most like a picture of one, whatever they are labelled."""
+    """The signs most like a picture of one, whatever they are labelled. The shipped encoder compares them."""
     if is_blank(grey):
-        raise EstampageError("The picture is blank: it shows no sign to look for.")
-    query = collection_encoder(collection).embed([grey])[0]
+        raise EstampageError(tr("The picture is blank: it shows no sign to look for."))
+    query, readings = Encoder().embed([grey])[0], all_readings(collection)
     likenesses = (
         (likeness, scan, place)
-        for scan, stored in _shelf(collection, VECTORS)
-        for place, likeness in enumerate(np.frombuffer(stored, "<f2").reshape(-1, len(query)) @ query)
+        for scan, vectors in readings.vectors()
+        for place, likeness in enumerate((vectors.reshape(-1, len(query)) @ query).tolist())
     )
     best = heapq.nlargest(top, likenesses, key=lambda one: one[0])
-    return [
-        Occurrence(scan, scan_signs(collection, scan)[place], float(score)) for score, scan, place in best
-    ]
+    return [Occurrence(scan, readings.of(scan)[place], score) for score, scan, place in best]
 
 
 def occurrences_of_sign(
@@ -80,12 +73,3 @@ def occurrences_of_sign(
     picture = sign_picture(collection, scan, scan_sign(collection, scan, sign_id))
     found = occurrences_of_picture(collection, picture, top=top + 1)
     return [one for one in found if (one.scan.key, one.sign.id) != (scan.key, sign_id)][:top]
-
-
-def _shelf(collection: Collection, shelf: str) -> Iterator[tuple[Scan, bytes]]:
-    """Every scan's entry, once the stale ones are brought up to date."""
-    for scan in stale_scans(collection):
-        scan_signs(collection, scan)
-    for scans in in_blocks(collection.scans(), 2000):
-        stored = collection.cache.get_many(shelf, (scan.key for scan in scans))
-        yield from ((scan, stored[scan.key]) for scan in scans if scan.key in stored)

@@ -1,0 +1,189 @@
+"""The text of every scan of a collection, as one corpus: typed where it was typed, and otherwise drafted."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from estampage.collection import Collection, Fragment, Scan, kinds
+from estampage.collection.cache import FileShelf, pack_json, short_hash
+from estampage.collection.cache_files import Files
+from estampage.errors import EstampageError
+from estampage.progress import Progress, silent
+from estampage.texts.corpus import Box, Corpus, Line
+from estampage.texts.transcription import parse_inscription, split_inscriptions
+from estampage.workflows.signs.reading import Readings, readers_key, reading_mark
+from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
+
+CORPUS = FileShelf("texts", 1)
+_ARRAYS = ("line_counts", "lines", "signs", "utf8")
+
+
+@dataclass(frozen=True, eq=False)
+class CollectionTexts:
+    """A corpus with a piece for each scan, in order of id."""
+
+    files: Files
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return Corpus.from_buffers(map(self.files.read, _ARRAYS))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Each piece's scan."""
+        return str(self.files.read("keys"), "utf-8").splitlines()
+
+    @cached_property
+    def pieces(self) -> dict[str, int]:
+        return {key: piece for piece, key in enumerate(self.keys)}
+
+    @cached_property
+    def stamps(self) -> list[str]:
+        """Names what each piece was made from."""
+        return str(self.files.read("stamps"), "utf-8").splitlines()
+
+    @cached_property
+    def state(self) -> "_State":
+        return _State(**json.loads(bytes(self.files.read("state"))))
+
+
+@dataclass(frozen=True)
+class _State:
+    """All that the texts depend on, in a form that is quick to get."""
+
+    scans: str
+    """Stands for the scans, the transcriptions, the choices of catalogue, and which scans were read."""
+    corrected: dict[str, int]
+    """For each scan whose signs people have touched, a number that changes with those decisions."""
+
+
+_states: WeakKeyDictionary[Collection, tuple[tuple[int, str], _State, str]] = WeakKeyDictionary()
+_opened: WeakKeyDictionary[Collection, CollectionTexts] = WeakKeyDictionary()
+
+
+def texts_digest(collection: Collection) -> str:
+    """Changes whenever any scan's text may. It is empty if there is none, and it reads no scan."""
+    return _state(collection)[1]
+
+
+def collection_texts(collection: Collection, progress: Progress = silent) -> CollectionTexts:
+    """The current texts. Only those of scans that changed are made anew. No unread scan is read."""
+    state, shelf = _state(collection)[0], collection.cache.open_files(CORPUS, readers_key())
+    if (texts := _opened.get(collection)) and texts.state == state:
+        return texts
+    with shelf.lock():
+        texts = CollectionTexts(files) if (files := shelf.get()) else None
+        if texts is None or texts.state != state:
+            texts = CollectionTexts(shelf.put(write=_updated(collection, texts, state, progress)))
+    _opened[collection] = texts
+    return texts
+
+
+def obverses(fragment: Fragment) -> list[Scan]:
+    """The scans that a fragment's transcription describes: its first, if none is of the obverse."""
+    return [scan for scan in fragment.scans if scan.side in ("", "obverse")] or [fragment.scans[0]]
+
+
+def scan_lines(fragment: Fragment, scan: Scan, signs: Sequence[ScanSign]) -> list[Line]:
+    """A scan's text, with its boxes.
+
+    A fragment's transcription is the text of its obverse. A reverse has only what aligned with it, or else
+    its own draft. Beside a transcription, a draft is searched only where a person has read some of it.
+    """
+    typed, drafts = split_inscriptions(fragment.transcription), inscriptions_of(signs)
+    if not typed:
+        return [_draft_line(one, scan, searched=True) for one in drafts]
+    boxes: list[dict[int, Box]] = [{} for _ in typed]
+    for sign in (sign for sign in signs if sign.typed):
+        boxes[sign.typed_at[0]].update(dict.fromkeys(sign.typed_at[1:], _box_mm(sign, scan)))
+    fronts = [one.key for one in obverses(fragment)]
+    lines = [
+        Line(text, True, scan.key == fronts[0], None if scan.unscaled else own)
+        for text, own in zip(typed, boxes, strict=True)
+        if own or scan.key in fronts
+    ]
+    read = {one.number for one in drafts if any(sign.confirmed and not sign.typed for sign in one.signs)}
+    return lines + [
+        _draft_line(one, scan, one.number in read) for one in drafts if one.number in read or not lines
+    ]
+
+
+def signs_by_place(inscription: Inscription) -> list[ScanSign]:
+    """For each parsed sign of a draft's text, the sign that wrote it. A label may parse as several."""
+    ends = list(accumulate(len(sign.written) + 1 for sign in inscription.signs))
+    return [
+        inscription.signs[bisect_right(ends, one.start)] for one in parse_inscription(inscription.text).signs
+    ]
+
+
+def _draft_line(inscription: Inscription, scan: Scan, searched: bool) -> Line:
+    own = signs_by_place(inscription)
+    boxes = None if scan.unscaled else {place: _box_mm(sign, scan) for place, sign in enumerate(own)}
+    return Line(
+        inscription.text, False, searched, boxes, {place: sign.belief for place, sign in enumerate(own)}
+    )
+
+
+def _box_mm(sign: ScanSign, scan: Scan) -> Box:
+    x1, y1, x2, y2 = (corner * scan.mm_per_px for corner in sign.box_px)
+    return x1, y1, x2, y2
+
+
+def _state(collection: Collection) -> tuple[_State, str]:
+    moment = collection.clock, reading_mark(collection)
+    if (known := _states.get(collection)) is None or known[0] != moment:
+        corrected: dict[str, int] = {}
+        for one in collection.log.latest([kinds.SIGN, kinds.SIGN_ORDER]):
+            corrected[one.key] = hash((corrected.get(one.key, 0), one.id))
+        choices = [(one.subject, one.value) for one in collection.decisions(kinds.SIGN_CATALOGUE)]
+        state = _State(short_hash(collection.revision, moment[1], choices), corrected)
+        has_text = moment[1] or corrected or collection.log.count([kinds.TRANSCRIPTION])
+        digest = short_hash(CORPUS.version, readers_key(), vars(state)) if has_text else ""
+        known = _states[collection] = moment, state, digest
+    return known[1:]
+
+
+def _updated(
+    collection: Collection, old: CollectionTexts | None, state: _State, progress: Progress
+) -> dict[str, bytes]:
+    """The contents of the files."""
+    stamps = dict(zip(old.keys, old.stamps, strict=True)) if old else {}
+    if old and old.state.scans == state.scans:
+        touched = {key for key, _ in old.state.corrected.items() ^ state.corrected.items()}
+        fragments, keys = collection.fragments(set(collection.holders(touched).values())), old.keys
+    else:
+        fragments = collection.fragments()
+        keys = [scan.key for fragment in fragments for scan in fragment.scans]
+    readings = Readings(collection, [scan for fragment in fragments for scan in fragment.scans])
+    changed = []
+    for fragment in fragments:
+        shared = [fragment.transcription, [(scan.key, scan.side) for scan in fragment.scans]]
+        for scan in fragment.scans:
+            stamp = short_hash(shared, scan.dpi, scan.unscaled, readings.keys.get(scan.key))
+            if stamps.get(scan.key) != stamp:
+                stamps[scan.key] = stamp
+                changed.append((fragment, scan))
+
+    def pieces() -> Iterable[list[Line]]:
+        read = readings.signs([scan for _, scan in changed if scan.key in readings.keys], progress)
+        for fragment, scan in changed:
+            signs = next(read)[1] if scan.key in readings.keys else []
+            if isinstance(signs, EstampageError):  # One missing original must not stop every search.
+                signs, stamps[scan.key] = [], "unread"
+            yield scan_lines(fragment, scan, signs)
+
+    corpus, places = Corpus.of(pieces()), {scan.key: place for place, (_, scan) in enumerate(changed)}
+    if old:
+        order = [len(old.keys) + places[key] if key in places else old.pieces[key] for key in keys]
+        corpus = (old.corpus + corpus).take(np.array(order, int))
+    return {name: array.tobytes() for name, array in corpus.arrays().items()} | {
+        "keys": "\n".join(keys).encode(),
+        "stamps": "\n".join(stamps[key] for key in keys).encode(),
+        "state": pack_json(vars(state)),
+    }

@@ -1,0 +1,23 @@
+from estampage.texts import shipped_language
+from estampage.texts.splicing import PieceSign, splice, spliced_text
+
+
+def column(piece, *signs):
+    return [
+        PieceSign(label, "lost" if label == "□" else "read", piece, "", (0, y1, 5, y2))
+        for label, y1, y2 in signs
+    ]
+
+
+def test_a_sign_that_the_break_runs_through_is_given_once_and_marked():
+    upper = column("A", ("癸", 0, 8), ("巳", 9, 17), ("□", 18, 21))
+    lower = column("B", ("卜", 21.5, 26), ("貞", 27, 35))
+    assert list(map(spliced_text, splice([upper, lower], shipped_language()))) == ["癸巳｜⟦卜⟧貞"]
+
+
+def test_inscriptions_far_from_the_seam_stay_as_they_are():
+    lines = [
+        column("A", ("貞", 0, 8), ("雨", 9, 17)),
+        column("B", ("貞", 80, 88), ("不", 89, 97), ("雨", 98, 106)),
+    ]
+    assert splice(lines, shipped_language()) == lines
