@@ -2,15 +2,20 @@
 
 import hashlib
 import time
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import httpx
+from socksio import SOCKSError
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
+from estampage.exchange.json_files import MAX_JSON_BYTES, read_json
+from estampage.messages import tr
 
 MAX_DOWNLOAD_BYTES = 1_000_000_000
 TIMEOUT_S = 30.0
@@ -20,19 +25,32 @@ RETRY_WAITS_S = (1.0, 2.0, 4.0)
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 
 
+class Refused(EstampageError):
+    """The server will not give this address, and asking again later would not help."""
+
+
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
 class Downloader:
-    """Fetches into a folder. A file that is there from an interrupted run is not fetched again."""
+    """Fetches into a folder, through the system's proxy if it has one.
+
+    A file that is there from an interrupted run is not fetched again.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._client = httpx.Client(
-            follow_redirects=True, timeout=TIMEOUT_S, headers={"User-Agent": "Estampage"}
-        )
+        try:
+            self._client = httpx.Client(
+                follow_redirects=True, timeout=TIMEOUT_S, headers={"User-Agent": "Estampage"}
+            )
+        except (ValueError, OSError, httpx.InvalidURL) as error:
+            raise EstampageError(
+                tr("This computer's proxy or certificate settings cannot be used ({cause}).", cause=error)
+            ) from error
         self._unreachable: dict[str, str] = {}
+        self._used: set[Path] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -40,17 +58,38 @@ class Downloader:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def fetch(self, url: str, *, suffix: str = "", limit: int = MAX_DOWNLOAD_BYTES) -> Path:
-        """Only http and https are ever followed, so an address cannot name a local file."""
-        if not is_url(url):
-            raise EstampageError(f"{url[:200]}: not an http or https address")
+    def path_for(self, url: str, suffix: str = "") -> Path:
+        """Where the file of an address is kept."""
         path = self.folder / (hashlib.sha256(url.encode(errors="replace")).hexdigest() + suffix)
+        self._used.add(path)
+        return path
+
+    def discard(self, *, keep: Collection[Path] = ()) -> None:
+        """Delete the files of this run, except those to `keep`."""
+        for path in self._used.difference(keep):
+            with suppress(OSError):
+                path.unlink()
+
+    def fetch(self, url: str, *, suffix: str = "", limit: int = MAX_DOWNLOAD_BYTES) -> Path:
+        """The file of an address. Only http and https are ever followed, so it cannot name a local file."""
+        if not is_url(url):
+            raise Refused(tr("{url}: not an http or https address", url=url[:200]))
+        path = self.path_for(url, suffix)
         try:
             if not path.exists():
                 self._retry(httpx.URL(url), path, limit)
         except (EstampageError, httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise EstampageError(f"{url}: {error}") from error
+            kind = Refused if isinstance(error, Refused) else EstampageError
+            raise kind(f"{url}: {error}") from error
         return path
+
+    def fetch_json(self, url: str) -> dict[str, Any]:
+        """The JSON object at an address. It is not kept, since it may have changed by the next run."""
+        path = self.fetch(url, limit=MAX_JSON_BYTES)
+        try:
+            return read_json(path, name=url)
+        finally:
+            path.unlink(missing_ok=True)
 
     def _retry(self, url: httpx.URL, path: Path, limit: int) -> None:
         # A server that is down, or asks for a long rest, is left alone for the rest of its images.
@@ -62,16 +101,27 @@ class Downloader:
                 return self._download(url, path, limit)
             except httpx.HTTPStatusError as error:
                 response = error.response
-                cause = f"the server answered {response.status_code} {response.reason_phrase}"
+                cause = tr(
+                    "the server answered {status} {phrase}",
+                    status=response.status_code,
+                    phrase=response.reason_phrase,
+                )
                 if response.status_code not in _PASSING_FAULTS:
-                    raise EstampageError(cause) from error
+                    raise Refused(cause) from error
                 if (asked_s := _retry_after_s(response)) > LONGEST_WAIT_S:
-                    self._unreachable[server] = f"the server asks to wait {asked_s / 60:.0f} minutes"
-                    raise EstampageError(self._unreachable[server]) from error
+                    cause = tr("the server asks to wait {minutes:.0f} minutes", minutes=asked_s / 60)
+                    self._unreachable[server] = cause
+                    raise EstampageError(cause) from error
             except httpx.UnsupportedProtocol:
-                raise EstampageError("redirected to something that is not http or https") from None
+                raise Refused(tr("redirected to something that is not http or https")) from None
+            except (httpx.ProxyError, SOCKSError) as error:
+                self._unreachable[server] = tr(
+                    "this computer's proxy gave no connection ({cause})", cause=error
+                )
+                raise EstampageError(self._unreachable[server]) from error
             except httpx.TransportError as error:
-                cause, asked_s = f"no complete answer from the server ({error or 'time-out'})", 0.0
+                why = str(error) or type(error).__name__
+                cause, asked_s = tr("no complete answer from the server ({cause})", cause=why), 0.0
                 if wait_s is None and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     self._unreachable[server] = cause
             if wait_s is None:
@@ -80,7 +130,7 @@ class Downloader:
 
     def _download(self, url: httpx.URL, path: Path, limit: int) -> None:
         deadline = time.monotonic() + LONGEST_DOWNLOAD_S
-        too_large = EstampageError(f"over the limit of {limit / 10**6:,.0f} MB for a download")
+        too_large = EstampageError(tr("over the limit of {size:,.0f} MB for a download", size=limit / 10**6))
         with self._client.stream("GET", url) as response:
             if int(response.raise_for_status().headers.get("Content-Length", 0)) > limit:
                 raise too_large
@@ -89,7 +139,7 @@ class Downloader:
                     if file.tell() + len(chunk) > limit:
                         raise too_large
                     if time.monotonic() > deadline:
-                        raise EstampageError("the download is too slow")
+                        raise EstampageError(tr("the download is too slow"))
                     file.write(chunk)
 
 

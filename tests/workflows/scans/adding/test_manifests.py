@@ -1,26 +1,30 @@
 import io
 import json
+import os
 import re
 import threading
 import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import BaseRequestHandler, TCPServer
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from estampage.exchange import downloads
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.listing import list_scans
 
-REAL_MANIFESTS = Path(__file__).parents[4] / "shared" / "data" / "iiif"
+REAL_MANIFESTS = Path(__file__).parents[5] / "shared" / "data" / "iiif"
 
 
 @pytest.fixture
 def server(monkeypatch, plain_rubbing):
     """Gives the `answers` set for a path in turn, the last for ever; any other .jpg or .png is a rubbing."""
-    mock = SimpleNamespace(answers={}, asked=[], waits=[])
+    mock = SimpleNamespace(answers={}, asked=[], waits=[], refuses="?")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -39,6 +43,8 @@ def server(monkeypatch, plain_rubbing):
             self.wfile.write(body)
 
         def picture(self):
+            if self.path.startswith(mock.refuses):
+                return 403, {}, b""
             encoded = io.BytesIO()
             plain_rubbing(dpi=100).save(encoded, "JPEG", comment=self.path)
             return (200, {}, encoded.getvalue()) if self.path.endswith((".jpg", ".png")) else (404, {}, b"")
@@ -149,6 +155,110 @@ def test_collections_may_nest_loop_and_hold_nonsense(empty, server):
     summary = add(empty, f"{server.url}/outer")
     assert [scan.label for scan in summary.added] == ["R 007"]
     assert "/bad: not valid IIIF" in summary.failures[0]
+
+
+def jpeg(picture):
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=95)
+    return [(200, {}, encoded.getvalue())]
+
+
+def serve_service(server, bodies, *, version=2, **image):
+    """A manifest with a canvas for each selector, all on the image service /s, which refuses by default."""
+    service = {"id": f"{server.url}/s", "type": f"ImageService{version}"}
+    source = {"id": f"{server.url}/small.jpg", "type": "Image", "service": [service], **image}
+    address = serve_manifest(server, {str(number): "" for number in range(len(bodies))})
+    for canvas, selector in zip(server.answers["/manifest"][0]["items"], bodies, strict=True):
+        specific = {"type": "SpecificResource", "source": source, "selector": selector}
+        canvas["items"][0]["items"][0]["body"] = specific if selector else source
+    server.refuses = "/s/"
+    return address
+
+
+def widths_mm(collection):
+    return [round(row["width_mm"]) for row in list_scans(collection)]
+
+
+@pytest.mark.parametrize("path", ["/s/full/full/0/default.jpg", "/s/full/max/0/default.jpg", "/small.jpg"])
+@pytest.mark.parametrize("dpi", [None, 300])
+def test_a_picture_that_the_server_shrank_keeps_its_true_size(empty, server, plain_rubbing, path, dpi):
+    full = plain_rubbing()
+    address = serve_service(server, [None], width=full.width, height=full.height)
+    server.answers[path] = jpeg(plain_rubbing(dpi=150))
+    for _ in range(2):
+        assert any("only at 50% of its full size" in note for note in add(empty, address, dpi=dpi).notes)
+        assert widths_mm(empty) == [20]
+    assert server.asked.count(path) == 1
+
+
+@pytest.mark.parametrize("offer", [{"tiles": [{"width": 256, "scaleFactors": [1, 2]}]}, {"maxWidth": 256}])
+def test_a_capped_picture_is_joined_from_tiles(empty, server, plain_rubbing, offer):
+    full = plain_rubbing()
+    address = serve_service(server, [None], version=3)
+    server.answers["/s/info.json"] = [
+        {"width": full.width, "height": full.height, "profile": "level1"} | offer
+    ]
+    server.answers["/s/full/max/0/default.jpg"] = jpeg(plain_rubbing(dpi=100))
+    for x, y in ((0, 0), (256, 0), (0, 256), (256, 256)):
+        tile = full.crop((x, y, min(x + 256, full.width), min(y + 256, full.height)))
+        size = f"{tile.width},{tile.height}"
+        server.answers[f"/s/{x},{y},{size}/{size}/0/default.jpg"] = jpeg(tile)
+    assert not add(empty, address).notes
+    with Image.open(empty.original_path(empty.scans()[0].original)) as stored:
+        assert np.abs(np.array(stored.convert("L"), int) - np.array(full)).mean() < 1
+    assert not any(empty.cache.folder.glob("downloads/*"))
+
+
+@pytest.mark.parametrize("server_cuts", [True, False])
+def test_regions_of_one_image_are_fragments_of_their_own(empty, server, plain_rubbing, server_cuts):
+    left, right = plain_rubbing(), plain_rubbing(8)
+    sheet = Image.new("L", (2 * right.width, right.height), 255)
+    sheet.paste(left, (0, 0))
+    sheet.paste(right, (right.width, 0))
+    first = f"0,0,{left.width},{left.height}"
+    selectors = [
+        {"type": "FragmentSelector", "value": f"xywh={first}"},
+        {"type": "ImageApiSelector", "region": "pct:50,0,50,100", "rotation": "90"},
+    ]
+    scale = {"physicalScale": 1 / 300, "physicalUnits": "in"}
+    address = serve_service(server, selectors, width=sheet.width, height=sheet.height)
+    server.answers["/s/info.json"] = [{"width": sheet.width, "height": sheet.height, "service": scale}]
+    if server_cuts:
+        server.answers[f"/s/{first}/full/0/default.jpg"] = jpeg(left)
+        server.answers["/s/pct:50,0,50,100/full/90/default.jpg"] = jpeg(right.rotate(-90, expand=True))
+    else:
+        server.answers["/s/full/full/0/default.jpg"] = jpeg(sheet)
+    for _ in range(2):
+        assert not add(empty, address).failures
+        assert widths_mm(empty) == [20, 30]
+    assert {(round(scan.dpi), scan.dpi_source) for scan in empty.scans()} == {(300, "manifest")}
+    assert not any(empty.cache.folder.glob("downloads/*"))
+
+
+def test_a_passing_fault_does_not_bring_the_thumbnail_in(empty, server):
+    address = serve_service(server, [None])
+    server.answers["/s/full/full/0/default.jpg"] = [(503, {}, b"")]
+    assert "503" in add(empty, address).failures[0]
+    assert "/small.jpg" not in server.asked
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answer"), [("socks4", b""), ("socks5", b"\x05\xff"), ("socks5", b"HTTP")]
+)
+def test_a_proxy_that_does_not_work_is_named(empty, server, monkeypatch, scheme, answer):
+    class Proxy(BaseRequestHandler):
+        def handle(self):
+            self.request.recv(64)
+            self.request.sendall(answer)
+
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+        (failure,) = add(empty, f"{server.url}/manifest").failures
+        proxy.shutdown()
+    assert "computer's proxy" in failure
 
 
 @pytest.mark.skipif(not REAL_MANIFESTS.is_dir(), reason="the real manifests are not here")
