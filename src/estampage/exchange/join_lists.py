@@ -1,0 +1,221 @@
+"""Lists of known joins as scholars write them: `A+B+C`, and `A-B` for pieces that do not touch (遙綴).
+
+An id may itself hold a space, a hyphen or a plus, so only the collection can tell where one ends. The reader
+is given a function that looks names up.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from estampage.errors import EstampageError
+from estampage.exchange import headings
+from estampage.exchange.tables import read_lines
+from estampage.messages import tr
+from estampage.names import parse_name
+
+LookUp = Callable[[str], str]
+"""Gives the id of the fragment that a name means, or raises `EstampageError` with the reason."""
+
+_JOIN_HEADING = re.compile(
+    r"(known)?joins?|(已知)?(缀合|拼合|遥缀)(号|组|片|片号|编号|情况|结果|内容|关系|成果)?"
+)
+_PAIR_HEADINGS = (
+    ("a", "b"),
+    ("ida", "idb"),
+    ("id1", "id2"),
+    ("片a", "片b"),
+    ("片1", "片2"),
+    ("片号1", "片号2"),
+)
+_NO_JOIN_STATUSES = ("rejected", "deferred", "retracted")
+_BRACKETS = re.compile(r"[(\[【〔][^()\[\]【】〔〕]*[)\]】〕]")
+_LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
+_DATE = re.compile(r"(19|20)\d\d-[01]?\d-[0-3]?\d\b.*|[0-3]?\d-[0-3]?\d-(19|20)\d\d|(19|20)\d\d-0\d")
+_MOST_PARTS_OF_AN_ID = 5
+_MOST_WORDS_OF_AN_ID = 6
+
+
+@dataclass(frozen=True)
+class KnownJoin:
+    """Two fragments, by id, that stand next to each other in a list."""
+
+    a: str
+    b: str
+    touching: bool
+
+
+@dataclass
+class JoinList:
+    joins: list[KnownJoin] = field(default_factory=list)
+    unresolved: list[str] = field(default_factory=list)
+    """A message for each name that means no fragment, or more than one."""
+    passed_over: list[str] = field(default_factory=list)
+    """Cells with a plus or a hyphen that were taken for page ranges, dates or remarks."""
+
+
+def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> JoinList:
+    """The joins in a text file or table. `book` is the catalogue of bare numbers. Raises if there are none.
+
+    If a column is headed 綴合 or `join`, only it is read. Otherwise, `12-15` is a join only in a column
+    that has other joins or stands alone.
+    """
+    reader = _ChainReader(look_up, book)
+    rows = [[part for cell in cells for part in _parts(cell)] for _, cells in read_lines(path, ",")]
+    rows = [row for row in rows if not row[0].startswith("#")]
+    headed, rows = _under_headings(rows)
+    columns = headed or {n for row in rows for n, cell in enumerate(row) if "+" in cell or len(row) == 1}
+    for row in rows:
+        for column, cell in enumerate(row):
+            for text in filter(_has_operator, cell.splitlines()):
+                if column in columns or (not headed and _is_cited_on_both_sides(text)):
+                    reader.read(text)
+                else:
+                    reader.found.passed_over.append(text)
+    if not (reader.found.joins or reader.found.unresolved):
+        raise EstampageError(
+            tr("{path}: no joins found. Write one to a line, such as 合集2235+乙補3283.", path=path)
+        )
+    reader.found.unresolved = list(dict.fromkeys(reader.found.unresolved))
+    return reader.found
+
+
+def _parts(cell: str) -> list[str]:
+    """A cell's columns, if other marks than commas part them, with each join on a line of its own."""
+    lines = (unicodedata.normalize("NFKC", _LIST_NUMBER.sub("", line)) for line in cell.splitlines())
+    text = re.sub("[‐‑‒–—―−]+", "-", "\n".join(lines))
+    text = _BRACKETS.sub(lambda remark: re.sub("[;,\t|、。:]", " ", remark[0]), text)
+    return [
+        re.sub(r"[、。]|(?<=[^\x00-\x7f]):|: ", "\n", part).strip(" .\n")
+        for part in re.split("[;,\t|]", text)
+    ]
+
+
+def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
+    """The columns headed as joins, if any are, and the rows to read. Columns `a` and `b` become one."""
+    for start, header in enumerate(rows[:50], 1):
+        keys = [headings.key(cell) for cell in header]
+        if len(keys) == 1:
+            continue  # a title
+        body = rows[start:]
+        if "status" in keys:  # as in a table of verdicts that Estampage exported
+            status = slice(keys.index("status"), keys.index("status") + 1)
+            body = [row for row in body if "".join(row[status]) not in _NO_JOIN_STATUSES]
+        columns = {column for column, key in enumerate(keys) if _JOIN_HEADING.fullmatch(key)}
+        if columns := {n for row in body for n in columns if n < len(row) and _has_operator(row[n])}:
+            return columns, body
+        for pair in _PAIR_HEADINGS:
+            if set(pair) <= set(keys):
+                a, b = map(keys.index, pair)
+                return {0}, [[f"{row[a]}+{row[b]}"] for row in body if len(row) > max(a, b)]
+    return set(), rows
+
+
+def _has_operator(text: str) -> bool:
+    return bool(re.search(r"\S\s*[+-]\s*\S", text))
+
+
+def _is_cited_on_both_sides(text: str) -> bool:
+    return bool(re.search(r"[^\W\d_]\s*\d+\D?\s*-\s*[^\W\d_]", text))
+
+
+def _split(text: str) -> list[str]:
+    """Names at the even places, and between them the pluses and hyphens that stand outside brackets."""
+    masked = _BRACKETS.sub(lambda remark: "_" * len(remark[0]), text)
+    if not _has_operator(masked) and _BRACKETS.fullmatch(text):
+        return _split(text[1:-1])
+    cuts = [0, *(edge for operator in re.finditer("[+-]", masked) for edge in operator.span()), len(text)]
+    return [text[cuts[n] : cuts[n + 1]] for n in range(len(cuts) - 1)]
+
+
+class _ChainReader:
+    def __init__(self, look_up: LookUp, book: str) -> None:
+        self._look_up, self._book, self.found = look_up, book, JoinList()
+        self._answers: dict[str, str | EstampageError] = {}
+
+    def read(self, text: str) -> None:
+        """Read one join and whatever follows it. In what follows, only a plus makes another join."""
+        while text:
+            if _DATE.fullmatch(text.strip()) and not self._id(text, ""):
+                self.found.passed_over.append(text)
+                return
+            rest = self._read_chain(text)
+            text = rest if "+" in rest or _is_cited_on_both_sides(rest) else ""
+
+    def _read_chain(self, text: str) -> str:
+        parts, book, start = _split(text), self._book, 0
+        last, touching, complaints, rest, count = "", True, [], "", len(self.found.joins)
+        while start < len(parts) and not rest:
+            id_, name, end, remark = self._longest_name(parts, start, book)
+            if id_ and last and id_ != last:
+                self.found.joins.append(KnownJoin(last, id_, touching))
+            if id_:
+                last, touching = id_, True
+            elif name:
+                complaints.append(str(self._answer(next(_spellings(name, book)))))
+            # In 合集1+2, the second number is in the same book.
+            book = re.split(r"\d", _BRACKETS.sub("", name), maxsplit=1)[0].strip() or book
+            touching = touching and parts[end : end + 1] != ["-"]
+            if re.search(r"\d", _BRACKETS.sub("", remark)) or (remark and parts[end : end + 1] != ["+"]):
+                rest = "".join([remark, *parts[end:]])
+            start = end + 1
+        if "+" in text or len(self.found.joins) > count or re.search(r"[^\W\d_]\s*\d+\D?\s*-", text) or last:
+            self.found.unresolved += complaints
+        else:
+            self.found.passed_over.append(text)
+        return rest
+
+    def _longest_name(self, parts: list[str], start: int, book: str) -> tuple[str, str, int, str]:
+        """The id of the longest name that begins at a part, the name, the place after it, and any remark."""
+        ends = range(start + 1, min(len(parts), start + 2 * _MOST_PARTS_OF_AN_ID) + 1, 2)
+        for end in reversed(ends):
+            for name, remark in _names_in("".join(parts[start:end]), may_have_label=start == 0):
+                reaches_last_part = len(remark) < len(parts[end - 1].strip())
+                if reaches_last_part and (id_ := self._id(name, book, is_one_part=end == start + 1)):
+                    return id_, name, end, remark
+        # A number after the name may begin another join, which must not be taken for more of this one.
+        cited = re.match(r"\s*(.*?[^\W\d_]\s*\d+\S*)\s+(.*\d.*)", _BRACKETS.sub("", parts[start]))
+        name, remark = cited.groups() if cited and start else (parts[start].strip(), "")
+        return "", name, start + 1, remark
+
+    def _id(self, name: str, book: str, *, is_one_part: bool = False) -> str:
+        for spelling in _spellings(name, book) if is_one_part else _forms(name, book):
+            answer = self._answer(spelling)
+            # A look-up ignores spaces, but 合集9 12 is not 合集912.
+            if isinstance(answer, str) and (answer == spelling or not re.search(r"\d\s+\d", spelling)):
+                return answer
+        return ""
+
+    def _answer(self, spelling: str) -> str | EstampageError:
+        if spelling not in self._answers:
+            try:
+                self._answers[spelling] = self._look_up(spelling)
+            except EstampageError as error:
+                self._answers[spelling] = error.with_traceback(None)
+        return self._answers[spelling]
+
+
+def _names_in(text: str, *, may_have_label: bool) -> Iterator[tuple[str, str]]:
+    """The text, then shorter runs of its words, each with the remark that would follow it."""
+    words = text.split()
+    for first in range(min(len(words), _MOST_WORDS_OF_AN_ID) if may_have_label else min(len(words), 1)):
+        if first and (words[first][0].isdigit() or re.search("[+-]", "".join(words[:first]))):
+            continue  # The word before a number is its catalogue's title.
+        for last in range(min(len(words), first + _MOST_WORDS_OF_AN_ID), first, -1):
+            if words[last : last + 1] not in (["甲"], ["乙"]) and (not first or last == len(words)):
+                yield " ".join(words[first:last]), " ".join(words[last:])
+
+
+def _forms(name: str, book: str) -> list[str]:
+    return [parse_name(name, book=book).id, name.strip()]
+
+
+def _spellings(name: str, book: str) -> Iterator[str]:
+    """The name as cited; then without brackets; then each other name given after = or in brackets."""
+    bare = _BRACKETS.sub("", name).split("=")
+    others = [remark[1:-1].lstrip("=") for remark in _BRACKETS.findall(name)]
+    titled = [other for other in bare[1:] + others if not other.strip()[:1].isdigit()]
+    names = (one for one in (name, bare[0], *titled) if one.strip())
+    yield from dict.fromkeys(form for one in names for form in _forms(one, book))
