@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, console
+from estampage.messages import tr
+
+UNRESOLVED_SHOWN = 100
 
 
 def command(
     folder: CollectionFolder,
-    file: Annotated[Path, typer.Argument(help="A text file or table of joins, each written as A+B+C.")],
-    book: Annotated[str, typer.Option(metavar="NAME", help="The catalogue of bare numbers.")] = "",
+    file: Annotated[Path, typer.Argument(help=tr("A text file or table of joins, each written as A+B+C."))],
+    book: Annotated[str, typer.Option(metavar="NAME", help=tr("The catalogue of bare numbers."))] = "",
     author: Author = "",
 ) -> None:
     """Import a list of known joins, so that they are not found again."""
@@ -20,10 +23,8 @@ def command(
 
     with Collection(folder) as collection:
         result = import_known_joins(collection, file, book=book, author=author)
-    console.print(f"{result.added:,} joins marked as known; {result.already:,} were known already.")
-    for heading, lines in (
-        ("Ids that could not be resolved:", result.unresolved),
-        ("Left as they are, having been rejected or confirmed as duplicates here:", result.disputed),
-    ):
-        if lines:
-            console.print("\n  ".join([heading, *lines]))
+    if result.unresolved:
+        heading = tr("Ids that could not be resolved ({count:,}):", count=len(result.unresolved))
+        more = ["…"] * (len(result.unresolved) > UNRESOLVED_SHOWN)
+        console.print("\n  ".join([heading, *result.unresolved[:UNRESOLVED_SHOWN], *more]))
+    console.print("\n".join(result.lines()))

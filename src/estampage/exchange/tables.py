@@ -115,11 +115,6 @@ def read_lines(path: Path | str, separator: str) -> list[Line]:
     return [(line[0], [_value(cell) for cell in _checked(Path(path), line)]) for line in lines]
 
 
-def read_cells(path: Path | str) -> list[str]:
-    """Every cell that is not empty, from a list that needs no header: xlsx, CSV or plain text."""
-    return [cell for _, cells in read_lines(path, ",") for cell in cells if cell]
-
-
 def read_file(path: Path) -> bytes:
     """The bytes of a table or text. Raises if it is missing, unreadable or too large."""
     try:
