@@ -4,7 +4,6 @@ import re
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
-from pathlib import Path
 
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfbase.ttfonts import TTFont
@@ -13,9 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 @cache
 def _fonts() -> tuple[TTFont, TTFont]:
-    import matplotlib
-
-    latin = TTFont("Latin", Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+    latin = TTFont("Latin", str(files("estampage.exchange") / "fonts" / "DejaVuSans.ttf"))
     chinese = TTFont("Chinese", str(files("estampage.exchange") / "fonts" / "DroidSansFallbackFull.ttf"))
     registerFont(latin)
     registerFont(chinese)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.signs.catalogue import Sign, compact
 from estampage.signs.framing import is_blank
 from estampage.signs.labels import character_label
@@ -22,12 +23,14 @@ def draw_svg(path: Path) -> np.ndarray:
 
     try:
         if path.stat().st_size > LARGEST_SVG_BYTES:
-            raise ValueError(f"over the limit of {LARGEST_SVG_BYTES:,} bytes")
+            raise ValueError(tr("over the limit of {size:,} bytes", size=LARGEST_SVG_BYTES))
         png = resvg_py.svg_to_bytes(
             svg_path=str(path), width=DRAWN_PX, height=DRAWN_PX, dpi=96, skip_system_fonts=True
         )
     except (OSError, ValueError) as error:
-        raise EstampageError(f"{path}: not a readable SVG drawing ({error})") from error
+        raise EstampageError(
+            tr("{path}: not a readable SVG drawing ({cause})", path=path, cause=error)
+        ) from error
     grey, alpha = np.moveaxis(np.array(Image.open(io.BytesIO(bytes(png))).convert("LA"), float), 2, 0)
     ground = 0 if grey[alpha > 127].min(initial=255) > 200 else 255
     return np.pad(
@@ -39,18 +42,27 @@ def draw_svg(path: Path) -> np.ndarray:
 
 def font_signs(path: Path) -> list[Sign]:
     """Every character that the font draws. Latin letters are left out of a font that has a named script."""
-    from matplotlib.ft2font import FT2Font
+    from fontTools.ttLib import TTFont
 
     try:
-        codes = sorted(FT2Font(str(path)).get_charmap())
+        data = path.read_bytes()
+        tables = TTFont(io.BytesIO(data), fontNumber=0, lazy=True)["cmap"]
+        # Old fonts of signs often have only a symbol table.
+        is_symbol = not tables.getBestCmap()
+        codes = sorted(tables.getcmap(3, 0).cmap if is_symbol else tables.getBestCmap())
         font = ImageFont.truetype(
-            io.BytesIO(path.read_bytes()), DRAWN_PX, layout_engine=ImageFont.Layout.BASIC
+            io.BytesIO(data),
+            DRAWN_PX,
+            encoding="symb" if is_symbol else "",
+            layout_engine=ImageFont.Layout.BASIC,
         )
         beyond_latin = [code for code in codes if code >= 0x250]
         chosen = beyond_latin if len(beyond_latin) > len(codes) / 2 else codes
         drawn = [(character_label(chr(code)), _draw(font, chr(code))) for code in chosen]
-    except (OSError, RuntimeError, ValueError) as error:
-        raise EstampageError(f"{path}: not a readable font ({error})") from error
+    except Exception as error:  # fontTools raises almost anything on a damaged font.
+        raise EstampageError(
+            tr("{path}: not a readable font. It is damaged, or is not TrueType, OpenType or WOFF.", path=path)
+        ) from error
     return [
         Sign(compact(image), label, f"{path.name} {label}") for label, image in drawn if not is_blank(image)
     ]
