@@ -25,6 +25,17 @@ def test_a_folder_gives_labels_and_variants(catalogue_folder, draw):
     assert notices == ["blank.png is blank, and is left out of the catalogue."]
 
 
+def test_a_folder_s_own_table_gives_the_labels(tmp_path, draw):
+    (tmp_path / "images").mkdir()
+    for number, label in enumerate("田木大"):
+        Image.fromarray(draw(label)).save(tmp_path / "images" / f"{number}.png")
+    assert read_catalogue(str(tmp_path)).labels == ("0", "1", "2")
+    table(tmp_path, "file,label\nimages/0.png,田\nimages/1.png,木\n")
+    notices = []
+    assert read_catalogue(tmp_path, notices.append).labels == ("田", "木")
+    assert len(notices) == 1 and "left out: images/2.png" in notices[0]
+
+
 @pytest.mark.parametrize("colour", ["#111", "white", "gold"])
 def test_svg_strokes_of_any_colour_are_recognised(colour, tmp_path, catalogue):
     path = '<path d="M1 1H9V9H1ZM5 1V9M1 5H9" fill="none" stroke-width=".4"'
@@ -117,3 +128,11 @@ def test_an_empty_folder_and_a_blank_query_are_named(tmp_path):
 def test_a_corpus_is_read_as_it_was_saved(encoding, lines, tmp_path):
     (tmp_path / "corpus.txt").write_bytes("\r\n\r\n".join(lines).encode(encoding))
     assert read_corpus(tmp_path / "corpus.txt") == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.txt", "贞 王 卜"), ("a.csv", "贞 王 卜"), ("a.csv", "编号;释文\n合集1;贞 王 卜")]
+)
+def test_a_short_corpus_in_gbk_or_in_a_table(name, text, tmp_path):
+    (tmp_path / name).write_bytes(text.encode("gbk"))
+    assert read_corpus(str(tmp_path / name)) == ["贞 王 卜"]

@@ -12,65 +12,75 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
-from estampage.exchange.tables import TABLE_SUFFIXES, Row, read_file, read_lines, read_table
+from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lines, read_table
 from estampage.exchange.text_files import decode_text
 from estampage.exchange.workbooks import is_workbook
-from estampage.imaging.opening import SUFFIXES, find_pictures, open_picture
-from estampage.messages import tr
+from estampage.imaging.folders import SUFFIXES, Listing, list_folder
+from estampage.imaging.opening import open_picture
+from estampage.messages import listing, tr
 from estampage.signs.catalogue import Catalogue, Polygon, Sign, box_polygon, compact, cut_out, texts_of
 from estampage.signs.framing import is_blank
-from estampage.signs.labels import is_lost
+from estampage.spelling import is_lost
 
 Notify = Callable[[str], None]
 """Is told of whatever was left out."""
 
 _BOX_COLUMNS = (("x1", "y1", "x2", "y2"), ("x", "y", "width", "height"), ("x", "y", "w", "h"))
+_PICTURE_FOLDERS = ("images", "image", "img", "imgs", "pictures", "png", "svg", "图片", "圖片")
 _NUMBER = re.compile(r"-?\d+\.?\d*")
 
 
-def read_signs(path: Path, *, labelled: bool = False) -> list[Sign]:
-    """The signs of a table, a folder, a font or one picture.
+def _tell_nobody(_: str) -> None:
+    pass
 
-    In a folder, a sign's label is the subfolder that it is in, or else its file's name.
+
+def read_signs(path: Path | str, *, labelled: bool = False, notify: Notify = _tell_nobody) -> list[Sign]:
+    """The signs of a table, a folder, a font or one picture. Raises if one of them cannot be read.
+
+    In a folder, a sign's label is the subfolder that it is in, or else its file's name. If signs are to be
+    `labelled` and the folder has a table with the columns `file` and `label`, that table is read instead.
     """
+    path = Path(path)
     if not path.exists():
-        raise EstampageError(f"{path}: there is no such file or folder")
+        raise EstampageError(tr("{path}: there is no such file or folder", path=path))
     if path.is_dir():
-        places = [file.relative_to(path) for file in find_pictures(path, SUFFIXES | {".svg"})]
-        return [_whole(path / place, place) for place in places]
+        return _folder_signs(path, labelled, notify)
     if path.suffix.lower() in FONT_SUFFIXES:
         return font_signs(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return _table_signs(path, ("file", "label") if labelled else ("file",))
-    return [_whole(path, Path(path.name))]
+        return _table_signs(read_table(path, ("file", "label") if labelled else ("file",)), notify)
+    return [Sign(compact(sign_image(path)), _label(path.stem), path.name)]
 
 
-def read_queries(path: Path, notify: Notify) -> list[Sign]:
-    """Signs to identify. Their labels, if they have any, are not looked at."""
-    signs = [replace(sign, label="") for sign in read_signs(path)]
+def read_queries(path: Path | str, notify: Notify = _tell_nobody) -> list[Sign]:
+    """Signs to identify. Their labels, if they have any, are not looked at. Raises if all are blank."""
+    signs = [replace(sign, label="") for sign in read_signs(path, notify=notify)]
     if not signs:
-        raise EstampageError(f"{path} holds no picture of a sign.")
+        raise EstampageError(tr("{path} holds no picture of a sign.", path=path))
     blank = [sign for sign in signs if is_blank(sign.image)]
     if len(blank) == len(signs):
-        raise EstampageError(f"{blank[0].source} is blank: it shows no sign to identify.")
+        raise EstampageError(tr("{name} is blank: it shows no sign to identify.", name=blank[0].source))
     for sign in blank:
-        notify(f"{sign.source} is blank, and has no candidates.")
+        notify(tr("{name} is blank, and has no candidates.", name=sign.source))
     return signs
 
 
-def read_catalogue(path: Path, notify: Notify) -> Catalogue:
+def read_catalogue(path: Path | str, notify: Notify = _tell_nobody) -> Catalogue:
     """The labelled signs of `path`. One labelled `?`, or not at all, only keeps its place in its text."""
-    signs = read_signs(path, labelled=True)
+    signs = read_signs(path, labelled=True, notify=notify)
     texts = tuple(tuple(signs[i].label for i in text) for text in texts_of(signs) if signs[text[0]].text)
     kept = []
     for sign in signs:
-        if is_lost(sign.label) or is_blank(sign.image):
-            fault = "has no label" if is_lost(sign.label) else "is blank"
-            notify(f"{sign.source} {fault}, and is left out of the catalogue.")
+        if is_lost(sign.label):
+            notify(tr("{name} has no label, and is left out of the catalogue.", name=sign.source))
+        elif is_blank(sign.image):
+            notify(tr("{name} is blank, and is left out of the catalogue.", name=sign.source))
         else:
             kept.append(sign)
     if not kept:
-        raise EstampageError(f"The catalogue {path} is empty: it holds no labelled picture of a sign.")
+        raise EstampageError(
+            tr("The catalogue {path} is empty: it holds no labelled picture of a sign.", path=path)
+        )
     return Catalogue(tuple(kept), texts)
 
 
@@ -109,27 +119,79 @@ def _label(typed: str) -> str:
     return unicodedata.normalize("NFC", typed).strip()
 
 
-def _whole(path: Path, place: Path) -> Sign:
-    return Sign(
-        compact(sign_image(path)),
-        _label(place.parts[0] if place.parent.name else place.stem),
-        place.as_posix(),
-    )
+def _folder_signs(folder: Path, labelled: bool, notify: Notify) -> list[Sign]:
+    found = list_folder(folder, SUFFIXES | {".svg"})
+    table = _table_of_labels(found, notify) if labelled else None
+    for note in found.notes(used=[table.path] if table else []):
+        notify(note)
+    if table:
+        named = {row.path().resolve() for row in table}
+        if others := [
+            path.relative_to(folder).as_posix() for path in found.files if path.resolve() not in named
+        ]:
+            notify(
+                tr(
+                    "{path} does not list these, so they are left out: {names}.",
+                    path=table.path,
+                    names=listing(others),
+                )
+            )
+        return _table_signs(table, notify)
+    places = [path.relative_to(folder) for path in found.files]
+    depth = _wrapping_depth(places)
+    labels = (place.parts[depth] if len(place.parts) > depth + 1 else place.stem for place in places)
+    return [
+        Sign(compact(sign_image(folder / place)), _label(label), place.as_posix())
+        for place, label in zip(places, labels, strict=True)
+    ]
 
 
-def _table_signs(path: Path, required: tuple[str, ...]) -> list[Sign]:
-    rows = read_table(path, required).rows
+def _table_of_labels(found: Listing, notify: Notify) -> Table | None:
+    """The table at the top of a folder that gives files and labels, if there is one."""
+    tables = []
+    for path in found.passed_over.get("table", []):
+        if path.parent == found.folder and path.suffix.lower() in TABLE_SUFFIXES - {".txt"}:
+            try:
+                tables.append(read_table(path, ("file", "label")))
+            except EstampageError as error:
+                if path.stem.lower() in ("catalogue", "catalog", "labels"):
+                    raise
+                notify(str(error))
+    if len(tables) > 1:
+        names = listing([table.path.name for table in tables])
+        raise EstampageError(
+            tr(
+                "{path} has several tables of signs: {names}. Give the one to use.",
+                path=found.folder,
+                names=names,
+            )
+        )
+    return next(iter(tables), None)
+
+
+def _wrapping_depth(places: list[Path]) -> int:
+    """How many folders, such as `images`, stand around all the signs and so are no labels."""
+    depth = 0
+    while len({place.parts[depth] for place in places}) == 1 and all(
+        len(one.parts) > depth + 1 for one in places
+    ):
+        has_subfolders = any(len(place.parts) > depth + 2 for place in places)
+        if not (has_subfolders or places[0].parts[depth].lower() in _PICTURE_FOLDERS):
+            break
+        depth += 1
+    return depth
+
+
+def _table_signs(table: Table, notify: Notify) -> list[Sign]:
+    rows = table.rows
+    for note in table.notes:
+        notify(note)
     picture = lru_cache(maxsize=1)(sign_image)
     signs = {}
-    for row in sorted(
-        rows, key=lambda row: (row["file"], row.get("page", ""))
-    ):  # so that a page is opened once
-        file, page, polygon, position = (
-            row.path(),
-            row.number("page") or 1,
-            _polygon(row),
-            row.number("position"),
-        )
+    # Sorted, so that a page is opened once.
+    for row in sorted(rows, key=lambda row: (row["file"], row.get("page", ""))):
+        file, polygon = row.path(), _polygon(row)
+        page, position = row.number("page") or 1, row.number("position")
         try:
             whole = picture(file, int(page) - 1)
             image = cut_out(whole, polygon) if polygon else compact(whole)
@@ -167,5 +229,7 @@ def _polygon(row: Row) -> Polygon:
     if len(numbers) == 4:
         return box_polygon(*numbers)
     if len(numbers) < 6 or len(numbers) % 2 or _cell(row, "box"):
-        raise row.error("a box needs x1, y1, x2 and y2, and a polygon an x and a y for three points or more")
+        raise row.error(
+            tr("a box needs x1, y1, x2 and y2, and a polygon an x and a y for three points or more")
+        )
     return tuple(zip(numbers[::2], numbers[1::2], strict=True))
