@@ -1,10 +1,12 @@
 """Sign boxes as other tools keep them: LabelMe, COCO and W3C Web Annotations."""
 
+import base64
 import math
+import re
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,16 @@ import numpy as np
 
 from estampage.exchange.json_files import expecting
 from estampage.imaging.geometry import signed_area
+from estampage.messages import tr
+from estampage.spelling import is_lost
 
 Json = dict[str, Any]
 Polygon = tuple[tuple[float, float], ...]
 
 UNREAD = "□"
+
+_DOUBT = re.compile(r"^[?？]+|\s*[(（]?[?？﹖]+[)）]?$")
+_ANY_SIGN = ("sign", "character", "char", "glyph", "text", "object")  # the one class of a set for detection
 
 
 @dataclass(frozen=True)
@@ -49,16 +56,20 @@ class Annotated:
     shapes: Sequence[Shape]
     address: str = ""
     """An IRI for the picture."""
+    embedded: bytes = b""
+    """The picture's file, where the annotations hold it."""
+    passed_over: int = 0
+    """How many points, lines and crowds were marked on it."""
 
 
 def is_annotations(document: Json) -> bool:
     return "shapes" in document or {"images", "annotations"} <= document.keys()
 
 
-def read_annotations(path: Path, document: Json) -> list[Annotated]:
+def read_annotations(path: Path | str, document: Json) -> list[Annotated]:
     """The pictures of a LabelMe or COCO document. Points and lines are no signs, and are passed over."""
     with expecting("LabelMe" if "shapes" in document else "COCO", path):
-        return [_from_labelme(path, document)] if "shapes" in document else _from_coco(document)
+        return [_from_labelme(Path(path), document)] if "shapes" in document else _from_coco(document)
 
 
 def _from_labelme(path: Path, document: Json) -> Annotated:
@@ -73,29 +84,48 @@ def _from_labelme(path: Path, document: Json) -> Annotated:
         if kind not in ("point", "points", "line", "linestrip"):
             shapes.append(_shape(points, shape.get("label")))
     size = _size(document.get("imageWidth"), document.get("imageHeight"))
-    return Annotated(str(document.get("imagePath") or path.name), size, shapes)
+    file, embedded = (
+        str(document.get("imagePath") or path.stem),
+        base64.b64decode(document.get("imageData") or ""),
+    )
+    return Annotated(file, size, shapes, embedded=embedded, passed_over=len(document["shapes"]) - len(shapes))
 
 
 def _from_coco(document: Json) -> list[Annotated]:
-    labels = {category["id"]: category["name"] for category in document.get("categories", [])}
-    shapes: dict[Any, list[Shape]] = defaultdict(list)
+    """Ids are compared as text, since some tools write them as numbers in one list and as text in another."""
+    labels = {str(category["id"]): category["name"] for category in document.get("categories", [])}
+    images = {str(image["id"]): image for image in document["images"]}
+    if len(images) < len(document["images"]):
+        (twice, _), *_ = Counter(str(image["id"]) for image in document["images"]).most_common(1)
+        raise ValueError(tr("two images have the id {id}", id=twice))
+    shapes, crowds = defaultdict[str, list[Shape]](list), Counter[str]()
     for annotation in document["annotations"]:
-        parts = annotation.get("segmentation")
-        if isinstance(parts, list) and len(parts) == 1 and len(parts[0]) >= 6:
-            points = _polygon(np.reshape(parts[0], (-1, 2)))
-        else:
-            x, y, width, height = map(float, annotation["bbox"])
-            points = _polygon(_corners(x, y, x + width, y + height))
-        if not annotation.get("iscrowd"):
-            shapes[annotation["image_id"]].append(_shape(points, labels.get(annotation.get("category_id"))))
-    if strays := shapes.keys() - {image["id"] for image in document["images"]}:
-        raise ValueError(f"there is no image {strays.pop()}")
+        if (image_id := str(annotation["image_id"])) not in images:
+            raise ValueError(tr("there is no image {id}", id=image_id))
+        if annotation.get("iscrowd") in (1, "1"):
+            crowds[image_id] += 1
+            continue
+        shape = _shape(_coco_polygon(annotation), labels.get(str(annotation.get("category_id"))))
+        is_predicted = annotation.get("score", 1) not in (1, None)
+        shapes[image_id].append(replace(shape, confirmed=False) if is_predicted else shape)
     return [
         Annotated(
-            str(image["file_name"]), _size(image.get("width"), image.get("height")), shapes[image["id"]]
+            str(image["file_name"]),
+            _size(image.get("width"), image.get("height")),
+            shapes[id_],
+            passed_over=crowds[id_],
         )
-        for image in document["images"]
+        for id_, image in images.items()
     ]
+
+
+def _coco_polygon(annotation: Json) -> Polygon:
+    """A single polygon; else the box, which COCO gives as x, y, width and height."""
+    parts = annotation.get("segmentation")
+    if isinstance(parts, list) and len(parts) == 1 and len(parts[0]) >= 6:
+        return _polygon(np.reshape(parts[0], (-1, 2)))
+    x, y, width, height = map(float, annotation["bbox"])
+    return _polygon(_corners(x, y, x + width, y + height))
 
 
 def to_labelme(picture: Annotated) -> Json:
@@ -193,13 +223,14 @@ def _corners(x1: float, y1: float, x2: float, y2: float) -> Polygon:
 def _polygon(points: Any) -> Polygon:
     polygon = tuple((float(x), float(y)) for x, y in points)
     if not np.isfinite(polygon).all():
-        raise ValueError("a point is not a number")
+        raise ValueError(tr("a point is not a number"))
     return polygon
 
 
 def _shape(polygon: Polygon, label: object) -> Shape:
-    text = "" if label in (None, UNREAD) else str(label).strip()
-    return Shape(polygon, text.removesuffix("?"), confirmed=not text.endswith("?"))
+    typed = "" if label is None else str(label).strip()
+    text = _DOUBT.sub("", typed)
+    return Shape(polygon, "" if is_lost(text) or text.lower() in _ANY_SIGN else text, confirmed=text == typed)
 
 
 def _size(width: Any, height: Any) -> tuple[int, int] | None:

@@ -1,7 +1,10 @@
+import base64
 import json
 
 import pytest
+from PIL import Image
 
+from estampage.errors import EstampageError
 from estampage.messages import Message
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.importing.files import import_files
@@ -61,9 +64,47 @@ def test_boxes_drawn_on_a_smaller_copy_are_scaled(joined, tmp_path):
     assert (polygon[2], label) == (pytest.approx((160, 190), abs=0.5), "王")
 
 
-def test_a_machine_s_reading_does_not_come_back_as_a_person_s(joined, tmp_path):
-    take(joined, tmp_path, labelme("貞?"))
+@pytest.mark.parametrize("label", ["貞?", "貞？", "貞（？）", "☐", "character"])
+def test_a_doubtful_reading_does_not_come_in_as_a_person_s(joined, tmp_path, label):
+    take(joined, tmp_path, labelme(label))
     assert signs(joined) == [(BOX, "")]
+
+
+@pytest.mark.parametrize("where", ["nowhere", "beside", "embedded"])
+def test_signs_on_another_volume_s_007_do_not_land_on_this_one(joined, tmp_path, save, where):
+    other = save("vol2/007.png")
+    Image.open(tmp_path / "scans" / "007.png").rotate(180).save(other)
+    document = labelme(imagePath="007.png" if where == "embedded" else "vol2/007.png")
+    if where == "embedded":
+        document["imageData"] = base64.b64encode(other.read_bytes()).decode()
+    if where != "beside":
+        other.unlink()
+    (failure,) = take(joined, tmp_path, document).failures
+    assert "007.png is not in the collection" in failure
+    assert signs(joined) == []
+
+
+def test_a_converted_copy_is_known_by_its_look_in_any_folder(joined, tmp_path, save):
+    copy = save("vol2/007.jpg", 8, drawn_dpi=150)
+    assert take(joined, tmp_path, labelme(imagePath=copy.relative_to(tmp_path).as_posix())).added == 1
+
+
+def test_points_and_lines_are_counted(joined, tmp_path):
+    document = labelme()
+    document["shapes"] += [{"shape_type": "point", "points": [[5, 5]]}] * 2
+    assert take(joined, tmp_path, document).left_out[0].startswith("2 points, lines or crowds")
+
+
+@pytest.mark.parametrize("form", ["coco", "labelme"])
+def test_an_export_replaces_only_its_own_files(joined, tmp_path, form):
+    draw(joined)
+    original = (tmp_path / "scans" / "007.png").read_bytes()
+    with pytest.raises(EstampageError, match=r"007\.png was not written by Estampage"):
+        export_signs(joined, tmp_path / "scans", form)
+    assert (tmp_path / "scans" / "007.png").read_bytes() == original
+    assert not any(tmp_path.glob("scans/*.json"))
+    assert [export_signs(joined, str(tmp_path / "out"), form) for _ in range(2)] == [2, 2]
+    assert all(path.read_bytes().isascii() for path in tmp_path.glob("out/*.json"))
 
 
 def test_another_label_is_a_conflict(joined, tmp_path):
@@ -80,6 +121,7 @@ def test_another_label_is_a_conflict(joined, tmp_path):
         (labelme(points=[[0, 0], [9000, 9000]]), "off the picture"),
         (labelme(points=[[0, 0], [float("nan"), 9]]), "not valid LabelMe"),
         ({"images": [], "annotations": [{}]}, "not valid COCO"),
+        ({"images": [{"id": 1}, {"id": "1"}], "annotations": []}, "two images have the id 1"),
         ({"boxes": []}, "not a file of decisions, LabelMe or COCO"),
     ],
 )

@@ -8,7 +8,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.annotations import is_annotations, read_annotations
 from estampage.exchange.decision_files import FORMAT
 from estampage.exchange.json_files import read_json
-from estampage.imaging.opening import find_pictures
+from estampage.imaging.folders import list_folder
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.importing.decisions import import_decisions
@@ -26,11 +26,15 @@ def import_files(
     """Take JSON files, or folders of them. `author` is for signs: decisions bring their own."""
     imported = Imported()
     signs = SignImporter(collection, imported, author)
-    paths = [
-        path
-        for source in map(Path, [sources] if isinstance(sources, Path | str) else sources)
-        for path in (source.is_dir() and find_pictures(source, frozenset({".json"}))) or [source]
-    ]
+    paths = []
+    for source in map(Path, [sources] if isinstance(sources, Path | str) else sources):
+        if not source.is_dir():
+            paths.append(source)
+        elif files := (folder := list_folder(source, {".json"})).files:
+            paths += files
+            imported.notes += folder.notes()
+        else:
+            imported.failures.append(tr("{path}: there are no JSON files in this folder", path=source))
     for done, path in enumerate(paths, 1):
         try:
             document = read_json(path)

@@ -16,10 +16,13 @@ class Imported:
     left_out: list[str] = field(default_factory=list)
     """What does not apply here, such as a decision about a scan that the collection lacks."""
     failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What else the folders held."""
 
     def lines(self) -> list[str]:
         """The outcome in words, without the failures."""
         return [
+            *self.notes,
             *(tr("Conflict, yours kept: {conflict}.", conflict=conflict) for conflict in self.conflicts),
             *(
                 tr("Taken back, as it was there: {step}.", step=step)

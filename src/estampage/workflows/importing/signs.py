@@ -1,20 +1,18 @@
 """Sign boxes that were drawn in another tool."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
-from estampage.exchange.annotations import Annotated
-from estampage.messages import Message
+from estampage.exchange.annotations import UNREAD, Annotated
+from estampage.messages import Message, tr, tr_count
 from estampage.signs.detection import overlaps
-from estampage.workflows.exporting.signs import picture_names
 from estampage.workflows.importing.outcome import Imported
-from estampage.workflows.scans.outlines import scan_picture
+from estampage.workflows.importing.pictures import AnnotatedScans
 from estampage.workflows.signs.edits import add_sign
 from estampage.workflows.signs.reading import ScanSign, placed_signs
 
@@ -32,11 +30,21 @@ def sign_in_place(signs: Sequence[ScanSign], polygon_px: np.ndarray) -> ScanSign
 class SignImporter:
     def __init__(self, collection: Collection, imported: Imported, author: str) -> None:
         self._collection, self._imported, self._author = collection, imported, author
+        self._scans = AnnotatedScans(collection)
 
     def take(self, path: Path, pictures: Sequence[Annotated]) -> None:
         """Import one file's signs, as one step that can be undone."""
         new = []
         for picture in pictures:
+            if picture.passed_over:
+                self._imported.left_out.append(
+                    tr_count(
+                        "a point, line or crowd on {file}",
+                        "{count:,} points, lines or crowds on {file}",
+                        picture.passed_over,
+                        file=picture.file,
+                    )
+                )
             try:
                 new += self._new_signs(path, picture) if picture.shapes else []
             except EstampageError as error:
@@ -54,64 +62,39 @@ class SignImporter:
                     self._imported.failures.append(f"{path}: {scan.label}: {error}")
 
     def _new_signs(self, path: Path, picture: Annotated) -> list[tuple[Scan, np.ndarray, str]]:
-        scans = self._scans_on(path, picture)
+        scans = self._scans.find(path, picture)
         size = np.array(scan_picture(self._collection, scans[0]).grey.shape[::-1])
         zoom = size / (picture.size_px or size)
         if abs(zoom[0] / zoom[1] - 1) > 0.02:
             raise EstampageError(
-                f"{picture.file} has another shape than {scans[0].label}; was it cut or turned?"
+                tr(
+                    "{file} has another shape than {scan}; was it cut or turned?",
+                    file=picture.file,
+                    scan=scans[0].label,
+                )
             )
         standing, new = {scan.key: placed_signs(self._collection, scan) for scan in scans}, []
         for shape in picture.shapes:
             polygon, label = np.array(shape.polygon_px) * zoom, shape.label if shape.confirmed else ""
             scan = _piece_at(scans, polygon.mean(axis=0))
             if scan is None:
-                self._imported.left_out.append(f"a sign on {picture.file} that lies on no piece")
+                self._imported.left_out.append(
+                    tr("a sign on {file} that lies on no piece", file=picture.file)
+                )
             elif (own := sign_in_place(standing[scan.key], polygon)) is None:
                 new.append((scan, polygon, label))
             elif label in ("", own.confirmed):
                 self._imported.known += 1
             else:
                 self._imported.conflicts.append(
-                    f"{label} on {scan.label} is {own.confirmed or 'unread'} here"
+                    tr(
+                        "{label} on {scan} is {own} here",
+                        label=label,
+                        scan=scan.label,
+                        own=own.confirmed or UNREAD,
+                    )
                 )
         return new
-
-    def _scans_on(self, path: Path, picture: Annotated) -> list[Scan]:
-        """The scans on a picture: by its content if it lies beside the file, else by its name."""
-        beside = path.parent / picture.file.replace("\\", "/")
-        same = (
-            self._collection.scans(original=self._collection.original_name(beside))
-            if _lies_near(beside, path)
-            else []
-        )
-        scans = [scan for scan in same if not scan.page] or self._by_name[
-            PureWindowsPath(picture.file).stem.casefold()
-        ]
-        if not scans:
-            raise EstampageError(f"{picture.file} is not in the collection; add it first")
-        if len({(scan.original, scan.page) for scan in scans}) > 1:
-            raise EstampageError(f"{picture.file} could be {' or '.join(scan.label for scan in scans[:5])}")
-        return scans
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Scan]]:
-        scans, by_name = self._collection.scans(), defaultdict(list)
-        exported = picture_names(scans)
-        for scan in scans:
-            own = exported[scan.key] if scan.page else PureWindowsPath(scan.file).stem
-            for name in {exported[scan.key].casefold(), own.casefold()}:
-                by_name[name].append(scan)
-        return by_name
-
-
-def _lies_near(picture: Path, annotations: Path) -> bool:
-    """A path from someone else's machine, or to a network share, is only a name."""
-    return (
-        picture.is_relative_to(annotations.parent)
-        and picture.anchor == annotations.anchor
-        and picture.is_file()
-    )
 
 
 def _piece_at(scans: Sequence[Scan], point_px: np.ndarray) -> Scan | None:
