@@ -4,7 +4,8 @@ import pytest
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
-from estampage.exchange.outputs import RECORD_NAME, OutputFolder
+from estampage.exchange.outputs import OutputFolder
+from estampage.imaging.folders import OUTPUT_RECORD
 
 
 def write(folder, name, text):
@@ -30,7 +31,7 @@ def test_only_what_was_written_here_and_is_unchanged_is_replaced(tmp_path):
 def test_without_the_record_every_file_is_the_users(tmp_path):
     write(tmp_path, "proof.html", "ours")
     assert OutputFolder(tmp_path).free_name("proof.html") == "proof.html"
-    (tmp_path / RECORD_NAME).unlink()
+    (tmp_path / OUTPUT_RECORD).unlink()
     (tmp_path / "proof-2.html").mkdir()
     assert OutputFolder(tmp_path).free_name("proof.html") == "proof-3.html"
 

@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import write_error
+from estampage.imaging.folders import OUTPUT_RECORD
 from estampage.messages import tr_count
-
-RECORD_NAME = ".estampage-written"
 
 
 class OutputFolder:
@@ -23,7 +22,7 @@ class OutputFolder:
 
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
-        self._record, self._lock = self.folder / RECORD_NAME, threading.Lock()
+        self._record, self._lock = self.folder / OUTPUT_RECORD, threading.Lock()
         try:
             self._written = set(self._record.read_bytes().split())
         except OSError:

@@ -30,6 +30,9 @@ SUFFIXES = frozenset(
 )
 """Those of the pictures that can be read."""
 
+OUTPUT_RECORD = ".estampage-written"
+"""The file in which Estampage notes what it wrote into a folder."""
+
 Reason = Literal["unreadable", "format", "archive", "shortcut", "table", "repeat", "other", "hidden"]
 
 # In the order in which they are shown: what may hide a scan comes first.
@@ -130,7 +133,7 @@ def list_folder(
             elif kind == "folder":
                 # Links wait until last, so that a folder is read under its own name if it can be.
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(path)
-            else:
+            elif entry.name != OUTPUT_RECORD:
                 listing.passed_over[kind].append(path)
     for paths in (listing.files, *listing.passed_over.values()):
         paths.sort(key=_natural_order)

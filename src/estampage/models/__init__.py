@@ -17,7 +17,13 @@ def shipped(name: str) -> Path:
 
 def fingerprint(path: Path | str) -> str:
     """A short hash of a model's contents, for cache keys."""
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+    status = Path(path).stat()
+    return _fingerprint(Path(path).absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _fingerprint(path: Path, *state: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def open_network(path: Path | str, threads: int = 1, *, outputs: Sequence[str] = ()) -> Any:

@@ -8,18 +8,20 @@ import numpy as np
 from PIL import Image
 
 from estampage.collection import Collection
+from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
+from estampage.exchange.outputs import OutputFolder
 from estampage.exchange.tables import write_table
 from estampage.imaging.geometry import Pose
 from estampage.imaging.simulate import print_pieces, shatter, simulate_bone
 from estampage.joins.groups import distances_mm
+from estampage.messages import tr, tr_later
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.results import JoinResults
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.scans.add import add
-from estampage.workflows.scans.outlines import scan_outlines
 
-NOTICE = "These rubbings are simulated: the bones, their signs and their breaks are invented."
+NOTICE = tr_later("These rubbings are simulated: the bones, their signs and their breaks are invented.")
 BONES, STRAYS = 6, 12
 LONG_SEAM_POINTS = 80
 MARKER = "SIMULATED.txt"
@@ -49,28 +51,34 @@ def simulate_scans(
         size_mm = (rng.uniform(55, 70), rng.uniform(65, 90)) if bone < bones else (50, 55)
         slab = shatter(simulate_bone(rng, size_mm=size_mm, px_per_mm=8), rng, 4 if bone < bones else 3)
         prints += [(bone, one) for one in print_pieces(slab, rng, dpi=200)[: None if bone < bones else 1]]
-    folder.mkdir(parents=True, exist_ok=True)
-    truth = {}
+    out, truth = OutputFolder(folder), {}
     for number, place in enumerate(rng.permutation(len(prints)), 1):
         bone, one = prints[place]
-        Image.fromarray(one.grey).save(folder / f"sim{number:03}.png")
+        with out.writing(f"sim{number:03}.png") as path:
+            Image.fromarray(one.grey).save(path)
         truth[f"sim{number:03}"] = bone, one.to_slab
-    write_table(folder / "catalogue.csv", ["file", "id", "dpi"], [[f"{id_}.png", id_, 200] for id_ in truth])
+    with out.writing("catalogue.csv") as path:
+        write_table(path, ["file", "id", "dpi"], [[f"{id_}.png", id_, 200] for id_ in truth])
     return truth
 
 
-def run_demo(folder: Path, *, progress: Progress = silent) -> Demo:
+def run_demo(folder: Path | str, *, progress: Progress = silent) -> Demo:
     """Make `folder` a collection of simulated rubbings, search it, and write `joins.html` in it."""
+    folder, out = Path(folder), OutputFolder(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / MARKER).exists():
-        raise EstampageError(f"{folder} already holds other files. Give the demo an empty or new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / MARKER).write_text(NOTICE + "\n", encoding="utf-8")
+        raise EstampageError(
+            tr("{folder} already holds other files. Give the demo an empty or new folder.", folder=folder)
+        )
+    if out.is_free(MARKER):
+        with out.writing(MARKER) as path:
+            path.write_text(tr(NOTICE) + "\n", encoding="utf-8")
     truth = simulate_scans(folder / "scans")
     with Collection(folder, create=True) as collection:
         add(collection, [folder / "scans" / "catalogue.csv"], progress=progress)
         results = find_joins(collection, progress=progress)
-        results.write_report(folder / "joins.html", count=50, notice=NOTICE)
-        return Demo(folder / "joins.html", len(truth), *_count_found(results, truth))
+        with out.writing(out.free_name("joins.html")) as report:
+            results.write_report(report, count=50, notice=tr(NOTICE))
+        return Demo(report, len(truth), *_count_found(results, truth))
 
 
 def _count_found(results: JoinResults, truth: dict[str, tuple[int, Pose]]) -> tuple[int, int]:

@@ -10,21 +10,27 @@ from typing import Literal
 from PIL import Image
 
 from estampage.collection import Collection, Scan
+from estampage.collection.outlines import scan_picture
 from estampage.exchange.annotations import Annotated, Shape, to_coco, to_labelme, to_web_annotations
 from estampage.exchange.atomic import replacing
 from estampage.exchange.downloads import is_url
 from estampage.exchange.json_files import write_json
+from estampage.exchange.outputs import OutputFolder
+from estampage.messages import tr
 from estampage.progress import Progress, silent
-from estampage.workflows.scans.outlines import scan_picture
 from estampage.workflows.signs.search import all_signs
 
 SignFormat = Literal["w3c", "coco", "labelme"]
+COCO_NAME = "annotations.json"
 
 
-def export_signs(collection: Collection, out: Path, form: SignFormat, *, progress: Progress = silent) -> int:
+def export_signs(
+    collection: Collection, out: Path | str, form: SignFormat, *, progress: Progress = silent
+) -> int:
     """Write Web Annotations to the file `out`, or COCO or LabelMe with their pictures to the folder `out`.
 
     The pictures are the upright pages that the coordinates refer to. Returns the count of signs.
+    Raises before anything is written if the folder has a file of the user's under one of the names.
     """
     names, scans = picture_names(collection.scans()), {}
     shapes: dict[str, list[Shape]] = defaultdict(list)
@@ -35,16 +41,19 @@ def export_signs(collection: Collection, out: Path, form: SignFormat, *, progres
         pictures = [Annotated(scan.label, None, shapes[name], _address(scan)) for name, scan in scans.items()]
         write_json(out, to_web_annotations(pictures))
     else:
-        pictures = []
+        folder, pictures = OutputFolder(out), []
+        json_names = [f"{name}.json" for name in scans] if form == "labelme" else [COCO_NAME]
+        folder.check_free([*(f"{name}.png" for name in scans), *json_names])
         for name, scan in scans.items():
-            pictures.append(
-                Annotated(f"{name}.png", _write_picture(collection, scan, out / f"{name}.png"), shapes[name])
-            )
+            with folder.writing(f"{name}.png") as path:
+                pictures.append(Annotated(path.name, _write_picture(collection, scan, path), shapes[name]))
             if form == "labelme":
-                write_json(out / f"{name}.json", to_labelme(pictures[-1]))
-            progress("Writing pictures", len(pictures), len(scans))
+                with folder.writing(f"{name}.json") as path:
+                    write_json(path, to_labelme(pictures[-1]))
+            progress(tr("Writing pictures"), len(pictures), len(scans))
         if form == "coco":
-            write_json(out / "annotations.json", to_coco(pictures))
+            with folder.writing(COCO_NAME) as path:
+                write_json(path, to_coco(pictures))
     return sum(map(len, shapes.values()))
 
 

@@ -43,3 +43,11 @@ def test_a_bad_table_keeps_no_picture_out(empty, save, tmp_path):
     save("scans/1.png")
     summary = add(empty, [table(tmp_path / "scans" / "t.csv", "name,size\na,b\n"), tmp_path / "scans"])
     assert (ids(empty), len(summary.failures)) == (["1"], 1)
+
+
+def test_a_table_given_with_its_folder_names_the_pictures(empty, save, tmp_path):
+    save("scans/1.png", 1)
+    save("scans/2.png", 2)
+    sources = [tmp_path / "scans", table(tmp_path / "scans" / "t.csv", "file,id\n1.png,first\n")]
+    assert not add(empty, sources).notes
+    assert ids(empty) == ["2", "first"]

@@ -35,6 +35,7 @@ class Sources:
     """Files under it are named relative to it."""
     entries: list[Entry] = field(default_factory=list)
     metadata_tables: list[Table] = field(default_factory=list)
+    _from_tables: list[Entry] = field(default_factory=list)
     _neighbours: dict[Path, FileNames[Path]] = field(default_factory=dict)
 
     def take_all(self, sources: Iterable[Path | str]) -> None:
@@ -52,6 +53,11 @@ class Sources:
         for path in tables:
             with self.summary.noting_failure():
                 self._take_table(read_table(path))
+        if self._from_tables:
+            # A picture that a table describes is not added again under its file's name.
+            described = {entry.path.resolve() for entry in self._from_tables if entry.page is None}
+            others = [entry for entry in self.entries if entry.path.resolve() not in described]
+            self.entries, self._from_tables = self._from_tables + others, []
 
     def take(self, source: Path | str) -> None:
         self.take_all([source])
@@ -114,7 +120,7 @@ class Sources:
                     entry, by_name = elsewhere, by_name + 1
                 else:
                     raise row.error(tr("{path}: there is no such file", path=as_text(row.path())))
-                self.entries.append(_described(entry, row))
+                self._from_tables.append(_described(entry, row))
         if by_name:
             self.summary.notes.append(
                 tr_count(
