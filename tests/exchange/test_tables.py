@@ -22,6 +22,7 @@ def read(tmp_path, text, encoding="utf-8", required=("file",)):
         "sep=;\nfile;id;dpi\nscans/1.jpg;合集007;299,5\n",
         "甲骨拓片目錄,,\n\n檔名,編號,解析度\n\nscans/1.jpg,合集007,299.5\n",
         "file\tid\tdpi\rscans/1.jpg\t合集007\t299.5 dpi",
+        "```csv\nfile,id,dpi\n,,(px/in)\nscans/1.jpg,合集007,299.5\n合計,,299.5\n```",
         'File name, id , dpi,\n"scans/1.jpg", "合集007" , "299,5",\n',
     ],
 )

@@ -1,6 +1,7 @@
 """IIIF Presentation 2 and 3: the pictures that a manifest shows, with their labels, rights and scale."""
 
 import html
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.limits import check_pages
-from estampage.names import Side, cites_catalogue, parse_name, read_side
+from estampage.names import Side, cites_catalogue, fold, parse_name, read_side
 
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "in": MM_PER_INCH}
 _NO_PICTURES = ("Sound", "Video", "Text", "TextualBody")
@@ -106,8 +107,9 @@ def size_of(resource: Json) -> Size | None:
 def physical_width_mm(owner: Json, width: Any) -> float | None:
     """The real length of `width`, in its owner's units, by the owner's physical dimensions service."""
     for service in _services(owner):
-        if width and service.get("physicalScale") and service.get("physicalUnits") in _MM_PER_UNIT:
-            return float(width) * float(service["physicalScale"]) * _MM_PER_UNIT[service["physicalUnits"]]
+        unit_mm = _MM_PER_UNIT.get(fold(str(service.get("physicalUnits"))).strip(" ."), 0)
+        if 0 < (width_mm := float(width or 0) * float(service.get("physicalScale") or 0) * unit_mm) < math.inf:
+            return width_mm
     return None
 
 

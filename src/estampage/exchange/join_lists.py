@@ -53,7 +53,7 @@ class JoinList:
     unresolved: list[str] = field(default_factory=list)
     """A message for each name that means no fragment, or more than one."""
     passed_over: list[str] = field(default_factory=list)
-    """Cells with a plus or a hyphen that were taken for page ranges, dates or remarks."""
+    """What could have been a join, by its column or a plus or hyphen, but was taken for a remark or pages."""
 
 
 def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> JoinList:
@@ -69,10 +69,10 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     columns = headed or {n for row in rows for n, cell in enumerate(row) if "+" in cell or len(row) == 1}
     for row in rows:
         for column, cell in enumerate(row):
-            for text in filter(_has_operator, cell.splitlines()):
-                if column in columns or (not headed and _is_cited_on_both_sides(text)):
+            for text in cell.splitlines():
+                if _has_operator(text) and (column in columns or (not headed and _is_cited_on_both_sides(text))):
                     reader.read(text)
-                else:
+                elif _has_operator(text) or column in headed:
                     reader.found.passed_over.append(text)
     if not (reader.found.joins or reader.found.unresolved):
         raise EstampageError(

@@ -27,6 +27,9 @@ _END_MARK = "\uffff"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _NO_NUMBER = ("", "-", "–", "—", "/", "?", "na", "n/a", "null", "none", "无", "無")
+_NO_TEXT = re.compile(r"[\0\x1a]|^```\w*(?=[\r\n]|\Z)", re.MULTILINE)  # padding, and Markdown's fences
+_TOTAL = re.compile(r"((grand |sub)?total|[合总總小共][计計])[:：]?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[（].*[)\]）]|px|pixels?|像素|dpi|ppi|mm|cm|-", re.IGNORECASE)
 _EXCEL_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|NAME\?)")
 
 Line = tuple[int, list[str]]
@@ -102,8 +105,8 @@ def read_table(path: Path | str, required: Iterable[str] = ()) -> Table:
     """Read a CSV, xlsx or xls table, wherever its header is. Raises with the line if it is ambiguous.
 
     Columns in `required`, and those in `headings`, are found in any case or in Chinese, and come back
-    spelled as asked for. Other columns keep their headings. Blank rows are dropped, and an error value such
-    as #N/A is an empty cell. A table without `id` gets it from a column such as 合集號.
+    spelled as asked for. Other columns keep their headings. Blank rows and totals are dropped, and an error
+    value such as #N/A is an empty cell. Without `id`, a column such as 合集號 gives it.
     """
     path, required = Path(path), tuple(required)
     return _table(path, _from_header(path, _readings(path, _SEPARATORS), required), required)
@@ -141,7 +144,7 @@ def _readings(path: Path, separators: str) -> list[tuple[str, Iterator[Line]]]:
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
         raise EstampageError(tr("{path}: this is a web page or XML. Open it and save it as xlsx.", path=path))
     # The end mark stands alone unless an open quotation swallows it, with every row before it.
-    text = text.rstrip("\x1a") + f"\n{_END_MARK}\n"
+    text = _NO_TEXT.sub("", text) + f"\n{_END_MARK}\n"
     return [("", _separated(path, text, separator)) for separator in separators]
 
 
@@ -221,6 +224,8 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
             # Headings merged over two rows, some of them with subheadings.
             header_rows.append(cells)
             header = [lower or upper for upper, lower in zip_longest(header, cells, fillvalue="")]
+        elif all(map(_UNIT.fullmatch, filter(None, cells))) and not cells[0]:
+            header_rows.append(cells)
         lines = chain([(number, cells)], lines)
     names = headings.standard_names([" ".join(cell.split()) for cell in header], required)
     columns = tuple(name for name in names if name)
@@ -233,6 +238,8 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
     for number, cells in lines:
         check_cells(path, len(rows) + 1, (len(rows) + 1) * len(columns))
         if _checked(path, (number, cells)) in header_rows:  # repeated on each printed page
+            continue
+        if _TOTAL.fullmatch(next(filter(None, cells))):
             continue
         if any(cells[len(names) :]):
             cause = tr("more cells than headings; add a heading, or quote a cell with a comma in it")

@@ -20,7 +20,7 @@ class KnownJoins:
     disputed: list[str] = field(default_factory=list)
     """Pairs that were rejected here or confirmed as duplicates. They stay so."""
     passed_over: list[str] = field(default_factory=list)
-    """Cells with a plus or a hyphen that were taken for page ranges, dates or remarks."""
+    """What could have been a join, by its column or a plus or hyphen, but was taken for a remark or pages."""
 
     def lines(self) -> list[str]:
         """The outcome in words, without the unresolved ids."""

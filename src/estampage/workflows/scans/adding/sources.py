@@ -97,6 +97,8 @@ class Sources:
 
     def _take_table(self, table: Table) -> None:
         self.summary.notes += table.notes
+        if not table.rows:
+            raise EstampageError(tr("{path}: the table has no rows under its headings", path=table.path))
         if "file" in table.columns and "scan_key" not in table.columns and any(row["file"] for row in table):
             self._take_rows(table)
         elif "id" in table.columns:
