@@ -108,7 +108,11 @@ def physical_width_mm(owner: Json, width: Any) -> float | None:
     """The real length of `width`, in its owner's units, by the owner's physical dimensions service."""
     for service in _services(owner):
         unit_mm = _MM_PER_UNIT.get(fold(str(service.get("physicalUnits"))).strip(" ."), 0)
-        if 0 < (width_mm := float(width or 0) * float(service.get("physicalScale") or 0) * unit_mm) < math.inf:
+        if (
+            0
+            < (width_mm := float(width or 0) * float(service.get("physicalScale") or 0) * unit_mm)
+            < math.inf
+        ):
             return width_mm
     return None
 

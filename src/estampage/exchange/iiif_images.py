@@ -125,10 +125,13 @@ def _first_given(
 
 
 def _zoom(path: Path, box: Box | None) -> float:
-    """By area, which a turn leaves alone. What is no picture is named later, when it is opened."""
+    """A picture of another shape was not shrunk: the size stated is wrong. A bad file is named later."""
     with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as picture:
-        zoom = math.sqrt(math.prod(picture.size) / ((box[2] - box[0]) * (box[3] - box[1]))) if box else 1.0
-        return zoom if zoom < FULL_SIZE else 1.0
+        short, long = sorted(picture.size)  # It may have been turned.
+        full_short, full_long = sorted((box[2] - box[0], box[3] - box[1])) if box else (short, long)
+        zoom = long / full_long
+        if zoom < FULL_SIZE and math.isclose(short, zoom * full_short, rel_tol=0.01, abs_tol=1):
+            return zoom
     return 1.0
 
 

@@ -70,7 +70,9 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     for row in rows:
         for column, cell in enumerate(row):
             for text in cell.splitlines():
-                if _has_operator(text) and (column in columns or (not headed and _is_cited_on_both_sides(text))):
+                if _has_operator(text) and (
+                    column in columns or (not headed and _is_cited_on_both_sides(text))
+                ):
                     reader.read(text)
                 elif _has_operator(text) or column in headed:
                     reader.found.passed_over.append(text)

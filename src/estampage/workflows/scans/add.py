@@ -51,8 +51,7 @@ def add(
     options, summary = Options(book.strip(), dpi, medium, split, pages), AddSummary()
     gathered = Sources(collection, options, summary, progress, root)
     sources = [sources] if isinstance(sources, Path | str) else list(sources)
-    for source in sources:
-        gathered.take(source)
+    gathered.take_all(sources)
     names = listing([as_text(Path(source).resolve().name) for source in sources])
     if gathered.entries:
         step = Step(Message("Add {names}", {"names": names}), author, source="add")

@@ -59,9 +59,6 @@ class Sources:
             others = [entry for entry in self.entries if entry.path.resolve() not in described]
             self.entries, self._from_tables = self._from_tables + others, []
 
-    def take(self, source: Path | str) -> None:
-        self.take_all([source])
-
     def _entry(self, path: Path, batch: Path) -> Entry:
         named = path.relative_to(self.root) if self.root and path.is_relative_to(self.root) else path
         places = token(batch.resolve()), token(path.parent.resolve())
