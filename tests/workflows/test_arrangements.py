@@ -1,5 +1,6 @@
 import pytest
 
+from estampage import reject
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.workflows.joins.assemblies import Placement, assemblies
@@ -32,3 +33,20 @@ def test_a_piece_on_top_of_another_is_pointed_out_and_a_clash_records_nothing(jo
     with pytest.raises(EstampageError, match="would lie over"):
         record_arrangement(joined, pieces)
     assert len(joined.history()) == 2
+
+
+def test_a_nudged_piece_moves_in_the_record_and_its_neighbours_do_not(joined):
+    left, middle, right = with_stray(joined, Pose(0, 48, 0))
+    record_arrangement(joined, [left, middle, right])
+    table = [left, Placement(middle.scan, middle.outline, middle.pose @ Pose(0, 0, 1.5)), right]
+    record_arrangement(joined, table)
+    held = {one.scan.key: one.pose for one in assemblies(joined)[0]}
+    for piece in table:
+        on_record = left.pose @ held[left.scan.key].inverse() @ held[piece.scan.key]
+        assert on_record.matrix == pytest.approx(piece.pose.matrix)
+
+
+def test_a_rejection_is_not_overruled_from_a_table(joined):
+    reject(joined, "007", "乙補3283", note="two hands")
+    with pytest.raises(EstampageError, match=r"would overrule “Reject 007\+乙補3283 · two hands”"):
+        record_arrangement(joined, with_stray(joined, Pose(0, 48, 0)))

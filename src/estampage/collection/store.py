@@ -227,6 +227,8 @@ class Store:
 
     def _look_up(self, name: str) -> tuple[Fragment, str]:
         """A fragment, and the side or scan key by which the name picks among its scans."""
+        if scan := self.scans_by_key([name]).get(name):
+            return self.fragments([scan.fragment_key])[0], name
         named = parse_name(name)
         labels = [(name[:-1], side) for side, sign in SIDE_SIGNS.items() if sign and name.endswith(sign)]
         for spelling, side in dict.fromkeys(
@@ -240,8 +242,6 @@ class Store:
                 )
             if found:
                 return found[0], side
-        if scan := self.scans_by_key([name]).get(name):
-            return self.fragments([scan.fragment_key])[0], name
         if parts := self.fragments(key for part in "甲乙" for key in self._keys_named(named.id + part)):
             ids = ", ".join(one.id for one in parts)
             raise EstampageError(

@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from estampage import decide_duplicate, remove, retract_join
 from estampage.collection import Collection, kinds
+from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Pose
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.importing.files import import_files
 from estampage.workflows.joins.decisions import accept_join, reject_join
+from estampage.workflows.scans import edits
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.outlines import correct_outlines, mark_rim
 from estampage.workflows.signs.edits import add_block, add_sign
@@ -126,3 +129,75 @@ def test_a_file_with_a_bad_value_changes_nothing(joined, colleague, kind, value)
     (failure,) = import_files(colleague, [path]).failures
     assert "not a valid value" in failure
     assert len(colleague.history()) == 1
+
+
+def test_a_colleague_s_later_changes_are_followed(joined, colleague):
+    a, _, c = pieces(joined)
+    for dpi in (310, 320):
+        edits.describe_scans(joined, [c], dpi=dpi)
+        mark_rim(joined, a, [[[dpi - 300, 0], [9, 9]]])
+        assert share(joined, colleague).conflicts == []
+    assert pieces(colleague)[2].dpi == 320
+    joined.undo()
+    retract_join(joined, "合集2235", "乙補3283")
+    imported = share(joined, colleague)
+    assert colleague.decision(kinds.RIM, a.key).value == [[[10, 0], [9, 9]]]
+    assert (colleague.decisions(kinds.JOIN), len(imported.withdrawn)) == ([], 2)
+
+
+def test_what_was_retracted_here_does_not_return_with_the_same_file(joined, colleague):
+    share(joined, colleague)
+    retract_join(colleague, "合集2235", "乙補3283")
+    assert (share(joined, colleague).added, colleague.decisions(kinds.JOIN)) == (0, [])
+
+
+def test_a_step_is_taken_whole_or_not_at_all(joined, colleague):
+    edits.describe_scans(joined, pieces(joined), dpi=310)
+    edits.describe_scans(colleague, pieces(colleague)[2:], dpi=330)
+    (conflict,) = share(joined, colleague).conflicts
+    assert conflict.endswith("R007, scale: 330 dpi here, 310 dpi there")
+    assert [scan.dpi for scan in pieces(colleague)] == [300, 300, 330]
+
+
+def test_other_columns_are_no_conflict(amend, joined, colleague):
+    amend(joined, pieces(joined)[2].key, metadata={"period": "I"})
+    amend(colleague, pieces(colleague)[2].key, metadata={"box": "7"})
+    assert share(joined, colleague).conflicts == []
+    assert pieces(colleague)[2].metadata == {"box": "7", "period": "I"}
+
+
+def test_the_removal_of_a_piece_that_is_joined_here_is_a_conflict(joined, colleague):
+    remove(colleague, "乙補3283")
+    (conflict,) = share(colleague, joined).conflicts
+    assert "乙補3283 is removed there, but here it has “Accept 合集2235正+乙補3283" in conflict
+    assert joined.scans_of("乙補3283")
+
+
+def test_two_bones_that_were_given_one_id_stay_two(joined, colleague):
+    edits.rename(joined, "007", "X")
+    edits.rename(colleague, "乙補3283", "X")
+    (conflict,) = share(joined, colleague).conflicts
+    assert ("There is a fragment X already" in conflict, len(colleague.fragments())) == (True, 3)
+
+
+def test_a_merge_finds_a_fragment_that_was_renamed_here(joined, colleague):
+    edits.merge(joined, ["乙補3283", "007"])
+    edits.rename(colleague, "乙補3283", "乙补 3283")
+    assert share(joined, colleague).conflicts == []
+    assert len(colleague.scans_of("乙补 3283")) == 2
+
+
+def test_a_deferred_duplicate_is_shared(joined, colleague):
+    decide_duplicate(joined, "007", "乙補3283", "deferred")
+    share(joined, colleague)
+    assert JoinRecord(colleague).duplicate_status("R007", "乙補3283") == "deferred"
+
+
+def test_a_summary_from_a_file_is_only_text(joined, colleague):
+    path = joined.folder / "mine.json"
+    export_decisions(joined, str(path))
+    document = json.loads(path.read_bytes())
+    document["actions"][0] |= {"template": "{pair.__class__}", "summary": "{odd}"}
+    path.write_text(json.dumps(document))
+    import_files(colleague, str(path))
+    assert colleague.history(1)[0].summary == "{odd}"
