@@ -5,23 +5,36 @@ from typing import Annotated
 
 import typer
 
-from estampage.cli.terminal import CollectionFolder, console, errors, progress_bar
+from estampage.cli.terminal import Author, CollectionFolder, console, errors, progress_bar
+from estampage.messages import tr, tr_later
 
 
 def command(
     folder: CollectionFolder,
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Pictures, PDFs, folders, tables, or IIIF manifests."),
+        typer.Argument(
+            metavar="SOURCE...", help=tr_later("Pictures, PDFs, folders, tables, or IIIF manifests.")
+        ),
     ],
-    book: Annotated[str, typer.Option(help="The catalogue's name, put before bare numbers.")] = "",
-    dpi: Annotated[float | None, typer.Option(help="The scale, where a table gives none.")] = None,
-    split: Annotated[bool, typer.Option("--split", help="Make a fragment of each piece on a page.")] = False,
-    pages: Annotated[str, typer.Option(help="Pages of a PDF, TIFF or manifest, such as 1-3,8,20-.")] = "",
-    medium: Annotated[str, typer.Option(help="rubbing, copy or photograph, if the guess is wrong.")] = "",
-    verbose: Annotated[
-        bool, typer.Option("--verbose", help="Give every list in the summary in full.")
+    book: Annotated[str, typer.Option(help=tr_later("The catalogue's name, put before bare numbers."))] = "",
+    dpi: Annotated[float | None, typer.Option(help=tr_later("The scale, where a table gives none."))] = None,
+    split: Annotated[
+        bool,
+        typer.Option(
+            "--split", help=tr_later("Make a fragment of each piece on a page, and read its number.")
+        ),
     ] = False,
+    pages: Annotated[
+        str, typer.Option(help=tr_later("Pages of a PDF, TIFF or manifest, such as 1-3,8,20-."))
+    ] = "",
+    medium: Annotated[
+        str, typer.Option(help=tr_later("rubbing, copy or photograph, if the guess is wrong."))
+    ] = "",
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help=tr_later("Give every list in the summary in full."))
+    ] = False,
+    author: Author = "",
 ) -> None:
     """Add scans to a collection, which is made if it is missing."""
     from estampage.collection import Collection
@@ -36,11 +49,16 @@ def command(
             medium=medium,
             split=split,
             pages=pages,
+            author=author,
             progress=progress,
         )
     for failure in summary.failures:
-        errors.print(f"Not added: {failure}")
+        errors.print(tr("Not added: {failure}", failure=failure))
     for line in summary.lines(names=sys.maxsize) if verbose else summary.lines():
         console.print(line)
+    if summary.doubted_tags or summary.odd_scale:
+        console.print(tr("--dpi gives a scale."))
+    if summary.crowded:
+        console.print(tr("--split splits pages."))
     if summary.failures:
         raise typer.Exit(1)

@@ -38,12 +38,12 @@ def open_scan(path: Path, scan: Scan) -> Picture:
                 file=scan.file,
             )
         )
-    return (_shared_page if scan.region_px else open_picture)(path, page=scan.page)
+    return (_shared_page if scan.region_px else open_picture)(path, scan.page, pdf_scale=scan.pdf_scale)
 
 
 def outline_key(scan: Scan) -> Key:
     """Names all that a found outline depends on."""
-    return Key.of(scan.key, float(scan.dpi), scan.medium)
+    return Key.of(scan.key, float(scan.dpi), scan.medium, float(scan.pdf_scale))
 
 
 def outline_stamps(collection: Store, scans: Sequence[Scan]) -> dict[str, str]:
@@ -57,14 +57,15 @@ def outline_stamps(collection: Store, scans: Sequence[Scan]) -> dict[str, str]:
 
 
 def outline_scan(scan: Scan, picture: Picture) -> Outlined:
-    """Find a scan's outlines. In a region of a split page, only the largest piece is the scan's."""
+    """Find a scan's outlines. In a region of a split page, only the piece that it was cut around counts."""
     if scan.region_px is None:
         return find_outlines(picture.grey, scan.dpi, colour=picture.colour, medium=scan.medium)
     x1, y1, x2, y2 = scan.region_px
     colour = None if picture.colour is None else picture.colour[y1:y2, x1:x2]
-    found = find_outlines(picture.grey[y1:y2, x1:x2], scan.dpi, colour=colour, medium=scan.medium)
-    corner_mm = np.array([x1, y1]) * scan.mm_per_px
-    return replace(found, outlines=tuple(Outline(one.points_mm + corner_mm) for one in found.outlines[:1]))
+    found = find_outlines(
+        picture.grey[y1:y2, x1:x2], scan.dpi, colour=colour, medium=scan.medium, from_page=True
+    )
+    return found.moved(np.array([x1, y1]) * scan.mm_per_px)
 
 
 def remember_outlines(collection: Store, found: Sequence[tuple[Scan, Outlined]]) -> None:
@@ -90,7 +91,7 @@ def scan_rim_mm(collection: Store, scan: Scan) -> list[np.ndarray]:
 
 
 def _pack(outlined: Outlined) -> bytes:
-    facts = [outlined.medium, outlined.dark_ground, outlined.stroke_mm, outlined.doubt]
+    facts = [outlined.medium, outlined.dark_ground, outlined.stroke_mm, outlined.doubt, outlined.hollowed]
     sizes = [len(outline.points_mm) for outline in outlined.outlines]
     points = b"".join(outline.points_mm.astype("<f4").tobytes() for outline in outlined.outlines)
     return json.dumps([facts, sizes]).encode() + b"\n" + points
@@ -103,4 +104,4 @@ def _unpack(packed: bytes) -> Outlined:
     return Outlined(tuple(Outline(ring) for ring in rings), *facts)
 
 
-OUTLINES = Shelf("outlines", version=3, pack=_pack, unpack=_unpack, per_scan=True)
+OUTLINES = Shelf("outlines", version=4, pack=_pack, unpack=_unpack, per_scan=True)

@@ -55,17 +55,20 @@ def is_hollowed(ink: Ink, bone: np.ndarray, px_per_mm: float) -> bool:
     if size_mm < 40:
         return False
     around = masks.window(bone)
-    depth = masks.depth((ink.amount[around] < 0.35).view(np.uint8) & bone[around])
+    amount = ink.amount[around]
+    depth = masks.depth((amount < 0.35).view(np.uint8) & bone[around])
     radius_px = float(np.clip(size_mm / 65, 1, 2)) * px_per_mm
-    heights_px = []
+    heights_px, crisp, reach = [], 0, int(2 * radius_px)
     for core in masks.outer_contours((depth > radius_px).view(np.uint8)):
         x, y, width, height = cv2.boundingRect(core)
-        upright = height > max(1.1 * width, 2 * radius_px)
-        if upright and 1.2 < depth[y : y + height, x : x + width].max() / radius_px < 4:
+        box = np.s_[y : y + height, x : x + width]
+        if height > max(1.1 * width, 2 * radius_px) and 1.2 < depth[box].max() / radius_px < 4:
             heights_px.append(height)
-    return (
-        len(heights_px) >= FEWEST_HOLLOWS and sum(heights_px) * radius_px > 0.006 * (size_mm * px_per_mm) ** 2
-    )
+            # Faint ink has bare patches too, but they are mottled, and lie among others.
+            shore = amount[max(0, y - reach) : y + height + reach, max(0, x - reach) : x + width + reach]
+            crisp += bool(amount[box][depth[box] > radius_px].std() < 0.045 and np.mean(shore > 0.5) > 0.2)
+    share = sum(heights_px) * radius_px / (size_mm * px_per_mm) ** 2
+    return len(heights_px) >= FEWEST_HOLLOWS and crisp >= 5 and share > 0.006
 
 
 def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> float | None:

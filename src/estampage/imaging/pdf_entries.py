@@ -47,7 +47,7 @@ def _masks(holder: Any, seen: dict[int, dict[Size, Size]]) -> dict[Size, Size]:
     found: dict[Size, Size] = {}
     for reference in _external_objects(holder):
         if reference.idnum not in seen:
-            seen[reference.idnum] = own = {}
+            own = seen[reference.idnum] = dict[Size, Size]()
             thing = reference.get_object()
             own |= _masks(thing, seen)
             for key in ("/SMask", "/Mask"):

@@ -7,20 +7,24 @@ from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
 
-from estampage.collection import Collection, Step
+from estampage.collection import Collection, Scan, Step
 from estampage.collection.outlines import remember_outlines, scan_outlines
 from estampage.errors import EstampageError
+from estampage.imaging.outlines import RUNS_OFF
 from estampage.imaging.scale import odd_strokes
 from estampage.messages import Message, listing, tr
 from estampage.names import book_of
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
+from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text
 from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
-from estampage.workflows.scans.adding.pages import Page, list_pages, read_content, read_page
+from estampage.workflows.scans.adding.numbers import number_pages
+from estampage.workflows.scans.adding.pages import list_pages, read_content, read_page
 from estampage.workflows.scans.adding.proofs import write_proof
+from estampage.workflows.scans.adding.renumbering import renumber
 from estampage.workflows.scans.adding.sources import Sources
 from estampage.workflows.scans.adding.summary import AddSummary
 
@@ -46,7 +50,8 @@ def add(
     """Add what can be read, and list the rest in the summary's `failures`. It is one step of the history.
 
     It can be repeated, or stopped and run again, without doubles. `pages` is a range such as `1-3,8`.
-    `split` makes a fragment of each piece on a page. Files under `root` are named relative to it.
+    `split` makes a fragment of each piece on a page, under its printed number if that can be read surely.
+    Files under `root` are named relative to it.
     """
     options, summary = Options(book.strip(), dpi, medium, split, pages), AddSummary()
     gathered = Sources(collection, options, summary, progress, root)
@@ -58,9 +63,8 @@ def add(
     else:
         step = Step(Message("Apply the table {name}", {"name": names}), author, source="add")
     filing = Filing(collection, step, summary, gathered.entries)
-    _file_pages(
-        filing, _list_pages(collection, gathered.entries, options, summary, progress), options, progress
-    )
+    listed = _list_pages(collection, gathered.entries, options, summary, progress)
+    pictures = _file_pages(filing, listed, options, progress)
     for entry in gathered.entries:
         if entry.path.parent == downloads_folder(collection):
             entry.path.unlink(missing_ok=True)
@@ -70,7 +74,9 @@ def add(
         tr("This replaces step {number}: {step}.", number=one.id, step=one)
         for one in collection.replaced_by(step)
     ]
-    _review(collection, list(filing.keys), summary, progress, with_proof=split)
+    scans = _review(collection, list(filing.keys), summary, progress)
+    if split and (pieces := [scan for scan in scans if scan.region_px]):
+        summary.proof = write_proof(collection, pieces, pictures, progress)
     return summary
 
 
@@ -97,7 +103,7 @@ def _list_pages(
     collection: Collection, entries: list[Entry], options: Options, summary: AddSummary, progress: Progress
 ) -> list[Page]:
     files = list({entry.path: entry for entry in entries}.values())  # A table may name a book on every row.
-    read = _each(lambda entry: read_content(collection, entry), files, "Reading files", summary, progress)
+    read = _each(lambda entry: read_content(collection, entry), files, tr("Reading files"), summary, progress)
     contents, pages = {entry.path: content for entry, content in read}, []
     for entry in entries:
         with summary.noting_failure():
@@ -105,31 +111,52 @@ def _list_pages(
     return pages
 
 
-def _file_pages(filing: Filing, pages: list[Page], options: Options, progress: Progress) -> None:
+def _file_pages(
+    filing: Filing, pages: list[Page], options: Options, progress: Progress
+) -> dict[str, Sequence[str]]:
+    """Read and file the pages, a block at a time. Returns the pictures for the proof sheet, by scan key."""
     collection, summary = filing.collection, filing.summary
     store_once = cache(collection.store_original)
-    pages = sorted(pages, key=lambda page: not collection.imported_scans(page.original, page.number))
-    read = _each(lambda page: read_page(collection, page, options), pages, "Outlining", summary, progress)
-    while block := list(islice(read, PAGES_PER_COMMIT)):
+    known = {id(page): collection.imported_scans(page.original, page.number) for page in pages}
+    as_added = {scan.key: scan for scans in known.values() for scan in scans}
+    pages = sorted(pages, key=lambda page: not known[id(page)])
+    read = _each(
+        lambda page: read_page(page, known[id(page)], options), pages, tr("Outlining"), summary, progress
+    )
+    numbered = number_pages(read, options.book) if options.split else read
+    pictures: dict[str, Sequence[str]] = {}
+    renamed: list[tuple[Scan, Scan]] = []
+    while block := list(islice(numbered, PAGES_PER_COMMIT)):
         for page, drafts in block:
             if drafts:
                 store_once(page.entry.path, page.original)
         outlines = []
         with collection.database.transaction():
             for page, drafts in block:
-                if not drafts:
-                    summary.blank.append(str(page))
+                _note_what_is_left_out(page, drafts, summary)
                 for scan, draft in zip(filing.file(page, drafts), drafts, strict=False):
                     if draft.outlined and (scan.dpi, scan.medium) == (draft.scan.dpi, draft.scan.medium):
                         outlines.append((scan, draft.outlined))
+                    if draft.piece and draft.scan.key:
+                        renamed.append((as_added[scan.key], draft.scan))
+                    pictures[scan.key] = draft.proof
         remember_outlines(collection, outlines)
     filing.finish()
+    renumber(collection, renamed, filing.step, summary)
+    return pictures
 
 
-def _review(
-    collection: Collection, keys: list[str], summary: AddSummary, progress: Progress, *, with_proof: bool
-) -> None:
-    """Point out what looks wrong among the scans of this run, as they now stand."""
+def _note_what_is_left_out(page: Page, drafts: list[Draft], summary: AddSummary) -> None:
+    if not drafts:
+        summary.blank.append(str(page))
+    elif others := drafts[0].left_out:
+        summary.notes.append(
+            tr("{page} also shows {ids}. Split it to add every piece.", page=page, ids=listing(others))
+        )
+
+
+def _review(collection: Collection, keys: list[str], summary: AddSummary, progress: Progress) -> list[Scan]:
+    """Point out what looks wrong among the scans of this run, and return them as they now stand."""
     current = collection.scans_by_key(keys)
     scans = [current[key] for key in keys if key in current]
     counted: set[str] = set()
@@ -138,8 +165,11 @@ def _review(
             scan.key: current.get(scan.key, scan) for scan in listed if scan.key not in counted
         }.values()
         counted.update(scan.key for scan in listed)
-    outlined = list(_each(lambda scan: scan_outlines(collection, scan), scans, "Checking", summary, progress))
-    summary.doubtful_outline = [scan for scan, found in outlined if found.doubt]
+    outlined = list(
+        _each(lambda scan: scan_outlines(collection, scan), scans, tr("Checking"), summary, progress)
+    )
+    summary.cut_off = [scan for scan, found in outlined if found.doubt == RUNS_OFF]
+    summary.doubtful_outline = [scan for scan, found in outlined if found.doubt not in ("", RUNS_OFF)]
     summary.crowded = [scan for scan, found in outlined if len(found.outlines) > 2]
     books = defaultdict(list)
     for scan, found in outlined:
@@ -147,5 +177,5 @@ def _review(
             books[scan.origin, book_of(scan.fragment), scan.dpi].append((scan, found.stroke_mm))
     for book in books.values():
         summary.odd_scale += compress([scan for scan, _ in book], odd_strokes([width for _, width in book]))
-    if with_proof and (pieces := [scan for scan in scans if scan.region_px]):
-        summary.proof = write_proof(collection, pieces, progress)
+    summary.doubtful_id = [scan for scan in scans if scan.id_doubt]
+    return scans

@@ -60,7 +60,7 @@ def test_pieces_without_captions_are_numbered_and_corrected_in_the_proof(empty, 
     add(empty, tmp_path / "plate.png")
     summary = add(empty, tmp_path / "plate.png", split=True)
     assert widths(empty) == {f"plate-{number + 1}": 20 + number for number in range(4)}
-    assert summary.proof.read_text(encoding="utf-8").count("<figure>") == 4
+    assert summary.proof.read_text(encoding="utf-8").count('<figure class="doubtful">') == 4
 
     table = read_table(summary.proof.with_suffix(".xlsx"))
     write_table(table.path, table.columns, [{**table.rows[1], "id": "合1", "side": "反"}])

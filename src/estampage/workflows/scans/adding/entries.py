@@ -11,6 +11,7 @@ from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange.tables import Row
+from estampage.messages import tr
 from estampage.names import read_medium, read_side
 from estampage.workflows.scans.edits import checked_dpi
 
@@ -44,7 +45,9 @@ class Options:
         for part in unicodedata.normalize("NFKC", self.pages or "1-").split(","):
             match = re.fullmatch(r"([1-9]\d{0,8})(?:([-–~])(\d{0,9}))?", "".join(part.split()))
             if not match or (match[3] and int(match[3]) < int(match[1])):
-                raise EstampageError(f"The pages {self.pages!r} are not a range such as 1-3,8,20-")
+                raise EstampageError(
+                    tr("The pages {pages!r} are not a range such as 1-3,8,20-", pages=self.pages)
+                )
             last = int(match[3] or count) if match[2] else int(match[1])
             chosen.update(range(int(match[1]) - 1, min(last, count)))
         return sorted(chosen)
@@ -90,7 +93,7 @@ def stated_in_row(row: Row) -> dict[str, Any]:
         raise row.error(str(error)) from None
     if word := row.get("side"):
         if (side := read_side(word)) is None:
-            raise row.error(f"the side {word!r} is not obverse 正, reverse 反 or socket 臼")
+            raise row.error(tr("the side {word!r} is not obverse 正, reverse 反 or socket 臼", word=word))
         stated["side"] = side
     if aliases := [alias.strip() for alias in re.split(r"[;,|=\n；，、＝]", row.get("aliases", ""))]:
         stated |= {"aliases": tuple(filter(None, aliases))} if any(aliases) else {}
@@ -111,5 +114,7 @@ def as_text(name: object) -> str:
 
 def _checked_medium(word: str) -> str:
     if (medium := read_medium(word)) is None:
-        raise EstampageError(f"the medium {word!r} is not rubbing 拓片, copy 摹本 or photograph 照片")
+        raise EstampageError(
+            tr("the medium {word!r} is not rubbing 拓片, copy 摹本 or photograph 照片", word=word)
+        )
     return medium

@@ -1,39 +1,31 @@
 """From one page of one file to the scans that it holds. This runs on every core and stores nothing."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from estampage.collection import Collection, Scan
+from estampage.collection.outlines import outline_scan
 from estampage.errors import EstampageError
 from estampage.imaging import pdf
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.opening import Picture, open_picture, page_count
-from estampage.imaging.outlines import Outlined
+from estampage.imaging.pages.splitting import PagePiece, split_page
 from estampage.imaging.scale import ASSUMED_DPI, DPI_RANGE, believable_page, believable_tag
-from estampage.imaging.splitting import split_page
+from estampage.messages import tr_count
 from estampage.names import parse_name
-from estampage.workflows.scans.adding.entries import Entry, Options, token
-from estampage.workflows.scans.outlines import outline_scan
+from estampage.workflows.scans.adding.drafts import Draft, Page
+from estampage.workflows.scans.adding.entries import Entry, Options
+from estampage.workflows.scans.adding.numbers import last_number, sure_name
+from estampage.workflows.scans.adding.proofs import proof_pictures
 
+MOST_VIEWS = 4
+"""A picture with more outlines is a page, and is split only on request."""
 
-@dataclass(frozen=True)
-class Page:
-    entry: Entry
-    original: str
-    number: int
-    alone: bool
-    """The file has no other page."""
-
-    def __str__(self) -> str:
-        return self.entry.file if self.alone else f"{self.entry.file}, page {self.number + 1}"
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A scan that has no key yet."""
-
-    scan: Scan
-    outlined: Outlined | None = None
-    doubted_tag: float | None = None
+# Splitting a page takes some 200 MB, which a laptop does not have for every core.
+_SPLIT_AT_ONCE = threading.Semaphore(4)
 
 
 @dataclass(frozen=True)
@@ -55,31 +47,56 @@ def list_pages(entry: Entry, content: Content, options: Options) -> list[Page]:
     else:
         numbers = options.chosen_pages(count) if entry.page is None else [entry.page]
     if not numbers:
-        raise EstampageError(f"{entry.file}: it has {count} pages, and none of them is in {options.pages}")
+        raise EstampageError(
+            tr_count(
+                "{file}: it has {count} page, which is not in {pages}",
+                "{file}: it has {count} pages, and none of them is in {pages}",
+                count,
+                file=entry.file,
+                pages=options.pages,
+            )
+        )
     return [Page(entry, content.original, number, count == 1) for number in numbers]
 
 
-def read_page(collection: Collection, page: Page, options: Options) -> list[Draft]:
-    """The scans on a page; none if it is blank. A page that was added before is not opened again."""
-    known = collection.imported_scans(page.original, page.number)
-    if pieces := [scan for scan in known if scan.region_px]:
+def read_page(page: Page, known: list[Scan], options: Options) -> list[Draft]:
+    """The scans on a page, under their place-names; none if it is blank.
+
+    `known` are those that it gave before. They keep their keys, and the page is opened only if need be.
+    """
+    pieces = [scan for scan in known if scan.region_px]
+    captions_read = any(scan.id_doubt or "caption" in scan.metadata for scan in pieces)
+    if pieces and (captions_read or not options.split):
         return [Draft(scan) for scan in pieces]
     if options.split or not known or page.entry.stated.get("medium") not in (None, known[0].medium):
-        with page.entry.naming_faults():
-            drafts = _read_picture(page, open_picture(page.entry.path, page.number), options)
+        with _SPLIT_AT_ONCE if options.split else nullcontext(), page.entry.naming_faults():
+            # Decisions about the page are in the pixels that it had at first.
+            picture = open_picture(
+                page.entry.path, page.number, pdf_scale=known[0].pdf_scale if known else None
+            )
+            whole = _whole_page(page, options, *_own_scale(page.entry, picture))
+            whole = replace(whole, pdf_scale=picture.pdf_scale)
+            if pieces:
+                whole = replace(whole, dpi=pieces[0].dpi, dpi_source=pieces[0].dpi_source)
+                return _with_known_pieces(_split(page, whole, picture), pieces)
+            if not options.split:
+                drafts = _outlined([Draft(whole)], picture)
+                return drafts if known or not drafts else _views(page, drafts[0], picture)
+            drafts = _split(page, whole, picture)
         # A scan of one piece has nothing to split, and must keep its key, on which decisions hang.
-        if not (known and options.split and len(drafts) == 1):
+        if not (known and len(drafts) == 1):
             return drafts
     scan = _whole_page(page, options, known[0].dpi, known[0].dpi_source)
-    return [Draft(replace(scan, medium=known[0].medium))]
+    return [Draft(replace(scan, medium=known[0].medium, pdf_scale=known[0].pdf_scale))]
 
 
-def _read_picture(page: Page, picture: Picture, options: Options) -> list[Draft]:
-    whole = _whole_page(page, options, *_own_scale(page.entry, picture))
-    drafts = []
-    for scan in _pieces(page, whole, picture, options) if options.split else [whole]:
-        outlined = outline_scan(scan, picture)
-        scan = replace(scan, medium=outlined.medium)
+def _outlined(drafts: list[Draft], picture: Picture) -> list[Draft]:
+    """Those of the drafts that show a piece, with its outline, its medium and perhaps its side."""
+    found = []
+    for draft in drafts:
+        outlined = outline_scan(draft.scan, picture)
+        side = draft.scan.side or ("reverse" if outlined.hollowed else "")
+        scan = replace(draft.scan, medium=outlined.medium, side=side)
         if scan.medium == "photograph" and scan.dpi_source in ("tag", "page"):
             # A camera's tag says nothing of the bone, nor does the size at which a book prints a photograph.
             scan = replace(
@@ -88,8 +105,12 @@ def _read_picture(page: Page, picture: Picture, options: Options) -> list[Draft]
             outlined = outline_scan(scan, picture)
         if outlined.outlines:
             doubted = scan.dpi_source == "assumed" and scan.dpi != picture.tagged_dpi
-            drafts.append(Draft(scan, outlined, picture.tagged_dpi if doubted else None))
-    return drafts
+            found.append(
+                replace(
+                    draft, scan=scan, outlined=outlined, doubted_tag=picture.tagged_dpi if doubted else None
+                )
+            )
+    return found
 
 
 def _own_scale(entry: Entry, picture: Picture) -> tuple[float, str]:
@@ -98,7 +119,7 @@ def _own_scale(entry: Entry, picture: Picture) -> tuple[float, str]:
         dpi = round(picture.grey.shape[1] / entry.width_mm * MM_PER_INCH, 2)
         if DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
             return dpi, "manifest"
-    source, believable = ("page", believable_page) if pdf.is_pdf(entry.path) else ("tag", believable_tag)
+    source, believable = ("page", believable_page) if picture.pdf_scale else ("tag", believable_tag)
     if picture.tagged_dpi and believable(picture.tagged_dpi):
         return picture.tagged_dpi, source
     return ASSUMED_DPI, "assumed"
@@ -112,23 +133,70 @@ def _whole_page(page: Page, options: Options, dpi: float, dpi_source: str) -> Sc
     return replace(scan, batch=entry.batch, origin=entry.origin, **entry.stated)
 
 
-def _pieces(page: Page, whole: Scan, picture: Picture, options: Options) -> list[Scan]:
-    layout = (
-        pdf.page_layout(page.entry.path, page.number, picture.pdf_scale)
-        if pdf.is_pdf(page.entry.path)
-        else None
-    )
-    pieces = split_page(picture, whole.dpi, layout)
-    scans = []
-    for number, piece in enumerate(pieces, 1):
-        scan = replace(whole, region_px=piece.region_px)
-        if piece.caption:
-            named, origin = parse_name(piece.caption, book=options.book), token((page.original, page.number))
-            scan = replace(scan, fragment=named.id, side=named.side or scan.side, origin=origin)
-            scan = replace(scan, metadata=scan.metadata | {"caption": piece.caption})
-        elif len(pieces) > 1:
-            # Each piece is its own fragment, even where the catalogue is known.
-            on_page = f"-p{page.number + 1}" if "fragment" in page.entry.stated and not page.alone else ""
-            scan = replace(scan, fragment=f"{whole.fragment}{on_page}-{number}")
-        scans.append(scan)
-    return scans
+def _page_pieces(page: Page, dpi: float, picture: Picture) -> list[PagePiece]:
+    layout = pdf.page_layout(page.entry.path, page.number, picture.pdf_scale) if picture.pdf_scale else None
+    return split_page(picture, dpi, layout)
+
+
+def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
+    pieces = _page_pieces(page, whole.dpi, picture)
+    drafts = _outlined([Draft(replace(whole, region_px=one.region_px), piece=one) for one in pieces], picture)
+    # Each piece is its own fragment, even where a table gave the page an id.
+    on_page = f"-p{page.number + 1}" if "fragment" in page.entry.stated and not page.alone else ""
+    for number, draft in enumerate(drafts):
+        id_ = f"{whole.fragment}{on_page}-{number + 1}" if len(drafts) > 1 else whole.fragment
+        scan, caption = replace(draft.scan, fragment=id_), draft.piece and draft.piece.caption
+        drafts[number] = replace(draft, scan=scan, proof=proof_pictures(picture.grey, scan, caption))
+    return drafts
+
+
+def _with_known_pieces(fresh: list[Draft], known: list[Scan]) -> list[Draft]:
+    """Pieces that were cut out before keep their boxes, and so their keys. They only gain their captions."""
+    boxes = np.array([scan.region_px for scan in known])
+    drafts = [Draft(scan) for scan in known]
+    taken = {scan.fragment for scan in known}
+    for draft in fresh:
+        box = np.array(draft.scan.region_px)
+        shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
+        of_known, of_fresh = (
+            shared / (boxes[:, 2:] - boxes[:, :2]).prod(axis=1),
+            shared / (box[2:] - box[:2]).prod(),
+        )
+        if np.minimum(of_known, of_fresh)[same := int(np.minimum(of_known, of_fresh).argmax())] > 0.5:
+            drafts[same] = Draft(known[same], piece=draft.piece, proof=draft.proof)
+        elif draft.scan.fragment not in taken and len(known) <= MOST_VIEWS and sure_name(draft):
+            drafts.append(draft)
+    return drafts
+
+
+def _views(page: Page, whole: Draft, picture: Picture) -> list[Draft]:
+    """A picture that was not to be split may still show two sides of its bone, or a neighbour.
+
+    It is divided only if every piece has a sure caption, and those bear its name out.
+    """
+    scan, outlined = whole.scan, whole.outlined
+    if not outlined or not 1 < len(outlined.outlines) <= MOST_VIEWS or scan.medium == "photograph":
+        return [whole]
+    drafts = [
+        Draft(replace(scan, region_px=one.region_px), piece=one)
+        for one in _page_pieces(page, scan.dpi, picture)
+    ]
+    named = [(draft, name) for draft in drafts if (name := sure_name(draft))]
+    one_bone = len({name.id for _, name in named}) == 1
+    own = [
+        (draft, name)
+        for draft, name in named
+        if one_bone or (page.alone and last_number(name.id) == last_number(scan.fragment))
+    ]
+    sides = {name.side or "obverse" for _, name in own}
+    if len(named) < max(2, len(drafts)) or len({name.id for _, name in own}) != 1 or len(sides) < len(own):
+        return [whole]
+    left_out = tuple(name.id for _, name in named if name.id != own[0][1].id)
+    views = [
+        Draft(
+            replace(draft.scan, side=name.side or ("obverse" if len(own) > 1 else scan.side)),
+            left_out=left_out,
+        )
+        for draft, name in own
+    ]
+    return _outlined(views, picture)

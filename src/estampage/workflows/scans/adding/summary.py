@@ -1,23 +1,24 @@
 """What `add` did, and what a person should know about it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from estampage.collection import Scan
 from estampage.errors import EstampageError
+from estampage.messages import listing, tr, tr_count, tr_later
 
-_SCALE_SOURCES = {
-    "table": "from the table",
-    "option": "from --dpi",
-    "tag": "from the file's tag",
-    "page": "from the size of the PDF page",
-    "manifest": "from the manifest",
-    "person": "as corrected",
-    "book": "as corrected for the book",
-    "assumed": "assumed",
+_SCALES = {
+    "table": tr_later("{count:,} at {dpi:g} dpi from the table"),
+    "option": tr_later("{count:,} at {dpi:g} dpi as given"),
+    "tag": tr_later("{count:,} at {dpi:g} dpi from the file's tag"),
+    "page": tr_later("{count:,} at {dpi:g} dpi from the size of the PDF page"),
+    "manifest": tr_later("{count:,} at {dpi:g} dpi from the manifest"),
+    "person": tr_later("{count:,} at {dpi:g} dpi as corrected"),
+    "book": tr_later("{count:,} at {dpi:g} dpi as corrected for the book"),
+    "assumed": tr_later("{count:,} at {dpi:g} dpi assumed"),
 }
 
 
@@ -35,6 +36,10 @@ class AddSummary:
     odd_scale: list[Scan] = field(default_factory=list)
     """Scans whose strokes are too wide or too thin for their scale."""
     doubtful_outline: list[Scan] = field(default_factory=list)
+    cut_off: list[Scan] = field(default_factory=list)
+    """Scans whose bone runs off the picture."""
+    doubtful_id: list[Scan] = field(default_factory=list)
+    """Pieces whose printed number is missing or doubtful. Each has its `id_doubt`."""
     crowded: list[Scan] = field(default_factory=list)
     """Scans with more outlines than the two faces of one piece."""
     unmatched_rows: list[str] = field(default_factory=list)
@@ -50,56 +55,70 @@ class AddSummary:
 
     def lines(self, *, names: int = 12) -> list[str]:
         """The summary in words, without the failures. A list shows its first `names` names."""
-        fragments = len({scan.fragment for scan in self.added})
-        counts = [f"Added {counted(len(self.added), 'scan')} of {counted(fragments, 'fragment')}"]
-        others: dict[str, Sequence[object]] = {
-            "updated": self.updated,
-            "already there": self.known,
-            "failed": self.failures,
-        }
-        counts += [f"{len(items):,} {what}" for what, items in others.items() if items]
         lists = {
-            "No piece was found on": self.blank,
-            "Removed earlier, and left out (name a file to add it again)": _labels(self.still_removed),
-            "The strokes suggest another scale in": _labels(self.odd_scale),
-            "Worth a look at the outline": _labels(self.doubtful_outline),
-            "Several pieces, which --split would make fragments, are on": _labels(self.crowded),
-            "Rows that match no single fragment": self.unmatched_rows,
-            "Fragments that have no row": self.unmatched_fragments,
+            tr_later("No piece was found on: {names}."): self.blank,
+            tr_later("Removed earlier, and left out (name a file to add it again): {names}."): _labels(
+                self.still_removed
+            ),
+            tr_later("The strokes suggest another scale in: {names}."): _labels(self.odd_scale),
+            tr_later("Worth a look at the outline: {names}."): _labels(self.doubtful_outline),
+            tr_later("The bone runs off the picture in: {names}."): _labels(self.cut_off),
+            tr_later("Several pieces, which splitting would make fragments, are on: {names}."): _labels(
+                self.crowded
+            ),
+            tr_later("The printed number is missing or doubtful for: {names}."): _labels(self.doubtful_id),
+            tr_later("Rows that match no single fragment: {names}."): self.unmatched_rows,
+            tr_later("Fragments that have no row: {names}."): self.unmatched_fragments,
         }
-        return [
-            "; ".join(counts) + ".",
-            *self._scale_lines(),
-            *(f"{what}: {_some(items, names)}." for what, items in lists.items() if items),
-            *self.notes[:names],
-            *([f"And {len(self.notes) - names:,} more notes."] if len(self.notes) > names else []),
-            *([f"Check the ids on the proof sheet: {self.proof}"] if self.proof else []),
-        ]
+        lines = [" ".join(self._counts()), *self._scale_lines()]
+        lines += [tr(template, names=listing(items, names)) for template, items in lists.items() if items]
+        lines += self.notes[:names]
+        if (more := len(self.notes) - names) > 0:
+            lines.append(tr_count("And {count:,} more note.", "And {count:,} more notes.", more))
+        if self.proof:
+            lines.append(tr("Check the ids on the proof sheet: {path}", path=self.proof))
+        return lines
+
+    def _counts(self) -> Iterator[str]:
+        if (fragments := len({scan.fragment for scan in self.added})) == 1:
+            yield tr_count(
+                "Added {count:,} scan of 1 fragment.", "Added {count:,} scans of 1 fragment.", len(self.added)
+            )
+        else:
+            yield tr(
+                "Added {count:,} scans of {fragments:,} fragments.",
+                count=len(self.added),
+                fragments=fragments,
+            )
+        if self.updated:
+            yield tr("{count:,} updated.", count=len(self.updated))
+        if self.known:
+            yield tr("{count:,} already there.", count=len(self.known))
+        if self.failures:
+            yield tr("{count:,} failed.", count=len(self.failures))
 
     def _scale_lines(self) -> Iterator[str]:
         scans = {scan.key: scan for scan in self.added + self.known + self.updated}.values()
         scales = Counter((scan.dpi, scan.dpi_source) for scan in scans if not scan.unscaled).most_common()
-        if parts := [f"{count:,} at {dpi:g} dpi {_SCALE_SOURCES[source]}" for (dpi, source), count in scales]:
-            yield f"Scale: {_some(parts, 8)}."
-        if self.doubted_tags:
-            tags = [
-                f"{dpi:g} dpi ({counted(count, 'scan')})" for dpi, count in self.doubted_tags.most_common()
-            ]
-            yield f"Tags not believed: {_some(tags, 8)}. To correct a scale, add again with --dpi."
-        if unscaled := sum(scan.unscaled for scan in scans):
-            yield (
-                f"{counted(unscaled, 'photograph')} without a scale: a photograph has no natural size, so it "
-                "is matched only within its own batch until a table or --dpi gives one."
+        if parts := [tr(_SCALES[source], count=count, dpi=dpi) for (dpi, source), count in scales]:
+            yield tr("Scale: {scales}.", scales=listing(parts, 8))
+        if tags := [
+            tr_count("{dpi:g} dpi ({count:,} scan)", "{dpi:g} dpi ({count:,} scans)", count, dpi=dpi)
+            for dpi, count in self.doubted_tags.most_common()
+        ]:
+            yield tr(
+                "Tags not believed: {tags}. To correct a scale, add the files again and give it.",
+                tags=listing(tags, 8),
             )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        if unscaled := sum(scan.unscaled for scan in scans):
+            yield tr_count(
+                "{count:,} photograph without a scale: a photograph has no natural size, so it is matched "
+                "only within its own batch until it is given one.",
+                "{count:,} photographs without a scale: a photograph has no natural size, so it is matched "
+                "only within its own batch until it is given one.",
+                unscaled,
+            )
 
 
 def _labels(scans: list[Scan]) -> list[str]:
     return [scan.label for scan in scans]
-
-
-def _some(items: Sequence[str], most: int) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

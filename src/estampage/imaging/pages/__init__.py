@@ -1,0 +1,1 @@
+"""A catalogue page: its pieces, its printed numbers, and which number is whose."""

@@ -1,0 +1,34 @@
+"""Pieces that were cut out before their numbers could be read get them when the page is split again."""
+
+from collections.abc import Sequence
+
+from estampage.collection import Collection, Scan, Step
+from estampage.messages import tr
+from estampage.workflows.scans.adding.corrections import Corrections
+from estampage.workflows.scans.adding.summary import AddSummary
+
+
+def renumber(
+    collection: Collection, read: Sequence[tuple[Scan, Scan]], step: Step, summary: AddSummary
+) -> None:
+    """Take pairs of a piece as it was added and as its caption names it. A person's id or side stays."""
+    corrections = Corrections(collection, step, summary)
+    present = collection.scans_by_key(added.key for added, _ in read)
+    for added, named in read:
+        scan = present.get(added.key)
+        if not scan or named.id_doubt or scan.fragment != added.fragment or named.fragment == added.fragment:
+            continue
+        if collection.claims(named.fragment):
+            summary.notes.append(
+                tr(
+                    "{scan} is printed as {id}, which is taken, so it keeps its name.",
+                    scan=scan.label,
+                    id=named.fragment,
+                )
+            )
+        else:
+            cells = {name: cell for name, cell in named.metadata.items() if name not in scan.metadata}
+            corrections.want(
+                scan, {"fragment": named.fragment, "side": scan.side or named.side, "metadata": cells}
+            )
+    corrections.take()
