@@ -67,11 +67,12 @@ def _page_within(light: np.ndarray) -> np.ndarray | None:
 
 
 def measure_ink(
-    grey: np.ndarray, px_per_mm: float, colour: np.ndarray | None = None, *, pasted: bool = False
+    grey: np.ndarray, px_per_mm: float = 0.0, colour: np.ndarray | None = None, *, pasted: bool = False
 ) -> Ink:
     """Separate the ground from a uint8 picture of either polarity. `colour` helps with photographs.
 
-    A `pasted` picture is a catalogue's page, or part of one, which may hold papers of several greys.
+    Given the scale, shadows on the paper are lifted too. A `pasted` picture is a catalogue's page, or part
+    of one, which may hold papers of several greys.
     """
     threshold, _ = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
     light = grey > threshold
@@ -83,7 +84,7 @@ def measure_ink(
     if dark_ground:
         grey, threshold = 255 - grey, 255 - threshold
     darkness = 1 - _without_gutter(grey / _paper_brightness(grey, threshold))
-    if not dark_ground:
+    if px_per_mm and not dark_ground:
         darkness = without_shades(darkness, px_per_mm, pasted=pasted)
     if colour is not None:
         # Bone can be as bright as its ground, and differ only in hue.

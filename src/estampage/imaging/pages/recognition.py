@@ -60,7 +60,7 @@ def _network() -> Any:
     if not path or not path.exists():
         raise EstampageError(
             tr(
-                "Printed numbers cannot be read, because RapidOCR's model {name} is missing. Install Estampage again.",
+                "Numbers cannot be read without RapidOCR's model {name}. Install Estampage again.",
                 name=MODEL,
             )
         )

@@ -167,12 +167,12 @@ def _without_print(parts: list[_Part], captions: list[Caption]) -> list[_Part]:
         one.box_mm for one in captions if one.text != "?" and (not one.number or one.number.sureness > 0.7)
     ]
     starts, ends = np.hsplit(np.reshape(legible, (-1, 4)) + np.array([-1, -1, 1, 1]), 2)
-    return [
-        part
-        for part in parts
-        if ((part.ring_mm[:, None] > starts) & (part.ring_mm[:, None] < ends)).all(axis=2).any(axis=1).mean()
-        < 0.8
-    ]
+
+    def share_in_print(ring_mm: np.ndarray) -> float:
+        within = np.all((ring_mm[:, None] > starts) & (ring_mm[:, None] < ends), axis=2)
+        return float(np.mean(np.any(within, axis=1)))
+
+    return [part for part in parts if share_in_print(part.ring_mm) < 0.8]
 
 
 def _gathered(parts: list[_Part], captioned: set[int]) -> list[tuple[_Part, bool]]:

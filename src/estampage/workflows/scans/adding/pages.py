@@ -145,7 +145,7 @@ def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
     on_page = f"-p{page.number + 1}" if "fragment" in page.entry.stated and not page.alone else ""
     for number, draft in enumerate(drafts):
         id_ = f"{whole.fragment}{on_page}-{number + 1}" if len(drafts) > 1 else whole.fragment
-        scan, caption = replace(draft.scan, fragment=id_), draft.piece and draft.piece.caption
+        scan, caption = replace(draft.scan, fragment=id_), draft.piece.caption if draft.piece else None
         drafts[number] = replace(draft, scan=scan, proof=proof_pictures(picture.grey, scan, caption))
     return drafts
 
