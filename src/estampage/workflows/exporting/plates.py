@@ -30,9 +30,10 @@ class _OtherFace:
 
 
 def export_plate(
-    collection: Collection, names: Sequence[str], path: Path, *, dpi: int | None = None
+    collection: Collection, names: str | Sequence[str], path: Path | str, *, dpi: int | None = None
 ) -> Plate:
     """Draw the whole group of one fragment, or only the named members of a group, in that order."""
+    names, path = [names] if isinstance(names, str) else names, Path(path)
     ids = list(dict.fromkeys(collection.fragment(name).id for name in names))
     layouts = [one for one in assemblies(collection) if set(ids) <= {piece.scan.fragment for piece in one}]
     if not layouts:
