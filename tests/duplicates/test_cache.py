@@ -11,7 +11,8 @@ from estampage.collection import Collection
 from estampage.duplicates import index, search
 from estampage.duplicates.polar import PolarMethod
 from estampage.workflows.duplicates import partners
-from estampage.workflows.duplicates.results import PAIR, store_pairs, stored_duplicates
+from estampage.workflows.duplicates.pairs import PAIR, store_pairs
+from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.duplicates.search import find_duplicates, find_picture
 from estampage.workflows.scans.outlines import correct_outlines
 

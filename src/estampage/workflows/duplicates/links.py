@@ -17,7 +17,7 @@ from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.features import FeatureStore, feature_keys
-from estampage.workflows.duplicates.results import stored_duplicates
+from estampage.workflows.duplicates.pairs import PAIR, DuplicatePairs, load_pairs
 
 SUMMARIES = {
     "accepted": tr_later("Confirm {a} and {b} as duplicates"),
@@ -42,8 +42,7 @@ def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidat
     """What the stored searches found of two scans, or else what they show when examined now."""
     from estampage.duplicates.search import examine_alone
 
-    stored = stored_duplicates(collection)
-    if found := stored and stored.between(a.key, b.key):
+    if found := _stored(collection).between(a.key, b.key):
         return found
     store, keys = FeatureStore.of(collection, PolarMethod()), feature_keys(collection, [a, b])
     first, second = store.load([keys[a.key], keys[b.key]], collection)
@@ -53,10 +52,10 @@ def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidat
 
 def deferred_duplicates(collection: Collection) -> list[DuplicateCandidate]:
     """The pairs that were put aside, best first, whether or not a search still proposes them."""
-    stored, found = stored_duplicates(collection), []
+    stored, found = _stored(collection), []
     for one in read_verdicts(collection, kinds.DUPLICATE):
         if one.status == "deferred":
-            pair = stored and stored.between(one.a.fragment, one.b.fragment)
+            pair = stored.between(one.a.fragment, one.b.fragment)
             found.append(pair or DuplicateCandidate(one.a, one.b, -np.inf, status="deferred"))
     return sorted(found, key=lambda one: -one.score)
 
@@ -113,10 +112,9 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
 
     A pair of duplicates counts if it was accepted, or verified and not rejected.
     """
-    stored = stored_duplicates(collection)
     poses = {
         pair_subject(one.a.key, one.b.key): (one.a.key, one.b.key, one.b_to_a_px)
-        for one in (stored.best_pairs() if stored else [])
+        for one in _stored(collection).best_pairs()
     }
     decided = read_verdicts(collection, kinds.DUPLICATE)
     for one in decided:
@@ -141,6 +139,11 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
             ):
                 found.append(SideBySide(a, b, witness, b_to_a[:2].ravel().tolist()))
     return found
+
+
+def _stored(collection: Collection) -> DuplicatePairs:
+    pairs = load_pairs(collection)
+    return DuplicatePairs(collection, np.empty(0, PAIR) if pairs is None else pairs)
 
 
 def _rings_mm(collection: Collection, scan: Scan, to_witness: np.ndarray, witness: Scan) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.workflows.duplicates.features import METHODS_KEPT, FeatureStore
 from estampage.workflows.duplicates.indexing import IndexedScans, map_scans, open_index
-from estampage.workflows.duplicates.results import (
+from estampage.workflows.duplicates.pairs import (
     PAIR,
     pair_keys,
 )

@@ -22,13 +22,9 @@ from estampage.names import book_key, book_of
 from estampage.progress import Progress, silent
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.indexing import index_scans
+from estampage.workflows.duplicates.pairs import best_first, best_partners, store_pairs
 from estampage.workflows.duplicates.partners import BlockSearch, search_places
-from estampage.workflows.duplicates.results import (
-    DuplicateResults,
-    best_first,
-    best_partners,
-    store_pairs,
-)
+from estampage.workflows.duplicates.results import DuplicateResults
 
 MethodName = Literal["learned", "dhf"]
 

@@ -1,0 +1,176 @@
+"""The pairs that searches for duplicates examined, as they are read and as they are stored."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+
+from estampage.collection import Collection, Scan
+from estampage.collection.cache import FileSet, FileShelf, Key
+from estampage.collection.verdicts import JoinRecord, Status
+from estampage.duplicates.polar import PolarMethod
+from estampage.duplicates.scoring import MATCH_NUMBERS, SCORE_VERSION, Match, judge_key, unexamined_score
+from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.duplicates.features import FEATURES, feature_keys
+
+PAIRS = FileShelf("duplicate-pairs", SCORE_VERSION)
+PAIR = np.dtype([("a", "S16", 2), ("b", "S16", 2), ("match", "<f8", MATCH_NUMBERS)])
+"""An examined pair: the `pair_keys` of the scan that was searched and of its partner, and their match."""
+_PAIRS_PER_BLOCK = 512
+
+
+@dataclass(frozen=True, eq=False)
+class DuplicatePairs:
+    """Examined pairs, read in the light of the collection as it is now."""
+
+    collection: Collection
+    _pairs: np.ndarray
+    """`PAIR`s, best first. Two scans stand twice if each found the other."""
+    top: int = 50
+    searched: Sequence[str] | None = None
+    """The keys of the scans that were searched; None for all that any search covered."""
+    _proposed: Mapping[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    """For each searched scan, the places in `_indexed` of those that the index proposed, and their votes."""
+    _indexed: Sequence[str] = ()
+    blank: Sequence[Scan] = ()
+    """Scans left out because no bone was found in them."""
+    unreadable: Sequence[tuple[Scan, str]] = ()
+    """Scans left out because their pictures could not be opened, and why."""
+
+    def best(
+        self, count: int = 200, *, statuses: Iterable[Status] = ("", "deferred")
+    ) -> list[DuplicateCandidate]:
+        """The best pairs, each once, verified ones first. By default, not those accepted or rejected."""
+        wanted = set(statuses)
+        return list(islice((one for one in self._each_once() if one.status in wanted), count))
+
+    def best_pairs(self, doubtful: int = 0) -> list[DuplicateCandidate]:
+        """Every verified pair, once and best first, then so many doubtful ones. None was rejected."""
+        found = []
+        for one in self._each_once():
+            if one.status != "rejected":
+                if not one.relation and (doubtful := doubtful - 1) < 0:
+                    break
+                found.append(one)
+        return found
+
+    def between(self, a: str, b: str) -> DuplicateCandidate | None:
+        """The best examined pair of two fragments, or of their named sides, whatever was decided of them."""
+        of_a, of_b = ([scan.key.encode() for scan in self.collection.scans_named(name)] for name in (a, b))
+        near = self._pairs[np.isin(self._pairs["a"][:, 0], of_a + of_b)]
+        near = near[np.isin(near["b"][:, 0], of_a + of_b)]
+        for one in self._candidates(near):
+            for way in (one, one.swapped()):
+                if way.a.key.encode() in of_a and way.b.key.encode() in of_b:
+                    return way
+        return None
+
+    def lists(self) -> Iterator[DuplicateCandidate]:
+        """For each searched fragment in turn, its best `top` partners, weak ones too, unless rejected."""
+        scans, record = {scan.key: scan for scan in self.collection.scans()}, JoinRecord(self.collection)
+        current = pair_keys(self.collection, list(scans.values()))
+        rows_of = defaultdict(list)
+        for row, (a, b) in enumerate(zip(_keys(self._pairs["a"]), _keys(self._pairs["b"]), strict=True)):
+            if current.get(a.subject) == a and current.get(b.subject) == b:
+                rows_of[a.subject].append((row, b.subject, False))
+                rows_of[b.subject].append((row, a.subject, True))
+        searched, by_fragment = set(rows_of if self.searched is None else self.searched), defaultdict(list)
+        for scan in scans.values():
+            if scan.key in searched:
+                by_fragment[scan.fragment].append(scan)
+
+        def partners(scan: Scan) -> Iterator[tuple[Scan, float, Match | None]]:
+            for row, other, turned in rows_of[scan.key]:
+                match = Match.from_numbers(self._pairs["match"][row].tolist())
+                yield scans[other], match.score, match.swapped() if turned else match
+            for place, votes in zip(
+                *(part.tolist() for part in self._proposed.get(scan.key, ())), strict=True
+            ):
+                if self._indexed[place] in scans:
+                    yield scans[self._indexed[place]], unexamined_score(votes), None
+
+        for id_, own in by_fragment.items():
+            found = (
+                DuplicateCandidate(scan, other, score, match, record.duplicate_status(id_, other.fragment))
+                for scan in own
+                for other, score, match in partners(scan)
+                if other.fragment != id_
+            )
+            yield from best_partners(found, self.top)
+
+    def _each_once(self) -> Iterator[DuplicateCandidate]:
+        """The searched scan is `a`; if both were searched, that with the first id."""
+        seen, searched = set(), None if self.searched is None else set(self.searched)
+        for one in self._candidates(self._pairs):
+            if (pair := frozenset((one.a.key, one.b.key))) not in seen:
+                seen.add(pair)
+                turned = one.b.fragment < one.a.fragment and (searched is None or one.b.key in searched)
+                yield one.swapped() if turned else one
+
+    def _candidates(self, pairs: np.ndarray) -> Iterator[DuplicateCandidate]:
+        """Those of the pairs whose scans are as they were examined, and still of two fragments."""
+        if not len(pairs):
+            return
+        record = JoinRecord(self.collection)
+        for start in range(0, len(pairs), _PAIRS_PER_BLOCK):
+            block = pairs[start : start + _PAIRS_PER_BLOCK]
+            ends = list(zip(_keys(block["a"]), _keys(block["b"]), strict=True))
+            scans = self.collection.scans_by_key({key.subject for pair in ends for key in pair})
+            current = set(pair_keys(self.collection, list(scans.values())).values())
+            for pair, numbers in zip(ends, block["match"].tolist(), strict=True):
+                if current.issuperset(pair):
+                    a, b = (scans[key.subject] for key in pair)
+                    if a.fragment != b.fragment:
+                        status = record.duplicate_status(a.fragment, b.fragment)
+                        yield DuplicateCandidate(a, b, numbers[0], Match.from_numbers(numbers), status)
+
+
+def best_partners(candidates: Iterable[DuplicateCandidate], top: int) -> list[DuplicateCandidate]:
+    """The best candidate for each of at most `top` other fragments, best first; none that was rejected."""
+    best: dict[str, DuplicateCandidate] = {}
+    for candidate in sorted(candidates, key=lambda one: -one.score):
+        if candidate.status != "rejected":
+            best.setdefault(candidate.b.fragment, candidate)
+    return list(best.values())[:top]
+
+
+def pair_keys(collection: Collection, scans: Sequence[Scan]) -> dict[str, Key]:
+    """What a pair depends on in each scan. Not its scale: a match is in pixels, and may mend it."""
+    return feature_keys(collection, [replace(scan, dpi=1) for scan in scans])
+
+
+def best_first(pairs: np.ndarray) -> np.ndarray:
+    return pairs[np.lexsort((pairs["b"][:, 0], pairs["a"][:, 0], -pairs["match"][:, 0]))]
+
+
+def load_pairs(collection: Collection) -> np.ndarray | None:
+    """The stored `PAIR`s, best first; None before the first search."""
+    files = _stored(collection).get()
+    return np.frombuffer(files.read("pairs"), PAIR) if files else None
+
+
+def store_pairs(
+    collection: Collection, method_key: str, pairs: np.ndarray, searched: Sequence[str] | None
+) -> None:
+    """Keep the pairs of a whole search in place of all others, or of a book's in place of its own scans'.
+
+    A book that is searched by another method than the stored pairs were leaves them as they are.
+    """
+    shelf = _stored(collection)
+    with shelf.lock():
+        if searched is not None and (files := shelf.get()):
+            if files.read("method") != method_key.encode():
+                return
+            old = np.frombuffer(files.read("pairs"), PAIR)
+            pairs = np.concatenate([pairs, old[~np.isin(old["a"][:, 0], np.array(searched, "S16"))]])
+        shelf.put(write={"pairs": best_first(pairs).view(np.uint8), "method": method_key.encode()})
+
+
+def _stored(collection: Collection) -> FileSet:
+    return collection.cache.open_files(PAIRS, FEATURES.version, PolarMethod().key, judge_key())
+
+
+def _keys(texts: np.ndarray) -> list[Key]:
+    return [Key(*pair) for pair in texts.astype(str).tolist()]
