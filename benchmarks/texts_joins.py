@@ -24,7 +24,7 @@ from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.simulate import Slab, print_pieces
 from estampage.imaging.simulate.noise import noise_field
 from estampage.spelling import sign_key
-from estampage.training.texts.material import MM_PER_PX, Bone, fold_of, read_bones
+from estampage.training.texts.material import HELD_OUT, MM_PER_PX, Bone, fold_of, read_bones
 from estampage.workflows.signs.search import all_signs
 
 PX_PER_MM, DPI = 10, 254
@@ -189,7 +189,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="leave the scans and the collection in this new folder")
     options = parser.parse_args()
     bones = read_bones(options.data / "inscriptions" / ("train.csv" if options.held_out else "test.csv"))
-    bones = [bone for bone in bones if not options.held_out or fold_of(bone.name) == 0]
+    bones = [bone for bone in bones if not options.held_out or fold_of(bone.name) == HELD_OUT]
     with tempfile.TemporaryDirectory() as temporary:
         (folder := options.keep or Path(temporary)).mkdir(exist_ok=True)
         truth, collection = make_set(options.data, bones, options.bones, folder), folder / "bones"

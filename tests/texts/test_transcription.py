@@ -27,6 +27,7 @@ def written(typed):
         ("T229.683b:130 G17-M17", "T229 683b 130 G17 M17"),
         ("王（此字殘，據同文補）田", "王 田"),
         ("（正）王", "王"),
+        ("Si\u0302no 又（［有］）", "Si\u0302no 又=有"),
     ],
 )
 def test_editorial_marks(typed, signs):

@@ -16,6 +16,8 @@ STRAY = 0.25
 LEAST_SHAPE = 2.5
 """The log odds by which shapes must bear an inscription out, for any of it to be placed."""
 SURE = 0.8
+LONGEST = 500
+"""Signs of one inscription. The longest known has under two hundred."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,11 @@ def align(
         return placed
     steps, free = _steps(boxes, drafted), np.ones(len(boxes), bool)
     shapes = [np.where(one > 0, UNTELLING + (1 - UNTELLING) * one, 1e-9) for one in likenesses]
-    waiting = {text: _align_one(shapes[text], after_gap[text], steps) for text in range(len(shapes))}
+    waiting = {
+        text: _align_one(shapes[text], after_gap[text], steps)
+        for text in range(len(shapes))
+        if len(shapes[text]) <= LONGEST
+    }
     # The best-borne inscription takes its boxes first, since several may share a formula.
     while waiting:
         best = waiting.pop(text := max(waiting, key=lambda text: waiting[text].score))

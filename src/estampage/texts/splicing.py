@@ -27,6 +27,8 @@ class PieceSign:
     gloss: str = ""
     box_mm: Box | None = None
     """In the frame that the pieces share."""
+    typed: bool = True
+    """False for a sign of a draft."""
     completed: bool = False
     """The join supplies it: its halves lie on two pieces, or the other's text has it lost or restored."""
 
@@ -110,7 +112,7 @@ def _with_halves_united(lines: Sequence[Signs]) -> list[Signs]:
                 changed[one] = replace(
                     one, box_mm=(*corners.min(axis=0), *corners.max(axis=0)), completed=True
                 )
-                changed[other] = PieceSign(GAP, "gap", other.piece)
+                changed[other] = PieceSign(GAP, "gap", other.piece, typed=other.typed)
     return [[changed.get(sign, sign) for sign in line] for line in lines]
 
 

@@ -22,7 +22,7 @@ _MARKS = re.compile(
     rf"""(?P<sign>{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
     |(?P<composed>[\u2ff0-\u2fff])
     |(?P<number>[(（]\s*\d{{1,3}}\s*[)）]|[①-⒛]|^\s*\d{{1,3}}[.．、](?!\d))
-    |(?P<word>(?:(?!{_IDEOGRAPH})[^\W_]|['’ʼ])+)
+    |(?P<word>(?:(?!{_IDEOGRAPH})[^\W_]|['’ʼ\u0300-\u036f])+)
     |(?P<gloss>[(（〈<][^()（）〈〉<>]*[)）〉>])
     |(?P<gap>[☐…⋯〼⍁⧄▨]|\.{{3,}}|。{{3,}})
     |(?P<lost>[□■◻◇○×〓\ufffd]|(?<![^\s\[［〔【?？])[?？])
@@ -94,7 +94,7 @@ def parse_inscription(typed: str) -> Parsed:
         elif kind in ("gloss", "doubt") and signs:
             _annotate(signs, text[1:-1].strip() if kind == "gloss" else text, end)
         elif kind == "stop":
-            sentence = len(signs) if _CRACK_NOTES.fullmatch(_letters(typed[end:])) else sentence
+            sentence = len(signs) if _CRACK_NOTES.fullmatch(_letters(typed[end : end + 200])) else sentence
         elif kind == "open" and not opened:
             opened = mark
         elif kind == "close" and opened:
@@ -115,7 +115,7 @@ def is_crack_note(labels: Iterable[str]) -> bool:
 
 
 def _letters(text: str) -> str:
-    return sign_key("".join(filter(str.isalpha, text[:200])))
+    return sign_key("".join(filter(str.isalpha, text)))
 
 
 def _parts(character: str) -> int:
@@ -127,7 +127,7 @@ def _annotate(signs: list[TypedSign], note: str, end: int) -> None:
     """Apply a gloss or a doubt to the last sign. A gloss of several signs is spread over as many."""
     doubtful = signs[-1].state == "read" and note.endswith(("?", "？"))
     signs[-1] = replace(signs[-1], end=end, state="doubtful" if doubtful else signs[-1].state)
-    glosses = single_signs(re.split(r"[\s?？、，,/／;；]", note)[0])
+    glosses = single_signs(re.split(r"[\s?？、，,/／;；]", note)[0].strip("[]［］〔〕"))
     if len(glosses) <= min(3, len(signs)):
         for place, gloss in enumerate(glosses, -len(glosses)):
             signs[place] = replace(signs[place], gloss=signs[place].gloss or gloss)

@@ -39,7 +39,7 @@ def test_typed_texts_are_kept_exactly_and_searched_from_the_command_line(bones, 
         "C,癸巳卜，㱿貞：［旬亡𡆥。",
     ]
     (tmp_path / "texts.csv").write_text("\n".join(rows), encoding="utf-8")
-    run("add", bones.folder, tmp_path / "texts.csv")
+    assert "line 5" in run("add", bones.folder, tmp_path / "texts.csv")
     said = run("texts", "find", bones.folder, "貞*好", "--csv", tmp_path / "found.csv")
     assert "B  «贞：帚好»娩，不其嘉。" in said
     assert [f"{row['id']},{row['text']}" for row in read_table(tmp_path / "found.csv")] == rows[1::2]
@@ -73,7 +73,7 @@ def test_a_group_s_text_runs_across_its_seam(bones, carve, tmp_path):
     set_transcription(bones, "A", ["癸巳［卜］…貞：旬…", "王占曰：吉。"])
     accept_join(bones, bones.scan("a"), bones.scan("b"), BELOW)
     assert str(group_text(bones, "B")) == "癸巳｜⟦卜⟧賓｜貞旬｜亡禍\n王占曰：吉。"
-    assert found(bones, "賓貞") == [("A+B", True)] and found(bones, "貞旬") == [("A", True)]
+    assert found(bones, "賓貞") == [("A+B", False)] and found(bones, "貞旬") == [("A", True)]
     export_transcriptions(bones, tmp_path / "texts.csv")
     first = read_table(tmp_path / "texts.csv").rows[0]
     assert first["transcription"].startswith("癸巳［卜］…") and "賓｜貞" in first["across_seams"]

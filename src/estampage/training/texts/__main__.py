@@ -1,6 +1,6 @@
 """Make the models of texts: `python -m estampage.training.texts DATA OUT`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from estampage.training.loop import Schedule
 from estampage.training.onnx_files import export_network
 from estampage.training.stages import Run, recipe_command
 from estampage.training.texts.joins import make_examples, train_joins, usual_sizes
-from estampage.training.texts.material import Bone, fold_of, languages, read_bones, read_sentences
+from estampage.training.texts.material import HELD_OUT, Bone, fold_of, languages, read_bones, read_sentences
 from estampage.training.texts.order import train_order
 
 
@@ -23,22 +23,19 @@ class Config:
     joins: Schedule
     cuts: int
     """How often each bone is cut in two."""
-    held_out: int | None = None
-    """A fold of the bones to keep for choosing settings."""
 
 
-SHIPPED = Config(Schedule(1600, 0.005), Schedule(3000, 0.01), cuts=12)
+SHIPPED = Config(Schedule(2200, 0.02, weight_decay=0), Schedule(2000, 0.01), cuts=8)
 CONFIGS = {
     "shipped": SHIPPED,
-    "held-out": replace(SHIPPED, held_out=0),
-    "trial": Config(Schedule(20, 0.005), Schedule(20, 0.01), cuts=2),
+    "trial": Config(Schedule(20, 0.02), Schedule(20, 0.01), cuts=2),
 }
 
 
 def _material(run: Run[Config]) -> tuple[list[Bone], list[Language]]:
     bones = read_bones(run.data / "inscriptions" / "train.csv")
     folds = languages(read_sentences(run.data / "inscriptions" / "sentences.csv"))
-    return [bone for bone in bones if fold_of(bone.name) != run.config.held_out], folds
+    return [bone for bone in bones if fold_of(bone.name) != HELD_OUT], folds
 
 
 def language(run: Run[Config]) -> None:

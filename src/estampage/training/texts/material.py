@@ -11,6 +11,8 @@ import numpy as np
 from estampage.texts.language import Language
 
 FOLDS = 8
+HELD_OUT = 0
+"""No network learns from this fold, so that settings can be chosen on it."""
 MM_PER_PX = 25.4 / 300
 
 
@@ -26,7 +28,7 @@ class Bone:
 
 
 def fold_of(name: str) -> int:
-    """Which part of the corpus a bone is in. Part 0 is the one to hold out when choosing settings."""
+    """Which part of the corpus a bone is in."""
     return zlib.crc32(name.encode()) % FOLDS
 
 

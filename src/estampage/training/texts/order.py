@@ -180,6 +180,7 @@ def train_order(
         network,
         lambda step: _loss(network, batches[step.number], step),
         schedule,
+        relative_steps=True,
         checkpoint=checkpoint,
         progress=progress,
     )

@@ -12,7 +12,6 @@ import numpy as np
 
 from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.cache import FileShelf, pack_json, short_hash
-from estampage.collection.cache_files import Files
 from estampage.errors import EstampageError
 from estampage.progress import Progress, silent
 from estampage.texts.corpus import Box, Corpus, Line
@@ -28,16 +27,17 @@ _ARRAYS = ("line_counts", "lines", "signs", "utf8")
 class CollectionTexts:
     """A corpus with a piece for each scan, in order of id."""
 
-    files: Files
+    files: dict[str, bytes]
+    """Copies, since Windows cannot move a collection while a file of it is mapped."""
 
     @cached_property
     def corpus(self) -> Corpus:
-        return Corpus.from_buffers(map(self.files.read, _ARRAYS))
+        return Corpus.from_buffers(self.files[name] for name in _ARRAYS)
 
     @cached_property
     def keys(self) -> list[str]:
         """Each piece's scan."""
-        return str(self.files.read("keys"), "utf-8").splitlines()
+        return self.files["keys"].decode().splitlines()
 
     @cached_property
     def pieces(self) -> dict[str, int]:
@@ -46,11 +46,11 @@ class CollectionTexts:
     @cached_property
     def stamps(self) -> list[str]:
         """Names what each piece was made from."""
-        return str(self.files.read("stamps"), "utf-8").splitlines()
+        return self.files["stamps"].decode().splitlines()
 
     @cached_property
     def state(self) -> "_State":
-        return _State(**json.loads(bytes(self.files.read("state"))))
+        return _State(**json.loads(self.files["state"]))
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,11 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
     if (texts := _opened.get(collection)) and texts.state == state:
         return texts
     with shelf.lock():
-        texts = CollectionTexts(files) if (files := shelf.get()) else None
+        files = shelf.get()
+        texts = files and CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
         if texts is None or texts.state != state:
-            texts = CollectionTexts(shelf.put(write=_updated(collection, texts, state, progress)))
+            texts = CollectionTexts(_updated(collection, texts, state, progress))
+            shelf.put(write=texts.files)
     _opened[collection] = texts
     return texts
 

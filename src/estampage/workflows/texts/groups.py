@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,8 +21,8 @@ from estampage.texts.transcription import parse_inscription
 from estampage.workflows.signs.reading import Readings, readers_key
 from estampage.workflows.texts.corpus import collection_texts, obverses, scan_lines, texts_digest
 
-SEAM_LINES = Shelf[list[list[str]]]("texts-across-seams", 1, pack_json, json.loads, flushed=False)
-ALL_SEAM_LINES = Shelf[list[list[str]]]("all-texts-across-seams", 1, pack_json, json.loads, flushed=False)
+SEAM_LINES = Shelf[list[Any]]("texts-across-seams", 1, pack_json, json.loads, flushed=False)
+ALL_SEAM_LINES = Shelf[list[Any]]("all-texts-across-seams", 1, pack_json, json.loads, flushed=False)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class JoinedInscription:
     signs: tuple[PieceSign, ...]
     text: str
     """As typed or drafted, if it is on one piece. Else `｜` marks a seam and `⟦⟧` a completed sign."""
+
+    @property
+    def typed(self) -> bool:
+        """False if any of it is a draft."""
+        return all(sign.typed for sign in self.signs)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -98,14 +104,14 @@ def seam_texts(collection: Collection) -> SeamTexts:
         texts = known[2]
     else:
         lines = collection.cache.open(ALL_SEAM_LINES).fetch(key, lambda: _seam_lines(collection))
-        corpus = Corpus.of([Line(text, typed="?" not in text)] for text, *_ in lines)
-        texts = SeamTexts(corpus, [ids for _, *ids in lines])
+        corpus = Corpus.of([Line(text, typed)] for text, typed, _ in lines)
+        texts = SeamTexts(corpus, [ids for _, _, ids in lines])
     _seam_texts[collection] = moment, key.stamp, texts
     return texts
 
 
-def _seam_lines(collection: Collection) -> list[list[str]]:
-    """For each inscription that crosses a seam, its text and then its fragments' ids."""
+def _seam_lines(collection: Collection) -> list[Any]:
+    """For each inscription that crosses a seam: its text, whether that was all typed, and its ids."""
     record, texts = JoinRecord(collection), collection_texts(collection)
     shelf, keys = collection.cache.open(SEAM_LINES, readers_key()), {}
     poses: dict[str, list[object]] = {}
@@ -119,7 +125,11 @@ def _seam_lines(collection: Collection) -> list[list[str]]:
     shelf.keep_only({key.subject for key in keys})
     lines = shelf.get_many(keys)
     new = {
-        key: [[one.text, *one.ids] for one in group_text(collection, ids[0]).inscriptions if SEAM in one.text]
+        key: [
+            [one.text, one.typed, one.ids]
+            for one in group_text(collection, ids[0]).inscriptions
+            if SEAM in one.text
+        ]
         for key, ids in keys.items()
         if key.subject not in lines
     }
@@ -160,7 +170,8 @@ def _posed(
             boxes = {place: _moved(box, pose) for place, box in (line.boxes_mm or {}).items() if pose}
             parsed = enumerate(parse_inscription(line.text).signs)
             if own := [
-                PieceSign(s.label, s.state, scan.fragment, s.gloss, boxes.get(place)) for place, s in parsed
+                PieceSign(s.label, s.state, scan.fragment, s.gloss, boxes.get(place), line.typed)
+                for place, s in parsed
             ]:
                 lines.append(own)
                 texts.append(line.text)
