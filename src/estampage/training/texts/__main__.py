@@ -25,10 +25,10 @@ class Config:
     """How often each bone is cut in two."""
 
 
-SHIPPED = Config(Schedule(2200, 0.02, weight_decay=0), Schedule(2000, 0.01), cuts=8)
+SHIPPED = Config(Schedule(2200, 0.004, weight_decay=0), Schedule(2000, 0.01), cuts=8)
 CONFIGS = {
     "shipped": SHIPPED,
-    "trial": Config(Schedule(20, 0.02), Schedule(20, 0.01), cuts=2),
+    "trial": Config(Schedule(20, 0.004), Schedule(20, 0.01), cuts=2),
 }
 
 
