@@ -24,7 +24,7 @@ REAL_MANIFESTS = Path(__file__).parents[5] / "shared" / "data" / "iiif"
 @pytest.fixture
 def server(monkeypatch, plain_rubbing):
     """Gives the `answers` set for a path in turn, the last for ever; any other .jpg or .png is a rubbing."""
-    mock = SimpleNamespace(answers={}, asked=[], waits=[], refuses="?")
+    mock = SimpleNamespace(answers={}, asked=[], waits=[], refuses="?", info=None)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -43,6 +43,8 @@ def server(monkeypatch, plain_rubbing):
             self.wfile.write(body)
 
         def picture(self):
+            if mock.info and self.path.endswith("/info.json"):
+                return mock.info
             if self.path.startswith(mock.refuses):
                 return 403, {}, b""
             encoded = io.BytesIO()
@@ -285,7 +287,7 @@ def test_real_manifests(empty, server, name, pictures, rights):
         text = json.dumps(json.loads((REAL_MANIFESTS / f"{name}.json").read_bytes()))
         return [json.loads(re.sub(r"(?i)https?://", f"{server.url}/", text))]
 
-    server.answers["/manifest"] = local(name)
+    server.answers["/manifest"], server.info = local(name), {"width": 118, "height": 157}
     members = "/iiif.io/api/cookbook/recipe/0032-collection/manifest-0"
     server.answers |= {f"{members}1.json": local("v2-ghent"), f"{members}2.json": local("v3-plain-image")}
     summary = add(empty, f"{server.url}/manifest")
