@@ -180,7 +180,9 @@ def _checked(path: Path, line: Line) -> list[str]:
 
 
 def _value(cell: str) -> str:
-    return "" if _EXCEL_ERROR.fullmatch(cell) else str(cell).replace("\r\n", "\n").replace("\r", "\n")
+    if cell.startswith("#") and _EXCEL_ERROR.fullmatch(cell):
+        return ""
+    return re.sub("\r\n?", "\n", cell) if "\r" in cell else str(cell)
 
 
 def _from_header(
