@@ -11,6 +11,7 @@ from estampage.imaging.levels import grey_percentile, percentile
 
 Medium = Literal["rubbing", "copy", "photograph"]
 FEWEST_HOLLOWS = 7
+STROKE_BAND_PX = 240
 
 
 def guess_medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_mm: float) -> Medium:
@@ -72,24 +73,32 @@ def is_hollowed(ink: Ink, bone: np.ndarray, px_per_mm: float) -> bool:
 
 
 def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> float | None:
-    """The median of area over length, for the long, light marks on the bone. `bone` may be at any scale."""
-    zoom = min(1.0, 1600 / max(grey.shape))
-    if zoom < 1:
-        grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    grey = 255 - grey if dark_ground else grey
-    interior = cv2.resize(masks.shrink(bone, 3), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    if cv2.countNonZero(interior) in (0, interior.size):
+    """The median of area over length, for the long, light marks on the bone. `bone` may be at any scale.
+
+    Of a large bone, only a band across the middle is looked at.
+    """
+    if cv2.countNonZero(interior := masks.shrink(bone, 3)) in (0, bone.size):
         return None
-    around = masks.window(interior)
-    paper = grey_percentile(grey[::2, ::2], 70, 1 - interior[::2, ::2])
-    half = (grey_percentile(grey[around], 50, interior[around]) + paper) / 2
-    light = (grey[around] > int(half)).view(np.uint8) & interior[around]
+    coarse = cv2.resize(grey, bone.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    half = (
+        grey_percentile(coarse, 50, interior)
+        + grey_percentile(coarse, 30 if dark_ground else 70, 1 - interior)
+    ) / 2
+    zoom, (x, y, width, height) = np.divide(grey.shape, bone.shape), cv2.boundingRect(interior)
+    kept = min(height, max(STROKE_BAND_PX, STROKE_BAND_PX**2 // width))
+    band = np.array([[y + (height - kept) // 2, x], [y + (height + kept) // 2, x + width]])
+    (top, left), (bottom, right) = (band * zoom).round().astype(int)
+    if not (fine := grey[top:bottom, left:right]).size:
+        return None
+    inside = interior[band[0, 0] : band[1, 0], x : x + width]
+    light = (fine < half if dark_ground else fine > int(half)).view(np.uint8)
+    light &= cv2.resize(inside, fine.shape[::-1], interpolation=cv2.INTER_NEAREST)
     contours = [
-        one for one in cv2.findContours(light, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0] if len(one) > 8
+        one for one in cv2.findContours(light, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0] if len(one) > 12
     ]
     length = np.array([cv2.arcLength(contour, True) / 2 for contour in contours])
-    width = np.array([cv2.contourArea(contour) for contour in contours]) / length.clip(1) + 1
-    strokes = length > 6 * width
+    widths = np.array([cv2.contourArea(contour) for contour in contours]) / length.clip(1) + 1
+    strokes = length > 6 * widths
     if strokes.sum() < 4:
         return None
-    return float(np.median(width[strokes])) / zoom
+    return float(np.median(widths[strokes]))

@@ -178,22 +178,22 @@ def _with_faint_parts(pieces: np.ndarray, marks: np.ndarray, px_per_mm: float) -
     around, side = masks.window(pieces, 2 * GROOVE_MM * px_per_mm), (round(4 * px_per_mm),) * 2
     own, marks = pieces[around], marks[around]
     faint = own & (cv2.blur(bare[around] * 255, side) > (1 - FAINT_COVER) * cv2.blur(own * 255, side))
-    faint_edge = faint & (1 - masks.shrink(own, 1))
+    edge = own & (1 - masks.shrink(own, 1))
+    faint_edge = faint & edge
     if cv2.countNonZero(faint_edge) < 8 * px_per_mm or len(masks.outer_contours(own)) > 1:
         return pieces
     specks = marks & (1 - own) & masks.grow(faint, 3.5 * px_per_mm)
     wider = masks.enclose(own | specks, 3 * px_per_mm)
     wider = masks.grow(masks.shrink(wider, px_per_mm), px_per_mm)
     count, bays = cv2.connectedComponents(wider & (1 - masks.grow(own, 1)))
+    # Each bay's number, spread onto the stretch of the edge that it lies against.
     shore = cv2.dilate(bays.astype(np.float32), np.ones((5, 5), np.uint8))
 
     def total(where: np.ndarray, labels: np.ndarray = shore) -> np.ndarray:
         return np.bincount(labels[where > 0].astype(int), minlength=count)
 
     area_mm2, speck_mm2 = (total(where, bays) / px_per_mm**2 for where in (bays, specks))
-    taken = (total(faint_edge) > 0.6 * total(own & (1 - masks.shrink(own, 1)))) & (
-        total(faint_edge) > 4 * px_per_mm
-    )
+    taken = total(faint_edge) > np.maximum(0.6 * total(edge), 4 * px_per_mm)
     taken &= (area_mm2 > 15) | (area_mm2 > 8) & (speck_mm2 > 0.5)
     taken[0] = False
     if taken.any():

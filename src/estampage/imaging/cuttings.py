@@ -22,6 +22,7 @@ def find_cuttings(grey: np.ndarray) -> list[Cutting]:
     """The upright rectangles of greyer paper that lie clear of the picture's edges."""
     page = _page_brightness(grey)
     darker = (grey < page - _DARKER_THAN_PAGE).view(np.uint8)
+    darker = cv2.morphologyEx(darker, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # The paper's grain goes.
     cuttings = []
     for ring in cv2.findContours(darker, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(ring)

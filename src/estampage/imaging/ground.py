@@ -25,16 +25,16 @@ def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
     """A quadratic surface through the paper, which follows a page that darkens towards its gutter."""
     step = max(1, max(grey.shape) // 48)
     y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in grey.shape)
-    yy, xx = (grid.ravel() for grid in np.meshgrid(y[::step], x[::step], indexing="ij"))
-    terms = np.column_stack([np.ones_like(xx), xx, yy, xx * xx, xx * yy, yy * yy])
+    yy, xx = np.repeat(y[::step], len(x[::step])), np.tile(x[::step], len(y[::step]))
+    terms = np.array([np.ones_like(xx), xx, yy, xx * xx, xx * yy, yy * yy])
     values = grey[::step, ::step].ravel().astype(np.float32)
     level = grey_percentile(grey, 70, (grey >= threshold).view(np.uint8))
     paper, fit = values >= level * 0.85, np.zeros(6)
     for _ in range(3):
         # The ridge keeps the surface flat where the bone hides nearly all of the paper.
-        known = terms[paper]
-        fit = np.linalg.solve(known.T @ known + 2 * np.eye(6), known.T @ (values[paper] - level))
-        paper = values > (level + terms @ fit) * 0.94
+        known = terms * paper
+        fit = np.linalg.solve(known @ terms.T + 2 * np.eye(6), known @ (values - level))
+        paper = values > (level + fit.astype(np.float32) @ terms) * 0.94
     c, x, y = fit.astype(np.float32), x[None], y[:, None]
     surface = (c[4] * y) * x
     surface += level + c[0] + c[1] * x + c[3] * x * x

@@ -69,17 +69,10 @@ def find_outlines(
 
     if len(rings) == 1 and (box := _dark_inset(ink, rings[0], px_per_mm)) is not None:
         x1, y1, x2, y2 = (box / zoom).astype(int)
-        inset = find_outlines(
-            grey[y1:y2, x1:x2],
-            dpi,
-            colour=None if colour is None else colour[y1:y2, x1:x2],
-            medium=medium or "photograph",
-        )
-        if (
-            inset.dark_ground
-            and inset.outlines
-            and inset.outlines[0].area_mm2 > 0.25 * (x2 - x1) * (y2 - y1) / scan_px_per_mm**2
-        ):
+        inset_colour = None if colour is None else colour[y1:y2, x1:x2]
+        inset = find_outlines(grey[y1:y2, x1:x2], dpi, colour=inset_colour, medium=medium or "photograph")
+        area_px = sum(one.area_mm2 for one in inset.outlines[:1]) * scan_px_per_mm**2
+        if inset.dark_ground and area_px > 0.25 * (x2 - x1) * (y2 - y1):
             return inset.moved(np.array([x1, y1]) / scan_px_per_mm)
 
     medium = medium or appearance.guess_medium(ink, bone, small_colour, px_per_mm)

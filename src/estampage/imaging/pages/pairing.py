@@ -1,7 +1,8 @@
 """Which caption is whose. Rings and boxes are in the page's millimetres."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,7 @@ CLEAR_LEAD_MM = 5.0
 """By how much the best pairing must beat any that gives a piece another caption."""
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     caption: Caption
     ambiguous: bool
 

@@ -1,21 +1,20 @@
 """A catalogue page: where each piece is, and which caption is its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from estampage.imaging import masks
-from estampage.imaging.bones import GROOVE_MM, REACHES_MM, SMALLEST_PIECE_MM2, Bulk, bone_marks, solid_parts
+from estampage.imaging.bones import SMALLEST_PIECE_MM2, bone_marks
 from estampage.imaging.cuttings import find_cuttings, on_one_paper
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.imaging.ground import measure_ink
+from estampage.imaging.ground import Ink, measure_ink
 from estampage.imaging.opening import Picture
 from estampage.imaging.outlines import working_zoom, zoomed
 from estampage.imaging.pages import pairing
-from estampage.imaging.pages.captions import Caption, read_captions, typed_captions
+from estampage.imaging.pages.captions import SURE, Caption, read_captions, typed_captions
 from estampage.imaging.pages.lines import find_lines
+from estampage.imaging.pages.parts import SMALLEST_CAPTIONED_MM2, Part, find_parts, gather
 from estampage.imaging.pdf import Box, Layout, Phrase
 
 MARGIN_MM = 2.0
@@ -23,6 +22,8 @@ FAINT_MARGIN_MM = 4.5
 """Around a faint piece, whose outline may reach past its firm ink."""
 
 Region = tuple[int, int, int, int]
+Captioned = tuple[list[Part], dict[int, pairing.Pair]]
+"""Pieces, and by their numbers the captions of those that have one."""
 
 
 @dataclass(frozen=True)
@@ -33,135 +34,132 @@ class PagePiece:
     """Another caption is about as well placed."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """One patch of bone, or several that belong together."""
-
-    ring_mm: np.ndarray
-    bulk: Bulk
-    frame: int
-    """Which placed or pasted picture it is in; -1 for none."""
-
-    def __add__(self, other: "_Part") -> "_Part":
-        a, b = self.bulk, other.bulk
-        area = a.area_mm2 + b.area_mm2
-        cover = (a.cover * a.area_mm2 + b.cover * b.area_mm2) / area
-        bulk = Bulk(area, cover, max(a.breadth_mm, b.breadth_mm), a.flat and b.flat)
-        return _Part(np.vstack([self.ring_mm, other.ring_mm]), bulk, max(self.frame, other.frame))
-
-
 def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> list[PagePiece]:
-    """The pieces on a page in reading order: rows from the top, each from the left.
+    """The pieces on a page in reading order: rows from the top, each from the left. A page of text has none.
 
     Captions come from a typeset PDF's text, or else are read from the picture. Parts within `GROOVE_MM`
     of each other are one piece, unless each has a caption.
     """
-    layout, size_px = layout or Layout(), picture.grey.shape[::-1]
-    zoom, page_px_per_mm = working_zoom(size_px, dpi), dpi / MM_PER_INCH
-    if min(size_px) * zoom < 4:
+    layout, (height, width) = layout or Layout(), picture.grey.shape
+    zoom, page_px_per_mm = working_zoom((height, width), dpi), dpi / MM_PER_INCH
+    if min(height, width) * zoom < 4:
         return []
-    px_per_mm, size_mm = page_px_per_mm * zoom, np.array(size_px) / page_px_per_mm
-    placed = _apart(layout.pictures_px, *size_px)
-    typed = typed_captions(layout.phrases, page_px_per_mm)
-    scanned = bool(layout.pictures_px) and not placed
+    px_per_mm, page_mm = page_px_per_mm * zoom, np.array([width, height]) / page_px_per_mm
+    scanned = sum((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in layout.pictures_px) > 0.9 * width * height
     grey = zoomed(picture.grey if scanned else _without_text(picture.grey, layout.phrases), zoom)
-    frames_px = np.reshape(placed or [np.divide(one.box_px, zoom) for one in find_cuttings(grey)], (-1, 4))
-    ink = measure_ink(
-        on_one_paper(grey),
-        px_per_mm,
-        None if picture.colour is None else zoomed(picture.colour, zoom),
-        pasted=True,
-    )
-    parts, bones = _find_parts(bone_marks(ink, px_per_mm), px_per_mm, frames_px / page_px_per_mm)
-    if not parts:
+    colour = None if picture.colour is None else zoomed(picture.colour, zoom)
+    if placed := _apart(layout.pictures_px, width, height):
+        frames_px = np.array(placed, float)
+    else:
+        frames_px = np.reshape([one.box_px for one in find_cuttings(grey)], (-1, 4)) / zoom
+    ink = measure_ink(on_one_paper(grey), px_per_mm, colour, pasted=True)
+    parts, bones = find_parts(bone_marks(ink, px_per_mm), px_per_mm, frames_px / page_px_per_mm)
+    is_page = page_mm.max() > pairing.SMALLEST_PAGE_MM
+    if not parts or (is_page and all(part.like_type and part.frame < 0 for part in parts)):
         return []
 
-    def read() -> list[Caption]:
-        lines = find_lines(ink, bones, px_per_mm)
-        return read_captions(picture.grey, page_px_per_mm, lines, ink.dark_ground)
+    def printed() -> Captioned:
+        return _read_any_way_up(picture.grey, page_px_per_mm, ink, px_per_mm, parts, bones)
+
+    def typed() -> Captioned:
+        return _pieces(parts, typed_captions(layout.phrases, page_px_per_mm), page_mm)
 
     # A scan's hidden text is some other program's reading, and comes second.
-    outcomes = []
-    for captions in (read, typed.copy) if scanned or not typed else (typed.copy, read):
-        outcomes.append(_pieces(parts, captions(), size_mm))
-        if 2 * len(outcomes[-1][1]) > len(outcomes[-1][0]):
-            break
-    pieces, pairs = max(outcomes, key=lambda outcome: len(outcome[1]))
+    first, second = (printed, typed) if scanned else (typed, printed)
+    pieces, pairs = first()
+    if 2 * len(pairs) <= len(pieces) and (layout.phrases or not scanned):
+        other = second()
+        pieces, pairs = other if len(other[1]) > len(pairs) or not pairs else (pieces, pairs)
 
     found = []
-    for number in _reading_order([piece.ring_mm for piece in pieces]):
-        piece, pair = pieces[number], pairs.get(number)
-        bounds = frames_px[piece.frame] if piece.frame >= 0 else np.array([0, 0, *size_px])
-        margin_mm = MARGIN_MM if piece.bulk.cover > 0.8 else FAINT_MARGIN_MM
-        box = np.array([piece.ring_mm.min(axis=0) - margin_mm, piece.ring_mm.max(axis=0) + margin_mm])
-        alone = piece.frame >= 0 and sum(one.frame == piece.frame for one in pieces) == 1
-        region = bounds if alone else (box * page_px_per_mm).clip(bounds[:2], bounds[2:]).ravel()
-        found.append(
-            PagePiece(
-                tuple(region.round().astype(int).tolist()),
-                pair and pair.caption,
-                bool(pair and pair.ambiguous),
-            )
-        )
+    for number in _reading_order([piece.edge_mm for piece in pieces]):
+        piece = pieces[number]
+        region = frames_px[piece.frame] if piece.frame >= 0 else np.array([0, 0, width, height])
+        if piece.frame < 0 or sum(one.frame == piece.frame for one in pieces) > 1:
+            region = (_around_mm(piece) * page_px_per_mm).clip(region[:2], region[2:]).ravel()
+        x1, y1, x2, y2 = region.round().astype(int).tolist()
+        caption, ambiguous = pairs.get(number, (None, False))
+        found.append(PagePiece((x1, y1, x2, y2), caption, ambiguous))
     return found
 
 
-def _find_parts(marks: np.ndarray, px_per_mm: float, frames_mm: np.ndarray) -> tuple[list[_Part], np.ndarray]:
-    """The patches of bone, largest first, and the mask of those that are too broad to be print."""
-    margin = round(GROOVE_MM * px_per_mm) + 2
-    padded = masks.padded(marks, margin)
-    for reach_mm in REACHES_MM:
-        solid = solid_parts(padded, reach_mm, px_per_mm)
-        if cv2.countNonZero(solid & padded) >= 0.8 * cv2.countNonZero(padded):
-            break
-    rings = masks.outer_contours(solid[margin:-margin, margin:-margin])
-    parts, broad, size = [], [], np.array(marks.shape[::-1])
-    for number, ring in enumerate(rings):
-        x, y, width, height = cv2.boundingRect(ring)
-        start, end = np.array([x, y]), np.array([x + width, y + height])
-        if number and ((start == 0) & (end < 0.06 * size) | (end == size) & (start > 0.94 * size)).any():
-            continue  # the edge of the book
-        bulk = Bulk.of(
-            masks.filled((height, width), [ring - start]), marks[y : y + height, x : x + width], px_per_mm
+def _read_any_way_up(
+    grey: np.ndarray, grey_px_per_mm: float, ink: Ink, px_per_mm: float, parts: list[Part], bones: np.ndarray
+) -> Captioned:
+    """A plate may be printed sideways or scanned upside down. Misread so, it gives false numbers."""
+    page_mm = np.array(grey.shape[::-1]) / grey_px_per_mm
+    best, most = None, 0
+    for quarters in (0, 1, 3, 2):
+        turned_mm = page_mm[::-1] if quarters % 2 else page_mm
+        view, amount, mask = (
+            np.ascontiguousarray(np.rot90(one, quarters)) for one in (grey, ink.amount, bones)
         )
-        centre_mm = (start + end) / 2 / px_per_mm
-        within = np.flatnonzero(((frames_mm[:, :2] < centre_mm) & (centre_mm < frames_mm[:, 2:])).all(axis=1))
-        parts.append(_Part((ring[::2] + 0.5) / px_per_mm, bulk, int(within[0]) if within.size else -1))
-        if bulk.breadth_mm > (4.6 if bulk.cover > 0.75 else 8) and (bulk.cover > 0.7 or not bulk.flat):
-            broad.append(ring)
-    return parts, masks.filled(marks.shape, broad)
+        lines = find_lines(replace(ink, amount=amount), mask, px_per_mm)
+        turned = [replace(part, edge_mm=_turned(part.edge_mm, quarters, page_mm)) for part in parts]
+        pieces, pairs = _pieces(
+            turned, read_captions(view, grey_px_per_mm, lines, ink.dark_ground), turned_mm
+        )
+        sure = [one.number.digits for one, _ in pairs.values() if one.number and one.number.sureness > SURE]
+        figures = sum(len(digits) for digits in sure)
+        if best is None or figures > 1.5 * most + 2:
+            for number, (caption, ambiguous) in pairs.items():
+                corners = np.sort(_turned(caption.box_mm.reshape(2, 2), -quarters, turned_mm), axis=0)
+                pairs[number] = pairing.Pair(replace(caption, box_mm=corners.ravel()), ambiguous)
+            pieces = [replace(one, edge_mm=_turned(one.edge_mm, -quarters, turned_mm)) for one in pieces]
+            best, most = (pieces, pairs), figures
+        if sum(len(digits) > 2 for digits in sure) > 0.5 * len(pieces):
+            break
+    return best or ([], {})
 
 
-def _pieces(
-    parts: list[_Part], captions: list[Caption], size_mm: np.ndarray
-) -> tuple[list[_Part], dict[int, pairing.Pair]]:
+def _turned(points_mm: np.ndarray, quarters: int, page_mm: np.ndarray) -> np.ndarray:
+    """Where points go when their page is turned as by `np.rot90`."""
+    for _ in range(quarters % 4):
+        points_mm, page_mm = np.column_stack([points_mm[:, 1], page_mm[0] - points_mm[:, 0]]), page_mm[::-1]
+    return points_mm
+
+
+def _around_mm(piece: Part) -> np.ndarray:
+    margin_mm = MARGIN_MM if piece.bulk.cover > 0.8 else FAINT_MARGIN_MM
+    return np.array([piece.edge_mm.min(axis=0) - margin_mm, piece.edge_mm.max(axis=0) + margin_mm])
+
+
+def _pieces(parts: list[Part], lines: list[Caption], page_mm: np.ndarray) -> Captioned:
     """Gather the parts into pieces, and give those their captions."""
-    if not (parts := _without_print(parts, captions)):
+    if not (parts := _without_print(parts, lines)):
         return [], {}
-    captions = [
-        one for one in pairing.with_further_lines(captions) if one.number or np.ptp(one.box_mm[::2]) > 6
-    ]
+    captions = pairing.with_further_lines(lines)
     numbered = [one for one in captions if one.number]
-    captions = [one for one in captions if not pairing.may_be_folio(one, size_mm)]
-    large = [number for number, part in enumerate(parts) if part.bulk.area_mm2 > 30]
-    rings = [parts[number].ring_mm for number in large]
-    below = pairing.stand_below(rings, numbered)
-    table = pairing.costs(rings, captions, below=below)
-    captioned = {large[column.argmin()] for column in table.T if large and column.min() < pairing.NEAR_MM}
+    # Even a caption that cannot be read shows that a piece stands above it.
+    pointing = [
+        one
+        for one in captions
+        if (one.number or np.ptp(one.box_mm[::2]) > 6) and not pairing.may_be_folio(one, page_mm)
+    ]
+    large = [number for number, part in enumerate(parts) if part.bulk.area_mm2 > SMALLEST_CAPTIONED_MM2]
+    edges = [parts[number].edge_mm for number in large]
+    below = pairing.stand_below(edges, numbered)
+    table = pairing.costs(edges, pointing, below=below)
+    groups = gather(parts, {large[one.argmin()] for one in table.T if large and one.min() < pairing.NEAR_MM})
 
-    groups = _gathered(parts, captioned)
-    largest_mm2 = max(group.bulk.area_mm2 for group, _ in groups)
+    largest_mm2 = max(SMALLEST_PIECE_MM2, *(group.bulk.area_mm2 for group in groups))
     pieces = [
         group
-        for group, has_caption in groups
+        for group in groups
         if group.bulk.is_piece(largest_mm2)
-        or (has_caption and group.bulk.breadth_mm > 3)
-        or group.bulk.area_mm2 >= max(largest_mm2, SMALLEST_PIECE_MM2)
+        or group.bulk.area_mm2 == largest_mm2
+        or (group.captioned and group.bulk.breadth_mm > 3)
     ]
-    return pieces, pairing.pair_up([piece.ring_mm for piece in pieces], numbered, size_mm, below=below)
+    if not all(piece.like_type for piece in pieces):
+        pieces = [
+            one
+            for one in pieces
+            if not one.like_type or (one.captioned and not one.bulk.flat) or one.frame >= 0
+        ]
+    return pieces, pairing.pair_up([piece.edge_mm for piece in pieces], numbered, page_mm, below=below)
 
 
-def _without_print(parts: list[_Part], captions: list[Caption]) -> list[_Part]:
+def _without_print(parts: list[Part], captions: list[Caption]) -> list[Part]:
     """Bold type can run together into something like a small bone."""
     legible = [
         one.box_mm for one in captions if one.text != "?" and (not one.number or one.number.sureness > 0.7)
@@ -172,37 +170,7 @@ def _without_print(parts: list[_Part], captions: list[Caption]) -> list[_Part]:
         within = np.all((ring_mm[:, None] > starts) & (ring_mm[:, None] < ends), axis=2)
         return float(np.mean(np.any(within, axis=1)))
 
-    return [part for part in parts if share_in_print(part.ring_mm) < 0.8]
-
-
-def _gathered(parts: list[_Part], captioned: set[int]) -> list[tuple[_Part, bool]]:
-    """Unite parts, the closest first, but never two that have a caption each or lie in different pictures."""
-    from scipy.spatial import KDTree
-
-    starts, ends = (np.array([end(part.ring_mm, axis=0) for part in parts]) for end in (np.min, np.max))
-    near = np.triu(np.maximum(starts[:, None] - ends, starts - ends[:, None]).max(axis=2) < 2 * GROOVE_MM, 1)
-    gaps = sorted(
-        (KDTree(parts[a].ring_mm).query(parts[b].ring_mm)[0].min(), a, b)
-        for a, b in np.argwhere(near).tolist()
-    )
-    owner, groups = (
-        np.arange(len(parts)),
-        {number: (part, number in captioned) for number, part in enumerate(parts)},
-    )
-    for gap_mm, *pair in gaps:
-        a, b = sorted(owner[pair], key=lambda number: -groups[number][0].bulk.area_mm2)
-        (larger, larger_captioned), (smaller, smaller_captioned) = groups[a], groups[b]
-        apart = (larger_captioned and smaller_captioned) or (
-            larger.frame != smaller.frame and min(larger.frame, smaller.frame) >= 0
-        )
-        faint = (smaller.bulk.is_faint_part(larger.bulk.area_mm2) and smaller.bulk.area_mm2 > 30) or max(
-            larger.bulk.cover, smaller.bulk.cover
-        ) < 0.6
-        if a != b and not apart and gap_mm < GROOVE_MM * (2 if faint else 1):
-            groups[a] = larger + smaller, larger_captioned or smaller_captioned
-            owner[owner == b] = a
-            del groups[b]
-    return list(groups.values())
+    return [part for part in parts if share_in_print(part.edge_mm) < 0.8]
 
 
 def _apart(pictures_px: Sequence[Box], width: int, height: int) -> list[Region]:

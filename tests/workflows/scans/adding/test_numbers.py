@@ -124,3 +124,20 @@ def test_pieces_split_before_keep_their_keys_and_gain_their_numbers(empty, scann
     add(empty, path, split=True)
     after = {scan.fragment: scan.key for scan in empty.scans()}
     assert after == {"701": before["plate-1"], "702": before["plate-2"], "mine": before["plate-3"]}
+
+
+def test_a_page_of_text_has_no_pieces(empty, tmp_path):
+    page = Image.new("L", (1100, 1500), 255)
+    for row in range(28):
+        ImageDraw.Draw(page).text((60, 80 + 44 * row), "殷墟出土甲骨刻辭綴合圖版說明凡例" * 2, 0, FONT)
+    page.save(tmp_path / "preface.png", dpi=(DPI, DPI))
+    assert len(add(empty, tmp_path / "preface.png", split=True).blank) == 1
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_page_that_is_not_upright_is_read_all_the_same(empty, scanned, degrees):
+    path = scanned("plate.png", ["5609", "5610"])
+    Image.open(path).rotate(degrees, expand=True).save(path, dpi=(DPI, DPI))
+    add(empty, path, split=True)
+    areas = {scan.label: scan_outlines(empty, scan).outlines[0].area_mm2 for scan in empty.scans()}
+    assert sorted(areas, key=areas.get) == ["5609", "5610"]
