@@ -1,12 +1,16 @@
 """A catalogue and its corpus in one file, which a collection keeps so that it can be moved."""
 
 import json
+import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
+from estampage.messages import tr
 from estampage.signs.catalogue import Catalogue, Sign
 
 
@@ -19,8 +23,17 @@ def write_archive(path: Path, catalogue: Catalogue, corpus: Sequence[str]) -> No
 
 
 def read_archive(path: Path) -> tuple[Catalogue, list[str]]:
-    with np.load(path) as archive:
-        (signs, texts, corpus), pixels = json.loads(archive["facts"].tobytes()), archive["pixels"]
+    """What `write_archive` wrote. Raises if the file is missing or damaged."""
+    try:
+        with path.open("rb") as file, np.load(file) as archive:
+            (signs, texts, corpus), pixels = json.loads(archive["facts"].tobytes()), archive["pixels"]
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise EstampageError(
+            tr(
+                "The collection's copy of a catalogue, {path}, is missing or damaged. Choose it again.",
+                path=path,
+            )
+        ) from error
     images = np.split(pixels, np.cumsum([height * width for _, _, (height, width) in signs])[:-1])
     unpacked = (
         Sign(image.reshape(shape), label, source)

@@ -231,7 +231,7 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
         lines = chain([(number, cells)], lines)
     names = headings.standard_names([" ".join(cell.split()) for cell in header], required)
     columns = tuple(name for name in names if name)
-    catalogues = _catalogue_columns(columns)
+    catalogues = _catalogue_columns(columns) if "id" in required or not required else {}
     columns += ("id",) * bool(catalogues)
     _check_columns(path, header_line, columns, required)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from estampage.collection import Collection
 from estampage.collection.verdicts import JoinRecord
-from estampage.messages import Message, listing, tr
+from estampage.messages import Message, listing, tr, tr_count
 from estampage.workflows.joins.decisions import record_verdict
 
 
@@ -25,9 +25,10 @@ class KnownJoins:
     def lines(self) -> list[str]:
         """The outcome in words, without the unresolved ids."""
         lines = [
-            tr(
-                "{added:,} joins marked as known; {already:,} were known already.",
-                added=self.added,
+            tr_count(
+                "{count:,} join marked as known; {already:,} known already.",
+                "{count:,} joins marked as known; {already:,} known already.",
+                self.added,
                 already=self.already,
             )
         ]
