@@ -14,8 +14,10 @@ from estampage.texts.language import EDGE, LATER, LOST, NEXT, NEXT_BUT_ONE, RARE
 JOIN_MODEL = shipped("text_joins.npz")
 REACH = 5.0
 """In sign sizes: two signs further apart than this say nothing of the pose."""
+USUAL_SIGN_MM = 5.0
 SILENT = 0.1
 """The share of true joins whose texts are taken to be no better matched than any two."""
+PAIRS_AT_ONCE = 200_000  # of signs
 Weights = dict[str, np.ndarray]
 
 
@@ -47,13 +49,19 @@ class JoinTexts:
         if mirrored_b is not None:
             poses[np.asarray(mirrored_b, bool), :, 0] *= -1
         odds = np.zeros(len(a), np.float32)
-        for piece, pairs in _grouped(a, np.flatnonzero(self.has_text[a] & self.has_text[b])):
-            wording = self.wording(piece, b[pairs])
-            links, owners = self.links(piece, b[pairs], poses[pairs])
+        both = np.flatnonzero(self.has_text[a] & self.has_text[b])
+        a, b, poses = a[both], b[both], poses[both]
+        # The wording is the same either way round, and quickest from the side that has fewer pieces.
+        one, other = (a, b) if len(np.unique(a)) <= len(np.unique(b)) else (b, a)
+        wording = np.empty((len(both), self.weights["wording.0.weight"].shape[1]), np.float32)
+        for piece, pairs in _grouped(one):
+            wording[pairs] = self.wording(piece, other[pairs])
+        for _, pairs in _grouped(np.cumsum(self._lengths(a) * self._lengths(b)) // PAIRS_AT_ONCE):
+            links, owners = self.links(a[pairs], b[pairs], poses[pairs])
             pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
-            inputs = np.hstack([wording, pooled])
-            across = np.where(pooled.any(axis=1), _layers(inputs, self.weights, "posed")[:, 0], 0)
-            odds[pairs] = _tempered(_layers(wording, self.weights, "wording")[:, 0] + across)
+            posed = _layers(np.hstack([wording[pairs], pooled]), self.weights, "posed")[:, 0]
+            unposed = _layers(wording[pairs], self.weights, "wording")[:, 0]
+            odds[both[pairs]] = _tempered(unposed + np.where(pooled.any(axis=1), posed, 0))
         return odds
 
     def unposed_log_odds(self, a: int, b: np.ndarray) -> np.ndarray:
@@ -68,6 +76,9 @@ class JoinTexts:
         """Where each piece's signs start."""
         return self.corpus.first_signs[self.corpus.first_lines]
 
+    def _lengths(self, pieces: np.ndarray) -> np.ndarray:
+        return self._first[pieces + 1] - self._first[pieces]
+
     @cached_property
     def has_text(self) -> np.ndarray:
         return self._pieces[:, :2].sum(axis=1) > 0
@@ -78,19 +89,21 @@ class JoinTexts:
 
     @cached_property
     def _pieces(self) -> np.ndarray:
-        """For each piece: how much is read, placed and open at either end, and how large its signs are."""
+        """For each piece: how much is read, placed and open at either end; its signs' oversize and size."""
         signs, owners = self._signs, self.corpus.piece_of_line[self.corpus.line_of_sign]
         whole = signs.placed * np.where(signs.ids == LOST, 0.2, 1)
         columns = (signs.beliefs, whole, *(signs.beliefs * signs.open.T), *(whole * signs.oversize.T))
-        sums = np.column_stack([np.bincount(owners, column, len(self.corpus)) for column in columns])
-        return np.hstack([sums[:, :4], sums[:, 4:] / (sums[:, 1:2] + 0.3)], dtype=np.float32)
+        size = whole * np.nan_to_num(np.log(signs.sizes / USUAL_SIGN_MM).mean(axis=1))
+        sums = np.column_stack([np.bincount(owners, column, len(self.corpus)) for column in (*columns, size)])
+        means = sums[:, 4:] / (sums[:, 1:2] + 0.3)
+        return np.hstack([sums[:, :4], means[:, :2], USUAL_SIGN_MM * np.exp(means[:, 2:])], dtype=np.float32)
 
     def wording(self, a: int, b: np.ndarray) -> np.ndarray:
         """(len(b), measures): how the vocabulary, the broken phrases and the size of the signs agree."""
         signs, affinity = self._signs, self.language.affinity
         own = slice(*self._first[a : a + 2])
         ids, beliefs, (after, before) = signs.ids[own], signs.beliefs[own], signs.open[own].T
-        held = np.bincount(ids, beliefs, len(self.language.shares)).clip(max=1)
+        held = np.bincount(ids, beliefs, len(self.language.shares))
         held[: EDGE + 1] = 0
         # Each row says, for every sign that the other piece might have, how well it would suit this piece.
         suits = np.array(
@@ -105,13 +118,12 @@ class JoinTexts:
             ],
             np.float32,
         )
-        theirs, lengths = spans(self._first, b), self._first[b + 1] - self._first[b]
+        theirs, lengths = spans(self._first, b), self._lengths(b)
         suited = suits[:, signs.ids[theirs]] * signs.beliefs[theirs]
         suited[3:] *= np.tile(signs.open[theirs].T[::-1], (2, 1))
         rare = np.flatnonzero(signs.ids[theirs] == RARE)
-        suited[2, rare] = (
-            2 * np.isin(signs.codes[theirs[rare]], signs.codes[own]) * signs.beliefs[theirs[rare]]
-        )
+        same = signs.codes[theirs[rare], None] == signs.codes[own]
+        suited[2, rare] = 2 * (same @ beliefs) * signs.beliefs[theirs[rare]]
         topic, phrases, shared, *ends = np.add.reduceat(suited, np.cumsum(lengths) - lengths, axis=1)
         one, other = self._pieces[a], self._pieces[b].T
         pairs, chances = one[0] * other[0] + 0.5, (one[2] * other[3] + 0.3, one[3] * other[2] + 0.3)
@@ -121,48 +133,46 @@ class JoinTexts:
             *(np.log1p(shared), shared / pairs**0.5),
             *np.sort(np.log((np.reshape(ends, (2, 2, -1)) + 0.3) / chances), axis=1).reshape(4, -1) / 2,
             *np.log1p([np.minimum(one[0], other[0]), np.maximum(one[0], other[0]), sized]) / 2,
-            *(sized > 0) * 4 * np.abs(one[4:, None] - other[4:]),
-            (sized > 0) * 3 * np.abs(one[4:].sum() - other[4:].sum(axis=0)),
-            (sized > 0) * (one[4:].sum() + other[4:].sum(axis=0)) / 2,
+            *(sized > 0) * 4 * np.abs(one[4:6, None] - other[4:6]),
+            (sized > 0) * 3 * np.abs(one[4:6].sum() - other[4:6].sum(axis=0)),
+            (sized > 0) * (one[4:6].sum() + other[4:6].sum(axis=0)) / 2,
         ]
         return np.column_stack(measures).clip(-6, 6).astype(np.float32)
 
-    def links(self, a: int, b: np.ndarray, b_to_a_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def links(self, a: np.ndarray, b: np.ndarray, b_to_a_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The measures of each step that might lead across the seam, either way, and each one's pair."""
         signs, affinity = self._signs, self.language.affinity
-        own, theirs = np.arange(*self._first[a : a + 2]), spans(self._first, b)
-        owners = np.repeat(np.arange(len(b)), self._first[b + 1] - self._first[b])
-        own, owners, theirs = (
-            own[signs.placed[own]],
-            owners[signs.placed[theirs]],
-            theirs[signs.placed[theirs]],
-        )
-        turns = b_to_a_mm[owners, :, :2]
-        posed = np.einsum("nij,nj->ni", turns, signs.middles[theirs]) + b_to_a_mm[owners, :, 2]
-        unit = np.median(np.sqrt(signs.sizes[own].prod(axis=1))) if len(own) else 1
-        offsets = (posed[:, None] - signs.middles[own]) / unit
-        near, mine = np.nonzero(np.square(offsets * (1.6, 1)).sum(axis=-1) < REACH**2)
-        turns, offsets = turns[near], offsets[near, mine]
-        # Each pair twice: from a's sign to b's, and back.
-        first, second = np.concatenate([own[mine], theirs[near]]), np.concatenate([theirs[near], own[mine]])
-        own_steps, their_steps = (
-            signs.steps[own[mine]],
-            np.einsum("nij,nkj->nki", turns, signs.steps[theirs[near]]),
-        )
-        onward = np.concatenate([own_steps[:, 0], their_steps[:, 0]]) / unit
-        hither = np.concatenate([their_steps[:, 1], own_steps[:, 1]]) / unit
-        dx, dy = np.concatenate([offsets, -offsets]).T
-        (width, height), (other_width, other_height) = (
-            signs.sizes[first].T / unit,
-            signs.sizes[second].T / unit,
-        )
+        # The frame is turned half way from a's to b's, so that it makes no difference which is which.
+        halfway = np.exp(-0.5j * np.arctan2(-b_to_a_mm[:, 0, 1], b_to_a_mm[:, 1, 1]))
+        units = np.sqrt(self._pieces[a, 6] * self._pieces[b, 6])
+        to_frame = halfway / units
+        x_axis, y_axis, shift = (b_to_a_mm[:, 0] + 1j * b_to_a_mm[:, 1]).T
+
+        def posed(points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+            return points.real * x_axis[pairs] + points.imag * y_axis[pairs]
+
+        own, pairs = spans(self._first, a), np.repeat(np.arange(len(a)), self._lengths(a))
+        own, pairs = own[signs.placed[own]], pairs[signs.placed[own]]
+        theirs = spans(self._first, b[pairs])
+        own, pairs = np.repeat([own, pairs], self._lengths(b[pairs]), axis=1)
+        offsets = (posed(signs.middles[theirs], pairs) + shift[pairs] - signs.middles[own]) * to_frame[pairs]
+        near = np.hypot(1.6 * offsets.real, offsets.imag) < REACH  # never for an unplaced sign, which is NaN
+        own, theirs, pairs, offsets = own[near], theirs[near], pairs[near], offsets[near]
+
+        # Each two signs twice: from a's to b's, and back.
+        first, second, owners = np.append(own, theirs), np.append(theirs, own), np.tile(pairs, 2)
+        own_steps, their_steps = signs.steps[:, own], posed(signs.steps[:, theirs], pairs)
+        onward = np.append(own_steps[0], their_steps[0]) * to_frame[owners]
+        hither = np.append(their_steps[1], own_steps[1]) * to_frame[owners]
+        dx, dy = np.append(offsets.real, -offsets.real), np.append(offsets.imag, -offsets.imag)
+        width, height = (signs.sizes[first] + signs.sizes[second]).T / 2 / units[owners]
         ids, belief = (signs.ids[first], signs.ids[second]), signs.beliefs[first] * signs.beliefs[second]
         side = np.sign(dx)
         measures = [
-            *np.arcsinh([np.abs(dx), dy, np.abs(dy) - (height + other_height) / 2]),
-            np.arcsinh(np.abs(dx) - (width + other_width) / 2),
+            *np.arcsinh([np.abs(dx), dy, np.abs(dy) - height]),
+            np.arcsinh(np.abs(dx) - width),
             2 * np.exp(-6 * dx**2),
-            *np.arcsinh([side * onward[:, 0], onward[:, 1], side * hither[:, 0], hither[:, 1]]),
+            *np.arcsinh([side * onward.real, onward.imag, side * hither.real, hither.imag]),
             *np.log1p(belief * np.expm1(affinity[:, *ids])) / 2,
             belief,
             (ids[0] == ids[1]) * belief,
@@ -170,13 +180,13 @@ class JoinTexts:
             *signs.before[second].T,
             2 * np.abs(signs.oversize[first] - signs.oversize[second]).mean(axis=1),
         ]
-        order = np.argsort(both := np.tile(owners[near], 2), kind="stable")
-        return np.column_stack(measures).astype(np.float32)[order], both[order]
+        order = np.argsort(owners, kind="stable")
+        return np.array(measures, np.float32).T[order], owners[order]
 
 
 @dataclass(frozen=True, eq=False)
 class _Signs:
-    """What is measured once of each sign of a corpus. Pairs of columns are for after it and before it."""
+    """What is measured once of each sign of a corpus. Places are complex millimetres."""
 
     codes: np.ndarray
     ids: np.ndarray
@@ -187,9 +197,9 @@ class _Signs:
     oversize: np.ndarray
     """The log of its width and height over those usual for such a sign."""
     open: np.ndarray
-    """How far the text may go on from it on another piece."""
+    """How far the text may go on from it on another piece: after it, and before it."""
     steps: np.ndarray
-    """The way to its next sign, and from its last, in millimetres."""
+    """(2, signs): the way to its next sign, and from its last."""
     after: np.ndarray
     before: np.ndarray
 
@@ -199,11 +209,14 @@ class _Signs:
             np.ascontiguousarray(corpus.signs[name]) for name in ("code", "belief", "box_mm")
         )
         ids, placed = language.ids_of_codes(codes), ~np.isnan(boxes[:, 0])
-        middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, np.maximum(boxes[:, 2:] - boxes[:, :2], 0.1)
+        middles, sizes = (
+            (boxes[:, :2] + boxes[:, 2:]) @ np.array([0.5, 0.5j], "c8"),
+            np.maximum(boxes[:, 2:] - boxes[:, :2], 0.1),
+        )
         goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
         affinity = language.affinity[NEXT]
         # From each sign to the next of its line, and so, rolled by one, from the last to it.
-        step = np.nan_to_num(np.roll(middles, -1, axis=0) - middles) * goes_on[:, None]
+        step = np.nan_to_num(np.roll(middles, -1) - middles) * goes_on
         sure = goes_on * beliefs * np.roll(beliefs, -1)
         fit = np.log1p(sure * np.expm1(affinity[ids, np.roll(ids, -1)]))
         sides, opens = [], []
@@ -222,13 +235,14 @@ class _Signs:
             sizes,
             np.nan_to_num(np.log(sizes) - usual_sizes[np.where(beliefs > 0.5, ids, RARE)]),
             np.column_stack(opens).astype(np.float32),
-            np.stack([step, np.roll(step, 1, axis=0)], axis=1),
+            np.stack([step, np.roll(step, 1)]),
             *(side.astype(np.float16) for side in sides),
         )
 
 
-def _grouped(keys: np.ndarray, places: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    places = places[np.argsort(keys[places], kind="stable")]
+def _grouped(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each key, with the places where it stands."""
+    places = np.argsort(keys, kind="stable")
     values, starts = np.unique(keys[places], return_index=True)
     return zip(values.tolist(), np.split(places, starts[1:]), strict=False)
 

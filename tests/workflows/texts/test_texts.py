@@ -99,7 +99,7 @@ def test_text_speaks_for_the_piece_and_the_pose_in_which_it_runs_on(bones, carve
         np.array([0, 0, 0, 0, 1]), np.array([1, 1, 2, 3, 0]), poses
     )
     assert true > 2 and true > misplaced + 1 and other < 0 and blank == 0
-    assert turned == pytest.approx(true, abs=0.3)
+    assert turned == pytest.approx(true, abs=1e-3)
     assert texts.partners(0, 5)[0][0] == 1 and not len(texts.partners(3, 5)[0])
     below_px = BELOW.to_pixels(0.1, 0.1)
     assert "旬｜亡禍" in str(phrase_across(bones, scans[0], scans[1], below_px))

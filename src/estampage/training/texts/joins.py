@@ -158,7 +158,7 @@ def make_examples(
             slips = outwards[a] * (rng.normal(0, 0.7, len(b)) + 1j * rng.normal(0, 1, len(b)))
             turn, shift = turns[b], middles[a] + slips - turns[b] * middles[b]
             poses = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-            measures, owners = texts.links(a, b, poses.transpose(2, 0, 1))
+            measures, owners = texts.links(np.full(len(b), a), b, poses.transpose(2, 0, 1))
             wording.append(texts.wording(a, b))
             links.append(measures.astype(np.float16))
             counts.append(np.bincount(owners, minlength=len(b)))
