@@ -25,7 +25,7 @@ from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SearchSettings, search_piece
 from estampage.parallel import map_blocks
 from estampage.workflows.joins.preparing import prepare
-from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.queue import stored_joins
 
 DPI = 120
 CORPUS, BOOK, WITH_PARTNERS = 40_000, 2_000, 200

@@ -19,8 +19,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from estampage.collection import Collection, scan_key
-from estampage.workflows.joins.search import find_edge_partners
-from estampage.workflows.light_table.arrangements import warm_up
+from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.outlines import remember_outlines, scan_outlines
 

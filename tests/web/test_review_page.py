@@ -5,7 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from estampage.workflows.joins.decisions import accept_join
-from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.joins.verdicts import JoinRecord, read_verdicts
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.outlines import scan_picture

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.joins.verdicts import read_verdicts
 from estampage.workflows.light_table.tables import light_tables
 from estampage.workflows.scans.add import add

@@ -6,49 +6,53 @@ import typer
 
 from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 if TYPE_CHECKING:
-    from estampage.collection import Collection, Scan
     from estampage.workflows.joins.results import JoinResults
 
 PAIRS_PRINTED = 10
+PAIRS_REPORTED = 200
 
 
 def command(
     folder: CollectionFolder,
-    fragment: Annotated[str, typer.Option(metavar="ID", help="Search only this fragment.")] = "",
-    book: Annotated[str, typer.Option(metavar="NAME", help="Search this book against everything.")] = "",
-    method: Annotated[Literal["learned", "eem"], typer.Option(help="How edges are matched.")] = "learned",
+    fragment: Annotated[str, typer.Option(metavar="ID", help=tr("Search only this fragment."))] = "",
+    book: Annotated[str, typer.Option(metavar="NAME", help=tr("Search this book against everything."))] = "",
+    method: Annotated[Literal["learned", "eem"], typer.Option(help=tr("How edges are matched."))] = "learned",
     any_rotation: Annotated[
-        bool, typer.Option("--any-rotation", help="Do not take pieces as upright.")
+        bool, typer.Option("--any-rotation", help=tr("Do not take rubbings and copies as upright."))
     ] = False,
-    top: Annotated[int, typer.Option(help="Partners listed for each fragment.")] = 50,
+    top: Annotated[int, typer.Option(help=tr("Partners listed for each fragment."))] = 50,
     csv: CsvFile = None,
     report: ReportFile = None,
     edge: Annotated[
-        str, typer.Option(metavar="X1,Y1,X2,Y2", help="Search only from one pixel to the other, clockwise.")
+        str,
+        typer.Option(metavar="X1,Y1,X2,Y2", help=tr("Search only from one pixel to the other, clockwise.")),
     ] = "",
     equal_pixel: Annotated[
-        bool, typer.Option("--equal-pixel", help="Use EEM's equal-pixel variant.")
+        bool, typer.Option("--equal-pixel", help=tr("Use EEM's equal-pixel variant."))
     ] = False,
-    material: Annotated[str, typer.Option(help="Leave out fragments on record as another material.")] = "",
-    period: Annotated[str, typer.Option(help="Leave out fragments on record as of another period.")] = "",
-    findspot: Annotated[str, typer.Option(help="Leave out fragments on record as found elsewhere.")] = "",
-    loops: Annotated[bool, typer.Option(help="Count three pieces that agree as evidence.")] = True,
-    scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help="Search on this Dask cluster.")] = "",
+    material: Annotated[
+        str, typer.Option(help=tr("Leave out fragments on record as another material."))
+    ] = "",
+    period: Annotated[str, typer.Option(help=tr("Leave out fragments on record as of another period."))] = "",
+    findspot: Annotated[str, typer.Option(help=tr("Leave out fragments on record as found elsewhere."))] = "",
+    loops: Annotated[bool, typer.Option(help=tr("Count three pieces that agree as evidence."))] = True,
+    scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help=tr("Search on this Dask cluster."))] = "",
 ) -> None:
     """Find the fragments that may join."""
     from estampage.collection import Collection
     from estampage.workflows.joins.search import find_edge_partners, find_joins
 
     if edge and (not fragment or any((book, material, period, findspot, scheduler))):
-        raise EstampageError("--edge needs --fragment, and goes with no book, limit or scheduler.")
+        raise EstampageError(tr("--edge needs --fragment, and goes with no book, limit or scheduler."))
     with Collection(folder) as collection:
         with progress_bar() as progress:
             if edge:
                 results = find_edge_partners(
                     collection,
-                    _one_scan(collection, fragment),
+                    fragment,
                     _points(edge),
                     method=method,
                     any_rotation=any_rotation,
@@ -72,40 +76,54 @@ def command(
                     scheduler=scheduler,
                     progress=progress,
                 )
-        print_summary(results)
+        listed = top if fragment else PAIRS_REPORTED
+        print_summary(results, listed)
         if csv:
             results.write_table(csv)
-            console.print(f"Table: {csv}")
+            console.print(tr("Table: {path}", path=csv))
         if report:
-            results.write_report(report, count=top if fragment else 200)
-            console.print(f"Report: {report}")
+            results.write_report(report, count=listed)
+            console.print(tr("Report: {path}", path=report))
 
 
-def print_summary(results: "JoinResults") -> None:
-    console.print(f"Searched {results.searched:,} of {results.pieces:,} pieces.")
-    if results.unscaled:
+def print_summary(results: "JoinResults", listed: int) -> None:
+    """The best few pairs, and how many of them and of the best `listed` are likely true."""
+    from estampage.workflows.joins.explaining import expected_words, one_in
+
+    console.print(
+        tr("Searched {searched:,} of {pieces:,} pieces.", searched=results.searched, pieces=results.pieces)
+    )
+    for notice in results.notices():
+        console.print(notice)
+    if best := results.best(min(PAIRS_PRINTED, results.top)):
+        console.print(tr("The best candidates, with their probabilities:"))
+        for join in best:
+            detail = tr(
+                "{seam_mm:.0f} mm of seam; 1 wrong pair in {count:,} fits so well",
+                seam_mm=join.measures["length_mm"],
+                count=one_in(join.chance),
+            )
+            console.print(
+                f"  {min(join.probability, 0.99):4.0%}  {join.a.label} + {join.b.label}  ({detail})"
+            )
+        probabilities = results.probabilities(listed)
+        for count in dict.fromkeys([len(best), len(probabilities)]):
+            console.print(expected_words(probabilities[:count]))
+    else:
+        console.print(tr("No candidates were found."))
+    if results.suggestions:
         console.print(
-            f"{results.unscaled:,} photographs have no scale, and were matched only within their batch."
+            tr("The text alone suggests these, which need not touch, with the log odds that it adds:")
         )
-    best = results.best(min(PAIRS_PRINTED, results.top))
-    console.print("The best candidates, with their probabilities:" if best else "No candidates were found.")
-    for join in best:
-        seam = f"{join.measures['length_mm']:.0f} mm of seam"
-        console.print(f"  {min(join.probability, 0.99):4.0%}  {join.a.label} + {join.b.label}  ({seam})")
-
-
-def _one_scan(collection: "Collection", name: str) -> "Scan":
-
-    scan, *others = collection.scans_named(name)
-    if others:
-        choices = ", ".join(f"{one.label} ({one.key})" for one in (scan, *others))
-        raise EstampageError(f"{name} has several scans. Name one by its side or key: {choices}.")
-    return scan
+        for one in results.suggestions:
+            console.print(f"  {one.log_odds:+4.1f}  {one.scan.label}")
 
 
 def _points(edge: str) -> list[list[float]]:
     try:
         numbers = [float(number) for number in edge.split(",")]
     except ValueError as error:
-        raise EstampageError(f"--edge takes pixels, such as 120,40,310,95; not {edge}.") from error
+        raise EstampageError(
+            tr("--edge takes pixels, such as 120,40,310,95; not {edge}.", edge=edge)
+        ) from error
     return [numbers[start : start + 2] for start in range(0, len(numbers), 2)]

@@ -9,8 +9,8 @@ from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.joins.assemblies import Placement, place_pair
 from estampage.workflows.joins.explaining import confidence, explain
+from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
-from estampage.workflows.joins.results import Join
 from estampage.workflows.joins.verdicts import Verdict
 from estampage.workflows.review import duplicate_status
 

@@ -11,8 +11,8 @@ from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import decide_duplicate, deferred_duplicates
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
-from estampage.workflows.joins.results import Join
-from estampage.workflows.joins.search import stored_joins
+from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.queue import stored_joins
 
 QUEUE_LENGTH = 100
 DOUBTFUL_DUPLICATES = 20

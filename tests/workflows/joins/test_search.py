@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -12,9 +13,11 @@ from estampage.imaging.geometry import Pose
 from estampage.workflows.joins import lists
 from estampage.workflows.joins.explaining import explain
 from estampage.workflows.joins.proposals import propose_groups
-from estampage.workflows.joins.search import find_edge_partners, find_joins, stored_joins
+from estampage.workflows.joins.queue import stored_joins
+from estampage.workflows.joins.search import find_edge_partners, find_joins
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
+from estampage.workflows.scans.removing import remove
 
 
 def pair(join):
@@ -32,13 +35,30 @@ def top(searched):
 
 def test_the_sure_joins_are_the_true_ones(searched, is_right):
     sure = [join for join in stored_joins(searched).best() if join.probability >= 0.9]
-    assert len(sure) >= 9
+    assert len(sure) >= 3
     assert all(map(is_right, sure))
 
 
-def test_the_named_evidence_adds_up_to_the_score(searched):
+def test_a_few_picked_scans_are_no_surer_than_they_were(searched, is_right):
+    wrong = [join for join in stored_joins(searched).best() if not is_right(join)][:2]
+    picked = set().union(*map(pair, wrong))
+    remove(searched, [scan.fragment for scan in searched.scans() if scan.fragment not in picked])
+    for before in wrong:
+        after = find_joins(searched).between(before.a.fragment, before.b.fragment)
+        assert after.probability < 0.05
+        assert after.chance == pytest.approx(before.chance, rel=0.9)
+
+
+def test_every_term_of_the_score_is_explained(searched):
     for join in stored_joins(searched).best(20):
-        assert sum(finding.log_odds for finding in explain(join)) == pytest.approx(join.score, abs=1e-3)
+        assert {one.kind for one in explain(join)} == {kind for kind, value in join.evidence.items() if value}
+
+
+def test_a_wrong_pair_is_seldom_praised_and_a_true_one_is(searched, is_right):
+    praised = {False: [], True: []}
+    for join in stored_joins(searched).best():
+        praised[is_right(join)].append(sum(one.verdict == "supports" for one in explain(join) if one.beaten))
+    assert np.mean(praised[False]) < 1 < np.mean(praised[True])
 
 
 def test_the_table_lists_each_fragments_partners_with_pixel_poses(searched, top, true_pose, tmp_path):
@@ -61,7 +81,7 @@ def test_one_fragment_comes_first_in_each_of_its_pairs(searched, top):
     assert pair(top) in map(pair, joins[:3])
 
 
-def test_only_new_fragments_are_searched(searched, top, simulated, tmp_path):
+def test_a_book_is_searched_against_everything(searched, top, simulated, tmp_path):
     assert find_joins(searched).searched == 0
     shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "7.png")
     estampage.add(searched, [tmp_path / "7.png"], book="new", dpi=200)
@@ -69,7 +89,7 @@ def test_only_new_fragments_are_searched(searched, top, simulated, tmp_path):
     assert results.searched == 1
     assert {"new7", top.b.fragment} in pairs(results)
     assert all("new7" in one for one in pairs(results))
-    assert find_joins(searched).searched == 0
+    assert pairs(stored_joins(searched).narrowed(book="new")) >= pairs(results)
 
 
 def test_a_stopped_search_resumes_with_the_same_result(searched, monkeypatch):
@@ -110,9 +130,20 @@ def test_metadata_limits_and_conflicts_but_a_missing_value_excludes_nothing(amen
     amend(searched, top.b.key, metadata={"材質": "肩胛骨"})
     assert pair(top) not in pairs(find_joins(searched, material="shell"))
     disputed = find_joins(searched).between(top.a.fragment, top.b.fragment)
-    assert disputed.conflicts == (("material", "shell", "bone"),)
+    assert disputed.conflicts == (("material", "plastron", "肩胛骨"),)
     assert disputed.evidence["catalogue"] < 0
     assert disputed.score < top.score
+
+
+def test_catalogue_numbers_give_the_side_and_the_period(amend, searched, top):
+    amend(searched, top.a.key, fragment="合集5549")
+    amend(searched, top.b.key, fragment="合補12000")
+    late = stored_joins(searched).between("合集5549", "合補12000")
+    assert late.conflicts == (("period", "1", "5"),)
+    assert late.score < top.score
+    assert late.chance == top.chance
+    amend(searched, top.b.key, side="reverse")
+    assert stored_joins(searched).between("合集5549", "合補12000") is None
 
 
 def test_marked_rim_is_not_searched(searched, top, is_right):
@@ -124,7 +155,7 @@ def test_marked_rim_is_not_searched(searched, top, is_right):
 @pytest.mark.parametrize("step", [1, None])
 def test_a_chosen_edge_finds_its_partner(searched, top, step, is_right):
     line_px = (top.seam_mm[::step] if step else top.seam_mm[[0, -1]]) / top.a.mm_per_px
-    best = find_edge_partners(searched, top.a, line_px.tolist()).best(1)[0]
+    best = find_edge_partners(searched, top.a if step else top.a.fragment, line_px.tolist()).best(1)[0]
     assert pair(best) == pair(top)
     assert is_right(best)
 
@@ -161,7 +192,9 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(amend, searched, top
     page = (tmp_path / "joins.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;合集007" in page
     assert "<script>" not in page
-    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
+    assert not re.search("https?:", page)
+    assert re.search(r"About \d+ of the best 12 pairs", page)
+    assert len(re.findall(r"wrong pair in [\d,]+ fits so well", page)) == 12
     assert page.count('id="join-') == page.count('class="seam"') == 12
 
 

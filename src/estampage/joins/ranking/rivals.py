@@ -3,7 +3,7 @@
 import numpy as np
 
 from estampage.joins.compiled import compiled
-from estampage.joins.edges.library import Library
+from estampage.joins.ranking.pool import Pool
 
 SHARED_END_POINTS = 3
 """Neighbouring seams share their ends without being rivals."""
@@ -11,33 +11,50 @@ SHARED_END_POINTS = 3
 
 @compiled
 def _others(
-    first: np.ndarray, size: np.ndarray, at: np.ndarray, points: np.ndarray, claims: np.ndarray, total: int
+    order: np.ndarray,
+    rows: np.ndarray,
+    size: np.ndarray,
+    at: np.ndarray,
+    points: np.ndarray,
+    claims: np.ndarray,
 ) -> np.ndarray:
-    """For each claim on a stretch of a ring, the geometric mean of the other claims along it."""
-    claimed, others = np.zeros(total), np.zeros(len(claims))
-    for summing in (True, False):
-        for n in range(len(claims)):
-            trim = min(SHARED_END_POINTS, (points[n] - 1) // 3)
-            for k in range(trim, points[n] - trim):
-                point = first[n] + (at[n] + k) % size[n]
-                if summing:
-                    claimed[point] += claims[n]
-                else:
-                    others[n] += np.log(max(claimed[point] - claims[n], 0.0) + 1e-6) / (points[n] - 2 * trim)
+    """For each claim on a stretch of a ring, the geometric mean of the other claims along it.
+
+    `order` brings the claims on each row together.
+    """
+    others, start = np.zeros(len(claims)), 0
+    while start < len(order):
+        end = start
+        while end < len(order) and rows[order[end]] == rows[order[start]]:
+            end += 1
+        claimed = np.zeros(size[order[start]])
+        for summing in (True, False):
+            for n in order[start:end]:
+                trim = min(SHARED_END_POINTS, (points[n] - 1) // 3)
+                for k in range(trim, points[n] - trim):
+                    point = (at[n] + k) % len(claimed)
+                    if summing:
+                        claimed[point] += claims[n]
+                    else:
+                        others[n] += np.log(max(claimed[point] - claims[n], 0.0) + 1e-6) / (
+                            points[n] - 2 * trim
+                        )
+        start = end
     return np.exp(others)
 
 
-def rival_odds(pairs: np.ndarray, log_odds: np.ndarray, library: Library) -> np.ndarray:
+def rival_odds(pairs: np.ndarray, log_odds: np.ndarray, pool: Pool) -> np.ndarray:
     """(2, pairs): the odds that another candidate holds a's side of the seam, and b's.
 
-    A rival that is itself outbid at its other side counts for less: this is belief propagation.
+    A rival that is itself outbid at its other side counts for less: this is belief propagation. A decoy meets
+    the rivals that a real candidate would meet on the same two stretches, and is nobody's rival itself.
     """
-    rows, at, points = (
-        np.concatenate([pairs[f"{name}a"], pairs[f"{name}b"]]) for name in ("", "at_", "points_")
-    )
-    first, size = library.starts[rows], library.pieces["points"][rows]
-    odds, rivals = np.exp(log_odds.clip(None, 16).astype(float)), np.zeros((2, len(pairs)))
+    decoy = pool.is_mirror(pairs["a"])
+    at_a = np.where(decoy, -(pairs["at_a"] + pairs["points_a"]) % pool.points[pairs["a"]], pairs["at_a"])
+    rows, at = pool.real[np.concatenate([pairs["a"], pairs["b"]])], np.concatenate([at_a, pairs["at_b"]])
+    points, order = np.concatenate([pairs["points_a"], pairs["points_b"]]), np.argsort(rows, kind="stable")
+    odds, rivals = np.exp(log_odds.clip(None, 16).astype(float)) * ~decoy, np.zeros((2, len(pairs)))
     for _ in range(3):
         claims = (odds / (1 + rivals[::-1])).ravel()
-        rivals = _others(first, size, at, points, claims, len(library.rings_mm)).reshape(2, -1)
+        rivals = _others(order, rows, pool.points[rows], at, points, claims).reshape(2, -1)
     return rivals

@@ -1,101 +1,136 @@
-"""Fitting the weights of rivals and loops, by ranking trials whose truth is known."""
+"""Fitting `join_context.json`: `python -m estampage.training.joins.context DATA OUT`.
 
-import json
+The references say how wrong pairs score with the present networks, and need only mirrored pieces. The weights
+of rivals and loops hold for any networks, and are fitted only with `--weights`, on joins that are known.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from threading import Barrier
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from estampage.joins.ranking.pairs import (
-    ContextWeights,
-    RankingContext,
-    merge_directions,
-    own_score,
-    rank_pairs,
-)
-from estampage.joins.ranking.rarity import STRONG_LOG_RATIO
-from estampage.joins.seams.evidence import QUICK_KINDS, weigh
-from estampage.joins.search import JoinModels, SearchSettings, as_candidates, unexamined
-from estampage.training.joins.trials import Proposals, Trial
+from estampage.joins.ranking.pairs import GIVEN, as_pairs, merge_directions, own_score
+from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image
+from estampage.joins.ranking.scales import wrong_evidence
+from estampage.joins.ranking.scoring import rank_pairs
+from estampage.joins.ranking.weights import ContextWeights, Stage
+from estampage.joins.seams.evidence import EVIDENCE
+from estampage.joins.search import JoinModels, SearchSettings, search_piece
+from estampage.parallel import map_blocks
+from estampage.training.joins.trials import Trial
+
+FAINTEST_EXAMPLE = -7.0
+FEWEST_DECOYS_AT_KNOT = 40
+ROUNDS = 3
 
 
-class _Fitting(ContextWeights):
-    """For trials that are ranked side by side: each stage is fitted to them all when they reach it."""
+@dataclass(frozen=True, eq=False)
+class SearchedTrial:
+    """A trial with the candidates of its pieces, and of the mirror images of some."""
 
-    def __init__(
-        self,
-        values: dict[str, list[float]],
-        trial: Trial,
-        examples: list[tuple[str, np.ndarray, np.ndarray]],
-        barrier: Barrier,
-    ) -> None:
-        super().__init__(values)
-        self._trial, self._examples, self._barrier = trial, examples, barrier
+    trial: Trial
+    medium: str
+    candidates: np.ndarray
+    decoys: np.ndarray
+    mirrored: np.ndarray
 
-    def weigh(self, stage: str, features: list[np.ndarray], *about: np.ndarray) -> np.ndarray:
-        right = np.all([self._trial.is_right(pairs["a"], pairs) for pairs in about], axis=0)
-        self._examples.append((stage, np.column_stack(features), right))
-        self._barrier.wait()
-        return super().weigh(stage, features, *about)
+    @classmethod
+    def of(
+        cls, trial: Trial, models: JoinModels, medium: str, *, mirrors: int, real: bool
+    ) -> "SearchedTrial":
+        """Search so many mirror images, and if `real` every piece itself."""
+        finder, rows = trial.finder, np.arange(len(trial.library))
+        settings = SearchSettings(any_rotation=medium == "photograph")
 
+        def search(row: int) -> np.ndarray:
+            own = mirror_image(trial.library, row - len(rows), models) if row >= len(rows) else None
+            allowed = trial.may_join(np.array(row % len(rows)), rows)
+            found = search_piece(finder, 0 if own else row, allowed, settings, models, own=own)
+            found["a"] = row
+            return found
 
-def shortlisted(proposals: Proposals, ranker: Path) -> np.ndarray:
-    """The candidates that a search with this ranker would have kept."""
-    evidence = weigh(proposals.measures, ranker)
-    order = np.lexsort((-evidence[:, :QUICK_KINDS].sum(axis=1), proposals.a))
-    candidates = as_candidates(proposals.a, proposals.seams, proposals.measures, evidence)[order]
-    kept, top = [], SearchSettings.top
-    for own in np.split(np.arange(len(order)), np.flatnonzero(np.diff(candidates["a"])) + 1):
-        weights = proposals.weights[order[own]]
-        rank = np.cumsum(weights) - weights
-        leading, rest = candidates[own[rank < top // 2]], candidates[own[(rank >= top // 2) & (rank < top)]]
-        kept += [leading, unexamined(rest, leading)]
-    return np.concatenate(kept)
+        mirrored = np.sort(np.random.default_rng(0).permutation(rows)[:mirrors])
+        found = np.concatenate(list(map_blocks(search, [*(rows if real else ()), *(len(rows) + mirrored)])))
+        return cls(trial, medium, found[found["a"] < len(rows)], found[found["a"] >= len(rows)], mirrored)
 
-
-def rank_trial(
-    trial: Trial, candidates: np.ndarray, models: JoinModels, weights: ContextWeights, *, loops: bool = True
-) -> np.ndarray:
-    """Rank as a collection would be, its rarity estimated and all."""
-    rows = np.arange(len(trial.library))
-    searched, pool = np.isin(rows, candidates["a"]), round(trial.pool)
-    log_odds = float(np.log(weights.partners(candidates, searched=searched.sum(), pool=pool) / pool))
-    setting = RankingContext(
-        trial.library,
-        models,
-        weights,
-        searched,
-        searched,
-        log_odds,
-        trial.may_join,
-        lambda a, _: np.zeros(len(a)),
-    )
-    return rank_pairs(merge_directions(candidates, rows, trial.library), setting, loops=loops)
-
-
-def fit_context(trials: Sequence[tuple[Trial, np.ndarray]], models: JoinModels) -> None:
-    """Write `models.context` from trials and their candidates."""
-    found = np.concatenate([own_score(own[trial.is_right(own["a"], own)]) for trial, own in trials])
-    log_odds = float(np.log(len(found) / sum(len(trial.library) * trial.pool for trial, _ in trials)))
-    strong_share = float(np.mean(found - log_odds > STRONG_LOG_RATIO))
-    values = {"training_log_odds": [round(log_odds, 3)], "strong_share": [round(strong_share, 3)]}
-    examples: list[tuple[str, np.ndarray, np.ndarray]] = []
-
-    def fit_stage() -> None:
-        stages, features, right = zip(*examples, strict=True)
-        fit = LogisticRegression(solver="newton-cholesky").fit(np.vstack(features), np.concatenate(right))
-        values[stages[0]] = np.round([*fit.coef_[0], *fit.intercept_], 3).tolist()
-        examples.clear()
-
-    barrier = Barrier(len(trials), fit_stage, timeout=3600)
-    with ThreadPoolExecutor(len(trials)) as pool:
-        list(
-            pool.map(
-                lambda one: rank_trial(one[0], one[1], models, _Fitting(values, one[0], examples, barrier)),
-                trials,
-            )
+    def rank(self, models: JoinModels, weights: ContextWeights, *, loops: bool = True) -> np.ndarray:
+        """Its `PAIR`s and decoys, ranked as a collection's would be."""
+        library, rows = self.trial.library, np.arange(len(self.trial.library))
+        media = np.full(len(rows), MEDIA.index(self.medium))
+        pool = Pool(
+            library,
+            self.mirrored,
+            models,
+            media,
+            any_rotation=np.full(len(rows), self.medium == "photograph"),
+            searched=np.isin(rows, self.candidates["a"]),
+            partners=self.trial.pool * np.eye(len(MEDIA))[media],
+            may_join=self.trial.may_join,
+            given=lambda candidates, _: np.zeros((len(candidates), len(GIVEN))),
         )
-    models.context.write_text(json.dumps(values) + "\n")
+        pairs = np.concatenate([merge_directions(self.candidates, rows, library), as_pairs(self.decoys)])
+        return rank_pairs(pairs, pool, weights, loops=loops)[0]
+
+
+def references(trials: Sequence[SearchedTrial]) -> dict[str, Any]:
+    """For the medium of each trial: its decoys' curve of surprise, and the evidence of the best."""
+    curves, tables = {}, {}
+    for one in trials:
+        scores, comparisons = np.sort(own_score(one.decoys))[::-1], len(one.mirrored) * one.trial.pool
+        counts = np.geomspace(len(scores) / 3, FEWEST_DECOYS_AT_KNOT, 5).astype(int)
+        x, y = scores[counts].astype(float), np.log(comparisons / counts)
+        # Past the last knot, the best decoys thin out at one rate.
+        x, y = np.append(x, scores[: counts[-1]].mean()), np.append(y, y[-1] + 1)
+        curves[one.medium] = np.round([x, y], 3).tolist()
+        tables[one.medium] = dict(zip(EVIDENCE, wrong_evidence(one.decoys).round(2).tolist(), strict=True))
+    return {"surprise": curves, "wrong evidence": tables}
+
+
+Example = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Features, the log odds that they add to, and which are right."""
+
+
+class _Recording(ContextWeights):
+    """Keeps what each stage was asked about real pairs, with the truth."""
+
+    def __init__(self, values: dict[str, Any], trial: Trial, examples: dict[Stage, list[Example]]) -> None:
+        super().__init__(values)
+        self._trial, self._examples = trial, examples
+
+    def weigh(
+        self, stage: Stage, features: list[np.ndarray], base: np.ndarray, *about: np.ndarray
+    ) -> np.ndarray:
+        added = super().weigh(stage, features, base, *about)
+        kept = np.all([pairs["a"] < len(self._trial.library) for pairs in about], axis=0)
+        kept &= (stage == "loop") | (np.maximum(base, base + added) > FAINTEST_EXAMPLE)
+        right = np.all([self._trial.is_right(pairs["a"][kept], pairs[kept]) for pairs in about], axis=0)
+        self._examples[stage].append((np.column_stack(features)[kept], base[kept], right))
+        return added
+
+
+def fit_stages(trials: Sequence[SearchedTrial], models: JoinModels, values: dict[str, Any]) -> dict[str, Any]:
+    """The `values` with new weights for rivals and loops. The stages feed each other, hence the rounds."""
+    for _ in range(ROUNDS):
+        examples: dict[Stage, list[Example]] = defaultdict(list)
+        for one in trials:
+            one.rank(models, _Recording(values, one.trial, examples))
+        values = values | {"stages": {stage: _regression(stage, own) for stage, own in examples.items()}}
+    return values
+
+
+def _regression(stage: Stage, examples: Sequence[Example]) -> list[float]:
+    features, base, right = (np.concatenate(part) for part in zip(*examples, strict=True))
+    if stage == "loop":
+        fit = LogisticRegression(solver="newton-cholesky").fit(features[:, :-1], right)
+        return [round(float(weight), 3) for weight in (*fit.coef_[0], *fit.intercept_)]
+    # The decoys set each collection's own offset and slope afterwards, so only the ratios are kept.
+    offsets = np.repeat(np.eye(len(examples)), [len(one[2]) for one in examples], axis=0)
+    weights = (
+        LogisticRegression(solver="newton-cholesky")
+        .fit(np.column_stack([base, features, offsets]), right)
+        .coef_[0]
+    )
+    return [round(float(weight / weights[0]), 3) for weight in weights[1 : 1 + features.shape[1]]]

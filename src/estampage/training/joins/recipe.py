@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from estampage.joins.search import JoinModels, judge_views
-from estampage.training.joins.context import fit_context, shortlisted
+from estampage.joins.search import SHIPPED, JoinModels, judge_views
 from estampage.training.joins.datasets import Bones
 from estampage.training.joins.encoder import Seam, seams_of
 from estampage.training.joins.material import Bone
@@ -106,10 +105,7 @@ def judged_proposals(trial: Trial, models: JoinModels) -> Proposals:
 
 
 def fit_ranking(trials: Sequence[Trial], proposals: Sequence[Proposals], models: JoinModels) -> None:
-    """Write the ranker and the context weights."""
+    """Write the ranker. The context weights hold for any networks."""
     everything = Proposals.joined(proposals)
     train_ranker(everything.measures, everything.right, everything.weights).export(models.ranker)
-    fit_context(
-        [(trial, shortlisted(own, models.ranker)) for trial, own in zip(trials, proposals, strict=True)],
-        models,
-    )
+    models.context.write_bytes(SHIPPED.context.read_bytes())

@@ -17,9 +17,10 @@ from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
 from estampage.workflows.joins.assemblies import assemblies
+from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.proposals import propose_groups
-from estampage.workflows.joins.results import Join
-from estampage.workflows.joins.search import find_joins, stored_joins
+from estampage.workflows.joins.queue import stored_joins
+from estampage.workflows.joins.search import find_joins
 from estampage.workflows.joins.verdicts import read_verdicts
 
 OVERLAY_PX = 1200

@@ -16,9 +16,9 @@ from estampage.web.shapes import MOST_PIECES, Count, Line, Name, Note, PosedPiec
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.exporting.plates import export_placements
 from estampage.workflows.joins.assemblies import Placement
-from estampage.workflows.joins.search import find_edge_partners
+from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
-from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement, warm_up
+from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
 from estampage.workflows.light_table.snapping import snap
 
 EDGE_PARTNERS = 20

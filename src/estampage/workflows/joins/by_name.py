@@ -17,10 +17,9 @@ def accept(
     if distant or first[0].fragment_key == second[0].fragment_key:
         return accept_join(collection, first[0], second[0], None, touching=False, author=author, note=note)
 
-    from estampage.workflows.joins.search import stored_joins
+    from estampage.workflows.joins.queue import proposed_join
 
-    results = stored_joins(collection)
-    if results is None or (join := results.between(a, b)) is None:
+    if (join := proposed_join(collection, a, b)) is None:
         raise EstampageError(
             tr(
                 "No search has proposed {a}+{b} as they now are, so its pose is unknown. Search again for "

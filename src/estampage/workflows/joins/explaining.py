@@ -1,90 +1,176 @@
 """A join's evidence, in words."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from estampage.joins.search import NOT_EXAMINED
-from estampage.workflows.joins.results import Join
+from estampage.collection import Scan
+from estampage.joins.seams.evidence import KINDS
+from estampage.joins.seams.kinds.base import Evidence, Wording
+from estampage.messages import listing, tr, tr_count, tr_later
+from estampage.workflows.joins.join import SMALLEST_CHANCE, SURE, Join, TraitMatch
 
-SURE = 0.9
+Verdict = Literal["supports", "opposes", "neutral"]
+FAINT_LOG_ODDS = 0.3
+STRONG_LOG_ODDS = 1.0
+UNUSUAL_SHARE = 0.1
+"""Evidence is praised only if so few of the best wrong pairs do better by it."""
+
+_OTHER_FACE = Evidence(
+    tr_later("other face"),
+    Wording(
+        tr_later("Turned over, the two pieces fit too."),
+        tr_later("Turned over, the two pieces do not fit."),
+        tr_later("The other faces do not decide."),
+    ),
+    "given",
+)
+_TEXT = Evidence(
+    tr_later("text"),
+    Wording(
+        tr_later("The texts go together."),
+        tr_later("The texts do not go together."),
+        tr_later("The texts say little."),
+    ),
+    "given",
+)
+_RIVALS = Evidence(
+    tr_later("rivals"),
+    Wording(
+        tr_later("Few other pieces fit these edges."),
+        tr_later("Other pieces fit these edges too."),
+        tr_later("These edges have the usual rivals."),
+    ),
+    "given",
+)
+_THIRD = Evidence(
+    tr_later("third piece"),
+    Wording(
+        tr_later("{third} fits both."),
+        tr_later("It fits ill with other likely joins."),
+        tr_later("No third piece confirms it."),
+    ),
+    "given",
+)
+_CATALOGUE, _OLDER_SCAN = tr_later("catalogue"), tr_later("older scan")
+_RARITY, _CALIBRATION = tr_later("rarity"), tr_later("calibration")
+_TRAITS = {
+    "material": (tr_later("The material agrees: {a}."), tr_later("The material differs: {a} against {b}.")),
+    "period": (tr_later("The period agrees: {a}."), tr_later("The period differs: {a} against {b}.")),
+    "findspot": (tr_later("The findspot agrees: {a}."), tr_later("The findspot differs: {a} against {b}.")),
+    "script group": (
+        tr_later("The script groups agree: {a} and {b}."),
+        tr_later("The script groups differ: {a} against {b}."),
+    ),
+    "position": (
+        tr_later("The positions agree: {a} and {b}."),
+        tr_later("The positions lie apart: {a} against {b}."),
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One kind of evidence, what was seen, and the log odds that it adds."""
+    """One term of a join's score."""
 
     kind: str
+    """Its name in `Join.evidence`."""
+    label: str
+    """That name in the reader's language."""
     words: str
     log_odds: float
+    verdict: Verdict
+    """For the pictures' evidence, by how it compares with that of the best wrong pairs."""
+    beaten: float | None = None
+    """The share of those that do worse by it."""
 
 
 def confidence(probability: float) -> str:
-    for least, words in ((SURE, "very likely"), (0.5, "likely"), (0.1, "possible")):
-        if probability >= least:
-            return words
-    return "a long shot"
+    if probability >= SURE:
+        return tr("very likely")
+    if probability >= 0.5:
+        return tr("likely")
+    return tr("possible") if probability >= 0.1 else tr("a long shot")
+
+
+def one_in(chance: float) -> int:
+    """Of how many wrong pairs one fits so well, to two digits."""
+    return round(float(f"{1 / chance:.2g}"))
+
+
+def chance_words(chance: float) -> str:
+    """A sentence for `Join.chance`."""
+    if chance <= SMALLEST_CHANCE:
+        return tr("Fewer than one wrong pair in {count:,} fits so well.", count=one_in(chance))
+    return tr("One wrong pair in {count:,} fits so well.", count=one_in(chance))
+
+
+def expected_words(probabilities: Sequence[float]) -> str:
+    """A sentence on how many of some listed pairs are true."""
+    listed, expected = len(probabilities), sum(probabilities)
+    if expected < 0.5:
+        return tr_count(
+            "The {count} pair listed is probably no true join.",
+            "Probably none of the best {count:,} pairs is a true join.",
+            listed,
+        )
+    return tr_count(
+        "About {count} of the best {listed:,} pairs is likely to be a true join.",
+        "About {count:,} of the best {listed:,} pairs are likely to be true joins.",
+        math.floor(expected + 0.5),
+        listed=listed,
+    )
+
+
+def left_out_notice(scans: Sequence[Scan]) -> str:
+    return tr(
+        "These were not searched, since the collection's copies of their files are missing or damaged: "
+        "{scans}. Add the files again.",
+        scans=listing([f"{scan.label} ({scan.file_name})" for scan in scans]),
+    )
 
 
 def explain(join: Join) -> list[Finding]:
     """The findings that bear on a join. Their log odds add up to its score."""
-    evidence, measures = join.evidence, join.measures
+    evidence = join.evidence
+    slots = {**join.measures, "turn_degrees": abs(math.degrees(join.b_to_a.angle)), "third": join.third}
 
-    def either(kind: str, for_: str, against: str, neither: str) -> str:
-        return for_ if evidence[kind] > 0.3 else against if evidence[kind] < -0.3 else neither
+    def finding(name: str, words: str, verdict: Verdict | None = None) -> Finding:
+        verdict = verdict or _verdict(evidence[name], None)
+        return Finding(name, tr(name), words, evidence[name], verdict, join.beaten.get(name))
 
-    overlap = f", overlapping by {measures['overlap_mm2']:.0f} mm²" if measures["overlap_mm2"] >= 1 else ""
-    turn = abs(math.degrees(join.b_to_a.angle))
-    words = {
-        "edges": f"{measures['length_mm']:.0f} mm of edge run together, "
-        f"{measures['gap_mm']:.1f} mm apart{overlap}.",
-        "seam": either(
-            "seam",
-            "The seam network sees one surface across the break.",
-            "The seam network sees two surfaces.",
-            "The seam network cannot tell.",
+    def worded(kind: Evidence) -> Finding:
+        verdict = _verdict(evidence[kind.name], join.beaten.get(kind.name))
+        if kind is _THIRD and verdict == "supports" and not join.third:
+            verdict = "neutral"
+        words = tr(getattr(kind.wording, verdict), **slots)
+        if kind is _TEXT and join.phrase:
+            words = tr("{verdict} Across the seam they read {phrase}.", verdict=words, phrase=join.phrase)
+        return finding(kind.name, words, verdict)
+
+    findings = [
+        worded(kind) for kind in (*KINDS, _OTHER_FACE, _TEXT, _RIVALS, _THIRD) if evidence.get(kind.name)
+    ]
+    if evidence.get(_CATALOGUE):
+        findings.append(finding(_CATALOGUE, " ".join(map(_trait_words, join.traits))))
+    if evidence.get(_OLDER_SCAN):
+        findings.append(finding(_OLDER_SCAN, tr("Both lie side by side in {scan}.", scan=join.witness)))
+    return [
+        *findings,
+        finding(_RARITY, tr("How rarely two pieces of such a collection join."), "neutral"),
+        finding(
+            _CALIBRATION, tr("What such evidence is worth, going by pieces that cannot join."), "neutral"
         ),
-        "strokes": _strokes(
-            int(measures["strokes_crossing"]), int(measures["strokes_stopping"]), evidence["strokes"]
-        ),
-        "rim": either(
-            "rim",
-            "The outline runs on past the end of the seam.",
-            "The outline does not run on past the seam.",
-            "The outline at the seam's ends says little.",
-        ),
-        "grain": either(
-            "grain",
-            "The grain runs the same way.",
-            "The grain runs different ways.",
-            "The grain says little.",
-        ),
-        "surface": either(
-            "surface", "The surfaces look alike.", "The surfaces look different.", "The surfaces say little."
-        ),
-        "turn": f"{join.b.fragment} is turned by {turn:.0f}°.",
-        "rivals": either(
-            "rivals",
-            "Few other pieces fit these edges.",
-            "Other pieces fit these edges too.",
-            "No other piece fits these edges better.",
-        ),
-        "third piece": f"{join.third} fits both."
-        if join.third
-        else "No third piece confirms it."
-        if evidence["third piece"] > -1
-        else "It fits ill with other likely joins.",
-        "catalogue": " ".join(f"The {trait} differs: {a} against {b}." for trait, a, b in join.conflicts),
-        "older scan": join.witness and f"Both lie side by side in {join.witness}.",
-        "rarity": "How rarely two pieces of this collection join.",
-    }
-    if measures["strokes_crossing"] == NOT_EXAMINED:
-        words["seam"] = words["strokes"] = "Not examined: other candidates were more promising."
-    return [Finding(kind, text, evidence[kind]) for kind, text in words.items() if text]
+    ]
 
 
-def _strokes(crossing: int, stopping: int, log_odds: float) -> str:
-    if not crossing and log_odds > 0.3:
-        return "Faint marks run on across the seam."
-    if not crossing + stopping:
-        return "No clear stroke or groove reaches the seam."
-    return f"Strokes and grooves at the seam: {crossing} running across, {stopping} stopping."
+def _verdict(log_odds: float, beaten: float | None) -> Verdict:
+    if log_odds > FAINT_LOG_ODDS and (beaten is None or beaten >= 1 - UNUSUAL_SHARE):
+        return "supports"
+    unusual = beaten is None or beaten <= UNUSUAL_SHARE
+    return "opposes" if log_odds < -(FAINT_LOG_ODDS if unusual else STRONG_LOG_ODDS) else "neutral"
+
+
+def _trait_words(match: TraitMatch) -> str:
+    return tr(_TRAITS[match.trait][match.log_odds < 0], a=match.a, b=match.b)

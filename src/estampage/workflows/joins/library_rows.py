@@ -1,72 +1,73 @@
-"""Who is who in the join library: which outline or group each row is, and whether it is still current."""
+"""Who is who in the join library: which outline each row is, and what the collection says of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from secrets import token_hex
 
 import numpy as np
 
-from estampage.exchange.atomic import replacing
-from estampage.imaging.geometry import Pose
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.cache import short_hash
+from estampage.collection.outlines import outline_stamps
 from estampage.joins.edges.library import ITEM_TYPES
-from estampage.joins.ranking.traits import TRAITS
+from estampage.joins.groups import connected
+from estampage.joins.ranking.pool import MEDIA
+from estampage.joins.ranking.traits import TRAITS, Trait, read_trait, read_traits
+from estampage.names import Side, book_key, book_of
+from estampage.periods import implied_side
 
+SIDES: tuple[Side, ...] = ("", "obverse", "reverse", "socket")
 ROW = np.dtype(
     [
         ("source", "S16"),  # A hash of all that the piece was made from.
-        ("scan", "S16"),  # For a group: that of its first member, whose frame it has.
-        ("outline", "<i4"),  # For a group: -1.
-        ("since", "<i4"),  # The epoch since which the row has been searchable; 0 while it is not.
-        # Numbers that stand for texts, 0 for none.
-        ("fragment", "<i4"),
-        ("side", "<i4"),
+        ("scan", "S16"),
+        ("outline", "<i4"),
+        ("items", "<i8", len(ITEM_TYPES)),  # How much of each of the library's arrays is this piece's.
+        ("since", "<i4"),  # The epoch since which the row has been current; 0 while it is not.
+        ("side", "i1"),
+        ("medium", "i1"),
+        # Positions among the texts, of which the first is empty.
+        ("fragment", "<i4"),  # Its key. They are numbered in the order of the ids.
         ("batch", "<i4"),  # Only of photographs without a scale.
         ("book", "<i4"),
         ("traits", "<i4", len(TRAITS)),
     ]
 )
-MEMBER = np.dtype([("group", "<i4"), ("row", "<i4"), ("pose", "<f8", 3)])
 
 
-@dataclass(eq=False)
+def side_of(scan: Scan) -> Side:
+    return implied_side(scan.fragment, scan.side, scan.book)
+
+
+def scan_sources(collection: Collection, scans: Sequence[Scan]) -> dict[str, bytes]:
+    """Under each scan's key, a hash of all that decides its pieces and whom they may meet."""
+    stamps = outline_stamps(collection, scans)
+    rims = {one.subject: one.value for one in collection.log.about(stamps, [kinds.RIM])}
+    return {
+        scan.key: short_hash(
+            [scan.key, stamps[scan.key], rims.get(scan.key)],
+            [scan.fragment_key, side_of(scan), scan.unscaled and scan.batch],
+        ).encode()
+        for scan in scans
+    }
+
+
+@dataclass(frozen=True, eq=False)
 class LibraryRows:
-    """Rows are only ever added, so stored candidates can name pieces by row."""
+    """Within one `generation` rows are only added, so that stored candidates can name pieces by row."""
 
-    token: np.ndarray = field(default_factory=lambda: np.array(token_hex(8)))
-    """Names this library among those that the cache has had."""
-    revision: np.ndarray = field(default_factory=lambda: np.array(""))
-    """The state of the collection that the roster describes."""
-    epoch: np.ndarray = field(default_factory=lambda: np.array(0))
-    rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
-    members: np.ndarray = field(default_factory=lambda: np.empty(0, MEMBER))
-    texts: np.ndarray = field(default_factory=lambda: np.array([""]))
-    lengths: np.ndarray = field(default_factory=lambda: np.zeros(len(ITEM_TYPES), np.int64))
-    """How many items of each of the library's files are complete."""
+    rows: np.ndarray
+    texts: Sequence[str]
+    generation: str
+    epoch: int
+    """Rises whenever other rows become current."""
 
-    @classmethod
-    def load(cls, folder: Path) -> "LibraryRows":
-        if not (folder / "roster.npz").exists():
-            return cls()
-        with np.load(folder / "roster.npz") as stored:
-            return cls(**stored)
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    def save(self, folder: Path) -> None:
-        with replacing(folder / "roster.npz") as draft, draft.open("wb") as file:
-            np.savez(file, **{one.name: getattr(self, one.name) for one in fields(self)})
-
-    @property
+    @cached_property
     def current(self) -> np.ndarray:
         return self.rows["since"] > 0
-
-    def shared_numbers(self, representatives: Mapping[str, str]) -> np.ndarray:
-        """For the number of each fragment, the number of the one that stands for it."""
-        table = np.arange(len(self.texts))
-        for id_, representative in representatives.items():
-            if min(self.number_of(id_), self.number_of(representative)) > 0:
-                table[self.number_of(id_)] = self.number_of(representative)
-        return table
 
     def number_of(self, text: str) -> int:
         """The number that stands for a text, or -1."""
@@ -74,37 +75,94 @@ class LibraryRows:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {text: number for number, text in enumerate(self.texts.tolist())}
+        return {text: number for number, text in enumerate(self.texts)}
 
-    def members_of(self, row: int) -> list[tuple[int, Pose]]:
-        """The rows of a group's pieces with their poses in it. A single piece is its own member."""
-        if self.rows["outline"][row] >= 0:
-            return [(row, Pose())]
-        return [(int(one["row"]), Pose(*one["pose"])) for one in self.members[self.members["group"] == row]]
+    def fragments_holding(self, keys: Iterable[str]) -> np.ndarray:
+        """The number of the fragment of each key of a scan or a fragment, or -1."""
+        return np.array([self._numbers.get(key) or self._fragments.get(key, -1) for key in keys], int)
+
+    @cached_property
+    def _fragments(self) -> dict[str, int]:
+        rows = self.rows[self.current]
+        return dict(zip(rows["scan"].astype(str).tolist(), rows["fragment"].tolist(), strict=True))
 
     def scan_key(self, row: int) -> str:
         return str(self.rows["scan"][row].decode())
 
-    def place_of(self, key: str) -> tuple[int, Pose] | None:
-        """The current row that holds a scan's largest outline, and the scan's pose in it."""
-        own = np.flatnonzero((self.rows["scan"] == key.encode()) & (self.rows["outline"] == 0))
-        holders = np.concatenate([own, self.members["group"][np.isin(self.members["row"], own)]])
-        places = (
-            (row, pose)
-            for row in holders[self.current[holders]].tolist()
-            for member, pose in self.members_of(row)
-            if member in own
+    def row_of(self, scan_key: str, outline: int = 0) -> int | None:
+        """The current row of one of a scan's outlines, by default the largest."""
+        return self._by_outline.get((scan_key.encode(), outline))
+
+    @cached_property
+    def _by_outline(self) -> dict[tuple[bytes, int], int]:
+        current = np.flatnonzero(self.current)
+        return dict(zip(self.rows[["scan", "outline"]][current].tolist(), current.tolist(), strict=True))
+
+    def where(self, column: str, *texts: str) -> np.ndarray:
+        """Which current rows have one of these values."""
+        return np.isin(self.rows[column], [self.number_of(text) for text in texts]) & self.current
+
+    def with_trait(self, trait: Trait, text: str) -> np.ndarray:
+        """Which rows are on record with this value, in any spelling."""
+        return np.asarray(
+            self.rows["traits"][:, TRAITS.index(trait)] == self.number_of(read_trait(trait, text))
         )
-        return next(places, None)
 
-    def rows_where(self, column: str, text: str, *, current: bool = True) -> np.ndarray:
-        """Which rows, or which `current` ones, have this value themselves, or in a member."""
-        chosen = self.rows[column] == self.number_of(text)
-        chosen[self.members["group"][chosen[self.members["row"]]]] = True
-        return chosen & self.current if current else chosen
+    def within(self, limits: Mapping[Trait, str]) -> np.ndarray:
+        """Which current rows have the wanted traits, or none on record."""
+        within = self.current.copy()
+        for trait, wanted in limits.items():
+            within &= self.with_trait(trait, "") | self.with_trait(trait, wanted)
+        return within
 
-    def partners_of(self, row: int) -> np.ndarray:
-        """Which rows may be proposed for this one: not its own fragment, its other side or another scale."""
-        rows, own = self.rows, self.rows[row]
-        allowed = self.current & (rows["fragment"] != own["fragment"]) & (rows["batch"] == own["batch"])
-        return allowed & ((rows["side"] == own["side"]) | (rows["side"] == 0) | (own["side"] == 0))
+    def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Whether rows may be proposed for each other: not within a fragment, or across sides or scales."""
+        fragment, side, batch = (self.rows[name] for name in ("fragment", "side", "batch"))
+        sides_agree = (side[a] == side[b]) | (side[a] == 0) | (side[b] == 0)
+        return np.asarray(
+            self.current[b] & (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree
+        )
+
+    def partner_counts(self, within: np.ndarray) -> np.ndarray:
+        """(rows, `MEDIA`): about how many of the rows `within` each may meet."""
+        rows = self.rows
+        batches = np.unique(rows["batch"], return_inverse=True)[1]
+        counts = np.zeros((batches.max(initial=0) + 1, len(SIDES), len(MEDIA)), int)
+        np.add.at(counts, (batches[within], rows["side"][within], rows["medium"][within]), 1)
+        counts[:, 0], counts[:, 1:] = counts.sum(axis=1), counts[:, 1:] + counts[:, :1]
+        own = within[:, None] & (rows["medium"][:, None] == np.arange(len(MEDIA)))
+        return np.asarray(counts[batches, rows["side"]] - own)
+
+    def bones(self, duplicates: Iterable[tuple[str, str]]) -> np.ndarray:
+        """For each row, a number that it shares with its fragment's other rows and those of `duplicates`."""
+        numbers = [(self.number_of(a), self.number_of(b)) for a, b in sorted(duplicates)]
+        table = np.arange(len(self.texts))
+        for number, bone in connected(pair for pair in numbers if min(pair) > 0).items():
+            table[number] = bone
+        return np.asarray(table[self.rows["fragment"]])
+
+
+def describe(collection: Collection, rows: np.ndarray, scans: Mapping[bytes, Scan]) -> list[str]:
+    """Note in `rows` what the collection says of the `scans` of their sources. Returns the texts."""
+    numbers = {"": 0}
+
+    def number(text: str) -> int:
+        return numbers.setdefault(text, len(numbers))
+
+    facts = {}
+    for fragment in collection.fragments():
+        for scan in fragment.scans:
+            facts[scan.key] = (
+                SIDES.index(side_of(scan)),
+                MEDIA.index(scan.medium),
+                number(fragment.key),
+                number(f"batch {scan.batch}" if scan.unscaled else ""),
+                number(book_key(scan.book) or book_of(fragment.id)),
+                [number(value) for value in read_traits(fragment.metadata, fragment.id, scan.book)],
+            )
+    nothing = (0, 0, 0, 0, 0, [0] * len(TRAITS))
+    rows[["side", "medium", "fragment", "batch", "book", "traits"]] = [
+        facts.get(scans[source].key, nothing) if source in scans else nothing
+        for source in rows["source"].tolist()
+    ]
+    return list(numbers)

@@ -1,101 +1,169 @@
-"""Each piece's own list of candidates: searched in blocks, stored at once, and not searched twice."""
+"""Each piece's own list of candidates, and its mirror image's: searched in blocks, and stored at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 
 from estampage.collection import Collection
-from estampage.collection.cache import short_hash
-from estampage.joins.ranking.traits import TRAITS, read_trait
-from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, SearchSettings, search_piece
-from estampage.models import fingerprint
+from estampage.collection.cache import Key, Shelf, short_hash
+from estampage.collection.cache_files import Files
+from estampage.joins.ranking.pool import MEDIA, mirror_image
+from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, search_piece
+from estampage.messages import tr
 from estampage.parallel import in_blocks, map_blocks, map_on_workers
 from estampage.progress import Progress
 from estampage.workflows.joins.library_files import open_library
-from estampage.workflows.joins.library_rows import LibraryRows
+from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
 PIECES_PER_BLOCK = 16
 PIECES_WORTH_PROCESSES = 300
+LISTS_READ_AT_ONCE = 2000
 INDEX_MEMORY_BYTES = 2 * 10**9
-INDEX_BYTES_PER_POINT = 20
+INDEX_BYTES_PER_CODE = 40
+
+ALL_MIRRORED_PIECES = 128
+HALF_MIRRORED_PIECES = 768
+MOST_MIRRORED = 4000
+
+LISTS = Shelf("join-lists", version=1, pack=bytes, unpack=bytes, keep=4)
+"""Under a row, with a minus sign for its mirror image: the epoch of the search, then its `CANDIDATE`s."""
 
 
-def rows_within(roster: LibraryRows, limits: Mapping[str, str]) -> np.ndarray:
-    """Which current rows have the wanted material, period and findspot, or none on record."""
-    within = roster.current
-    for trait, wanted in limits.items():
-        values = roster.rows["traits"][:, TRAITS.index(trait)]
-        within &= (values == 0) | (values == roster.number_of(read_trait(trait, wanted)))
-    return within
+def rows_to_mirror(prepared: Prepared, wanted: np.ndarray) -> np.ndarray:
+    """A sample of each medium's `wanted` rows. It stays much the same as the collection grows.
+
+    A wrong pair can be found from either side, so half the pieces show three quarters of the decoys.
+    """
+    rows, samples = prepared.rows.rows, []
+    for medium in range(len(MEDIA)):
+        own = np.flatnonzero(wanted & (rows["medium"] == medium))
+        count = max(
+            ALL_MIRRORED_PIECES, min(len(own), HALF_MIRRORED_PIECES) // 2, min(len(own) // 16, MOST_MIRRORED)
+        )
+        samples.append(own[np.lexsort((rows["outline"][own], rows["scan"][own]))[:count]])
+    return np.sort(np.concatenate(samples))
+
+
+def search_row(
+    prepared: Prepared,
+    row: int,
+    options: JoinOptions,
+    within: np.ndarray,
+    *,
+    chosen: np.ndarray | None = None,
+    suggested: Sequence[int] = (),
+) -> np.ndarray:
+    """The candidates of a row, or of the mirror image of row n for `~n`. Their `a` is as in a `Pool`."""
+    rows, real = prepared.rows, max(row, ~row)
+    found = search_piece(
+        prepared.finder,
+        max(row, 0),
+        rows.may_meet(real) & within,
+        options.settings_for(MEDIA[rows.rows["medium"][real]]),
+        prepared.models,
+        own=None if row == real else mirror_image(prepared.library, real, prepared.models),
+        chosen=chosen if chosen is None or row == real else chosen[::-1],
+        suggested=suggested,
+    )
+    return _numbered(found, row, len(rows))
+
+
+def _numbered(candidates: np.ndarray, row: int, rows: int) -> np.ndarray:
+    candidates["a"] = row if row >= 0 else rows + ~row
+    return candidates
 
 
 @dataclass(frozen=True)
 class _BlockSearch:
     """All that a worker needs, here or on another machine that sees the same folder."""
 
-    folder: Path
-    token: str
-    epoch: int
-    settings: SearchSettings
-    limits: Mapping[str, str]
+    files: Files
+    options: JoinOptions
     tuned: JoinModels | None
     """None for the shipped models, of which a worker has its own copy."""
 
-    def __call__(self, rows: Sequence[int]) -> list[np.ndarray]:
-        roster, finder = open_library(self.folder, self.token, self.epoch)
-        within, models = rows_within(roster, self.limits), self.tuned or SHIPPED
+    def __call__(self, block: Mapping[int, Sequence[int]]) -> list[np.ndarray]:
+        prepared = Prepared(open_library(self.files), self.tuned or SHIPPED)
+        within = prepared.rows.within(self.options.limits)
         return [
-            search_piece(finder, row, roster.partners_of(row) & within, self.settings, models) for row in rows
+            search_row(prepared, row, self.options, within, suggested=hints) for row, hints in block.items()
         ]
 
 
 class Lists:
-    """The stored lists for one way of searching one library. Each is stamped with its roster's epoch."""
+    """The stored lists for one way of searching one library. Rows are as for `search_row`."""
 
     def __init__(
-        self, collection: Collection, prepared: Prepared, settings: SearchSettings, limits: Mapping[str, str]
+        self,
+        collection: Collection,
+        prepared: Prepared,
+        options: JoinOptions,
+        hints: Callable[[int], list[int]],
     ) -> None:
-        roster, models = prepared.roster, prepared.models
-        tuned = None if models == SHIPPED else models
-        self._cache, self._roster = collection.cache, roster
-        self._search = _BlockSearch(
-            prepared.folder, str(roster.token), int(roster.epoch), settings, limits, tuned
+        """`hints` gives the rows that get a close look from a real row, however their edges fit."""
+        self._hints = cache(hints)
+        self._prepared, self._options, self._within = prepared, options, prepared.rows.within(options.limits)
+        self._entries = collection.cache.open(
+            LISTS, prepared.models.key, astuple(options.settings), options.limits
         )
-        # An edit of metadata changes who is within the limits, so limited lists last for one revision.
-        scope = [sorted(limits.items()), str(roster.revision)] if limits else []
-        networks = [fingerprint(path) for path in (models.seam, models.strip, models.ranker)]
-        self._shelf = f"join lists {short_hash(str(roster.token), astuple(settings), scope, networks)}"
-        self.found: dict[int, np.ndarray] = {}
-        self._epochs = np.zeros(len(roster.rows), int)
+        # An edit of metadata changes who is within the limits.
+        scope = np.flatnonzero(self._within).tolist() if options.limits else []
+        self._stamp = short_hash(prepared.rows.generation, scope, CANDIDATE.descr)
 
-    def load(self, rows: Iterable[int]) -> None:
-        """Read what is stored for rows that have been searchable ever since."""
-        for block in in_blocks([str(row) for row in rows if row not in self.found], 5000):
-            for key, stored in self._cache.get_many(self._shelf, block).items():
-                row, epoch = int(key), int.from_bytes(stored[:4])
-                if epoch >= self._roster.rows["since"][row]:
-                    self.found[row], self._epochs[row] = np.frombuffer(stored, CANDIDATE, offset=4), epoch
+    def read(self, rows: Sequence[int]) -> Iterator[np.ndarray]:
+        """The candidates of these rows, a block at a time."""
+        for block in in_blocks(rows, LISTS_READ_AT_ONCE):
+            found = [
+                _numbered(np.frombuffer(packed, CANDIDATE, offset=4).copy(), row, len(self._within))
+                for row, packed in self._stored(block)
+            ]
+            yield np.concatenate([np.empty(0, CANDIDATE), *found])
 
-    def outdated(self, wanted: np.ndarray, within: np.ndarray) -> list[int]:
-        """The `wanted` rows to search. A newer piece that is searched itself spares the older ones."""
-        unsearched = within & ~wanted & (self._epochs == 0)
-        newest = self._roster.rows["since"][unsearched].max(initial=1)
-        return np.flatnonzero(wanted & (self._epochs < newest)).tolist()
+    def outdated(self, wanted: np.ndarray, mirrored: np.ndarray) -> list[int]:
+        """The rows to search. A list may lack a newer piece, if that piece's own list is searched."""
+        since, asked = (
+            self._prepared.rows.rows["since"],
+            [*np.flatnonzero(wanted).tolist(), *(~mirrored).tolist()],
+        )
+        newest = since[self._within & ~wanted].max(initial=1)
+        sound = {
+            row
+            for block in in_blocks(asked, LISTS_READ_AT_ONCE)
+            for row, packed in self._stored(block)
+            if int.from_bytes(packed[:4]) >= max(newest, since[max(row, ~row)])
+        }
+        return [row for row in asked if row not in sound]
 
     def search(self, rows: Sequence[int], scheduler: str, progress: Progress) -> None:
-        blocks, stamp, done = in_blocks(rows, PIECES_PER_BLOCK), self._search.epoch.to_bytes(4), 0
+        prepared, done = self._prepared, 0
+        work = _BlockSearch(
+            prepared.stored.files, self._options, None if prepared.models == SHIPPED else prepared.models
+        )
+        blocks = [
+            {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)
+        ]
         if scheduler or len(rows) >= PIECES_WORTH_PROCESSES:
             # Each process holds its own copy of the index.
-            processes = INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_POINT * int(self._roster.lengths[1]))
-            results = map_on_workers(self._search, blocks, scheduler=scheduler, most_processes=processes)
+            processes = INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes))
+            results = map_on_workers(work, blocks, scheduler=scheduler, most_processes=processes)
         else:
-            results = (map_blocks if len(blocks) > 1 else map)(self._search, blocks)
+            results = (map_blocks if len(blocks) > 1 else map)(work, blocks)
+        epoch = prepared.rows.epoch.to_bytes(4)
         for block, lists in zip(blocks, results, strict=True):
-            self._cache.put(
-                self._shelf, {str(row): stamp + one.tobytes() for row, one in zip(block, lists, strict=True)}
+            self._entries.put(
+                {self._key(row): epoch + one.tobytes() for row, one in zip(block, lists, strict=True)}
             )
-            self.found.update(zip(block, lists, strict=True))
-            progress("Searching", done := done + len(block), len(rows))
+            progress(tr("Searching"), done := done + len(block), len(rows))
+        if rows:
+            current = np.flatnonzero(prepared.rows.current)
+            self._entries.keep_only({str(row) for row in (*current.tolist(), *(~current).tolist())})
+
+    def _key(self, row: int) -> Key:
+        return Key.of(str(row), self._stamp, self._hints(max(row, ~row)))
+
+    def _stored(self, rows: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        found = self._entries.get_many(map(self._key, rows))
+        return ((row, found[str(row)]) for row in rows if str(row) in found)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from estampage.collection import Collection
-from estampage.imaging.stitching import Cutout, Stitched, stitch
-from estampage.workflows.joins.assemblies import Placement, place_pair
-from estampage.workflows.joins.results import Join
-from estampage.workflows.scans.outlines import scan_picture
+from estampage.collection.assemblies import Placement, place_pair
+from estampage.collection.outlines import scan_picture
+from estampage.imaging.stitching import PosedPiece, Stitched, stitch
+from estampage.workflows.joins.join import Join
 
 
 def join_placements(collection: Collection, join: Join) -> list[Placement]:
@@ -17,8 +17,8 @@ def join_placements(collection: Collection, join: Join) -> list[Placement]:
 
 def draw(collection: Collection, placements: Sequence[Placement], *, longest_px: int = 800) -> Stitched:
     """The pieces stitched by their masks."""
-    cutouts = [
-        Cutout(scan_picture(collection, one.scan).grey, one.scan.mm_per_px, one.outline, one.pose)
+    pieces = [
+        PosedPiece(scan_picture(collection, one.scan).grey, one.scan.mm_per_px, one.outline, one.pose)
         for one in placements
     ]
-    return stitch(cutouts, longest_px=longest_px)
+    return stitch(pieces, longest_px=longest_px)

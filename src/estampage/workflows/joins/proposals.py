@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from estampage.collection import Collection
+from estampage.collection.assemblies import Assembler, Part, Placement
 from estampage.joins.groups import Layouts
-from estampage.workflows.joins.assemblies import Assembler, Part, Placement
-from estampage.workflows.joins.results import Join
+from estampage.workflows.joins.grouped import link_of
+from estampage.workflows.joins.join import Join
 
 LIKELY = 0.7
 
@@ -30,7 +31,7 @@ def propose_groups(collection: Collection, joins: Sequence[Join]) -> list[Propos
     layouts: Layouts[Part] = Layouts()
     used: list[tuple[Part, Join]] = []
     for join in joins:
-        if join.probability < LIKELY or (link := assembler.link(join.a, join.b, join.b_to_a)) is None:
+        if join.probability < LIKELY or (link := link_of(assembler, join)) is None:
             continue
         if layouts.clash(link, assembler.rings_mm) is None:
             layouts.add(link)

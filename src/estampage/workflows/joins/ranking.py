@@ -1,35 +1,32 @@
-"""Ranking a collection's candidates in the light of its decisions and metadata, and keeping the result."""
+"""Ranking a collection's candidates in the light of its metadata, texts and duplicates.
+
+Verdicts on joins have no part in it. They are laid over a ranking when it is read, so that a verdict costs
+no time, and the probabilities stay true of the pairs that are left.
+"""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from estampage.collection import Collection
-from estampage.collection.cache import short_hash
-from estampage.imaging.geometry import Pose
-from estampage.joins.edges.index import Finder
-from estampage.joins.ranking import traits
-from estampage.joins.ranking.pairs import (
-    PAIR,
-    ContextWeights,
-    RankingContext,
-    merge_directions,
-    pair_codes,
-    rank_pairs,
-)
-from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, examine
-from estampage.workflows.duplicates.links import side_by_side
-from estampage.workflows.joins.library_files import map_library
+from estampage.collection import Collection, kinds
+from estampage.collection.cache import pack_json, short_hash
+from estampage.collection.verdicts import read_verdicts
+from estampage.joins.ranking.pairs import PAIR, as_pairs, merge_directions, own_score, pair_codes
+from estampage.joins.ranking.pool import MEDIA, Pool
+from estampage.joins.ranking.scales import Scale, score_alone
+from estampage.joins.ranking.scoring import rank_pairs
+from estampage.joins.ranking.weights import ContextWeights
+from estampage.workflows.joins.given import GivenEvidence
 from estampage.workflows.joins.library_rows import LibraryRows
-from estampage.workflows.joins.preparing import Prepared, collection_models, library_folder
-from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.workflows.joins.options import JoinOptions
+from estampage.workflows.joins.preparing import Prepared
 
-SHELF = f"join ranking {short_hash(PAIR.descr)}"
-PAIRS_STORED = 50_000
-OLDER_SCAN_LOG_ODDS = 14.0
-"""Set by judgement, not measured: enough to bring a pair with a middling seam to the top of the list."""
+MOST_CANDIDATES = 400_000
+"""About so many of the best contend with each other. Any others are scored by themselves when listed."""
+PART = np.dtype([("row", "<i4"), ("source", "S16"), ("outline", "<i4")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,125 +34,150 @@ class Ranking:
     """`PAIR`s, best first."""
 
     pairs: np.ndarray
-    partners: float
-    """The estimated number of findable partners of an average piece."""
-    witnesses: dict[str, str]
-    """Under a pair's code: the key of an older scan that shows the two side by side."""
+    scales: list[Scale]
+    """One for each of `MEDIA`."""
+    parts: np.ndarray
+    """The `PART`s that the pairs name, by which they are found again in a later generation of the library."""
+    generation: str
+    witnesses: dict[str, str] = field(default_factory=dict)
+    complete: bool = True
+    """Whether every candidate of the search is among the pairs."""
+
+    @classmethod
+    def of(cls, pairs: np.ndarray, scales: list[Scale], rows: LibraryRows) -> "Ranking":
+        named = np.setdiff1d([pairs["a"], pairs["b"], pairs["third"]], [-1])
+        parts = np.zeros(len(named), PART)
+        parts["row"], parts[["source", "outline"]] = named, rows.rows[["source", "outline"]][named]
+        return cls(pairs[np.argsort(-pairs["score"], kind="stable")], scales, parts, rows.generation)
+
+    def pairs_in(self, rows: LibraryRows) -> np.ndarray:
+        """The pairs whose pieces are still in the library, by their rows there."""
+        if self.generation == rows.generation:
+            return self.pairs
+        present = {part: row for row, part in enumerate(rows.rows[["source", "outline"]].tolist())}
+        now = np.full(self.parts["row"].max(initial=0) + 2, -1)
+        now[self.parts["row"]] = [
+            present.get(part, -1) for part in self.parts[["source", "outline"]].tolist()
+        ]
+        pairs = self.pairs.copy()
+        for name in ("a", "b", "third"):
+            pairs[name] = now[pairs[name]]
+        return pairs[(pairs["a"] >= 0) & (pairs["b"] >= 0)]
+
+    def pack(self) -> bytes:
+        scales = [scale.to_json() for scale in self.scales]
+        facts = pack_json([len(self.parts), scales, self.generation, self.witnesses, self.complete])
+        return b"".join([facts, b"\n", self.parts.tobytes(), self.pairs.tobytes()])
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Ranking":
+        start = packed.index(b"\n") + 1
+        count, scales, *facts = json.loads(packed[:start])
+        parts = np.frombuffer(packed, PART, count, start)
+        pairs = np.frombuffer(packed, PAIR, offset=start + parts.nbytes)
+        return cls(pairs, [Scale.from_json(scale) for scale in scales], parts, *facts)
 
 
-def rank_lists(
-    collection: Collection,
-    prepared: Prepared,
-    lists: Mapping[int, np.ndarray],
-    wanted: np.ndarray,
-    within: np.ndarray,
-    settings: SearchSettings,
-    *,
-    loops: bool,
-    whole: bool,
-) -> Ranking:
-    """Rank the pairs of the `wanted` rows. Only a `whole` search shows how rare joins are."""
-    roster, library = prepared.roster, prepared.finder.library
-    rows, weights = roster.rows, ContextWeights.read(prepared.models.context)
-    bones, joined, rejected = _relations(roster, JoinRecord(collection))
+def confirmed_duplicates(collection: Collection) -> list[tuple[str, str]]:
+    """The keys of the fragments of each pair."""
+    verdicts = read_verdicts(collection, kinds.DUPLICATE)
+    return sorted((one.a.fragment_key, one.b.fragment_key) for one in verdicts if one.status == "accepted")
 
-    def may_join(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        sides = (rows["side"][a] == rows["side"][b]) | (rows["side"][a] * rows["side"][b] == 0)
-        free = (joined[a] != joined[b]) & ~np.isin(pair_codes(bones[a], bones[b]), rejected)
-        return np.asarray(sides & free & within[a] & within[b])
 
-    witnessed, witnesses = _side_by_side(collection, prepared, within)
-    witnessed_codes = np.array(list(witnesses), np.int64)
+class Ranker:
+    """Ranks the candidates of the `wanted` rows of a collection as it now is."""
 
-    def outside(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        catalogue = traits.conflicts(rows["traits"][a], rows["traits"][b]) @ traits.CONFLICT_LOG_ODDS
-        return np.asarray(catalogue + OLDER_SCAN_LOG_ODDS * np.isin(pair_codes(a, b), witnessed_codes))
+    def __init__(
+        self, collection: Collection, prepared: Prepared, options: JoinOptions, wanted: np.ndarray
+    ) -> None:
+        self.prepared, self.options = prepared, options
+        self.given = GivenEvidence(collection, prepared)
+        self._duplicates = confirmed_duplicates(collection)
+        self.bones = prepared.rows.bones(self._duplicates)
+        # A fragment's joins are its duplicates' too.
+        self.wanted = np.isin(self.bones, self.bones[wanted]) & prepared.rows.current
+        self.within = prepared.rows.within(options.limits)
 
-    candidates = np.concatenate([np.empty(0, CANDIDATE), *(lists[row] for row in sorted(lists))])
-    keep = may_join(candidates["a"], candidates["b"]) & ~np.isin(
-        pair_codes(candidates["a"], candidates["b"]), witnessed_codes
-    )
-    candidates = np.concatenate([candidates[keep], witnessed[may_join(witnessed["a"], witnessed["b"])]])
-    # Letting a piece turn all round offers nine times the poses by which to fit by chance.
-    pool = max(1, int(within.sum()) - 1) * (9 if settings.any_rotation else 1)
-    if not whole and (stored := load_ranking(collection)):
-        partners = stored[1].partners
-    else:
-        partners = weights.partners(
-            candidates[wanted[candidates["a"]]], searched=int(wanted.sum()), pool=pool
+    @cached_property
+    def stamp(self) -> str:
+        """Changes with all that a ranking rests on, apart from the models."""
+        state = self.prepared.stored.state
+        return short_hash(
+            [state.revision, state.generation, state.epoch],
+            [self.options.to_json(), self._duplicates, self.given.stamp],
         )
 
-    searched = np.isin(np.arange(len(rows)), list(lists))
-    log_odds = float(np.log(partners / pool))
-    setting = RankingContext(
-        library,
-        prepared.models,
-        weights,
-        searched,
-        wanted,
-        log_odds,
-        may_join,
-        outside,
-        settings.any_rotation,
-    )
-    pairs = rank_pairs(merge_directions(candidates, bones, library), setting, loops=loops)
-    pairs = pairs[wanted[pairs["a"]] | wanted[pairs["b"]]]
-    return Ranking(pairs, partners, {str(code): key for code, key in witnesses.items()})
+    def rank(self, lists: Iterable[np.ndarray], decoys: np.ndarray, mirrored: np.ndarray) -> Ranking:
+        """Rank the wanted rows' `lists` of candidates, with the `decoys` that the `mirrored` rows found."""
+        pool, library = self.pool(mirrored), self.prepared.library
+        decoys = decoys[pool.may_join(pool.real[decoys["a"]], decoys["b"])]
+        # Each decoy stands for several candidates, so the decoys tell in advance which will be the best.
+        floors = np.full(len(MEDIA), -np.inf)
+        share = MOST_CANDIDATES / max(1.0, len(decoys) * self.wanted.sum() / max(1, len(mirrored)))
+        for medium in np.unique(pool.medium_of(decoys)) if share < 1 else ():
+            floors[medium] = np.quantile(own_score(decoys[pool.medium_of(decoys) == medium]), 1 - share)
 
+        def leading(block: np.ndarray) -> np.ndarray:
+            return np.asarray(block[own_score(block) >= floors[pool.medium_of(block)]])
 
-def _relations(roster: LibraryRows, standing: JoinRecord) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row a number that its duplicates share and one that its group shares; the rejected pairs."""
-    bones, fragments = roster.shared_numbers(standing.bones), roster.rows["fragment"]
-    pairs = [(one.a, one.b) for one in standing.verdicts if one.status == "rejected"]
-    numbers = np.array([[roster.number_of(scan.fragment) for scan in pair] for pair in pairs], int)
-    rejected = bones[numbers.reshape(-1, 2).clip(0)]
-    # A group's row is a bone of its own: a partner rejected for one member may still fit another.
-    own = np.where(roster.rows["outline"] < 0, len(bones) + np.arange(len(fragments)), bones[fragments])
-    return own, roster.shared_numbers(standing.accepted)[fragments], pair_codes(*rejected.T)
+        found = np.concatenate([decoys[:0], *map(leading, lists)])
+        witnessed = self.given.witnessed
+        witnessed = witnessed[self.wanted[witnessed["a"]] | self.wanted[witnessed["b"]]]
+        found = found[
+            ~np.isin(pair_codes(found["a"], found["b"]), pair_codes(witnessed["a"], witnessed["b"]))
+        ]
+        witnessed = replace(pool, any_rotation=np.ones_like(pool.any_rotation)).examine(witnessed)
+        found = np.concatenate([found, witnessed[witnessed["points_a"] > 0]])
+        pairs = merge_directions(found[pool.may_join(found["a"], found["b"])], self.bones, library)
 
+        pairs, scales = rank_pairs(
+            np.concatenate([pairs, as_pairs(leading(decoys))]),
+            pool,
+            ContextWeights.read(self.prepared.models.context),
+            rivals=self.options.settings.method != "eem",
+            loops=self.options.loops,
+        )
+        pairs = pairs[~pool.is_mirror(pairs["a"])]
+        ranking = Ranking.of(
+            pairs[self.wanted[pairs["a"]] | self.wanted[pairs["b"]]], scales, self.prepared.rows
+        )
+        return replace(ranking, witnesses=self.given.witnesses, complete=bool(share >= 1))
 
-def _side_by_side(
-    collection: Collection, prepared: Prepared, within: np.ndarray
-) -> tuple[np.ndarray, dict[int, str]]:
-    """Candidates for the pairs that an older scan shows in place, and each one's witness."""
-    roster, posed, witnesses = prepared.roster, [], {}
-    for seen in side_by_side(collection):
-        places = [roster.place_of(key) for key in (seen.a, seen.b)]
-        if places[0] is None or places[1] is None or not within[[places[0][0], places[1][0]]].all():
-            continue
-        (row_a, in_a), (row_b, in_b) = places[0], places[1]
-        pose = in_a @ Pose.from_pixels(seen.b_to_a, collection.scan(seen.a).mm_per_px) @ in_b.inverse()
-        posed.append((row_a, row_b, np.exp(1j * pose.angle), complex(pose.x_mm, pose.y_mm)))
-        witnesses[int(pair_codes(np.array(row_a), np.array(row_b)))] = seen.witness
-    candidates = np.zeros(len(posed), CANDIDATE)
-    candidates[["a", "b", "turn", "shift"]] = posed
-    candidates = examine(candidates, prepared.finder.library, prepared.models, any_rotation=True)
-    return candidates[candidates["points_a"] > 0], witnesses
+    def score_alone(self, candidates: np.ndarray, scales: list[Scale]) -> np.ndarray:
+        """Further candidates as `PAIR`s, by a ranking's scales but without its rivals and loops."""
+        pool = self._plain_pool
+        pairs = as_pairs(candidates[pool.may_join(candidates["a"], candidates["b"])])
+        pairs["given"] = pool.given(pairs, pool)
+        pairs["score"] = score_alone(pairs, pool.medium_of(pairs), scales)
+        return pairs
 
+    def examine(self, posed: np.ndarray) -> np.ndarray:
+        return self._plain_pool.examine(posed)
 
-def store_ranking(collection: Collection, prepared: Prepared, ranking: Ranking, replaced: np.ndarray) -> None:
-    """Keep the best pairs, in place of the earlier ones of the `replaced` rows."""
-    pairs, witnesses = ranking.pairs[:PAIRS_STORED], ranking.witnesses
-    with collection.cache.database.transaction():
-        if stored := load_ranking(collection):
-            old, current = stored[1].pairs, prepared.roster.current
-            stands = ~replaced[old["a"]] & ~replaced[old["b"]] & current[old["a"]] & current[old["b"]]
-            pairs = np.concatenate([pairs, old[stands]])
-            pairs = pairs[best_for_each(pair_codes(pairs["a"], pairs["b"]), pairs["score"])[:PAIRS_STORED]]
-        facts = json.dumps([str(prepared.roster.token), ranking.partners, witnesses]).encode()
-        collection.cache.put(SHELF, {"facts": facts, "pairs": pairs.tobytes()})
+    def pool(self, mirrored: np.ndarray) -> Pool:
+        rows, eligible = self.prepared.rows, self.within | self.wanted
 
+        def may_join(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            return np.asarray(
+                rows.may_meet(a, b) & (self.bones[a] != self.bones[b]) & eligible[a] & eligible[b]
+            )
 
-def load_ranking(collection: Collection) -> tuple[Prepared, Ranking] | None:
-    """The stored pairs, with the library as it last was, which may lag behind the collection."""
-    stored = collection.cache.get_many(SHELF, ["facts", "pairs"])
-    if not stored:
-        return None
-    models = collection_models(collection)
-    folder = library_folder(collection, models)
-    roster = LibraryRows.load(folder)
-    token, partners, witnesses = json.loads(stored["facts"])
-    if token != str(roster.token):
-        return None
-    prepared = Prepared(folder, roster, Finder(map_library(folder, roster)), models)
-    return prepared, Ranking(np.frombuffer(stored["pairs"], PAIR), partners, witnesses)
+        turning = np.array([self.options.settings_for(medium).any_rotation for medium in MEDIA])
+        media = rows.rows["medium"]
+        partners = rows.partner_counts(self.within)
+        prepared = self.prepared
+        return Pool(
+            prepared.library,
+            mirrored,
+            prepared.models,
+            media,
+            turning[media],
+            self.wanted,
+            partners,
+            may_join,
+            self.given,
+        )
+
+    @cached_property
+    def _plain_pool(self) -> Pool:
+        return self.pool(np.empty(0, int))

@@ -1,63 +1,65 @@
 """The HTML report of a join search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
+from estampage.collection.assemblies import Placement
+from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri, write_report
 from estampage.imaging import masks
 from estampage.parallel import map_blocks
-from estampage.workflows.joins.assemblies import Placement
-from estampage.workflows.joins.explaining import SURE, confidence, explain
+from estampage.workflows.joins.candidates import Candidates
+from estampage.workflows.joins.explaining import chance_words, confidence, expected_words, explain
+from estampage.workflows.joins.join import SURE, Join
 from estampage.workflows.joins.pictures import draw, join_placements
 from estampage.workflows.joins.proposals import LIKELY, propose_groups
-from estampage.workflows.joins.results import Join, JoinResults
-from estampage.workflows.joins.verdicts import JoinRecord
 
 GROUPS_SHOWN = 20
 JOINS_GROUPED = 3000
 KNOWN_LISTED = 200
 
 
-def write_join_report(results: JoinResults, path: Path, count: int, notice: str) -> None:
+def write_join_report(results: Candidates, path: Path, count: int, notice: str) -> None:
     """Only the best `count` are drawn, so that the page opens quickly whatever the collection's size."""
-    collection = results.collection
-    leading = results.best(max(count, JOINS_GROUPED))
-    groups = propose_groups(collection, leading)
+    collection, leading = results.collection, results.best(count)
+    likely = results.narrowed(least_probability=LIKELY).best(JOINS_GROUPED)
+    groups = propose_groups(collection, likely)
 
     def card(join: Join) -> dict[str, Any]:
-        figure = _figure(collection, join_placements(collection, join), [join.seam_mm])
-        return {
-            "join": join,
-            "figure": figure,
-            "findings": explain(join),
-            "confidence": confidence(join.probability),
-        }
+        figure = _figure(collection, lambda: join_placements(collection, join), [join.seam_mm])
+        words = {"confidence": confidence(join.probability), "chance": chance_words(join.chance)}
+        return {"join": join, "figure": figure, "findings": explain(join), **words}
 
     write_report(
         path,
         "joins.html",
         name=collection.folder.resolve().name,
-        notice=notice,
-        results=results,
-        sure=sum(join.probability >= SURE for join in leading),
-        expected=sum(join.probability for join in leading[:count]),
-        cards=list(map_blocks(card, leading[:count])),
+        notices=[*filter(None, [notice]), *results.notices()],
+        pieces=results.pieces,
+        sure=sum(join.probability >= SURE for join in likely),
+        expected=expected_words([join.probability for join in leading]),
+        cards=list(map_blocks(card, leading)),
         group_count=len(groups),
         likely=LIKELY,
-        groups=[(group, _figure(collection, group.placements, [])) for group in groups[:GROUPS_SHOWN]],
-        has_list=any(one.status == "known" for one in JoinRecord(collection).verdicts),
+        groups=[(group, _figure(collection, group.placements.copy, [])) for group in groups[:GROUPS_SHOWN]],
+        suggestions=results.suggestions,
+        has_list=any(one.value["verdict"] == "known" for one in collection.decisions(kinds.JOIN)),
         known=results.best(KNOWN_LISTED, statuses=["known"]),
     )
 
 
 def _figure(
-    collection: Collection, placements: Sequence[Placement], seams_mm: Sequence[np.ndarray]
+    collection: Collection, placed: Callable[[], Sequence[Placement]], seams_mm: Sequence[np.ndarray]
 ) -> dict[str, Any]:
-    stitched = draw(collection, placements, longest_px=700)
+    try:
+        placements = placed()
+        stitched = draw(collection, placements, longest_px=700)
+    except EstampageError as error:
+        return {"error": str(error)}
     x1, y1, x2, y2 = stitched.box_mm
     return {
         "picture": data_uri(stitched.grey),

@@ -1,24 +1,39 @@
 """Searching a collection for joins."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from secrets import token_hex
 from typing import Literal
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
+from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import near_lines
-from estampage.joins.search import SearchSettings, search_piece
+from estampage.joins.ranking.traits import Trait
+from estampage.joins.search import SearchSettings
+from estampage.messages import tr
 from estampage.names import book_key
+from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.lists import Lists, rows_within
+from estampage.workflows.joins.candidates import OPEN
+from estampage.workflows.joins.explaining import left_out_notice
+from estampage.workflows.joins.grouped import accepted_groups, search_groups
+from estampage.workflows.joins.join import TextSuggestion
+from estampage.workflows.joins.lists import search_row
+from estampage.workflows.joins.options import JoinOptions, checked
 from estampage.workflows.joins.preparing import Prepared, prepare
-from estampage.workflows.joins.ranking import load_ranking, rank_lists, store_ranking
+from estampage.workflows.joins.ranking import Ranker, Ranking
 from estampage.workflows.joins.results import JoinResults
-from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.workflows.joins.stored import Rankings, Search
+from estampage.workflows.joins.wide import WideSearch
 
-MAX_TOP = 1000
+SUGGESTIONS = 10
 SHORTEST_EDGE_MM = 8
+TAKEN_EDGE_MM = 3.0
+"""So near to an accepted neighbour, an edge is no longer free."""
 
 
 def find_joins(
@@ -37,47 +52,38 @@ def find_joins(
     scheduler: str = "",
     progress: Progress = silent,
 ) -> JoinResults:
-    """Search one fragment, one book or everything against the whole collection, and store the result.
+    """Search one fragment, one book or everything against the whole collection.
 
     `material`, `period` and `findspot` leave out the fragments that are on record as something else.
     `loops` is the evidence of three pieces that agree. `scheduler` is the address of a Dask cluster.
+    Photographs are searched at any turn, whatever `any_rotation` says.
+    Raises `EstampageError` if the options make no sense, or if nothing answers to the fragment or book.
     """
     if fragment and book:
-        raise EstampageError("Search either one fragment or one book, not both.")
-    settings = _settings(method, any_rotation, equal_pixel, top)
-    fragment = fragment and collection.fragment(fragment).id
-    limits = {
-        name: text
-        for name, text in (("material", material), ("period", period), ("findspot", findspot))
-        if text
-    }
-    prepared = prepare(collection, progress=progress)
-    within = rows_within(prepared.roster, limits)
-    wanted = _wanted(collection, prepared, fragment, book) & (True if fragment else within)
-
-    lists = Lists(collection, prepared, settings, limits)
-    if fragment:
-        searched = np.flatnonzero(wanted).tolist()
-        lists.search(searched, scheduler, progress)
-        # Its partners' own lists show their rivals.
-        lists.load({row for own in lists.found.values() for row in own["b"].tolist()})
-    else:
-        lists.load(np.flatnonzero(within).tolist())
-        searched = lists.outdated(wanted, within)
-        lists.search(searched, scheduler, progress)
-
-    progress("Ranking", 0, 1)
-    ranking = rank_lists(
-        collection, prepared, lists.found, wanted, within | wanted, settings, loops=loops, whole=not fragment
+        raise EstampageError(tr("Search either one fragment or one book, not both."))
+    limits: dict[Trait, str] = {"material": material, "period": period, "findspot": findspot}
+    options = JoinOptions(
+        checked(SearchSettings(method, any_rotation, equal_pixel, top)),
+        book_key(book),
+        {trait: text for trait, text in limits.items() if text},
+        loops,
     )
-    store_ranking(collection, prepared, ranking, wanted)
-    progress("Ranking", 1, 1)
-    return JoinResults(collection, prepared, ranking, wanted, top=top, searched=len(searched))
+    scans = collection.scans_named(fragment) if fragment else ()
+    prepared = prepare(collection, progress=progress)
+    if fragment:
+        return _search_narrowly(collection, prepared, options, _rows_of(prepared, scans), top)
+    if not prepared.rows.current.any():
+        raise EstampageError(tr("The collection has no pieces to search. Add some scans first."))
+    if book and not (options.book and prepared.rows.where("book", options.book).any()):
+        raise EstampageError(tr("No fragment belongs to the book {book}.", book=book))
+    search = WideSearch(collection, prepared, options)
+    search.run(scheduler=scheduler, progress=progress)
+    return search.results(top)
 
 
 def find_edge_partners(
     collection: Collection,
-    scan: Scan,
+    scan: Scan | str,
     line_px: Sequence[Sequence[float]],
     *,
     method: Literal["learned", "eem"] = "learned",
@@ -86,77 +92,145 @@ def find_edge_partners(
     top: int = 50,
     progress: Progress = silent,
 ) -> JoinResults:
-    """Search one stretch of a scan's edge, and store the result.
+    """Search one stretch of the edge of a scan, given itself or by a name such as `合集5549正`.
 
     `line_px` are (x, y) in the original: the stretch's two ends, clockwise, or more points along it.
+    Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
-    settings = _settings(method, any_rotation, equal_pixel, top)
+    options = JoinOptions(checked(SearchSettings(method, any_rotation, equal_pixel, top)), loops=False)
     if len(line_px) < 2 or any(len(point) != 2 for point in line_px) or not np.isfinite(line_px).all():
-        raise EstampageError("An edge needs at least two points, each an x and a y.")
+        raise EstampageError(tr("An edge needs at least two points, each an x and a y."))
+    scan = _one_scan(collection, scan) if isinstance(scan, str) else collection.scan(scan.key)
     prepared = prepare(collection, progress=progress)
-    roster, library = prepared.roster, prepared.finder.library
     line_mm = np.array(line_px, float) * scan.mm_per_px
-    stretches = [
-        (row, _chosen(library.ring_mm(row), pose.apply(line_mm)))
-        for row in np.flatnonzero(roster.rows_where("fragment", scan.fragment)).tolist()
-        for member, pose in roster.members_of(row)
-        if roster.rows["scan"][member].decode() == scan.key
-    ]
-    row, chosen = max(stretches, key=lambda stretch: stretch[1].sum(), default=(0, np.zeros(0, bool)))
-    if chosen.sum() < SHORTEST_EDGE_MM:
-        raise EstampageError(f"Choose at least {SHORTEST_EDGE_MM} mm along a free edge of {scan.label}.")
-    found = {
-        row: search_piece(
-            prepared.finder, row, roster.partners_of(row), settings, prepared.models, chosen=chosen
-        )
+    stretches = {
+        row: _chosen(prepared.library.ring_mm(row), line_mm) & _free_edge(collection, prepared, scan, row)
+        for row in np.flatnonzero(_rows_of(prepared, [scan])).tolist()
     }
-    wanted = np.arange(len(library)) == row
-    ranking = rank_lists(
-        collection, prepared, found, wanted, roster.current, settings, loops=False, whole=False
-    )
-    store_ranking(collection, prepared, ranking, np.zeros_like(wanted))
-    return JoinResults(collection, prepared, ranking, wanted, top=top, searched=1)
-
-
-def stored_joins(collection: Collection) -> JoinResults | None:
-    """The best candidates of the searches so far, if there were any."""
-    if (stored := load_ranking(collection)) is None:
-        return None
-    prepared, ranking = stored
-    return JoinResults(
-        collection, prepared, ranking, np.ones(len(prepared.roster.rows), bool), top=50, searched=0
-    )
-
-
-def _settings(
-    method: Literal["learned", "eem"], any_rotation: bool, equal_pixel: bool, top: int
-) -> SearchSettings:
-    if method not in ("learned", "eem"):
-        raise EstampageError(f"There is no method {method}: choose learned or eem.")
-    if equal_pixel and method != "eem":
-        raise EstampageError("The equal-pixel variant belongs to the method eem.")
-    if not 1 <= top <= MAX_TOP:
-        raise EstampageError(f"The number of partners must be from 1 to {MAX_TOP}.")
-    # A short list is cut from the usual one, so that its scores are the same.
-    return SearchSettings(method, any_rotation, equal_pixel, max(top, SearchSettings.top))
-
-
-def _wanted(collection: Collection, prepared: Prepared, fragment: str, book: str) -> np.ndarray:
-    roster = prepared.roster
-    if fragment:
-        wanted, missing = roster.rows_where("fragment", fragment), f"{fragment} has no outline."
-    elif book:
-        wanted, missing = (
-            roster.rows_where("book", book_key(book)),
-            f"No fragment belongs to the book {book}.",
+    row = max(stretches, key=lambda row: stretches[row].sum())
+    if stretches[row].sum() < SHORTEST_EDGE_MM:
+        raise EstampageError(
+            tr(
+                "Choose at least {least} mm along a free edge of {scan}.",
+                least=SHORTEST_EDGE_MM,
+                scan=scan.label,
+            )
         )
-    else:
-        wanted, missing = roster.current, "The collection has no fragments. `estampage add` adds some."
-    if not wanted.any():
-        raise EstampageError(missing)
-    # A fragment's joins are its duplicates' too.
-    bones = roster.shared_numbers(JoinRecord(collection).bones)[roster.rows["fragment"]]
-    return np.isin(bones, bones[wanted]) & roster.current
+    return _search_narrowly(
+        collection, prepared, options, np.arange(len(prepared.rows)) == row, top, stretches[row]
+    )
+
+
+def warm_up(collection: Collection, progress: Progress = silent) -> None:
+    """Encode the collection's edges and load the compiled search, so that the first real one is quick."""
+    prepared = prepare(collection, progress=progress)
+    for row in np.flatnonzero(prepared.rows.current)[:1].tolist():
+        progress(tr("Searching"), 0, 1)
+        search_row(prepared, row, JoinOptions(), prepared.rows.current)
+
+
+def _search_narrowly(
+    collection: Collection,
+    prepared: Prepared,
+    options: JoinOptions,
+    wanted: np.ndarray,
+    top: int,
+    chosen: np.ndarray | None = None,
+) -> JoinResults:
+    """Search a few rows, or the `chosen` points of one. Nothing that other searches found is used."""
+    ranker = Ranker(collection, prepared, options, wanted)
+    if chosen is not None:
+        ranker.wanted = wanted
+    rows = np.flatnonzero(ranker.wanted)
+    hints = {row: ranker.given.hints(row) for row in rows.tolist()}
+    _ = prepared.finder
+
+    def search(row: int) -> np.ndarray:
+        return search_row(
+            prepared, row, options, ranker.within, chosen=chosen, suggested=hints[max(row, ~row)]
+        )
+
+    found = list(map_blocks(search, [*rows.tolist(), *(~rows).tolist()]))
+    ranking = ranker.rank(found[: len(rows)], np.concatenate(found[len(rows) :]), rows)
+    suggestions: tuple[TextSuggestion, ...] = ()
+    if chosen is None:
+        around = {prepared.rows.texts[number] for number in prepared.rows.rows["fragment"][rows]}
+        record = JoinRecord(collection, around)
+        suggestions = _suggestions(collection, ranker, record)
+        grouped = search_groups(collection, ranker, record.verdicts, ranking)
+        everything = Ranking.of(np.concatenate([ranking.pairs, grouped]), ranking.scales, prepared.rows)
+        ranking = replace(everything, witnesses=ranking.witnesses)
+        ranker.wanted[grouped["a"]] = True
+
+    name = " ".join(["fragment" if chosen is None else "edge", *map(prepared.rows.scan_key, rows.tolist())])
+    search_ = Search(options, prepared.stored.state.revision, (token_hex(8),), narrow=name)
+    rankings = Rankings(collection, prepared)
+    rankings.entries.put({search_.keys[0]: ranking})
+    rankings.note(search_)
+    return JoinResults(
+        collection,
+        prepared,
+        ranking.pairs,
+        ranking.scales,
+        ranking.witnesses,
+        ranker.wanted,
+        top=top,
+        searched=len(rows),
+        suggestions=suggestions,
+    )
+
+
+def _suggestions(collection: Collection, ranker: Ranker, record: JoinRecord) -> tuple[TextSuggestion, ...]:
+    rows = ranker.prepared.rows
+    found = sorted(
+        (-log_odds, rows.scan_key(row), rows.scan_key(other))
+        for row in np.flatnonzero(ranker.wanted).tolist()
+        for other, log_odds in ranker.given.suggested(row, 2 * SUGGESTIONS).items()
+        if ranker.within[other] and ranker.bones[other] != ranker.bones[row]
+    )
+    scans = collection.scans_by_key({key for _, *keys in found for key in keys})
+    best: dict[str, TextSuggestion] = {}
+    for against, own, other in found:
+        if record.status(scans[own].fragment, scans[other].fragment) in OPEN:
+            best.setdefault(scans[other].fragment, TextSuggestion(scans[other], -against))
+    return tuple(best.values())[:SUGGESTIONS]
+
+
+def _rows_of(prepared: Prepared, scans: Sequence[Scan]) -> np.ndarray:
+    rows = np.isin(prepared.rows.rows["scan"], [scan.key.encode() for scan in scans]) & prepared.rows.current
+    if rows.any():
+        return rows
+    if unread := [scan for scan in scans if scan.key in prepared.stored.state.left_out]:
+        raise EstampageError(left_out_notice(unread))
+    raise EstampageError(tr("{scan} has no outline.", scan=scans[0].label))
+
+
+def _one_scan(collection: Collection, name: str) -> Scan:
+    scan, *others = collection.scans_named(name)
+    if others:
+        choices = ", ".join(f"{one.label} ({one.key})" for one in (scan, *others))
+        raise EstampageError(
+            tr(
+                "{name} has several scans. Name one by its side or key: {choices}.",
+                name=name,
+                choices=choices,
+            )
+        )
+    return scan
+
+
+def _free_edge(collection: Collection, prepared: Prepared, scan: Scan, row: int) -> np.ndarray:
+    """The points of a row's ring that no accepted neighbour touches."""
+    ring_mm = prepared.library.ring_mm(row)
+    groups = accepted_groups(
+        collection, prepared, JoinRecord(collection, [scan.fragment_key]).verdicts
+    ).values()
+    free = np.ones(len(ring_mm), bool)
+    for group in (group for group in groups if row in group):
+        for other in group.keys() - {row}:
+            other_mm = (group[row].inverse() @ group[other]).apply(prepared.library.ring_mm(other))
+            free &= distances_mm(ring_mm, other_mm) > TAKEN_EDGE_MM
+    return free
 
 
 def _chosen(ring_mm: np.ndarray, line_mm: np.ndarray) -> np.ndarray:

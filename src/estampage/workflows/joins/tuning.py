@@ -12,6 +12,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.joins.search import SHIPPED, JoinModels
 from estampage.progress import Progress, silent
+from estampage.workflows.joins.grouped import accepted_pieces
 from estampage.workflows.joins.preparing import prepare, tuned_folder
 
 FEWEST_GROUPS = 4
@@ -43,17 +44,13 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
         raise EstampageError("Training needs PyTorch: install Estampage with the extra `train`.") from error
 
     prepared = prepare(collection, progress=progress)
-    roster, library = prepared.roster, prepared.finder.library
-    is_group = roster.rows["outline"] < 0
-    groups = [
-        [Placed(library.piece(member), pose) for member, pose in roster.members_of(row)]
-        for row in np.flatnonzero(roster.current & is_group).tolist()
-    ]
+    library, (accepted, alone) = prepared.library, accepted_pieces(collection, prepared)
+    groups = [[Placed(*member) for member in group] for group in accepted]
     if len(groups) < FEWEST_GROUPS:
         raise EstampageError(
             f"Tuning needs at least {FEWEST_GROUPS} groups of joins with poses; there are {len(groups)}."
         )
-    singles = np.random.default_rng(0).permutation(np.flatnonzero(roster.current & ~is_group))[:MOST_STRAYS]
+    singles = np.random.default_rng(0).permutation(alone)[:MOST_STRAYS]
     strays = [[Placed(library.piece(row), Pose())] for row in singles]
     aside, rest = groups[::4], [group for number, group in enumerate(groups) if number % 4]
 

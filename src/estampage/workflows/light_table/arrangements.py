@@ -13,11 +13,8 @@ from estampage.collection.verdicts import JoinRecord, Verdict
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose, resample
 from estampage.joins.groups import distances_mm, overlap_mm2
-from estampage.joins.search import SearchSettings, search_piece
 from estampage.messages import Message, listing, tr
-from estampage.progress import Progress, silent
 from estampage.workflows.joins.decisions import accept_join
-from estampage.workflows.joins.preparing import prepare
 
 TOUCHING_MM = 3.0
 """Ink stops short of a broken edge, so pieces that touch lie up to this far apart."""
@@ -122,16 +119,6 @@ def record_arrangement(
                     )
                 )
     return step
-
-
-def warm_up(collection: Collection, progress: Progress = silent) -> None:
-    """Encode the collection's edges and load the compiled search, so that the first real one is quick."""
-    prepared = prepare(collection, progress=progress)
-    for row in np.flatnonzero(prepared.roster.current)[:1].tolist():
-        progress("Searching", 0, 1)
-        search_piece(
-            prepared.finder, row, prepared.roster.partners_of(row), SearchSettings(), prepared.models
-        )
 
 
 def _as_accepted(a: Placement, b: Placement, accepted: list[list[Placement]]) -> bool | None:

@@ -1,0 +1,102 @@
+"""The pieces among which a ranking takes place: the real ones, and after them some mirror images."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from estampage.joins.edges.library import Library
+from estampage.joins.pieces import mirrored
+from estampage.joins.search import JoinModels, examine, settle
+from estampage.parallel import map_blocks
+
+MEDIA = ("rubbing", "copy", "photograph")
+"""Each is calibrated by itself. A pair counts under the later medium of its two pieces."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Row `len(library) + n` is the mirror image of row n. A candidate whose `a` is one is a decoy."""
+
+    library: Library
+    mirrored: np.ndarray
+    """The rows whose mirror images were searched."""
+    models: JoinModels
+    media: np.ndarray
+    """For each real row, its position in `MEDIA`."""
+    any_rotation: np.ndarray
+    """For each real row: whether it may lie at any turn."""
+    searched: np.ndarray
+    """For each real row: whether its own candidates are among those ranked."""
+    partners: np.ndarray
+    """(real rows, `MEDIA`): with how many pieces of each medium a row is compared."""
+    may_join: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """For real rows."""
+    given: Callable[[np.ndarray, "Pool"], np.ndarray]
+    """From candidates to their (n, `GIVEN`) log odds."""
+    _images: dict[int, Library] = field(default_factory=dict)
+
+    @cached_property
+    def real(self) -> np.ndarray:
+        """For every row, the real one: itself, or the one that it mirrors."""
+        return np.tile(np.arange(len(self.library)), 2)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """For every row, the size of its ring."""
+        return np.asarray(self.library.pieces["points"][self.real])
+
+    def is_mirror(self, rows: np.ndarray) -> np.ndarray:
+        return rows >= len(self.library)
+
+    def medium_of(self, candidates: np.ndarray) -> np.ndarray:
+        return np.asarray(np.maximum(self.media[self.real[candidates["a"]]], self.media[candidates["b"]]))
+
+    def comparisons(self, rows: np.ndarray, medium: int) -> np.ndarray:
+        """For each real row: how many of the pairs that it is tried in count under a medium."""
+        counted = np.maximum(self.media[rows, None], np.arange(len(MEDIA))) == medium
+        return np.asarray((self.partners[rows] * counted).sum(axis=1))
+
+    def mirrors(self, rows: np.ndarray) -> Library:
+        """The mirror images of some real rows, as a library of their own."""
+        new = [row for row in dict.fromkeys(rows.tolist()) if row not in self._images]
+        images = map_blocks(lambda row: mirror_image(self.library, row, self.models), new)
+        self._images.update(zip(new, images, strict=True))
+        return Library.joined([self._images[row] for row in rows.tolist()])
+
+    def settle(self, posed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Roughly posed candidates, moved to the nearest fit with their quick evidence; and which can be."""
+        settled, possible = posed.copy(), np.zeros(len(posed), bool)
+        for places, part, own, any_rotation in self._parts(posed):
+            settled[places], possible[places] = settle(
+                part, self.library, self.models, own=own, any_rotation=any_rotation
+            )
+        settled["a"] = posed["a"]
+        return settled, possible
+
+    def examine(self, posed: np.ndarray) -> np.ndarray:
+        """Posed candidates with all their evidence."""
+        examined = posed.copy()
+        for places, part, own, any_rotation in self._parts(posed):
+            examined[places] = examine(part, self.library, self.models, own=own, any_rotation=any_rotation)
+        examined["a"] = posed["a"]
+        return examined
+
+    def _parts(self, posed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Library, bool]]:
+        """Those that one call can take: their places, themselves by the rows of a's library, and its turn."""
+        turning = self.any_rotation[self.real[posed["a"]]] | self.any_rotation[posed["b"]]
+        for mirror, any_rotation in product((False, True), repeat=2):
+            places = np.flatnonzero((self.is_mirror(posed["a"]) == mirror) & (turning == any_rotation))
+            if len(places):
+                part, own = posed[places], self.library
+                if mirror:
+                    rows, part["a"] = np.unique(self.real[part["a"]], return_inverse=True)
+                    own = self.mirrors(rows)
+                yield places, part, own, any_rotation
+
+
+def mirror_image(library: Library, row: int, models: JoinModels) -> Library:
+    """A library of one piece, turned over from left to right."""
+    return Library.of(mirrored(library.piece(row)), models)

@@ -1,0 +1,140 @@
+"""Reading the pairs of one medium against its decoys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from estampage.joins.ranking import calibration
+from estampage.joins.ranking.calibration import Decoys
+from estampage.joins.ranking.curves import Curve, probability
+from estampage.joins.ranking.pairs import own_score
+from estampage.joins.ranking.pool import MEDIA, Pool
+from estampage.joins.ranking.weights import QUANTILES, ContextWeights
+
+BEST_WRONG_PAIRS = 50
+STATED_TOLERANCE = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """What the evidence of a pair means by itself, in one medium of one collection."""
+
+    surprise: Curve
+    """From the pictures' evidence."""
+    stated_surprise: Curve
+    """The same as it is told to people. With few decoys it keeps to the reference, whatever the size."""
+    log_odds: Curve
+    """From the surprise with the given evidence added."""
+    rarity: float
+    """The log odds that two pieces taken at random join."""
+    wrong_evidence: np.ndarray
+    """(kinds, `QUANTILES`) of the best wrong pairs."""
+
+    def to_json(self) -> list[Any]:
+        curves = [curve.to_json() for curve in (self.surprise, self.stated_surprise, self.log_odds)]
+        return [curves, self.rarity, self.wrong_evidence.tolist()]
+
+    @classmethod
+    def from_json(cls, parts: list[Any]) -> "Scale":
+        surprise, stated, log_odds = map(Curve.from_json, parts[0])
+        return cls(surprise, stated, log_odds, parts[1], np.array(parts[2]))
+
+
+def score_alone(pairs: np.ndarray, media: np.ndarray, scales: Sequence[Scale]) -> np.ndarray:
+    """Fill in what the scales say of `PAIR`s, and return their log odds without rivals and loops."""
+    log_odds = np.zeros(len(pairs))
+    for medium, scale in enumerate(scales):
+        own = np.flatnonzero(media == medium)
+        scores = own_score(pairs)[own]
+        surprise, pairs["surprise"][own] = scale.surprise(scores), scale.stated_surprise(scores)
+        log_odds[own] = scale.log_odds(surprise + _given_surprise(pairs)[own])
+        pairs["rarity"][own] = scale.rarity
+        for kind, quantiles in enumerate(scale.wrong_evidence):
+            evidence = pairs["evidence"][own, kind].astype(float)
+            # A tie counts as half.
+            beaten = np.searchsorted(quantiles, [evidence - 0.02, evidence + 0.02]).mean(axis=0)
+            pairs["beaten"][own, kind] = 100 * (beaten - 0.5).clip(0, QUANTILES - 1) / (QUANTILES - 1)
+    return log_odds
+
+
+def fit_scale(pairs: np.ndarray, medium: int, pool: Pool, weights: ContextWeights) -> Scale:
+    """From `PAIR`s and decoys that have their given evidence."""
+    sample = _Sample(pairs, medium, pool)
+    decoys, reference = sample.decoys(own_score(pairs)), weights.reference(MEDIA[medium])
+    surprise = calibration.surprise_curve(decoys, reference)
+    scores = surprise(own_score(pairs)) + _given_surprise(pairs)
+    log_odds = calibration.cautious_curve(scores[sample.real])
+    if own := sample.calibrate(scores):
+        log_odds = Curve(log_odds.x, calibration.held(own(log_odds.x), log_odds.y, sample.trust))
+
+    found = probability(log_odds(scores[sample.real])).sum() / max(
+        1.0, sample.comparisons / sample.directions
+    )
+    usual = calibration.USUAL_PARTNERS / calibration.ORDINARY_PIECES
+    rarity = calibration.held(np.log(max(found, 1e-12)), np.log(usual), sample.trust)
+    many = sample.trust == 1 and sample.mirrors >= BEST_WRONG_PAIRS <= len(sample.decoy)
+    wrong = wrong_evidence(pairs[sample.decoy]) if many else weights.wrong_evidence(MEDIA[medium])
+    stated = surprise if many else calibration.surprise_curve(decoys, reference, tolerance=STATED_TOLERANCE)
+    return Scale(surprise, stated, log_odds, float(rarity), wrong)
+
+
+def wrong_evidence(decoys: np.ndarray) -> np.ndarray:
+    """(kinds, `QUANTILES`) of the evidence of the best decoys."""
+    best = decoys["evidence"][np.argsort(-own_score(decoys), kind="stable")[:BEST_WRONG_PAIRS]]
+    return np.asarray(np.quantile(best.astype(float), np.linspace(0, 1, QUANTILES), axis=0).T)
+
+
+def calibrate_scores(pairs: np.ndarray, medium: int, pool: Pool) -> None:
+    """Hold the scores of one medium's pairs to what the decoys' scores show."""
+    sample, scores = _Sample(pairs, medium, pool), pairs["score"].astype(float)
+    if curve := sample.calibrate(scores):
+        own = np.concatenate([sample.real, sample.decoy])
+        pairs["score"][own] = calibration.held(curve(scores[own]), scores[own], sample.trust)
+
+
+class _Sample:
+    """The positions of one medium's real pairs and decoys, and how the one kind stands for the other."""
+
+    def __init__(self, pairs: np.ndarray, medium: int, pool: Pool) -> None:
+        mirror, own = pool.is_mirror(pairs["a"]), pool.medium_of(pairs) == medium
+        self.real, self.decoy = np.flatnonzero(own & ~mirror), np.flatnonzero(own & mirror)
+        searched = np.flatnonzero(pool.searched)
+        compared, mirrored = pool.comparisons(searched, medium), pool.comparisons(pool.mirrored, medium)
+        self.comparisons, self._mirrored = float(compared.sum()), float(mirrored.sum())
+        self.mirrors = np.count_nonzero(mirrored)
+        self.trust = calibration.trust_in(compared.max(initial=0))
+
+        self.directions = _findings_per_pair(pairs[self.real])
+        # Either piece of a wrong pair may fit a corner between two others, but of a decoy only the mirror.
+        by_loops = -np.expm1(-2 * pairs["loops"][self.decoy].astype(float).clip(0))
+        each = max(1.0, self.comparisons) / max(1.0, self._mirrored)
+        self._weights = each / self.directions * (1 + (self.directions - 1) * by_loops)
+        self._pieces = np.sum(compared / pool.partners[searched].sum(axis=1).clip(1)) / self.directions
+
+    def decoys(self, scores: np.ndarray) -> Decoys:
+        return Decoys(scores[self.decoy], self._weights, self._mirrored)
+
+    def calibrate(self, scores: np.ndarray) -> Curve | None:
+        return calibration.calibrate(scores[self.real], self.decoys(scores), pieces=float(self._pieces))
+
+
+def _given_surprise(pairs: np.ndarray) -> np.ndarray:
+    """The surprise that is usually worth as much as the given log odds."""
+    return np.asarray(pairs["given"].sum(axis=1, dtype=float) / (1 - calibration.FADING))
+
+
+def _findings_per_pair(pairs: np.ndarray) -> float:
+    """How many findings from one side reach a leading score, for each merged pair that does.
+
+    A decoy is such a finding, where a real pair is mostly the mean of two.
+    """
+    if not len(pairs):
+        return 1.0
+    scores, spread = own_score(pairs), pairs["spread"]
+    floor = np.sort(scores)[-min(len(scores), max(2 * calibration.LEADING_DECOYS, len(scores) // 50))]
+    findings = np.sum(scores + spread >= floor) + np.sum(
+        (scores - spread >= floor) & (pairs["directions"] == 2)
+    )
+    return float(findings / np.sum(scores >= floor))

@@ -1,0 +1,85 @@
+"""A candidate as users see it: two scans, a pose, a probability and the evidence."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from estampage.collection import Scan
+from estampage.collection.verdicts import Status
+from estampage.imaging.geometry import Pose
+from estampage.joins.ranking.traits import Trait
+
+HIGHEST_PROBABILITY = 0.995
+"""No ranking has been checked to a finer point than this."""
+SMALLEST_CHANCE = 1e-9
+SURE = 0.9
+
+
+class TraitMatch(NamedTuple):
+    """What the catalogue says of both fragments, as typed, and the log odds that it adds."""
+
+    trait: Trait
+    a: str
+    b: str
+    log_odds: float
+
+
+class TextSuggestion(NamedTuple):
+    """A scan that the text alone speaks for. It may belong to the same bone without touching."""
+
+    scan: Scan
+    log_odds: float
+    """What the two texts add to the odds of a join, wherever the pieces lay."""
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """A proposed join."""
+
+    a: Scan
+    b: Scan
+    b_to_a: Pose
+    """From b's millimetres to a's."""
+    score: float
+    """Log odds: the sum of `evidence`."""
+    chance: float
+    """The share of wrong pairs whose pictures fit so well. It does not depend on the collection's size."""
+    status: Status
+    evidence: dict[str, float]
+    beaten: dict[str, float]
+    """For each kind of evidence in the pictures: the share of the best wrong pairs that do worse by it."""
+    measures: dict[str, float]
+    seam_mm: np.ndarray
+    """(n, 2) points along the seam, in a's millimetres."""
+    companions: tuple[tuple[Scan, Pose], ...] = ()
+    """The other members of a's and b's accepted groups, posed in a's millimetres."""
+    traits: tuple[TraitMatch, ...] = ()
+    third: str = ""
+    """A fragment that fits both."""
+    witness: str = ""
+    """An older scan that shows both in place."""
+    phrase: str = ""
+    """The words that run across the seam."""
+
+    @property
+    def probability(self) -> float:
+        return probability_of(self.score)
+
+    @property
+    def conflicts(self) -> tuple[tuple[str, str, str], ...]:
+        """Each trait on which the catalogue disagrees, with the two values."""
+        return tuple((one.trait, one.a, one.b) for one in self.traits if one.log_odds < 0)
+
+    @property
+    def b_to_a_px(self) -> list[float]:
+        return self.b_to_a.to_pixels(self.b.mm_per_px, self.a.mm_per_px)
+
+
+def probability_of(score: float) -> float:
+    return min(1 / (1 + math.exp(min(-score, 50))), HIGHEST_PROBABILITY)
+
+
+def chance_of(surprise: float) -> float:
+    return max(math.exp(-max(surprise, 0)), SMALLEST_CHANCE)

@@ -1,0 +1,67 @@
+"""The queue: the candidates of the searches so far, as the collection now stands."""
+
+import numpy as np
+
+from estampage.collection import Collection
+from estampage.joins.ranking.pool import MEDIA
+from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.preparing import QUICKLY_SEARCHED_PIECES, Prepared, as_last_prepared, prepare
+from estampage.workflows.joins.results import JoinResults
+from estampage.workflows.joins.stored import Rankings, Search, past_searches
+from estampage.workflows.joins.wide import WideSearch
+
+UNASKED_SEARCHES = 300
+"""So many pieces and mirror images take a few seconds, which the queue spends without being asked."""
+ANY_ROTATION_COST = 4
+
+
+def stored_joins(collection: Collection) -> JoinResults | None:
+    """The candidates of the searches so far, or None if there were none.
+
+    A search of one fragment or edge counts only while there has been no wider one. If the collection has
+    changed, a small one is searched again. A larger one leaves out the changed pieces, and is `outdated`.
+    """
+    if not (searches := past_searches(collection)):
+        return None
+    if any(not one.narrow for one in searches) and _count_scans(collection) <= QUICKLY_SEARCHED_PIECES:
+        prepared = prepare(collection)
+        for search in searches:
+            if not search.narrow:
+                _catch_up(collection, prepared, search)
+        searches = past_searches(collection)
+    return _results(collection, [one for one in searches if not one.narrow] or searches)
+
+
+def proposed_join(collection: Collection, a: str, b: str) -> Join | None:
+    """Two fragments as the latest search that proposed them laid them. Nothing is searched."""
+    found = (_results(collection, [search]) for search in past_searches(collection))
+    return next(filter(None, (results.between(a, b) for results in found if results)), None)
+
+
+def _count_scans(collection: Collection) -> int:
+    """Only as far as it matters."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM scans WHERE NOT removed LIMIT ?)"
+    return int(collection.database.query(query, [QUICKLY_SEARCHED_PIECES + 1])[0][0])
+
+
+def _catch_up(collection: Collection, prepared: Prepared, search: Search) -> None:
+    wide = WideSearch(collection, prepared, search.options)
+    turning = np.array([search.options.settings_for(medium).any_rotation for medium in MEDIA])
+    media = prepared.rows.rows["medium"][[max(row, ~row) for row in wide.unsearched]]
+    if np.where(turning[media], ANY_ROTATION_COST, 1).sum() <= UNASKED_SEARCHES:
+        wide.run(asked=False)
+
+
+def _results(collection: Collection, searches: list[Search]) -> JoinResults | None:
+    prepared = as_last_prepared(collection)
+    if prepared is None or (ranking := Rankings(collection, prepared).merged(searches)) is None:
+        return None
+    return JoinResults(
+        collection,
+        prepared,
+        ranking.pairs,
+        ranking.scales,
+        ranking.witnesses,
+        prepared.rows.current,
+        outdated=any(one.revision != collection.revision for one in searches),
+    )
