@@ -117,6 +117,12 @@ def test_a_spaced_header_close_above_is_not_bone():
     assert_is_the_bone(the_outline(page))
 
 
+def test_a_binding_hole_in_the_gutter_is_not_bone():
+    page = np.pad(rubbing(), ((0, 0), (1200, 0)), constant_values=235)
+    cv2.circle(page, (60, 300), 45, 35, -1)
+    assert the_outline(page).area_mm2 == pytest.approx(AREA_MM2, rel=0.04)
+
+
 def test_a_soft_smudge_beside_the_edge_is_left_out():
     page = cv2.ellipse(rubbing(), (443, 250), (7, 14), 0, 0, 360, 180, -1)
     assert_is_the_bone(the_outline(page))

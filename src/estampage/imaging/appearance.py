@@ -20,9 +20,10 @@ def guess_medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_m
     amount = ink.amount[interior if interior.any() else bone > 0]
     usual = percentile(amount, 50)
     if usual < 0.15 and np.mean(amount > 0.5) < 0.3:
-        # A pen leaves no broad patches, but a faint rubbing does.
+        # A pen draws the whole edge and leaves few broad patches. A faint rubbing does neither.
         patches = masks.shrink((ink.amount > 0.5).view(np.uint8) & bone, 0.8 * px_per_mm)
-        if cv2.countNonZero(patches) < 0.02 * amount.size:
+        drawn = masks.grow((ink.amount > 0.3).view(np.uint8), 2)[bone > masks.shrink(bone, 1)]
+        if drawn.mean() > 0.9 or cv2.countNonZero(patches) < 0.02 * amount.size:
             return "copy"
     if 0.15 < usual < 0.7 and np.mean(amount < 0.08) < 0.03 and _has_dark_strokes(ink, interior, px_per_mm):
         return "photograph"

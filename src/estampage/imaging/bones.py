@@ -90,14 +90,18 @@ def _strangers(parts: np.ndarray, one_piece: bool) -> np.ndarray | None:
         return None
     boxes = np.array([cv2.boundingRect(ring) for ring in rings])
     start, end, size = boxes[:, :2], boxes[:, :2] + boxes[:, 2:], np.array(parts.shape[::-1])
-    depths = np.hstack(
-        [np.where(start == 0, end / size, np.inf), np.where(end == size, 1 - start / size, np.inf)]
-    )
-    strange = depths.min(axis=1) < (np.inf if one_piece else 0.1)
+    touching = ((start == 0) | (end == size)).any(axis=1)
+    strange = touching if one_piece else in_page_edge(start, end, size)
     # A region was cut to its own piece's box, which may be the smaller part.
     strange[np.abs(np.hstack([start, size - end])).max(axis=1).argmin() if one_piece else 0] = False
     chosen = [ring for ring, is_strange in zip(rings, strange, strict=True) if is_strange]
     return masks.filled(parts.shape, chosen) if chosen else None
+
+
+def in_page_edge(start: np.ndarray, end: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Whether boxes lie wholly in a strip along one side of the picture, where a book's edge or gutter is."""
+    strip = np.where((start == 0) | (end == size), 0.1, 0.07) * size
+    return np.any((end < strip) | (start > size - strip), axis=-1)
 
 
 @dataclass(frozen=True)

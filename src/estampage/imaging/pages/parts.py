@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
-from estampage.imaging.bones import GROOVE_MM, REACHES_MM, Bulk, solid_parts
+from estampage.imaging.bones import GROOVE_MM, REACHES_MM, Bulk, in_page_edge, solid_parts
 from estampage.imaging.furniture import GLYPH_HEIGHT_MM, THICKEST_TYPE_MM
 
 SMALLEST_CAPTIONED_MM2 = 30.0
@@ -50,8 +50,8 @@ def find_parts(marks: np.ndarray, px_per_mm: float, frames_mm: np.ndarray) -> tu
     for number, ring in enumerate(masks.outer_contours(solid[margin:-margin, margin:-margin])):
         x, y, width, height = cv2.boundingRect(ring)
         start, end = np.array([x, y]), np.array([x + width, y + height])
-        if number and ((start == 0) & (end < 0.06 * size) | (end == size) & (start > 0.94 * size)).any():
-            continue  # the edge of the book
+        if number and in_page_edge(start, end, size):
+            continue
         own = masks.filled((height, width), [ring - start])
         inked = marks[y : y + height, x : x + width] & own
         bulk, centre_mm = Bulk.of(own, inked, px_per_mm), (start + end) / 2 / px_per_mm

@@ -10,7 +10,7 @@ from estampage.collection import Scan
 from estampage.imaging.pages.captions import PrintedNumber
 from estampage.imaging.pages.runs import SURE_ALONE, Reading, check_run, starts_again
 from estampage.messages import tr_later
-from estampage.names import SIDE_SIGNS, ParsedName, book_key, book_of, cites_catalogue, parse_name
+from estampage.names import SIDE_SIGNS, ParsedName, book_key, cites_catalogue, parse_name
 from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.entries import token
 
@@ -167,17 +167,15 @@ def _doubt(named: Draft, in_run: IdDoubt, likeliest: int | None) -> tuple[IdDoub
 
 
 def _own_name_holds(page: Page, named: Draft, doubt: IdDoubt) -> bool:
-    """A picture of one piece keeps an id from a table, or from a file's name that the caption bears out."""
+    """A picture of one piece keeps an id from a table, or a file's name that no caption contradicts."""
     caption = named.piece and named.piece.caption
     if caption and caption.typed:
         return False
     if "fragment" in page.entry.stated:
         return True
     own = parse_name(page.entry.name).id
-    if not page.alone or (book_of(own) and not cites_catalogue(own)):
-        return False
-    agrees = last_number(own) == last_number(named.scan.fragment) and doubt != "missing"
-    return cites_catalogue(own) and (agrees or doubt not in ("", "side"))
+    agrees = doubt == "missing" or last_number(own) == last_number(named.scan.fragment)
+    return page.alone and cites_catalogue(own) and agrees
 
 
 def _with_caption_of(named: Scan, scan: Scan) -> Scan:
