@@ -1,4 +1,5 @@
 import pytest
+from openpyxl import Workbook
 
 from estampage.errors import EstampageError
 from estampage.exchange.join_lists import read_join_list
@@ -41,6 +42,8 @@ def read(path, book="合集"):
         ("綴合,頁碼,日期,備註\n合集7+合集9,12-15,2019-05-12,非合集5+合集7", "7+9"),
         ("綴合表\n1;合集7+合集9;12-15\n2;合集5-合集7;9-12", "7+9 5-7"),
         ("join,a,b,status\n7+9,7,9,accepted\n5+7,5,7,rejected", "7+9"),
+        ("#,綴者,綴合\n#1,張，李,合集7＋合集9；合集12+15；5-9", "7+9 12+15"),
+        ("7+9，12-15\n5+7\n5+9,9-12", "7+9 5+7 5+9"),
         ("A\tB\n合集7\t合集9", "7+9"),
     ],
 )
@@ -71,6 +74,16 @@ def test_a_workbook_and_what_it_passes_over(tmp_path):
     write_table(tmp_path / "known.xlsx", ["頁碼", "缀合"], [["12-15", "合集7+合集9\n合集5-合集12"]])
     written, found = read(str(tmp_path / "known.xlsx"))
     assert (written, found.passed_over) == ("7+9 5-12", ["12-15"])
+
+
+def test_each_sheet_has_its_own_columns(tmp_path):
+    book = Workbook()
+    for rows in ([["綴合", "頁"], ["7+9", "12-15"]], [["頁", "綴合"], ["7-9", "5-12"]]):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "known.xlsx")
+    assert read(tmp_path / "known.xlsx")[0] == "7+9 5-12"
 
 
 def test_a_list_without_joins_says_how_to_write_them(tmp_path):

@@ -5,7 +5,7 @@ from openpyxl import Workbook, load_workbook
 
 from estampage.errors import EstampageError
 from estampage.exchange import table_limits
-from estampage.exchange.tables import read_lines, read_table, write_table
+from estampage.exchange.tables import read_lists, read_table, write_table
 
 
 def read(tmp_path, text, encoding="utf-8", required=("file",)):
@@ -113,7 +113,7 @@ def test_an_ambiguous_table_says_why(tmp_path, text, cause):
 
 def test_a_list_needs_no_header(tmp_path):
     (tmp_path / "t.txt").write_bytes('合集1+合补2\r\n\r\n"乙3+乙4",备注'.encode("gbk"))
-    assert read_lines(tmp_path / "t.txt", ",") == [(1, ["合集1+合补2"]), (3, ["乙3+乙4", "备注"])]
+    assert read_lists(tmp_path / "t.txt") == [[["合集1+合补2"], ["乙3+乙4", "备注"]]]
 
 
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):

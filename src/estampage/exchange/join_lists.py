@@ -12,7 +12,7 @@ from pathlib import Path
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
-from estampage.exchange.tables import read_lines
+from estampage.exchange.tables import read_lists
 from estampage.messages import tr
 from estampage.names import parse_name
 
@@ -31,6 +31,9 @@ _PAIR_HEADINGS = (
     ("片号1", "片号2"),
 )
 _NO_JOIN_STATUSES = ("rejected", "deferred", "retracted")
+_COMMENT = re.compile(r"#+\s*[^\d\s#]|#+\s+\d+\s*[+-]")
+_DASHES = re.compile("[‐‑‒–—―−－]+")
+_PUNCTUATION = re.compile(r"[;,\t|、。]|(?<=[^\x00-\x7f]):|: ")
 _BRACKETS = re.compile(r"[(\[【〔][^()\[\]【】〔〕]*[)\]】〕]")
 _LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
 _DATE = re.compile(r"(19|20)\d\d-[01]?\d-[0-3]?\d\b.*|[0-3]?\d-[0-3]?\d-(19|20)\d\d|(19|20)\d\d-0\d")
@@ -63,18 +66,15 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     that has other joins or stands alone.
     """
     reader = _ChainReader(look_up, book)
-    rows = [[part for cell in cells for part in _parts(cell)] for _, cells in read_lines(path, ",")]
-    rows = [row for row in rows if not row[0].startswith("#")]
-    headed, rows = _under_headings(rows)
-    columns = headed or {n for row in rows for n, cell in enumerate(row) if "+" in cell or len(row) == 1}
-    for row in rows:
-        for column, cell in enumerate(row):
-            for text in cell.splitlines():
-                if _has_operator(text) and (
-                    column in columns or (not headed and _is_cited_on_both_sides(text))
-                ):
+    for sheet in read_lists(path):
+        headed, rows = _under_headings([_whole_remarks(row) for row in sheet if not _COMMENT.match(row[0])])
+        columns = headed or {n for row in rows for n, cell in enumerate(row) if _is_joins_column(cell, row)}
+        for column, cell in (one for row in rows for one in enumerate(row)):
+            for text, begins_line in _clauses(cell):
+                is_plain_join = (column in columns or not headed) and _is_plainly_a_join(text)
+                if is_plain_join or (column in columns and begins_line and _has_operator(text)):
                     reader.read(text)
-                elif _has_operator(text) or column in headed:
+                elif _has_operator(text) or (column in headed and begins_line):
                     reader.found.passed_over.append(text)
     if not (reader.found.joins or reader.found.unresolved):
         raise EstampageError(
@@ -84,15 +84,29 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     return reader.found
 
 
-def _parts(cell: str) -> list[str]:
-    """A cell's columns, if other marks than commas part them, with each join on a line of its own."""
-    lines = (unicodedata.normalize("NFKC", _LIST_NUMBER.sub("", line)) for line in cell.splitlines())
-    text = re.sub("[‐‑‒–—―−]+", "-", "\n".join(lines))
-    text = _BRACKETS.sub(lambda remark: re.sub("[;,\t|、。:]", " ", remark[0]), text)
-    return [
-        re.sub(r"[、。]|(?<=[^\x00-\x7f]):|: ", "\n", part).strip(" .\n")
-        for part in re.split("[;,\t|]", text)
-    ]
+def _whole_remarks(row: list[str]) -> list[str]:
+    """Put together what a comma within brackets has parted."""
+    cells = row[:1]
+    for cell in row[1:]:
+        if re.search(r"[(（][^()（）]*$", cells[-1]) and re.match(r"[^()（）]*[)）]", cell):
+            cells[-1] += f" {cell}"
+        else:
+            cells.append(cell)
+    return cells
+
+
+def _clauses(cell: str) -> Iterator[tuple[str, bool]]:
+    """What stands between a cell's punctuation marks, and whether it is its line's first possible join."""
+    for line in cell.splitlines():
+        text = unicodedata.normalize("NFKC", _LIST_NUMBER.sub("", line))
+        text = _BRACKETS.sub(lambda remark: _PUNCTUATION.sub(" ", remark[0]), _DASHES.sub("-", text))
+        clauses = [clause for part in _PUNCTUATION.split(text) if (clause := part.strip(" ."))]
+        first = next((number for number, clause in enumerate(clauses) if _has_operator(clause)), 0)
+        yield from ((clause, number == first) for number, clause in enumerate(clauses))
+
+
+def _is_joins_column(cell: str, row: list[str]) -> bool:
+    return len(row) == 1 or any(_is_plainly_a_join(text) for text, _ in _clauses(cell))
 
 
 def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
@@ -116,11 +130,12 @@ def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
 
 
 def _has_operator(text: str) -> bool:
-    return bool(re.search(r"\S\s*[+-]\s*\S", text))
+    return bool(re.search(r"\S\s*[+＋-]\s*\S", _DASHES.sub("-", text)))
 
 
-def _is_cited_on_both_sides(text: str) -> bool:
-    return bool(re.search(r"[^\W\d_]\s*\d+\D?\s*-\s*[^\W\d_]", text))
+def _is_plainly_a_join(text: str) -> bool:
+    """It has a plus, or a hyphen with a catalogue's title on either side."""
+    return bool(re.search(r"\S\s*\+\s*\S|[^\W\d_]》?\s*\d+\D?\s*-\s*《?[^\W\d_]", text))
 
 
 def _split(text: str) -> list[str]:
@@ -144,7 +159,7 @@ class _ChainReader:
                 self.found.passed_over.append(text)
                 return
             rest = self._read_chain(text)
-            text = rest if "+" in rest or _is_cited_on_both_sides(rest) else ""
+            text = rest if _is_plainly_a_join(rest) else ""
 
     def _read_chain(self, text: str) -> str:
         parts, book, start = _split(text), self._book, 0

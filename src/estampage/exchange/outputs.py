@@ -16,7 +16,7 @@ from estampage.messages import tr_count
 class OutputFolder:
     """A folder in which a file is replaced only if Estampage wrote it and nobody has changed it since.
 
-    The SHA-256 of each file written is added to a hidden record in the folder. If the record is lost, every
+    The SHA-256 of each file written is added to a record in the folder. If the record is lost, every
     file there counts as the user's. Threads may share one instance.
     """
 

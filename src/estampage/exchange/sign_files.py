@@ -12,7 +12,7 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
-from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lines, read_table
+from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lists, read_table
 from estampage.exchange.text_files import decode_text
 from estampage.exchange.workbooks import is_workbook
 from estampage.imaging.folders import SUFFIXES, Listing, list_folder
@@ -99,13 +99,11 @@ def read_corpus(path: Path | str) -> list[str]:
 
 def _corpus_cells(path: Path) -> list[str]:
     """A table with one column needs no heading."""
-    lines = read_lines(path, "\t" if path.suffix.lower() == ".tsv" else ",")
-    headed = {
-        headings.key(part) for _, cells in lines[:50] for cell in cells for part in re.split("[;\t|]", cell)
-    }
+    rows = [row for sheet in read_lists(path, ",;\t") for row in sheet]
+    headed = {headings.key(cell) for row in rows[:50] for cell in row}
     column = next((name for name in ("transcription", "text") if name in headed), None)
-    if column is None and all(len(cells) == 1 for _, cells in lines):
-        return [line for _, cells in lines for line in cells[0].splitlines()]
+    if column is None and not any(any(row[1:]) for row in rows):
+        return [line for row in rows for line in row[0].splitlines()]
     column = column or "transcription"
     return [line for row in read_table(path, [column]) for line in row[column].splitlines()]
 

@@ -112,10 +112,18 @@ def read_table(path: Path | str, required: Iterable[str] = ()) -> Table:
     return _table(path, _from_header(path, _readings(path, _SEPARATORS), required), required)
 
 
-def read_lines(path: Path | str, separator: str) -> list[Line]:
-    """The lines that are not blank of a list that needs no header: a text, or every sheet of a workbook."""
-    lines = (line for _, lines in _readings(Path(path), separator) for line in lines if any(line[1]))
-    return [(line[0], [_value(cell) for cell in _checked(Path(path), line)]) for line in lines]
+def read_lists(path: Path | str, separators: str = _SEPARATORS) -> list[list[list[str]]]:
+    """The rows that are not blank, for a file that needs no header: of each sheet, or of a text.
+
+    A text is cut at the one of `separators` that parts most of its lines.
+    """
+    path = Path(path)
+    readings = [
+        (name, [line for line in lines if any(line[1])]) for name, lines in _readings(path, separators)
+    ]
+    if readings and not readings[0][0]:
+        readings = [max(readings, key=lambda reading: sum(len(cells) > 1 for _, cells in reading[1]))]
+    return [[list(map(_value, _checked(path, line))) for line in lines] for _, lines in readings]
 
 
 def read_file(path: Path) -> bytes:
