@@ -78,15 +78,16 @@ def exhaustive(options: argparse.Namespace) -> dict:
     """R@10 of sampled shells by their own evidence: through the index, and against every point."""
     with Collection(options.work / "bones") as collection:
         prepared = prepare(collection)
-    roster, library = prepared.roster, prepared.finder.library
+        row_of = {scan.fragment: prepared.rows.row_of(scan.key) for scan in collection.scans()}
+    rows, library = prepared.rows, prepared.library
     truth: dict[int, dict[int, tuple[Pose, float]]] = {}
     for row in read_table(options.data / "joins" / "shells-test" / "joins.csv"):
-        a, b = (int(roster.rows_where("fragment", row[side]).argmax()) for side in "ab")
+        a, b = row_of[row["a"]], row_of[row["b"]]
         pose, length = Pose.from_pixels(json.loads(row["b_to_a"]), MM_PER_INCH / DPI), float(row["seam_mm"])
         truth.setdefault(a, {})[b], truth.setdefault(b, {})[a] = (pose, length), (pose.inverse(), length)
 
     def hits(finder: Finder, a: int) -> list[bool]:
-        found = search_piece(finder, a, roster.partners_of(a), SearchSettings(), prepared.models)
+        found = search_piece(finder, a, rows.may_meet(a), SearchSettings(), prepared.models)
         scores, ranked = own_score(found), {}
         rivals = scores[~np.isin(found["b"], list(truth[a]))]
         for one, value in zip(found, scores, strict=True):
@@ -122,9 +123,7 @@ def book(options: argparse.Namespace) -> dict:
     add_simulated(work, "strays", range(90_000, 90_000 + BOOK), "book", BOOK - WITH_PARTNERS)
     figures = {"book_s": estampage("join", work / "bones", "--book", "book"), "peak_gb": peak_gb()}
     with Collection(work / "bones") as collection:
-        joins = [
-            join for join in stored_joins(collection).best(50_000) if "book" in (join.a.book, join.b.book)
-        ]
+        sure = stored_joins(collection).narrowed(book="book", least_probability=0.9).best(50_000)
 
     def is_right(join) -> bool:
         if join.a.metadata.get("bone", "a") != join.b.metadata.get("bone", "b"):
@@ -133,7 +132,6 @@ def book(options: argparse.Namespace) -> dict:
         moved = (join.b_to_a @ b.inverse() @ a).apply(join.seam_mm)
         return np.linalg.norm(moved - join.seam_mm, axis=1).mean() <= 3
 
-    sure = [join for join in joins if join.probability >= 0.9]
     right = [join for join in sure if is_right(join)]
     placed = {scan.fragment for join in right for scan in (join.a, join.b) if scan.book == "book"}
     return figures | {
@@ -147,7 +145,7 @@ def everything(options: argparse.Namespace) -> dict:
     """All pairs of the corpus and the book, with nothing kept from the earlier searches."""
     bones = options.work / "bones"
     with Collection(bones) as collection:
-        library, fragments = prepare(collection).folder, len(collection.scans())
+        library, fragments = prepare(collection).stored.files.folder, len(collection.scans())
     shutil.rmtree(library)
     seconds = estampage("join", bones, "--csv", options.work / "everything.csv")
     return {"fragments": fragments, "all_pairs_s": seconds, "peak_gb": peak_gb()}

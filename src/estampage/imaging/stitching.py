@@ -22,9 +22,6 @@ class PosedPiece:
     pose: Pose
 
 
-Cutout = PosedPiece
-
-
 @dataclass(frozen=True, eq=False)
 class Stitched:
     """A grey picture that covers `box_mm` (x1, y1, x2, y2) of the poses' frame."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from estampage.collection import Collection
 from estampage.collection.assemblies import Placement, place_pair
 from estampage.collection.outlines import scan_picture
@@ -15,10 +17,26 @@ def join_placements(collection: Collection, join: Join) -> list[Placement]:
     return placements + [place_pair(collection, join.a, scan, pose)[1] for scan, pose in join.companions]
 
 
-def draw(collection: Collection, placements: Sequence[Placement], *, longest_px: int = 800) -> Stitched:
-    """The pieces stitched by their masks."""
-    pieces = [
-        PosedPiece(scan_picture(collection, one.scan).grey, one.scan.mm_per_px, one.outline, one.pose)
-        for one in placements
+def draw(
+    collection: Collection, placements: Sequence[Placement], *, longest_px: int = 800
+) -> tuple[np.ndarray, tuple[float, float, float, float]]:
+    """The pieces stitched by their masks, and the box that they fill. With a colour photograph it is RGB."""
+    pictures = [scan_picture(collection, one.scan) for one in placements]
+    colours = [
+        picture.colour if one.scan.medium == "photograph" else None
+        for one, picture in zip(placements, pictures, strict=True)
     ]
-    return stitch(pieces, longest_px=longest_px)
+
+    def plane(channel: int) -> Stitched:
+        greys = (
+            picture.grey if colour is None else colour[..., channel]
+            for picture, colour in zip(pictures, colours, strict=True)
+        )
+        pieces = [
+            PosedPiece(grey, one.scan.mm_per_px, one.outline, one.pose)
+            for grey, one in zip(greys, placements, strict=True)
+        ]
+        return stitch(pieces, longest_px=longest_px)
+
+    planes = [plane(channel) for channel in range(1 if all(colour is None for colour in colours) else 3)]
+    return np.dstack([one.grey for one in planes]).squeeze(), planes[0].box_mm

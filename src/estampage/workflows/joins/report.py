@@ -57,12 +57,11 @@ def _figure(
 ) -> dict[str, Any]:
     try:
         placements = placed()
-        stitched = draw(collection, placements, longest_px=700)
+        picture, (x1, y1, x2, y2) = draw(collection, placements, longest_px=700)
     except EstampageError as error:
         return {"error": str(error)}
-    x1, y1, x2, y2 = stitched.box_mm
     return {
-        "picture": data_uri(stitched.grey),
+        "picture": data_uri(picture),
         "x": x1,
         "y": y1,
         "width": x2 - x1,
