@@ -5,6 +5,7 @@ python benchmarks/add.py DATA
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,15 +14,16 @@ from collections import Counter
 from pathlib import Path
 
 from estampage.collection import Collection
-from estampage.imaging.opening import find_pictures, open_picture
+from estampage.imaging.folders import find_pictures
+from estampage.imaging.opening import open_picture
 
 
-def seconds_to_add(folder: Path, rubbings: Path) -> float:
-    start = time.perf_counter()
+def seconds_to_add(folder: Path, rubbings: Path) -> dict[str, float]:
+    start, used = time.perf_counter(), sum(os.times()[2:4])
     subprocess.run(
         [sys.executable, "-m", "estampage", "add", folder, rubbings], check=True, stdout=sys.stderr
     )
-    return round(time.perf_counter() - start, 1)
+    return {"wall": round(time.perf_counter() - start, 1), "processor": round(sum(os.times()[2:4]) - used, 1)}
 
 
 def main() -> None:
@@ -38,7 +40,7 @@ def main() -> None:
         with Collection(folder) as collection:
             scales = Counter(scan.dpi for scan in collection.scans())
     figures = {"add_s": first_s, "again_s": again_s, "decoding_s": decoding_s, "scans_by_dpi": scales}
-    print(json.dumps(figures | {"add_over_decoding": round(first_s / decoding_s, 1)}))
+    print(json.dumps(figures | {"add_over_decoding": round(first_s["wall"] / decoding_s, 1)}))
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def find_bone(marks: np.ndarray, px_per_mm: float, *, one_piece: bool = False) -
     marks, inner = masks.padded(marks, margin), np.s_[margin:-margin, margin:-margin]
     for reach_mm in REACHES_MM:
         parts = solid_parts(marks, reach_mm, px_per_mm)
-        if (strangers := _strangers(parts[inner], one_piece)) is not None:
+        if (strangers := _strangers(parts[inner], px_per_mm, one_piece)) is not None:
             parts[inner] &= 1 - strangers
             marks[inner] &= 1 - masks.grow(strangers, 0.75 * px_per_mm)
         pieces = _pieces(masks.fill_holes(masks.bridge(parts, GROOVE_MM / 2 * px_per_mm)), marks, px_per_mm)
@@ -83,25 +83,39 @@ def find_bone(marks: np.ndarray, px_per_mm: float, *, one_piece: bool = False) -
     return _with_faint_parts(pieces, marks, px_per_mm)[inner]
 
 
-def _strangers(parts: np.ndarray, one_piece: bool) -> np.ndarray | None:
+def _strangers(parts: np.ndarray, px_per_mm: float, one_piece: bool) -> np.ndarray | None:
     """The parts that reach in from outside the picture: the edge of the book, or a neighbour."""
     rings = masks.outer_contours(parts)
     if len(rings) < 2:
         return None
-    boxes = np.array([cv2.boundingRect(ring) for ring in rings])
-    start, end, size = boxes[:, :2], boxes[:, :2] + boxes[:, 2:], np.array(parts.shape[::-1])
-    touching = ((start == 0) | (end == size)).any(axis=1)
-    strange = touching if one_piece else in_page_edge(start, end, size)
-    # A region was cut to its own piece's box, which may be the smaller part.
-    strange[np.abs(np.hstack([start, size - end])).max(axis=1).argmin() if one_piece else 0] = False
+    if one_piece:
+        start, end = _corners(rings)
+        room = np.hstack([start, parts.shape[::-1] - end])
+        strange = room.min(axis=1) == 0
+        strange[room.max(axis=1).argmin()] = False  # The region was cut to its own piece, even a smaller one.
+    else:
+        strange = in_page_edge(rings, parts.shape, px_per_mm)
     chosen = [ring for ring, is_strange in zip(rings, strange, strict=True) if is_strange]
     return masks.filled(parts.shape, chosen) if chosen else None
 
 
-def in_page_edge(start: np.ndarray, end: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Whether boxes lie wholly in a strip along one side of the picture, where a book's edge or gutter is."""
-    strip = np.where((start == 0) | (end == size), 0.1, 0.07) * size
-    return np.any((end < strip) | (start > size - strip), axis=-1)
+def in_page_edge(rings: list[np.ndarray], shape: tuple[int, ...], px_per_mm: float) -> np.ndarray:
+    """Which parts, after the largest, are a book's edge or binding: wholly in a strip along one side.
+
+    The tip of a closely cropped bone is there too, but it is near the rest and clear of the edge.
+    """
+    (start, end), size = _corners(rings), np.array(shape[::-1])
+    touching = ((start == 0) | (end == size)).any(axis=1)
+    strip = np.where(touching, 0.1, 0.07)[:, None] * size
+    apart = np.maximum(start - end[:1], start[:1] - end).max(axis=1) > GROOVE_MM * px_per_mm
+    in_edge = ((end < strip) | (start > size - strip)).any(axis=1) & (touching | apart)
+    in_edge[:1] = False
+    return in_edge
+
+
+def _corners(rings: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    boxes = np.reshape([cv2.boundingRect(ring) for ring in rings], (-1, 4))
+    return boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
 
 
 @dataclass(frozen=True)

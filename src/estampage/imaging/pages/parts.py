@@ -1,6 +1,7 @@
 """The patches of bone on a page, and which of them belong together."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -46,12 +47,10 @@ def find_parts(marks: np.ndarray, px_per_mm: float, frames_mm: np.ndarray) -> tu
         solid = solid_parts(padded, reach_mm, px_per_mm)
         if cv2.countNonZero(solid & padded) >= 0.8 * cv2.countNonZero(padded):
             break
-    parts, broad, size = [], [], np.array(marks.shape[::-1])
-    for number, ring in enumerate(masks.outer_contours(solid[margin:-margin, margin:-margin])):
+    parts, broad, rings = [], [], masks.outer_contours(solid[margin:-margin, margin:-margin])
+    for ring in compress(rings, ~in_page_edge(rings, marks.shape, px_per_mm)):
         x, y, width, height = cv2.boundingRect(ring)
         start, end = np.array([x, y]), np.array([x + width, y + height])
-        if number and in_page_edge(start, end, size):
-            continue
         own = masks.filled((height, width), [ring - start])
         inked = marks[y : y + height, x : x + width] & own
         bulk, centre_mm = Bulk.of(own, inked, px_per_mm), (start + end) / 2 / px_per_mm
