@@ -146,4 +146,6 @@ def _say_how(collection: "Collection", scans: "list[Scan]") -> None:
                 count,
                 name=settings.name,
             )
-        console.print(said, coverage(namer.identifier) if namer.identifier and not namer.language else "")
+        console.print(
+            f"{said} {coverage(namer.identifier)}" if namer.identifier and not namer.language else said
+        )
