@@ -82,7 +82,11 @@ def test_stored_pairs_go_with_the_outline_that_they_rest_on(library):
 def test_only_new_scans_are_described_and_no_pair_is_examined_twice(library, prints, monkeypatch):
     find_duplicates(library)
     with monkeypatch.context() as idle:
-        for owner, name in ((PolarMethod, "describe"), (PolarMethod, "vectors"), (partners, "examine")):
+        for owner, name in (
+            (PolarMethod, "describe"),
+            (PolarMethod, "vectors"),
+            (partners, "examine_in_order"),
+        ):
             idle.setattr(owner, name, None)
         assert len(find_duplicates(library).best_pairs()) == 3
     prints.put(library, "drawn", prints.hand_copy(3))

@@ -66,6 +66,9 @@ class RoughPose:
     turn: float
     zoom: float
 
+    def inverse(self) -> "RoughPose":
+        return RoughPose(self.mirrored, self.turn if self.mirrored else -self.turn, 1 / self.zoom)
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:

@@ -14,7 +14,7 @@ from estampage.duplicates.features import DuplicateMethod, Features, RoughPose
 from estampage.models import fingerprint, shipped
 
 JUDGE = "duplicate_judge.json"
-SCORE_VERSION = 1
+SCORE_VERSION = 2
 """Raise it when a change to the code gives a pair another match."""
 VERIFIED_SCORE = 3.0
 PLAUSIBLE_SCORE = -2.0
@@ -78,6 +78,16 @@ def examine(method: DuplicateMethod, a: Features, b: Features, guesses: Iterable
             b_to_a = a.tracing.to_original @ working @ np.linalg.inv(b.tracing.to_original)
             matches.append(Match(score(evidence), b_to_a, evidence))
     return max(matches, key=lambda match: match.score, default=None)
+
+
+def examine_in_order(
+    method: DuplicateMethod, a: Features, b: Features, guess: RoughPose, *, a_first: bool
+) -> Match | None:
+    """Lay the second on the first, whichever found the other: both ways round, chance would get two tries."""
+    if a_first:
+        return examine(method, a, b, [guess])
+    match = examine(method, b, a, [guess.inverse()])
+    return match and match.swapped()
 
 
 def terms(seen: Agreement) -> dict[str, float]:

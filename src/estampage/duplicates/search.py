@@ -6,7 +6,7 @@ import numpy as np
 
 from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.index import PointIndex, Quantiser, Shortlist, index_files
-from estampage.duplicates.scoring import Match, examine
+from estampage.duplicates.scoring import Match, examine, examine_in_order
 from estampage.parallel import map_blocks
 
 EXAMINED = (4, 50)
@@ -59,7 +59,9 @@ def search_in_memory(method: DuplicateMethod, scans: Sequence[Features]) -> dict
             (int(shortlist.scans[place]), shortlist.guess(place))
             for place in worth_examining(shortlist, depth)
         )
-        return [(a, b, examine(method, scans[a], scans[b], [guess])) for b, guess in entries]
+        return [
+            (a, b, examine_in_order(method, scans[a], scans[b], guess, a_first=a < b)) for b, guess in entries
+        ]
 
     found = [(a, b, match) for some in map_blocks(search, range(len(scans))) for a, b, match in some if match]
     return {

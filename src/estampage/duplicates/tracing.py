@@ -22,8 +22,8 @@ AMPLE_PX = 140
 """No bone is shrunk below this size."""
 LONGEST_PX = 1600
 MARGIN_PX = 12
-SCALE_TRUSTED_WITHIN = 2.2
-"""Outlines are found alike at scales that differ by less than this factor."""
+SCALE_TRUSTED_WITHIN = {"rubbing": 2.2, "copy": 1.2, "photograph": 1.2}
+"""Outlines are found alike at scales within this factor. Beyond it, a copy's takes in its number."""
 CALM_GRAIN = 9
 
 
@@ -66,8 +66,11 @@ def crop_bone(grey: np.ndarray) -> BoneCrop | None:
 
 def crop_bone_with_hint(grey: np.ndarray, found: Outlined, px_per_mm: float) -> BoneCrop | None:
     """Like `crop_bone`, but quicker where outlines `found` at a stated scale and medium suit the picture."""
-    plausible = abs(math.log(px_per_mm / _usual_px_per_mm(grey))) < math.log(SCALE_TRUSTED_WITHIN)
-    if plausible and _grain(grey) <= CALM_GRAIN and (crop := crop_outlined(grey, found, px_per_mm)):
+    plausible = abs(math.log(px_per_mm / _usual_px_per_mm(grey))) < math.log(
+        SCALE_TRUSTED_WITHIN[found.medium]
+    )
+    trusted = plausible and not found.doubt and _grain(grey) <= CALM_GRAIN
+    if trusted and (crop := crop_outlined(grey, found, px_per_mm)):
         inside, around = (crop.grey[::2, ::2][crop.bone[::2, ::2] == where] for where in (1, 0))
         if inside.size and around.size and crop.drawn == (np.median(inside) > 0.85 * np.median(around)):
             return crop

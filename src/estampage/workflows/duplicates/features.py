@@ -16,7 +16,7 @@ from estampage.errors import EstampageError
 from estampage.messages import tr
 
 METHODS_KEPT = 2
-FEATURES = Shelf("duplicate-features", 4, bytes, bytes, per_scan=True, keep=METHODS_KEPT)
+FEATURES = Shelf("duplicate-features", 5, bytes, bytes, per_scan=True, keep=METHODS_KEPT)
 """Empty for a scan that shows no bone. Raise the version when the tracing or the keypoints change."""
 
 

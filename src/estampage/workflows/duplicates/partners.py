@@ -14,7 +14,7 @@ from estampage.collection.cache import Entries, Key, Shelf, pack_json, short_has
 from estampage.collection.cache_files import Files
 from estampage.duplicates.features import Features
 from estampage.duplicates.index import Shortlist
-from estampage.duplicates.scoring import SCORE_VERSION, examine, judge_key
+from estampage.duplicates.scoring import SCORE_VERSION, examine_in_order, judge_key
 from estampage.duplicates.search import SHORTEST_SHORTLIST, examined_depth, worth_examining
 from estampage.messages import tr
 from estampage.progress import Progress
@@ -87,7 +87,7 @@ class BlockSearch:
         for query, key in zip(queries, keys, strict=True):
             features, known = cache(partial(self._features, query.key)), examined.get(key.subject, {})
             shortlist = listed.get(key.subject) or self.retrieve(features(), query.siblings)
-            now, matches = self.verify(features, shortlist, known)
+            now, matches = self.verify(key.subject, features, shortlist, known)
             new = None if key.subject in listed else key, None if now.keys() <= known.keys() else now
             answers.append(_Answer(query, shortlist, matches, *new))
         return answers
@@ -100,7 +100,11 @@ class BlockSearch:
         return index.search(features.points, self.store.method.vectors(features), allowed, top=self.top)
 
     def verify(
-        self, features: Callable[[], Features], shortlist: Shortlist, known: Mapping[str, list[float] | None]
+        self,
+        scan_key: str,
+        features: Callable[[], Features],
+        shortlist: Shortlist,
+        known: Mapping[str, list[float] | None],
     ) -> tuple[Examined, dict[int, list[float]]]:
         """Examine a shortlist's head, but for what is `known`. Give that to keep, and the matches by row."""
         _, keys = open_index(self.index)
@@ -110,7 +114,8 @@ class BlockSearch:
         examined = {name: known[name] for name in names.values() if name in known}
         new = [row for row in rows if names[row] not in known]
         for row, partner in zip(new, self.store.load([partners[row] for row in new]), strict=True):
-            match = partner and examine(self.store.method, features(), partner, [shortlist.guess(row)])
+            guess, first = shortlist.guess(row), scan_key < partners[row].subject
+            match = partner and examine_in_order(self.store.method, features(), partner, guess, a_first=first)
             examined[names[row]] = match.to_numbers() if match else None
         return examined, {row: numbers for row in rows if (numbers := examined[names[row]])}
 

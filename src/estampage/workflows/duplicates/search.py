@@ -118,7 +118,7 @@ def find_picture(
         features = chosen.describe(crop)
         search = BlockSearch.of(collection, indexed, top, examined_depth(len(features.points)))
         shortlist = search.retrieve(features, ())
-        _, matches = search.verify(lambda: features, shortlist, {})
+        _, matches = search.verify("", lambda: features, shortlist, {})
     picture = Scan("", fragment=path.stem, original="", file=str(path), dpi=1.0)
     found = []
     for row, (place, votes) in enumerate(zip(shortlist.scans, shortlist.votes.tolist(), strict=True)):
