@@ -1,6 +1,7 @@
-"""Time the page in Chromium: python benchmarks/web.py DATA [--collection FOLDER].
+"""Time the page in Chromium: python benchmarks/web.py DATA [--keep FOLDER] [--build-only].
 
-FOLDER keeps the collection of the real rubbings, with its encoded edges, from one run to the next.
+FOLDER keeps the two collections from one run to the next: a third of the real rubbings, searched for joins,
+and the same among 160,000 fragments. Each figure for the large one stands beside that for the small.
 """
 
 import argparse
@@ -12,18 +13,24 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from estampage.collection import Collection, scan_key
-from estampage.workflows.joins.search import find_edge_partners, warm_up
+from estampage.collection import Change, Collection, kinds, pair_subject, scan_key
+from estampage.collection.outlines import remember_outlines, scan_outlines
+from estampage.messages import Message
+from estampage.parallel import in_blocks
+from estampage.workflows.joins.search import find_edge_partners, find_joins
 from estampage.workflows.scans.add import add
-from estampage.workflows.scans.outlines import remember_outlines, scan_outlines
 
-FRAGMENTS, PIECES, EDGES, VERDICTS = 10_000, 30, 12, 24
+FRAGMENTS, DECIDED, OUTLINED = 160_000, 20_000, 1000
+PIECES, EDGES, VERDICTS, EDITS = 30, 8, 20, 10
+QUERIES = ("合集25549", "乙 8079", "黃組", "合集1 宾组", "h9", "nowhere", "7", "龜 賓組 合集15")
+GROUPS = ("賓組", "歷組", "黃組", "師組", "何組")
 EDGE_MM = 30
 
 # Gives the time at which `isDone` holds and the frame that shows it has been drawn.
@@ -32,7 +39,7 @@ WATCH = """window.drawnWhen = (isDone) => new Promise((resolve) => {
     const look = () => (isDone() ? setTimeout(tell) : requestAnimationFrame(look));
     requestAnimationFrame(look);
 });
-for (const kind of ["keydown", "pointerdown"]) {
+for (const kind of ["keydown", "pointerdown", "input"]) {
     addEventListener(kind, (event) => (window.acted = event.timeStamp), true);
 }
 """
@@ -126,60 +133,112 @@ def frame_times(visit, collection: Collection, count: int) -> np.ndarray:
     return np.diff(frames)
 
 
+def timed(page, selector: str, act) -> float:
+    """From the last key or click of `act` until the change in an element is drawn."""
+    time.sleep(0.5)  # A glance.
+    page.evaluate(EXPECT_CHANGE, selector)
+    act()
+    return page.evaluate("() => took")
+
+
+def searches(visit) -> list[float]:
+    page = visit("collection")
+    page.locator(".tiles li").first.wait_for()
+    return [timed(page, ".wall", partial(page.get_by_role("searchbox").fill, query)) for query in QUERIES]
+
+
 def next_candidates(visit) -> list[float]:
-    page, times = visit("review?queue=join"), []
+    page = visit("review?queue=join")
     page.locator(".evidence h2").wait_for()
-    for key in islice(cycle("rrdra"), VERDICTS):
-        time.sleep(0.5)  # A glance.
-        page.evaluate(EXPECT_CHANGE, ".evidence h2")
-        page.keyboard.press(key)
-        times.append(page.evaluate("() => took"))
+    keys = islice(cycle("rrd1a"), VERDICTS)
+    times = [timed(page, ".evidence h2", partial(page.keyboard.press, key)) for key in keys]
+    page.evaluate("import('./js/lib/saving.js').then(({ inTurn }) => inTurn(() => {}))")
+    return times
+
+
+def edits(visit, key: str) -> list[float]:
+    """Renaming a fragment and undoing that, each until the page shows what the server then says."""
+    page, times = visit(f"fragment?scan={key}"), []
+    for number in range(EDITS // 2):
+        page.get_by_role("button", name="Rename").click()
+        page.locator("dialog input").fill(f"renamed {number}")
+        times += [timed(page, "main h2", partial(page.keyboard.press, key)) for key in ("Enter", "Control+z")]
     return times
 
 
 def enlarge(collection: Collection) -> None:
-    """Repeat the scans under new ids until there are `FRAGMENTS` fragments."""
-    real = [(scan, scan_outlines(collection, scan)) for scan in collection.scans()]
-    missing = range(1, FRAGMENTS - len(collection.fragments()) + 1)
+    """Repeat the scans under new ids until there are `FRAGMENTS`, and decide `DECIDED` pairs of those."""
+    real = collection.scans()
     copies = [
-        (replace(scan, key=scan_key(scan.original, copy=number), fragment=f"合集{number}"), outlined)
-        for number, (scan, outlined) in zip(missing, cycle(real), strict=False)
+        replace(
+            scan,
+            key=scan_key(scan.original, copy=number),
+            fragment=f"合集{number}" if number < 5000 or number > 6000 else f"屯南{number}",
+            fragment_key="",
+            aliases=(f"乙{number}",),
+            metadata={"組類": GROUPS[number % len(GROUPS)], "材質": "龜腹甲" if number % 3 else "牛肩胛骨"},
+        )
+        for number, scan in zip(
+            range(1, FRAGMENTS - len(collection.fragments()) + 1), cycle(real), strict=False
+        )
     ]
-    collection.put_scans(scan for scan, _ in copies)
-    remember_outlines(collection, copies)
+    for block in in_blocks(copies, 5000):
+        collection.put_scans(block)
+    outlines = cycle([scan_outlines(collection, scan) for scan in real])
+    remember_outlines(collection, list(zip(copies[:OUTLINED], outlines, strict=False)))
+    for number in range(0, DECIDED, 1000):
+        with collection.step(Message("Decide")):
+            for place in range(number, number + 1000):
+                a, b = (f"@{copies[-place * 2 - end].key}" for end in (1, 2))
+                value = {"verdict": "rejected" if place % 3 else "known", "a": a, "b": b, "b_to_a": None}
+                collection.apply([Change(kinds.JOIN, pair_subject(a, b), value | {"touching": True})])
+
+
+def build(data: Path, kept: Path) -> None:
+    if not (kept / "small").exists():
+        with Collection(kept / "draft", create=True) as small:
+            add(small, sorted((data / "rubbings").iterdir())[::3])
+            find_joins(small)
+        (kept / "draft").rename(kept / "small")
+    if not (kept / "large").exists():
+        with Collection(shutil.copytree(kept / "small", kept / "draft")) as large:
+            enlarge(large)
+        (kept / "draft").rename(kept / "large")
+
+
+def measure(visit, key: str) -> dict[str, list[float]]:
+    first, *later = (visit("collection").evaluate(FIRST_SCREEN) for _ in range(4))
+    return {
+        "First screen, the very first visit": [first],
+        "First screen, later visits": later,
+        "Search": searches(visit),
+        "Edit": edits(visit, key),
+        "Next candidate": next_candidates(visit),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--collection", type=Path)
+    parser.add_argument("--keep", type=Path)
+    parser.add_argument("--build-only", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        with Collection(arguments.collection or Path(scratch) / "kept", create=True) as kept:
-            if not kept.scans():
-                add(kept, arguments.data / "rubbings")
-            warm_up(kept)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        with Collection(shutil.copytree(kept.folder, Path(scratch) / "real")) as real:
-            with served(browser, real.folder) as visit:
-                first, *later = (visit("collection").evaluate(FIRST_SCREEN) for _ in range(4))
+    with tempfile.TemporaryDirectory() as scratch:
+        build(arguments.data, kept := arguments.keep or Path(scratch) / "kept")
+        if arguments.build_only:
+            return
+        small, large = (shutil.copytree(kept / name, Path(scratch) / name) for name in ("small", "large"))
+        with sync_playwright() as playwright, Collection(small) as real:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            key, few = real.scans()[0].key, f"that among {len(real.fragments()):,}"
+            with served(browser, small) as visit:
+                baseline = measure(visit, key)
                 edge_searches(visit, real)
                 alone, among = (frame_times(visit, real, count) for count in (1, PIECES))
                 report(f"A frame while dragging among {PIECES} pieces", among, "that of one piece", alone)
-            few, large = (
-                f"that of {len(real.fragments()):,}",
-                shutil.copytree(real.folder, Path(scratch) / "large"),
-            )
-            with served(browser, real.folder) as visit:
-                verdicts = next_candidates(visit)
-        with Collection(large) as collection:
-            shutil.rmtree(collection.cache.folder / "scans" / "thumbnails")
-            enlarge(collection)
-        with served(browser, large) as visit:
-            cold, *warm = (visit("collection").evaluate(FIRST_SCREEN) for _ in range(4))
-            report(f"First screen of {FRAGMENTS:,} fragments, nothing cached", [cold], few, [first])
-            report(f"First screen of {FRAGMENTS:,} fragments, later visits", warm, few, later)
-            report(f"Next candidate among {FRAGMENTS:,} fragments", next_candidates(visit), few, verdicts)
+            with served(browser, large) as visit:
+                for name, times in measure(visit, key).items():
+                    report(f"{name}, among {FRAGMENTS:,} fragments", times, few, baseline[name])
 
 
 if __name__ == "__main__":

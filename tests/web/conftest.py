@@ -1,8 +1,10 @@
 """One server and one browser for all the tests. Each test gives the server a collection of its own."""
 
 import os
+import re
 import shutil
 import threading
+from contextlib import contextmanager
 
 import httpx
 import numpy as np
@@ -14,7 +16,7 @@ from estampage.web.server import address_of, listen, make_server
 from estampage.web.workbench import Workbench
 from estampage.workflows.scans.add import add
 
-PATIENCE_MS = 90_000  # The first search compiles its code.
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))  # The first search compiles its code.
 
 
 def pytest_collection_modifyitems(items):
@@ -55,7 +57,7 @@ def added_folder(simulated, tmp_path_factory):
 @pytest.fixture
 def bones(added_folder, tmp_path):
     """The simulated scans, not yet searched."""
-    with Collection(shutil.copytree(added_folder, tmp_path / "bones")) as collection:
+    with Collection(shutil.copytree(added_folder, tmp_path / "added")) as collection:
         yield collection
 
 
@@ -131,6 +133,41 @@ class Tab:
         for key in keys:
             self.page.keyboard.press(key)
 
+    @contextmanager
+    def slow_server(self):
+        """No change gets through until the block ends. Readings do."""
+        held = []
+        changes = re.compile(
+            r"/api/(verdicts|tables$|history/|fragments/|scans/\w+/(outline|rim|signs/|transcription))"
+        )
+        self.page.route(
+            changes, lambda route: route.continue_() if route.request.method == "GET" else held.append(route)
+        )
+        yield
+        assert held
+        self.page.route(changes, lambda route: route.continue_())
+        for route in held:
+            route.continue_()
+
+    @contextmanager
+    def server_away(self):
+        self.page.route("**/api/**", lambda route: route.abort())
+        yield
+        if not self.page.is_closed():
+            self.page.unroute("**/api/**")
+
+    def settled(self):
+        """Wait until the server has every change."""
+        self.page.evaluate("import('./js/lib/saving.js').then(({ inTurn }) => inTurn(() => {}))")
+
+    def come_back(self):
+        """As from another window, which a browser without a screen never leaves this one for."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
+
+    def leave(self):
+        with self.page.expect_response("**/api/clock?"):
+            self.page.evaluate("dispatchEvent(new Event('blur'))")
+
     def unlabelled(self):
         """The controls that a screen reader could not name."""
         lines = self.page.locator("body").aria_snapshot().splitlines()
@@ -154,6 +191,7 @@ def visit(server, serve, browser):
         page.add_init_script(
             f"if (!sessionStorage.seen) [sessionStorage.seen, localStorage.language] = [1, '{language}']"
         )
+        page.on("dialog", lambda leaving: leaving.accept())
         page.goto(f"{server.address}#/{view}")
         return Tab(page)
 

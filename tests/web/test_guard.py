@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-RENAMING = {"id": "sim001", "new_id": "changed"}
+RENAMING = {"scan": "sim001", "name": "changed"}
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_a_stranger_can_neither_read_nor_change(client, bones, headers):
     assert client.get("/", headers=headers).status_code == 403
     assert client.get("/api/fragments", headers=headers).status_code == 403
     assert client.post("/api/fragments/rename", json=RENAMING, headers=headers).status_code == 403
-    assert not bones.history()
+    assert bones.scans_of("sim001")
 
 
 def test_the_page_itself_can(client, server, bones):
@@ -50,7 +50,7 @@ def test_another_page_in_the_browser_gets_nothing(amend, server, serve, browser,
             self.end_headers()
 
     script = """async ([address, key]) => {
-        await fetch(`${address}api/history/1`, { method: "DELETE" }).catch(() => {});
+        await fetch(`${address}api/history/2/undo`, { method: "POST", mode: "no-cors" }).catch(() => {});
         await fetch(`${address}api/search/duplicates`, { method: "POST", mode: "no-cors" }).catch(() => {});
         const picture = Object.assign(new Image(), { src: `${address}api/scans/${key}/thumbnail` });
         return Promise.allSettled([fetch(`${address}api/fragments`), picture.decode()])
@@ -81,13 +81,15 @@ def test_an_upload_stays_in_its_folder(client, name):
     assert "cannot have this name" in answer.json()["error"]
 
 
-@pytest.mark.parametrize("job", ["add", "catalogue"])
+@pytest.mark.parametrize("job", ["uploads/{upload}/add", "scans/{scan}/catalogue"])
 def test_an_uploaded_table_cannot_name_other_files(client, serve, bones, simulated, job):
     upload, table = client.post("/api/uploads").json(), f"file,id,label\n{simulated[0] / 'sim001.png'},x,x\n"
     client.put(f"/api/uploads/{upload}", files={"files": ("list.csv", table.encode())})
-    job = serve(bones).jobs.get(client.post(f"/api/uploads/{upload}/{job}", json={}).json()["id"])
+    path = job.format(upload=upload, scan=bones.scans()[0].key)
+    job = serve(bones).jobs.get(client.post(f"/api/{path}", json={"catalogue": upload}).json()["id"])
     job.ended.wait()
-    assert job.error.startswith("list.csv") and "not among the files that were chosen" in job.error
+    fault = job.error or job.result["failures"][0]
+    assert fault.startswith("list.csv") and "not among the files that were chosen" in fault
     assert not bones.scans_of("x")
 
 
@@ -108,4 +110,4 @@ def test_bad_input_is_answered_in_words_and_changes_nothing(client, bones, body)
         "/api/fragments/describe", content=body, headers={"content-type": "application/json"}
     )
     assert answer.status_code in (400, 422) and answer.json()["error"]
-    assert not bones.history()
+    assert len(bones.history()) == 1

@@ -1,14 +1,13 @@
-import re
-
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from estampage.collection.outlines import scan_picture
+from estampage.collection.verdicts import JoinRecord, read_verdicts
 from estampage.workflows.joins.decisions import accept_join
 from estampage.workflows.joins.queue import stored_joins
-from estampage.workflows.joins.verdicts import JoinRecord, read_verdicts
 from estampage.workflows.scans.add import add
-from estampage.workflows.scans.outlines import scan_picture
+from estampage.workflows.texts.edits import set_transcription
 
 TITLE = ".evidence h2"
 
@@ -21,7 +20,8 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
     tab = visit(bones, "review")
     tab.click("Search for joins", ".blank")
     tab.answer("Search")
-    expect(tab.locator(".findings li").first).to_contain_text("mm of edge run together")
+    expect(tab.locator(".outlook")).to_contain_text("Likely true: about")
+    expect(tab.locator(".findings .supports").first).to_be_visible()
     expect(tab.locator(TITLE)).to_have_text(title(stored_joins(bones).best(1)[0]))
     assert not tab.unlabelled()
 
@@ -29,15 +29,17 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
 def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched):
     joins = stored_joins(searched).best(3)
     tab = visit(searched, "review")
-    for join, key in zip(joins, "rda", strict=True):
-        expect(tab.locator(TITLE)).to_have_text(title(join))
-        expect(tab.locator(".piece image")).to_have_count(2)
-        tab.get_by_label("Note").press_sequentially(f"<b>{key}</b>")
-        tab.keys("Enter", key)
+    with tab.slow_server():
+        for join, key in zip(joins, "2da", strict=True):
+            expect(tab.locator(TITLE)).to_have_text(title(join))
+            expect(tab.locator(".close .piece image")).to_have_count(2)
+            tab.get_by_label("Note").press_sequentially(f"<b>{key}</b>")
+            tab.keys("Enter", key)
+        assert not read_verdicts(searched)
     tab.told(f"Accept {joins[2].a.label}")
     verdicts = read_verdicts(searched)
     assert [(one.status, one.step.note) for one in verdicts] == [
-        ("rejected", "<b>r</b>"),
+        ("rejected", "Strokes or cracks do not run on. <b>2</b>"),
         ("deferred", "<b>d</b>"),
         ("accepted", "<b>a</b>"),
     ]
@@ -46,39 +48,48 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched
     amend(searched, joins[0].a.key, book="from the command line")
     tab.keys("u")
     expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
-    assert [step.undone for step in searched.history()] == [False, True, False, False]
+    assert [step.undone for step in searched.history(4)] == [False, True, False, False]
 
     tab.click("Deferred")
     expect(tab.locator(".queue span")).to_have_text([title(joins[1])])
+    expect(tab.locator(".standing")).to_contain_text("tester · <b>d</b>")
     tab.click("Decided")
-    expect(tab.locator(".evidence")).to_contain_text("<b>r</b>")
+    expect(tab.locator(".standing")).to_contain_text("<b>2</b>")
     tab.click("Retract")
     expect(tab.get_by_text("Nothing here to review")).to_be_visible()
     assert [one.status for one in read_verdicts(searched)] == ["deferred"]
 
 
-def test_a_stale_tab_does_not_overwrite_a_verdict(visit, searched):
+def test_a_stale_tab_overwrites_no_verdict_and_keeps_its_note(visit, searched):
     [join] = stored_joins(searched).best(1)
-    tab = visit(searched, "review")
-    expect(tab.locator(TITLE)).to_have_text(title(join))
-    accept_join(searched, join.a, join.b, join.b_to_a)
-    tab.keys("r")
-    tab.told("decided elsewhere meanwhile: it is now accepted")
-    expect(tab.locator(TITLE)).not_to_have_text(title(join))
+    first, second = visit(searched, "review"), visit(searched, "review")
+    for tab in (first, second):
+        expect(tab.locator(TITLE)).to_have_text(title(join))
+    second.get_by_label("Note").fill("the grain is wrong")
+    first.keys("a")
+    first.told("Accept")
+    second.keys("Enter", "r")
+    second.told("changed elsewhere meanwhile")
+    expect(second.locator(".standing")).to_contain_text("Accepted")
+    expect(second.get_by_label("Note")).to_have_value("the grain is wrong")
     assert JoinRecord(searched).status(join.a.fragment, join.b.fragment) == "accepted"
 
 
-def test_the_reverses_stand_beside_a_join_and_the_evidence_is_chinese(amend, visit, searched, tmp_path):
+def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, searched, tmp_path):
     [join] = stored_joins(searched).best(1)
     for scan in (join.a, join.b):
         Image.fromarray(scan_picture(searched, scan).grey[:, ::-1]).save(path := tmp_path / f"{scan.key}.png")
         [back] = add(searched, path, dpi=scan.dpi).added
         amend(searched, back.key, fragment=scan.fragment)
         amend(searched, back.key, side="reverse")
-    tab = visit(searched, "review", "zh-Hans")
+        amend(searched, scan.key, metadata={"組類": "賓組"}, side="obverse")
+    set_transcription(searched, join.a.fragment, "癸巳卜…")
+    set_transcription(searched, join.b.fragment, "…賓貞旬亡禍")
+    tab = visit(searched, f"review?fragment={join.a.fragment}正")
     for scan in (join.a, join.b):
-        expect(tab.get_by_label("另一面").get_by_label(f"{scan.fragment}反")).to_be_visible()
-    assert not re.search("[a-z]{4}", tab.locator(".evidence").inner_text())
+        expect(tab.get_by_label("Other side").get_by_label(f"{scan.fragment}反")).to_be_visible()
+    expect(tab.locator(".traits tr")).to_have_text(["Script group賓組賓組"])
+    expect(tab.locator(".own")).to_have_text(["癸巳卜…", "…賓貞旬亡禍"])
 
 
 def test_the_partners_of_one_fragment_go_on_to_the_light_table(visit, searched):
@@ -107,15 +118,19 @@ def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(amend, visit, bo
     expect(tab.locator(".overlay image")).to_have_class("both")
     tab.keys("b")
     for shown in ("again", largest.label):
-        expect(tab.locator(".hint")).to_have_text(shown)
+        expect(tab.locator(".hint:visible")).to_have_text(shown)
 
     tab.keys("d")
     tab.told("Defer")
     tab.click("Deferred")
     expect(tab.button("Defer")).to_be_hidden()
     expect(tab.locator(".queue small")).to_have_text(["Deferred"])
+    expect(tab.locator(".standing")).to_contain_text("Deferred")
     tab.click("Accept")
-    tab.told("as duplicates")
+    tab.told("Confirm")
+    tab.click("Decided")
+    expect(tab.locator(".standing")).to_contain_text("Accepted")
+    expect(tab.locator(".overlay image")).to_have_count(2)
     assert JoinRecord(bones).are_duplicates("again", largest.fragment)
 
 
@@ -125,6 +140,7 @@ def test_an_accepted_group_is_shown_and_comes_whole_onto_the_table(visit, search
     labels, tab = sorted([join.a.label, join.b.label]), visit(searched, "review?queue=groups")
     tab.locator(".queue button", has_text="Accepted").click()
     expect(tab.locator(TITLE)).to_have_text(" + ".join(labels))
+    expect(tab.locator(".seam-list span")).to_have_text([title(join)])
     tab.get_by_role("link", name="Light table").click()
     tab.click(labels[0], ".picker")
     expect(tab.locator(".piece.selected")).to_have_count(2)

@@ -18,7 +18,7 @@ def test_the_command_serves_a_new_collection_on_loopback(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
-            assert httpx.get(f"{address}api/fragments", trust_env=False, timeout=120).json()["all"] == 0
+            assert httpx.get(f"{address}api/fragments", trust_env=False, timeout=120).json()["total"] == 0
         finally:
             process.terminate()
 

@@ -1,3 +1,4 @@
+import html
 import re
 
 import cv2
@@ -9,8 +10,10 @@ from playwright.sync_api import expect
 from estampage.collection import Collection
 from estampage.signs.catalogue import box_polygon
 from estampage.workflows.scans.add import add
+from estampage.workflows.signs.catalogue import reading_settings
 from estampage.workflows.signs.edits import add_sign, confirm_sign
-from estampage.workflows.signs.reading import placed_signs
+from estampage.workflows.signs.reading import placed_signs, scan_inscriptions
+from estampage.workflows.texts.edits import set_transcription
 
 STROKES = {
     "田": [[0, 0, 8, 0, 8, 8, 0, 8, 0, 0], [4, 0, 4, 8], [0, 4, 8, 4]],
@@ -63,11 +66,16 @@ def test_signs_are_found_identified_confirmed_and_looked_up(visit, inscribed, tm
     scan, _, other = inscribed.scans()[:3]
     draw_signs(inscribed, [other])
     tab = visit(inscribed, "signs")
-    tab.click("Choose a catalogue")
+    tab.click("Built-in signs")
+    tab.locator("[name=source]").select_option("own")
     tab.get_by_label("A folder").set_input_files(tmp_path / "forms")
-    tab.answer("Use it")
+    tab.answer("Use it", order="left-to-right")
     expect(tab.locator("dialog")).to_contain_text("Labels: 3.")
     tab.keys("Escape")
+    tab.click("forms")
+    expect(tab.get_by_label("Reading order")).to_have_value("left-to-right")
+    tab.keys("Escape")
+    assert not reading_settings(inscribed, other).name
     tab.click("Find signs")
     expect(tab.locator(".lines button")).to_have_text(["田?", "木?", "五?"])
 
@@ -77,9 +85,23 @@ def test_signs_are_found_identified_confirmed_and_looked_up(visit, inscribed, tm
     tab.keys("1")
     expect(tab.locator(".lines button")).to_have_text(["田?", "木", "五?"])
     assert [sign.confirmed for sign in placed_signs(inscribed, scan)] == ["", "木", ""]
-    tab.locator("section", has_text="Elsewhere as 木 (1)").get_by_role("link").click()
+    tab.keys("j")
+    tab.click("Confirm")
+    expect(tab.locator(".lines button")).to_have_text(["田?", "木", "五"])
+    tab.keys("k")
+    expect(tab.get_by_text("Elsewhere as 木 (1)")).to_be_visible()
+    tab.locator(".elsewhere").get_by_role("link").click()
     expect(tab.locator("main h2")).to_have_text(other.label)
     expect(tab.locator(".lines [aria-pressed=true]")).to_have_text("木")
+
+    tab.get_by_label("Find a sign by its label").fill("五")
+    tab.keys("Enter")
+    expect(tab.get_by_text("Read as 五 (2)")).to_be_visible()
+    with tab.expect_file_chooser() as chooser:
+        tab.click("Picture…")
+    chooser.value.set_files(tmp_path / "forms" / "田.png")
+    expect(tab.locator(".elsewhere a")).to_have_count(6)
+    expect(tab.locator(".elsewhere a").first).to_have_attribute("title", re.compile("田"))
 
 
 def test_signs_are_drawn_moved_labelled_reordered_and_deleted(visit, inscribed):
@@ -96,33 +118,103 @@ def test_signs_are_drawn_moved_labelled_reordered_and_deleted(visit, inscribed):
 
     tab.click("Polygon")
     tab.keys(" ", "Shift+ArrowRight", " ", "Shift+ArrowDown", " ", "Enter")
-    expect(chips).to_have_text(["<i>甲", "□"])
-    assert len(signs()[1].polygon_px) == 3
-    tab.click("Earlier")
+    expect(chips).to_have_count(2)
+    [triangle] = [sign for sign in signs() if len(sign.polygon_px) == 3]
+    tab.click("Inscription")
+    tab.drag(np.mean(triangle.polygon_px, axis=0), box(0).mean(axis=0))
     expect(chips).to_have_text(["□", "<i>甲"])
-    tab.keys("Delete")
+    expect(tab.locator(".lines li")).to_have_count(1)
+    tab.keys("Backspace", "Delete")
     expect(chips).to_have_text(["<i>甲"])
     tab.keys("Control+z")
     expect(chips).to_have_text(["□", "<i>甲"])
 
-    confirm_sign(inscribed, scan, signs()[0].id, "乙")
+    confirm_sign(inscribed, scan, triangle.id, "乙")
+    chips.first.click()
     tab.get_by_label("Your reading").fill("丙")
     tab.keys("Enter")
-    tab.told("read as 乙 elsewhere")
+    tab.told("changed elsewhere")
     expect(chips).to_have_text(["乙", "<i>甲"])
+    expect(tab.get_by_label("Your reading")).to_have_value("丙")
 
 
-def test_groups_of_signs_are_compared_and_mapped(visit, inscribed):
-    tab = visit(inscribed, "hands", "zh-Hans")
-    expect(tab.get_by_text("还没有可比较的字")).to_be_visible()
-    draw_signs(inscribed, inscribed.scans())
+def test_quick_edits_queue_and_typing_outlasts_every_redrawing(visit, inscribed):
+    draw_signs(inscribed, [scan := inscribed.scans()[0]])
+    tab = visit(inscribed, "signs")
+    chips, reading = tab.locator(".lines button"), tab.get_by_label("Your reading")
+    chips.first.click()
+    with tab.slow_server():
+        for label in "甲乙":
+            reading.fill(label)
+            tab.keys("Enter")
+        tab.click("Later")
+        tab.click("Later")
+        tab.get_by_label("Typed transcription").fill("木五乙")
+        reading.fill("half")
+    expect(chips).to_have_text(["木", "五", "乙"])
+    tab.keys("Backspace")
+    expect(reading).to_have_value("hal")
+    tab.click("Start a new one here")
+    expect(tab.locator(".path text")).to_have_text(["1", "2"])
+    tab.locator(".lines li").last.get_by_role("button").first.click()
+    tab.click("Join to the one before")
+    expect(tab.locator(".lines li")).to_have_count(1)
+    before = chips.all_inner_texts()
+    tab.click("Read the other way")
+    expect(chips).to_have_text(before[::-1])
+    tab.click("乙")
+
     tab.reload()
-    expect(tab.get_by_label("分组依据")).to_have_value("period")
-    tab.click("比较")
-    expect(tab.locator(".verdict")).to_have_text("各组可以区分。")
-    expect(tab.locator(".legend li")).to_have_text(["I15", "V15"])
-    expect(tab.locator(".stage image")).to_have_count(30)
-    assert not re.search("[a-z]{4}", tab.locator(".panel").last.inner_text())
+    expect(reading).to_have_value("hal")
+    with tab.slow_server():
+        tab.click("Save")
+        tab.get_by_role("link", name="Collection").click()
+    tab.settled()
+    assert "#/collection" in tab.url and inscribed.fragment(scan.key).transcription == ("木五乙",)
+    assert [one.text for one in scan_inscriptions(inscribed, scan)] == [" ".join(before[::-1])]
+
+
+def test_phrases_and_parallels_are_found_pictured_and_saved(visit, inscribed):
+    scans = inscribed.scans()
+    draw_signs(inscribed, scans[:1])
+    for scan in scans[1:]:
+        set_transcription(inscribed, scan.fragment, [f"{day}卜王田于宮" for day in ("甲子", "乙丑", "丙寅")])
+    set_transcription(inscribed, scans[1].fragment, "貞王往于田亡災獲鹿")
+    set_transcription(inscribed, scans[2].fragment, "…往于田亡災獲…")
+    tab = visit(inscribed, "texts")
+    tab.get_by_role("searchbox").fill("卜王?于宫")
+    tab.keys("Enter")
+    expect(tab.locator(".hits mark")).to_have_text(["卜王田于宮"] * 21)
+    tab.get_by_role("searchbox").fill("田")
+    tab.keys("Enter")
+    expect(tab.get_by_role("status")).to_have_text("Found: 24")
+    expect(tab.locator(".hits rect")).to_have_count(1)
     assert not tab.unlabelled()
+    with tab.expect_download():
+        tab.click("Save the table")
+    tab.locator(".hits li", has_text="獲…").get_by_role("link", name="Parallels").click()
+    expect(tab.locator(".own-text")).to_contain_text("…往于田亡災獲…")
+    expect(tab.locator(".hits li").first).to_contain_text("獲鹿")
+
+
+def test_groups_of_signs_are_compared_mapped_and_saved(amend, visit, inscribed):
+    tab = visit(inscribed, "hands")
+    expect(tab.get_by_text("No signs to compare yet")).to_be_visible()
+    draw_signs(inscribed, inscribed.scans())
+    amend(inscribed, inscribed.scans()[-1].key, metadata={"period": ""})
+    tab.reload()
+    expect(tab.get_by_label("Compare by")).to_have_value("period")
+    tab.click("Compare")
+    expect(tab.locator(".verdict")).to_contain_text("period")
+    expect(tab.locator(".legend li")).to_have_text(["I15", "V12"])
+    expect(tab.locator(".stage .unknown")).to_have_count(3)
+    expect(tab.get_by_text("Signs of no group")).to_be_visible()
+    assert not tab.unlabelled()
+    with tab.expect_download() as saved:
+        tab.click("Save the report")
+    assert tab.locator(".verdict").inner_text() in html.unescape(saved.value.path().read_text("utf-8"))
+    tab.get_by_label("Method").select_option("bone2vec")
+    expect(tab.locator(".verdict")).to_be_hidden()
+    tab.get_by_label("Method").select_option("strokes")
     tab.locator(".stage a").last.click()
-    expect(tab.locator(".lines button")).to_have_count(3)
+    expect(tab.locator(".lines [aria-pressed=true]")).to_have_count(1)

@@ -1,6 +1,7 @@
 import json
 import math
 from dataclasses import astuple
+from itertools import combinations
 from urllib.parse import urlencode
 
 import numpy as np
@@ -8,12 +9,14 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from estampage.collection.outlines import scan_outlines, scan_picture
+from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
+from estampage.workflows.joins.decisions import accept_join, retract_join
 from estampage.workflows.joins.queue import stored_joins
-from estampage.workflows.joins.verdicts import read_verdicts
-from estampage.workflows.light_table.tables import light_tables
+from estampage.workflows.light_table.tables import delete_light_table, light_tables
 from estampage.workflows.scans.add import add
-from estampage.workflows.scans.outlines import scan_outlines, scan_picture
+from estampage.workflows.scans.edits import describe_scans
 
 
 @pytest.fixture
@@ -58,7 +61,7 @@ def test_pieces_lie_at_true_scale_and_can_be_measured(visit, searched, tmp_path)
     assert abs(first["x"] - second["x"]) > first["width"] or abs(first["y"] - second["y"]) > first["height"]
     assert not tab.unlabelled()
 
-    tab.click("Measure")
+    tab.keys("m")  # The search has handed the keyboard back.
     middle = first["y"] + first["height"] / 2
     tab.drag((first["x"], middle), (first["x"] + first["width"], middle), on_screen=True)
     measured = float(tab.locator(".measure text").last.text_content().removesuffix(" mm"))
@@ -116,21 +119,31 @@ def test_a_piece_snaps_and_the_join_is_recorded_exported_and_undone(visit, searc
     tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0.02, 2.5, -2) @ join.b_to_a))
     tab.locator(".laid button").last.click()
     with tab.expect_request("**/api/tables"):
-        tab.keys("s")
+        tab.click("Snap")
+    before = saved(tab, searched)[join.b.key]
+    tab.keys("ArrowRight")
+    assert saved(tab, searched)[join.b.key].x_mm == pytest.approx(before.x_mm + 0.1)
     tab.click("Record as a join")
     expect(tab.locator("dialog li")).to_contain_text("They touch.")
     tab.answer("Record", note="by eye")
     [verdict] = read_verdicts(searched)
     assert verdict.touching and verdict.step.note == "by eye"
     assert off_mm(join, verdict.b_to_a) < 1.5
+    expect(tab.locator(".seam-list li")).to_contain_text("Accepted · tester · by eye")
 
     tab.click("Export")
     with tab.expect_download() as download:
         tab.answer("Export", form="png")
     assert download.value.suggested_filename == "trial.png" and Image.open(download.value.path()).width > 300
     tab.keys("Control+z")
-    tab.told("Undone")
+    expect(tab.locator(".seam-list li")).to_contain_text("Not on record")
     assert not read_verdicts(searched)
+    tab.keys("Control+Shift+z")
+    expect(tab.locator(".seams .accepted").first).to_be_attached()
+    tab.leave()
+    retract_join(searched, join.a.fragment, join.b.fragment)
+    tab.come_back()
+    expect(tab.locator(".seam-list li")).to_contain_text("Retracted")
 
 
 def test_pieces_that_lie_apart_are_a_distant_join(visit, searched, join):
@@ -189,3 +202,69 @@ def test_two_tabs_on_one_table_keep_both_versions(visit, searched, join):
         "trial": 2,
         "trial ′": 1,
     }
+
+
+def test_no_edit_is_lost_while_the_server_is_away_even_if_the_tab_is_closed(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose()))
+    with tab.server_away():
+        tab.keys("Control+a", "Shift+ArrowLeft")
+        expect(tab.get_by_text("Not saved")).to_be_visible()
+        tab.keys("Shift+ArrowLeft")
+        expect(tab.locator("#away")).to_contain_text("does not answer")
+    assert saved(tab, searched)[join.a.key].x_mm == pytest.approx(-2)
+    with tab.server_away():
+        tab.keys("Shift+ArrowLeft")
+        expect(tab.get_by_text("Not saved")).to_be_visible()
+        tab.close()
+    tab = visit(searched, "table")
+    assert saved(tab, searched)[join.a.key].x_mm == pytest.approx(-3) and len(light_tables(searched)) == 1
+
+    delete_light_table(searched, light_tables(searched)[0]["id"])
+    tab.keys("Control+a", "Shift+ArrowLeft")
+    tab.told("has been deleted")
+    assert not light_tables(searched)
+    tab.click("Keep as a new table")
+    assert saved(tab, searched)[join.a.key].x_mm == pytest.approx(-4)
+
+
+def test_groups_stay_whole_as_pieces_are_added_or_kept(visit, searched, join):
+    far = next(scan for scan in searched.scans() if scan.key not in (join.a.key, join.b.key))
+    accept_join(searched, join.b, far, held := Pose(0.1, 400, 0), touching=False)
+    tab = lay(visit, searched, (join.a, Pose()), (far, Pose(1, 0, 150)))
+    tab.click(join.b.label, ".picker")
+    expect(tab.locator(".piece")).to_have_count(3)
+    poses = saved(tab, searched)
+    assert astuple(poses[join.b.key].inverse() @ poses[far.key]) == pytest.approx(astuple(held), abs=1e-6)
+
+    tab.keys("e")
+    tab.drag(*join.seam_mm[[0, -1]])
+    tab.locator(".partners button", has_text=join.b.label).click()
+    expect(tab.get_by_role("img", name=join.b.label)).to_have_class("piece ghost")
+    tab.keys("y")
+    poses = saved(tab, searched)
+    assert off_mm(join, poses[join.b.key]) < 1.5
+    assert astuple(poses[join.b.key].inverse() @ poses[far.key]) == pytest.approx(astuple(held), abs=1e-6)
+
+
+def test_a_piece_whose_scale_has_changed_is_recorded_only_once_it_is_laid_anew(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0, 120, 0)))
+    describe_scans(searched, [join.b], dpi=2 * join.b.dpi)
+    tab.click("Record as a join")
+    tab.told("has changed since it was laid")
+    tab.locator(".laid button", has_text="Scale changed").click()
+    tab.keys("Shift+ArrowRight")
+    tab.click("Record as a join")
+    tab.answer("Record")
+    [verdict] = read_verdicts(searched)
+    assert astuple(verdict.b_to_a) == pytest.approx((0, 121, 0))
+
+
+def test_labels_never_print_over_each_other(visit, searched):
+    scans = searched.scans()[:7]
+    tab = lay(visit, searched, *((scan, Pose(0, *-ring(searched, scan).max(axis=0))) for scan in scans))
+    boxes = [label.bounding_box() for label in tab.locator(".labels text:visible").all()]
+    assert len(boxes) == len(scans)
+    for a, b in combinations(boxes, 2):
+        spans = (("x", "width"), ("y", "height"))
+        shared = [min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) for at, size in spans]
+        assert min(shared) <= 4  # A box includes the text's halo.

@@ -1,7 +1,6 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from estampage.web.app import STATIC
@@ -18,21 +17,14 @@ def test_every_phrase_has_its_chinese_and_none_is_unused():
     assert set(re.findall(r'\bt\(\s*"([^"]+)"', scripts)) == set(words("page"))
 
 
-@pytest.mark.parametrize("name", ["page", "server"])
-def test_the_chinese_uses_no_slot_that_the_english_lacks(name):
-    for english, chinese in words(name).items():
+def test_the_chinese_uses_no_slot_that_the_english_lacks():
+    for english, chinese in words("page").items():
         assert set(SLOT.findall(chinese)) <= set(SLOT.findall(english)), english
 
 
-def test_the_language_is_chosen_on_the_page_and_covers_the_servers_sentences(visit, bones):
+def test_the_language_is_chosen_on_the_page(visit, bones):
     tab = visit(bones, f"fragment?scan={bones.scans()[0].key}", "zh-Hans")
-    tab.click("改编号")
-    tab.locator("dialog input").fill("sim002")
-    tab.keys("Enter")
-    expect(tab.locator("dialog")).to_contain_text("已有编号 sim002。")
-    tab.answer("保存", text="side")
-    tab.told("将 sim001 改为 side")
-
+    expect(tab.button("改编号")).to_be_visible()
     tab.get_by_label("Language").select_option("zh-Hant")
     expect(tab.locator("header nav")).to_contain_text("拼綴")
     expect(tab.locator("html")).to_have_attribute("lang", "zh-Hant")

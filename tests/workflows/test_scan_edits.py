@@ -7,7 +7,6 @@ from estampage.errors import EstampageError
 from estampage.workflows.joins.decisions import accept_join
 from estampage.workflows.joins.verdicts import JoinRecord
 from estampage.workflows.scans import edits as scan_edits
-from estampage.workflows.scans.browsing import FragmentIndex
 
 IDS = ["合集 05549", "合集55490", "h10", "h9", "懷特7", "007"]
 
@@ -19,29 +18,6 @@ def named(tmp_path):
     with Collection(tmp_path, create=True) as collection:
         collection.put_scans(scans)
         yield collection
-
-
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("合集5549", ["合集 05549", "合集55490"]),
-        ("h５５４９反", ["合集 05549", "合集55490"]),
-        ("合集55490", ["合集55490"]),
-        ("乙编8079", ["h10"]),
-        ("龟 宾组", ["h10"]),
-        ("怀特", ["懷特7"]),
-        ("合集", ["h9", "h10", "合集 05549", "合集55490"]),
-        ("7", ["007", "h10", "懷特7"]),
-        ("%", []),
-        (".", []),
-    ],
-)
-def test_search_takes_any_spelling_and_puts_the_exact_id_first(named, query, found):
-    assert [fragment.id for fragment in FragmentIndex(named).find(query)] == found
-
-
-def test_a_lost_original_is_a_doubt_and_hides_no_other_scan(named):
-    assert len(FragmentIndex(named).find(doubt="outline")) == len(IDS)
 
 
 def test_a_join_follows_its_scan_through_rename_merge_and_split(named):

@@ -5,14 +5,16 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, console
+from estampage.messages import tr
 
 
 def command(
     folder: CollectionFolder,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="By default 8765, or any free port if that is taken.")
+        int | None,
+        typer.Option(min=0, max=65535, help=tr("By default 8765, or any free port if that is taken.")),
     ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    browser: Annotated[bool, typer.Option(help=tr("Open the page in your browser."))] = True,
     author: Author = "",
 ) -> None:
     """Work on a collection in your browser. A new or empty folder becomes an empty collection."""
@@ -24,7 +26,9 @@ def command(
 
     with listen(port) as listener, open_collection(folder) as collection:
         address = address_of(listener)
-        console.print(f"Serving {folder} at {address}\nPress Ctrl+C to stop.")
+        console.print(
+            tr("Serving {folder} at {address}\nPress Ctrl+C to stop.", folder=folder, address=address)
+        )
         if browser and sys.stdout.isatty():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         serve(collection, listener, author=author)

@@ -1,7 +1,6 @@
 """The application: the routes and the page, behind the guard."""
 
 import mimetypes
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,9 +11,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from estampage.collection import Collection
-from estampage.web.api import files, fragments, general, hands, review, scans, signs, tables
+from estampage.messages import speaking
+from estampage.web.api import catalogue, files, fragments, general, hands, review, scans, signs, tables, texts
 from estampage.web.faults import EXPECTED, in_words
 from estampage.web.guard import Guard
+from estampage.web.language import Speaking, asked_language
 from estampage.web.workbench import Workbench
 
 STATIC = Path(__file__).parent / "static"
@@ -31,23 +32,25 @@ def create_app(collection: Collection, *, author: str = "") -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        threading.Thread(target=lambda: bench.index.books, daemon=True).start()
         yield
         bench.close()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    for routes in (general, fragments, scans, files, review, tables, signs, hands):
+    for routes in (general, fragments, scans, files, review, tables, signs, catalogue, texts, hands):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
-    for kind in (*EXPECTED, RequestValidationError, Exception):
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _refusal)
     app.add_middleware(Guard)
+    app.add_middleware(Speaking)
     return app
 
 
-def _refusal(_: Request, error: Exception) -> JSONResponse:
+def _refusal(request: Request, error: Exception) -> JSONResponse:
+    """`error` is for the reader. `kind` and `fields` are for the page and its developers."""
+    with speaking(asked_language(request.scope)):  # An unexpected fault is caught outside the middleware.
+        answer = {"error": in_words(error), "kind": type(error).__name__}
     if isinstance(error, RequestValidationError):
-        fault = error.errors()[0]
-        return JSONResponse({"error": f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}"}, 422)
-    return JSONResponse({"error": in_words(error)}, 400 if isinstance(error, EXPECTED) else 500)
+        return JSONResponse(answer | {"fields": [ascii(fault["loc"]) for fault in error.errors()]}, 422)
+    return JSONResponse(answer, 400 if isinstance(error, EXPECTED) else 500)

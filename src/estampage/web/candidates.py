@@ -1,77 +1,156 @@
 """Joins, duplicates and groups as the cards that the page shows."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, astuple
 
+import numpy as np
+
 from estampage.collection import Collection, Scan
+from estampage.collection.assemblies import Placement, assemblies, place_pair
+from estampage.collection.outlines import scan_outlines
+from estampage.collection.verdicts import Verdict
 from estampage.duplicates.scoring import RELATIONS
+from estampage.imaging.geometry import Pose
+from estampage.messages import tr_later
 from estampage.web.shapes import posed_json, scan_json, step_json
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.joins.assemblies import Placement, place_pair
-from estampage.workflows.joins.explaining import confidence, explain
+from estampage.workflows.joins.decisions import view_token
+from estampage.workflows.joins.explaining import chance_words, confidence, explain
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
-from estampage.workflows.joins.verdicts import Verdict
-from estampage.workflows.review import duplicate_status
+from estampage.workflows.joins.proposals import ProposedGroup
+from estampage.workflows.light_table.seams import contact_lines
+from estampage.workflows.scans.pictures import MARGIN_MM, PIECE_PX
+
+REASONS = (
+    (tr_later("Edges"), tr_later("The edges do not fit.")),
+    (tr_later("Strokes"), tr_later("Strokes or cracks do not run on.")),
+    (tr_later("Text"), tr_later("The text does not read on.")),
+    (tr_later("Script"), tr_later("The script or period differs.")),
+    (tr_later("Bone"), tr_later("The material or the place on the bone differs.")),
+)
+"""Why a join is rejected: the word on a key, and the sentence that goes into the note."""
+AROUND_SEAM_MM = 25
+BETWEEN_LAYOUTS_MM = 15
 
 
 def join_card(collection: Collection, join: Join) -> Json:
     """Its pieces are a, b, then the other members of their groups, in a's frame."""
-    return _pair(collection, "join", join.a, "+", join.b) | {
-        "status": join.status,
-        "b_to_a": astuple(join.b_to_a),
-        "pieces": [posed_json(collection, one) for one in join_placements(collection, join)],
-        "seam": join.seam_mm.round(2).tolist(),
-        "probability": join.probability,
-        "confidence": confidence(join.probability),
-        "findings": [asdict(finding) for finding in explain(join)],
-    }
+    return (
+        _pair(collection, "join", join.a, "+", join.b)
+        | _stitched(collection, join_placements(collection, join), [join.seam_mm])
+        | {
+            "status": join.status,
+            "probability": join.probability,
+            "confidence": confidence(join.probability),
+            "chance": chance_words(join.chance),
+            "findings": [asdict(finding) for finding in explain(join)],
+        }
+    )
 
 
 def duplicate_card(collection: Collection, pair: DuplicateCandidate) -> Json:
     return _pair(collection, "duplicate", pair.a, RELATIONS.get(pair.relation, "?"), pair.b) | {
-        "status": duplicate_status(collection, pair.a, pair.b),
+        "status": pair.status,
         "relation": pair.relation,
-        "evidence": pair.match and asdict(pair.match.evidence),
-        "scale_note": pair.scale_note,
     }
 
 
-def verdict_card(collection: Collection, kind: str, verdict: Verdict) -> Json:
-    a, b, pose = verdict.a, verdict.b, kind == "join" and verdict.b_to_a
-    sign = "=" if kind == "duplicate" else "+" if verdict.touching else "-"
-    return _pair(collection, kind, a, sign, b) | {
-        "status": verdict.status,
-        "pieces": [posed_json(collection, one) for one in place_pair(collection, a, b, pose)] if pose else [],
-        "decided": step_json(verdict.step),
-    }
+def verdict_card(collection: Collection, verdict: Verdict) -> Json:
+    """It needs no search: the pose is the verdict's own."""
+    card = _pair(collection, verdict.kind, verdict.a, verdict.sign, verdict.b)
+    card |= {"status": verdict.status, "decided": step_json(verdict.step), "relation": verdict.relation}
+    has_outlines = all(scan_outlines(collection, scan).outlines for scan in (verdict.a, verdict.b))
+    if verdict.kind == "join" and verdict.b_to_a and has_outlines:
+        pieces = place_pair(collection, verdict.a, verdict.b, verdict.b_to_a)
+        card |= _stitched(collection, pieces, contact_lines(*pieces))
+    return card
 
 
-def group_card(collection: Collection, pieces: list[Placement], joins: list[Join]) -> Json:
-    """An accepted group, or one that `joins` propose."""
-    labels = sorted({piece.scan.label for piece in pieces})
+def proposed_group_card(collection: Collection, group: ProposedGroup) -> Json:
+    joins = [
+        {"title": f"{one.a.label} + {one.b.label}", "probability": one.probability} for one in group.joins
+    ]
+    return _group(collection, "", [one.scan for one in group.placements], [group.placements], joins)
+
+
+def group_card(collection: Collection, verdicts: Sequence[Verdict]) -> Json:
+    """The group that these joins and duplicates make. Parts that no pose holds together lie side by side."""
+    joins = [one for one in verdicts if one.kind == "join"]
+    scans = {scan.fragment_key: scan for one in joins for scan in (one.a, one.b)}
+    layouts = [
+        layout
+        for layout in assemblies(collection, scans)
+        if any(one.scan.fragment_key in scans for one in layout)
+    ]
+    posed = {piece.scan.fragment_key for layout in layouts for piece in layout}
+    for scan in (scan for key, scan in scans.items() if key not in posed):
+        layouts += [[Placement(scan, one, Pose())] for one in scan_outlines(collection, scan).outlines[:1]]
+    listed = [
+        {
+            "title": f"{one.a.label} {one.sign} {one.b.label}",
+            "status": one.status,
+            "decided": step_json(one.step),
+        }
+        for one in verdicts
+    ]
+    status = "accepted" if any(one.status == "accepted" for one in joins) else "known"
+    return _group(collection, status, list(scans.values()), layouts, listed)
+
+
+def _group(
+    collection: Collection, status: str, scans: list[Scan], layouts: list[list[Placement]], joins: list[Json]
+) -> Json:
+    pieces, left_mm = [], 0.0
+    for layout in layouts:
+        points = np.vstack([one.pose.apply(one.outline.points_mm) for one in layout])
+        shift = Pose(0, left_mm - points[:, 0].min(), -points[:, 1].min())
+        pieces += [Placement(one.scan, one.outline, shift @ one.pose) for one in layout]
+        left_mm += np.ptp(points[:, 0]) + BETWEEN_LAYOUTS_MM
+    ids = sorted({scan.fragment for scan in scans})
     return {
         "kind": "group",
-        "id": " ".join(["proposed" if joins else "accepted", *labels]),
-        "title": " + ".join(labels),
-        "status": "" if joins else "accepted",
+        "id": " ".join([status, *ids]),
+        "title": " + ".join(ids),
+        "status": status,
         "pieces": [posed_json(collection, piece) for piece in pieces],
-        "joins": [
-            {"title": f"{one.a.label} + {one.b.label}", "probability": one.probability} for one in joins
-        ],
+        "joins": joins,
+    }
+
+
+def _stitched(collection: Collection, pieces: list[Placement], seam_mm: list[np.ndarray]) -> Json:
+    """`close` are a and b again. A piece too large to be drawn whole at full detail is cut to the seam."""
+    posed = [posed_json(collection, piece) for piece in pieces]
+    close = []
+    for piece, own in zip(pieces[:2], posed, strict=False) if seam_mm else ():
+        longest_px = (np.ptp(piece.outline.points_mm, axis=0).max() + 2 * MARGIN_MM) / piece.scan.mm_per_px
+        seam = piece.pose.inverse().apply(np.vstack(seam_mm))
+        window = np.concatenate([seam.min(axis=0) - AROUND_SEAM_MM, seam.max(axis=0) + AROUND_SEAM_MM])
+        close.append(own | {"window": window.round().tolist()} if longest_px > PIECE_PX else own)
+    return {
+        "b_to_a": astuple(pieces[1].pose),
+        "pieces": posed,
+        "close": close,
+        "seam": [line.round(2).tolist() for line in seam_mm],
     }
 
 
 def _pair(collection: Collection, kind: str, a: Scan, sign: str, b: Scan) -> Json:
-    def backs(scan: Scan) -> list[Json]:
-        others = (one for one in collection.scans_of(scan.fragment) if one.side not in ("", scan.side))
-        return [scan_json(collection, one) for one in others]
+    scans = collection.scans_held_by([a.fragment_key, b.fragment_key])
+
+    def with_backs(scan: Scan) -> Json:
+        others = (
+            one for one in scans if one.fragment_key == scan.fragment_key and one.side not in ("", scan.side)
+        )
+        return scan_json(collection, scan) | {"backs": [scan_json(collection, one) for one in others]}
 
     return {
         "kind": kind,
         "id": " ".join([kind, *sorted((a.key, b.key))]),
         "sign": sign,
         "title": f"{a.label} {sign} {b.label}",
-        "a": scan_json(collection, a) | {"backs": backs(a)},
-        "b": scan_json(collection, b) | {"backs": backs(b)},
+        "a": with_backs(a),
+        "b": with_backs(b),
+        "seen": view_token(collection, [a, b]),
     }

@@ -6,11 +6,13 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from estampage.messages import tr
+
 # Any other name may be a stranger's, pointed at this computer to make its pages look like ours.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?", re.IGNORECASE)
 
 _HEADERS = {
-    "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
+    "content-security-policy": "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
@@ -48,5 +50,5 @@ class Guard:
         ):
             await self.app(scope, receive, send_guarded)
         else:
-            refusal = JSONResponse({"error": "Only Estampage's own page may use this server."}, 403)
+            refusal = JSONResponse({"error": tr("Only Estampage's own page may use this server.")}, 403)
             await refusal(scope, receive, send_guarded)

@@ -4,10 +4,12 @@ import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.web.faults import in_words
 
@@ -23,9 +25,10 @@ class _Cancelled(Exception):
 @dataclass(eq=False)
 class Job:
     title: str
+    """A template, so that each tab reads it in its own language."""
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     state: Literal["running", "done", "failed", "cancelled"] = "running"
-    step: tuple[str, int, int] = ("Waiting", 0, 0)
+    step: tuple[str, int, int] = ("", 0, 0)
     result: Any = None
     error: str = ""
     stopping: bool = False
@@ -37,7 +40,8 @@ class Job:
         self.step = stage, int(done), int(total)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "ended"}
+        shown = {name: value for name, value in vars(self).items() if name != "ended"}
+        return shown | {"title": tr(self.title)}
 
 
 class Jobs:
@@ -49,17 +53,17 @@ class Jobs:
         self._listing = threading.Lock()
 
     def start(self, title: str, work: Work) -> dict[str, Any]:
-        job = Job(title)
+        job = Job(title, step=(tr("Waiting"), 0, 0))
         with self._listing:
             for old in [one for one in self._jobs.values() if one.ended.is_set()][:-KEPT_JOBS]:
                 del self._jobs[old.id]
             self._jobs[job.id], turn = job, self._turns[title]
-        threading.Thread(target=self._run, args=[job, work, turn], daemon=True).start()
+        threading.Thread(target=copy_context().run, args=[self._run, job, work, turn], daemon=True).start()
         return job.to_json()
 
     def get(self, id_: str) -> Job:
         if (job := self._jobs.get(id_)) is None:
-            raise EstampageError("This job is no longer known. The server may have been restarted.")
+            raise EstampageError(tr("This job is no longer known. The server may have been restarted."))
         return job
 
     def running(self) -> list[Job]:
@@ -76,9 +80,9 @@ class Jobs:
     def _run(job: Job, work: Work, turn: threading.Lock) -> None:
         try:
             while not turn.acquire(timeout=0.1):
-                job.progress("Waiting", 0, 0)
+                job.progress(tr("Waiting"), 0, 0)
             try:
-                job.progress("Starting", 0, 0)
+                job.progress(tr("Starting"), 0, 0)
                 job.result, job.state = work(job.progress), "done"
             finally:
                 turn.release()

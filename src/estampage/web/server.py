@@ -9,6 +9,7 @@ import uvicorn
 from estampage.collection import Collection
 from estampage.collection.store import DATABASE_NAME
 from estampage.errors import EstampageError
+from estampage.messages import tr
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8765
@@ -17,7 +18,9 @@ USUAL_PORT = 8765
 def open_collection(folder: Path) -> Collection:
     """A missing or empty folder becomes a collection. One with other files is more likely a slip."""
     if folder.is_dir() and not (folder / DATABASE_NAME).exists() and any(folder.glob("[!.]*")):
-        raise EstampageError(f"{folder} is not a collection, and holds other files. Name a new folder.")
+        raise EstampageError(
+            tr("{folder} is not a collection, and holds other files. Name a new folder.", folder=folder)
+        )
     return Collection(folder, create=True)
 
 
@@ -29,7 +32,11 @@ def listen(port: int | None) -> socket.socket:
         if port is None:
             return listen(0)
         raise EstampageError(
-            f"Cannot listen on port {port}: {error.strerror}. Try another --port."
+            tr(
+                "Cannot listen on port {port}: {reason}. Try another --port.",
+                port=port,
+                reason=error.strerror,
+            )
         ) from error
     # Without this, each answer's body waits some 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,22 +1,28 @@
 """The values that pass between the page and the server."""
 
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from typing import Annotated
 
 import cv2
 import numpy as np
-from fastapi import Response
+from fastapi import Depends, Query, Response
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan, Step
+from estampage.collection.assemblies import Placement
+from estampage.collection.outlines import scan_outlines
+from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline, Pose
+from estampage.messages import tr
 from estampage.web.workbench import Json
-from estampage.workflows.joins.assemblies import Placement
-from estampage.workflows.scans.outlines import scan_outlines
 from estampage.workflows.scans.pictures import picture_version, piece_box_mm, scan_part
 
-Name = Annotated[str, Field(max_length=300)]
-Note = Annotated[str, Field(max_length=5000)]
+LONGEST_NAME, LONGEST_NOTE = 300, 5000
+MOST_PIECES = 200
+LONGEST_PAGE = 500
+
+Name = Annotated[str, Field(max_length=LONGEST_NAME)]
+Note = Annotated[str, Field(max_length=LONGEST_NOTE)]
 Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Point = tuple[Number, Number]
@@ -24,7 +30,23 @@ Line = Annotated[list[Point], Field(max_length=20_000)]
 PoseNumbers = tuple[Number, Number, Number]
 """The angle in radians, then x and y in millimetres."""
 
-MOST_PIECES = 200
+
+@dataclass
+class PageAsked:
+    """Which part of a list is wanted. Every list answers with `items`, and says whether there are `more`."""
+
+    start: Annotated[int, Query(ge=0, le=10**9)] = 0
+    count: Annotated[int, Query(ge=0, le=LONGEST_PAGE)] = 40
+
+    @property
+    def end(self) -> int:
+        return self.start + self.count
+
+    def answer(self, items: list[Json], total: int) -> Json:
+        return {"items": items, "more": self.end < total, "total": total}
+
+
+Paging = Annotated[PageAsked, Depends()]
 
 
 class PosedPiece(BaseModel):
@@ -33,14 +55,30 @@ class PosedPiece(BaseModel):
     scan: Name
     part: Count = 0
     pose: PoseNumbers
+    dpi: Number | None = None
+    """The scale at which it was laid there."""
+    version: Name | None = None
+    """The `picture_version` that the page draws."""
 
     def placement(self, collection: Collection) -> Placement:
+        """Raises `EstampageError` if the piece is no longer the one that the person laid."""
         scan = collection.scan(self.scan)
+        if self.dpi not in (None, scan.dpi):
+            raise EstampageError(
+                tr(
+                    "The scale of {scan} has changed since it was laid. Move it into place again.",
+                    scan=scan.label,
+                )
+            )
+        if self.version not in (None, picture_version(collection, scan)):
+            raise EstampageError(
+                tr("The outline of {scan} has changed meanwhile. Look again at how it lies.", scan=scan.label)
+            )
         return Placement(scan, scan_part(collection, scan, self.part), Pose(*self.pose))
 
 
 def scan_json(collection: Collection, scan: Scan) -> Json:
-    fields = ("key", "fragment", "label", "side", "medium", "dpi", "dpi_source", "unscaled", "file_name")
+    fields = ("key", "fragment", "label", "side", "medium", "dpi", "unscaled", "removed", "mm_per_px")
     return {name: getattr(scan, name) for name in fields} | {"version": picture_version(collection, scan)}
 
 
@@ -51,15 +89,18 @@ def step_json(step: Step) -> Json:
 def posed_json(collection: Collection, piece: Placement) -> Json:
     """A `PosedPiece`."""
     areas = [outline.area_mm2 for outline in scan_outlines(collection, piece.scan).outlines]
-    return {"scan": piece.scan.key, "part": areas.index(piece.outline.area_mm2), "pose": astuple(piece.pose)}
+    return {
+        "scan": piece.scan.key,
+        "part": areas.index(piece.outline.area_mm2),
+        "pose": astuple(piece.pose),
+        "dpi": piece.scan.dpi,
+    }
 
 
-def shape_json(collection: Collection, scan: Scan, part: int) -> Json:
+def shape_json(collection: Collection, scan: Scan, outline: Outline) -> Json:
     """All that the page needs to draw a piece."""
-    outline = scan_part(collection, scan, part)
     return {
         "scan": scan_json(collection, scan),
-        "part": part,
         "ring": thinned(outline).round(2).tolist(),
         "box": piece_box_mm(scan, outline),
     }

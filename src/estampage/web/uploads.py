@@ -12,6 +12,8 @@ from typing import BinaryIO
 
 from estampage.errors import EstampageError
 from estampage.exchange.tables import TABLE_SUFFIXES, read_table
+from estampage.imaging.folders import is_system_file
+from estampage.messages import tr
 
 
 class Uploads:
@@ -35,9 +37,11 @@ class Uploads:
         path = folder.joinpath(*parts)
         is_odd = any(not part.strip(". ") or re.search(r"[\\\0]", part) for part in parts)
         if is_odd or not path.is_relative_to(folder):  # On Windows, a part such as `C:` starts afresh.
-            raise EstampageError(f"{name}: a file cannot have this name.")
+            raise EstampageError(tr("{name}: a file cannot have this name.", name=name))
         if path.exists():
-            raise EstampageError(f"{name}: two files have this name. Add them one after the other.")
+            raise EstampageError(
+                tr("{name}: two files have this name. Add them one after the other.", name=name)
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
@@ -59,30 +63,40 @@ class Uploads:
 
     def _folder(self, id_: str) -> Path:
         if id_ not in self._folders:
-            raise EstampageError("The files are no longer here. Choose them again.")
+            raise EstampageError(tr("The files are no longer here. Choose them again."))
         return self._folders[id_]
 
 
 def as_known(message: str, folder: Path) -> str:
     """A message without the temporary folder."""
-    return message.replace(f"{folder}{os.sep}", "").replace(str(folder), "The upload")
+    return message.replace(f"{folder}{os.sep}", "").replace(str(folder), tr("the chosen files"))
 
 
 def files_in(folder: Path) -> list[Path]:
-    """All but hidden files, and the lock files of spreadsheets."""
-    return sorted(path for path in folder.rglob("*") if path.is_file() and path.name[0] not in ".~")
+    """All but what systems and spreadsheets leave among people's files."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [path for path in paths if not any(map(is_system_file, map(Path, path.relative_to(folder).parts)))]
 
 
-def tables_in(folder: Path) -> dict[Path, set[Path]]:
-    """Each uploaded table, with the files that it names. It may name none outside the upload."""
-    tables: dict[Path, set[Path]] = {}
-    for path in files_in(folder):
-        if path.suffix.lower() in TABLE_SUFFIXES - {".txt"}:
-            table, tables[path] = read_table(path), set()
-            # An exported listing names its files only by the way.
-            for row in table if "scan_key" not in table.columns else ():
-                if row.get("file"):
-                    tables[path].add(named := Path(os.path.normpath(row.path())))
-                    if not named.is_relative_to(folder):
-                        raise row.error(f"{row['file']} is not among the files that were chosen")
-    return tables
+def tables_in(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder) if path.suffix.lower() in TABLE_SUFFIXES - {".txt"}]
+
+
+def files_named_by(path: Path, folder: Path) -> set[Path]:
+    """The files that an uploaded table names. Raises `EstampageError` if any is outside the upload."""
+    table, named = read_table(path), set()
+    # An exported listing names its files only by the way.
+    for row in table if "scan_key" not in table.columns else ():
+        if row.get("file"):
+            named.add(file := Path(os.path.normpath(row.path())))
+            if not file.is_relative_to(folder):
+                raise row.error(tr("{file} is not among the files that were chosen", file=row["file"]))
+    return named
+
+
+def report(folder: Path, lines: list[str], failures: list[str]) -> dict[str, list[str]]:
+    """What came of an upload, as the page shows it."""
+    return {
+        "lines": [as_known(line, folder) for line in lines],
+        "failures": [as_known(line, folder) for line in failures],
+    }

@@ -1,16 +1,16 @@
 """What the routes share: the collection, and all that the server keeps beside it."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from estampage.collection import Collection
+from estampage.collection import Collection, Step
+from estampage.messages import tr
 from estampage.web.jobs import Jobs
 from estampage.web.uploads import Uploads
-from estampage.workflows.scans.browsing import FragmentIndex
+from estampage.workflows.scans.doubts import Doubts
 
 Json = dict[str, Any]
 
@@ -21,29 +21,32 @@ class Workbench:
     def __init__(self, collection: Collection, author: str) -> None:
         self.collection, self.author = collection, author
         self.jobs, self.uploads = Jobs(), Uploads()
-        self._index: FragmentIndex | None = None
-        self._indexing = threading.Lock()
+        self.doubts = Doubts(collection)
+        self.last_hands: tuple[str, Any] = "", None
+        """The last comparison of hands under its token, so that it can be saved as it was shown."""
 
     def close(self) -> None:
         self.jobs.stop_all()
         self.uploads.close()
 
-    @property
-    def index(self) -> FragmentIndex:
-        with self._indexing:
-            if self._index is None or self._index.revision != self.collection.revision:
-                self._index = FragmentIndex(self.collection)
-            return self._index
-
     @contextmanager
-    def step(self) -> Iterator[Json]:
-        """Yield an answer that comes to name the logged action, so that a tab undoes its own and no other."""
-        answer: Json = {}
+    def step(self, *, name_replaced: bool = False) -> Iterator[Json]:
+        """Pass the block through the gate. The answer that it yields comes to name the logged step.
+
+        The block may add `notes` for the reader. `name_replaced` tells of the decisions that the step ends.
+        """
+        answer: Json = {"notes": [], "replaced": []}
         with self.collection.gate():
             before = self.collection.history(1)
             yield answer
             if (after := self.collection.history(1)) != before:
-                answer |= {"action": after[0].id, "summary": after[0].summary}
+                answer |= {"step": after[0].id, "summary": after[0].summary}
+                replaced = self.collection.replaced_by(after[0]) if name_replaced else []
+                answer["replaced"] = [{"id": one.id, "words": _replacing(one)} for one in replaced]
+
+
+def _replacing(step: Step) -> str:
+    return tr("This replaces step {number}: {step}.", number=step.id, step=step)
 
 
 async def _workbench(request: Request) -> Workbench:

@@ -14,6 +14,8 @@ class TablePiece(TypedDict):
     part: Annotated[int, Ge(0)]
     pose: tuple[Number, Number, Number]
     opacity: NotRequired[Annotated[float, Interval(ge=0, le=1)]]
+    dpi: NotRequired[Number]
+    """The scan's resolution when the piece was last moved. The pose means nothing at another."""
 
 
 class TableValue(TypedDict):

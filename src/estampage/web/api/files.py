@@ -11,10 +11,11 @@ from pydantic import BaseModel
 
 from estampage.collection import Collection
 from estampage.errors import EstampageError
-from estampage.imaging.opening import find_pictures
+from estampage.imaging.folders import list_folder
+from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
 from estampage.web.shapes import Name, Number
-from estampage.web.uploads import as_known, files_in, tables_in
+from estampage.web.uploads import files_in, files_named_by, report, tables_in
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.exporting.signs import export_signs
@@ -45,7 +46,7 @@ def download(name: str, write: Callable[[Path], object]) -> Response:
 @router.get("/exports/{name}")
 def export(bench: Bench, name: str) -> Response:
     if name not in _EXPORTS:
-        raise EstampageError(f"What can be exported is {', '.join(_EXPORTS)}.")
+        raise EstampageError(tr("What can be exported is {names}.", names=listing([*_EXPORTS])))
     return download(name, lambda path: _EXPORTS[name](bench.collection, path))
 
 
@@ -76,43 +77,53 @@ class Adding(BaseModel):
 
 @router.post("/uploads/{upload}/add")
 def add_scans(bench: Bench, upload: str, asked: Adding) -> Json:
+    """A table that cannot be used is reported, and keeps out no picture."""
+
     def work(progress: Progress) -> Json:
         with bench.uploads.using(upload) as folder:
-            tables = tables_in(folder)
+            tables, failures, found = {}, [], list_folder(folder)
+            for path in (every_table := tables_in(folder)):
+                try:
+                    tables[path] = files_named_by(path, folder)
+                except EstampageError as error:
+                    failures.append(str(error))
             listed = set().union(*tables.values())
-            loose = [path for path in find_pictures(folder) if path not in listed]
-            if not (tables or loose):
-                raise EstampageError("None of these files is a picture, a PDF or a table.")
-            summary = add(bench.collection, [*tables, *loose], root=folder, progress=progress, **dict(asked))
+            sources = [*tables, *(path for path in found.files if path not in listed)]
+            decisions = [path for path in files_in(folder) if path.suffix.lower() == ".json"]
+            notes = found.notes(used=[*every_table, *decisions])
+            if decisions:
+                names = listing([path.name for path in decisions])
+                notes.append(tr("To import decisions or annotations, drop them alone: {names}.", names=names))
+            if not sources:
+                failures = failures or [tr("None of these files is a picture, a PDF or a table.")]
+                return report(folder, notes, failures)
+            summary = add(
+                bench.collection, sources, root=folder, author=bench.author, progress=progress, **dict(asked)
+            )
         summary.proof = None  # The page shows the pieces itself.
-        return _report(folder, summary.lines(), summary.failures)
+        summary.failures[:0] = failures
+        doubts = {"number": any(scan.id_doubt for scan in summary.added), "outline": summary.doubtful_outline}
+        return report(folder, [*summary.lines(), *notes], summary.failures) | {
+            "doubts": [name for name, holds in (doubts | {"scale": summary.odd_scale}).items() if holds]
+        }
 
-    return bench.jobs.start("Adding scans", work)
+    return bench.jobs.start(tr_later("Adding scans"), work)
 
 
 @router.post("/uploads/{upload}/import/{kind}")
 def import_work(bench: Bench, upload: str, kind: Literal["decisions", "known"]) -> Json:
     def work(progress: Progress) -> Json:
+        collection, lines, failures = bench.collection, [], []
         with bench.uploads.using(upload) as folder:
             if kind == "decisions":
-                imported = import_files(
-                    bench.collection, files_in(folder), author=bench.author, progress=progress
-                )
-                return _report(folder, imported.lines(), imported.failures)
-            lists = [
-                import_known_joins(bench.collection, path, author=bench.author) for path in files_in(folder)
-            ]
-        lines = [f"New known joins: {one.added:,}. Already there: {one.already:,}." for one in lists]
-        lines += [
-            f"{pair} was decided otherwise here, and stays so." for one in lists for pair in one.disputed
-        ]
-        return _report(folder, lines, [message for one in lists for message in one.unresolved])
+                imported = import_files(collection, files_in(folder), author=bench.author, progress=progress)
+                return report(folder, imported.lines(), imported.failures)
+            for path in files_in(folder):
+                try:
+                    known = import_known_joins(collection, path, author=bench.author)
+                    lines, failures = lines + known.lines(), failures + known.unresolved
+                except EstampageError as error:
+                    failures.append(str(error))
+        return report(folder, lines, failures)
 
-    return bench.jobs.start("Importing", work)
-
-
-def _report(folder: Path, lines: list[str], failures: list[str]) -> Json:
-    return {
-        "lines": [as_known(line, folder) for line in lines],
-        "failures": [as_known(line, folder) for line in failures],
-    }
+    return bench.jobs.start(tr_later("Importing"), work)

@@ -2,115 +2,153 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from estampage.collection import Fragment, Scan
+from estampage.collection import Collection, Scan
+from estampage.messages import listing, tr, tr_later
 from estampage.names import Side
 from estampage.progress import Progress, silent
-from estampage.web.shapes import Name, Number, Point, scan_json
-from estampage.web.workbench import Bench, Json, Workbench
+from estampage.web.shapes import Name, Number, Paging, Point, scan_json
+from estampage.web.workbench import Bench, Json
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans import removing
-from estampage.workflows.scans.browsing import Doubt, scan_book
+from estampage.workflows.scans.adding.numbers import ID_DOUBTS
+from estampage.workflows.scans.browsing import book_sizes, find_fragments, in_order, scans_of_book
+from estampage.workflows.scans.numbering import correct_number
+from estampage.workflows.scans.restoring import restore
+
+Shown = Literal["live", "outline", "scale", "assumed", "number", "removed"]
+Names = Annotated[list[Name], Field(min_length=1)]
 
 router = APIRouter()
 
 
 @router.get("/fragments")
-def fragments(
-    bench: Bench,
-    query: Name = "",
-    book: Name = "",
-    doubt: Doubt | None = None,
-    start: Annotated[int, Query(ge=0)] = 0,
-    count: Annotated[int, Query(ge=0, le=500)] = 48,
-) -> Json:
-    index = bench.index
-    found = index.find(query, book=book, doubt=doubt)
-    reasons = index.doubts()[doubt] if doubt else {}
+def fragments(bench: Bench, page: Paging, query: Name = "", book: Name = "", show: Shown = "live") -> Json:
+    """A fragment's scans stand in the order in which they matter to what is shown."""
+    collection = bench.collection
+    doubts = bench.doubts.of_kind(show) if show == "outline" or show == "scale" else None
+    mark = "live" if show == "outline" or show == "scale" else show
+    found = find_fragments(
+        collection, query, book=book, mark=mark, only=doubts, start=page.start, count=page.count
+    )
+    if show == "removed":
+        return page.answer([_removed_tile(collection, key) for key in found.keys], found.total)
 
-    def tile(fragment: Fragment) -> Json:
+    def doubt_about(scan: Scan) -> str:
+        if show == "number":
+            return ID_DOUBTS.get(scan.id_doubt, "")
+        return (doubts or {}).get(scan.fragment_key, {}).get(scan.key, "")
+
+    tiles = []
+    for fragment in in_order(collection, found.keys):
         scans = sorted(
-            fragment.scans, key=lambda scan: (scan.key not in reasons, scan.side not in ("obverse", ""))
+            fragment.scans, key=lambda one: (not doubt_about(one), one.side not in ("obverse", ""))
         )
-        return {
-            "id": fragment.id,
-            "aliases": fragment.aliases,
-            "scans": [scan_json(bench.collection, scan) for scan in scans],
-            "doubt": reasons.get(scans[0].key, ""),
-        }
+        doubt = doubt_about(scans[0])
+        tiles.append(
+            _tile(collection, scans)
+            | {"aliases": fragment.aliases, "doubt": doubt and tr(doubt), "guess": scans[0].id_guess}
+        )
+    return page.answer(tiles, found.total)
 
-    return {
-        "collection": bench.collection.folder.resolve().name,
-        "all": len(index.fragments),
-        "books": index.books,
-        "found": len(found),
-        "fragments": [tile(fragment) for fragment in found[start : start + count]],
-    }
+
+def _tile(collection: Collection, scans: list[Scan]) -> Json:
+    shown = [scan_json(collection, scan) for scan in scans]
+    return {"id": scans[0].fragment_key, "name": scans[0].fragment, "scans": shown, "aliases": []}
+
+
+def _removed_tile(collection: Collection, key: str) -> Json:
+    return _tile(collection, [scan for scan in collection.scans_held_by([key], removed=True) if scan.removed])
+
+
+@router.get("/books")
+def books(bench: Bench) -> list[tuple[str, int]]:
+    """Each book and its number of fragments. As a list, since a browser reorders keys that are numbers."""
+    return [(book, size) for book, size in book_sizes(bench.collection).items() if book]
 
 
 @router.post("/fragments/check")
 def check(bench: Bench) -> Json:
     """Work out the doubts ahead of a listing by them, which may mean outlining scans anew."""
-    return bench.jobs.start(
-        "Checking outlines and scales", lambda progress: len(bench.index.doubts(progress))
-    )
+    return bench.jobs.start(tr_later("Checking outlines and scales"), bench.doubts.update)
 
 
-class Renaming(BaseModel):
-    id: Name
-    new_id: Name
+class Naming(BaseModel):
+    """A fragment is named by the key of a scan, which no rename elsewhere can give to another bone."""
+
+    scan: Name
+    name: Name
 
 
 @router.post("/fragments/rename")
-def rename(bench: Bench, asked: Renaming) -> Json:
-    with bench.step() as answer:
-        scan_edits.rename(bench.collection, asked.id, asked.new_id, author=bench.author)
+def rename(bench: Bench, asked: Naming) -> Json:
+    with bench.step(name_replaced=True) as answer:
+        scan_edits.rename(bench.collection, asked.scan, asked.name, author=bench.author)
     return answer
 
 
-class Splitting(BaseModel):
-    scan: Name
-    new_id: Name
+@router.post("/fragments/number")
+def number(bench: Bench, asked: Naming) -> Json:
+    with bench.step(name_replaced=True) as answer:
+        correct_number(bench.collection, bench.collection.scan(asked.scan), asked.name, author=bench.author)
+    return answer
 
 
 @router.post("/fragments/split")
-def split(bench: Bench, asked: Splitting) -> Json:
+def split(bench: Bench, asked: Naming) -> Json:
     with bench.step() as answer:
-        scan_edits.split(
-            bench.collection, bench.collection.scan(asked.scan), asked.new_id, author=bench.author
-        )
+        scan_edits.split(bench.collection, bench.collection.scan(asked.scan), asked.name, author=bench.author)
     return answer
 
 
-class Names(BaseModel):
-    names: Annotated[list[Name], Field(min_length=1)]
+class Chosen(BaseModel):
+    names: Names
 
 
 @router.post("/fragments/merge")
-def merge(bench: Bench, asked: Names) -> Json:
+def merge(bench: Bench, asked: Chosen) -> Json:
     with bench.step() as answer:
         scan_edits.merge(bench.collection, asked.names, author=bench.author)
     return answer
 
 
 @router.post("/fragments/remove")
-def remove(bench: Bench, asked: Names) -> Json:
+def remove(bench: Bench, asked: Chosen) -> Json:
+    collection = bench.collection
     with bench.step() as answer:
-        removing.remove(bench.collection, asked.names, author=bench.author)
+        hidden = removing.work_on(
+            collection, [one for name in asked.names for one in collection.scans_named(name)]
+        )
+        removing.remove(collection, asked.names, author=bench.author)
+        if hidden:
+            steps = listing([step.summary for step in hidden], 5)
+            answer["notes"].append(
+                tr("This work is out of sight until they are restored: {steps}.", steps=steps)
+            )
+    return answer
+
+
+@router.post("/fragments/restore")
+def restore_scans(bench: Bench, asked: Chosen) -> Json:
+    with bench.step() as answer:
+        restore(bench.collection, asked.names, author=bench.author)
     return answer
 
 
 class Aliases(BaseModel):
-    id: Name
+    scan: Name
     aliases: list[Name]
+    seen: list[Name]
 
 
 @router.post("/fragments/aliases")
 def aliases(bench: Bench, asked: Aliases) -> Json:
     with bench.step() as answer:
-        scan_edits.set_aliases(bench.collection, asked.id, asked.aliases, author=bench.author)
+        scan_edits.set_aliases(
+            bench.collection, asked.scan, asked.aliases, seen=asked.seen, author=bench.author
+        )
     return answer
 
 
@@ -121,7 +159,7 @@ class Ruler(BaseModel):
 
 
 class Description(BaseModel):
-    """What to set on the named `scans`, and on all those of a `book`."""
+    """What to set on the named `scans`, and on the others of a `book`."""
 
     scans: list[Name] = []
     book: Name = ""
@@ -134,18 +172,22 @@ class Description(BaseModel):
 @router.post("/fragments/describe")
 def describe(bench: Bench, asked: Description) -> Json:
     """A whole book is changed by a job."""
+    collection = bench.collection
     dpi = scan_edits.ruler_dpi(**dict(asked.ruler)) if asked.ruler else asked.dpi
     fields: Json = {"side": asked.side, "medium": asked.medium, "dpi": dpi, "author": bench.author}
 
     def work(progress: Progress) -> Json:
-        scans = list(bench.collection.scans_by_key(asked.scans).values())
-        book = _scans_of_book(bench, asked.book) if asked.book else []
-        with bench.step() as answer:
-            scan_edits.describe_scans(bench.collection, scans, rest_of_book=book, progress=progress, **fields)
+        scans = [collection.scan(key) for key in asked.scans]
+        book = scans_of_book(collection, asked.book) if asked.book else []
+        with bench.step(name_replaced=True) as answer:
+            kept = scan_edits.describe_scans(
+                collection, scans, rest_of_book=book, progress=progress, **fields
+            )
+            if kept:
+                labels = listing([scan.label for scan in kept])
+                answer["notes"].append(
+                    tr("These keep the side or scale that they were given: {scans}.", scans=labels)
+                )
         return answer
 
-    return bench.jobs.start("Changing scans", work) if asked.book else work(silent)
-
-
-def _scans_of_book(bench: Workbench, book: str) -> list[Scan]:
-    return [scan for one in bench.index.find(book=book) for scan in one.scans if scan_book(scan) == book]
+    return bench.jobs.start(tr_later("Changing scans"), work) if asked.book else work(silent)

@@ -1,30 +1,72 @@
-"""What every view needs: its words, the jobs and the log."""
+"""What every view needs: its words and rules, the jobs and the history."""
 
 import json
+from functools import cache
 from importlib.resources import files
-from typing import Literal
 
 from fastapi import APIRouter
 
-from estampage.web.shapes import step_json
+from estampage.collection.cache import short_hash
+from estampage.imaging.scale import DPI_RANGE
+from estampage.messages import Language, current_language, tr
+from estampage.names import MEDIUM_NAMES, SIDE_NAMES
+from estampage.web.api.catalogue import ORDERS
+from estampage.web.candidates import REASONS
+from estampage.web.queues import PAIRS_AHEAD
+from estampage.web.shapes import (
+    LONGEST_NAME,
+    LONGEST_NOTE,
+    LONGEST_PAGE,
+    MOST_PIECES,
+    Count,
+    Paging,
+    step_json,
+)
 from estampage.web.workbench import Bench, Json
 
-HISTORY_LENGTH = 100
 POLL_S = 0.3
 
 router = APIRouter()
 
 
-@router.get("/words/{language}")
-def words(language: Literal["zh-Hans", "zh-Hant"]) -> Json:
-    """The Chinese for the `page`'s phrases and the `server`'s. Traditional forms derive from simplified."""
+@router.get("/setup")
+def setup(bench: Bench) -> Json:
+    """The page's phrases in the language asked for, and every limit and choice that it shows."""
+    folder = bench.collection.folder.resolve()
+    return {
+        "phrases": _phrases(current_language()),
+        "collection": {"name": folder.name, "token": short_hash(ascii(folder))},
+        "limits": {
+            "name": LONGEST_NAME,
+            "note": LONGEST_NOTE,
+            "page": LONGEST_PAGE,
+            "pieces": MOST_PIECES,
+            "ahead": PAIRS_AHEAD,
+            "dpi": DPI_RANGE,
+        },
+        "sides": [(side, tr(name).capitalize()) for side, name in SIDE_NAMES.items()],
+        "media": [(medium, tr(name).capitalize()) for medium, name in MEDIUM_NAMES.items()],
+        "orders": [(order, tr(name)) for order, name in ORDERS.items()],
+        "periods": ["1", "2", "3", "4", "5"],
+        "materials": [("shell", tr("Shell")), ("bone", tr("Bone"))],
+        "reasons": [(tr(label), tr(sentence)) for label, sentence in REASONS],
+    }
+
+
+@cache
+def _phrases(language: Language) -> dict[str, str]:
+    if language == "en":
+        return {}
     import opencc
 
     spell = opencc.OpenCC("s2tw").convert if language == "zh-Hant" else str
-    return {
-        name: json.loads(spell((files("estampage.web") / "words" / f"{name}.json").read_text("utf-8")))
-        for name in ("page", "server")
-    }
+    return dict(json.loads(spell((files("estampage.web") / "words" / "page.json").read_text("utf-8"))))
+
+
+@router.get("/clock")
+def clock(bench: Bench) -> int:
+    """Rises with every change, so that a tab can tell whether it has missed any."""
+    return bench.collection.clock
 
 
 @router.get("/jobs")
@@ -46,10 +88,17 @@ def cancel_job(bench: Bench, id_: str) -> None:
 
 
 @router.get("/history")
-def history(bench: Bench) -> list[Json]:
-    return [step_json(step) for step in bench.collection.history(HISTORY_LENGTH)]
+def history(bench: Bench, page: Paging, before: Count = 0) -> Json:
+    """Paged by the number of the last step shown, since new steps shift every place."""
+    steps = bench.collection.history(page.count + 1, before=before or None)
+    return {"items": [step_json(step) for step in steps[: page.count]], "more": len(steps) > page.count}
 
 
-@router.delete("/history/{action}")
-def undo(bench: Bench, action: int) -> Json:
-    return step_json(bench.collection.undo(action, author=bench.author))
+@router.post("/history/{number}/undo")
+def undo(bench: Bench, number: Count) -> Json:
+    return step_json(bench.collection.undo(number, author=bench.author))
+
+
+@router.post("/history/{number}/redo")
+def redo(bench: Bench, number: Count) -> Json:
+    return step_json(bench.collection.redo(number, author=bench.author))

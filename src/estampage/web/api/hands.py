@@ -1,10 +1,15 @@
 """Comparing the hands of a collection's signs."""
 
+import secrets
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from estampage.errors import EstampageError
+from estampage.messages import tr, tr_later
+from estampage.progress import Progress
+from estampage.web.api.files import download
 from estampage.web.shapes import Name, Note
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.hands.compare import collection_choices, compare_collection, hands_json
@@ -28,7 +33,21 @@ class Question(BaseModel):
 
 @router.post("/hands/compare")
 def compare(bench: Bench, asked: Question) -> Json:
-    return bench.jobs.start(
-        "Comparing hands",
-        lambda progress: hands_json(compare_collection(bench.collection, progress=progress, **dict(asked))),
-    )
+    def work(progress: Progress) -> Json:
+        result, token = (
+            compare_collection(bench.collection, progress=progress, **dict(asked)),
+            secrets.token_hex(6),
+        )
+        bench.last_hands = token, result
+        found = hands_json(result)
+        return found | {"groups": list(found["groups"].items()), "token": token}
+
+    return bench.jobs.start(tr_later("Comparing hands"), work)
+
+
+@router.get("/hands/{token}/{form}")
+def save(bench: Bench, token: str, form: Literal["html", "xlsx"]) -> Response:
+    kept, result = bench.last_hands
+    if kept != token:
+        raise EstampageError(tr("This comparison is no longer kept. Compare again, and then save it."))
+    return download(f"hands.{form}", result.write_report if form == "html" else result.write_table)

@@ -1,56 +1,49 @@
 """Searching for joins and duplicates, the queue of what was found, and verdicts."""
 
-from typing import Literal
+from dataclasses import asdict
+from itertools import groupby
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
-from pydantic import BaseModel
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, Field
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Collection, Scan
 from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
+from estampage.joins.ranking.traits import TRAITS, stated_traits
+from estampage.messages import tr_later
 from estampage.progress import Progress
-from estampage.web.candidates import duplicate_card, group_card, join_card, verdict_card
-from estampage.web.shapes import Name, Note, PoseNumbers
+from estampage.texts.splicing import spliced_text
+from estampage.web.candidates import join_card
+from estampage.web.queues import Filters, QueueName, present_card, queue_page
+from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers
 from estampage.web.workbench import Bench, Json
-from estampage.workflows import review
-from estampage.workflows.duplicates.links import compare_scans
+from estampage.workflows.duplicates.links import compare_scans, decide_duplicate
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
-from estampage.workflows.joins.assemblies import assemblies
-from estampage.workflows.joins.join import Join
-from estampage.workflows.joins.proposals import propose_groups
-from estampage.workflows.joins.queue import stored_joins
+from estampage.workflows.joins import decisions
 from estampage.workflows.joins.search import find_joins
-from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.workflows.signs.reading import scan_inscriptions
+from estampage.workflows.texts.evidence import phrase_across
 
 OVERLAY_PX = 1200
-PROPOSING_JOINS = 500
+
+PairKind = Literal["join", "duplicate"]
 
 router = APIRouter()
 
 
 @router.get("/queue/{name}")
-def queue(
-    bench: Bench, name: Literal["open", "join", "duplicate", "deferred", "decided", "groups"]
-) -> list[Json]:
-    collection = bench.collection
-    if name == "decided":
-        return _decided(collection)
-    if name == "groups":
-        return _groups(collection)
-    found = (
-        review.deferred_candidates(collection)
-        if name == "deferred"
-        else review.open_candidates(collection, "" if name == "open" else name)
-    )
-    return [
-        join_card(collection, one) if isinstance(one, Join) else duplicate_card(collection, one)
-        for one in found
-    ]
+def queue(bench: Bench, name: QueueName, filters: Annotated[Filters, Depends()], page: Paging) -> Json:
+    return queue_page(bench.collection, name, filters, page)
+
+
+@router.get("/cards/{kind}/{a}/{b}")
+def card(bench: Bench, kind: PairKind, a: str, b: str) -> Json | None:
+    return present_card(bench.collection, kind, bench.collection.scan(a), bench.collection.scan(b))
 
 
 class JoinSearch(BaseModel):
-    fragment: Name = ""
     book: Name = ""
     method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
@@ -58,76 +51,116 @@ class JoinSearch(BaseModel):
 
 @router.post("/search/joins")
 def search_joins(bench: Bench, asked: JoinSearch) -> Json:
-    """The result of a search for one fragment is its partners."""
+    return bench.jobs.start(
+        tr_later("Searching for joins"),
+        lambda progress: find_joins(bench.collection, progress=progress, **dict(asked)).pieces,
+    )
 
-    def work(progress: Progress) -> list[Json]:
-        results = find_joins(bench.collection, progress=progress, **dict(asked))
-        return [
-            join_card(bench.collection, one) for one in results.best(results.top if asked.fragment else 0)
-        ]
 
-    return bench.jobs.start("Searching for partners" if asked.fragment else "Searching for joins", work)
+class PartnerSearch(BaseModel):
+    fragment: Name
+    count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 40
+
+
+@router.post("/search/partners")
+def search_partners(bench: Bench, asked: PartnerSearch) -> Json:
+    def work(progress: Progress) -> Json:
+        collection, count = bench.collection, asked.count
+        name = collection.fragment(asked.fragment).id
+        best = find_joins(collection, fragment=asked.fragment, top=count + 1, progress=progress).best(
+            count + 1
+        )
+        cards = [join_card(collection, one) for one in best[:count]]
+        return {"items": cards, "more": len(best) > count, "name": name}
+
+    return bench.jobs.start(tr_later("Searching for partners"), work)
 
 
 @router.post("/search/duplicates")
 def search_duplicates(bench: Bench) -> Json:
     return bench.jobs.start(
-        "Searching for duplicates",
+        tr_later("Searching for duplicates"),
         lambda progress: len(find_duplicates(bench.collection, progress=progress).searched or ()),
     )
 
 
 @router.get("/overlays/{a}/{b}")
-def overlay(bench: Bench, a: str, b: str) -> Json:
-    """Two scans laid on each other: each alone, and the lines of both."""
+def overlay(bench: Bench, a: str, b: str) -> Json | None:
+    """Two scans laid on each other, each alone and the lines of both, if they can be; and how they agree."""
     collection = bench.collection
     pair = compare_scans(collection, collection.scan(a), collection.scan(b))
+    if not pair.match:
+        return None
     laid = duplicate_overlay(collection, pair, longest_px=OVERLAY_PX)
-    pictures = {name: data_uri(image, longest_px=OVERLAY_PX) for name, image in vars(laid).items()}
-    return pictures | {"size": laid.a.shape[::-1]}
+    return {
+        "pictures": {name: data_uri(image, longest_px=OVERLAY_PX) for name, image in vars(laid).items()},
+        "size": laid.a.shape[::-1],
+        "evidence": asdict(pair.match.evidence),
+        "scale_note": pair.scale_note,
+    }
 
 
-class Verdict(BaseModel):
-    kind: Literal["join", "duplicate"]
+class Pair(BaseModel):
     a: Name
     b: Name
     b_to_a: PoseNumbers | None = None
-    ruling: review.Ruling
+
+    def scans(self, collection: Collection) -> tuple[Scan, Scan]:
+        return collection.scan(self.a), collection.scan(self.b)
+
+    @property
+    def pose(self) -> Pose | None:
+        return Pose(*self.b_to_a) if self.b_to_a else None
+
+
+@router.post("/pairs/context")
+def context(bench: Bench, asked: Pair) -> Json:
+    """What a scholar holds against the picture: each piece's catalogue entry and text."""
+    collection = bench.collection
+    a, b = asked.scans(collection)
+
+    def draft(scan: Scan) -> list[str]:
+        return [one.text for one in scan_inscriptions(collection, scan) if not one.is_crack_note]
+
+    def entry(scan: Scan) -> Json:
+        [fragment] = collection.fragments([scan.fragment_key])
+        traits = dict(zip(TRAITS, stated_traits(fragment.metadata, fragment.id, scan.book), strict=True))
+        return {"traits": traits, "text": fragment.transcription or draft(scan)}
+
+    phrase = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
+    runs = groupby(phrase.signs if phrase else (), key=lambda sign: sign.piece)
+    parts = [
+        {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))} for id_, run in runs
+    ]
+    return {"a": entry(a), "b": entry(b), "phrase": parts}
+
+
+class Verdict(Pair):
+    kind: PairKind
+    ruling: Literal["accepted", "rejected", "deferred", "retracted"]
     seen: Name
+    """The `view_token` of the card."""
     note: Note = ""
 
 
 @router.post("/verdicts")
 def rule(bench: Bench, asked: Verdict) -> Json:
-    collection, a, b = bench.collection, bench.collection.scan(asked.a), bench.collection.scan(asked.b)
-    logged = {"seen": asked.seen, "author": bench.author, "note": asked.note}
-    if asked.kind == "duplicate":
-        compare_scans(
-            collection, a, b
-        )  # It may start threads that read the collection, so not under the lock.
-    with bench.step() as answer:
+    collection, ruling = bench.collection, asked.ruling
+    logged: Json = {"author": bench.author, "note": asked.note}
+    if (asked.kind, ruling) == ("duplicate", "accepted"):
+        # It may start threads that read the collection, so it is first done without the lock.
+        compare_scans(collection, *asked.scans(collection))
+    with bench.step(name_replaced=ruling != "retracted") as answer:
+        a, b = asked.scans(collection)
+        decisions.require_view(collection, [a, b], asked.seen)
         if asked.kind == "duplicate":
-            review.rule_on_duplicate(collection, a, b, asked.ruling, **logged)
+            decide_duplicate(collection, a.key, b.key, None if ruling == "retracted" else ruling, **logged)
+        elif ruling == "accepted":
+            decisions.accept_join(collection, a, b, asked.pose, **logged)
+        elif ruling == "rejected":
+            decisions.reject_join(collection, a, b, **logged)
+        elif ruling == "deferred":
+            decisions.defer_join(collection, a, b, asked.pose, **logged)
         else:
-            pose = Pose(*asked.b_to_a) if asked.b_to_a else None
-            review.rule_on_join(collection, a, b, pose, asked.ruling, **logged)
+            decisions.retract_join(collection, a.key, b.key, **logged)
     return answer
-
-
-def _decided(collection: Collection) -> list[Json]:
-    verdicts = [
-        (kind.name, one)
-        for kind in (kinds.JOIN, kinds.DUPLICATE)
-        for one in read_verdicts(collection, kind)
-        if one.status in ("accepted", "rejected") and len(one.pair) == 2
-    ]
-    verdicts.sort(key=lambda one: -one[1].step.id)
-    return [verdict_card(collection, *one) for one in verdicts[: 5 * review.QUEUE_LENGTH]]
-
-
-def _groups(collection: Collection) -> list[Json]:
-    results = stored_joins(collection)
-    proposed = propose_groups(collection, results.best(PROPOSING_JOINS)) if results else []
-    return [group_card(collection, one.placements, one.joins) for one in proposed] + [
-        group_card(collection, layout, []) for layout in assemblies(collection)
-    ]

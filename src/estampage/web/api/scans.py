@@ -1,59 +1,108 @@
 """One scan: its pictures, its pieces, its outline and its rim."""
 
-from fastapi import APIRouter, Response
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from estampage.collection import kinds
-from estampage.imaging.geometry import Pose
-from estampage.web.shapes import Count, Line, picture, posed_json, scan_json, shape_json
-from estampage.web.workbench import Bench, Json
-from estampage.workflows.joins.assemblies import Placement, assemblies
-from estampage.workflows.joins.verdicts import JoinRecord
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.assemblies import Placement, assemblies
+from estampage.collection.outlines import scan_outlines, scan_rim_mm
+from estampage.collection.verdicts import JoinRecord
+from estampage.imaging.geometry import Outline, Pose
+from estampage.messages import tr, tr_later
+from estampage.web.shapes import Count, Line, Number, picture, posed_json, scan_json, shape_json
+from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.light_table.other_side import other_side
-from estampage.workflows.scans import outlines
 from estampage.workflows.scans import pictures as scan_pictures
+from estampage.workflows.scans import redrawing
+from estampage.workflows.scans.adding.numbers import ID_DOUBTS
 from estampage.workflows.scans.browsing import scan_book
+from estampage.workflows.scans.doubts import NO_PIECE
+from estampage.workflows.scans.numbering import surroundings
+
+SCALE_SOURCES = {
+    "assumed": tr_later("The scale is only assumed."),
+    "tag": tr_later("The scale is the file's own."),
+    "page": tr_later("The scale is the file's own."),
+    "book": tr_later("The scale was set for the whole book."),
+}
+Window = Annotated[list[Number] | None, Query(min_length=4, max_length=4)]
+"""x1, y1, x2, y2 in the scan's millimetres: so much of a large piece can be shown at full detail."""
 
 router = APIRouter(prefix="/scans/{key}")
 
 
 @router.get("")
 def details(bench: Bench, key: str) -> Json:
-    collection, scan = bench.collection, bench.collection.scan(key)
+    """`key` may be any name of a fragment or of one side."""
+    collection = bench.collection
+    scan = collection.scans_by_key([key], removed=True).get(key) or collection.scans_named(key)[0]
+    if scan.removed:
+        return scan_json(collection, scan)
     # Read first: a version that lags behind what is shown can only cause a needless refusal.
-    versions = {kind.name: collection.version(kind, key) for kind in (kinds.OUTLINE, kinds.RIM)}
-    fragment, standing = collection.fragment(scan.fragment), JoinRecord(collection, [scan.fragment_key])
-    outlined = outlines.scan_outlines(collection, scan)
-    group = next((ids for ids in standing.groups() if fragment.id in ids), [])
+    seen = _versions(collection, scan.key)
+    [fragment], record = (
+        collection.fragments([scan.fragment_key]),
+        JoinRecord(collection, [scan.fragment_key]),
+    )
+    outlined = scan_outlines(collection, scan)
+    doubt = outlined.doubt if outlined.outlines else NO_PIECE
+    group = next((ids for ids in record.groups() if fragment.id in ids), [])
 
     def firsts(ids: list[str]) -> list[Json]:
         return [scan_json(collection, collection.scans_of(id_)[0]) for id_ in ids if id_ != fragment.id]
 
+    def in_px(lines_mm: list[np.ndarray]) -> list[list[float]]:
+        return [(line / scan.mm_per_px).round(2).tolist() for line in lines_mm]
+
     return scan_json(collection, scan) | {
         "scans": [scan_json(collection, one) for one in fragment.scans],
         "aliases": fragment.aliases,
-        "metadata": fragment.metadata,
+        "former_ids": fragment.former_ids,
+        "metadata": list(fragment.metadata.items()),
+        "transcription": fragment.transcription,
+        "file_name": scan.file_name,
         "book": scan_book(scan),
         "joined": firsts(group),
-        "duplicates": firsts(standing.duplicates_of(fragment.id)),
+        "duplicates": firsts(record.duplicates_of(fragment.id)),
         "box_px": scan_pictures.page_box_px(collection, scan),
-        "rings_px": [(one.points_mm / scan.mm_per_px).round(2).tolist() for one in outlined.outlines],
-        "rim_px": [
-            (line / scan.mm_per_px).round(2).tolist() for line in outlines.scan_rim_mm(collection, scan)
-        ],
-        "doubt": outlined.doubt,
-        "versions": versions,
+        "rings_px": in_px([one.points_mm for one in outlined.outlines]),
+        "rim_px": in_px(scan_rim_mm(collection, scan)),
+        "corrected": bool(collection.decision(kinds.OUTLINE, scan.key)),
+        "doubt": doubt and tr(doubt),
+        "assumed": scan.dpi_source == "assumed",
+        "scale_source": tr(SCALE_SOURCES[scan.dpi_source]) if scan.dpi_source in SCALE_SOURCES else "",
+        "number_doubt": tr(ID_DOUBTS[scan.id_doubt]) if scan.id_doubt in ID_DOUBTS else "",
+        "guess": scan.id_guess,
+        "seen": seen,
     }
+
+
+@router.get("/scale-doubt")
+def scale_doubt(bench: Bench, key: str) -> str:
+    """Apart from the details, since other scans must be looked at."""
+    doubt = bench.doubts.about_scale(bench.collection.scan(key))
+    return doubt and tr(doubt)
 
 
 @router.get("/thumbnail")
 def thumbnail(bench: Bench, key: str) -> Response:
-    return picture(scan_pictures.thumbnail(bench.collection, bench.collection.scan(key)))
+    scan = bench.collection.scans_by_key([key], removed=True).get(key) or bench.collection.scan(key)
+    return picture(scan_pictures.thumbnail(bench.collection, scan))
 
 
 @router.get("/picture")
 def page(bench: Bench, key: str) -> Response:
     return picture(scan_pictures.page_picture(bench.collection, bench.collection.scan(key)))
+
+
+@router.get("/surroundings")
+def with_its_number(bench: Bench, key: str) -> Response:
+    return picture(scan_pictures.encoded(surroundings(bench.collection, bench.collection.scan(key)), "JPEG"))
 
 
 @router.get("/group")
@@ -64,20 +113,27 @@ def group(bench: Bench, key: str) -> list[Json]:
         if own := next((one for one in layout if one.scan.key == key), None):
             moved = (Placement(one.scan, one.outline, own.pose.inverse() @ one.pose) for one in layout)
             return [posed_json(collection, one) for one in moved]
-    parts = range(max(1, len(outlines.scan_outlines(collection, scan).outlines)))
-    return [{"scan": key, "part": part, "pose": (0, 0, 0)} for part in parts]
+    parts = range(max(1, len(scan_outlines(collection, scan).outlines)))
+    return [{"scan": key, "part": part, "pose": (0, 0, 0), "dpi": scan.dpi} for part in parts]
 
 
 @router.get("/pieces/{part}")
-def shape(bench: Bench, key: str, part: int) -> Json:
-    return shape_json(bench.collection, bench.collection.scan(key), part)
+def shape(bench: Bench, key: str, part: int, window: Window = None) -> Json:
+    collection, scan = bench.collection, bench.collection.scan(key)
+    return shape_json(collection, scan, _part(collection, scan, part, window))
 
 
 @router.get("/pieces/{part}/picture")
-def piece(bench: Bench, key: str, part: int) -> Response:
+def piece(bench: Bench, key: str, part: int, window: Window = None) -> Response:
     collection, scan = bench.collection, bench.collection.scan(key)
+    return picture(
+        scan_pictures.piece_picture(collection, scan, _part(collection, scan, part, window)), "webp"
+    )
+
+
+def _part(collection: Collection, scan: Scan, part: int, window_mm: list[float] | None) -> Outline:
     outline = scan_pictures.scan_part(collection, scan, part)
-    return picture(scan_pictures.piece_picture(collection, scan, outline), "webp")
+    return Outline(np.clip(outline.points_mm, window_mm[:2], window_mm[2:])) if window_mm else outline
 
 
 @router.get("/pieces/{part}/back")
@@ -89,26 +145,53 @@ def back(bench: Bench, key: str, part: int) -> Json | None:
     return posed_json(collection, found.placement) if found else None
 
 
-class Lines(BaseModel):
+class EdgeEdit(BaseModel):
+    seen: tuple[Count, Count]
+    """The versions of the outline and of the rim that the page showed."""
+
+
+class Lines(EdgeEdit):
     lines_px: list[Line] | None
-    version: Count
+
+
+class Stroke(EdgeEdit):
+    stroke_px: Line
+
+
+@router.post("/outline")
+def redraw_outline(bench: Bench, key: str, asked: Stroke) -> Json:
+    with _editing_edge(bench, key, asked) as (scan, answer):
+        redrawing.redraw_outline(bench.collection, scan, asked.stroke_px, author=bench.author)
+    return answer
 
 
 @router.put("/outline")
-def correct_outline(bench: Bench, key: str, asked: Lines) -> Json:
-    with bench.step() as answer:
-        bench.collection.require_version(kinds.OUTLINE, key, asked.version)
-        outlines.correct_outlines(
-            bench.collection, bench.collection.scan(key), asked.lines_px, author=bench.author
-        )
+def set_outlines(bench: Bench, key: str, asked: Lines) -> Json:
+    with _editing_edge(bench, key, asked) as (scan, answer):
+        redrawing.set_outlines(bench.collection, scan, asked.lines_px, author=bench.author)
     return answer
 
 
 @router.put("/rim")
 def mark_rim(bench: Bench, key: str, asked: Lines) -> Json:
-    with bench.step() as answer:
-        bench.collection.require_version(kinds.RIM, key, asked.version)
-        outlines.mark_rim(
-            bench.collection, bench.collection.scan(key), asked.lines_px or [], author=bench.author
-        )
+    with _editing_edge(bench, key, asked) as (scan, answer):
+        redrawing.set_rim(bench.collection, scan, asked.lines_px or [], author=bench.author)
     return answer
+
+
+@contextmanager
+def _editing_edge(bench: Workbench, key: str, asked: EdgeEdit) -> Iterator[tuple[Scan, Json]]:
+    collection = bench.collection
+    with bench.step() as answer:
+        collection.require_version(kinds.OUTLINE, key, asked.seen[0])
+        collection.require_version(kinds.RIM, key, asked.seen[1])
+        scan = collection.scan(key)
+        stretches = len(scan_rim_mm(collection, scan))
+        yield scan, answer
+        answer["seen"] = _versions(collection, key)
+        if answer["seen"][0] != asked.seen[0] and len(scan_rim_mm(collection, scan)) < stretches:
+            answer["notes"].append(tr("The rim that was marked on that edge has gone with it."))
+
+
+def _versions(collection: Collection, key: str) -> tuple[int, int]:
+    return collection.version(kinds.OUTLINE, key), collection.version(kinds.RIM, key)

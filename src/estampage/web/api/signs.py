@@ -1,50 +1,67 @@
-"""The signs on a scan, their readings, and the catalogue."""
+"""The signs on a scan, their readings and their order."""
 
 import math
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
-from PIL import Image
-from pydantic import BaseModel
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
-from estampage.collection import kinds
+from estampage.collection import Collection, Scan
+from estampage.collection.cache import short_hash
 from estampage.errors import EstampageError
-from estampage.exchange.html import data_uri
-from estampage.exchange.sign_drawings import FONT_SUFFIXES
-from estampage.exchange.sign_files import read_catalogue, read_corpus
+from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
-from estampage.signs.order import Order
-from estampage.web.shapes import Count, Line, Name, picture, scan_json
-from estampage.web.uploads import as_known, files_in, tables_in
-from estampage.web.workbench import Bench, Json
-from estampage.workflows.scans.pictures import encoded, page_box_px
-from estampage.workflows.signs import catalogue as sign_catalogue
-from estampage.workflows.signs import edits as sign_edits
-from estampage.workflows.signs import reading as signs
-from estampage.workflows.signs import search as sign_search
-from estampage.workflows.signs.identify import coverage
-from estampage.workflows.signs.ordering import reorder_signs
-
-OCCURRENCES = 12
+from estampage.web.api.catalogue import choice_json
+from estampage.web.shapes import Line, Name, Note, scan_json
+from estampage.web.workbench import Bench, Json, Workbench
+from estampage.workflows.scans.pictures import page_box_px
+from estampage.workflows.signs import edits, ordering
+from estampage.workflows.signs.reading import pick_signs, placed_signs, read_scans, scan_signs
+from estampage.workflows.signs.results import NO_EXAMPLE, ScanSign, inscriptions_of
+from estampage.workflows.texts.edits import set_transcription
 
 router = APIRouter()
 
 
 @router.get("/scans/{key}/signs")
-def scan_signs(bench: Bench, key: str) -> Json:
-    collection, scan = bench.collection, bench.collection.scan(key)
-    order_version, settings = (
-        collection.version(kinds.SIGN_ORDER, key),
-        sign_catalogue.reading_settings(collection),
-    )
-    found = signs.scan_signs(collection, scan)
+def signs_on(bench: Bench, key: str) -> Json:
+    """`key` may be any name of a fragment or of one side."""
+    collection, scan = bench.collection, bench.collection.scans_named(key)[0]
+    inscriptions = [
+        {
+            "text": one.text,
+            "ordered_by": one.ordered_by,
+            "is_crack_note": one.is_crack_note,
+            "signs": [_sign_json(sign) for sign in one.signs],
+        }
+        for one in inscriptions_of(scan_signs(collection, scan))
+    ]
     return {
         "scan": scan_json(collection, scan) | {"box_px": page_box_px(collection, scan)},
-        "catalogue": {"name": settings.name, "version": settings.archive},
-        "order_version": order_version,
-        "transcription": signs.transcription(found),
-        "signs": [_sign_json(sign) for sign in found],
+        "choice": choice_json(collection, scan),
+        "inscriptions": inscriptions,
+        "typed": {"seen": collection.fragments([scan.fragment_key])[0].transcription},
     }
+
+
+def _sign_json(sign: ScanSign) -> Json:
+    fields = ("id", "polygon_px", "confirmed", "typed", "label", "written", "unfamiliar", "broken")
+    candidates = [
+        {
+            "label": one.label,
+            "belief": math.exp(one.score),
+            "example": None if one.example == NO_EXAMPLE else one.example,
+        }
+        for one in sign.candidates
+    ]
+    return {name: getattr(sign, name) for name in fields} | {"candidates": candidates, "seen": _token(sign)}
+
+
+def _token(sign: ScanSign) -> str:
+    """Names all that a person can decide about one sign, apart from its place in the order."""
+    return short_hash([[float(x), float(y)] for x, y in sign.polygon_px], sign.confirmed)
 
 
 class Reading(BaseModel):
@@ -58,146 +75,136 @@ def read(bench: Bench, asked: Reading) -> Json:
     def work(progress: Progress) -> Json:
         scans = [bench.collection.scan(asked.scan)] if asked.scan else bench.collection.scans()
         count, failures = 0, []
-        for scan, found in signs.read_scans(bench.collection, scans, progress):
+        for scan, found in read_scans(bench.collection, scans, progress):
             if isinstance(found, EstampageError):
                 failures.append(f"{scan.label}: {found}")
             else:
                 count += len(found)
-        return {"lines": [f"Scans: {len(scans) - len(failures):,}. Signs: {count:,}."], "failures": failures}
+        line = tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(scans) - len(failures), signs=count)
+        return {"lines": [line], "failures": failures}
 
-    return bench.jobs.start("Finding signs" if asked.scan else "Reading all scans", work)
+    return bench.jobs.start(tr_later("Finding signs") if asked.scan else tr_later("Reading all scans"), work)
 
 
 class Shape(BaseModel):
     polygon_px: Line
 
 
+class SignEdit(BaseModel):
+    seen: Name
+
+
+class Moving(Shape, SignEdit):
+    pass
+
+
+class Label(SignEdit):
+    label: Name | None
+    """None confirms the label that the sign shows. An empty one leaves it to the machine again."""
+
+
 @router.post("/scans/{key}/signs")
 def draw(bench: Bench, key: str, asked: Shape) -> Json:
     with bench.step() as answer:
         scan = bench.collection.scan(key)
-        answer["sign"] = sign_edits.add_sign(bench.collection, scan, asked.polygon_px, author=bench.author)
+        answer["notes"] += _giving_way(bench.collection, scan, asked)
+        answer["sign"] = edits.add_sign(bench.collection, scan, asked.polygon_px, author=bench.author)
     return answer
 
 
 @router.put("/scans/{key}/signs/{id_}/polygon")
-def move(bench: Bench, key: str, id_: str, asked: Shape) -> Json:
-    with bench.step() as answer:
-        sign_edits.move_sign(
-            bench.collection, bench.collection.scan(key), id_, asked.polygon_px, author=bench.author
-        )
+def move(bench: Bench, key: str, id_: str, asked: Moving) -> Json:
+    with _editing(bench, key, id_, asked) as (scan, answer):
+        answer["notes"] += _giving_way(bench.collection, scan, asked, id_)
+        edits.move_sign(bench.collection, scan, id_, asked.polygon_px, author=bench.author)
     return answer
-
-
-class Label(BaseModel):
-    label: Name
-    seen: Name
-    """The confirmed label that the page showed."""
 
 
 @router.put("/scans/{key}/signs/{id_}/label")
 def confirm(bench: Bench, key: str, id_: str, asked: Label) -> Json:
-    collection, scan = bench.collection, bench.collection.scan(key)
-    with bench.step() as answer:
-        now = next((sign.confirmed for sign in signs.placed_signs(collection, scan) if sign.id == id_), "")
-        if now not in (asked.seen, ""):
-            raise EstampageError(f"This sign was read as {now} elsewhere meanwhile.")
-        sign_edits.confirm_sign(collection, scan, id_, asked.label, author=bench.author)
+    with _editing(bench, key, id_, asked) as (scan, answer):
+        edits.confirm_sign(bench.collection, scan, id_, asked.label, author=bench.author)
     return answer
 
 
-@router.delete("/scans/{key}/signs/{id_}")
-def delete(bench: Bench, key: str, id_: str) -> Json:
-    with bench.step() as answer:
-        sign_edits.delete_sign(bench.collection, bench.collection.scan(key), id_, author=bench.author)
+@router.post("/scans/{key}/signs/{id_}/delete")
+def delete(bench: Bench, key: str, id_: str, asked: SignEdit) -> Json:
+    with _editing(bench, key, id_, asked) as (scan, answer):
+        edits.delete_sign(bench.collection, scan, id_, author=bench.author)
     return answer
 
 
-class Ordering(BaseModel):
-    lines: list[list[Name]]
-    version: Count
-
-
-@router.put("/scans/{key}/order")
-def reorder(bench: Bench, key: str, asked: Ordering) -> Json:
+@contextmanager
+def _editing(bench: Workbench, key: str, id_: str, asked: SignEdit) -> Iterator[tuple[Scan, Json]]:
     with bench.step() as answer:
-        bench.collection.require_version(kinds.SIGN_ORDER, key, asked.version)
-        reorder_signs(bench.collection, bench.collection.scan(key), asked.lines, author=bench.author)
-    return answer
-
-
-@router.get("/scans/{key}/signs/{id_}/occurrences")
-def occurrences(bench: Bench, key: str, id_: str) -> Json:
-    """The other signs that have this one's label, and those that look most like it."""
-    collection, scan = bench.collection, bench.collection.scan(key)
-    label = signs.scan_sign(collection, scan, id_).label
-    labelled = sign_search.occurrences_of_label(collection, label) if label else []
-    others = [one for one in labelled if (one.scan.key, one.sign.id) != (key, id_)]
-    alike = sign_search.occurrences_of_sign(collection, scan, id_, top=OCCURRENCES)
-
-    def shown(found: list[sign_search.Occurrence]) -> list[Json]:
-        return [
-            {
-                "scan": scan_json(collection, one.scan),
-                "sign": _sign_json(one.sign),
-                "picture": data_uri(sign_search.sign_picture(collection, one.scan, one.sign), longest_px=128),
-            }
-            for one in found
-        ]
-
-    return {"count": len(others), "labelled": shown(others[: 2 * OCCURRENCES]), "alike": shown(alike)}
-
-
-@router.get("/catalogue/examples/{number}")
-def example(bench: Bench, number: int) -> Response:
-    return picture(encoded(Image.fromarray(sign_catalogue.example_picture(bench.collection, number)), "JPEG"))
-
-
-class Choice(BaseModel):
-    corpus: Name = ""
-    """The upload of a corpus, if there is one."""
-    order: Order = "right-to-left"
-
-
-@router.post("/uploads/{upload}/catalogue")
-def choose_catalogue(bench: Bench, upload: str, asked: Choice) -> Json:
-    def work(progress: Progress) -> Json:
-        corpus: list[str] = []
-        if asked.corpus:
-            with bench.uploads.using(asked.corpus) as folder:
-                corpus = [line for path in files_in(folder) for line in read_corpus(path)]
-        warnings: list[str] = []
-        with bench.uploads.using(upload) as folder:
-            source = _catalogue_in(folder)
-            catalogue = read_catalogue(source, lambda warning: warnings.append(as_known(warning, folder)))
-        progress("Indexing the catalogue", 0, 0)
-        name = next(iter(source.relative_to(folder).parts), "catalogue")
-        sign_catalogue.choose_catalogue(
-            bench.collection, catalogue, name, corpus=corpus, order=asked.order, author=bench.author
+        scan = bench.collection.scan(key)
+        [sign] = pick_signs(placed_signs(bench.collection, scan), [id_], scan)
+        if _token(sign) != asked.seen:
+            raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
+        yield scan, answer
+        answer["seen"] = next(
+            (_token(one) for one in placed_signs(bench.collection, scan) if one.id == id_), ""
         )
-        identifier = sign_catalogue.collection_identifier(bench.collection)
-        assert identifier
-        counts = f"Pictures: {len(catalogue.signs):,}. Labels: {len(catalogue.labels):,}."
-        return {"lines": [counts, coverage(identifier)], "failures": warnings}
-
-    return bench.jobs.start("Reading the catalogue", work)
 
 
-def _catalogue_in(folder: Path) -> Path:
-    """The table of pictures or the font, if one was chosen; else the chosen folder."""
-    tables = [table for table, named in tables_in(folder).items() if named]
-    found = tables or [path for path in files_in(folder) if path.suffix.lower() in FONT_SUFFIXES]
-    if len(found) > 1:
-        raise EstampageError(
-            f"Which is the catalogue: {' or '.join(path.name for path in found)}? Choose one."
+def _giving_way(collection: Collection, scan: Scan, shape: Shape, moving: str = "") -> list[str]:
+    hidden = {sign.id for sign in edits.replaced_signs(collection, scan, shape.polygon_px, moving=moving)}
+    if not hidden:
+        return []
+    signs = listing([sign.written for sign in scan_signs(collection, scan) if sign.id in hidden])
+    return [tr("These found signs lie under it, and return if it is moved or deleted: {signs}", signs=signs)]
+
+
+@router.post("/scans/{key}/signs/{id_}/order/{how}")
+def reorder(
+    bench: Bench, key: str, id_: str, how: Literal["earlier", "later", "split", "merge", "reverse", "release"]
+) -> Json:
+    """It applies to the order as it stands. A step from the end of an inscription leads into the next."""
+    collection, author = bench.collection, bench.author
+    with bench.step() as answer:
+        signs = scan_signs(collection, scan := collection.scan(key))
+        [sign] = pick_signs(signs, [id_], scan)
+        before, after = signs[: signs.index(sign)], signs[signs.index(sign) + 1 :]
+        if how == "earlier" and before:
+            ordering.place_sign(
+                collection, scan, id_, before[-1].id, before=before[-1].line == sign.line, author=author
+            )
+        elif how == "later" and after:
+            ordering.place_sign(
+                collection, scan, id_, after[0].id, before=after[0].line != sign.line, author=author
+            )
+        elif how == "merge" and (earlier := [one for one in before if one.line != sign.line]):
+            ordering.merge_inscriptions(collection, scan, earlier[-1].id, id_, author=author)
+        elif how == "split":
+            ordering.split_inscription(collection, scan, id_, author=author)
+        elif how == "reverse":
+            ordering.reverse_inscription(collection, scan, id_, author=author)
+        elif how == "release":
+            ordering.release_inscription(collection, scan, id_, author=author)
+    return answer
+
+
+class Path(BaseModel):
+    signs: Annotated[list[Name], Field(min_length=1, max_length=2000)]
+
+
+@router.post("/scans/{key}/inscriptions")
+def group(bench: Bench, key: str, asked: Path) -> Json:
+    with bench.step() as answer:
+        ordering.group_signs(bench.collection, bench.collection.scan(key), asked.signs, author=bench.author)
+    return answer
+
+
+class Transcription(BaseModel):
+    lines: Annotated[list[Note], Field(max_length=2000)]
+    seen: list[str]
+
+
+@router.put("/scans/{key}/transcription")
+def transcribe(bench: Bench, key: str, asked: Transcription) -> Json:
+    with bench.step() as answer:
+        answer["notes"] += set_transcription(
+            bench.collection, key, asked.lines, seen=asked.seen, author=bench.author
         )
-    chosen = list(folder.iterdir())
-    return found[0] if found else chosen[0] if len(chosen) == 1 and chosen[0].is_dir() else folder
-
-
-def _sign_json(sign: signs.ScanSign) -> Json:
-    fields = ("id", "polygon_px", "confirmed", "label", "written", "line", "unfamiliar")
-    candidates = [
-        {"label": one.label, "belief": math.exp(one.score), "example": one.example} for one in sign.candidates
-    ]
-    return {name: getattr(sign, name) for name in fields} | {"candidates": candidates}
+        answer["seen"] = bench.collection.fragment(key).transcription
+    return answer

@@ -7,21 +7,22 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection
+from estampage.collection.assemblies import Placement
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
+from estampage.messages import tr, tr_later
 from estampage.progress import Progress
 from estampage.web.api.files import download
 from estampage.web.candidates import join_card
-from estampage.web.shapes import MOST_PIECES, Count, Line, Name, Note, PosedPiece
+from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.exporting.plates import export_placements
-from estampage.workflows.joins.assemblies import Placement
+from estampage.workflows.joins.decisions import require_view, view_token
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
 from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
+from estampage.workflows.light_table.seams import find_seams
 from estampage.workflows.light_table.snapping import snap
-
-EDGE_PARTNERS = 20
 
 router = APIRouter()
 
@@ -52,7 +53,8 @@ def table(bench: Bench, id_: str) -> Json:
 
 @router.put("/tables")
 def save(bench: Bench, asked: Table) -> Json:
-    return light_tables.save_light_table(bench.collection, asked.model_dump(), author=bench.author)
+    table = asked.model_dump(exclude={"pieces": {"__all__": {"version"}}}, exclude_none=True)
+    return light_tables.save_light_table(bench.collection, table, author=bench.author)
 
 
 @router.delete("/tables/{id_}")
@@ -64,13 +66,16 @@ def delete(bench: Bench, id_: str) -> Json:
 
 @router.post("/edges/prepare")
 def prepare_edges(bench: Bench) -> Json:
-    return bench.jobs.start("Preparing the edges", lambda progress: warm_up(bench.collection, progress))
+    return bench.jobs.start(
+        tr_later("Preparing the edges"), lambda progress: warm_up(bench.collection, progress)
+    )
 
 
 class Edge(BaseModel):
     scan: Name
     line_mm: Line
     any_rotation: bool = False
+    count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 20
 
 
 @router.post("/edges/partners")
@@ -78,16 +83,17 @@ def edge_partners(bench: Bench, asked: Edge) -> Json:
     collection, scan = bench.collection, bench.collection.scan(asked.scan)
     line_px = [(x / scan.mm_per_px, y / scan.mm_per_px) for x, y in asked.line_mm]
 
-    def work(progress: Progress) -> list[Json]:
+    def work(progress: Progress) -> Json:
         found = find_edge_partners(
-            collection, scan, line_px, any_rotation=asked.any_rotation, progress=progress
+            collection, scan, line_px, any_rotation=asked.any_rotation, top=asked.count + 1, progress=progress
         )
-        return [
-            join_card(collection, one)
-            for one in found.best(EDGE_PARTNERS, statuses=("", "deferred", "known"))
-        ]
+        best = found.best(asked.count + 1, statuses=("", "deferred", "known"))
+        return {
+            "items": [join_card(collection, one) for one in best[: asked.count]],
+            "more": len(best) > asked.count,
+        }
 
-    return bench.jobs.start("Searching an edge", work)
+    return bench.jobs.start(tr_later("Searching an edge"), work)
 
 
 class Pair(BaseModel):
@@ -103,34 +109,65 @@ def snap_piece(bench: Bench, asked: Pair) -> Json:
     def work(_: Progress) -> tuple[float, ...]:
         fit: Pose | None = snap(bench.collection, a.scan, b.scan, a.pose.inverse() @ b.pose)
         if fit is None:
-            raise EstampageError(f"{b.scan.label} has no fit with {a.scan.label} nearby. Lay it closer.")
+            raise EstampageError(
+                tr("{b} has no fit with {a} nearby. Lay it closer.", a=a.scan.label, b=b.scan.label)
+            )
         return astuple(a.pose @ fit)
 
-    return bench.jobs.start("Snapping", work)
+    return bench.jobs.start(tr_later("Snapping"), work)
 
 
 class Arrangement(BaseModel):
     pieces: Annotated[list[PosedPiece], Field(min_length=1, max_length=MOST_PIECES)]
-    distant: bool = False
-    note: Note = ""
 
     def placements(self, collection: Collection) -> list[Placement]:
         return [piece.placement(collection) for piece in self.pieces]
 
 
-@router.post("/arrangements/joins")
-def arrangement_joins(bench: Bench, asked: Arrangement) -> list[Json]:
-    """What recording would log."""
+@router.post("/arrangements/seams")
+def seams(bench: Bench, asked: Arrangement) -> list[Json]:
+    """Which pieces touch, by their places in the list, and what is on record about them."""
     return [
-        {"label": one.label, "touching": one.touching, "gap_mm": one.gap_mm, "overlap_mm2": one.overlap_mm2}
-        for one in laid_joins(bench.collection, asked.placements(bench.collection))
+        {
+            "a": one.a,
+            "b": one.b,
+            "status": one.status,
+            "step": one.step and step_json(one.step),
+            "lines": [line.round(2).tolist() for line in one.lines_mm],
+            "overlap_mm2": round(one.overlap_mm2),
+        }
+        for one in find_seams(bench.collection, asked.placements(bench.collection))
     ]
 
 
+@router.post("/arrangements/joins")
+def arrangement_joins(bench: Bench, asked: Arrangement) -> Json:
+    """What recording would log, and the token that names what this rests on."""
+    with bench.collection.gate():
+        pieces = asked.placements(bench.collection)
+        joins = [
+            {
+                "label": one.label,
+                "touching": one.touching,
+                "gap_mm": one.gap_mm,
+                "overlap_mm2": round(one.overlap_mm2),
+            }
+            for one in laid_joins(bench.collection, pieces)
+        ]
+        return {"joins": joins, "seen": view_token(bench.collection, [piece.scan for piece in pieces])}
+
+
+class Recording(Arrangement):
+    seen: Name
+    distant: bool = False
+    note: Note = ""
+
+
 @router.post("/arrangements/record")
-def record(bench: Bench, asked: Arrangement) -> Json:
-    pieces = asked.placements(bench.collection)
-    with bench.step() as answer:
+def record(bench: Bench, asked: Recording) -> Json:
+    with bench.step(name_replaced=True) as answer:
+        pieces = asked.placements(bench.collection)
+        require_view(bench.collection, [piece.scan for piece in pieces], asked.seen)
         record_arrangement(
             bench.collection, pieces, distant=asked.distant, author=bench.author, note=asked.note
         )

@@ -70,7 +70,7 @@ def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[Laid
         (i, j, gap_mm) for (_, gap_mm), (i, j) in sorted(zip(map(nearness, pairs), pairs, strict=True))
     ]
     joins, held = [], DisjointSet(range(len(pieces)))
-    moved = any(_as_accepted(pieces[i], pieces[j], accepted) is False for i, j in pairs)
+    moved = any(as_accepted(pieces[i], pieces[j], accepted) is False for i, j in pairs)
     for i, j, gap_mm in nearest_first:
         a, b = pieces[i], pieces[j]
         if join := posed.pop(frozenset((a.scan.key, b.scan.key)), None):
@@ -80,7 +80,7 @@ def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[Laid
         elif fragments[i] == fragments[j]:
             held.merge(i, j)
     for i, j in pairs:
-        if _as_accepted(pieces[i], pieces[j], accepted):
+        if as_accepted(pieces[i], pieces[j], accepted):
             held.merge(i, j)
     for i, j, gap_mm in nearest_first:
         refusal = rejected.get(frozenset((pieces[i].scan.fragment, pieces[j].scan.fragment)))
@@ -109,7 +109,7 @@ def record_arrangement(
             accept_join(collection, join.a.scan, join.b.scan, b_to_a, touching=join.touching and not distant)
         accepted = assemblies(collection, (piece.scan.fragment_key for piece in pieces))
         for a, b in combinations(pieces, 2):
-            if _as_accepted(a, b, accepted) is False:
+            if as_accepted(a, b, accepted) is False:
                 raise EstampageError(
                     tr(
                         "Pieces that are not on the table hold {a} and {b} otherwise. "
@@ -121,7 +121,7 @@ def record_arrangement(
     return step
 
 
-def _as_accepted(a: Placement, b: Placement, accepted: list[list[Placement]]) -> bool | None:
+def as_accepted(a: Placement, b: Placement, accepted: list[list[Placement]]) -> bool | None:
     """Whether accepted joins hold two scans just so; None if they do not hold them together at all."""
     for layout in accepted if a.scan.key != b.scan.key else ():
         poses = {(one.scan.key, one.outline.area_mm2): one.pose for one in layout}

@@ -12,6 +12,10 @@ Table = dict[str, Any]
 """A `TableValue` with its `id`."""
 
 
+class TableDeleted(EstampageError):
+    """The table was there once."""
+
+
 def light_tables(collection: Collection) -> list[Table]:
     """The last saved first."""
     return [dict(one.value, id=one.subject) for one in reversed(collection.decisions(kinds.LIGHT_TABLE))]
@@ -19,20 +23,25 @@ def light_tables(collection: Collection) -> list[Table]:
 
 def light_table(collection: Collection, id_: str) -> Table:
     if (saved := collection.decision(kinds.LIGHT_TABLE, id_)) is None:
-        raise EstampageError(tr("This light table has been deleted."))
+        raise TableDeleted(tr("This light table has been deleted."))
     return dict(saved.value, id=id_)
 
 
 def save_light_table(collection: Collection, table: Table, *, author: str = "") -> Table:
     """Save the next version. If the table was saved elsewhere meanwhile, this one is kept beside it.
 
-    Raises `EstampageError` if it was deleted meanwhile. Saves are no part of the history.
+    A new table has version 0, and may bring its own id. Saving the same thing twice changes nothing, so a
+    save can be repeated if its answer was lost. Raises `TableDeleted`. Saves are no part of the history.
     """
     summary = Message("Arrange the light table {name}", {"name": table["name"]})
     with collection.step(summary, author=author, source="automatic"):
         id_, value = table["id"], {name: part for name, part in table.items() if name != "id"}
-        if id_ and light_table(collection, id_)["version"] != table["version"]:
-            id_, value["name"] = "", f"{table['name']} ′"
+        if id_ and (table["version"] or collection.version(kinds.LIGHT_TABLE, id_)):
+            stored = light_table(collection, id_)
+            if kinds.LIGHT_TABLE.checked(value) | {"id": id_, "version": stored["version"]} == stored:
+                return stored
+            if stored["version"] != table["version"]:
+                id_, value["name"] = "", f"{table['name']} ′"
         id_, value["version"] = id_ or secrets.token_hex(6), table["version"] + 1
         collection.decide(kinds.LIGHT_TABLE, id_, cast(TableValue, value))
     return dict(value, id=id_)

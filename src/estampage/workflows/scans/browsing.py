@@ -1,111 +1,126 @@
-"""Finding fragments by id, alias, metadata, book, or by what is doubtful about them."""
+"""Finding fragments by name, metadata or book, a page at a time. SQLite answers, so nothing is stale."""
 
-import re
-from collections import Counter, defaultdict
-from functools import cached_property
-from itertools import compress
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 
 from estampage.collection import Collection, Fragment, Scan
+from estampage.collection.browsing import NAME_START, Mark, among, book_of_scan
+from estampage.collection.database import AMONG, listed
 from estampage.errors import EstampageError
-from estampage.imaging.scale import odd_strokes
-from estampage.names import book_key, book_of, fold, name_key, parse_name
-from estampage.parallel import in_blocks, map_blocks
-from estampage.progress import Progress, silent
-from estampage.workflows.scans.outlines import scan_outlines
+from estampage.names import book_key, fold, name_key, parse_name
 
-Doubt = Literal["outline", "scale", "assumed"]
-Doubts = dict[Doubt, dict[str, str]]
-"""For each kind of doubt, the reason under the key of each scan that has it."""
+MOST_WORDS = 20
+
+
+@dataclass(frozen=True)
+class FoundFragments:
+    """One page of what was found."""
+
+    keys: list[str]
+    total: int
 
 
 def scan_book(scan: Scan) -> str:
     """The key of the book that a scan was added to, or else of the one that its id starts with."""
-    return book_key(scan.book) or book_of(scan.fragment)
+    return book_of_scan(scan.book, scan.fragment)
 
 
-class FragmentIndex:
-    """The fragments at one revision of a collection, in natural order. Each index is built on first use."""
-
-    def __init__(self, collection: Collection) -> None:
-        self._collection, self.revision = collection, collection.revision
-        self.fragments = sorted(collection.fragments(), key=lambda fragment: _natural(fragment.id))
-        self._doubts: Doubts | None = None
-
-    @cached_property
-    def books(self) -> dict[str, int]:
-        """How many fragments each book has."""
-        return dict(Counter(book for books in self._books for book in books if book))
-
-    def find(self, query: str = "", *, book: str = "", doubt: Doubt | None = None) -> list[Fragment]:
-        """Those whose id or alias is `query` in any spelling, then those whose texts hold all its words."""
-        places = self._matching(query.strip()) if query.strip() else list(range(len(self.fragments)))
-        found = [self.fragments[place] for place in places if not book or book in self._books[place]]
-        if doubt is None:
-            return found
-        doubtful = self.doubts()[doubt]
-        return [fragment for fragment in found if any(scan.key in doubtful for scan in fragment.scans)]
-
-    def doubts(self, progress: Progress = silent) -> Doubts:
-        """What a person should look at. Scans that have no outline yet are outlined now."""
-        if self._doubts is None:
-            scans = [scan for fragment in self.fragments for scan in fragment.scans]
-            self._doubts = _doubts(self._collection, scans, progress)
-        return self._doubts
-
-    def _matching(self, query: str) -> list[int]:
-        names, words = {name_key(query), name_key(parse_name(query).id)}, fold(query).split()
-        exact = [place for place, own in enumerate(self._names) if own & names]
-        holding = (
-            place
-            for place, (own, text) in enumerate(zip(self._names, self._texts, strict=True))
-            if all(word in text for word in words) or any(key.startswith(tuple(names - {""})) for key in own)
-        )
-        return list(dict.fromkeys([*exact, *holding]))
-
-    @cached_property
-    def _books(self) -> list[set[str]]:
-        return [{scan_book(scan) for scan in fragment.scans} for fragment in self.fragments]
-
-    @cached_property
-    def _names(self) -> list[set[str]]:
-        return [{name_key(name) for name in (one.id, *one.aliases)} for one in self.fragments]
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return [
-            fold("\n".join([one.id, *one.aliases, *books, *one.metadata.values()]))
-            for one, books in zip(self.fragments, self._books, strict=True)
-        ]
+def book_sizes(collection: Collection) -> dict[str, int]:
+    """How many fragments each book has, the largest first. Those of no book count under the empty name."""
+    sizes: Counter[str] = Counter()
+    for books, marks, size in collection.database.query(
+        "SELECT books, marks, count(*) FROM browsing GROUP BY books, marks"
+    ):
+        if among("live") in marks:
+            sizes.update(dict.fromkeys(books.split() or [""], size))
+    return dict(sizes.most_common())
 
 
-def _natural(id_: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), id_.casefold())
+def find_fragments(
+    collection: Collection,
+    query: str = "",
+    *,
+    book: str = "",
+    mark: Mark = "live",
+    only: Iterable[str] | None = None,
+    start: int = 0,
+    count: int = -1,
+) -> FoundFragments:
+    """The fragments that have a `mark` and hold every word of `query`, in natural order.
 
+    A word may be part of a name or of the metadata, or the start of a name in another spelling. Fragments
+    that the query, or a word of it, names exactly come first. `only` limits the search to some keys.
+    """
+    where, values = ["instr(marks, ?)"], [among(mark)]
+    if book:
+        where, values = [*where, "instr(books, ?)"], [*values, among(book_key(book))]
+    if only is not None:
+        where, values = [*where, f"fragment {AMONG}"], [*values, listed(only)]
+    named: list[str] = []
+    if words := query.split()[:MOST_WORDS]:
+        each = " AND ".join(["(instr(words, ?) OR instr(words, ?))"] * len(words))
+        spellings = [part for word in words for part in (fold(word), _name_start(word))]
+        whole = _named(collection, query)
+        where.append(f"({each} OR instr(words, ?) OR fragment {AMONG})")
+        values += [*spellings, _name_start(query), listed(whole)]
+        named = list(dict.fromkeys([*whole, *(key for word in words for key in _spelled(collection, word))]))
 
-def _doubts(collection: Collection, scans: list[Scan], progress: Progress) -> Doubts:
-    def examine(scan: Scan) -> tuple[Scan, str, float | None]:
-        try:
-            found = scan_outlines(collection, scan)
-        except EstampageError as error:
-            return scan, str(error), None
-        return scan, found.doubt if found.outlines else "no piece was found", found.stroke_mm
-
-    doubts: Doubts = {
-        "outline": {},
-        "scale": {scan.key: "a photograph has no natural size" for scan in scans if scan.unscaled},
-        "assumed": {scan.key: "" for scan in scans if scan.dpi_source == "assumed"},
+    rows, ask = f"FROM browsing WHERE {' AND '.join(where)}", collection.database.query
+    fitting = {
+        key for (key,) in ask(f"SELECT fragment {rows} AND fragment {AMONG}", [*values, listed(named)])
     }
-    books: dict[tuple[str, str, float], dict[str, float]] = defaultdict(dict)
-    done = 0
-    for block in map_blocks(lambda block: [examine(scan) for scan in block], in_blocks(scans, 32)):
-        for scan, doubt, stroke_mm in block:
-            if doubt:
-                doubts["outline"][scan.key] = doubt
-            if stroke_mm and scan.dpi_source != "person":
-                books[scan.origin, book_of(scan.fragment), scan.dpi][scan.key] = stroke_mm
-        progress("Checking", done := done + len(block), len(scans))
-    for widths in books.values():
-        odd = compress(widths, odd_strokes(list(widths.values())))
-        doubts["scale"] |= dict.fromkeys(odd, "the strokes suggest another scale")
-    return doubts
+    named = [key for key in named if key in fitting]
+    first = named[start:] if count < 0 else named[start : start + count]
+    others = ask(
+        f"SELECT fragment {rows} AND NOT fragment {AMONG} ORDER BY place, fragment LIMIT ? OFFSET ?",
+        [*values, listed(named), count - len(first), max(0, start - len(named))],
+    )
+    keys = first + [key for (key,) in others]
+    is_last_page = keys and (count < 0 or len(keys) < count)
+    total = start + len(keys) if is_last_page else ask(f"SELECT count(*) {rows}", values)[0][0]
+    return FoundFragments(keys, total)
+
+
+def in_order(collection: Collection, keys: list[str]) -> list[Fragment]:
+    """The fragments of those keys that are still there."""
+    by_key = {fragment.key: fragment for fragment in collection.fragments(keys)}
+    return [by_key[key] for key in keys if key in by_key]
+
+
+def neighbours(collection: Collection, fragment_key: str, each_way: int) -> list[str]:
+    """The keys of a fragment and of those before and after it in natural order."""
+    own = "(SELECT place FROM browsing WHERE fragment = ?)"
+    return [
+        key
+        for where in (f"place < {own} ORDER BY place DESC", f"place >= {own} ORDER BY place")
+        for (key,) in collection.database.query(
+            f"SELECT fragment FROM browsing WHERE {where} LIMIT ?", [fragment_key, each_way]
+        )
+    ]
+
+
+def scans_of_book(collection: Collection, book: str) -> list[Scan]:
+    scans = collection.scans_held_by(find_fragments(collection, book=book).keys)
+    return [scan for scan in scans if scan_book(scan) == book_key(book)]
+
+
+def _name_start(name: str) -> str:
+    # A name of nothing but punctuation has no key, and must not match every row.
+    return NAME_START + (name_key(parse_name(name).id) or NAME_START)
+
+
+def _named(collection: Collection, name: str) -> list[str]:
+    """The fragment that the one lookup gives for a name, then those that it could be mistaken for."""
+    keys = _spelled(collection, name)
+    with suppress(EstampageError):
+        keys.insert(0, collection.fragment(name.strip()).key)
+    return keys
+
+
+def _spelled(collection: Collection, name: str) -> list[str]:
+    rows = collection.database.query(
+        "SELECT fragment FROM names WHERE spelling = ? ORDER BY rank, name", [name_key(parse_name(name).id)]
+    )
+    return [key for (key,) in rows]

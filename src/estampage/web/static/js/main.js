@@ -1,12 +1,14 @@
-// The frame around the views. Each has `show(root, query, view)`, and may set `view.refresh` and `view.leave`.
+// The frame around the views. Each has `show(root, query, visit)`; for the `Visit`, see lib/state.js.
 
-import { get } from "./lib/api.js";
+import { Silence, get } from "./lib/api.js";
 import { blank, button, fill, h, pressShortcut, select } from "./lib/dom.js";
 import { acceptDrops, showExchange } from "./lib/files.js";
 import { follow } from "./lib/jobs.js";
-import { announceChange, showHistory, undoButton } from "./lib/log.js";
-import { reportFault } from "./lib/notices.js";
-import { LANGUAGES, chooseLanguage, language, t } from "./lib/words.js";
+import { announceChange, redoButton, showHistory, undoButton } from "./lib/log.js";
+import { clearFault, reportFault, wordsOf } from "./lib/notices.js";
+import { LANGUAGES, chooseLanguage, language } from "./lib/setup.js";
+import { Visit } from "./lib/state.js";
+import { t } from "./lib/words.js";
 
 const VIEWS = {
   collection: { title: t("Collection"), module: "./views/collection/browse.js" },
@@ -14,6 +16,7 @@ const VIEWS = {
   review: { title: t("Review"), module: "./views/review/queue.js" },
   table: { title: t("Light table"), module: "./views/table/table.js" },
   signs: { title: t("Signs"), module: "./views/signs/signs.js" },
+  texts: { title: t("Texts"), module: "./views/texts.js" },
   hands: { title: t("Hands"), module: "./views/hands.js" },
 };
 
@@ -21,9 +24,12 @@ const tabs = Object.entries(VIEWS)
   .filter(([, { title }]) => title)
   .map(([name, { title }]) => h("a", { href: `#/${name}` }, title));
 
-let view = {};
+/** A browser never tries again to load a module that once failed, so all are loaded while the server is there. */
+const loadAll = () => Object.values(VIEWS).forEach(({ module }) => import(module).catch(() => {}));
 
-function open() {
+let visit;
+
+async function open() {
   const [path, query] = location.hash.slice(2).split("?");
   if (!Object.hasOwn(VIEWS, path)) return location.replace("#/collection");
   const tab = VIEWS[path].tab ?? path;
@@ -31,23 +37,39 @@ function open() {
   document.title = `${VIEWS[tab].title} · Estampage`;
 
   const root = h("div", { class: `view ${path}` });
-  view.leave?.();
-  const own = (view = { refresh: open });
+  visit?.close();
+  clearFault();
+  const own = (visit = new Visit(path));
   fill(document.querySelector("main"), root);
-  import(VIEWS[path].module)
-    .then(({ show }) => show(root, Object.fromEntries(new URLSearchParams(query)), own))
-    .catch((error) => {
-      own.refresh = open;
-      fill(root, blank(t("This cannot be shown"), error.name === "AbortError" ? "" : error.message));
-    });
+  try {
+    const { show } = await import(VIEWS[path].module).catch(() => Promise.reject(new Silence()));
+    if (own.isOpen) await show(root, Object.fromEntries(new URLSearchParams(query)), own);
+  } catch (error) {
+    own.refresh = open;
+    const again = button(t("Try again"), () => location.reload());
+    fill(root, blank(t("This cannot be shown"), error.name === "AbortError" ? "" : wordsOf(error), again));
+    if (error instanceof TypeError) throw error;
+  }
+}
+
+/** Another tab, or the command line, may have been used while the person was elsewhere. */
+function noticeOtherWork() {
+  const clock = () => get("clock").catch(() => null);
+  let left;
+  addEventListener("blur", () => (left = clock()));
+  addEventListener("focus", async () => {
+    const [then, now] = await Promise.all([left, left && clock()]);
+    if (now !== null && now !== then) announceChange();
+  });
 }
 
 document.documentElement.lang = language;
 fill(
   document.querySelector("header"),
-  h("h1", h("img", { src: "seal.svg", alt: "" }), "Estampage"),
+  h("h1", h("img", { src: "seal.svg", alt: "" }), h("span", "Estampage")),
   h("nav", tabs),
   undoButton,
+  redoButton,
   button(t("History"), showHistory, { class: "plain" }),
   button(t("Import and export"), showExchange, { class: "plain" }),
   select(LANGUAGES, language, {
@@ -60,7 +82,8 @@ fill(
 addEventListener("unhandledrejection", reportFault);
 addEventListener("keydown", pressShortcut);
 addEventListener("hashchange", open);
-addEventListener("changed", ({ detail }) => view.refresh(detail));
+addEventListener("changed", ({ detail }) => visit.refresh(detail));
+noticeOtherWork();
 acceptDrops();
-open();
+open().finally(() => setTimeout(loadAll, 1000));
 for (const job of await get("jobs")) follow(job).then(() => announceChange());

@@ -1,32 +1,56 @@
-import { h } from "./dom.js";
-import { t, told } from "./words.js";
+// Asking the server. Whatever changes the collection goes through saving.js instead.
 
-/** Something that the person should be told, in words. */
-export class Refusal extends Error {}
+import { h } from "./dom.js";
+import { SPEAKING } from "./setup.js";
+import { t } from "./words.js";
+
+/** Something that the person should be told, in words. `kind` names the server's error. */
+export class Refusal extends Error {
+  constructor(words, kind = "") {
+    super(words);
+    this.kind = kind;
+  }
+}
+
+/** The server gave no answer, so the same request may yet succeed. */
+export class Silence extends Refusal {
+  constructor() {
+    super(t("The server does not answer. Is it still running?"));
+  }
+}
+
+const asSilence = (error) => Promise.reject(error.name === "AbortError" ? error : new Silence());
 
 async function request(method, path, body, options = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);
-  const sent = isJson
-    ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } }
-    : { body };
-  const response = await fetch(`api/${path}`, { method, ...sent, ...options }).catch((error) => {
-    throw error.name === "AbortError"
-      ? error
-      : new Refusal(t("The server does not answer. Is it still running?"));
-  });
+  const headers = isJson ? { ...SPEAKING, "content-type": "application/json" } : SPEAKING;
+  const sent = { method, headers, body: isJson ? JSON.stringify(body) : body, ...options };
+  const response = await fetch(`api/${path}`, sent).catch(asSilence);
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
-  throw new Refusal(told(error ?? response.statusText));
+  const { error, kind } = await response.json().catch(() => ({}));
+  throw new Refusal(
+    error ?? t("The server cannot use what the page sent. Reload the page, and try again."),
+    kind,
+  );
 }
 
-export const send = async (...given) => (await request(...given)).json();
+export const send = async (...given) => (await request(...given)).json().catch(asSilence);
 
-export const get = (path, query = {}) =>
-  send("GET", `${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`);
+export const blobOf = async (...given) => (await request(...given)).blob().catch(asSilence);
+
+/** Empty values are left out, and a list repeats its name. */
+export const queryOf = (values) =>
+  new URLSearchParams(
+    Object.entries(values).flatMap(([name, value]) =>
+      value ? [value].flat().map((one) => [name, one]) : [],
+    ),
+  );
+
+export const get = (path, query = {}) => send("GET", `${path}?${queryOf(query)}`);
 
 /** Have the browser save the answer as a file. */
 export async function download(name, ...given) {
-  const href = URL.createObjectURL(await (await request(...given)).blob());
+  const href = URL.createObjectURL(await blobOf(...given));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -39,9 +63,6 @@ export const thumbnailOf = (scan) =>
     draggable: "false",
   });
 
-export const linkTo = (view, query) =>
-  `#/${view}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
+export const cropOf = (scan, box) => `api/scans/${scan.key}/crop?${queryOf({ box })}`;
 
-/** Note a view's state in the address, without opening the view anew. */
-export const remember = (view, query) =>
-  location.hash.split("?")[0] === `#/${view}` && history.replaceState(null, "", linkTo(view, query));
+export const linkTo = (view, query = {}) => `#/${view}?${queryOf(query)}`;

@@ -16,18 +16,33 @@ export const h = (tag, ...rest) => build(document.createElement(tag), rest);
 
 export const svg = (tag, ...rest) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), rest);
 
-/** Replace an element's children, skipping empty ones. The keyboard keeps its place by `data-focus`. */
+/**
+ * Set an element's children, skipping empty ones. Those that it has already are not touched, so a field keeps
+ * its caret and its half-composed characters. Among new ones, the keyboard keeps its place by `data-focus`.
+ */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.focus;
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  if (focused) element.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  const wanted = children.flat(Infinity).filter(Boolean);
+  const staying = new Set(wanted);
+  for (const child of [...element.childNodes]) if (!staying.has(child)) child.remove();
+  let next = element.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextSibling;
+    else if (next) next.before(child);
+    else element.append(child);
+  }
+  if (focused && focused !== document.activeElement) {
+    const heir =
+      focused.dataset.focus && element.querySelector(`[data-focus="${CSS.escape(focused.dataset.focus)}"]`);
+    (focused.isConnected ? focused : heir)?.focus({ preventScroll: true });
+  }
   return element;
 }
 
 /** A button. Its `key` presses it from anywhere on the page. */
 export function button(label, onclick, { key, ...properties } = {}) {
   const hint = key?.length === 1 && h("kbd", { "aria-hidden": true }, key);
-  const title = key && !hint ? key.replace("Control", "Ctrl") : null;
+  const title = key && !hint ? key.split(" ")[0].replace("Control", "Ctrl") : null;
   const own = { type: "button", onclick, title, "aria-keyshortcuts": key, "data-focus": label };
   return h("button", { ...own, ...properties }, label, hint);
 }
@@ -67,17 +82,20 @@ export const blank = (title, words, ...actions) =>
 export const percent = (share) =>
   share > 0 && share < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * share))}%`;
 
-const isTyping = ({ target }) =>
-  target.matches("textarea, select, input:not([type=checkbox], [type=range])") || target.closest("dialog");
+/** Enter, unless it only ends the composing of a character. */
+export const isEnter = ({ key, isComposing }) => key === "Enter" && !isComposing;
+
+export const isTyping = ({ target }) => target.matches("textarea, input:not([type=checkbox], [type=range])");
 
 /** Press the button that has this key. A view's own, even when disabled, hides the header's. */
 export function pressShortcut(event) {
-  if (isTyping(event) || event.altKey || event.defaultPrevented) return;
+  if (isTyping(event) || document.querySelector("dialog[open]") || event.altKey || event.defaultPrevented)
+    return;
   const control = event.ctrlKey || event.metaKey;
-  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key.replace("Backspace", "Delete");
+  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
   const name = CSS.escape(control ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key);
   const [own, general] = ["main", "header"].map((part) =>
-    document.querySelector(`${part} [aria-keyshortcuts="${name}"]`),
+    document.querySelector(`${part} [aria-keyshortcuts~="${name}"]`),
   );
   const pressed = own ?? general;
   if (!pressed) return;
@@ -85,16 +103,15 @@ export function pressShortcut(event) {
   if (!event.repeat || pressed.hasAttribute("data-repeats")) pressed.click();
 }
 
-/** Wrap an async function so that only its latest call gives a result; earlier ones never settle. */
+/** Wrap an async function so that a call that is overtaken by a later one gets the later one's result. */
 export function latest(work) {
-  let calls = 0;
-  return (...given) => {
-    const call = ++calls;
-    return new Promise((resolve, reject) =>
-      work(...given).then(
-        (result) => call === calls && resolve(result),
-        (error) => call === calls && reject(error),
-      ),
-    );
+  let newest;
+  return async (...given) => {
+    let awaited = (newest = work(...given));
+    for (;;) {
+      await awaited.catch(() => {});
+      if (awaited === newest) return awaited;
+      awaited = newest;
+    }
   };
 }

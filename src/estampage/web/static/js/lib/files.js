@@ -1,11 +1,11 @@
 // Files in and out. A chosen file is [its path within what was chosen, the File].
 
-import { download, send } from "./api.js";
+import { download, linkTo, send } from "./api.js";
 import { button, checkbox, field, h, quiet, row, section, select } from "./dom.js";
 import { runJob, withProgress } from "./jobs.js";
 import { announceChange } from "./log.js";
 import { ask, showReport } from "./notices.js";
-import { MEDIA, t } from "./words.js";
+import { MEDIA, SHOWN, t, wordFor } from "./words.js";
 
 const SENT_AT_ONCE = 50;
 
@@ -62,13 +62,22 @@ export async function upload(files) {
 /** Upload files, run a job on them, and report. Even a cancelled job may have changed the collection. */
 export async function takeIn(title, files, job, options) {
   const id = await upload(files);
-  showReport(title, await runJob(`uploads/${id}/${job}`, options).finally(announceChange));
+  const report = await runJob(`uploads/${id}/${job}`, options).finally(announceChange);
+  const look = (show) => button(wordFor(SHOWN, show), () => (location = linkTo("collection", { show })));
+  showReport(title, report, report.doubts?.map(look));
 }
 
 export function addFiles(files) {
   if (!files.length) return;
+  const what = quiet(files.length === 1 ? files[0][0] : t("{count} files", { count: files.length }));
+  if (files.every(([name]) => /\.json$/i.test(name))) {
+    const title = t("Import decisions or annotations");
+    const submit = () => takeIn(title, files, "import/decisions");
+    const advice = h("p", t("Nothing that was decided here is overwritten."));
+    return ask(title, [what, advice], { confirm: t("Import"), submit, lengthy: true });
+  }
   const content = [
-    quiet(files.length === 1 ? files[0][0] : t("{count} files", { count: files.length })),
+    what,
     field(t("Book, to put before bare numbers"), h("input", { name: "book", placeholder: "合集" })),
     row(
       field(
@@ -82,12 +91,12 @@ export function addFiles(files) {
     checkbox(t("A page shows several fragments: split it"), { name: "split" }),
   ];
   const submit = ({ dpi, split, ...rest }) =>
-    void takeIn(t("Add scans"), files, "add", {
+    takeIn(t("Add scans"), files, "add", {
       ...rest,
       dpi: dpi ? Number(dpi) : null,
       split: Boolean(split),
     });
-  ask(t("Add scans"), content, { confirm: t("Add"), submit });
+  ask(t("Add scans"), content, { confirm: t("Add"), submit, lengthy: true });
 }
 
 /** Take files and folders that are dropped anywhere on the page. */
@@ -132,7 +141,7 @@ export function showExchange() {
         out(t("Signs as Web Annotations"), "signs.json"),
         out(t("All decisions, for a colleague"), "decisions.json"),
       ),
-      quiet(t("Plates are exported from the light table.")),
+      quiet(t("Plates and join notes are exported from Review and from the light table.")),
     ),
     section(
       t("Import"),

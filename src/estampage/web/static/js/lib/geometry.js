@@ -53,8 +53,12 @@ export function least(items, measure) {
 export const gapTo = (ring, point) =>
   ring.reduce((gap, own) => Math.min(gap, distance(own, point)), Infinity);
 
-export const gapToBox = ([x1, y1, x2, y2], [x, y]) =>
-  Math.hypot(Math.max(x1 - x, 0, x - x2), Math.max(y1 - y, 0, y - y2));
+export const isInBox = ([x1, y1, x2, y2], [x, y]) => x1 <= x && x <= x2 && y1 <= y && y <= y2;
+
+/** The area that two boxes share. */
+export const sharedArea = (a, b) =>
+  Math.max(0, Math.min(a[2], b[2]) - Math.max(a[0], b[0])) *
+  Math.max(0, Math.min(a[3], b[3]) - Math.max(a[1], b[1]));
 
 /** A ring with points added, so that none is more than `step` from the next. */
 export const densified = (ring, step) =>

@@ -1,8 +1,8 @@
 // Work in the background: a bar for each job, and a way to cancel it.
 
-import { Refusal, get, send } from "./api.js";
+import { Refusal, Silence, get, send } from "./api.js";
 import { button, h } from "./dom.js";
-import { t, told } from "./words.js";
+import { t } from "./words.js";
 
 /** Show a bar while `work(report)` runs. The style sheet keeps a quick one from flashing up. */
 export async function withProgress(title, cancel, work) {
@@ -28,18 +28,25 @@ export async function withProgress(title, cancel, work) {
   }
 }
 
+/** A job goes on while the server cannot be reached, as when the computer has slept. */
+async function askAgain(error) {
+  if (!(error instanceof Silence)) throw error;
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  return { step: [error.message, 0, 0] };
+}
+
 /** The result of a job that is under way. */
 export const follow = ({ id, title }) =>
   withProgress(
-    told(title),
+    title,
     () => send("DELETE", `jobs/${id}`),
     async (report) => {
       for (;;) {
-        const { state, step, result, error } = await get(`jobs/${id}`);
+        const { state, step, result, error } = await get(`jobs/${id}`).catch(askAgain);
         if (state === "done") return result;
-        if (state === "failed") throw new Refusal(told(error));
+        if (state === "failed") throw new Refusal(error);
         if (state === "cancelled") throw new DOMException(title, "AbortError");
-        report(told(step[0]), step[1], step[2]);
+        report(...step);
       }
     },
   );

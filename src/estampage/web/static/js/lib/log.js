@@ -4,56 +4,106 @@ import { get, send } from "./api.js";
 import { button, fill, h, quiet } from "./dom.js";
 import { follow } from "./jobs.js";
 import { ask, say } from "./notices.js";
-import { language, t, told } from "./words.js";
+import { Pages, drawnIn } from "./paging.js";
+import { inTurn, save } from "./saving.js";
+import { creditOf, t } from "./words.js";
 
-/** This tab's own steps. Undo never touches what another tab or the command line did. */
-const steps = [];
+/** This tab's own decisions. Undo never touches what another tab or the command line did. */
+const done = [];
+const undone = [];
+const ownSteps = new Set();
 
-export const undoButton = button(t("Undo"), () => undo(steps.at(-1)), {
-  key: "Control+Z",
+export const undoButton = button(t("Undo"), () => undo(done.at(-1)), { key: "Control+Z", class: "plain" });
+export const redoButton = button(t("Redo"), () => redo(undone.at(-1)), {
+  key: "Control+Shift+Z",
   class: "plain",
-  disabled: true,
 });
+
+/** Put a decision at the end of one of the two lists, or in neither. */
+function file(decision, list) {
+  for (const one of [done, undone]) {
+    const place = one.findIndex(
+      (other) => other === decision || (other.step && other.step === decision.step),
+    );
+    if (place >= 0) one.splice(place, 1);
+  }
+  list?.push(decision);
+  undoButton.disabled = !done.length;
+  redoButton.disabled = !undone.length;
+}
+file({});
 
 /** Tell the open view that the collection is not as it shows it. */
 export const announceChange = (detail) => dispatchEvent(new CustomEvent("changed", { detail }));
 
-/** Send a decision, which the server may make as a job. If it is undone, the view is told `about`. */
-export async function decide(method, path, body, about) {
-  const answer = await send(method, path, body);
-  const step = { ...(answer.state ? await follow(answer) : answer), about };
-  if (step.action) {
-    steps.push(step);
-    undoButton.disabled = false;
-    say(told(step.summary), { action: button(t("Undo"), () => undo(step), { class: "plain" }) });
+/**
+ * Make a decision, which the server may take as a job. For `shown`, see `save`.
+ * It can be undone at once, even while it waits its turn; the view is then told `about`.
+ */
+export async function decide(method, path, body, { shown, about } = {}) {
+  const decision = { about };
+  undone.length = 0;
+  file(decision, done);
+  try {
+    const answer = await save(method, path, body, shown);
+    Object.assign(decision, answer.state ? await follow(answer) : answer);
+  } finally {
+    if (!decision.step) file(decision);
   }
-  return step;
+  ownSteps.add(decision.step);
+  const replaced = decision.replaced.filter(({ id }) => !ownSteps.has(id)).map(({ words }) => words);
+  const notes = [...decision.notes, ...replaced.slice(0, 3)];
+  if (replaced.length > 3) notes.push(t("It replaces {count} steps in all.", { count: replaced.length }));
+  const action = decision.step && button(t("Undo"), () => undo(decision), { class: "plain" });
+  say(decision.summary ?? t("Nothing was changed."), { action, notes });
+  return decision;
 }
 
-export async function undo({ action, about }) {
-  const place = steps.findIndex((step) => step.action === action);
-  if (place >= 0) steps.splice(place, 1);
-  undoButton.disabled = !steps.length;
-  const { summary } = await send("DELETE", `history/${action}`);
-  say(t("Undone: {summary}", { summary: told(summary) }));
-  announceChange(about);
+async function reverse(decision, how, [from, to]) {
+  file(decision, to);
+  const ask = () => decision.step && send("POST", `history/${decision.step}/${how}`);
+  const step = await inTurn(ask).catch((error) => {
+    // It would only be refused again, and keep the person from their earlier steps.
+    file(decision);
+    throw error;
+  });
+  if (!step) return;
+  const [words, label, back] =
+    from === done
+      ? [t("Undone: {summary}", step), t("Redo"), redo]
+      : [t("Redone: {summary}", step), t("Undo"), undo];
+  say(words, { action: button(label, () => back(decision), { class: "plain" }) });
+  announceChange(decision.about);
 }
+
+export const undo = (decision) => reverse(decision, "undo", [done, undone]);
+
+export const redo = (decision) => reverse(decision, "redo", [undone, done]);
 
 export async function showHistory() {
   const list = h("ol", { class: "history" });
-  const entry = ({ id, at, author, note, summary, undone }) => {
-    const when = new Date(at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
-    const words = h(
-      "div",
-      h(undone ? "s" : "span", told(summary)),
-      quiet([when, author, note].filter(Boolean).join(" · ")),
+  const change = (step) =>
+    (step.undone ? redo : undo)({ step: step.id }).then(
+      () => dialog.showFault() && steps.reload(),
+      (error) => dialog.showFault(error.message),
     );
-    return h("li", words, !undone && button(t("Undo"), () => undo({ action: id }).then(load)));
+  const entry = (step) =>
+    h(
+      "li",
+      h("small", String(step.id)),
+      h("div", h(step.undone ? "s" : "span", step.summary), quiet(creditOf(step))),
+      button(step.undone ? t("Redo") : t("Undo"), () => change(step), { "data-focus": step.id }),
+    );
+  const draw = drawnIn(list, entry);
+  let before;
+  const read = async (start, count) => {
+    const page = await get("history", { count, before: start && before });
+    before = page.items.at(-1)?.id;
+    return page;
   };
-  const load = async () => {
-    const actions = await get("history");
-    fill(list, actions.length ? actions.map(entry) : h("li", quiet(t("Nothing has been decided yet."))));
-  };
-  await load();
-  ask(t("History"), list);
+  const steps = new Pages(read, (items) =>
+    items.length ? draw(items) : fill(list, h("li", quiet(t("Nothing has been decided yet.")))),
+  );
+  await steps.reload();
+  const dialog = ask(t("History"), [list, steps.end], { wide: true });
 }

@@ -1,14 +1,16 @@
-// Pieces on a stage in millimetres. A piece is { scan, part, pose }, with an optional opacity.
+// Pieces on a stage in millimetres. A piece is { scan, part, pose }, with an optional opacity,
+// and perhaps a `window` to which it is cut.
 // Poses always hold for the side that was laid down. Turning over mirrors the stage and shows the backs.
 
-import { Refusal, get } from "./api.js";
+import { Refusal, Silence, get, queryOf } from "./api.js";
 import { fill, svg } from "./dom.js";
-import { apply, boxOf, densified, frameOf, gapToBox, invert, least, transformOf } from "./geometry.js";
+import { apply, boxOf, densified, frameOf, transformOf } from "./geometry.js";
+import { placeLabels } from "./labels.js";
 import { pinned } from "./stage.js";
 
-const LABEL_ROOM_MM = 2.5;
+const SPARSE_POINTS = 32;
 
-export const idOf = ({ scan, part }) => `${scan}/${part}`;
+export const idOf = ({ scan, part, window = "" }) => `${scan}/${part}/${window}`;
 
 export class Scene {
   #loading = new Map();
@@ -23,6 +25,12 @@ export class Scene {
     this.labels = svg("g", { class: "labels" });
     stage.world.append(this.layer, this.labels);
     stage.extent = () => this.boxOf(this.pieces);
+    stage.onzoom = () => this.#placeLabels();
+  }
+
+  /** Ask anew for each piece when it is next loaded, since its outline or scale may have changed. */
+  expire() {
+    this.#loading.clear();
   }
 
   /** Fetch all that drawing these pieces needs. */
@@ -31,7 +39,8 @@ export class Scene {
 
   /** Those of the pieces that load. A scan may have been removed since it was laid down. */
   async loadable(pieces) {
-    const isMissing = (error) => (error instanceof Refusal ? null : Promise.reject(error));
+    const isMissing = (error) =>
+      error instanceof Refusal && !(error instanceof Silence) ? null : Promise.reject(error);
     const shapes = await Promise.all(pieces.map((piece) => this.#loadShape(piece).catch(isMissing)));
     return pieces.filter((_, at) => shapes[at]);
   }
@@ -51,7 +60,6 @@ export class Scene {
     this.pieces = pieces;
     this.#nodes = new Map(pieces.map((piece) => [idOf(piece), this.#nodesOf(piece, turned)]));
     this.stage.mirrored = turned;
-    this.stage.draw();
     const drawn = [...this.#nodes.values()];
     if (
       drawn.length !== this.layer.children.length ||
@@ -72,15 +80,14 @@ export class Scene {
       drawn[at].node.style.setProperty("--opacity", piece.opacity ?? 1);
     }
     this.move(pieces);
+    this.stage.draw();
   }
 
   /** Follow a change in the poses of some pieces. */
   move(pieces) {
-    for (const piece of pieces) {
-      const { node, label } = this.#nodes.get(idOf(piece));
-      node.setAttribute("transform", transformOf(piece.pose));
-      this.#placeLabel(piece, label);
-    }
+    for (const piece of pieces)
+      this.#nodes.get(idOf(piece)).node.setAttribute("transform", transformOf(piece.pose));
+    this.#placeLabels();
   }
 
   #once(name, work) {
@@ -99,10 +106,11 @@ export class Scene {
   #loadShape(piece) {
     return this.#once(idOf(piece), async () => {
       const path = `scans/${piece.scan}/pieces/${piece.part}`;
-      const shape = await get(path);
-      const href = `api/${path}/picture?${shape.scan.version}`;
+      const shape = await get(path, { window: piece.window });
+      const href = `api/${path}/picture?${queryOf({ version: shape.scan.version, window: piece.window })}`;
       await new Promise((onload) => Object.assign(new Image(), { onload, onerror: onload, src: href }));
       const made = { ...shape, href, corners: shape.ring, ring: densified(shape.ring, 0.75) };
+      made.sparse = made.ring.filter((_, at) => at % Math.ceil(made.ring.length / SPARSE_POINTS) === 0);
       this.#shapes.set(idOf(piece), made);
       return made;
     });
@@ -119,8 +127,8 @@ export class Scene {
   #nodesOf(piece, turned) {
     const back = turned && (this.#backs.get(idOf(piece)) ?? null);
     const earlier = this.#nodes.get(idOf(piece));
-    if (earlier?.back === back) return earlier;
     const own = this.shapeOf(piece);
+    if (earlier?.back === back && earlier.own === own) return earlier;
     const shown = this.shapeOf(back || piece);
     const transform = back ? `scale(-1 1) ${transformOf(back.pose)}` : null;
     const picture =
@@ -129,35 +137,17 @@ export class Scene {
     const outline = svg("polygon", { points: own.corners, class: picture ? null : "bare" });
     return {
       back,
+      own,
       node: svg("g", { role: "img", "aria-label": shown.scan.label }, picture, outline),
       label: pinned([0, 0], svg("text", (picture ? shown : own).scan[picture ? "label" : "fragment"])),
     };
   }
 
-  /** Set a piece's id beneath it or, if another piece lies there, on the side with the most room. */
-  #placeLabel(piece, label) {
-    const ring = this.ringOf(piece);
-    const others = this.pieces.filter((other) => other !== piece);
-    const roomAt = (point) =>
-      Math.min(
-        LABEL_ROOM_MM,
-        ...others.map((other) => gapToBox(this.shapeOf(other).box, apply(invert(other.pose), point))),
-      );
-    const places = [
-      [0, 1],
-      [0, -1],
-      [1, 0],
-      [-1, 0],
-    ].map(([dx, dy]) => {
-      const [x, y] = least(ring, ([px, py]) => -(px * dx + py * dy));
-      return { x, y, dx, dy, room: roomAt([x + dx * LABEL_ROOM_MM, y + dy * LABEL_ROOM_MM]) };
-    });
-    const { x, y, dx, dy } = least(places, ({ room }) => -room);
-    const text = label.querySelector("text");
-    const right = this.stage.mirrored ? -dx : dx;
-    label.setAttribute("transform", `translate(${x} ${y})`);
-    text.setAttribute("text-anchor", ["end", "middle", "start"][right + 1]);
-    text.setAttribute("x", 9 * right);
-    text.setAttribute("y", 13 * dy);
+  #placeLabels() {
+    const labelled = this.pieces.map((piece) => ({
+      ring: this.shapeOf(piece).sparse.map((point) => apply(piece.pose, point)),
+      label: this.#nodes.get(idOf(piece)).label,
+    }));
+    placeLabels(this.stage, labelled);
   }
 }

@@ -14,6 +14,8 @@ export class Stage {
   /** Asked first at a key. It answers true if it took the key. */
   onkey = () => false;
   onbackground = () => {};
+  /** Told whenever the scale has changed. */
+  onzoom = () => {};
   /** Gives the box that Fit shows. */
   extent = () => null;
   /** A pen, while one is drawing. */
@@ -22,8 +24,12 @@ export class Stage {
   mirrored = false;
   centre = [0, 0];
   scale = 4;
+  /** The least scale to which Fit goes. */
+  leastFitted = 0;
+  #drawnScale;
 
-  constructor(label, { keys = true } = {}) {
+  constructor(label, { keys = true, margin = FIT_MARGIN_PX } = {}) {
+    this.margin = margin;
     this.world = svg("g");
     this.surface = svg("svg", { tabindex: 0, role: "application", "aria-label": label }, this.world);
     this.ruler = h("div", { class: "scale-bar", "aria-hidden": true });
@@ -44,7 +50,7 @@ export class Stage {
     this.element = h("div", { class: "stage" }, this.surface, this.hint, this.ruler, zooms);
 
     this.surface.onpointerdown = (event) => this.#press(event);
-    this.surface.addEventListener("keydown", (event) => this.#key(event) && event.preventDefault());
+    this.surface.addEventListener("keydown", (event) => this.takeKey(event));
     this.surface.addEventListener("pointermove", (event) => this.pen?.hover(this.pointAt(event)));
     this.surface.onwheel = (event) => {
       event.preventDefault();
@@ -73,8 +79,9 @@ export class Stage {
   fit(box = this.extent()) {
     this.fitted = box?.every(Number.isFinite) ? box : null;
     if (this.fitted && this.size?.[0]) {
-      const room = this.size.map((side) => Math.max(side - 2 * FIT_MARGIN_PX, side / 2));
+      const room = this.size.map((side) => Math.max(side - 2 * this.margin, side / 2));
       this.scale = Math.min(room[0] / (box[2] - box[0]), room[1] / (box[3] - box[1]), 24 * this.mmPerUnit);
+      this.scale = Math.max(this.scale, this.leastFitted);
       this.centre = centreOf(box);
     }
     this.draw();
@@ -106,6 +113,8 @@ export class Stage {
     const mm = [0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200].find((length) => length * pxPerMm > 45) ?? 500;
     this.ruler.textContent = `${mm} mm`;
     this.ruler.style.width = `${mm * pxPerMm}px`;
+    if (this.#drawnScale !== this.scale) this.onzoom();
+    this.#drawnScale = this.scale;
   }
 
   #press(event) {
@@ -127,6 +136,8 @@ export class Stage {
       drag.end(moved);
     };
   }
+
+  takeKey = (event) => this.#key(event) && event.preventDefault();
 
   #key(event) {
     if (event.ctrlKey || event.metaKey) return false;

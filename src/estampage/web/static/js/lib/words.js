@@ -1,67 +1,37 @@
-// English is the source. The page's phrases are looked up; the server's sentences are matched to patterns.
+// The page's own phrases. English is the source; the server's sentences arrive translated.
 
-export const LANGUAGES = [
-  ["en", "English"],
-  ["zh-Hans", "简体中文"],
-  ["zh-Hant", "繁體中文"],
-];
+import { language, setup } from "./setup.js";
 
-function preferred() {
-  if (!navigator.language.startsWith("zh")) return "en";
-  return /Hant|TW|HK|MO/.test(navigator.language) ? "zh-Hant" : "zh-Hans";
-}
-
-export const language = LANGUAGES.find(([code]) => code === localStorage.language)?.[0] ?? preferred();
-
-export function chooseLanguage(code) {
-  localStorage.language = code;
-  location.reload();
-}
-
-const words =
-  language === "en" ? { page: {}, server: {} } : await (await fetch(`api/words/${language}`)).json();
-const phrases = new Map(Object.entries(words.page));
-const SLOT = /\{([~#]?\w+)\}/g;
-
-const groupFor = (_, slot) => (slot.startsWith("#") ? "(-?[\\d.,]+%?)" : "(.*?)");
-
-const patterns = Object.entries(words.server)
-  .sort(([a], [b]) => b.replace(SLOT, "").length - a.replace(SLOT, "").length)
-  .map(([english, chinese]) => ({
-    test: new RegExp(`^${english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(SLOT, groupFor)}$`, "s"),
-    slots: [...english.matchAll(SLOT)].map((slot) => slot[1]),
-    chinese,
-  }));
+const phrases = new Map(Object.entries(setup.phrases));
 
 /** A phrase of the page, with its `{slots}` filled. */
 export const t = (phrase, values = {}) =>
-  (phrases.get(phrase) ?? phrase).replace(SLOT, (_, slot) => values[slot].toLocaleString("en"));
+  (phrases.get(phrase) ?? phrase).replace(/\{(\w+)\}/g, (_, slot) => values[slot].toLocaleString("en"));
 
-/**
- * A sentence from the server. It stays English if it fits no pattern.
- * A `{#slot}` is a number, and a `{~slot}` is itself translated.
- */
-export function told(sentence) {
-  for (const { test, slots, chinese } of patterns) {
-    const found = test.exec(sentence);
-    if (!found) continue;
-    return chinese.replace(SLOT, (_, slot) => {
-      const value = found[slots.indexOf(slot) + 1];
-      return slot.startsWith("~") ? told(value) : value;
-    });
-  }
-  return sentence;
-}
+export const SIDES = setup.sides;
+export const MEDIA = setup.media;
+export const SHOWN = [
+  ["", t("All scans")],
+  ["number", t("Doubtful number")],
+  ["outline", t("Doubtful outline")],
+  ["scale", t("Doubtful scale")],
+  ["assumed", t("Scale only assumed")],
+  ["removed", t("Removed scans")],
+];
+export const STATUSES = [
+  ["accepted", t("Accepted")],
+  ["moved", t("Accepted, but moved")],
+  ["known", t("Known")],
+  ["rejected", t("Rejected")],
+  ["retracted", t("Retracted")],
+  ["deferred", t("Deferred")],
+  ["", t("Not on record")],
+];
 
-export const SIDES = [
-  ["", t("Unknown")],
-  ["obverse", t("Obverse")],
-  ["reverse", t("Reverse")],
-  ["socket", t("Socket")],
-];
-export const MEDIA = [
-  ["rubbing", t("Rubbing")],
-  ["copy", t("Hand copy")],
-  ["photograph", t("Photograph")],
-];
 export const wordFor = (options, value) => options.find(([own]) => own === value)?.[1] ?? value;
+
+/** When a step was taken, by whom, and their note. */
+export const creditOf = ({ at, author, note }) =>
+  [new Date(at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" }), author, note]
+    .filter(Boolean)
+    .join(" · ");

@@ -1,10 +1,23 @@
 // Comparing groups of signs by how they were carved.
 
-import { Refusal, get, linkTo } from "../lib/api.js";
-import { blank, button, checkbox, field, fill, h, quiet, section, select, svg } from "../lib/dom.js";
+import { Refusal, download, get, linkTo } from "../lib/api.js";
+import {
+  blank,
+  button,
+  checkbox,
+  facts,
+  field,
+  fill,
+  h,
+  percent,
+  quiet,
+  section,
+  select,
+  svg,
+} from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
 import { Stage, pinned } from "../lib/stage.js";
-import { MEDIA, SIDES, t, told, wordFor } from "../lib/words.js";
+import { MEDIA, SIDES, t, wordFor } from "../lib/words.js";
 
 const COLUMNS = [
   ["bone", t("Fragment")],
@@ -14,38 +27,44 @@ const COLUMNS = [
   ["medium", t("Medium")],
   ["sign", t("Sign")],
 ];
+const METHODS = [
+  ["strokes", t("Strokes")],
+  ["bone2vec", "Bone2Vec"],
+];
 const ADVICE = t(
   "Choose at least two groups of five signs or more. Each group needs signs from several bones.",
 );
-const LISTED_VALUES = 200;
+const LISTED_AT_ONCE = 200;
 const CHECKED_AT_FIRST = 4;
 const MAP_SIDE = 100;
 
-/** The last question and its answer, for when the person comes back from a sign. */
+/** The last question and its answer, for when the person comes back from a sign. Too large to be stored. */
 let last = { question: {} };
 
 // Steps of the golden angle keep neighbours in the legend far apart in hue.
-const colourOf = (number) => `hsl(${(210 + 137.5 * number) % 360} 58% 44%)`;
+const colourOf = (number) => (number < 0 ? "var(--ink)" : `hsl(${(210 + 137.5 * number) % 360} 58% 44%)`);
 
 const valueOf = (column, value) =>
-  column ? wordFor(column === "side" ? SIDES : column === "medium" ? MEDIA : [], value) : told(value);
+  wordFor(column === "side" ? SIDES : column === "medium" ? MEDIA : [], value);
 
-function signMap({ points, groups }) {
+function signMap({ points, groups }, nameOf) {
   const stage = new Stage(t("Map of the signs"));
-  const names = Object.keys(groups);
   const half = points.length > 300 ? 11 : points.length > 80 ? 16 : 22;
   const frame = { x: -half, y: -half, width: 2 * half, height: 2 * half };
-  const mark = ({ x, y, group, file, scan, thumbnail }) =>
-    pinned(
+  const mark = ({ x, y, group, likeliest, probability, file, scan, sign, thumbnail }) => {
+    const placed = probability ? `${nameOf(likeliest)}? ${percent(probability)}` : t("Unknown");
+    const style = { color: colourOf(groups.findIndex(([own]) => own === group)) };
+    return pinned(
       [x * MAP_SIDE, y * MAP_SIDE],
       svg(
         "a",
-        { href: linkTo("signs", { scan }), tabindex: -1, style: { color: colourOf(names.indexOf(group)) } },
-        svg("title", `${file} · ${group}`),
+        { href: linkTo("signs", { scan, sign }), tabindex: -1, style, class: group === null && "unknown" },
+        svg("title", `${file} · ${group === null ? placed : nameOf(group)}`),
         svg("image", { href: thumbnail, ...frame }),
         svg("rect", { ...frame, rx: 2 }),
       ),
     );
+  };
   fill(stage.world, points.map(mark));
   stage.onpress = (_, { target }) => {
     const link = target.closest("a");
@@ -58,45 +77,53 @@ function signMap({ points, groups }) {
   return stage.element;
 }
 
-function findings(result) {
+function findings(result, nameOf) {
+  const { attribution, differences, token } = result;
   const group = ([name, count], at) =>
-    h(
-      "li",
-      { style: { "--colour": colourOf(at) } },
-      h("span", valueOf(last.question.by, name)),
-      h("small", String(count)),
-    );
-  const sentences = (lines) => lines.map((line) => h("p", told(line)));
+    h("li", { style: { "--colour": colourOf(at) } }, h("span", nameOf(name)), h("small", String(count)));
+  const sentences = (lines) => lines.map((line) => h("p", line));
+  const source = ({ source, placed }) => [
+    source,
+    Object.entries(placed)
+      .map(([name, count]) => `${nameOf(name)} × ${count}`)
+      .join(", "),
+  ];
+  const saving = (label, form) =>
+    button(label, () => download(`${t("Hands")}.${form}`, "GET", `hands/${token}/${form}`));
   return h(
     "aside",
     { class: "panel" },
-    h("h2", { class: "verdict" }, told(result.headline)),
-    h("ul", { class: "legend" }, Object.entries(result.groups).map(group)),
+    h("h2", { class: "verdict" }, result.headline),
+    h("ul", { class: "legend" }, result.groups.map(group)),
+    h(
+      "div",
+      { class: "row links" },
+      saving(t("Save the report"), "html"),
+      saving(t("Save the table"), "xlsx"),
+    ),
     section(
       t("Evidence"),
       sentences([...result.evidence, ...result.notes]),
       result.held_out?.includes("bone") &&
         quiet(t("Signs of one bone are never used both to learn and to test.")),
     ),
-    result.differences?.length &&
-      section(t("Where they differ most"), sentences(result.differences.map(({ trait }) => trait))),
+    attribution &&
+      section(
+        t("Signs of no group"),
+        sentences(attribution.evidence),
+        facts(attribution.sources.map(source)),
+      ),
+    differences?.length &&
+      section(t("Where they differ most"), sentences(differences.map(({ sentence }) => sentence))),
   );
 }
 
 export async function show(root) {
-  const choices = new Map(
-    (await get("hands/choices")).map(({ column, values }) => [column, values.slice(0, LISTED_VALUES)]),
-  );
+  const choices = new Map((await get("hands/choices")).map(({ column, values }) => [column, values]));
   if (!choices.size) {
     const go = button(t("Go to the signs"), () => (location = "#/signs"), { class: "primary" });
-    return fill(
-      root,
-      blank(
-        t("No signs to compare yet"),
-        t("Have the signs of your scans found, or draw them, and come back."),
-        go,
-      ),
-    );
+    const words = t("Have the signs of your scans found, or draw them, and come back.");
+    return fill(root, blank(t("No signs to compare yet"), words, go));
   }
   const comparable = [...choices.keys()].filter((column) => choices.get(column).length > 1);
   const columns = [
@@ -111,15 +138,17 @@ export async function show(root) {
   });
   const labels = (choices.get("sign") ?? []).map(([label, count]) => [label, `${label} (${count})`]);
   const sign = select([["", t("All signs")], ...labels], last.question.where?.sign?.[0]);
-  const method = select(
-    [
-      ["strokes", t("Strokes")],
-      ["bone2vec", "Bone2Vec"],
-    ],
-    last.question.method,
-  );
+  const method = select(METHODS, last.question.method);
+
+  const question = () => ({
+    by: by.value || null,
+    groups: [...groups.querySelectorAll(":checked")].map((box) => box.value),
+    where: sign.value ? { sign: [sign.value] } : {},
+    method: method.value,
+  });
 
   function showGroups() {
+    const values = choices.get(by.value) ?? [];
     const isChecked = (value, at) =>
       by.value === last.question.by ? last.question.groups.includes(value) : at < CHECKED_AT_FIRST;
     const option = ([value, count], at) =>
@@ -127,34 +156,40 @@ export async function show(root) {
         value,
         checked: isChecked(value, at),
       });
-    fill(groups, h("legend", t("Groups to compare")), choices.get(by.value)?.map(option)).hidden = !by.value;
+    const options = values.map(option);
+    const legend = h("legend", t("Groups to compare"));
+    const list = (count) => {
+      const label = t("More ({count} of {total} shown)", { count, total: values.length });
+      const more =
+        count < values.length && button(label, () => list(count + LISTED_AT_ONCE), { class: "plain" });
+      fill(groups, legend, options.slice(0, count), more);
+    };
+    list(Math.max(LISTED_AT_ONCE, values.findLastIndex(([value], at) => isChecked(value, at)) + 1));
+    groups.hidden = !by.value;
   }
 
+  /** An answer is shown only beside its own question. */
   function showOutcome() {
-    fill(
-      outcome,
-      last.result
-        ? [signMap(last.result), findings(last.result)]
-        : blank(t("Can these groups be told apart?"), ADVICE),
-    );
+    const { result } = last;
+    if (!result || JSON.stringify(question()) !== JSON.stringify(last.question)) {
+      return fill(outcome, blank(t("Can these groups be told apart?"), ADVICE));
+    }
+    const names = new Map(result.groups.map(([name], at) => [name, result.group_names[at]]));
+    const nameOf = (name) =>
+      ["side", "medium"].includes(by.value) ? valueOf(by.value, name) : names.get(name);
+    fill(outcome, signMap(result, nameOf), findings(result, nameOf));
   }
 
   async function compare() {
-    const chosen = [...groups.querySelectorAll(":checked")].map((box) => box.value);
-    if (by.value && chosen.length < 2) throw new Refusal(ADVICE);
-    const question = {
-      by: by.value || null,
-      groups: chosen,
-      where: sign.value ? { sign: [sign.value] } : {},
-      method: method.value,
-    };
-    last = { question, result: await runJob("hands/compare", question) };
+    const asked = question();
+    if (asked.by && asked.groups.length < 2) throw new Refusal(ADVICE);
+    last = { question: asked, result: await runJob("hands/compare", asked) };
     showOutcome();
   }
 
   const form = h(
     "aside",
-    { class: "panel question" },
+    { class: "panel question", onchange: showOutcome },
     field(t("Compare by"), by),
     groups,
     labels.length && field(t("Only this sign"), sign),

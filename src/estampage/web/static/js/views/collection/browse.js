@@ -1,140 +1,143 @@
 // The collection as a wall of thumbnails.
 
-import { get, linkTo, remember, thumbnailOf } from "../../lib/api.js";
-import { blank, button, fill, h, latest, select } from "../../lib/dom.js";
+import { get, linkTo, thumbnailOf } from "../../lib/api.js";
+import { blank, button, fill, h, select } from "../../lib/dom.js";
 import { addFiles, choose } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
-import { SIDES, t, told, wordFor } from "../../lib/words.js";
-import { describe, edit, merge } from "./edits.js";
+import { Pages, drawnIn } from "../../lib/paging.js";
+import { afterSaving } from "../../lib/saving.js";
+import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
+import { describe, edit, merge, numberForm, restore } from "./edits.js";
 
-const PAGE = 40;
-const MOST_AT_ONCE = 500;
-const DOUBTS = [
-  ["", t("All scans")],
-  ["outline", t("Doubtful outline")],
-  ["scale", t("Doubtful scale")],
-  ["assumed", t("Scale only assumed")],
-];
-
-/** Where the person was, for when they come back from a fragment. */
-let left = { filters: {}, count: PAGE, scrollTop: 0 };
-
-export async function show(root, given, view) {
-  const filters = Object.keys(given).length ? given : left.filters;
+export async function show(root, given, visit) {
+  const { count: shownBefore, scrollTop, ...filtersBefore } = visit.last;
+  const isBack = Object.keys(given).length ? linkTo("", given) === linkTo("", filtersBefore) : true;
+  const filters = isBack ? filtersBefore : given;
   const chosen = new Map();
   const grid = h("ul", { class: "tiles" });
-  const end = h("div");
-  const wall = h("div", { class: "wall" }, grid, end);
+  const nothing = h("div");
   const books = h("span", { class: "row" });
   const count = h("span", { class: "quiet", role: "status" });
   const selection = h("div", { class: "bar selection", hidden: true });
-  const find = latest((start, many) => get("fragments", { ...filters, start, count: many }));
+  const drawTiles = drawnIn(grid, tile);
+  const fragments = new Pages(read, draw);
+  const wall = h("div", { class: "wall" }, grid, fragments.end, nothing);
+  const readBooks = afterSaving(() => get("books"));
+  const remember = () =>
+    visit.remember(filters, { count: fragments.items.length, scrollTop: wall.scrollTop });
   const adders = (kind) => [
     button(t("Add a folder"), () => choose(addFiles, { webkitdirectory: true })),
     button(t("Add files"), () => choose(addFiles), { class: kind }),
   ];
 
+  async function read(start, count) {
+    const { show = "" } = filters;
+    if (!start && ["outline", "scale"].includes(show)) await runJob("fragments/check");
+    const page = await get("fragments", { ...filters, start, count });
+    return { ...page, items: page.items.map((item) => ({ ...item, show })) };
+  }
+
+  function draw(items) {
+    const { total } = fragments.answer;
+    const isFiltered = Object.values(filters).some(Boolean);
+    const welcome = t("Drop scans, folders or PDF plates anywhere on this page. They stay on this computer.");
+    drawTiles(items).classList.toggle("numbers", filters.show === "number");
+    count.textContent = isFiltered ? t("Found: {total}", { total }) : t("Fragments: {total}", { total });
+    fill(
+      nothing,
+      !total &&
+        (isFiltered
+          ? blank(t("Nothing found"), filters.query && t("Search by id, alias or metadata, in any spelling."))
+          : blank(t("This collection is empty"), welcome, adders("primary"))),
+    );
+  }
+
   const filter =
     (name) =>
     async ({ target }) => {
       filters[name] = target.value;
-      remember("collection", filters);
-      await load(0, PAGE, { check: name === "doubt" });
+      wholeBook.hidden = !filters.book;
       wall.scrollTop = 0;
+      remember();
+      await fragments.reload(0);
     };
+  const wholeBook = button(
+    t("Edit the whole book"),
+    () => describe(t("All scans of {book}", filters), { book: filters.book }),
+    { hidden: !filters.book },
+  );
 
-  async function load(start, many, { check = false } = {}) {
-    more.disconnect();
-    if (check && filters.doubt) await runJob("fragments/check");
-    const page = await find(start, Math.min(Math.max(many, PAGE), MOST_AT_ONCE));
-    if (!start) fill(grid);
-    grid.append(...page.fragments.map(tile));
-    count.textContent =
-      page.found < page.all ? t("{found} of {all} fragments", page) : t("Fragments: {all}", page);
-    showBooks(page.books);
-    const welcome = t("Drop scans, folders or PDF plates anywhere on this page. They stay on this computer.");
-    fill(
-      end,
-      !page.all
-        ? blank(t("This collection is empty"), welcome, adders("primary"))
-        : !page.found && blank(t("Nothing found"), t("Search by id, alias or metadata, in any spelling.")),
-    );
-    if (grid.children.length < page.found) more.observe(end);
-  }
-
-  function showBooks(sizes) {
-    const options = Object.entries(sizes).map(([book, size]) => [
+  async function showBooks() {
+    const options = (await readBooks()).map(([book, size]) => [
       book,
       `${book} (${size.toLocaleString("en")})`,
     ]);
-    const whole = () => describe(t("All scans of {book}", filters), { book: filters.book });
-    fill(
-      books,
-      select([["", t("All books")], ...options], filters.book, {
-        "aria-label": t("Book"),
-        "data-focus": "book",
-        onchange: filter("book"),
-      }),
-      filters.book && button(t("Edit the whole book"), whole),
-    );
+    const properties = { "aria-label": t("Book"), "data-focus": "book", onchange: filter("book") };
+    fill(books, select([["", t("All books")], ...options], filters.book, properties), wholeBook);
   }
 
   function tile(fragment) {
-    const { id, aliases, scans, doubt } = fragment;
+    const { id, name, aliases, scans, doubt, guess, show } = fragment;
     const onchange = ({ target }) => {
       if (target.checked) chosen.set(id, fragment);
       else chosen.delete(id);
       showSelection();
     };
     const sides = scans.filter((scan) => scan.side).map((scan) => wordFor(SIDES, scan.side));
-    const caption = doubt ? told(doubt) : [...aliases, ...sides].join(" · ");
+    const caption = doubt || [...aliases, ...sides].join(" · ");
+    const pictures =
+      show === "number"
+        ? h("img", { src: `api/scans/${scans[0].key}/surroundings`, alt: "", loading: "lazy" })
+        : scans.slice(0, 3).map(thumbnailOf);
+    const link = h(
+      "a",
+      { href: linkTo("fragment", { scan: scans[0].key }), onclick: remember },
+      h("div", { class: "pictures" }, pictures),
+      h("strong", { title: name }, name),
+      h("small", { class: doubt && "doubt", title: caption }, caption),
+    );
+    const next = () => link.parentElement.nextElementSibling?.querySelector("form input")?.select();
+    if (show === "number") return h("li", link, numberForm(scans[0], guess, next));
+    if (show === "removed")
+      return h(
+        "li",
+        link,
+        button(t("Restore"), () => restore(scans)),
+      );
+    const label = t("Select {id}", { id: name });
     return h(
       "li",
-      h(
-        "a",
-        { href: linkTo("fragment", { scan: scans[0].key }) },
-        h("div", { class: "pictures" }, scans.slice(0, 3).map(thumbnailOf)),
-        h("strong", id),
-        h("small", { class: doubt && "doubt", title: caption }, caption),
-      ),
-      h("input", {
-        type: "checkbox",
-        "aria-label": t("Select {id}", { id }),
-        checked: chosen.has(id),
-        onchange,
-      }),
+      link,
+      h("input", { type: "checkbox", "aria-label": label, checked: chosen.has(id), onchange }),
     );
   }
 
   function showSelection() {
-    const ids = [...chosen.keys()];
     const all = [...chosen.values()];
     const firsts = all.map(({ scans }) => scans[0].key).join();
     const scans = all.flatMap((fragment) => fragment.scans.map((scan) => scan.key));
-    selection.hidden = !ids.length;
+    selection.hidden = !all.length;
     fill(
       selection,
-      h("strong", t("{count} selected", { count: ids.length })),
-      button(t("Put on the light table"), () => (location = linkTo("table", { add: firsts }))),
-      button(t("Side, medium, scale"), () =>
-        describe(t("Scans: {count}", { count: scans.length }), { scans }),
-      ),
-      button(t("Merge"), () => merge(ids), { disabled: ids.length < 2 }),
-      button(t("Remove"), () => edit("remove", { names: ids })),
-      button(t("Clear selection"), refresh, { class: "plain push", key: "Escape" }),
+      all.length && [
+        h("strong", t("{count} selected", { count: all.length })),
+        button(t("Put on the light table"), () => (location = linkTo("table", { add: firsts }))),
+        button(t("Side, medium, scale"), () =>
+          describe(t("Scans: {count}", { count: scans.length }), { scans }),
+        ),
+        button(t("Merge"), () => merge(all, clearSelection), { disabled: all.length < 2 }),
+        button(t("Remove"), () => edit("remove", { names: scans }).then(clearSelection)),
+        button(t("Clear selection"), clearSelection, { class: "plain push", key: "Escape" }),
+      ],
     );
   }
 
-  function refresh() {
+  function clearSelection() {
     chosen.clear();
+    for (const box of grid.querySelectorAll(":checked")) box.checked = false;
     showSelection();
-    return load(0, grid.children.length, { check: true });
   }
 
-  const more = new IntersectionObserver(
-    (entries) => entries.at(-1).isIntersecting && load(grid.children.length, PAGE),
-    { root: wall, rootMargin: "200px" },
-  );
   const search = t("Search ids, aliases and metadata");
   const bar = h(
     "div",
@@ -148,15 +151,15 @@ export async function show(root, given, view) {
       oninput: filter("query"),
     }),
     books,
-    select(DOUBTS, filters.doubt, { "aria-label": t("Show"), onchange: filter("doubt") }),
+    select(SHOWN, filters.show, { "aria-label": t("Show"), onchange: filter("show") }),
     count,
     h("span", { class: "row push" }, adders()),
   );
   fill(root, bar, wall, selection);
+  wall.addEventListener("scrollend", remember);
 
-  view.refresh = refresh;
-  view.leave = () => (left = { filters, count: grid.children.length, scrollTop: wall.scrollTop });
-  if (filters !== left.filters) left = { filters, count: PAGE, scrollTop: 0 };
-  await load(0, left.count, { check: true });
-  wall.scrollTop = left.scrollTop;
+  visit.refresh = () => fragments.reload().then(showBooks);
+  await Promise.all([fragments.reload(isBack ? shownBefore : 0), showBooks()]);
+  if (isBack && scrollTop) wall.scrollTop = scrollTop;
+  remember();
 }

@@ -1,41 +1,15 @@
 // Correcting an outline, marking natural rim, and reading the scale off a ruler.
 
-import { Refusal } from "../../lib/api.js";
 import { checkbox, field, h, svg } from "../../lib/dom.js";
-import { arcsOf, areaOf, densified, distance, gapTo, least, lengthOf } from "../../lib/geometry.js";
+import { arcsOf, densified, gapTo, least } from "../../lib/geometry.js";
 import { announceChange, decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { t } from "../../lib/words.js";
 import { edit } from "./edits.js";
 
-const REACH_PX = 24;
-
-/** Replace all the lines of one `kind`, "outline" or "rim". */
-export const saveLines = (scan, kind, lines) =>
-  decide("PUT", `scans/${scan.key}/${kind}`, { lines_px: lines, version: scan.versions[kind] }).finally(
-    announceChange,
-  );
-
-/** The outlines after a stroke. One from edge to edge redraws that stretch; a loop is an outline of its own. */
-function redrawn(rings, stroke, reach) {
-  const ends = [stroke[0], stroke.at(-1)];
-  const isLoop = stroke.length > 2 && distance(...ends) < lengthOf(stroke) / 3;
-  const ring = rings.find((one) => ends.every((end) => gapTo(one, end) < reach));
-  if (ring && !(isLoop && areaOf(stroke) > areaOf(ring) / 2)) {
-    const closings = arcsOf(ring, ends[1], ends[0]).map((arc) => [...stroke, ...arc]);
-    return rings.map((one) => (one === ring ? least(closings, (closed) => -areaOf(closed)) : one));
-  }
-  if (!isLoop) throw new Refusal(t("Start and end on the outline, or draw all the way round a piece."));
-  const loop = new Path2D(`M${stroke.join("L")}Z`);
-  const context = new OffscreenCanvas(1, 1).getContext("2d");
-  const meets = (one) => {
-    const old = new Path2D(`M${one.join("L")}Z`);
-    return (
-      one.some((point) => context.isPointInPath(loop, ...point)) || context.isPointInPath(old, ...stroke[0])
-    );
-  };
-  return [...rings.filter((one) => !meets(one)), stroke].sort((a, b) => areaOf(b) - areaOf(a));
-}
+/** Change a scan's "outline" or "rim". */
+export const editEdge = (scan, method, kind, body) =>
+  decide(method, `scans/${scan.key}/${kind}`, body, { shown: scan }).finally(announceChange);
 
 function askLength(scan, [start, end]) {
   const content = [
@@ -46,16 +20,16 @@ function askLength(scan, [start, end]) {
     scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
   ];
   const submit = ({ mm, whole }) =>
-    void edit("describe", {
+    edit("describe", {
       scans: [scan.key],
       book: whole ? scan.book : "",
       ruler: { start_px: start, end_px: end, length_mm: Number(mm) },
     });
-  ask(t("Set the scale"), content, { confirm: t("Save"), submit });
+  ask(t("Set the scale"), content, { confirm: t("Save"), submit, subject: scan.key, lengthy: true });
 }
 
-/** The tools for a stage that shows the scan `current()`. */
-export function edgeTools(stage, current) {
+/** The tools for a stage that shows the scan `current()`. `draw` shows a change ahead of the server. */
+export function edgeTools(stage, current, draw) {
   const rings = () => current().rings_px.map((ring) => densified(ring, 0.5 / stage.mmPerUnit));
   const stretch = ([from, to]) =>
     rings().length
@@ -75,8 +49,10 @@ export function edgeTools(stage, current) {
       free: true,
       stays: true,
       preview: line,
-      done: async (stroke) =>
-        saveLines(current(), "outline", redrawn(rings(), stroke, REACH_PX / stage.scale)),
+      done(stroke) {
+        const pending = stage.world.appendChild(line(stroke));
+        return editEdge(current(), "POST", "outline", { stroke_px: stroke }).finally(() => pending.remove());
+      },
     },
     {
       label: t("Mark rim"),
@@ -84,7 +60,11 @@ export function edgeTools(stage, current) {
       hint: t("Mark both ends of a stretch of natural rim. It will join nothing."),
       stays: true,
       preview: (ends) => line(stretch(ends), "rim"),
-      done: (ends) => saveLines(current(), "rim", [...current().rim_px, stretch(ends)]),
+      done(ends) {
+        current().rim_px.push(stretch(ends));
+        draw();
+        return editEdge(current(), "PUT", "rim", { lines_px: [...current().rim_px] });
+      },
     },
     {
       label: t("Scale from ruler"),

@@ -3,66 +3,81 @@
 import { field, h, quiet, select } from "../../lib/dom.js";
 import { announceChange, decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
+import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t } from "../../lib/words.js";
 
 export const edit = (verb, body) => decide("POST", `fragments/${verb}`, body).finally(announceChange);
 
-function askText(title, label, value, submit, advice) {
+export const restore = (scans) => edit("restore", { names: scans.map(({ key }) => key) });
+
+function askText(scan, title, label, value, submit, advice) {
   const input = h("input", { name: "text", value });
   ask(title, [field(label, input), advice && quiet(advice)], {
     confirm: t("Save"),
+    subject: scan.key,
     submit: ({ text }) => submit(text),
   });
   input.select();
 }
 
-export const rename = ({ fragment }) =>
+export const rename = (scan) =>
   askText(
+    scan,
     t("Rename"),
     t("New id"),
-    fragment,
-    (typed) => typed === fragment || edit("rename", { id: fragment, new_id: typed }),
+    scan.fragment,
+    (name) => name === scan.fragment || edit("rename", { scan: scan.key, name }),
   );
 
-export const split = ({ key, fragment }) =>
+export const split = (scan) =>
   askText(
+    scan,
     t("Split off this scan"),
     t("New id"),
-    fragment,
-    (typed) => edit("split", { scan: key, new_id: typed }),
+    scan.fragment,
+    (name) => edit("split", { scan: scan.key, name }),
     t("The scan becomes a fragment of its own, and takes its joins and signs along."),
   );
 
-export const mergeWith = ({ fragment }) =>
+export const mergeWith = (scan) =>
   askText(
+    scan,
     t("Merge"),
     t("Id of the other fragment"),
     "",
-    (typed) => edit("merge", { names: [fragment, typed.trim()] }),
+    (typed) => edit("merge", { names: [scan.key, typed.trim()] }),
     t("For scans of one physical piece. The other id becomes an alias."),
   );
 
-export const setAliases = ({ fragment, aliases }) =>
-  askText(t("Aliases"), t("Other ids, parted by semicolons"), aliases.join("; "), (typed) =>
-    edit("aliases", { id: fragment, aliases: typed.split(/[;；]/) }),
+export const setAliases = (scan) =>
+  askText(scan, t("Aliases"), t("Other ids, parted by semicolons"), scan.aliases.join("; "), (typed) =>
+    edit("aliases", { scan: scan.key, aliases: typed.split(/[;；]/), seen: scan.aliases }),
   );
 
-export function merge(ids) {
+export function merge(fragments, then) {
+  const options = fragments.map(({ name, scans }) => [scans[0].key, name]);
   const content = [
-    field(
-      t("Id to keep"),
-      select(
-        ids.map((id) => [id, id]),
-        ids[0],
-        { name: "kept" },
-      ),
-    ),
+    field(t("Id to keep"), select(options, options[0][0], { name: "kept" })),
     quiet(t("For scans of one physical piece. The other id becomes an alias.")),
   ];
-  ask(t("Merge"), content, {
-    confirm: t("Merge"),
-    submit: ({ kept }) => edit("merge", { names: [...new Set([kept, ...ids])] }),
-  });
+  const submit = ({ kept }) => edit("merge", { names: [kept, ...options.map(([key]) => key)] }).then(then);
+  ask(t("Merge"), content, { confirm: t("Merge"), submit });
+}
+
+/** A field in which to confirm or correct a number that was read from the page. `next` is called at once. */
+export function numberForm(scan, guess, next) {
+  const typing = new Typing(t("Printed number"), { required: true, placeholder: t("Printed number") });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    next?.();
+    return typing.submit((name) => edit("number", { scan: scan.key, name }));
+  };
+  return h(
+    "form",
+    { class: "row entry", onsubmit },
+    typing.show(`number ${scan.key}`, guess),
+    h("button", t("Confirm")),
+  );
 }
 
 /** Set the side, medium and scale of `whom`: some `scans`, or a `book`. */
@@ -76,12 +91,11 @@ export function describe(title, whom) {
       t("Resolution (dpi)"),
       h("input", { name: "dpi", type: "number", step: "any", placeholder: t("Unchanged") }),
     ),
+    whom.book && quiet(t("Sides that are known, and scales that were set one by one, stay as they are.")),
   ];
   const submit = ({ dpi, ...chosen }) => {
     const changes = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== KEEP));
-    const done = edit("describe", { ...whom, ...changes, dpi: dpi ? Number(dpi) : null });
-    // The dialog would cover a whole book's progress, and its Cancel button.
-    return whom.book ? null : done;
+    return edit("describe", { ...whom, ...changes, dpi: dpi ? Number(dpi) : null });
   };
-  ask(title, content, { confirm: t("Save"), submit });
+  ask(title, content, { confirm: t("Save"), submit, lengthy: Boolean(whom.book) });
 }

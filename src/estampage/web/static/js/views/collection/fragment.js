@@ -1,77 +1,87 @@
 // One fragment: its sides, and one scan to look at and correct.
 
 import { get, linkTo, thumbnailOf } from "../../lib/api.js";
-import { button, facts, field, fill, h, latest, quiet, row, section, select, svg } from "../../lib/dom.js";
+import { blank, button, facts, field, fill, h, quiet, row, section, select, svg } from "../../lib/dom.js";
 import { areaOf, boxOf, lengthOf } from "../../lib/geometry.js";
-import { decide } from "../../lib/log.js";
 import { showPage } from "../../lib/page.js";
 import { toolButtons } from "../../lib/pen.js";
+import { afterSaving } from "../../lib/saving.js";
 import { Stage } from "../../lib/stage.js";
-import { MEDIA, SIDES, t, told, wordFor } from "../../lib/words.js";
-import { edgeTools, saveLines } from "./edge-tools.js";
-import { edit, mergeWith, rename, setAliases, split } from "./edits.js";
+import { Typing } from "../../lib/state.js";
+import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
+import { edgeTools, editEdge } from "./edge-tools.js";
+import { edit, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
 
-const SCALE_SOURCES = [
-  ["assumed", t("The scale is only assumed.")],
-  ["tag", t("The scale is the file's own.")],
-  ["page", t("The scale is the file's own.")],
-];
-
-export async function show(root, { scan: key }, view) {
+/** `scan` is a scan's key, or any name of a fragment or of one side. */
+export async function show(root, { scan: name }, visit) {
   const stage = new Stage(t("Scan"));
   const lines = svg("g");
   const sides = h("nav", { class: "picks sides", "aria-label": t("Sides") });
   const panel = h("aside", { class: "panel" });
-  const fetchScan = latest(() => get(`scans/${encodeURIComponent(key)}`));
-  let scan;
+  const columns = h("div", { class: "columns" }, sides, stage.element, panel);
+  const read = afterSaving(() => get(`scans/${encodeURIComponent(scan?.key ?? name)}`));
+  const description = describing(() => scan);
+  const collection = h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
+  let scan, number;
 
   async function refresh() {
-    scan = await fetchScan();
+    scan = await read();
+    if (scan.removed) {
+      const words = t("Its picture, and all that was decided about it, are kept.");
+      const actions = [
+        button(t("Back to the collection"), () => (location = "#/collection")),
+        button(t("Restore"), () => restore([scan]), { class: "primary" }),
+      ];
+      return fill(root, blank(t("{label} has been removed", scan), words, actions));
+    }
+    fill(root, bar, columns);
+    draw();
+    description.doubt(await get(`scans/${scan.key}/scale-doubt`).catch(() => ""));
+  }
+
+  function draw() {
+    const side = (one) =>
+      h(
+        "a",
+        { href: linkTo("fragment", { scan: one.key }), "aria-current": one.key === scan.key },
+        thumbnailOf(one),
+        h("span", wordFor(one.side ? SIDES : MEDIA, one.side || one.medium)),
+      );
     showPage(stage, scan);
     fill(
       lines,
       scan.rings_px.map((points) => svg("polygon", { points, class: "outline" })),
       scan.rim_px.map((points) => svg("polyline", { points, class: "rim" })),
     );
-    fill(
-      sides,
-      scan.scans.map((one) =>
-        h(
-          "a",
-          { href: linkTo("fragment", { scan: one.key }), "aria-current": one.key === key },
-          thumbnailOf(one),
-          h("span", wordFor(one.side ? SIDES : MEDIA, one.side || one.medium)),
-        ),
-      ),
-    );
-    fill(panel, identity(scan), description(scan), edges(scan), relations(scan), record(scan));
+    fill(sides, scan.scans.map(side));
+    number = scan.number_doubt && (number || printedNumber(scan));
+    fill(panel, identity(scan), number, description.draw(), edges(scan, draw), relations(scan), record(scan));
   }
 
   stage.world.append(lines);
-  await refresh();
-  const go = (label, name, query) => button(label, () => (location = linkTo(name, query())));
+  const go = (label, view, query) => button(label, () => (location = linkTo(view, { [query]: scan.key })));
   const bar = h(
     "div",
     { class: "bar" },
-    h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`),
+    collection,
     toolButtons(
       stage,
-      edgeTools(stage, () => scan),
+      edgeTools(stage, () => scan, draw),
     ),
     h(
       "span",
       { class: "row push" },
-      go(t("Find partners"), "review", () => ({ fragment: scan.fragment })),
-      go(t("Put on the light table"), "table", () => ({ add: key })),
-      go(t("Read its signs"), "signs", () => ({ scan: key })),
+      go(t("Find partners"), "review", "fragment"),
+      go(t("Put on the light table"), "table", "add"),
+      go(t("Read its signs"), "signs", "scan"),
     ),
   );
-  fill(root, bar, h("div", { class: "columns" }, sides, stage.element, panel));
-  view.refresh = refresh;
+  visit.refresh = refresh;
+  await refresh();
 }
 
-function identity(scan) {
-  return h(
+const identity = (scan) =>
+  h(
     "section",
     h("h2", scan.fragment),
     scan.aliases.length && quiet(`= ${scan.aliases.join(" = ")}`),
@@ -83,76 +93,104 @@ function identity(scan) {
       button(t("Merge"), () => mergeWith(scan)),
     ),
   );
-}
 
-function description(scan) {
-  const set = (name, read = String) => ({
-    "data-focus": name,
-    onchange: ({ target }) => edit("describe", { scans: [scan.key], [name]: read(target.value) }),
-  });
-  const remove = async () => {
-    await decide("POST", "fragments/remove", { names: [scan.key] });
-    location = "#/collection";
-  };
-  const source = SCALE_SOURCES.find(([name]) => name === scan.dpi_source);
-  return section(
-    t("This scan"),
-    row(
-      field(t("Side"), select(SIDES, scan.side, set("side"))),
-      field(t("Medium"), select(MEDIA, scan.medium, set("medium"))),
-    ),
-    field(
-      t("Resolution (dpi)"),
-      h("input", { type: "number", step: "any", value: scan.dpi, ...set("dpi", Number) }),
-    ),
-    source && quiet(source[1]),
-    h(
-      "div",
-      { class: "row links" },
-      scan.scans.length > 1 && button(t("Split off"), () => split(scan)),
-      button(t("Remove"), remove),
-    ),
+const printedNumber = (scan) =>
+  section(
+    t("Doubtful number"),
+    h("img", { class: "surroundings", src: `api/scans/${scan.key}/surroundings`, alt: "" }),
+    h("p", { class: "doubt" }, scan.number_doubt),
+    numberForm(scan, scan.guess),
   );
+
+/** The section on side, medium and scale. Its field for the resolution is never made anew. */
+function describing(current) {
+  const set = (changes) => edit("describe", { scans: [current().key], ...changes });
+  const dpi = new Typing(t("Resolution (dpi)"), {
+    type: "number",
+    step: "any",
+    onchange: () => dpi.value && dpi.submit((typed) => set({ dpi: Number(typed) })),
+  });
+  const resolution = field(t("Resolution (dpi)"), dpi.element);
+  const element = h("section");
+  let doubt = "";
+
+  function draw() {
+    const scan = current();
+    const choice = (name, options) =>
+      select(options, scan[name], {
+        "data-focus": name,
+        onchange: ({ target }) => set({ [name]: target.value }),
+      });
+    dpi.show(`dpi ${scan.key}`, scan.dpi);
+    return fill(
+      element,
+      h("h3", t("This scan")),
+      row(field(t("Side"), choice("side", SIDES)), field(t("Medium"), choice("medium", MEDIA))),
+      resolution,
+      doubt && h("p", { class: "doubt callout" }, doubt),
+      scan.scale_source && quiet(scan.scale_source),
+      h(
+        "div",
+        { class: "row links" },
+        (doubt || scan.assumed) && button(t("The scale is right"), () => set({ dpi: scan.dpi })),
+        scan.scans.length > 1 && button(t("Split off"), () => split(scan)),
+        button(t("Remove"), () => edit("remove", { names: [scan.key] })),
+      ),
+    );
+  }
+
+  return { draw, doubt: (words) => words !== doubt && ((doubt = words), draw()) };
 }
 
-function edges(scan) {
-  const mm = 25.4 / scan.dpi;
-  const entry = (kind, all, words, removable) => (line, at) =>
-    h(
+function edges(scan, draw) {
+  const mm = scan.mm_per_px;
+  const entry = (kind, list, words) => (line, at) => {
+    const remove = () => {
+      scan[list] = scan[list].toSpliced(at, 1);
+      draw();
+      return editEdge(scan, "PUT", kind, { lines_px: scan[list] });
+    };
+    const label = `${t("Remove")}: ${words(line)}`;
+    const removable = kind === "rim" || scan[list].length > 1;
+    return h(
       "li",
       { class: kind },
       h("span", words(line)),
-      removable &&
-        button("×", () => saveLines(scan, kind, all.toSpliced(at, 1)), {
-          class: "plain",
-          "aria-label": `${t("Remove")}: ${words(line)}`,
-        }),
+      removable && button("×", remove, { class: "plain", "aria-label": label }),
     );
+  };
   const size = (ring) => {
     const [x1, y1, x2, y2] = boxOf(ring).map((edge) => edge * mm);
     return `${(x2 - x1).toFixed(1)} × ${(y2 - y1).toFixed(1)} mm, ${Math.round(areaOf(ring) * mm * mm)} mm²`;
   };
   const rim = (line) => t("Natural rim, {length} mm", { length: Math.round(lengthOf(line) * mm) });
+  const put = (lines) => () => editEdge(scan, "PUT", "outline", { lines_px: lines });
   return section(
     t("Outline"),
-    (scan.doubt || !scan.rings_px.length) &&
-      h("p", { class: "doubt" }, told(scan.doubt || "no piece was found")),
+    scan.doubt && h("p", { class: "doubt" }, scan.doubt),
     h(
       "ul",
       { class: "legend" },
-      scan.rings_px.map(entry("outline", scan.rings_px, size, scan.rings_px.length > 1)),
-      scan.rim_px.map(entry("rim", scan.rim_px, rim, true)),
+      scan.rings_px.map(entry("outline", "rings_px", size)),
+      scan.rim_px.map(entry("rim", "rim_px", rim)),
     ),
-    scan.versions.outline && button(t("Restore the found outline"), () => saveLines(scan, "outline", null)),
+    h(
+      "div",
+      { class: "row links" },
+      scan.doubt && scan.rings_px.length && button(t("The outline is right"), put(scan.rings_px)),
+      scan.corrected && button(t("Restore the found outline"), put(null)),
+    ),
   );
 }
 
-function relations({ joined, duplicates }) {
+function relations({ joined, duplicates, transcription }) {
   const link = (scan) => h("a", { href: linkTo("fragment", { scan: scan.key }) }, scan.fragment);
+  const lines = transcription.map((line) => h("p", { class: "text" }, line));
   return [
-    [t("Joined with"), joined],
-    [t("Duplicates"), duplicates],
-  ].map(([title, scans]) => scans.length && section(title, row(scans.map(link))));
+    joined.length && section(t("Joined with"), row(joined.map(link))),
+    duplicates.length && section(t("Duplicates"), row(duplicates.map(link))),
+    lines.length && section(t("Transcription"), lines),
+  ];
 }
 
 const record = (scan) =>
@@ -161,6 +199,7 @@ const record = (scan) =>
     facts([
       [t("File"), scan.file_name],
       scan.book && [t("Book"), scan.book],
-      ...Object.entries(scan.metadata),
+      scan.former_ids.length && [t("Formerly"), scan.former_ids.join(", ")],
+      ...scan.metadata,
     ]),
   );

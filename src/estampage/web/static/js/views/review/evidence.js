@@ -2,20 +2,13 @@
 
 import { linkTo, thumbnailOf } from "../../lib/api.js";
 import { facts, h, percent, quiet, section } from "../../lib/dom.js";
-import { language, t, told, wordFor } from "../../lib/words.js";
+import { STATUSES, creditOf, t, wordFor } from "../../lib/words.js";
 
-const TELLING_LOG_ODDS = 0.3;
 const signed = new Intl.NumberFormat("en", {
   signDisplay: "exceptZero",
   minimumFractionDigits: 1,
   maximumFractionDigits: 1,
 });
-const STATUSES = [
-  ["accepted", t("Accepted")],
-  ["rejected", t("Rejected")],
-  ["deferred", t("Deferred")],
-  ["known", t("Known")],
-];
 const RELATIONS = {
   same: () => t("The same bone."),
   contained: (a, b) => t("{a} is contained in {b}.", { a, b }),
@@ -23,6 +16,13 @@ const RELATIONS = {
   overlapping: () => t("The two overlap, and each shows bone that the other lacks."),
   "": () => t("Not verified: these agree no more than different bones can."),
 };
+const TRAITS = [
+  ["period", t("Period")],
+  ["script group", t("Script group")],
+  ["material", t("Material")],
+  ["position", t("Position")],
+  ["findspot", t("Findspot")],
+];
 
 /** A word or a number for the list. */
 export function standingOf(card) {
@@ -31,40 +31,84 @@ export function standingOf(card) {
   return card.kind === "join" ? percent(card.probability) : t("Proposed");
 }
 
-export function evidenceOf(card) {
+/** `loaded` is what the card's pictures brought: a pair's `context`, and a duplicate's `overlay`. */
+export function evidenceOf(card, { context, overlay }) {
   const link = (scan, kind) =>
     h("a", { class: kind, href: linkTo("fragment", { scan: scan.key }) }, scan.label);
-  const title = card.a ? [link(card.a, "a"), ` ${card.sign} `, link(card.b, "b")] : card.title;
-  const body = card.decided ? verdict(card) : { join, duplicate, group }[card.kind](card);
-  return [h("h2", title), body];
-}
-
-function join({ probability, confidence, findings, a, b }) {
-  const finding = ({ words, log_odds: odds }) =>
-    h(
-      "li",
-      { class: odds > TELLING_LOG_ODDS ? "for" : odds < -TELLING_LOG_ODDS ? "against" : "quiet" },
-      h("span", told(words)),
-      h("data", { value: odds }, signed.format(odds).replace("-", "−")),
-    );
+  if (!card.a) return [h("h2", card.title), group(card)];
   return [
-    h("p", { class: "belief" }, h("strong", percent(probability)), told(confidence)),
-    (a.unscaled || b.unscaled) && h("p", { class: "doubt callout" }, t("The scale is only assumed.")),
-    section(t("Evidence, in log odds"), h("ul", { class: "findings" }, findings.map(finding))),
+    h("h2", link(card.a, "a"), ` ${card.sign} `, link(card.b, "b")),
+    card.status && verdict(card),
+    card.findings && h("p", { class: "belief" }, h("strong", percent(card.probability)), card.confidence),
+    (card.a.unscaled || card.b.unscaled) &&
+      h("p", { class: "doubt callout" }, t("The scale is only assumed.")),
+    card.kind === "duplicate" && relation(card, overlay),
+    catalogue(context),
+    texts(card, context),
+    card.findings && findings(card),
+    overlay && agreement(card, overlay),
   ];
 }
 
-function duplicate({ relation, evidence: seen, scale_note: scaleNote, a, b }) {
+const verdict = ({ status, decided }) =>
+  h(
+    "div",
+    { class: `standing status ${status}` },
+    h("strong", wordFor(STATUSES, status)),
+    decided && quiet(creditOf(decided)),
+  );
+
+function catalogue({ a, b }) {
+  const stated = TRAITS.filter(([trait]) => a.traits[trait] || b.traits[trait]);
+  const cell = (side, { traits }, trait) => h("td", { class: side }, traits[trait] || "–");
+  const line = ([trait, label]) => h("tr", h("th", label), cell("a", a, trait), cell("b", b, trait));
+  return stated.length && h("table", { class: "traits" }, stated.map(line));
+}
+
+function texts(card, { phrase, ...context }) {
+  const own = (side) =>
+    h(
+      "div",
+      { class: `text own ${side}`, title: card[side].label },
+      context[side].text.map((line) => h("p", line)),
+    );
+  const written = ["a", "b"].filter((side) => context[side].text.length);
+  const part = ({ side, text }) => h("span", { class: side }, text);
+  return [
+    phrase.length && section(t("Across the seam"), h("p", { class: "text phrase" }, phrase.map(part))),
+    written.length && section(t("Transcriptions"), written.map(own)),
+  ];
+}
+
+function findings(card) {
+  const finding = ({ label, words, verdict, log_odds: odds }) =>
+    h(
+      "li",
+      { class: verdict },
+      h("span", h("b", label), " ", words),
+      h("data", { value: odds }, signed.format(odds).replace("-", "−")),
+    );
+  return section(
+    t("Evidence, in log odds"),
+    h("ul", { class: "findings" }, card.findings.map(finding)),
+    quiet(card.chance),
+  );
+}
+
+const relation = ({ relation, a, b }, overlay) => [
+  h(
+    "p",
+    RELATIONS[relation](a.label, b.label),
+    overlay && overlay.evidence.mirrored && ` ${t("One is the mirror image of the other.")}`,
+  ),
+  overlay?.scale_note && h("p", { class: "doubt callout" }, overlay.scale_note),
+];
+
+function agreement({ a, b }, { evidence: seen }) {
   const whole = (share) => `${Math.round(100 * share)}%`;
   const back = (scan) =>
     h("a", { href: linkTo("fragment", { scan: scan.key }) }, thumbnailOf(scan), h("span", scan.label));
   return [
-    h(
-      "p",
-      RELATIONS[relation](a.label, b.label),
-      seen.mirrored && ` ${t("One is the mirror image of the other.")}`,
-    ),
-    scaleNote && h("p", { class: "doubt callout" }, told(scaleNote)),
     section(
       t("Evidence"),
       facts([
@@ -82,19 +126,16 @@ function duplicate({ relation, evidence: seen, scale_note: scaleNote, a, b }) {
   ];
 }
 
-const group = ({ joins }) =>
-  joins.length
-    ? [
-        section(t("Proposed joins"), facts(joins.map((one) => [one.title, percent(one.probability)]))),
-        quiet(t("Open the group on the light table to check and record it.")),
-      ]
-    : h("p", { class: "belief" }, t("Accepted"));
-
-const verdict = ({ status, decided: { at, author, note } }) => [
-  h("p", { class: "belief" }, wordFor(STATUSES, status)),
-  facts([
-    [t("Date"), new Date(at).toLocaleDateString(language)],
-    author && [t("By"), author],
-    note && [t("Note"), note],
-  ]),
-];
+function group({ status, joins }) {
+  const recorded = ({ title, status, decided }) =>
+    h(
+      "li",
+      { class: `status ${status}` },
+      h("div", h("span", title), h("small", `${wordFor(STATUSES, status)} · ${creditOf(decided)}`)),
+    );
+  if (status) return section(t("Joins"), h("ul", { class: "legend seam-list" }, joins.map(recorded)));
+  return [
+    section(t("Proposed joins"), facts(joins.map((one) => [one.title, percent(one.probability)]))),
+    quiet(t("Open the group on the light table to check and record it.")),
+  ];
+}

@@ -1,13 +1,17 @@
 // The queue: one candidate at a time, and a key for each verdict.
 
-import { get, remember } from "../../lib/api.js";
-import { blank, button, checkbox, field, fill, h, latest, quiet, row, select } from "../../lib/dom.js";
+import { get } from "../../lib/api.js";
+import { blank, button, fill, h, isEnter, quiet, row } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
-import { announceChange, decide, undoButton } from "../../lib/log.js";
-import { ask } from "../../lib/notices.js";
+import { decide, undoButton } from "../../lib/log.js";
+import { Pages, drawnIn } from "../../lib/paging.js";
+import { setup } from "../../lib/setup.js";
+import { Typing } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
+import { exportPieces } from "../table/dialogs.js";
 import { openOnTable } from "../table/document.js";
 import { evidenceOf, standingOf } from "./evidence.js";
+import { filterBar, searchButtons } from "./filters.js";
 import { pictureKinds } from "./pictures.js";
 
 const QUEUES = [
@@ -18,195 +22,225 @@ const QUEUES = [
   ["deferred", t("Deferred")],
   ["decided", t("Decided")],
 ];
+const PAGE = 30;
 const LOADED_AHEAD = 2;
-const LOW = 10;
+const LOW = 8;
+/** After a card has come up unasked, a key that was meant for the one before decides nothing. */
+const SURPRISE_MS = 700;
 
-/** Where the person was, for when they come back from the light table. */
-const left = { queue: "open", id: null };
-
-async function searchJoins() {
-  const { books } = await get("fragments", { count: 1 });
-  const content = [
-    field(
-      t("Book"),
-      select([["", t("All books")], ...Object.keys(books).map((book) => [book, book])], "", { name: "book" }),
-    ),
-    field(
-      t("Method"),
-      select(
-        [
-          ["learned", t("Learned")],
-          ["eem", "EEM"],
-        ],
-        "learned",
-        { name: "method" },
-      ),
-    ),
-    checkbox(t("Pieces may be turned any way"), { name: "turned" }),
-    quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
-  ];
-  const submit = ({ turned, ...rest }) =>
-    void runJob("search/joins", { ...rest, any_rotation: Boolean(turned) }).then(() => announceChange());
-  ask(t("Search for joins"), content, { confirm: t("Search"), submit });
-}
-
-const searches = (kind) => [
-  button(t("Search for duplicates"), () => runJob("search/duplicates").then(() => announceChange())),
-  button(t("Search for joins"), searchJoins, { class: kind }),
-];
-
-export async function show(root, { queue = left.queue, fragment }, view) {
+/** Shows a `queue`, or the partners of a `fragment`. */
+export async function show(root, given, visit) {
+  const { card: cardBefore, count: countBefore, ...stateBefore } = visit.last;
+  const state = Object.keys(given).length
+    ? { queue: "open", ...given }
+    : { queue: "open", ...stateBefore, fragment: "" };
   const kindOf = pictureKinds();
   const tabs = h("div", { class: "segments" });
   const list = h("ol", { class: "queue", "aria-label": t("Queue") });
+  const outlook = h("p", { class: "outlook", role: "status" });
   const pictures = h("div", { class: "pictures" });
   const evidence = h("div", { class: "evidence" });
+  const reasons = h("div", { class: "reasons" });
   const actions = h("div", { class: "bar verdicts" });
-  const note = h("input", { placeholder: t("Note, kept with the verdict"), "aria-label": t("Note") });
-  const panel = h("aside", { class: "panel" }, evidence, note);
-  const desk = h("div", { class: "middle" }, h("div", { class: "columns" }, list, pictures, panel), actions);
+  const note = new Typing(t("Note"), { placeholder: t("Note, kept with the verdict") });
+  const cards = new Pages(read, drawList, PAGE);
+  const filters = filterBar(state, () => open({}));
   const nothing = h("div", { class: "wall", hidden: true });
-  const fetchCards = latest(() => (fragment ? runJob("search/joins", { fragment }) : get(`queue/${queue}`)));
-  const loadPictures = latest((card) => kindOf(card).load(card));
+  const ahead = h("aside", { class: "ahead" }, outlook, h("div", { class: "wall" }, list, cards.end));
+  const foot = h("div", { class: "foot" }, reasons, note.element);
+  const panel = h("aside", { class: "dossier" }, h("div", { class: "panel" }, evidence), foot);
+  const desk = h(
+    "div",
+    { class: "middle", hidden: true },
+    h("div", { class: "columns" }, ahead, pictures, panel),
+    actions,
+  );
   // `shown` is set only once the pictures are up, so that no key decides on a card that has not been seen.
-  let cards = [];
   let current = null;
   let shown = null;
-  let ruled = new Set();
 
-  async function refresh(id = current?.id) {
-    const choose = (name) => () => {
-      queue = name;
-      fragment = null;
-      remember("review", { queue });
-      refresh(null);
-    };
-    fill(
-      tabs,
-      QUEUES.map(([name, label]) =>
-        button(label, choose(name), { "aria-pressed": !fragment && name === queue }),
-      ),
-      fragment && button(t("Partners of {fragment}", { fragment }), () => {}, { "aria-pressed": true }),
+  function read(start, count) {
+    const { queue, fragment, ...chosen } = state;
+    if (fragment) return runJob("search/partners", { fragment, count: start + count });
+    return get(`queue/${queue}`, { ...chosen, start, count });
+  }
+
+  const placeOf = (card) => cards.items.findIndex(({ id }) => id === card?.id);
+
+  async function open(changes, id, count = 0) {
+    Object.assign(state, changes);
+    current = shown = null;
+    drawTabs();
+    await refresh(id, count);
+    drawTabs();
+  }
+
+  /** Read the list anew, and go to the card `id`. Without one, the card in view stays, even if it has dropped out. */
+  async function refresh(id, count) {
+    const items = await cards.reload(count);
+    const wanted = items.find((card) => card.id === (id ?? current?.id));
+    if (wanted || !current) return go(wanted ?? items[0]);
+    const { kind, a, b, status } = current;
+    const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
+    if (placeOf(current) >= 0) return;
+    const stays = now?.id === current?.id && (now.status === status || note.isChanged);
+    if (stays) cards.set([now, ...cards.items]);
+    return go(cards.items[0], { isUnasked: !stays });
+  }
+
+  function drawTabs() {
+    const tab = ([queue, label]) =>
+      button(label, () => open({ queue, fragment: "" }), {
+        "aria-pressed": !state.fragment && queue === state.queue,
+      });
+    const { name } = cards.answer;
+    const partners =
+      state.fragment && name && button(t("Partners of {name}", { name }), null, { "aria-pressed": true });
+    fill(tabs, QUEUES.map(tab), partners);
+    filters.hidden = Boolean(state.fragment);
+  }
+
+  const drawEntries = drawnIn(list, ({ id, title, standing, isCurrent }) => {
+    const onclick = () => go(cards.items[placeOf({ id })]);
+    const properties = { type: "button", "aria-current": isCurrent, "data-focus": id, title, onclick };
+    return h("li", h("button", properties, h("span", title), h("small", standing)));
+  });
+
+  function drawList() {
+    const { items, answer } = cards;
+    drawEntries(
+      items.map((card) => ({
+        id: card.id,
+        title: card.title,
+        standing: standingOf(card),
+        isCurrent: card.id === current?.id,
+      })),
     );
-    ruled = new Set();
-    cards = await fetchCards();
-    await go(cards.find((card) => card.id === id) ?? cards[0]);
+    const odds = [
+      ...items.slice(Math.max(0, placeOf(current))).map((card) => card.probability),
+      ...(answer.further ?? []),
+    ]
+      .filter((one) => one !== undefined)
+      .slice(0, setup.limits.ahead);
+    const likely = odds.reduce((sum, one) => sum + one, 0);
+    const values = { count: odds.length, likely: likely < 9.5 ? likely.toFixed(1) : Math.round(likely) };
+    fill(
+      outlook,
+      odds.length > 1 && h("span", t("Likely true: about {likely} of the next {count} joins.", values)),
+      answer.notices?.map((words) => h("span", { class: "doubt" }, words)),
+    );
   }
 
-  /** Take in what a verdict has changed, without moving from the card in view. */
-  async function topUp() {
-    ruled = new Set();
-    const fresh = (await fetchCards()).filter((card) => !ruled.has(card.id));
-    const same = fresh.findIndex((card) => card.id === current?.id);
-    cards = same < 0 ? fresh : fresh.with(same, current);
-    return same < 0 ? go(cards[0]) : showList();
-  }
-
-  function showList() {
-    const entry = (card) =>
-      h(
-        "li",
-        h(
-          "button",
-          {
-            type: "button",
-            "aria-current": card === current,
-            "data-focus": card.id,
-            onclick: () => go(card),
-          },
-          h("span", { title: card.title }, card.title),
-          h("small", standingOf(card)),
-        ),
-      );
-    fill(list, cards.map(entry));
-    list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  }
-
-  async function go(card) {
-    if (card?.id !== current?.id) note.value = "";
+  async function go(card, { isUnasked = false } = {}) {
+    const isSame = card && JSON.stringify(card) === JSON.stringify(shown);
     current = card;
-    shown = null;
+    shown = isSame ? card : null;
     desk.hidden = !card;
     nothing.hidden = Boolean(card);
-    Object.assign(left, { queue, id: card?.id });
-    if (!card) {
-      fill(actions);
-      const words = t("Search the collection, and the best candidates appear here with their evidence.");
-      return fill(nothing, blank(t("Nothing here to review"), words, searches("primary")));
-    }
-    showList();
-    showActions(card);
+    visit.remember(state, { card: card?.id, count: cards.items.length });
+    if (!card) return showNothing();
+    note.show(`note ${card.id}`);
+    drawList();
+    drawActions(card);
+    if (isSame) return;
+    list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
     const kind = kindOf(card);
-    const loaded = await loadPictures(card).catch((error) => {
-      fill(pictures);
-      fill(evidence);
+    const loaded = await kind.load(card).catch((error) => {
+      if (current === card) [pictures, evidence].forEach((part) => fill(part));
       throw error;
     });
-    if (pictures.firstChild !== kind.element) fill(pictures, kind.element);
+    if (current !== card) return;
+    fill(pictures, kind.element);
     kind.show(card, loaded);
-    fill(evidence, evidenceOf(card));
-    shown = card;
-    note.hidden = !card.a;
-    for (const next of cards.slice(cards.indexOf(card) + 1).slice(0, LOADED_AHEAD)) {
-      kindOf(next)
-        .load(next)
+    fill(evidence, evidenceOf(card, loaded));
+    if (isUnasked) await new Promise((resolve) => setTimeout(resolve, SURPRISE_MS));
+    if (current === card) shown = card;
+    const next = cards.items.slice(placeOf(card) + 1);
+    for (const one of next.slice(0, LOADED_AHEAD))
+      kindOf(one)
+        .load(one)
         .catch(() => {});
-    }
+    if (next.length < LOW && !state.fragment) cards.more();
   }
 
-  function showActions(card) {
+  function showNothing() {
+    const isNarrowed = !state.fragment && filters.querySelector(".chosen");
+    const canSearch = ["open", "join", "duplicate"].includes(state.queue) && !state.fragment && !isNarrowed;
+    const words = canSearch
+      ? t("Search the collection, and the best candidates appear here with their evidence.")
+      : isNarrowed && t("No pair passes these filters.");
+    [actions, reasons].forEach((part) => fill(part));
+    fill(nothing, blank(t("Nothing here to review"), words, canSearch && searchButtons("primary")));
+  }
+
+  function drawActions(card) {
     const step = (label, by, key) => {
-      const other = () => cards[cards.indexOf(card) + by];
-      return button(label, () => other() && go(other()), {
-        key,
-        class: "plain",
-        "data-repeats": true,
-        disabled: !other(),
-      });
+      const other = () => cards.items[placeOf(card) + by];
+      return button(label, () => other() && go(other()), { key, class: "plain", "data-repeats": true });
     };
-    const verdicts = card.decided
-      ? button(t("Retract"), () => rule(""))
-      : card.a && [
-          button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
-          button(t("Reject"), () => rule("rejected"), { key: "R" }),
-          card.status !== "deferred" && button(t("Defer"), () => rule("deferred"), { key: "D" }),
-        ];
+    const isOpen = card.a && !["accepted", "rejected"].includes(card.status);
+    const verdicts = [
+      isOpen && button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
+      isOpen && button(t("Reject"), () => rule("rejected"), { key: "R" }),
+      isOpen && !card.status && button(t("Defer"), () => rule("deferred"), { key: "D" }),
+      card.decided && button(t("Retract"), () => rule("retracted")),
+    ];
     const laid = card.pieces?.length ? card.pieces : [card.a, card.b].map(({ key }) => ({ scan: key }));
     const others = [
       button(t("Undo"), () => undoButton.click(), { key: "U", class: "plain" }),
       button(t("Light table"), () => openOnTable(card.title, laid), { key: "T", class: "plain" }),
+      card.pieces?.length &&
+        button(t("Export"), () => exportPieces(card.title, card.pieces), { key: "X", class: "plain" }),
     ];
+    const reason = ([label, sentence], at) =>
+      button(label, () => rule("rejected", sentence), { key: String(at + 1), title: sentence });
     fill(actions, row(step(t("Previous"), -1, "K"), step(t("Next"), 1, "J")), row(verdicts), row(others));
+    fill(
+      reasons,
+      isOpen && card.kind === "join" && [quiet(t("Reject because of")), setup.reasons.map(reason)],
+    );
+    foot.hidden = !card.a;
   }
 
-  async function rule(ruling) {
+  /** The next card comes up at once, and the verdict takes its turn. A refused one comes back with its note. */
+  async function rule(ruling, reason = "") {
     const card = shown;
     if (!card) return;
-    shown = null;
-    const verdict = {
-      kind: card.kind,
-      a: card.a.key,
-      b: card.b.key,
-      b_to_a: card.b_to_a,
-      seen: card.status,
-      ruling,
-      note: note.value,
-    };
-    await decide("POST", "verdicts", verdict, card.id).catch((error) => {
-      refresh();
+    const { kind, a, b, b_to_a: pose, seen } = card;
+    const verdict = { kind, a: a.key, b: b.key, b_to_a: pose, seen, ruling };
+    const decided = note.submit((typed) =>
+      decide("POST", "verdicts", { ...verdict, note: `${reason} ${typed}`.trim() }, { about: card.id }),
+    );
+    const place = placeOf(card);
+    cards.set(cards.items.filter(({ id }) => id !== card.id));
+    go(cards.items[place] ?? cards.items.at(-1));
+    try {
+      await decided;
+    } catch (error) {
+      kindOf.expire();
+      const now = (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null)) ?? card;
+      const others = cards.items.filter(({ id }) => id !== card.id);
+      cards.set(others.toSpliced(Math.max(0, placeOf(current)), 0, { ...now, id: card.id }));
+      go(cards.items[placeOf(card)], { isUnasked: true });
       throw error;
-    });
-    ruled.add(card.id);
-    const place = cards.findIndex(({ id }) => id === card.id);
-    cards = cards.filter(({ id }) => id !== card.id);
-    await go(current?.id === card.id ? (cards[place] ?? cards.at(-1)) : current);
+    }
     // An accepted pair may settle others: those within one group, or of one bone.
-    if (!fragment && (ruling === "accepted" || cards.length < LOW)) await topUp();
+    if (!state.fragment && (ruling === "accepted" || !current)) await refresh();
   }
 
-  note.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && note.blur());
-  fill(root, h("div", { class: "bar" }, tabs, h("span", { class: "row push" }, searches())), desk, nothing);
-  desk.hidden = true;
-  view.refresh = (id) => refresh(id ?? undefined);
-  await refresh(left.id);
+  note.element.addEventListener(
+    "keydown",
+    (event) => (isEnter(event) || event.key === "Escape") && note.element.blur(),
+  );
+  fill(
+    root,
+    h("div", { class: "bar" }, tabs, filters, h("span", { class: "row push" }, searchButtons())),
+    desk,
+    nothing,
+  );
+  visit.refresh = (id) => {
+    kindOf.expire();
+    return refresh(id ?? undefined);
+  };
+  await open({}, cardBefore, countBefore);
 }

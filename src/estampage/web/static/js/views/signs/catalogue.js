@@ -1,36 +1,63 @@
 import { Refusal } from "../../lib/api.js";
 import { field, h, quiet, select } from "../../lib/dom.js";
-import { named, takeIn, upload } from "../../lib/files.js";
-import { ask } from "../../lib/notices.js";
+import { named, upload } from "../../lib/files.js";
+import { runJob } from "../../lib/jobs.js";
+import { announceChange } from "../../lib/log.js";
+import { ask, showReport } from "../../lib/notices.js";
+import { setup } from "../../lib/setup.js";
 import { t } from "../../lib/words.js";
 
-export function chooseCatalogue() {
+export const catalogueName = ({ name }) => name || t("Built-in signs");
+
+/** Change how a scan is read. The dialog shows the present `choice`, and what is left alone stays. */
+export function chooseCatalogue({ scan, choice }) {
   const [folder, font, corpus] = [{ webkitdirectory: true }, { multiple: true }, {}].map((kind) =>
     h("input", { type: "file", ...kind }),
   );
-  const orders = [
-    ["right-to-left", t("Columns, right to left")],
-    ["left-to-right", t("Columns, left to right")],
-    ["paired", t("Paired columns (Maya)")],
+  const sources = [
+    ["", t("As now: {name}", { name: catalogueName(choice) })],
+    choice.name && ["shipped", t("Built-in signs")],
+    ["own", t("Choose files…")],
   ];
-  const content = [
-    quiet(
-      t(
-        "A catalogue is a folder for each label, drawings named by label, a table with its pictures, or a font.",
-      ),
-    ),
+  const scopes = [
+    ["scan", t("This scan")],
+    choice.book && ["book", t("All scans of {book}", choice)],
+    ["collection", t("All scans that have no choice of their own")],
+  ];
+  const advice = t(
+    "A catalogue is a folder for each label, drawings named by label, a table with its pictures, or a font.",
+  );
+  const own = h(
+    "section",
+    { hidden: true },
+    quiet(advice),
     field(t("A folder"), folder),
     field(t("Or a font, or single files"), font),
-    field(t("Transcriptions for context (optional)"), corpus),
-    field(t("Reading order"), select(orders, "right-to-left", { name: "order" })),
+  );
+  const onchange = ({ target }) => (own.hidden = target.value !== "own");
+  const content = [
+    field(t("Catalogue"), select(sources.filter(Boolean), "", { name: "source", onchange })),
+    own,
+    field(t("Reading order"), select(setup.orders, choice.order, { name: "order" })),
+    field(
+      choice.corpus
+        ? t("Transcriptions for context, now {corpus}", choice)
+        : t("Transcriptions for context (optional)"),
+      corpus,
+    ),
+    field(t("Apply to"), select(scopes.filter(Boolean), "scan", { name: "scope" })),
+    quiet(t("What people have confirmed stays as it is.")),
   ];
-  const submit = async ({ order }) => {
+  const submit = async ({ source, order, scope }) => {
     const files = named(folder.files.length ? folder.files : font.files);
-    if (!files.length) throw new Refusal(t("Choose a folder or files first."));
-    takeIn(t("Catalogue"), files, "catalogue", {
-      order,
+    if (source === "own" && !files.length) throw new Refusal(t("Choose a folder or files first."));
+    const asked = {
+      scope,
+      order: order === choice.order ? null : order,
+      catalogue: source === "own" ? await upload(files) : source,
       corpus: corpus.files.length ? await upload(named(corpus.files)) : "",
-    });
+    };
+    showReport(t("Catalogue"), await runJob(`scans/${scan.key}/catalogue`, asked).finally(announceChange));
   };
-  ask(t("Choose a catalogue"), content, { confirm: t("Use it"), submit });
+  ask(t("How signs are read"), content, { confirm: t("Use it"), submit, lengthy: true });
 }

@@ -1,7 +1,8 @@
-// The signs drawn over a scan: selecting, moving and reshaping them.
+// The signs and inscriptions drawn over a scan: selecting, moving and reshaping them.
 
 import { fill, svg } from "../../lib/dom.js";
-import { boxOf, cornersOf } from "../../lib/geometry.js";
+import { between, boxOf, centreOf, cornersOf } from "../../lib/geometry.js";
+import { hold } from "../../lib/saving.js";
 import { ARROWS, pinned } from "../../lib/stage.js";
 
 const SAVE_NUDGES_AFTER_MS = 400;
@@ -15,34 +16,73 @@ const shifted = (polygon, [dx, dy]) => polygon.map(([x, y]) => [x + dx, y + dy])
 const reshaped = (polygon, corner, point) =>
   isBox(polygon) ? cornersOf(boxOf([point, polygon[(corner + 2) % 4]])) : polygon.with(corner, point);
 
-/** `choose(sign)` and `save(sign)` are the view's. Gives the function that draws the signs. */
+/** Steps of the golden angle keep the inscriptions that follow each other far apart in hue. */
+export const hueOf = (number) => ({ "--hue": (40 + 137.5 * number) % 360 });
+
+/** The path of an inscription's signs: its number at the start, and an arrow into each later sign. */
+export function pathThrough(signs, number) {
+  const boxes = signs.map((sign) => boxOf(sign.polygon_px));
+  const points = boxes.map(centreOf);
+  const arrow = (point, at) => {
+    const degrees = (Math.atan2(point[1] - points[at][1], point[0] - points[at][0]) * 180) / Math.PI;
+    return pinned(
+      between(points[at], point),
+      svg("path", { d: "M-4-4L4 0-4 4Z", transform: `rotate(${degrees})` }),
+    );
+  };
+  const start =
+    number &&
+    pinned(
+      [points[0][0], boxes[0][1]],
+      svg("circle", { r: 8, cy: -8 }),
+      svg("text", { y: -8 }, String(number)),
+    );
+  return svg("g", { class: "path" }, svg("polyline", { points }), points.slice(1).map(arrow), start);
+}
+
+/** `choose(sign)` and `save(sign)` are the view's. Gives the function that draws the inscriptions. */
 export function signMarks(stage, { choose, save }) {
-  const layer = svg("g", { class: "signs" });
-  let signs = [];
+  const layer = svg("g", { class: "marks" });
+  let inscriptions = [];
   let selected = null;
+  let nudging = null;
   stage.world.append(layer);
 
   function draw() {
-    const mark = (sign, at) => {
-      const [x1, y1] = boxOf(sign.polygon_px);
-      const corner = (point, number) => pinned(point, svg("circle", { r: 4.5, "data-corner": number }));
-      return svg(
+    const corner = (point, number) => pinned(point, svg("circle", { r: 4.5, "data-corner": number }));
+    const mark = (sign) =>
+      svg(
         "g",
         {
-          "data-at": at,
-          class: `${sign.confirmed ? "confirmed" : ""} ${sign === selected ? "selected" : ""}`,
+          "data-sign": sign.id,
+          class: `sign ${sign.confirmed ? "confirmed" : ""} ${sign === selected ? "selected" : ""}`,
         },
         svg("polygon", { points: sign.polygon_px }),
-        pinned([x1, y1], svg("text", { x: -5, y: 6, "text-anchor": "end" }, String(at + 1))),
         sign === selected && sign.polygon_px.length <= MOST_HANDLES && sign.polygon_px.map(corner),
       );
+    const inscription = ({ signs, is_crack_note: isApart }, at) =>
+      svg(
+        "g",
+        { style: hueOf(at), class: `inscription ${signs.includes(selected) ? "current" : ""}` },
+        !isApart && pathThrough(signs, at + 1),
+        signs.map(mark),
+      );
+    fill(layer, inscriptions.map(inscription));
+  }
+
+  /** Nothing is redrawn from the server while a sign is being moved. */
+  function moving(sign) {
+    const release = hold();
+    return (hasMoved = true) => {
+      if (hasMoved) save(sign);
+      release();
     };
-    fill(layer, signs.map(mark));
   }
 
   stage.onbackground = () => choose(null);
   stage.onpress = (start, { target }) => {
-    const sign = signs[target.closest("[data-at]")?.dataset.at];
+    const id = target.closest("[data-sign]")?.dataset.sign;
+    const sign = inscriptions.flatMap(({ signs }) => signs).find((one) => one.id === id);
     const corner = target.dataset.corner;
     if (!sign) return null;
     const before = sign.polygon_px;
@@ -54,7 +94,7 @@ export function signMarks(stage, { choose, save }) {
           : shifted(before, [point[0] - start[0], point[1] - start[1]]);
         draw();
       },
-      end: (moved) => moved && save(sign),
+      end: moving(sign),
     };
   };
   stage.onkey = ({ key, shiftKey }) => {
@@ -66,12 +106,17 @@ export function signMarks(stage, { choose, save }) {
       ? reshaped(sign.polygon_px, 2, shifted(sign.polygon_px, step)[2])
       : shifted(sign.polygon_px, step);
     draw();
-    clearTimeout(sign.saving);
-    sign.saving = setTimeout(() => save(sign), SAVE_NUDGES_AFTER_MS);
+    if (nudging?.sign === sign) clearTimeout(nudging.timer);
+    else nudging = { sign, end: moving(sign) };
+    const own = nudging;
+    own.timer = setTimeout(() => {
+      if (nudging === own) nudging = null;
+      own.end();
+    }, SAVE_NUDGES_AFTER_MS);
     return true;
   };
   return (all, chosen) => {
-    signs = all;
+    inscriptions = all;
     selected = chosen;
     draw();
   };

@@ -1,130 +1,86 @@
-// The side panel of the signs: the transcription, a sign's candidates and its other occurrences.
+// The selected sign: its candidates, a field for one's own reading, and its place in the order.
 
-import { linkTo } from "../../lib/api.js";
-import { button, h, percent, quiet, section, svg } from "../../lib/dom.js";
+import { button, fill, h, percent, quiet, svg } from "../../lib/dom.js";
 import { boxOf, frameOf } from "../../lib/geometry.js";
+import { Typing } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
 
-const linesOf = (signs) => Object.values(Object.groupBy(signs, (sign) => sign.line));
-
-/** The ids of each line once a sign has taken one step. From a line's end it steps into the next line. */
-function stepped(signs, sign, by) {
-  const lines = linesOf(signs).map((line) => line.map(({ id }) => id));
-  const at = lines.findIndex((line) => line.includes(sign.id));
-  const line = lines[at];
-  const place = lines[at].indexOf(sign.id);
-  line.splice(place, 1);
-  if (place + by >= 0 && place + by <= line.length) line.splice(place + by, 0, sign.id);
-  else if (lines[at + by]) lines[at + by].splice(by < 0 ? Infinity : 0, 0, sign.id);
-  else lines.splice(at + Math.max(by, 0), 0, [sign.id]);
-  return lines.filter((one) => one.length);
-}
-
-/** The ids of each line once a new one starts at a sign. */
-const broken = (signs, sign) =>
-  linesOf(signs)
-    .flatMap((line) =>
-      line.indexOf(sign) > 0 ? [line.slice(0, line.indexOf(sign)), line.slice(line.indexOf(sign))] : [line],
-    )
-    .map((line) => line.map(({ id }) => id));
-
-export function transcription({ signs, transcription: text }, selected, { choose, reorder, remove }) {
-  if (!signs.length) {
-    return section(t("Transcription"), quiet(t("No signs yet. Have them found, or draw a box.")));
-  }
-  const chip = (sign) =>
-    button(sign.written, () => choose(sign), {
-      class: sign.confirmed ? "confirmed" : null,
-      "aria-pressed": sign === selected,
-      "data-focus": sign.id,
-    });
-  return section(
-    t("Transcription"),
-    h(
-      "ol",
-      { class: "lines" },
-      linesOf(signs).map((line) => h("li", line.map(chip))),
-    ),
-    h(
-      "div",
-      { class: "row links" },
-      selected && [
-        button(t("Earlier"), () => reorder(stepped(signs, selected, -1))),
-        button(t("Later"), () => reorder(stepped(signs, selected, 1))),
-        button(t("New line"), () => reorder(broken(signs, selected))),
-        button(t("Delete"), () => remove(selected), { key: "Delete" }),
-      ],
-      button(t("Copy"), () => navigator.clipboard.writeText(text)),
-    ),
-  );
-}
-
-export function candidates({ scan, catalogue }, sign, confirm) {
-  const { x, y, width, height } = frameOf(boxOf(sign.polygon_px));
-  const picture = svg(
-    "svg",
-    { viewBox: [x, y, width, height], class: "crop", "aria-hidden": true },
-    svg(
-      "svg",
-      { viewBox: [x, y, width, height], x, y, width, height },
-      svg("image", {
-        href: `api/scans/${scan.key}/picture`,
-        ...frameOf(scan.box_px),
-        preserveAspectRatio: "none",
-      }),
-    ),
-  );
-  const own = h("input", {
-    "aria-label": t("Your reading"),
-    placeholder: t("Your reading"),
-    value: sign.confirmed,
+function cropped(scan, sign) {
+  const frame = frameOf(boxOf(sign.polygon_px));
+  const viewBox = Object.values(frame);
+  const page = svg("image", {
+    href: `api/scans/${scan.key}/picture`,
+    ...frameOf(scan.box_px),
+    preserveAspectRatio: "none",
   });
+  return svg("svg", { viewBox, class: "crop", "aria-hidden": true }, svg("svg", { viewBox, ...frame }, page));
+}
+
+/** `confirm(sign, label)`, `reorder(sign, how)` and `remove(sign)` are the view's. */
+export function signPanel({ confirm, reorder, remove }) {
+  const own = new Typing(t("Your reading"));
+  const submit = h("button", t("Confirm"));
+  let sign;
   const onsubmit = (event) => {
     event.preventDefault();
-    own.blur();
-    confirm(own.value);
+    own.element.blur();
+    // An empty field stands for the reading that it shows in grey.
+    return own.submit((typed) => confirm(sign, typed.trim() || sign.label || null));
   };
-  const candidate = ({ label, belief, example }, at) =>
-    h(
-      "button",
-      {
-        type: "button",
-        "aria-current": label === sign.confirmed,
-        "aria-keyshortcuts": at < 9 ? at + 1 : null,
-        "data-focus": `candidate ${at}`,
-        onclick: () => confirm(label),
-      },
-      h("img", { src: `api/catalogue/examples/${example}?${catalogue.version}`, alt: "" }),
-      h("span", { title: label }, label),
-      h("small", percent(belief)),
-    );
-  return section(
-    t("Candidates"),
-    h(
-      "form",
-      { class: "row reading", onsubmit },
-      picture,
-      own,
-      h("button", { "data-focus": "confirm" }, t("Confirm")),
-    ),
-    !catalogue.name && quiet(t("Choose a catalogue to see candidates.")),
-    sign.unfamiliar && h("p", { class: "doubt" }, t("This sign is unlike anything in the catalogue.")),
-    h("div", { class: "picks glyphs candidates" }, sign.candidates.map(candidate)),
-  );
-}
+  const form = h("form", { class: "row entry reading", onsubmit });
+  const element = h("section");
 
-export function occurrences({ count, labelled, alike }, { label }) {
-  const one = ({ scan, sign, picture }) =>
-    h(
-      "a",
-      { href: linkTo("signs", { scan: scan.key, sign: sign.id }), title: `${scan.label} ${sign.written}` },
-      h("img", { src: picture, alt: "" }),
-      h("small", scan.label),
+  function draw({ scan, choice, inscriptions }, selected) {
+    sign = selected;
+    if (!sign) return fill(element, inscriptions.length && quiet(t("Select a sign to see its candidates.")));
+    const at = inscriptions.findIndex(({ signs }) => signs.includes(sign));
+    const candidate = ({ label, belief, example }, place) =>
+      h(
+        "button",
+        {
+          type: "button",
+          "aria-current": label === sign.confirmed,
+          "aria-keyshortcuts": place < 9 ? place + 1 : null,
+          "data-focus": `candidate ${place}`,
+          onclick: () => own.discard() ?? confirm(sign, label),
+        },
+        example !== null &&
+          h("img", { src: `api/scans/${scan.key}/examples/${example}?${choice.version}`, alt: "" }),
+        h("span", { title: label }, label),
+        h("small", percent(belief)),
+      );
+    const command = (label, how, possible = true, key) =>
+      possible && button(label, () => reorder(sign, how), { key });
+    own.show(`reading ${scan.key} ${sign.id}`, sign.confirmed).placeholder = sign.label || t("Your reading");
+    fill(form, cropped(scan, sign), own.element, submit);
+    fill(
+      element,
+      form,
+      sign.broken && h("p", { class: "doubt" }, t("Too much of this sign is lost to read it.")),
+      sign.unfamiliar && h("p", { class: "doubt" }, t("This sign is unlike anything in the catalogue.")),
+      sign.typed &&
+        !sign.confirmed &&
+        quiet(t("The typed transcription has {label} here.", { label: sign.typed })),
+      h("div", { class: "picks glyphs candidates" }, sign.candidates.map(candidate)),
+      h(
+        "div",
+        { class: "row links" },
+        command(t("Earlier"), "earlier"),
+        command(t("Later"), "later"),
+        sign.confirmed && button(t("Clear the reading"), () => confirm(sign, "")),
+        button(t("Delete"), () => remove(sign), { key: "Delete" }),
+      ),
+      h("h3", t("Inscription {number}", { number: at + 1 })),
+      h(
+        "div",
+        { class: "row links" },
+        command(t("Read the other way"), "reverse", inscriptions[at].signs.length > 1, "R"),
+        command(t("Start a new one here"), "split", inscriptions[at].signs[0] !== sign),
+        command(t("Join to the one before"), "merge", at > 0),
+        command(t("Leave the order to the machine"), "release", inscriptions[at].ordered_by === "person"),
+      ),
     );
-  const gallery = (title, found) =>
-    found.length && section(title, h("div", { class: "picks glyphs" }, found.map(one)));
-  return [
-    gallery(t("Elsewhere as {label} ({count})", { label, count }), labelled),
-    gallery(t("Signs that look alike"), alike),
-  ];
+  }
+
+  return { element, draw };
 }

@@ -2,20 +2,20 @@
 
 import { download, send } from "../../lib/api.js";
 import { checkbox, facts, field, h, quiet, select } from "../../lib/dom.js";
-import { decide } from "../../lib/log.js";
+import { announceChange, decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
+import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
 
 export async function record(table, pieces) {
-  const joins = await send("POST", "arrangements/joins", { pieces });
+  const { joins, seen } = await send("POST", "arrangements/joins", { pieces });
   const entry = ({ label, touching, gap_mm: gap, overlap_mm2: overlap }) => {
-    const words =
-      overlap >= 1
-        ? t("They overlap by {area} mm².", { area: Math.round(overlap) })
-        : touching
-          ? t("They touch.")
-          : t("A distant join: {gap} mm apart.", { gap: gap.toFixed(1) });
-    return h("li", h("strong", label), h("span", { class: overlap >= 1 ? "doubt" : "quiet" }, words));
+    const words = overlap
+      ? t("They overlap by {area} mm².", { area: overlap })
+      : touching
+        ? t("They touch.")
+        : t("A distant join: {gap} mm apart.", { gap: gap.toFixed(1) });
+    return h("li", h("strong", label), h("span", { class: overlap ? "doubt" : "quiet" }, words));
   };
   const content = [
     h("ul", { class: "history" }, joins.map(entry)),
@@ -25,12 +25,15 @@ export async function record(table, pieces) {
   ];
   const submit = async ({ distant, note }) =>
     table.noteDecision(
-      await decide("POST", "arrangements/record", { pieces, distant: Boolean(distant), note }),
+      await decide("POST", "arrangements/record", { pieces, seen, distant: Boolean(distant), note }).finally(
+        announceChange,
+      ),
     );
-  ask(t("Record as a join"), content, { confirm: t("Record"), submit });
+  const subject = pieces.map(idOf).sort().join();
+  ask(t("Record as a join"), content, { confirm: t("Record"), submit, subject });
 }
 
-export function exportPlate(table, pieces) {
+export function exportPieces(name, pieces) {
   const forms = [
     ["pdf", "PDF"],
     ["png", "PNG"],
@@ -41,8 +44,7 @@ export function exportPlate(table, pieces) {
     field(t("Format"), select(forms, "pdf", { name: "form" })),
     quiet(t("At natural size, with a scale bar, and with the other side where there is one.")),
   ];
-  const submit = ({ form }) =>
-    download(`${table.content.name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
+  const submit = ({ form }) => download(`${name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
   ask(t("Export a plate"), content, { confirm: t("Export"), submit });
 }
 

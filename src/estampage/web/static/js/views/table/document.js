@@ -1,8 +1,11 @@
 // A light table's contents: what can be undone, and saving it as it changes.
 
-import { linkTo, send } from "../../lib/api.js";
-import { undo } from "../../lib/log.js";
+import { Refusal, get, linkTo, send } from "../../lib/api.js";
+import { button } from "../../lib/dom.js";
+import { redo, undo } from "../../lib/log.js";
 import { say } from "../../lib/notices.js";
+import { afterSaving, inTurn } from "../../lib/saving.js";
+import { inBrowser } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
 
 const SAVE_AFTER_MS = 700;
@@ -13,22 +16,45 @@ export function openOnTable(name, pieces) {
   location = linkTo("table", { name: name.slice(0, 200), lay: JSON.stringify(pieces) });
 }
 
-/** Settles once every table has been saved, so that the next one opened is up to date. */
-export let saved = Promise.resolve();
+const newId = () => crypto.randomUUID().slice(-12);
+
+/** A change stays in the browser until the server has it. This sends those that a closed tab left there. */
+async function sendLeftovers() {
+  for (const name of inBrowser.names("table ")) {
+    await navigator.locks.request(name, { ifAvailable: true }, async (lock) => {
+      const left = lock && inBrowser.get(name);
+      if (!left) return;
+      const asCopy = (error) =>
+        error.kind === "TableDeleted"
+          ? send("PUT", "tables", { ...left, id: "", version: 0 })
+          : Promise.reject(error);
+      await inTurn(() => send("PUT", "tables", left).catch(asCopy));
+      inBrowser.delete(name);
+    });
+  }
+}
+
+const readTables = afterSaving(() => get("tables"));
+
+/** The ids and names of the tables, the last saved first. */
+export const listTables = () => sendLeftovers().then(readTables);
 
 export class TableDocument {
   past = [];
   future = [];
-  /** "unsaved" from a change until the server has it; then "saved", or "failed". */
-  status = "saved";
+  /** "new" until it is first changed; "unsaved" until the server has a change; "saved", "failed" or "deleted". */
+  status;
   #timer = null;
   #last = {};
+  /** The name of its unsaved changes in the browser, which it holds a lock on while its tab lives. */
+  #draft = `table ${newId()}`;
 
   /** `absent` pieces cannot be shown, but stay saved in case their scans come back. */
-  constructor({ id = "", version = 0, ...content }, absent, { onchange, onsave }) {
-    Object.assign(this, { id, version, absent, onchange, onsave });
+  constructor({ id = newId(), version = 0, ...content }, absent, { onchange, onsave }) {
+    Object.assign(this, { id, version, absent, onchange, onsave, status: version ? "saved" : "new" });
     this.content = { pieces: [], turned: false, inverted: false, contrast: 1, ...content };
     this.kept = structuredClone(this.content);
+    navigator.locks.request(this.#draft, () => new Promise(() => {}));
   }
 
   /** Make a step of what has changed in `content`. Quick steps of one `kind`, such as nudges, undo as one. */
@@ -48,61 +74,84 @@ export class TableDocument {
   }
 
   /** Let a decision that was made here be undone in its turn. */
-  noteDecision(step) {
-    this.past.push({ step });
+  noteDecision(decision) {
+    this.past.push({ decision });
+    this.future = [];
     this.onchange();
   }
 
-  undo() {
-    const { content, step } = this.past.pop();
-    return step ? undo(step).finally(this.onchange) : this.#restore(content, this.future);
-  }
+  undo = () => this.#step(this.past, this.future, undo);
 
-  redo = () => this.#restore(this.future.pop().content, this.past);
+  redo = () => this.#step(this.future, this.past, redo);
 
-  #restore(content, others) {
-    others.push({ content: this.kept });
+  async #step(from, to, reverse) {
+    const { content, decision } = from.pop();
+    if (decision) {
+      await reverse(decision).finally(this.onchange);
+      to.push({ decision });
+      return this.onchange();
+    }
+    to.push({ content: this.kept });
     this.content = content;
     this.#last = {};
     return this.#changed();
   }
 
+  get #body() {
+    return {
+      ...this.kept,
+      id: this.id,
+      version: this.version,
+      pieces: [...this.absent, ...this.kept.pieces],
+    };
+  }
+
   #changed() {
     this.kept = structuredClone(this.content);
-    this.#report("unsaved");
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.save(), SAVE_AFTER_MS);
+    if (this.status !== "deleted") {
+      inBrowser.set(this.#draft, this.#body);
+      this.#report("unsaved");
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.save(), SAVE_AFTER_MS);
+    }
     return this.onchange();
   }
 
-  /** Save now, if there is anything to save. The request outlives the page. */
-  save() {
-    if (this.#timer === null && this.status !== "failed") return saved;
+  /** Save now, if there is anything to save. */
+  async save() {
+    if (this.#timer === null && this.status !== "failed") return;
     clearTimeout(this.#timer);
     this.#timer = null;
-    saved = saved.then(async () => {
-      try {
-        const { id, version } = this;
-        const pieces = [...this.absent, ...this.kept.pieces];
-        const answer = await send(
-          "PUT",
-          "tables",
-          { ...this.kept, id, version, pieces },
-          { keepalive: true },
-        );
-        if (this.id && answer.id !== this.id) {
-          this.content.name = this.kept.name = answer.name;
-          say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
-        }
-        this.id = answer.id;
-        this.version = answer.version;
-        if (this.#timer === null) this.#report("saved");
-      } catch (error) {
-        this.#report("failed");
-        say(error.message, { fault: true });
-      }
-    });
-    return saved;
+    try {
+      await inTurn(() => this.#send());
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const isDeleted = error.kind === "TableDeleted";
+      this.#report(isDeleted ? "deleted" : "failed");
+      if (isDeleted) inBrowser.delete(this.#draft);
+      say(error.message, {
+        fault: true,
+        action: isDeleted && button(t("Keep as a new table"), this.keepAnew, { class: "plain" }),
+      });
+    }
+  }
+
+  keepAnew = () => {
+    Object.assign(this, { id: newId(), version: 0, status: "new" });
+    return this.#changed();
+  };
+
+  async #send() {
+    const sent = this.kept;
+    const answer = await send("PUT", "tables", this.#body);
+    if (answer.id !== this.id) {
+      this.content.name = this.kept.name = answer.name;
+      say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
+    }
+    Object.assign(this, { id: answer.id, version: answer.version });
+    if (sent === this.kept) inBrowser.delete(this.#draft);
+    else inBrowser.set(this.#draft, this.#body);
+    this.#report(sent === this.kept ? "saved" : "unsaved");
   }
 
   #report(status) {

@@ -10,11 +10,12 @@ const NUDGE_MM = [0.1, 1];
 const NUDGE_DEGREES = [0.25, 2.5];
 const TURNS = { BracketLeft: -1, Comma: -1, BracketRight: 1, Period: 1 };
 const CLEARANCE_MM = 6;
-const TOUCHING_MM = 3;
 
 export class Handling {
   ids = new Set();
   handle = svg("g", { class: "handle" });
+  /** Told of the pieces as they start to be dragged. */
+  ondrag = () => {};
 
   constructor(stage, scene, table) {
     Object.assign(this, { stage, scene, table });
@@ -60,11 +61,43 @@ export class Handling {
 
   /** Apply one pose to all of `pieces`. */
   shift(change, pieces = this.selected) {
-    for (const piece of pieces) piece.pose = compose(change, piece.pose);
+    for (const piece of pieces) this.#lay(piece, compose(change, piece.pose));
+  }
+
+  #lay = (piece, pose) => Object.assign(piece, { pose, dpi: this.scene.shapeOf(piece).scan.dpi });
+
+  /** Whether a piece's scale has changed since it was laid, so that its place means nothing. */
+  isRescaled = (piece) => piece.dpi !== this.scene.shapeOf(piece).scan.dpi;
+
+  /** If every piece's scale has changed alike, as a whole book's does, the arrangement still holds. */
+  followScales() {
+    const dpiOf = (piece) => this.scene.shapeOf(piece).scan.dpi;
+    const ratios = this.pieces.map((piece) => (piece.dpi ??= dpiOf(piece)) / dpiOf(piece));
+    if (ratios.some((ratio) => Math.abs(ratio - ratios[0]) > 1e-9)) return;
+    for (const piece of this.pieces) {
+      const [angle, x, y] = piece.pose;
+      this.#lay(piece, [angle, x * ratios[0], y * ratios[0]]);
+    }
+  }
+
+  /** Pieces as the server takes them: it refuses any that is no longer as it is drawn here. */
+  asDrawn = (pieces) =>
+    pieces.map((piece) => ({ ...piece, version: this.scene.shapeOf(piece).scan.version }));
+
+  /** Add a loaded group: around those of its pieces that lie here already, or else wherever there is room. */
+  add(group) {
+    const laid = new Map(this.pieces.map((piece) => [idOf(piece), piece]));
+    const fresh = group.filter((piece) => !laid.has(idOf(piece)));
+    const anchor = group.find((piece) => laid.has(idOf(piece)));
+    if (anchor) this.shift(compose(laid.get(idOf(anchor)).pose, invert(anchor.pose)), fresh);
+    else if (laid.size) this.#makeRoomFor(fresh);
+    for (const piece of fresh) piece.dpi ??= this.scene.shapeOf(piece).scan.dpi;
+    this.pieces.push(...fresh);
+    this.ids = new Set(group.map(idOf));
   }
 
   /** Move loaded pieces, as one, to the free place nearest the middle of the view. */
-  makeRoomFor(pieces) {
+  #makeRoomFor(pieces) {
     const taken = this.pieces.map((piece) => this.scene.boxOf([piece]));
     const box = this.scene.boxOf(pieces);
     const middle =
@@ -95,22 +128,11 @@ export class Handling {
       .flatMap((fixed) => moved.map((piece) => [fixed, piece]));
     const [fixed, moving] = least(pairs, apart);
     const asked = JSON.stringify([fixed.pose, moving.pose]);
-    const pose = await runJob("edges/snap", { fixed, moving });
+    const [drawnFixed, drawnMoving] = this.asDrawn([fixed, moving]).map((piece) => ({ ...piece, dpi: null }));
+    const pose = await runJob("edges/snap", { fixed: drawnFixed, moving: drawnMoving });
     if (asked !== JSON.stringify([fixed.pose, moving.pose])) return;
     this.shift(compose(pose, invert(moving.pose)), moved);
     await this.table.commit();
-  }
-
-  /** What is recorded or exported: the selection with all that touches it, or else everything. */
-  get arrangement() {
-    const found = this.selected;
-    const gaps = this.#gapMeasure();
-    for (const piece of found) {
-      found.push(
-        ...this.pieces.filter((other) => !found.includes(other) && gaps(piece, other)[0] <= TOUCHING_MM),
-      );
-    }
-    return this.pieces.filter((piece) => found.length < 2 || found.includes(piece));
   }
 
   /** Gives, for two pieces as they now lie, the distances from one's edge to the other's, least first. */
@@ -141,7 +163,8 @@ export class Handling {
         const change = isTurning
           ? turnAbout(pivot, bearing(point) - bearing(start))
           : [0, point[0] - start[0], point[1] - start[1]];
-        moved.forEach((one, at) => (one.pose = compose(change, poses[at])));
+        moved.forEach((one, at) => this.#lay(one, compose(change, poses[at])));
+        this.ondrag(moved);
         this.scene.move(moved);
         fill(this.handle);
       },

@@ -3,38 +3,43 @@
 import { linkTo } from "../../lib/api.js";
 import { button, field, fill, h, row, section, toggle } from "../../lib/dom.js";
 import { decide } from "../../lib/log.js";
+import { isHeldUp } from "../../lib/saving.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
 
-const STATUSES = { saved: t("Saved"), unsaved: t("Saving…"), failed: t("Not saved") };
+const STATUSES = { saved: t("Saved"), unsaved: t("Saving…"), failed: t("Not saved"), deleted: t("Deleted") };
 
 /** The table's name, whether it is saved, and the other tables. */
 export function heading(table) {
   const rename = () => {
     table.content.name = title.value.trim() || t("Untitled");
-    table.commit();
+    table.commit("name");
   };
   const title = h("input", {
     class: "title",
     "aria-label": t("Name of the table"),
     maxlength: 200,
-    onchange: rename,
+    oninput: rename,
   });
   const status = h("small", { role: "status" });
   const chooser = h("select", { "aria-label": t("Open a table") });
   const remove = async () => {
     await table.save();
     await decide("DELETE", `tables/${table.id}`);
-    location = "#/table";
+    location.replace("#/table");
   };
   const fresh = button(t("New"), () => (location = linkTo("table", { name: t("Untitled") })));
   const removal = button(t("Delete"), remove);
+  const keep = button(t("Keep as a new table"), table.keepAnew);
   chooser.onchange = () => (location = linkTo("table", { id: chooser.value }));
   return {
-    element: h("section", row(title, status), row(chooser, fresh, removal)),
+    element: h("section", row(title, status), keep, row(chooser, fresh, removal)),
     draw() {
-      status.textContent = table.id || table.status !== "saved" ? STATUSES[table.status] : "";
-      removal.disabled = !table.id;
+      const now = isHeldUp && table.status === "unsaved" ? "failed" : table.status;
+      status.textContent = STATUSES[now] ?? "";
+      status.className = ["failed", "deleted"].includes(now) ? "fault" : "";
+      removal.disabled = ["new", "deleted"].includes(now);
+      keep.hidden = now !== "deleted";
       if (document.activeElement !== title) title.value = table.content.name;
     },
     list(tables) {
@@ -47,7 +52,7 @@ export function heading(table) {
 }
 
 /** Gives the panel's sections, and `draw` to update them. Sliders are kept, so that they can be dragged. */
-export function tablePanel(scene, handling) {
+export function tablePanel(scene, handling, seams) {
   const { table } = handling;
   const set = (changes, kind) => {
     Object.assign(table.content, changes);
@@ -70,7 +75,6 @@ export function tablePanel(scene, handling) {
     const { scan } = scene.shapeOf(piece);
     const onclick = ({ shiftKey, ctrlKey, metaKey }) => {
       const adding = shiftKey || ctrlKey || metaKey;
-      if (!adding) scene.stage.surface.focus();
       return handling.choose(piece, adding);
     };
     const degrees = Number(((piece.pose[0] * 180) / Math.PI).toFixed(1));
@@ -81,6 +85,7 @@ export function tablePanel(scene, handling) {
         { type: "button", "aria-pressed": handling.ids.has(idOf(piece)), "data-focus": idOf(piece), onclick },
         h("span", scan.label),
         scan.unscaled && h("small", { class: "doubt" }, t("No scale")),
+        handling.isRescaled(piece) && h("small", { class: "doubt" }, t("Scale changed")),
         h("small", `${degrees}°`),
       ),
     );
@@ -101,19 +106,31 @@ export function tablePanel(scene, handling) {
         key: "Control+A",
         disabled: !content.pieces.length,
       }),
+      button(
+        t("Its group"),
+        () => handling.select(seams.reached(selected, ({ status }) => status === "accepted")),
+        {
+          key: "G",
+          disabled: !selected.length,
+        },
+      ),
       button(t("To front"), () => set({ pieces: [...rest, ...selected] }), { disabled: !selected.length }),
-      button(t("Take off"), () => set({ pieces: rest }), { key: "Delete", disabled: !selected.length }),
+      button(t("Take off"), () => set({ pieces: rest }), {
+        key: "Delete Backspace",
+        disabled: !selected.length,
+      }),
     );
   }
 
   const sections = [
+    section(t("Pieces"), commands, list),
+    seams.element,
     section(
       t("Appearance"),
-      row(turned, inverted),
+      row(turned, inverted, seams.toggle),
       field(t("Contrast"), contrast),
       field(t("Opacity"), opacity),
     ),
-    section(t("Pieces"), commands, list),
   ];
   return { sections, draw };
 }

@@ -1,18 +1,21 @@
 // Choosing a stretch of edge, and trying its best partners in place.
 
-import { Refusal, thumbnailOf } from "../../lib/api.js";
-import { button, checkbox, fill, h, latest, percent, quiet, row, section, svg } from "../../lib/dom.js";
+import { Refusal, get, thumbnailOf } from "../../lib/api.js";
+import { button, checkbox, fill, h, percent, quiet, row, section, svg } from "../../lib/dom.js";
 import { apply, arcsOf, compose, gapTo, invert, least, transformOf } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
 import { idOf } from "../../lib/scene.js";
-import { t, told } from "../../lib/words.js";
+import { t } from "../../lib/words.js";
+
+const PAGE = 20;
 
 export class Partners {
   element = h("div");
   mark = svg("g");
-  /** The search under way or done: the `id` of its piece, the `line` in that piece's frame, and its `cards`. */
+  /** The search under way or done: the `id` of its piece, that piece's `group`, the `line` in its frame, and `cards`. */
   #search = null;
   #tried = null;
+  #wanted = null;
   #anyRotation = false;
 
   constructor(scene, handling) {
@@ -46,8 +49,9 @@ export class Partners {
     const own = piece && card?.pieces.find((one) => idOf(one) === idOf(piece));
     if (!own) return [];
     const onTable = compose(piece.pose, invert(own.pose));
+    // Only the piece's own group stays where it lies. The partner's comes whole, even from elsewhere on the table.
     const isThere = (one) =>
-      one !== card.pieces[1] && this.handling.pieces.some((laid) => idOf(laid) === idOf(one));
+      [this.#search.group, this.handling.pieces].every((all) => all.some((own) => idOf(own) === idOf(one)));
     return card.pieces
       .filter((one) => !isThere(one))
       .map((one) => ({ ...one, pose: compose(onTable, one.pose) }));
@@ -84,6 +88,8 @@ export class Partners {
       this.#anyRotation = target.checked;
       this.#find(this.#search.id, this.#search.line);
     };
+    const { id, line, more } = this.#search;
+    const further = more && button(t("More"), () => this.#find(id, line, cards.length), { class: "more" });
     fill(
       this.element,
       section(
@@ -99,8 +105,8 @@ export class Partners {
           "data-focus": "turned",
           onchange: again,
         }),
-        h("div", { class: "picks partners" }, cards.map(entry)),
-        this.#tried ? quiet(told(this.#tried.findings[0].words)) : quiet(t("Nothing found")),
+        h("div", { class: "picks partners" }, cards.map(entry), further),
+        this.#tried ? quiet(this.#tried.findings[0].words) : quiet(t("Nothing found")),
       ),
     );
     this.element.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
@@ -123,22 +129,28 @@ export class Partners {
     return piece && { piece, line: arcsOf(this.scene.shapeOf(piece).ring, ...within(piece))[0] };
   }
 
-  async #find(id, line) {
+  /** Search for a page of partners more than are `shown`, and try the first new one. */
+  async #find(id, line, shown = 0) {
     const search = (this.#search = { id, line });
     this.#tried = null;
     this.handling.select([]);
-    const asked = { scan: this.#piece.scan, line_mm: line, any_rotation: this.#anyRotation };
-    search.cards = await runJob("edges/partners", asked).catch((error) => {
+    const { scan } = this.#piece;
+    const asked = { scan, line_mm: line, any_rotation: this.#anyRotation, count: shown + PAGE };
+    const [{ items, more }, group] = await Promise.all([
+      runJob("edges/partners", asked),
+      get(`scans/${scan}/group`),
+    ]).catch((error) => {
       this.close();
       throw error;
     });
-    if (search === this.#search) await this.#try(search.cards[0]);
+    Object.assign(search, { cards: items, more, group });
+    if (search === this.#search) await this.#try(items[shown] ?? items[0]);
   }
 
-  #load = latest((card) => this.scene.load(card?.pieces ?? []));
-
   async #try(card) {
-    await this.#load(card);
+    this.#wanted = card;
+    await this.scene.load(card?.pieces ?? []);
+    if (card !== this.#wanted) return;
     this.#tried = card;
     await this.handling.table.onchange();
     if (card && !this.scene.stage.shows(this.scene.boxOf(this.ghosts))) this.scene.stage.fit();

@@ -1,22 +1,23 @@
 // The light table: pieces at their true relative scale.
 
-import { Refusal, get, remember } from "../../lib/api.js";
-import { button, fill, h, svg } from "../../lib/dom.js";
+import { Refusal, get } from "../../lib/api.js";
+import { button, fill, h, isTyping, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
 import { say } from "../../lib/notices.js";
 import { toolButtons } from "../../lib/pen.js";
 import { picker } from "../../lib/picker.js";
 import { Scene, idOf } from "../../lib/scene.js";
+import { setup } from "../../lib/setup.js";
 import { Stage, pinned } from "../../lib/stage.js";
 import { t } from "../../lib/words.js";
-import { exportPlate, record, showKeys } from "./dialogs.js";
-import { TableDocument, saved } from "./document.js";
+import { exportPieces, record, showKeys } from "./dialogs.js";
+import { TableDocument, listTables } from "./document.js";
 import { Handling } from "./handling.js";
 import { heading, tablePanel } from "./panel.js";
 import { Partners } from "./partners.js";
+import { Seams } from "./seams.js";
 
-const MOST_PIECES = 200;
 let warmed = false;
 
 function measuring(stage) {
@@ -45,10 +46,10 @@ function measuring(stage) {
 }
 
 /** Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it. */
-export async function show(root, { id, name, add, lay = "[]" }, view) {
+export async function show(root, { id, name, add, lay = "[]" }, visit) {
   const stage = new Stage(t("Light table"));
   const scene = new Scene(stage);
-  const tables = await saved.then(() => get("tables"));
+  const tables = await listTables();
   const found = !name && (tables.find((one) => one.id === id) ?? tables[0]);
   const stored = found ? await get(`tables/${found.id}`) : { name: name ?? t("Untitled"), pieces: [] };
   const present = await scene.loadable(stored.pieces);
@@ -56,7 +57,7 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
   if (absent.length) say(t("Some of this table's pieces are no longer in the collection."));
 
   const onsave = () => {
-    if (root.isConnected && table.id) remember("table", { id: table.id });
+    if (table.version) visit.remember({ id: table.id });
     head.draw();
   };
   const table = new TableDocument({ ...stored, pieces: present }, absent, { onchange: draw, onsave });
@@ -64,7 +65,8 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
   const head = heading(table);
   const partners = new Partners(scene, handling);
   const ruler = measuring(stage);
-  const panel = tablePanel(scene, handling);
+  const seams = new Seams(scene, handling);
+  const panel = tablePanel(scene, handling, seams);
   const commands = h("span", { class: "row grow" });
   const empty = h("p", { class: "invitation" }, t("Pick pieces from the column on the left."));
 
@@ -88,7 +90,36 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
     partners.draw();
     panel.draw();
     drawCommands();
+    seams.update();
   }
+
+  /** What is recorded or exported: the selection with all that touches it, or else everything. */
+  async function arrangement() {
+    await seams.update();
+    const touching = seams.reached(
+      handling.selected,
+      ({ lines, overlap_mm2: overlap }) => lines.length || overlap,
+    );
+    return handling.asDrawn(touching.length < 2 ? handling.pieces : touching);
+  }
+
+  /** Take in what has changed in the collection: scans, their scales and outlines, and the record. */
+  async function refresh() {
+    scene.expire();
+    seams.expire();
+    const all = [...table.absent, ...handling.pieces];
+    const loaded = await scene.loadable(all);
+    const gone = all.filter((piece) => !loaded.includes(piece));
+    table.content.pieces = [...new Set([...table.absent, ...handling.pieces])].filter(
+      (piece) => !gone.includes(piece),
+    );
+    table.absent = gone;
+    handling.followScales();
+    await table.settle();
+    head.list(await listTables());
+  }
+
+  const lookAgain = (error) => refresh().finally(() => Promise.reject(error));
 
   function drawCommands() {
     const { selected, pieces } = handling;
@@ -109,36 +140,35 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
         disabled: !table.future.length,
       }),
       button(t("Keys"), showKeys, { class: "plain" }),
-      button(t("Export"), () => exportPlate(table, handling.arrangement), {
+      button(t("Export"), async () => exportPieces(table.content.name, await arrangement()), {
         class: "push",
         disabled: !pieces.length,
       }),
-      button(t("Record as a join"), () => record(table, handling.arrangement), {
+      button(t("Record as a join"), async () => record(table, await arrangement()).catch(lookAgain), {
         class: "primary",
         disabled: pieces.length < 2,
       }),
     );
   }
 
-  /** Lay down each list of pieces as one, wherever there is room, and select the last. */
+  /** Lay down each list of pieces as one, and select the last. */
   async function put(lists, finish = () => table.commit()) {
     const before = handling.pieces.length;
-    if (before + absent.length + lists.flat().length > MOST_PIECES) {
-      throw new Refusal(t("A table holds {count} pieces at most.", { count: MOST_PIECES }));
+    const count = setup.limits.pieces;
+    if (new Set([...handling.pieces, ...table.absent, ...lists.flat()].map(idOf)).size > count) {
+      throw new Refusal(t("A table holds {count} pieces at most.", { count }));
     }
     await scene.load(lists.flat());
-    for (const list of lists) {
-      const fresh = list.filter((piece) => !handling.pieces.some((laid) => idOf(laid) === idOf(piece)));
-      if (fresh.length && handling.pieces.length) handling.makeRoomFor(fresh);
-      table.content.pieces.push(...fresh);
-      handling.ids = new Set(list.map(idOf));
-    }
+    for (const list of lists) handling.add(list);
     await finish();
     if (stage.fitted || !before || !stage.shows(scene.boxOf(handling.selected))) stage.fit();
   }
 
   const groupsOf = (keys) => Promise.all(keys.map((key) => get(`scans/${encodeURIComponent(key)}/group`)));
-  const scans = picker(t("Find a piece"), async ({ key }) => put(await groupsOf([key])));
+  const scans = picker(t("Find a piece"), async ({ key }) => {
+    stage.surface.focus();
+    await put(await groupsOf([key]));
+  });
   const tools = toolButtons(stage, [
     { label: t("Move"), key: "V", taken: ruler.clear },
     partners.tool,
@@ -154,14 +184,25 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
   head.list(tables);
   onsave();
 
-  const save = () => table.save();
-  addEventListener("pagehide", save);
-  view.leave = () => {
-    removeEventListener("pagehide", save);
-    save();
+  const listening = new AbortController();
+  const listen = (kind, hear) => addEventListener(kind, hear, { signal: listening.signal });
+  listen("pagehide", () => table.save());
+  listen("saving", head.draw);
+  // The arrows and brackets move the selection wherever the keyboard is, unless they mean something there.
+  listen("keydown", (event) => {
+    const isTaken =
+      isTyping(event) || event.target.closest("dialog, select, [type=range]") || event.defaultPrevented;
+    if (!isTaken && ![" ", "Enter"].includes(event.key)) stage.takeKey(event);
+  });
+  handling.ondrag = (pieces) => seams.hideAround(pieces);
+  visit.refresh = refresh;
+  visit.leave = () => {
+    listening.abort();
+    table.save();
   };
-  view.refresh = async () => head.list(await get("tables"));
+  if (!visit.isOpen) return listening.abort();
 
+  handling.followScales();
   const given = JSON.parse(lay);
   const lists = given[0]?.pose ? [given] : await groupsOf(given.map((piece) => piece.scan));
   await put(lists, () => {
@@ -171,6 +212,6 @@ export async function show(root, { id, name, add, lay = "[]" }, view) {
   stage.fit();
   stage.surface.focus();
   if (add) groupsOf(add.split(",")).then(put);
-  if (!warmed) runJob("edges/prepare");
+  if (!warmed) runJob("edges/prepare").catch(() => (warmed = false));
   warmed = true;
 }

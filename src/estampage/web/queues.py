@@ -1,0 +1,154 @@
+"""The lists of the review, a page of cards at a time. Reading one searches nothing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import Query
+
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, as_verdicts
+from estampage.joins.ranking.traits import TRAITS, read_trait, read_traits
+from estampage.names import book_key
+from estampage.web.candidates import duplicate_card, group_card, join_card, proposed_group_card, verdict_card
+from estampage.web.shapes import Name, PageAsked
+from estampage.web.workbench import Json
+from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.duplicates.links import compare_scans
+from estampage.workflows.duplicates.results import stored_duplicates
+from estampage.workflows.joins.proposals import propose_groups
+from estampage.workflows.joins.queue import proposed_join, stored_joins
+from estampage.workflows.scans.browsing import scan_book
+
+QueueName = Literal["open", "join", "duplicate", "groups", "deferred", "decided"]
+
+PAIRS_AHEAD = 100
+"""How far ahead the page counts the pairs that are likely true."""
+PROPOSING_JOINS = 500
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A pair passes if either piece does. `least` is a probability, and bears only on proposed joins."""
+
+    book: Name = ""
+    period: Name = ""
+    material: Name = ""
+    least: Annotated[float, Query(ge=0, le=1)] = 0
+
+    def passes(self, collection: Collection, scans: Sequence[Scan]) -> bool:
+        if self.book and book_key(self.book) not in map(scan_book, scans):
+            return False
+        wanted = {trait: text for trait in TRAITS if (text := getattr(self, trait, ""))}
+        fragments = collection.fragments(scan.fragment_key for scan in scans) if wanted else []
+        stated = [read_traits(one.metadata, one.id, one.scans[0].book) for one in fragments]
+        return all(
+            any(own[TRAITS.index(trait)] == read_trait(trait, text) for own in stated)
+            for trait, text in wanted.items()
+        )
+
+
+def queue_page(collection: Collection, name: QueueName, filters: Filters, page: PageAsked) -> Json:
+    if name == "groups":
+        return _groups(collection, filters, page)
+    if name == "deferred" or name == "decided":
+        return _verdicts(
+            collection, ("deferred",) if name == "deferred" else ("accepted", "rejected"), filters, page
+        )
+    return _proposed(collection, name, filters, page)
+
+
+def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | None:
+    """One pair as it now stands: with its verdict, or as a search proposes it. None if it is neither."""
+    record, pair = JoinRecord(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
+    verdicts = [one for one in (record.verdicts if kind == "join" else record.duplicates) if one.pair == pair]
+    if verdicts:
+        return _decided_card(collection, verdicts[-1])
+    if kind == "duplicate":
+        return duplicate_card(collection, compare_scans(collection, a, b))
+    join = proposed_join(collection, a.key, b.key)
+    return join and join_card(collection, join)
+
+
+def _proposed(collection: Collection, name: QueueName, filters: Filters, page: PageAsked) -> Json:
+    """Verified duplicates lead, since they are the surest and a duplicate shares its joins."""
+    stored = stored_duplicates(collection) if name != "join" else None
+    results = stored_joins(collection) if name != "duplicate" else None
+    duplicates: list[DuplicateCandidate] = []
+    asked = page.end + 1
+    while stored and len(duplicates) <= page.end:
+        best = stored.best(asked, statuses=[""])
+        found = [one for one in best if one.relation or name == "duplicate"]
+        duplicates = [one for one in found if filters.passes(collection, [one.a, one.b])]
+        stored, asked = stored if len(found) == asked else None, 4 * asked
+    cards = [duplicate_card(collection, one) for one in duplicates[page.start : page.end]]
+    answer = {"items": cards, "more": len(duplicates) > page.end}
+    if not results:
+        return answer
+    results = results.narrowed(
+        book=filters.book, period=filters.period, material=filters.material, least_probability=filters.least
+    )
+    start, count = max(0, page.start - len(duplicates)), page.count - len(cards)
+    cards += [join_card(collection, one) for one in results.best(count, start=start, statuses=[""])]
+    further = results.probabilities(start + count + PAIRS_AHEAD, statuses=[""])[start + count :]
+    return answer | {
+        "more": answer["more"] or bool(further),
+        "further": further,
+        "notices": results.notices(),
+    }
+
+
+def _verdicts(collection: Collection, statuses: Sequence[str], filters: Filters, page: PageAsked) -> Json:
+    """The newest first. Only so many are looked up as fill the page."""
+    decisions = [
+        one
+        for kind in (kinds.JOIN, kinds.DUPLICATE)
+        for one in collection.decisions(kind)
+        if one.value["verdict"] in statuses
+    ]
+    decisions.sort(key=lambda one: -one.id)
+    found: list[Verdict] = []
+    for start in range(0, len(decisions), page.end + 1):
+        if len(found) > page.end:
+            break
+        verdicts = as_verdicts(collection, decisions[start : start + page.end + 1])
+        found += [
+            one for one in verdicts if len(one.pair) == 2 and filters.passes(collection, [one.a, one.b])
+        ]
+    cards = [_decided_card(collection, one) for one in found[page.start : page.end]]
+    return {"items": cards, "more": len(found) > page.end}
+
+
+def _decided_card(collection: Collection, verdict: Verdict) -> Json:
+    """A pair that was put aside keeps its evidence, while a search still proposes it."""
+    card = verdict_card(collection, verdict)
+    is_open = (verdict.kind, verdict.status) == ("join", "deferred")
+    if is_open and (join := proposed_join(collection, verdict.a.fragment, verdict.b.fragment)):
+        return card | join_card(collection, join) | {"id": card["id"], "status": verdict.status}
+    return card
+
+
+def _groups(collection: Collection, filters: Filters, page: PageAsked) -> Json:
+    """The groups that likely joins propose, then those on record, the latest changed first."""
+    results, record = stored_joins(collection), JoinRecord(collection)
+    proposed = [
+        group
+        for group in (propose_groups(collection, results.best(PROPOSING_JOINS)) if results else [])
+        if filters.passes(collection, [one.scan for one in group.placements])
+    ]
+    numbers = {id_: number for number, ids in enumerate(record.groups()) for id_ in ids}
+    held: dict[int, list[Verdict]] = defaultdict(list)
+    for one in record.verdicts + record.duplicates:
+        if one.status in JOINED and (known := one.pair & numbers.keys()):
+            held[numbers[min(known)]].append(one)
+    recorded = [
+        verdicts
+        for verdicts in sorted(held.values(), key=lambda own: -max(one.step.id for one in own))
+        if filters.passes(collection, [scan for one in verdicts for scan in (one.a, one.b)])
+    ]
+    cards = [
+        group_card(collection, one) if isinstance(one, list) else proposed_group_card(collection, one)
+        for one in [*proposed, *recorded][page.start : page.end]
+    ]
+    return page.answer(cards, len(proposed) + len(recorded))

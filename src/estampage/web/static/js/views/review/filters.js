@@ -1,0 +1,65 @@
+// Filling the queue, and narrowing it.
+
+import { get } from "../../lib/api.js";
+import { button, checkbox, field, fill, h, quiet, select } from "../../lib/dom.js";
+import { runJob } from "../../lib/jobs.js";
+import { announceChange } from "../../lib/log.js";
+import { ask } from "../../lib/notices.js";
+import { setup } from "../../lib/setup.js";
+import { t } from "../../lib/words.js";
+
+const LEAST_PERCENTS = [1, 10, 50, 90];
+
+const bookOptions = async () => (await get("books")).map(([book]) => [book, book]);
+
+const search = (kind, options) => runJob(`search/${kind}`, options).then(() => announceChange());
+
+async function searchJoins() {
+  const methods = [
+    ["learned", t("Learned")],
+    ["eem", "EEM"],
+  ];
+  const content = [
+    field(t("Book"), select([["", t("All books")], ...(await bookOptions())], "", { name: "book" })),
+    field(t("Method"), select(methods, "learned", { name: "method" })),
+    checkbox(t("Pieces may be turned any way"), { name: "turned" }),
+    quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
+  ];
+  const submit = ({ turned, ...rest }) => void search("joins", { ...rest, any_rotation: Boolean(turned) });
+  ask(t("Search for joins"), content, { confirm: t("Search"), submit });
+}
+
+export const searchButtons = (kind) => [
+  button(t("Search for duplicates"), () => search("duplicates")),
+  button(t("Search for joins"), searchJoins, { class: kind }),
+];
+
+/** Choices that set the `book`, `period`, `material` and `least` of `state`, and then call `changed`. */
+export function filterBar(state, changed) {
+  const element = h("span", { class: "row filters" });
+  const choice = (name, label, options) => {
+    const onchange = ({ target }) => {
+      state[name] = target.value;
+      target.classList.toggle("chosen", Boolean(target.value));
+      return changed();
+    };
+    const properties = { "aria-label": label, class: state[name] ? "chosen" : "", onchange };
+    return select([["", label], ...options], state[name], properties);
+  };
+  const others = [
+    choice(
+      "period",
+      t("Period"),
+      setup.periods.map((period) => [period, t("Period {period}", { period })]),
+    ),
+    choice("material", t("Material"), setup.materials),
+    choice(
+      "least",
+      t("Probability"),
+      LEAST_PERCENTS.map((least) => [String(least / 100), `≥ ${least}%`]),
+    ),
+  ];
+  const draw = (books) => fill(element, choice("book", t("Book"), books), others);
+  bookOptions().then(draw);
+  return draw(state.book ? [[state.book, state.book]] : []);
+}

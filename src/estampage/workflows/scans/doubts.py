@@ -1,0 +1,127 @@
+"""Which scans' outlines and scales a person should look at."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import compress
+from typing import Literal, NamedTuple
+
+from estampage.collection import Collection, Scan
+from estampage.collection.outlines import scan_outlines
+from estampage.errors import EstampageError
+from estampage.imaging.scale import odd_strokes
+from estampage.messages import tr, tr_later
+from estampage.names import book_of
+from estampage.parallel import in_blocks, map_blocks
+from estampage.progress import Progress, silent
+from estampage.workflows.scans.browsing import neighbours
+
+Doubt = Literal["outline", "scale"]
+
+NO_PIECE = tr_later("No piece was found.")
+UNREADABLE = tr_later("The picture cannot be read.")
+NO_SIZE = tr_later("A photograph has no natural size.")
+ODD_STROKES = tr_later("The strokes suggest another scale.")
+NEIGHBOURS_EACH_WAY = 12
+
+
+class _Look(NamedTuple):
+    """What one scan shows by itself. The doubts are templates."""
+
+    scan: str
+    outline: str
+    unscaled: bool
+    stroke_mm: float | None
+    batch: tuple[str, str, float]
+    """Shared by the scans whose scales are right or wrong together."""
+
+
+class Doubts:
+    """The doubts about a whole collection. After the first `update`, only what has changed is looked at."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._turn = collection, threading.Lock()
+        self._clock: int | None = None
+        self._looks: dict[str, list[_Look]] = {}
+        self._reasons: dict[Doubt, dict[str, dict[str, str]]] = {"outline": {}, "scale": {}}
+
+    @property
+    def begun(self) -> bool:
+        return self._clock is not None
+
+    def update(self, progress: Progress = silent) -> None:
+        """Catch up with the collection. Scans that have no outline yet are outlined now."""
+        with self._turn:
+            collection, clock = self._collection, self._collection.clock
+            changed = None if self._clock is None else collection.changed_since(self._clock)
+            if changed == set():
+                return
+            scans = collection.scans() if changed is None else collection.scans_held_by(changed)
+            looks: dict[str, list[_Look]] = {key: [] for key in changed or ()}
+            blocks = in_blocks(scans, 32)
+            found = map_blocks(lambda block: [_look(collection, scan) for scan in block], blocks)
+            for done, (block, seen) in enumerate(zip(blocks, found, strict=True)):
+                progress(tr("Checking"), 32 * done, len(scans))
+                for scan, look in zip(block, seen, strict=True):
+                    looks.setdefault(scan.fragment_key, []).append(look)
+            self._looks |= looks
+            self._reasons = {
+                "outline": _by_fragment(self._looks, _outline_doubts(self._all())),
+                "scale": _by_fragment(self._looks, _scale_doubts(self._all())),
+            }
+            self._clock = clock
+
+    def of_kind(self, doubt: Doubt) -> dict[str, dict[str, str]]:
+        """Under the key of each doubted fragment, and then of each doubted scan, the reason's template."""
+        self.update()
+        return self._reasons[doubt]
+
+    def about_scale(self, scan: Scan) -> str:
+        """The template of the doubt about one scale, if any. Until an `update`, its neighbours decide."""
+        if self.begun:
+            return self.of_kind("scale").get(scan.fragment_key, {}).get(scan.key, "")
+        near = self._collection.scans_held_by(
+            neighbours(self._collection, scan.fragment_key, NEIGHBOURS_EACH_WAY)
+        )
+        looks = [_look(self._collection, one) for one in near if _batch(one) == _batch(scan)]
+        return _scale_doubts(looks).get(scan.key, "")
+
+    def _all(self) -> list[_Look]:
+        return [look for looks in self._looks.values() for look in looks]
+
+
+def _batch(scan: Scan) -> tuple[str, str, float]:
+    return scan.origin, book_of(scan.fragment), scan.dpi
+
+
+def _look(collection: Collection, scan: Scan) -> _Look:
+    try:
+        found = scan_outlines(collection, scan)
+    except EstampageError:
+        return _Look(scan.key, UNREADABLE, scan.unscaled, None, _batch(scan))
+    stroke_mm = None if scan.dpi_source == "person" else found.stroke_mm
+    return _Look(
+        scan.key, found.doubt if found.outlines else NO_PIECE, scan.unscaled, stroke_mm, _batch(scan)
+    )
+
+
+def _outline_doubts(looks: Iterable[_Look]) -> dict[str, str]:
+    return {look.scan: look.outline for look in looks if look.outline}
+
+
+def _scale_doubts(looks: list[_Look]) -> dict[str, str]:
+    batches: dict[tuple[str, str, float], dict[str, float]] = defaultdict(dict)
+    for look in looks:
+        if look.stroke_mm:
+            batches[look.batch][look.scan] = look.stroke_mm
+    odd = (key for widths in batches.values() for key in compress(widths, odd_strokes([*widths.values()])))
+    return dict.fromkeys(odd, ODD_STROKES) | {look.scan: NO_SIZE for look in looks if look.unscaled}
+
+
+def _by_fragment(looks: dict[str, list[_Look]], reasons: dict[str, str]) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    for fragment, own in looks.items():
+        for look in own:
+            if look.scan in reasons:
+                found.setdefault(fragment, {})[look.scan] = reasons[look.scan]
+    return found
