@@ -160,6 +160,8 @@ def _doubt(named: Draft, in_run: IdDoubt, likeliest: int | None) -> tuple[IdDoub
     doubt = in_run or ("ambiguous" if named.piece.ambiguous else "side" if number.signs_unclear else "")
     if likeliest is None and number.sureness < SURE_ALONE:
         doubt = doubt or "unclear"
+    if number.sureness <= 0.5 and likeliest in (None, int(number.digits)):
+        return doubt, ""
     if likeliest is not None:
         id_ = id_.replace(number.digits, f"{likeliest:0{len(number.digits) * number.digits.startswith('0')}}")
     sign = number.signs if doubt == "side" else SIDE_SIGNS[named.scan.side]

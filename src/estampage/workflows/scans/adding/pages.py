@@ -152,21 +152,30 @@ def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
 
 def _with_known_pieces(fresh: list[Draft], known: list[Scan]) -> list[Draft]:
     """Pieces that were cut out before keep their boxes, and so their keys. They only gain their captions."""
-    boxes = np.array([scan.region_px for scan in known])
-    drafts = [Draft(scan) for scan in known]
-    taken = {scan.fragment for scan in known}
-    for draft in fresh:
-        box = np.array(draft.scan.region_px)
-        shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
-        of_known, of_fresh = (
-            shared / (boxes[:, 2:] - boxes[:, :2]).prod(axis=1),
-            shared / (box[2:] - box[:2]).prod(),
-        )
-        if np.minimum(of_known, of_fresh)[same := int(np.minimum(of_known, of_fresh).argmax())] > 0.5:
-            drafts[same] = Draft(known[same], piece=draft.piece, proof=draft.proof)
-        elif draft.scan.fragment not in taken and len(known) <= MOST_VIEWS and sure_name(draft):
-            drafts.append(draft)
-    return drafts
+    if not fresh:
+        return [Draft(scan) for scan in known]
+    old, new = (
+        np.array([scan.region_px for scan in scans]) for scans in (known, [one.scan for one in fresh])
+    )
+    shared = (
+        (np.minimum(old[:, None, 2:], new[:, 2:]) - np.maximum(old[:, None, :2], new[:, :2])).clip(0).prod(2)
+    )
+    of_old, of_new = (
+        shared / (old[:, 2:] - old[:, :2]).prod(1)[:, None],
+        shared / (new[:, 2:] - new[:, :2]).prod(1),
+    )
+    drafts, matched = [], set()
+    for scan, filled, held in zip(known, of_old, of_new, strict=True):
+        same = int(np.minimum(filled, held).argmax())
+        # A box that was drawn around two close pieces is neither's.
+        if min(filled[same], held[same]) > (0.9 if np.sum(held > 0.7) > 1 else 0.5):
+            matched.add(same)
+            drafts.append(Draft(scan, piece=fresh[same].piece, proof=fresh[same].proof))
+        else:
+            drafts.append(Draft(scan))
+    was_split = len({scan.fragment for scan in known}) > 1 or not matched
+    neighbours = [one for number, one in enumerate(fresh) if number not in matched and sure_name(one)]
+    return drafts if was_split else drafts + neighbours
 
 
 def _views(page: Page, whole: Draft, picture: Picture) -> list[Draft]:

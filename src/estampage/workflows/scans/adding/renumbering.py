@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from estampage.collection import Collection, Scan, Step
-from estampage.messages import tr
+from estampage.messages import listing, tr
 from estampage.workflows.scans.adding.corrections import Corrections
 from estampage.workflows.scans.adding.summary import AddSummary
 
@@ -14,11 +14,16 @@ def renumber(
     """Take pairs of a piece as it was added and as its caption names it. A person's id or side stays."""
     corrections = Corrections(collection, step, summary)
     present = collection.scans_by_key(added.key for added, _ in read)
+    unread = []
     for added, named in read:
         scan = present.get(added.key)
-        if not scan or named.id_doubt or scan.fragment != added.fragment or named.fragment == added.fragment:
+        if not scan or scan.fragment != added.fragment:
             continue
-        if collection.claims(named.fragment):
+        if named.id_doubt:
+            unread.append(scan.label)
+        elif named.fragment == added.fragment:
+            pass
+        elif collection.claims(named.fragment):
             summary.notes.append(
                 tr(
                     "{scan} is printed as {id}, which is taken, so it keeps its name.",
@@ -32,3 +37,10 @@ def renumber(
                 scan, {"fragment": named.fragment, "side": scan.side or named.side, "metadata": cells}
             )
     corrections.take()
+    if unread:
+        summary.notes.append(
+            tr(
+                "These keep their names, as their numbers are missing or doubtful: {names}.",
+                names=listing(unread),
+            )
+        )
