@@ -83,7 +83,13 @@ def read_captions(
                 break
         if (caption := _agreed(readings)).text and not _is_speck(caption, line):
             captions.append(caption)
-    return captions
+    # Among numbers of four figures, one of two is a speck or a note.
+    lengths = [len(one.number.digits) for one in captions if one.number and one.number.sureness > SURE]
+    fewest = np.median(lengths) - 1.5 if len(lengths) >= 3 else 0
+    return [
+        replace(one, number=None) if one.number and len(one.number.digits) < fewest else one
+        for one in captions
+    ]
 
 
 def _is_speck(caption: Caption, line: Line) -> bool:
@@ -117,7 +123,11 @@ def _agreed(readings: list[Caption]) -> Caption:
 
 
 def _caption(seen: Recognised, line: Line) -> Caption:
-    text = "".join(unicodedata.normalize("NFKC", character)[0] for character in seen.text)
+    # A reader's ① is no figure. The text keeps its length, so that its probabilities stay in step.
+    text = "".join(
+        " " if unicodedata.category(one) == "No" else unicodedata.normalize("NFKC", one)[0]
+        for one in seen.text
+    )
     sureness = seen.sureness.copy()
     if re.search(f"[{_CHINESE_DIGITS[1:]}]", text) and not re.search("[1-9]", text):
         for alike in _LOOK_ALIKE:
@@ -136,12 +146,12 @@ def _caption(seen: Recognised, line: Line) -> Caption:
     if signs:
         unclear = seen.sureness[match.end("signs") - 1] < 0.6
     # A side's sign is often printed paler than its number, and read as a like character or not at all.
-    unread = len(seen.chances) - seen.steps[end - 1] > 7
+    unread = len(seen.chances) - seen.steps[end - 1] > 7 and not seen.text[end:].strip().isnumeric()
     if not re.search(r"\d", rest) and (unclear or (not signs and (unread or rest.isalpha()))):
         chances = np.array([seen.chance_after(end - 1, alike) for alike in _SIGNS])
         second, first = np.sort(chances)[-2:]
         signs = _SIGNS[chances.argmax()][0] if first > 1e-3 else signs
-        unclear = first < max(0.02, 20 * second)
+        unclear = first < max(0.1, 20 * second)
     number = PrintedNumber(
         match["prefix"] or "", _arabic(match["digits"]), signs, _further(rest), float(least), bool(unclear)
     )

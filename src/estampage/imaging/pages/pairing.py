@@ -106,7 +106,7 @@ def pair_up(
     for column, caption, folio in zip(table.T, captions, folios, strict=True):
         in_margin = (caption.box_mm[2:] < 0.08 * page_mm).any() or (caption.box_mm[:2] > 0.92 * page_mm).any()
         column[(column > NEAR_MM + 5) & (in_margin or folio) & (page_mm[1] > SMALLEST_PAGE_MM)] = np.inf
-        column += WRONG_SIDE_MM * folio
+        column += NEAR_MM * folio
     chosen, total = _cheapest(table, reach_mm)
     pairs = {}
     for piece, one in chosen.items():

@@ -87,6 +87,12 @@ def test_doubtful_numbers_keep_their_place_names_until_the_table_corrects_them(e
     assert widths(empty)["合集5603"] == 22
 
 
+def test_a_lost_sign_leaves_the_number_and_marks_the_side(empty, scanned):
+    add(empty, scanned("plate.png", ["5713 正", "5713", "5714"]), split=True)
+    found = {scan.label: scan.id_doubt for scan in empty.scans()}
+    assert found == {"5713正": "", "5713": "side", "5714": ""}
+
+
 def test_both_sides_in_one_picture_are_two_scans_without_splitting(empty, scanned):
     path = scanned("020095.png", ["20095正", "20095反"])
     for _ in range(2):

@@ -109,6 +109,17 @@ def _as_printed(draft: Draft, book: str) -> Draft:
     return replace(draft, scan=scan)
 
 
+def _with_sign_lost(draft: Draft) -> Draft:
+    """Where one picture of a bone is marked 正, every other has a sign too, read or not."""
+    caption = draft.piece and draft.piece.caption
+    if not draft.piece or not caption or not caption.number or draft.scan.side:
+        return draft
+    caption = replace(
+        caption, number=replace(caption.number, signs=caption.number.signs or "反", signs_unclear=True)
+    )
+    return replace(draft, piece=replace(draft.piece, caption=caption))
+
+
 def _reading(draft: Draft) -> Reading | None:
     """A named draft as a member of the run. One from an earlier page counts only if it was believed."""
     scan, caption = draft.scan, draft.piece and draft.piece.caption
@@ -129,6 +140,12 @@ def _numbered(
     page: Page, drafts: list[Draft], earlier: list[Draft], later: list[Draft], book: str
 ) -> list[Draft]:
     printed = [_as_printed(draft, book) for draft in drafts]
+    obverses = {
+        one.scan.fragment
+        for one in (*earlier, *printed, *later)
+        if "正" in one.scan.metadata.get("caption", "")
+    }
+    printed = [_with_sign_lost(one) if one.scan.fragment in obverses else one for one in printed]
     readings = {number: reading for number, one in enumerate(printed) if (reading := _reading(one))}
     before, after = (list(filter(None, map(_reading, others))) for others in (earlier, later))
     checks = dict(zip(readings, check_run(list(readings.values()), before, after), strict=True))
