@@ -18,6 +18,7 @@ from estampage.workflows.joins.search import find_edge_partners, find_joins
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
+from estampage.workflows.texts.edits import set_transcription
 
 
 def pair(join):
@@ -47,6 +48,32 @@ def test_a_few_picked_scans_are_no_surer_than_they_were(searched, is_right):
         after = find_joins(searched).between(before.a.fragment, before.b.fragment)
         assert after.probability < 0.05
         assert after.chance == pytest.approx(before.chance, rel=0.9)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_smallest_collections_can_be_searched(empty, save, count, tmp_path):
+    estampage.add(empty, [save(f"{number}.png", 4 * number) for number in range(count)])
+    for options in ({}, {"fragment": "0"}):
+        results = find_joins(empty, **options)
+        results.write_table(tmp_path / "joins.csv")
+        results.write_report(tmp_path / "joins.html")
+        assert len(results.best()) < count
+        assert all(join.probability < 0.5 for join in results.best())
+
+
+def test_a_limit_that_leaves_nothing_finds_nothing(amend, searched):
+    for scan in searched.scans():
+        amend(searched, scan.key, metadata={"material": "shell"})
+    assert find_joins(searched, material="bone").best() == []
+
+
+def test_the_text_speaks_for_a_partner_and_suggests_it(searched, top):
+    set_transcription(searched, top.a.fragment, ["癸巳卜，㱿貞：婦好娩嘉"])
+    set_transcription(searched, top.b.fragment, ["㱿貞：婦好娩不其嘉"])
+    results = find_joins(searched, fragment=top.a.fragment)
+    assert [one.scan.fragment for one in results.suggestions] == [top.b.fragment]
+    assert {pair(join) for join in results.best() if join.evidence["text"]} == {pair(top)}
+    assert results.between(*pair(top)).evidence["text"] > 0
 
 
 def test_every_term_of_the_score_is_explained(searched):

@@ -142,8 +142,8 @@ def explain(join: Join) -> list[Finding]:
 
     def worded(kind: Evidence) -> Finding:
         verdict = _verdict(evidence[kind.name], join.beaten.get(kind.name))
-        if kind is _THIRD and verdict == "supports" and not join.third:
-            verdict = "neutral"
+        if kind is _THIRD and verdict != "opposes":
+            verdict = "supports" if join.third else "neutral"
         words = tr(getattr(kind.wording, verdict), **slots)
         if kind is _TEXT and join.phrase:
             words = tr("{verdict} Across the seam they read {phrase}.", verdict=words, phrase=join.phrase)
@@ -166,7 +166,9 @@ def explain(join: Join) -> list[Finding]:
 
 
 def _verdict(log_odds: float, beaten: float | None) -> Verdict:
-    if log_odds > FAINT_LOG_ODDS and (beaten is None or beaten >= 1 - UNUSUAL_SHARE):
+    if log_odds > (STRONG_LOG_ODDS if beaten is None else FAINT_LOG_ODDS) and (
+        beaten is None or beaten >= 1 - UNUSUAL_SHARE
+    ):
         return "supports"
     unusual = beaten is None or beaten <= UNUSUAL_SHARE
     return "opposes" if log_odds < -(FAINT_LOG_ODDS if unusual else STRONG_LOG_ODDS) else "neutral"

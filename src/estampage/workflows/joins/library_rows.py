@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -79,12 +80,14 @@ class LibraryRows:
 
     def fragments_holding(self, keys: Iterable[str]) -> np.ndarray:
         """The number of the fragment of each key of a scan or a fragment, or -1."""
-        return np.array([self._numbers.get(key) or self._fragments.get(key, -1) for key in keys], int)
+        return np.fromiter(map(self._fragments.get, keys, repeat(-1)), int)
 
     @cached_property
     def _fragments(self) -> dict[str, int]:
         rows = self.rows[self.current]
-        return dict(zip(rows["scan"].astype(str).tolist(), rows["fragment"].tolist(), strict=True))
+        return self._numbers | dict(
+            zip(rows["scan"].astype(str).tolist(), rows["fragment"].tolist(), strict=True)
+        )
 
     def scan_key(self, row: int) -> str:
         return str(self.rows["scan"][row].decode())
