@@ -133,7 +133,7 @@ def find(
     from estampage.collection import Collection, kinds
     from estampage.exchange.sign_files import sign_image
     from estampage.workflows.signs import search as sign_search
-    from estampage.workflows.signs.reading import reading_mark
+    from estampage.workflows.signs.marks import reading_mark
     from estampage.workflows.signs.reports import write_occurrences_report, write_occurrences_table
 
     if sum(given is not None for given in (label, image, like)) != 1:

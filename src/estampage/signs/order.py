@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-from scipy.spatial import KDTree
 
 Order = Literal["right-to-left", "left-to-right", "paired"]
 """How columns follow each other. Maya texts take them in pairs, from the left, a row of two at a time."""
@@ -11,6 +10,8 @@ Order = Literal["right-to-left", "left-to-right", "paired"]
 
 def _columns(boxes: np.ndarray) -> list[list[int]]:
     """Chain each sign to the one below it, the plainest links first, so that columns may lean and bend."""
+    from scipy.spatial import KDTree
+
     middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
     usual = float(np.median(sizes.max(axis=1)))
     pairs = KDTree(middles / (1, 3.5)).query_pairs(usual, output_type="ndarray")

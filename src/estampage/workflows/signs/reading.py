@@ -6,7 +6,6 @@ A scan that was read once stays read: if anything that its reading depends on ch
 """
 
 import json
-import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
@@ -17,21 +16,19 @@ from typing import Any
 import numpy as np
 
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.cache import Key, Shelf, pack_json, short_hash
+from estampage.collection.cache import Key, Shelf, pack_json
 from estampage.collection.kinds.signs import SignValue
 from estampage.collection.outlines import outline_stamps, scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.models import fingerprint
 from estampage.parallel import in_blocks, map_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.signs.finding import FoundSigns, models_key
 from estampage.signs.identification import Candidate
 from estampage.signs.order import reading_order
-from estampage.texts.language import LANGUAGE_MODEL
-from estampage.texts.order import ORDER_MODEL
 from estampage.texts.transcription import split_inscriptions
 from estampage.workflows.signs.drafting import Draft, Inputs, Job, draft, draft_all, place_signs
+from estampage.workflows.signs.marks import READING_VERSION, mark_read, read_keys, readers_key
 from estampage.workflows.signs.naming import load_namer
 from estampage.workflows.signs.results import Inscription, ScanSign, boxes_of, inscriptions_of
 from estampage.workflows.signs.results import transcription as transcription
@@ -71,10 +68,8 @@ def _unpack_signs(packed: bytes) -> list[ScanSign]:
     return [unpack(**fields) for fields in json.loads(packed)]
 
 
-ASKED = Shelf[int]("scans-read", 1, pack_json, json.loads, per_scan=True, flushed=False)
-PROGRESS = Shelf("reading-progress", 1, str.encode, bytes.decode, flushed=False)
 FOUND = Shelf("signs-found", 1, _pack_found, _unpack_found, per_scan=True, flushed=False)
-READ = Shelf("signs-read", 1, _pack_signs, _unpack_signs, per_scan=True, flushed=False)
+READ = Shelf("signs-read", READING_VERSION, _pack_signs, _unpack_signs, per_scan=True, flushed=False)
 VECTORS = Shelf[np.ndarray](
     "sign-vectors",
     1,
@@ -85,24 +80,6 @@ VECTORS = Shelf[np.ndarray](
 )
 
 
-@cache
-def readers_key() -> str:
-    """Changes with any shipped model that a reading depends on."""
-    return short_hash(READ.version, models_key(), fingerprint(ORDER_MODEL), fingerprint(LANGUAGE_MODEL))
-
-
-def reading_mark(collection: Collection) -> str:
-    """Changes whenever a scan is read for the first time. It is empty if none has been."""
-    if mark := collection.cache.open(PROGRESS, models_key()).get(Key.of("mark")):
-        return mark
-    return _renew_mark(collection) if collection.cache.open(ASKED, models_key()).subjects() else ""
-
-
-def _renew_mark(collection: Collection) -> str:
-    collection.cache.open(PROGRESS, models_key()).put({Key.of("mark"): (mark := secrets.token_hex(8))})
-    return mark
-
-
 class Readings:
     """The readings of some scans, taken from the cache where they are current.
 
@@ -111,11 +88,10 @@ class Readings:
 
     def __init__(self, collection: Collection, scans: Sequence[Scan], *, detect: bool = False) -> None:
         self._collection, self._choices = collection, Choices(collection)
-        self._asked = collection.cache.open(ASKED, models_key())
         self._found = collection.cache.open(FOUND, models_key())
         self._read = collection.cache.open(READ, readers_key())
         self._vectors = collection.cache.open(VECTORS, readers_key())
-        self._were_read = set(self._asked.get_many(Key.of(scan.key) for scan in scans))
+        self._were_read = read_keys(collection, [scan.key for scan in scans])
         self._detected = {scan.key for scan in scans} if detect else self._were_read
         self._decided: dict[str, dict[str, SignValue]] = defaultdict(dict)
         self._orders: dict[str, list[list[str]]] = {}
@@ -257,9 +233,7 @@ class Readings:
         self._vectors.put({self.keys[scan.key]: one.vectors.astype("<f2") for scan, one in drafts})
         self._read.put({self.keys[scan.key]: one.signs for scan, one in drafts})
         if new := [scan.key for scan, _ in drafts if not self._is_marked(scan)]:
-            _renew_mark(self._collection)  # Before as well as after, in case this stops in between.
-            self._asked.put({Key.of(key): 1 for key in new})
-            _renew_mark(self._collection)
+            mark_read(self._collection, new)
             self._were_read.update(new)
 
 
@@ -298,7 +272,7 @@ def read_scans(
 
 def all_readings(collection: Collection) -> Readings:
     """Of every scan that was read or drawn on, in order of id."""
-    keys = collection.cache.open(ASKED, models_key()).subjects()
+    keys = read_keys(collection)
     keys |= {one.key for one in collection.decisions(kinds.SIGN)}
     return Readings(collection, list(collection.scans_by_key(keys).values()))
 

@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from estampage.signs.catalogue import Polygon
-from estampage.signs.identification import Candidate
 from estampage.texts.order import Direction, direction_of
 from estampage.texts.transcription import LOST_SIGN, is_crack_note
+
+if TYPE_CHECKING:  # They bring SciPy, which a search of texts does not need.
+    from estampage.signs.catalogue import Polygon
+    from estampage.signs.identification import Candidate
 
 ReadBy = Literal["person", "transcription", "machine", "machine: broken", "machine: unlike the catalogue"]
 NO_EXAMPLE = -1
@@ -23,14 +25,14 @@ class ScanSign:
     """One sign on a scan, in the original's pixels."""
 
     id: str
-    polygon_px: Polygon
+    polygon_px: "Polygon"
     corrected: bool = False
     """A person drew, moved, ordered or labelled it."""
     confirmed: str = ""
     """The label that a person gave, which need not be in the catalogue."""
     line: int = 0
     """Its inscription, or in other scripts its column or block, from 0."""
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple["Candidate", ...] = ()
     unfamiliar: bool = False
     broken: bool = False
     """Too much of it is lost for the machine to read it."""

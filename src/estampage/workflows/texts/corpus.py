@@ -16,7 +16,7 @@ from estampage.errors import EstampageError
 from estampage.progress import Progress, silent
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.transcription import parse_inscription, split_inscriptions
-from estampage.workflows.signs.reading import Readings, readers_key, reading_mark
+from estampage.workflows.signs.marks import readers_key, reading_mark
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 
 CORPUS = FileShelf("texts", 1)
@@ -58,7 +58,7 @@ class _State:
     """All that the texts depend on, in a form that is quick to get."""
 
     scans: str
-    """Stands for the scans, the transcriptions, the choices of catalogue, and which scans were read."""
+    """Stands for the scans, the transcriptions, the choices of catalogue, and what was read and how."""
     corrected: dict[str, int]
     """For each scan whose signs people have touched, a number that changes with those decisions."""
 
@@ -74,7 +74,7 @@ def texts_digest(collection: Collection) -> str:
 
 def collection_texts(collection: Collection, progress: Progress = silent) -> CollectionTexts:
     """The current texts. Only those of scans that changed are made anew. No unread scan is read."""
-    state, shelf = _state(collection)[0], collection.cache.open_files(CORPUS, readers_key())
+    state, shelf = _state(collection)[0], collection.cache.open_files(CORPUS)
     if (texts := _opened.get(collection)) and texts.state == state:
         return texts
     with shelf.lock():
@@ -144,9 +144,10 @@ def _state(collection: Collection) -> tuple[_State, str]:
         for one in collection.log.latest([kinds.SIGN, kinds.SIGN_ORDER]):
             corrected[one.key] = hash((corrected.get(one.key, 0), one.id))
         choices = [(one.subject, one.value) for one in collection.decisions(kinds.SIGN_CATALOGUE)]
-        state = _State(short_hash(collection.revision, moment[1], choices), corrected)
+        readers = readers_key() if moment[1] or corrected else ""
+        state = _State(short_hash(collection.revision, moment[1], choices, readers), corrected)
         has_text = moment[1] or corrected or collection.log.count([kinds.TRANSCRIPTION])
-        digest = short_hash(CORPUS.version, readers_key(), vars(state)) if has_text else ""
+        digest = short_hash(CORPUS.version, vars(state)) if has_text else ""
         known = _states[collection] = moment, state, digest
     return known[1:]
 
@@ -155,6 +156,8 @@ def _updated(
     collection: Collection, old: CollectionTexts | None, state: _State, progress: Progress
 ) -> dict[str, bytes]:
     """The contents of the files."""
+    from estampage.workflows.signs.reading import Readings
+
     stamps = dict(zip(old.keys, old.stamps, strict=True)) if old else {}
     if old and old.state.scans == state.scans:
         touched = {key for key, _ in old.state.corrected.items() ^ state.corrected.items()}
@@ -167,7 +170,8 @@ def _updated(
     for fragment in fragments:
         shared = [fragment.transcription, [(scan.key, scan.side) for scan in fragment.scans]]
         for scan in fragment.scans:
-            stamp = short_hash(shared, scan.dpi, scan.unscaled, readings.keys.get(scan.key))
+            key = readings.keys.get(scan.key)
+            stamp = short_hash(shared, scan.dpi, scan.unscaled, key, key and readers_key())
             if stamps.get(scan.key) != stamp:
                 stamps[scan.key] = stamp
                 changed.append((fragment, scan))

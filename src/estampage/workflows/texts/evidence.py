@@ -13,7 +13,7 @@ from estampage.imaging.geometry import Pose
 from estampage.models import fingerprint
 from estampage.texts.corpus import Corpus
 from estampage.texts.joining import JOIN_MODEL, JoinTexts, shipped_weights
-from estampage.texts.language import shipped_language
+from estampage.texts.language import LANGUAGE_MODEL, shipped_language
 from estampage.texts.splicing import PieceSign, fit, splice, spliced_text
 from estampage.workflows.texts import corpus
 from estampage.workflows.texts.groups import posed_lines
@@ -75,7 +75,7 @@ class SeamPhrase:
 def texts_digest(collection: Collection) -> str:
     """Changes whenever the evidence of the texts may. It is empty if there is no text, and reads no scan."""
     digest = corpus.texts_digest(collection)
-    return digest and short_hash(digest, fingerprint(JOIN_MODEL))
+    return digest and short_hash(digest, fingerprint(JOIN_MODEL), fingerprint(LANGUAGE_MODEL))
 
 
 def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts:

@@ -14,11 +14,13 @@ from estampage.collection.cache import Key, Shelf, pack_json, short_hash
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
+from estampage.models import fingerprint
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.language import shipped_language
+from estampage.texts.order import ORDER_MODEL
 from estampage.texts.splicing import SEAM, PieceSign, splice, spliced_text
 from estampage.texts.transcription import parse_inscription
-from estampage.workflows.signs.reading import Readings, readers_key
+from estampage.workflows.signs.marks import readers_key
 from estampage.workflows.texts.corpus import collection_texts, obverses, scan_lines, texts_digest
 
 SEAM_LINES = Shelf[list[Any]]("texts-across-seams", 1, pack_json, json.loads, flushed=False)
@@ -99,7 +101,8 @@ def seam_texts(collection: Collection) -> SeamTexts:
     moment, known = (collection.clock, texts_digest(collection)), _seam_texts.get(collection)
     if known and known[0] == moment:
         return known[2]
-    key = Key.of("all", moment[1], [one.id for one in collection.log.latest([kinds.JOIN, kinds.DUPLICATE])])
+    verdicts = [one.id for one in collection.log.latest([kinds.JOIN, kinds.DUPLICATE])]
+    key = Key.of("all", moment[1], verdicts, verdicts and fingerprint(ORDER_MODEL))
     if known and known[1] == key.stamp:
         texts = known[2]
     else:
@@ -113,6 +116,8 @@ def seam_texts(collection: Collection) -> SeamTexts:
 def _seam_lines(collection: Collection) -> list[Any]:
     """For each inscription that crosses a seam: its text, whether that was all typed, and its ids."""
     record, texts = JoinRecord(collection), collection_texts(collection)
+    if not record.verdicts:
+        return []
     shelf, keys = collection.cache.open(SEAM_LINES, readers_key()), {}
     poses: dict[str, list[object]] = {}
     for one in record.verdicts:
@@ -156,6 +161,8 @@ def _posed(
     collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]
 ) -> tuple[list[list[PieceSign]], list[str]]:
     """Each inscription's signs, and its text."""
+    from estampage.workflows.signs.reading import Readings
+
     readings = Readings(collection, [scan for scan, _ in scans])
     fragments: dict[str, Fragment] = {
         one.key: one for one in collection.fragments(s.fragment_key for s, _ in scans)

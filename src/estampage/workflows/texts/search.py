@@ -17,7 +17,6 @@ from estampage.texts.corpus import coded_signs
 from estampage.texts.language import shipped_language
 from estampage.texts.splicing import SEAM
 from estampage.texts.transcription import parse_inscription, split_inscriptions
-from estampage.workflows.signs.reading import scan_signs
 from estampage.workflows.signs.results import ScanSign, inscriptions_of
 from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, signs_by_place
 from estampage.workflows.texts.groups import seam_texts
@@ -150,6 +149,8 @@ def find_parallels(
 
 def signs_of_hit(collection: Collection, hit: TextHit) -> list[ScanSign]:
     """The signs on the scan `hit.scan_key` that match, as far as they have boxes."""
+    from estampage.workflows.signs.reading import scan_signs
+
     if not hit.scan_key:
         return []
     signs = scan_signs(collection, scan := collection.scan(hit.scan_key))
