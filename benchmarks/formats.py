@@ -62,7 +62,7 @@ def sizes_mm(folder: Path, source: Path | list[Path], *, split: bool = False) ->
                 [row["width_mm"], row["height_mm"]]
             )
             for row in list_scans(collection)
-            if split or row["outlines"] == 1
+            if split or (row["outlines"] == 1 and not row["region_px"])
         }
 
 

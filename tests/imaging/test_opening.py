@@ -6,7 +6,8 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from estampage.errors import EstampageError
-from estampage.imaging.opening import find_pictures, open_picture, page_count
+from estampage.imaging.folders import find_pictures
+from estampage.imaging.opening import open_picture, page_count
 
 INK = np.full((90, 120), 255, np.uint8)
 INK[10:60, 20:70] = 0

@@ -6,33 +6,25 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, console, errors, progress_bar
-from estampage.messages import tr, tr_later
+from estampage.messages import tr
 
 
 def command(
     folder: CollectionFolder,
     sources: Annotated[
         list[str],
-        typer.Argument(
-            metavar="SOURCE...", help=tr_later("Pictures, PDFs, folders, tables, or IIIF manifests.")
-        ),
+        typer.Argument(metavar="SOURCE...", help=tr("Pictures, PDFs, folders, tables, or IIIF manifests.")),
     ],
-    book: Annotated[str, typer.Option(help=tr_later("The catalogue's name, put before bare numbers."))] = "",
-    dpi: Annotated[float | None, typer.Option(help=tr_later("The scale, where a table gives none."))] = None,
+    book: Annotated[str, typer.Option(help=tr("The catalogue's name, put before bare numbers."))] = "",
+    dpi: Annotated[float | None, typer.Option(help=tr("The scale, where a table gives none."))] = None,
     split: Annotated[
         bool,
-        typer.Option(
-            "--split", help=tr_later("Make a fragment of each piece on a page, and read its number.")
-        ),
+        typer.Option("--split", help=tr("Make a fragment of each piece on a page, and read its number.")),
     ] = False,
-    pages: Annotated[
-        str, typer.Option(help=tr_later("Pages of a PDF, TIFF or manifest, such as 1-3,8,20-."))
-    ] = "",
-    medium: Annotated[
-        str, typer.Option(help=tr_later("rubbing, copy or photograph, if the guess is wrong."))
-    ] = "",
+    pages: Annotated[str, typer.Option(help=tr("Pages of a PDF, TIFF or manifest, such as 1-3,8,20-."))] = "",
+    medium: Annotated[str, typer.Option(help=tr("rubbing, copy or photograph, if the guess is wrong."))] = "",
     verbose: Annotated[
-        bool, typer.Option("--verbose", help=tr_later("Give every list in the summary in full."))
+        bool, typer.Option("--verbose", help=tr("Give every list in the summary in full."))
     ] = False,
     author: Author = "",
 ) -> None:

@@ -1,11 +1,14 @@
 """Pieces that were cut out before their numbers could be read get them when the page is split again."""
 
+import re
 from collections.abc import Sequence
 
 from estampage.collection import Collection, Scan, Step
 from estampage.messages import listing, tr
 from estampage.workflows.scans.adding.corrections import Corrections
 from estampage.workflows.scans.adding.summary import AddSummary
+
+_PLACE_NAME = re.compile(r"-p?\d+$")
 
 
 def renumber(
@@ -17,12 +20,10 @@ def renumber(
     unread = []
     for added, named in read:
         scan = present.get(added.key)
-        if not scan or scan.fragment != added.fragment:
+        if not scan or scan.fragment != added.fragment or not _PLACE_NAME.search(scan.fragment):
             continue
         if named.id_doubt:
             unread.append(scan.label)
-        elif named.fragment == added.fragment:
-            pass
         elif collection.claims(named.fragment):
             summary.notes.append(
                 tr(
