@@ -17,6 +17,7 @@ from .workflows.duplicates.search import duplicate_method as duplicate_method
 from .workflows.duplicates.search import find_duplicates as find_duplicates
 from .workflows.duplicates.search import find_picture as find_picture
 from .workflows.exporting.decisions import export_decisions as export_decisions
+from .workflows.exporting.note import export_note as export_note
 from .workflows.exporting.plates import export_plate as export_plate
 from .workflows.hands.compare import HandsResult as HandsResult
 from .workflows.hands.compare import compare_hands as compare_hands

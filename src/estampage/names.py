@@ -134,6 +134,17 @@ def name_key(id_: str) -> str:
     return book_of(id_) + re.sub(r"(?<=\d)[jy]$", lambda part: "甲" if part[0] == "j" else "乙", number)
 
 
+def cited_name(name: str, book: str = "", *, simplified: bool = False) -> str:
+    """A file's way of writing a catalogue number, such as `h05626`, as it is cited: 合集5626.
+
+    A bare number gets its `book`. Any other name stays as it was typed.
+    """
+    name = book + name if name[:1].isdigit() else name
+    if not (cites_catalogue(name) and re.fullmatch(r"[A-Za-z]+[ _-]?\d+[JY]?", name)):
+        return name
+    return name_key(name) if simplified else name_key(name).translate(str.maketrans("补怀东编", "補懷東編"))
+
+
 def identity_key(name: str) -> str:
     """Equal for two names that must mean one bone: `合5549` and `h05549`, but not `007` and `7`."""
     return name_key(name) if cites_catalogue(name) else name

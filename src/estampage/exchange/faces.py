@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, Pose
@@ -12,6 +14,8 @@ from estampage.imaging.limits import check_pixels
 
 FRINGE_MM = 0.25
 """Kept outside the outline, so that the cut takes nothing off the ink's edge."""
+SMALLEST_OVERLAP_MM2 = 1.0
+HATCHING = (230, 60, 40)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,17 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
+class Overlap:
+    """Where two layers, by their places, lie on each other."""
+
+    a: int
+    b: int
+    area_mm2: float
+    picture: Layer
+    """Both pieces at once there, hatched. It is drawn over them."""
+
+
+@dataclass(frozen=True, eq=False)
 class Face:
     """One side of an assembly. Its layers start at (0, 0)."""
 
@@ -37,6 +52,12 @@ class Face:
     layers: tuple[Layer, ...]
     size_px: tuple[int, int]
     dpi: float
+    overlaps: tuple[Overlap, ...] = ()
+
+    @property
+    def drawn(self) -> list[Layer]:
+        """All that is drawn, the lowest first."""
+        return [*self.layers, *(overlap.picture for overlap in self.overlaps)]
 
 
 def cut_layer(
@@ -75,4 +96,43 @@ def lay_out(title: str, layers: Sequence[Layer], dpi: float) -> Face:
     far = np.vstack([layer.ring_px for layer in moved]).max(axis=0)
     width, height = np.ceil(far + FRINGE_MM * dpi / MM_PER_INCH + 2).astype(int).tolist()
     check_pixels(width, height)
-    return Face(title, moved, (width, height), dpi)
+    overlaps = (_overlap(moved, a, b, dpi / MM_PER_INCH) for a, b in combinations(range(len(moved)), 2))
+    return Face(title, moved, (width, height), dpi, tuple(filter(None, overlaps)))
+
+
+def flatten(face: Face, box_px: tuple[int, int, int, int]) -> Image.Image:
+    """A part of a face on white paper."""
+    return _on_paper(face.drawn, box_px)
+
+
+def _on_paper(layers: Sequence[Layer], box_px: Sequence[int]) -> Image.Image:
+    x1, y1, x2, y2 = box_px
+    paper = Image.new("RGB", (x2 - x1, y2 - y1), "white")
+    for layer in layers:
+        if layer.rgba is not None:
+            picture = Image.fromarray(layer.rgba)
+            paper.paste(picture, layer.moved(-x1, -y1).corner_px, picture)
+    return paper
+
+
+def _overlap(layers: Sequence[Layer], a: int, b: int, px_per_mm: float) -> Overlap | None:
+    pair = layers[a], layers[b]
+    near = np.max([layer.ring_px.min(axis=0) for layer in pair], axis=0).astype(int)
+    far = np.min([layer.ring_px.max(axis=0) for layer in pair], axis=0).astype(int) + 1
+    if (far <= near).any() or any(layer.rgba is None for layer in pair):
+        return None
+    first, second = (masks.polygon_mask(tuple(far - near)[::-1], layer.ring_px - near) for layer in pair)
+    shared = first & second
+    if (area_mm2 := np.count_nonzero(masks.shrink(shared, 1)) / px_per_mm**2) < SMALLEST_OVERLAP_MM2:
+        return None
+    both = np.mean(
+        [np.asarray(_on_paper([layer], [*near.tolist(), *far.tolist()])) for layer in pair], axis=0
+    )
+    rows, columns = np.indices(shared.shape)
+    line_px = max(1.0, 0.1 * px_per_mm)
+    both[
+        ((rows + columns) % px_per_mm < 1.5 * line_px)
+        | (masks.depth(masks.padded(shared, 1))[1:-1, 1:-1] <= line_px)
+    ] = HATCHING
+    rgba = np.dstack([both, 255 * shared]).astype(np.uint8)
+    return Overlap(a, b, area_mm2, Layer("", np.empty((0, 2)), (int(near[0]), int(near[1])), rgba))

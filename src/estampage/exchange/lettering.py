@@ -19,6 +19,11 @@ def _fonts() -> tuple[TTFont, TTFont]:
     return latin, chinese
 
 
+def default_font() -> str:
+    """The name of a registered font. Without it, a PDF would name Helvetica and not embed it."""
+    return str(_fonts()[0].fontName)
+
+
 def _font_of(character: str) -> TTFont | None:
     return next((font for font in _fonts() if ord(character) in font.face.charToGlyph), None)
 

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from estampage.exchange.atomic import replacing
 from estampage.exchange.faces import Face
-from estampage.exchange.lettering import draw_centred, wrap
+from estampage.exchange.lettering import default_font, draw_centred, wrap
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.pdf import render_page
@@ -28,8 +28,11 @@ LETTER_OFF_EDGE_MM = 5.0
 @dataclass(frozen=True)
 class Plate:
     faces: Sequence[Face]
-    caption: str
-    notes: Sequence[str]
+    caption: str = ""
+    key: str = ""
+    """Which letter is which scan."""
+    notes: Sequence[str] = ()
+    credits: Sequence[str] = ()
     scale_bar: bool = True
 
 
@@ -43,28 +46,44 @@ def write_plate(path: Path, plate: Plate) -> None:
     with replacing(path) as draft:
         if path.suffix.lower() not in RASTER_FORMATS:
             return _write_pdf(draft, plate)
-        with tempfile.TemporaryDirectory() as folder:
-            _write_pdf(Path(folder, "plate.pdf"), plate)
-            image, dpi = render_page(Path(folder, "plate.pdf"), 0, plate.faces[0].dpi)
-        image.save(draft, RASTER_FORMATS[path.suffix.lower()], dpi=(dpi, dpi), compression="tiff_lzw")
+        dpi = plate.faces[0].dpi
+        plate_picture(plate).save(
+            draft, RASTER_FORMATS[path.suffix.lower()], dpi=(dpi, dpi), compression="tiff_lzw"
+        )
+
+
+def plate_picture(plate: Plate) -> Image.Image:
+    """The page at the faces' resolution."""
+    with tempfile.TemporaryDirectory() as folder:
+        _write_pdf(Path(folder, "plate.pdf"), plate)
+        return render_page(Path(folder, "plate.pdf"), 0, plate.faces[0].dpi)[0]
+
+
+def plate_width_mm(faces: Sequence[Face]) -> float:
+    return float(max(NARROWEST, _faces_width(faces)) / mm)
+
+
+def _faces_width(faces: Sequence[Face]) -> float:
+    return float(sum(face.size_px[0] * 72 / face.dpi + 2 * MARGIN for face in faces))
 
 
 def _write_pdf(path: Path, plate: Plate) -> None:
     """The page is just large enough, so that a typesetter can place it unscaled."""
     point = 72 / plate.faces[0].dpi
-    faces_width = sum(face.size_px[0] * point + 2 * MARGIN for face in plate.faces)
     faces_height = max(face.size_px[1] for face in plate.faces) * point
-    width = max(NARROWEST, faces_width)
-    texts = [(plate.caption, 11), *((note, 7) for note in plate.notes)]
-    lines = [(line, size) for text, size in texts for line in wrap(text, size, width - MARGIN)]
+    width = plate_width_mm(plate.faces) * mm
+    texts = [(plate.caption, 11), *((note, 7) for note in (plate.key, *plate.notes, *plate.credits))]
+    lines = [(line, size) for text, size in texts if text for line in wrap(text, size, width - MARGIN)]
     text_top = MARGIN / 2 + sum(1.5 * size for _, size in lines)
     floor = text_top + 2 * MARGIN + (5 * mm if len(plate.faces) > 1 else 0)
 
-    canvas = Canvas(str(path), pagesize=(width, floor + faces_height + MARGIN), initialFontName="Latin")
+    canvas = Canvas(
+        str(path), pagesize=(width, floor + faces_height + MARGIN), initialFontName=default_font()
+    )
     canvas.setTitle(plate.caption)
     canvas.setCreator("Estampage")
     canvas.setViewerPreference("PrintScaling", "None")
-    left = (width - faces_width) / 2 + MARGIN
+    left = (width - _faces_width(plate.faces)) / 2 + MARGIN
     for face in plate.faces:
         _draw_face(canvas, face, left, floor + faces_height)
         if len(plate.faces) > 1:
@@ -83,7 +102,7 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
         return points_px * [72 / face.dpi, -72 / face.dpi] + [left, top]
 
     canvas.setLineWidth(0.3)
-    for layer in face.layers:
+    for layer in face.drawn:
         if layer.rgba is None:
             ring = on_page(layer.ring_px)
             canvas.lines(np.hstack([ring, np.roll(ring, 1, axis=0)]).tolist())

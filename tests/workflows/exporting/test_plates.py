@@ -6,15 +6,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import estampage
+from estampage.collection.assemblies import Placement
+from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.exchange.plates import letter
 from estampage.imaging.geometry import Pose
 from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
-from estampage.workflows.exporting.plates import export_plate
+from estampage.workflows.exporting.captions import record_caption
+from estampage.workflows.exporting.plates import export_placements, export_plate
 from estampage.workflows.joins.decisions import accept_join
-from estampage.workflows.scans.edits import describe_scans
+from estampage.workflows.scans.edits import describe_scans, rename
 
 
 def text_of(path):
@@ -87,3 +91,38 @@ def test_openraster_has_a_layer_for_each_piece(joined, tmp_path):
     assert pictures[layers[0].get("src")].getpixel((0, 0))[3] == 0
     assert pictures["mergedimage.png"].size == (int(image.get("w")), int(image.get("h")))
     assert max(pictures["Thumbnails/thumbnail.png"].size) <= 256
+
+
+def laid(collection, **poses):
+    scans = {"A": "合集2235正", "B": "乙補3283", "C": "007"}
+    return [
+        Placement(scan, scan_outlines(collection, scan).outlines[0], pose)
+        for name, pose in poses.items()
+        for scan in collection.scans_named(scans[name])
+    ]
+
+
+def test_a_caption_says_only_what_is_on_record(joined):
+    pieces = laid(joined, A=Pose(), C=Pose(0, 48, 0), B=Pose(0, 22, 0))
+    assert record_caption(joined, pieces) == "合集2235正+乙補3283, 007"
+    assert record_caption(joined, laid(joined, A=Pose(), B=Pose(0, 22, 5))) == "合集2235正, 乙補3283"
+    estampage.reject(joined, "007", "乙補3283")
+    estampage.retract_join(joined, "合集2235", "乙補3283")
+    rename(joined, "007", "b00979")
+    assert record_caption(joined, laid(joined, B=Pose(), C=Pose(0, 26, 0))) == "乙補3283, 合補979"
+
+
+def test_overlap_is_shown_and_stated_and_the_orientation_is_kept(joined, tmp_path):
+    turn = Pose(np.pi / 2)
+    pieces = laid(joined, B=turn, C=turn @ Pose(0, 17, 0))
+    plate = export_placements(joined, pieces, tmp_path / "plate.png", caption="my own")
+    (overlap,) = plate.faces[0].overlaps
+    assert 70 < overlap.area_mm2 < 130
+    assert (plate.caption, plate.notes[0]) == (
+        "my own",
+        f"A and B overlap by {overlap.area_mm2:.0f} mm², which is hatched.",
+    )
+    assert plate.faces[0].size_px[1] > 1.4 * plate.faces[0].size_px[0]
+    red, green, _ = np.asarray(Image.open(tmp_path / "plate.png"), int).T
+    assert np.count_nonzero(red - green > 100) > 1000
+    assert not export_plate(joined, "乙補3283", str(tmp_path / "plate.png")).faces[0].overlaps

@@ -1,80 +1,151 @@
 """A join or a group as a plate, or as a layered file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.assemblies import Placement, assemblies
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.assemblies import Placement, assemblies
-from estampage.workflows.joins.verdicts import read_verdicts
+from estampage.messages import Language, current_language, speaking, tr
+from estampage.workflows.exporting.captions import cited_label, record_caption
 from estampage.workflows.light_table.other_side import other_side
-from estampage.workflows.scans.outlines import scan_picture
 
 PLATE_SUFFIXES = (".pdf", *RASTER_FORMATS, ".ora")
 LOOSE_FIT_MM = 1.5
-_TITLES = {"obverse": "正 obverse", "reverse": "反 reverse"}
-
-
-@dataclass(frozen=True)
-class _OtherFace:
-    face: Face
-    scans: list[Scan]
-    note: str
 
 
 def export_plate(
-    collection: Collection, names: str | Sequence[str], path: Path | str, *, dpi: int | None = None
+    collection: Collection,
+    names: str | Sequence[str],
+    path: Path | str,
+    *,
+    dpi: int | None = None,
+    caption: str | None = None,
+    language: Language | None = None,
 ) -> Plate:
-    """Draw the whole group of one fragment, or only the named members of a group, in that order."""
-    names, path = [names] if isinstance(names, str) else names, Path(path)
-    ids = list(dict.fromkeys(collection.fragment(name).id for name in names))
-    layouts = [one for one in assemblies(collection) if set(ids) <= {piece.scan.fragment for piece in one}]
+    """Draw the whole group of one fragment, or only the named members of a group, in that order.
+
+    The largest piece stands upright. Raises `EstampageError` unless accepted joins hold them all in place.
+    """
+    fragments = {(one := collection.fragment(name)).key: one for name in named_pieces(collection, names)}
+    layouts = [
+        layout
+        for layout in assemblies(collection, fragments)
+        if set(fragments) <= {piece.scan.fragment_key for piece in layout}
+    ]
     if not layouts:
-        what = (
-            f"{ids[0]} has no accepted join"
-            if len(ids) == 1
-            else f"No accepted joins connect {', '.join(ids)}"
-        )
-        raise EstampageError(f"{what} with a pose. `estampage accept` records one.")
+        ids = ", ".join(one.id for one in fragments.values())
+        if len(fragments) == 1:
+            raise EstampageError(tr("{id} has no accepted join with a pose. Accept one first.", id=ids))
+        raise EstampageError(tr("No accepted joins with a pose connect {ids}. Accept them first.", ids=ids))
     layout = max(layouts, key=lambda one: (len(one), not any(piece.scan.side == "reverse" for piece in one)))
-    first = [piece for id_ in ids for piece in layout if piece.scan.fragment == id_]
+    first = [piece for key in fragments for piece in layout if piece.scan.fragment_key == key]
     rest = sorted((piece for piece in layout if piece not in first), key=lambda piece: piece.scan.fragment)
-    return export_placements(collection, first + rest if len(ids) == 1 else first, path, dpi=dpi)
+    pieces = upright(first + rest if len(fragments) == 1 else first)
+    return export_placements(collection, pieces, path, dpi=dpi, caption=caption, language=language)
 
 
 def export_placements(
-    collection: Collection, pieces: Sequence[Placement], path: Path, *, dpi: int | None = None
+    collection: Collection,
+    pieces: Sequence[Placement],
+    path: Path | str,
+    *,
+    dpi: int | None = None,
+    caption: str | None = None,
+    language: Language | None = None,
 ) -> Plate:
-    """Draw any posed pieces, accepted or not, with the largest upright. The suffix picks the format."""
+    """Draw any posed pieces, accepted or not, just as they lie. The suffix picks the format."""
+    path = Path(path)
     if path.suffix.lower() not in PLATE_SUFFIXES:
-        raise EstampageError(f"{path}: a plate's name ends in {', '.join(PLATE_SUFFIXES)}")
-    dpi = dpi or round(np.clip(max(piece.scan.dpi for piece in pieces), 300, 600))
-    upright = Pose(-max(pieces, key=lambda piece: piece.outline.area_mm2).pose.angle)
-    pieces = [Placement(piece.scan, piece.outline, upright @ piece.pose) for piece in pieces]
-    shown = "reverse" if any(piece.scan.side == "reverse" for piece in pieces) else "obverse"
-    layers = [_layer(collection, number, piece, dpi) for number, piece in enumerate(pieces)]
-    faces, scans = [lay_out(_TITLES[shown], layers, dpi)], [piece.scan for piece in pieces]
-    notes = [
-        " / ".join(f"{letter(number)}\N{NO-BREAK SPACE}{scan.label}" for number, scan in enumerate(scans))
-    ]
-    if other := _other_face(collection, pieces, "obverse" if shown == "reverse" else "reverse", dpi):
-        faces.insert(1 if shown == "obverse" else 0, other.face)
-        scans += other.scans
-        notes.append(other.note)
-    notes += _scale_notes(scans) + _credits(scans)
-    plate = Plate(faces, _caption(collection, pieces), notes, not any(scan.unscaled for scan in scans))
+        raise EstampageError(
+            tr("{path}: a plate's name ends in {suffixes}", path=path, suffixes=", ".join(PLATE_SUFFIXES))
+        )
+    with speaking(language or current_language()):
+        plate = draw_plate(collection, pieces, dpi=dpi, caption=caption)
     if path.suffix.lower() == ".ora":
-        write_openraster(path, faces)
+        write_openraster(path, plate.faces)
     else:
         write_plate(path, plate)
     return plate
+
+
+def named_pieces(collection: Collection, names: str | Sequence[str]) -> list[str]:
+    """The names, where one text may also be a caption such as `A+B-C`."""
+    names = [names] if isinstance(names, str) else list(names)
+    if not names:
+        raise EstampageError(tr("Name at least one fragment."))
+    if len(names) > 1 or _is_name(collection, names[0]):
+        return names
+    # A hyphen may be part of an id, so it parts two only where the whole is none and each part is one.
+    return [
+        part
+        for name in names[0].split("+")
+        for parts in [name.split("-")]
+        for part in (
+            parts
+            if not _is_name(collection, name) and all(_is_name(collection, one) for one in parts)
+            else [name]
+        )
+    ]
+
+
+def _is_name(collection: Collection, name: str) -> bool:
+    try:
+        return bool(collection.fragment(name))
+    except EstampageError:
+        return False
+
+
+def upright(pieces: Sequence[Placement]) -> list[Placement]:
+    """The pieces turned as one, so that the largest stands as in its scan."""
+    turn = Pose(-max(pieces, key=lambda piece: piece.outline.area_mm2).pose.angle)
+    return [Placement(piece.scan, piece.outline, turn @ piece.pose) for piece in pieces]
+
+
+def draw_plate(
+    collection: Collection, pieces: Sequence[Placement], *, dpi: int | None = None, caption: str | None = None
+) -> Plate:
+    """The pieces' faces with all their lettering. Without a `caption`, it says what is on record."""
+    dpi = dpi or round(np.clip(max(piece.scan.dpi for piece in pieces), 300, 600))
+    shown = "reverse" if any(piece.scan.side == "reverse" for piece in pieces) else "obverse"
+    layers = [_layer(collection, number, piece, dpi) for number, piece in enumerate(pieces)]
+    faces, scans = [lay_out(_title(shown), layers, dpi)], [piece.scan for piece in pieces]
+    key = " / ".join(
+        f"{letter(number)}\N{NO-BREAK SPACE}{cited_label(scan)}" for number, scan in enumerate(scans)
+    )
+    notes = [
+        tr(
+            "{a} and {b} overlap by {area:.0f} mm², which is hatched.",
+            a=letter(one.a),
+            b=letter(one.b),
+            area=one.area_mm2,
+        )
+        for one in faces[0].overlaps
+    ]
+    hidden = "obverse" if shown == "reverse" else "reverse"
+    if turned := _other_face(collection, pieces, hidden, dpi):
+        faces.insert(1 if shown == "obverse" else 0, turned[0])
+        scans += turned[1]
+        notes += turned[2]
+    return Plate(
+        faces,
+        record_caption(collection, pieces) if caption is None else caption,
+        key,
+        notes + _scale_notes(scans),
+        _credits(scans),
+        scale_bar=not any(scan.unscaled for scan in scans),
+    )
+
+
+def _title(side: str) -> str:
+    return tr("正 obverse") if side == "obverse" else tr("反 reverse")
 
 
 def _layer(collection: Collection, number: int, piece: Placement, dpi: float) -> Layer:
@@ -87,8 +158,8 @@ def _layer(collection: Collection, number: int, piece: Placement, dpi: float) ->
 
 def _other_face(
     collection: Collection, pieces: Sequence[Placement], side: str, dpi: float
-) -> _OtherFace | None:
-    """The assembly turned over from left to right, if any piece has a scan of that side."""
+) -> tuple[Face, list[Scan], list[str]] | None:
+    """The assembly turned over from left to right, its scans and its notes, if any piece has that side."""
     layers, used, loose = [], [], []
     for number, piece in enumerate(pieces):
         if (other := other_side(collection, piece, side)) is None:
@@ -101,32 +172,32 @@ def _other_face(
             loose.append(letter(number))
     if not used:
         return None
-    caveat = f", only roughly for {', '.join(loose)}" if loose else ""
-    return _OtherFace(
-        lay_out(_TITLES[side], layers, dpi), used, f"The {side} is placed by its outlines{caveat}."
-    )
-
-
-def _caption(collection: Collection, pieces: Sequence[Placement]) -> str:
-    """`A+B`, and `A-B` for a piece that was accepted only as a distant join."""
-    joins = [one for one in read_verdicts(collection) if one.status == "accepted"]
-    ids = {piece.scan.fragment for piece in pieces}
-    caption, before = "", set[str]()
-    for scan in {piece.scan.key: piece.scan for piece in pieces}.values():
-        own = [one for one in joins if scan.fragment in one.pair and one.pair <= ids]
-        links = [one for one in own if one.pair & before] or own
-        sign = "-" if links and not any(one.touching for one in links) else "+"
-        caption += (sign if caption else "") + scan.label
-        before.add(scan.fragment)
-    return caption
+    face = lay_out(_title(side), layers, dpi)
+    notes = [
+        tr("The reverse is placed by its outlines.")
+        if side == "reverse"
+        else tr("The obverse is placed by its outlines.")
+    ]
+    notes += [tr("They agree only roughly for {pieces}.", pieces=", ".join(loose))] if loose else []
+    notes += [
+        tr(
+            "There, {a} and {b} overlap by {area:.0f} mm².",
+            a=letter(one.a),
+            b=letter(one.b),
+            area=one.area_mm2,
+        )
+        for one in face.overlaps
+    ]
+    return face, used, notes
 
 
 def _scale_notes(scans: Sequence[Scan]) -> list[str]:
     if any(scan.unscaled for scan in scans):
-        return ["Not to scale: the size of the photographs is unknown."]
-    assumed = [scan.label for scan in scans if scan.dpi_source == "assumed"]
-    which = f" for {', '.join(assumed)}" if len(assumed) < len(scans) else ""
-    return [f"The scale is only assumed{which}."] if assumed else []
+        return [tr("Not to scale: the size of the photographs is unknown.")]
+    assumed = [cited_label(scan) for scan in scans if scan.dpi_source == "assumed"]
+    if len(assumed) == len(scans):
+        return [tr("The scale is only assumed.")]
+    return [tr("The scale is only assumed for {scans}.", scans=", ".join(assumed))] if assumed else []
 
 
 def _credits(scans: Sequence[Scan]) -> list[str]:

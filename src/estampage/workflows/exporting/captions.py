@@ -1,0 +1,51 @@
+"""How a plate or a note names its pieces: as catalogues are cited, and joined only as the record has them."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from estampage.collection import Collection, Scan
+from estampage.collection.assemblies import Placement, assemblies
+from estampage.collection.verdicts import JoinRecord
+from estampage.messages import current_language
+from estampage.names import SIDE_SIGNS, cited_name
+from estampage.workflows.light_table.arrangements import as_accepted
+
+
+def cited(name: str, book: str = "") -> str:
+    """`h05626` as 合集5626, in the forms of the present language."""
+    return cited_name(name, book, simplified=current_language() == "zh-Hans")
+
+
+def cited_label(scan: Scan) -> str:
+    return cited(scan.fragment, scan.book) + SIDE_SIGNS[scan.side]
+
+
+def record_caption(collection: Collection, pieces: Sequence[Placement]) -> str:
+    """`A+B` for an accepted join that lies as accepted, `A-B` for a distant one, and else `A, B`."""
+    scans = {piece.scan.fragment: piece.scan for piece in reversed(pieces)}
+    keys = [scan.fragment_key for scan in scans.values()]
+    accepted = assemblies(collection, keys)
+    moved = {
+        frozenset((a.scan.fragment, b.scan.fragment))
+        for a, b in combinations(pieces, 2)
+        if as_accepted(a, b, accepted) is False
+    }
+    signs = {
+        one.pair: one.sign
+        for one in JoinRecord(collection, keys).verdicts
+        if one.status == "accepted" and not (one.touching and one.pair in moved)
+    }
+    waiting, chains = list(dict.fromkeys(piece.scan.fragment for piece in pieces)), []
+    while waiting:
+        chain = {waiting.pop(0): ""}
+        # `+` sorts before `-`, so a piece that touches any earlier one has it.
+        while links := [
+            (place, sign)
+            for place, id_ in enumerate(waiting)
+            for other in chain
+            if (sign := signs.get(frozenset((id_, other))))
+        ]:
+            place, sign = min(links)
+            chain[waiting.pop(place)] = sign
+        chains.append("".join(sign + cited_label(scans[id_]) for id_, sign in chain.items()))
+    return (", " if current_language() == "en" else "、").join(chains)
