@@ -94,8 +94,8 @@ class Log:
         """The decisions of a kind that are in force, oldest first: all, or the one on a subject."""
         where = "value != 'null' AND standing.kind = ?"
         if subject is None:
-            return self._read(f"{_STANDING} WHERE {where}", str(kind))
-        return self._read(f"{_STANDING} WHERE {where} AND standing.subject = ?", str(kind), subject)
+            return self._read(f"{_STANDING} WHERE {where}", kind.name)
+        return self._read(f"{_STANDING} WHERE {where} AND standing.subject = ?", kind.name, subject)
 
     def about(self, keys: Iterable[str], of: Iterable[Kind[Any]] = ()) -> list[Decision[Any]]:
         """The decisions in force that name any of these scans or fragments, oldest first."""

@@ -16,7 +16,7 @@ from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
 from estampage.workflows.exporting.captions import record_caption
-from estampage.workflows.exporting.plates import export_placements, export_plate
+from estampage.workflows.exporting.plates import draw_plate, export_placements, export_plate
 from estampage.workflows.joins.decisions import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename
 
@@ -126,3 +126,10 @@ def test_overlap_is_shown_and_stated_and_the_orientation_is_kept(joined, tmp_pat
     red, green, _ = np.asarray(Image.open(tmp_path / "plate.png"), int).T
     assert np.count_nonzero(red - green > 100) > 1000
     assert not export_plate(joined, "乙補3283", str(tmp_path / "plate.png")).faces[0].overlaps
+
+
+def test_the_front_of_a_reverse_may_be_unmarked(joined):
+    describe_scans(joined, joined.scans_named("合集2235正"), side="")
+    (back,) = joined.scans_named("合集2235反")
+    piece = Placement(back, scan_outlines(joined, back).outlines[0], Pose())
+    assert [face.title for face in draw_plate(joined, [piece]).faces] == ["正 obverse", "反 reverse"]

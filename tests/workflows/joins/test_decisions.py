@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import estampage
+from estampage.collection.assemblies import assemblies
+from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.assemblies import assemblies
 from estampage.workflows.joins.decisions import accept_join
-from estampage.workflows.joins.verdicts import JoinRecord
 
 
 def pair(join):

@@ -37,9 +37,6 @@ class Kind(Generic[Value]):
     refers_to: Callable[[Value], str] | None = None
     """The key of a fragment that a value names."""
 
-    def __str__(self) -> str:
-        return self.name
-
     def keys_of(self, subject: str, value: Value | None) -> tuple[str | None, str | None]:
         """The scans or fragments, two at most, that must exist for a decision to stand."""
         if self.about == "collection":

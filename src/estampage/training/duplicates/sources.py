@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from estampage.exchange.tables import read_table
-from estampage.imaging.opening import find_pictures
+from estampage.imaging.folders import find_pictures
 from estampage.training.duplicates.reprints import Original, Reprint, inscribe, reprint, take_apart
 from estampage.training.joins.material import Bone
 from estampage.training.joins.remaking import assemble

@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 import numpy as np
 
 from estampage.collection import Collection, kinds
+from estampage.collection.outlines import scan_picture
+from estampage.collection.verdicts import read_verdicts
 from estampage.joins.groups import connected
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.hands.samples import SampleFile, in_one_spelling
-from estampage.workflows.joins.verdicts import read_verdicts
 from estampage.workflows.scans.browsing import scan_book
-from estampage.workflows.scans.outlines import scan_picture
 from estampage.workflows.signs.search import all_signs
 
 

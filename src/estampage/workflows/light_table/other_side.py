@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from estampage.collection import Collection
+from estampage.collection.assemblies import Placement
+from estampage.collection.outlines import scan_outlines
 from estampage.imaging.reverses import fit_ring
-from estampage.workflows.joins.assemblies import Placement
-from estampage.workflows.scans.outlines import scan_outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +17,15 @@ class OtherSide:
 
 
 def other_side(collection: Collection, piece: Placement, side: str) -> OtherSide | None:
-    """The piece turned over from left to right, if its fragment has a scan of that side."""
+    """The piece turned over from left to right, if its fragment has a scan of that side.
+
+    Catalogues leave the obverse unmarked, so a scan of unknown side counts as one.
+    """
     mirrored = piece.pose.apply(piece.outline.points_mm) * [-1, 1]
     fits = [
         (fit_ring(outline.points_mm, mirrored, -piece.pose.angle), scan, outline)
         for scan in collection.scans_of(piece.scan.fragment)
-        if scan.side == side and scan != piece.scan and scan.unscaled == piece.scan.unscaled
+        if (scan.side or "obverse") == side and scan != piece.scan and scan.unscaled == piece.scan.unscaled
         for outline in scan_outlines(collection, scan).outlines
     ]
     if not fits:

@@ -3,15 +3,15 @@
 import numpy as np
 
 from estampage.collection import Collection, Scan
+from estampage.collection.assemblies import Placement, place_pair
+from estampage.collection.outlines import scan_picture
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import Piece, cut_pieces
 from estampage.joins.seams.evidence import EVIDENCE, weigh
 from estampage.joins.seams.query import Query, seam_pose
-from estampage.workflows.joins.assemblies import Placement, place_pair
 from estampage.workflows.joins.preparing import collection_models
-from estampage.workflows.scans.outlines import scan_picture
 
 REACH_MM = 6.0
 REACH_DEGREES = 10.0

@@ -5,20 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.outlines import (  # noqa: F401
-    outline_key,
-    outline_scan,
-    remember_outlines,
-    scan_outlines,
-    scan_picture,
-    scan_rim_mm,
-)
+from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline
 from estampage.imaging.outlines import SMALLEST_PIECE_MM2
 from estampage.messages import Message, tr
-
-SHELF = "outlines 3"
 
 
 def correct_outlines(

@@ -123,7 +123,7 @@ class Filing:
         """Take over what is now stated about a scan, which was first `added` so."""
         scan = self.collection.scans_by_key([added.key], removed=True)[added.key]
         if scan.removed:
-            if not entry.by_name or scan.region_px:
+            if not entry.by_name or self._is_one_of_several(scan):
                 self.summary.still_removed.append(scan)
                 return scan
             self.collection.decide(kinds.REMOVED, scan.key, None)
@@ -167,21 +167,25 @@ class Filing:
 
     def _wanted_id(self, scan: Scan, added: Scan, stated: dict[str, Any]) -> str:
         collection, book, id_ = self.collection, stated.get("book", ""), stated.get("fragment")
-        if id_ and id_ != added.fragment and not scan.region_px:
-            return (
-                book + id_
-                if in_another_book(id_, book, collection.scans_of(id_)) and id_ != scan.fragment
-                else id_
-            )
+        if id_ and self._is_one_of_several(scan):
+            return scan.fragment
+        if id_ and id_ != added.fragment:
+            taken = id_ != scan.fragment and in_another_book(id_, book, collection.scans_of(id_))
+            return book + id_ if taken else id_
         if not (id_ or book) or self._by_hand([scan.key, collection.home(scan.key)], _DECIDING_IDS):
             return scan.fragment
         if id_:
             # The same row as at first takes back what other tables did to the id.
             first = collection.decision(kinds.FRAGMENT, added.fragment_key)
             changed = collection.log.about([scan.key, added.fragment_key], _DECIDING_IDS)
-            return first.value if first and changed and not scan.region_px else scan.fragment
+            return first.value if first and changed else scan.fragment
         number = scan.fragment.removeprefix(scan.book)
         return book + number if number[:1].isdigit() else scan.fragment
+
+    def _is_one_of_several(self, scan: Scan) -> bool:
+        """Whether its picture holds other bones too, so that naming the file does not name this one."""
+        on_page = self.collection.imported_scans(scan.original, scan.page) if scan.region_px else []
+        return len({one.fragment_key for one in on_page if one.region_px}) > 1
 
     def _by_hand(self, keys: list[str], of: Sequence[kinds.Kind[Any]]) -> Step | None:
         decisions = self.collection.log.about(keys, of)

@@ -1,10 +1,10 @@
 import pytest
 
 from estampage import reject
+from estampage.collection.assemblies import Placement, assemblies
+from estampage.collection.verdicts import read_verdicts
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.assemblies import Placement, assemblies
-from estampage.workflows.joins.verdicts import read_verdicts
 from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
 from estampage.workflows.scans.pictures import scan_part
 
