@@ -57,60 +57,72 @@ class NoteLayout:
 
 def lay_out_note(collection: Collection, names: Sequence[str]) -> NoteLayout:
     """The group of one fragment, or the named fragments. Raises `EstampageError` for a rejected pair."""
-    named = {(one := collection.fragment(name)).id: one for name in names}
+    named = {fragment.id: fragment for fragment in map(collection.fragment, names)}
     record = JoinRecord(collection, [one.key for one in named.values()])
+    group = next((ids for ids in record.groups() if set(named) <= set(ids)), [])
     if len(named) == 1:
-        (id_,) = named
-        if not (group := next((ids for ids in record.groups() if id_ in ids), None)):
-            raise EstampageError(tr("{id} has no accepted join. For a candidate, name both pieces.", id=id_))
-        named |= {other: collection.fragment(other) for other in group}
-    open_pairs = [pair for pair in combinations(named, 2) if record.status(*pair) not in JOINED]
-    verdicts = [one for one in record.verdicts if one.pair <= set(named)]
-    grouped = any(set(named) <= set(ids) for ids in record.groups())
-    if not grouped and (rejected := next((one for one in verdicts if one.status == "rejected"), None)):
-        raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=rejected.step))
-    if not grouped and len(named) > MOST_UNDECIDED:
-        raise EstampageError(
-            tr("A note on an undecided join takes {most} pieces at most.", most=MOST_UNDECIDED)
-        )
+        if not group:
+            raise EstampageError(
+                tr("{id} has no accepted join. For a candidate, name both pieces.", id=min(named))
+            )
+        named |= {id_: collection.fragment(id_) for id_ in group}
+    laying = _Laying(collection, record, list(named))
+    links = laying.on_record() + ([] if group else laying.proposed())
+    clusters = _clusters(collection, list(named.values()), laying.placements())
+    return NoteLayout(list(named.values()), _side_by_side(clusters), links, bool(group))
 
-    assembler, layouts, links = Assembler(collection), Layouts[Part](), []
-    reverse = _is_of_reverses(record)
 
-    def place(a: Scan, b: Scan, b_to_a: Pose | None) -> bool:
-        link = b_to_a and ("reverse" in (a.side, b.side)) == reverse and assembler.link(a, b, b_to_a)
-        if link:
-            layouts.add(link)
+class _Laying:
+    """Poses some fragments, on one side: first by the accepted joins, then by what is proposed."""
+
+    def __init__(self, collection: Collection, record: JoinRecord, ids: list[str]) -> None:
+        self._collection, self._record, self._ids = collection, record, ids
+        self._assembler, self._layouts = Assembler(collection), Layouts[Part]()
+        self._verdicts = [one for one in record.verdicts if one.pair <= set(ids)]
+        self._of_reverses = _is_of_reverses(record)
+
+    def placements(self) -> list[list[Placement]]:
+        return [self._assembler.placements(layout) for layout in self._layouts.all()]
+
+    def on_record(self) -> list[Link]:
+        # Members that are not named still hold the named ones in place.
+        accepted = [one for one in self._record.verdicts if one.status == "accepted"]
+        posed = {one.subject for one in accepted if self._place(one.a, one.b, one.b_to_a)}
+        links: dict[frozenset[str], Link] = {}
+        for one in sorted(self._verdicts, key=lambda one: one.subject not in posed):
+            if one.status in JOINED and one.pair not in links:
+                found = _found_so(self._collection, one) if one.subject in posed and one.touching else None
+                links[one.pair] = Link((one.a.fragment, one.b.fragment), one, found, one.subject in posed)
+        return list(links.values())
+
+    def proposed(self) -> list[Link]:
+        if rejected := next((one for one in self._verdicts if one.status == "rejected"), None):
+            raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=rejected.step))
+        if len(self._ids) > MOST_UNDECIDED:
+            raise EstampageError(
+                tr("A note on an undecided join takes {most} pieces at most.", most=MOST_UNDECIDED)
+            )
+        pairs = [pair for pair in combinations(self._ids, 2) if self._record.status(*pair) not in JOINED]
+        found = {pair: proposed_join(self._collection, *pair) for pair in pairs}
+        best_first = sorted(pairs, key=lambda pair: -join.score if (join := found[pair]) else np.inf)
+        return [link for pair in best_first if (link := self._propose(pair, found[pair]))]
+
+    def _propose(self, pair: tuple[str, str], found: Join | None) -> Link | None:
+        if any(set(pair) <= {piece.scan.fragment for piece in layout} for layout in self.placements()):
+            return None
+        deferred = next((one for one in self._verdicts if one.pair == set(pair)), None)
+        if deferred and self._place(deferred.a, deferred.b, deferred.b_to_a):
+            return Link(pair, deferred, _found_so(self._collection, deferred), True)
+        if found and self._place(found.a, found.b, found.b_to_a):
+            return Link(pair, deferred, found, True)
+        return Link(pair, deferred, None, False) if deferred else None
+
+    def _place(self, a: Scan, b: Scan, b_to_a: Pose | None) -> bool:
+        if b_to_a is None or ("reverse" in (a.side, b.side)) != self._of_reverses:
+            return False
+        if link := self._assembler.link(a, b, b_to_a):
+            self._layouts.add(link)
         return bool(link)
-
-    # Members that are not named still hold the named ones in place.
-    posed = {
-        one.subject for one in record.verdicts if one.status == "accepted" and place(one.a, one.b, one.b_to_a)
-    }
-    for one in sorted(verdicts, key=lambda one: one.subject not in posed):
-        ids = one.a.fragment, one.b.fragment
-        if one.status in JOINED and not any(set(link.ids) == one.pair for link in links):
-            found = _found_so(collection, one) if one.subject in posed and one.touching else None
-            links.append(Link(ids, one, found, one.subject in posed))
-    proposed = [(pair, proposed_join(collection, *pair)) for pair in ([] if grouped else open_pairs)]
-    for pair, found in sorted(proposed, key=lambda one: -one[1].score if one[1] else np.inf):
-        deferred = next((one for one in verdicts if one.pair == set(pair)), None)
-        if deferred and deferred.b_to_a:
-            found, pose = _found_so(collection, deferred), (deferred.a, deferred.b, deferred.b_to_a)
-        elif found:
-            pose = found.a, found.b, found.b_to_a
-        else:
-            links += [Link(pair, deferred, None, False)] if deferred else []
-            continue
-        held = any(
-            set(pair) <= {assembler.scans[key].fragment for key, _ in layout} for layout in layouts.all()
-        )
-        if not held and place(*pose):
-            links.append(Link(pair, deferred, found, True))
-    clusters = _clusters(
-        collection, list(named.values()), [assembler.placements(one) for one in layouts.all()]
-    )
-    return NoteLayout(list(named.values()), _side_by_side(clusters), links, grouped)
 
 
 def _is_of_reverses(record: JoinRecord) -> bool:
