@@ -160,7 +160,8 @@ def _shown(value: object, code: str, from_1904: bool) -> str:
 
 
 def _rows(path: Path, lines: Iterable[tuple[int, dict[int, str]]]) -> Rows:
-    rows, count = {}, 0
+    rows: Rows = {}
+    count = 0
     for number, cells in lines:
         if width := max((column + 1 for column, cell in cells.items() if cell), default=0):
             check_cells(path, len(rows), count := count + width)

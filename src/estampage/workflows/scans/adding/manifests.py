@@ -87,7 +87,9 @@ def _held_picture(collection: Collection, image: iiif.PaintedImage, held: dict[s
 
 def _stated(view: iiif.View, picture: Fetched, options: Options, *, is_new: bool) -> dict[str, Any]:
     """A scale that is given or assumed is that of the full image, and shrinks with the picture."""
-    stated = options.stated() | {"metadata": view.metadata} | ({"side": view.side} if view.side else {})
+    stated: dict[str, Any] = options.stated() | {"metadata": view.metadata}
+    if view.side:
+        stated["side"] = view.side
     if picture.zoom == 1:
         return stated
     stated["metadata"] = view.metadata | {ZOOM_COLUMN: f"{picture.zoom:.4f}"}
