@@ -78,8 +78,9 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
     if (texts := _opened.get(collection)) and texts.state == state:
         return texts
     with shelf.lock():
-        files = shelf.get()
-        texts = files and CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
+        texts = None
+        if files := shelf.get():
+            texts = CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
         if texts is None or texts.state != state:
             texts = CollectionTexts(_updated(collection, texts, state, progress))
             shelf.put(write=texts.files)
