@@ -97,7 +97,7 @@ def test_a_whole_book_is_set_at_once_and_doubts_are_listed(amend, visit, bones):
 
 def test_a_removed_scan_is_listed_and_restored(visit, bones):
     tab, scan = open_scan(visit, bones)
-    tab.click("Remove")
+    tab.click("Remove this scan")
     tab.click("Back to the collection")
     tab.get_by_label("Show").select_option("removed")
     expect(tab.locator(".tiles strong")).to_have_text([scan.fragment])

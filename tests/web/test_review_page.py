@@ -1,3 +1,4 @@
+import docx
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
@@ -48,11 +49,12 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched
     amend(searched, joins[0].a.key, book="from the command line")
     tab.keys("u")
     expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
+    expect(tab.get_by_label("Note")).to_have_value("<b>a</b>")
     assert [step.undone for step in searched.history(4)] == [False, True, False, False]
 
     tab.click("Deferred")
     expect(tab.locator(".queue span")).to_have_text([title(joins[1])])
-    expect(tab.locator(".standing")).to_contain_text("tester · <b>d</b>")
+    expect(tab.locator(".standing")).to_contain_text("tester<b>d</b>")
     tab.click("Decided")
     expect(tab.locator(".standing")).to_contain_text("<b>2</b>")
     tab.click("Retract")
@@ -92,11 +94,15 @@ def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, sea
     expect(tab.locator(".own")).to_have_text(["癸巳卜…", "…賓貞旬亡禍"])
 
 
-def test_the_partners_of_one_fragment_go_on_to_the_light_table(visit, searched):
+def test_the_partners_of_one_fragment_go_on_to_a_note_and_the_light_table(visit, searched):
     tab = visit(searched, f"fragment?scan={searched.fragment('sim003').scans[0].key}")
     tab.click("Find partners")
     expect(tab.locator(TITLE)).to_contain_text("sim003 +")
     name = tab.locator(TITLE).inner_text()
+    tab.keys("x")
+    with tab.expect_download() as saved:
+        tab.answer("Export", form="docx", language="en")
+    assert "not yet decided" in docx.Document(saved.value.path()).paragraphs[0].text
     tab.keys("t")
     expect(tab.locator(".laid span")).to_have_text(name.split(" + "))
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.collection.verdicts import read_verdicts
@@ -132,9 +133,13 @@ def test_a_piece_snaps_and_the_join_is_recorded_exported_and_undone(visit, searc
     expect(tab.locator(".seam-list li")).to_contain_text("Accepted · tester · by eye")
 
     tab.click("Export")
+    expect(tab.get_by_label("Caption")).to_have_value(f"{join.a.label}+{join.b.label}")
+    tab.get_by_label("Caption").fill("Plate 7")
+    expect(tab.locator(".preview img")).to_have_attribute("alt", "Plate 7")
     with tab.expect_download() as download:
-        tab.answer("Export", form="png")
-    assert download.value.suggested_filename == "trial.png" and Image.open(download.value.path()).width > 300
+        tab.answer("Export", form="pdf")
+    assert download.value.suggested_filename == "trial.pdf"
+    assert "Plate 7" in PdfReader(download.value.path()).pages[0].extract_text()
     tab.keys("Control+z")
     expect(tab.locator(".seam-list li")).to_contain_text("Not on record")
     assert not read_verdicts(searched)

@@ -12,7 +12,19 @@ from fastapi.staticfiles import StaticFiles
 
 from estampage.collection import Collection
 from estampage.messages import speaking
-from estampage.web.api import catalogue, files, fragments, general, hands, review, scans, signs, tables, texts
+from estampage.web.api import (
+    catalogue,
+    files,
+    fragments,
+    general,
+    hands,
+    plates,
+    review,
+    scans,
+    signs,
+    tables,
+    texts,
+)
 from estampage.web.faults import EXPECTED, in_words
 from estampage.web.guard import Guard
 from estampage.web.language import Speaking, asked_language
@@ -37,7 +49,7 @@ def create_app(collection: Collection, *, author: str = "") -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    for routes in (general, fragments, scans, files, review, tables, signs, catalogue, texts, hands):
+    for routes in (general, fragments, scans, files, review, tables, plates, signs, catalogue, texts, hands):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):

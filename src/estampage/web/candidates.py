@@ -1,7 +1,7 @@
 """Joins, duplicates and groups as the cards that the page shows."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def join_card(collection: Collection, join: Join) -> Json:
             "probability": join.probability,
             "confidence": confidence(join.probability),
             "chance": chance_words(join.chance),
-            "findings": [asdict(finding) for finding in explain(join)],
+            "findings": [vars(finding) for finding in explain(join)],
         }
     )
 
@@ -141,7 +141,11 @@ def _pair(collection: Collection, kind: str, a: Scan, sign: str, b: Scan) -> Jso
 
     def with_backs(scan: Scan) -> Json:
         others = (
-            one for one in scans if one.fragment_key == scan.fragment_key and one.side not in ("", scan.side)
+            one
+            for one in scans
+            if one.fragment_key == scan.fragment_key
+            and one.side != scan.side
+            and (one.side or scan.side == "reverse")
         )
         return scan_json(collection, scan) | {"backs": [scan_json(collection, one) for one in others]}
 

@@ -16,7 +16,7 @@ from estampage.progress import Progress
 from estampage.texts.splicing import spliced_text
 from estampage.web.candidates import join_card
 from estampage.web.queues import Filters, QueueName, present_card, queue_page
-from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers
+from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers, scan_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.duplicates.links import compare_scans, decide_duplicate
 from estampage.workflows.duplicates.reports import duplicate_overlay
@@ -43,8 +43,11 @@ def card(bench: Bench, kind: PairKind, a: str, b: str) -> Json | None:
     return present_card(bench.collection, kind, bench.collection.scan(a), bench.collection.scan(b))
 
 
-class JoinSearch(BaseModel):
+class Search(BaseModel):
     book: Name = ""
+
+
+class JoinSearch(Search):
     method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
 
@@ -66,21 +69,26 @@ class PartnerSearch(BaseModel):
 def search_partners(bench: Bench, asked: PartnerSearch) -> Json:
     def work(progress: Progress) -> Json:
         collection, count = bench.collection, asked.count
-        name = collection.fragment(asked.fragment).id
-        best = find_joins(collection, fragment=asked.fragment, top=count + 1, progress=progress).best(
-            count + 1
-        )
-        cards = [join_card(collection, one) for one in best[:count]]
-        return {"items": cards, "more": len(best) > count, "name": name}
+        results = find_joins(collection, fragment=asked.fragment, top=count + 1, progress=progress)
+        best, own = results.best(count + 1), collection.scans_named(asked.fragment)[0]
+        return {
+            "items": [join_card(collection, one) for one in best[:count]],
+            "more": len(best) > count,
+            "own": scan_json(collection, own),
+            "by_text": [scan_json(collection, one.scan) for one in results.suggestions],
+            "notices": results.notices(),
+        }
 
     return bench.jobs.start(tr_later("Searching for partners"), work)
 
 
 @router.post("/search/duplicates")
-def search_duplicates(bench: Bench) -> Json:
+def search_duplicates(bench: Bench, asked: Search) -> Json:
     return bench.jobs.start(
         tr_later("Searching for duplicates"),
-        lambda progress: len(find_duplicates(bench.collection, progress=progress).searched or ()),
+        lambda progress: len(
+            find_duplicates(bench.collection, book=asked.book, progress=progress).searched or ()
+        ),
     )
 
 
@@ -125,6 +133,7 @@ def context(bench: Bench, asked: Pair) -> Json:
     def entry(scan: Scan) -> Json:
         [fragment] = collection.fragments([scan.fragment_key])
         traits = dict(zip(TRAITS, stated_traits(fragment.metadata, fragment.id, scan.book), strict=True))
+        traits["position"] = "" if traits["position"] == traits["material"] else traits["position"]
         return {"traits": traits, "text": fragment.transcription or draft(scan)}
 
     phrase = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))

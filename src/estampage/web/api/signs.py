@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan
 from estampage.collection.cache import short_hash
+from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
@@ -39,11 +41,21 @@ def signs_on(bench: Bench, key: str) -> Json:
         for one in inscriptions_of(scan_signs(collection, scan))
     ]
     return {
-        "scan": scan_json(collection, scan) | {"box_px": page_box_px(collection, scan)},
+        "scan": scan_json(collection, scan)
+        | {"box_px": page_box_px(collection, scan), "bone_px": _bone_px(collection, scan)},
         "choice": choice_json(collection, scan),
         "inscriptions": inscriptions,
         "typed": {"seen": collection.fragments([scan.fragment_key])[0].transcription},
     }
+
+
+def _bone_px(collection: Collection, scan: Scan) -> list[float] | None:
+    """The box round the scan's outlines, unless they are doubtful."""
+    outlined = scan_outlines(collection, scan)
+    if outlined.doubt or not outlined.outlines:
+        return None
+    points = np.vstack([one.points_mm for one in outlined.outlines]) / scan.mm_per_px
+    return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
 
 
 def _sign_json(sign: ScanSign) -> Json:

@@ -1,9 +1,9 @@
 """The light table: saving it, fitting pieces, and recording or drawing an arrangement."""
 
 from dataclasses import astuple
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection
@@ -12,11 +12,9 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
-from estampage.web.api.files import download
 from estampage.web.candidates import join_card
 from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.exporting.plates import export_placements
 from estampage.workflows.joins.decisions import require_view, view_token
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
@@ -172,9 +170,3 @@ def record(bench: Bench, asked: Recording) -> Json:
             bench.collection, pieces, distant=asked.distant, author=bench.author, note=asked.note
         )
     return answer
-
-
-@router.post("/arrangements/plate/{form}")
-def plate(bench: Bench, form: Literal["pdf", "png", "tif", "ora"], asked: Arrangement) -> Response:
-    pieces = asked.placements(bench.collection)
-    return download(f"plate.{form}", lambda path: export_placements(bench.collection, pieces, path))

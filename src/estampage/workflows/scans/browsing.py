@@ -13,6 +13,9 @@ from estampage.names import book_key, fold, name_key, parse_name
 
 MOST_WORDS = 20
 
+_Test = tuple[str, list[str]]
+"""An SQL condition on a row, and its parameters."""
+
 
 @dataclass(frozen=True)
 class FoundFragments:
@@ -53,34 +56,33 @@ def find_fragments(
     A word may be part of a name or of the metadata, or the start of a name in another spelling. Fragments
     that the query, or a word of it, names exactly come first. `only` limits the search to some keys.
     """
-    where, values = ["instr(marks, ?)"], [among(mark)]
+    tests = [("instr(marks, ?)", [among(mark)])]
     if book:
-        where, values = [*where, "instr(books, ?)"], [*values, among(book_key(book))]
+        tests.append(("instr(books, ?)", [among(book_key(book))]))
     if only is not None:
-        where, values = [*where, f"fragment {AMONG}"], [*values, listed(only)]
+        tests.append((f"fragment {AMONG}", [listed(only)]))
     named: list[str] = []
     if words := query.split()[:MOST_WORDS]:
-        each = " AND ".join(["(instr(words, ?) OR instr(words, ?))"] * len(words))
-        spellings = [part for word in words for part in (fold(word), _name_start(word))]
-        whole = _named(collection, query)
-        where.append(f"({each} OR instr(words, ?) OR fragment {AMONG})")
-        values += [*spellings, _name_start(query), listed(whole)]
-        named = list(dict.fromkeys([*whole, *(key for word in words for key in _spelled(collection, word))]))
+        holding = _holding(words, query)
+        spelled = [key for word in words for key in _spelled(collection, word)]
+        named = _among(collection, _named(collection, query), tests)
+        named = list(dict.fromkeys(named + _among(collection, spelled, [holding, *tests])))
+        tests = [holding, *tests, (f"NOT fragment {AMONG}", [listed(named)])]
 
-    rows, ask = f"FROM browsing WHERE {' AND '.join(where)}", collection.database.query
-    fitting = {
-        key for (key,) in ask(f"SELECT fragment {rows} AND fragment {AMONG}", [*values, listed(named)])
-    }
-    named = [key for key in named if key in fitting]
-    first = named[start:] if count < 0 else named[start : start + count]
-    others = ask(
-        f"SELECT fragment {rows} AND NOT fragment {AMONG} ORDER BY place, fragment LIMIT ? OFFSET ?",
-        [*values, listed(named), count - len(first), max(0, start - len(named))],
+    first, skipped = named[start:] if count < 0 else named[start : start + count], max(0, start - len(named))
+    wanted, (where, values) = count - len(first), _joined(tests, "AND")
+    rows = collection.database.query(
+        f"SELECT place, fragment FROM browsing WHERE {where} ORDER BY place, fragment LIMIT ? OFFSET ?",
+        [*values, wanted, skipped],
     )
-    keys = first + [key for (key,) in others]
-    is_last_page = keys and (count < 0 or len(keys) < count)
-    total = start + len(keys) if is_last_page else ask(f"SELECT count(*) {rows}", values)[0][0]
-    return FoundFragments(keys, total)
+    total = len(named) + (skipped + len(rows) if rows else 0)
+    if len(rows) == wanted or (skipped and not rows):
+        # Counting on from the page's last row, the two queries read each row once.
+        total += collection.database.query(
+            f"SELECT count(*) FROM browsing WHERE {where} AND (place, fragment) > (?, ?)",
+            [*values, *(rows[-1] if rows else ("", ""))],
+        )[0][0]
+    return FoundFragments(first + [key for _, key in rows], total)
 
 
 def in_order(collection: Collection, keys: list[str]) -> list[Fragment]:
@@ -104,6 +106,32 @@ def neighbours(collection: Collection, fragment_key: str, each_way: int) -> list
 def scans_of_book(collection: Collection, book: str) -> list[Scan]:
     scans = collection.scans_held_by(find_fragments(collection, book=book).keys)
     return [scan for scan in scans if scan_book(scan) == book_key(book)]
+
+
+def _joined(tests: list[_Test], by: str) -> _Test:
+    return f" {by} ".join(f"({sql})" for sql, _ in tests), [one for _, values in tests for one in values]
+
+
+def _holding(words: list[str], query: str) -> _Test:
+    """A row holds every word, or the start of a name that the whole query spells."""
+
+    def has(text: str) -> _Test:
+        return "instr(words, ?)", [text]
+
+    def either(word: str) -> _Test:
+        text, start = fold(word), _name_start(word)
+        return has(text) if text in start else _joined([has(text), has(start)], "OR")
+
+    each = _joined([either(word) for word in words], "AND")
+    return _joined([each, has(_name_start(query))], "OR") if len(words) > 1 else each
+
+
+def _among(collection: Collection, keys: list[str], tests: list[_Test]) -> list[str]:
+    where, values = _joined([(f"fragment {AMONG}", [listed(keys)]), *tests], "AND")
+    passing = {
+        key for (key,) in collection.database.query(f"SELECT fragment FROM browsing WHERE {where}", values)
+    }
+    return [key for key in keys if key in passing]
 
 
 def _name_start(name: str) -> str:

@@ -74,6 +74,9 @@ export class Typing {
     );
   }
 
+  /** Give a text back, as when the step that took it is undone. Anything typed since stays. */
+  static offer = (subject, text) => inTab.get(`typed ${subject}`) ?? inTab.set(`typed ${subject}`, text);
+
   get value() {
     return this.element.value;
   }

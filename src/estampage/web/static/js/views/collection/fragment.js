@@ -133,8 +133,12 @@ function describing(current) {
         "div",
         { class: "row links" },
         (doubt || scan.assumed) && button(t("The scale is right"), () => set({ dpi: scan.dpi })),
+      ),
+      h(
+        "div",
+        { class: "row links" },
         scan.scans.length > 1 && button(t("Split off"), () => split(scan)),
-        button(t("Remove"), () => edit("remove", { names: [scan.key] })),
+        button(t("Remove this scan"), () => edit("remove", { names: [scan.key] })),
       ),
     );
   }

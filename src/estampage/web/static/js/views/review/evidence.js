@@ -55,7 +55,7 @@ const verdict = ({ status, decided }) =>
     "div",
     { class: `standing status ${status}` },
     h("strong", wordFor(STATUSES, status)),
-    decided && quiet(creditOf(decided)),
+    decided && [quiet(creditOf({ ...decided, note: "" })), h("p", decided.note)],
   );
 
 function catalogue({ a, b }) {

@@ -14,24 +14,35 @@ const bookOptions = async () => (await get("books")).map(([book]) => [book, book
 
 const search = (kind, options) => runJob(`search/${kind}`, options).then(() => announceChange());
 
-async function searchJoins() {
+/** Ask what to search for, and how. */
+export async function askSearch() {
+  const kinds = [
+    ["joins", t("Joins")],
+    ["duplicates", t("Duplicates")],
+  ];
   const methods = [
     ["learned", t("Learned")],
     ["eem", "EEM"],
   ];
-  const content = [
-    field(t("Book"), select([["", t("All books")], ...(await bookOptions())], "", { name: "book" })),
+  const ofJoins = h(
+    "section",
     field(t("Method"), select(methods, "learned", { name: "method" })),
     checkbox(t("Pieces may be turned any way"), { name: "turned" }),
+  );
+  const onchange = ({ target }) => (ofJoins.hidden = target.value !== "joins");
+  const content = [
+    field(t("Search for"), select(kinds, "joins", { name: "kind", onchange })),
+    field(t("Book"), select([["", t("All books")], ...(await bookOptions())], "", { name: "book" })),
+    ofJoins,
     quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
   ];
-  const submit = ({ turned, ...rest }) => void search("joins", { ...rest, any_rotation: Boolean(turned) });
-  ask(t("Search for joins"), content, { confirm: t("Search"), submit });
+  const submit = ({ kind, turned, ...rest }) => void search(kind, { ...rest, any_rotation: Boolean(turned) });
+  ask(t("Search the collection"), content, { confirm: t("Search"), submit });
 }
 
-export const searchButtons = (kind) => [
-  button(t("Search for duplicates"), () => search("duplicates")),
-  button(t("Search for joins"), searchJoins, { class: kind }),
+export const searchButtons = () => [
+  button(t("Search for duplicates"), () => search("duplicates", {})),
+  button(t("Search for joins"), askSearch, { class: "primary" }),
 ];
 
 /** Choices that set the `book`, `period`, `material` and `least` of `state`, and then call `changed`. */

@@ -8,10 +8,11 @@ import { Pages, drawnIn } from "../../lib/paging.js";
 import { setup } from "../../lib/setup.js";
 import { Typing } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
-import { exportPieces } from "../table/dialogs.js";
+import { exportPieces } from "../export.js";
 import { openOnTable } from "../table/document.js";
 import { evidenceOf, standingOf } from "./evidence.js";
-import { filterBar, searchButtons } from "./filters.js";
+import { askSearch, filterBar, searchButtons } from "./filters.js";
+import { outlookOf } from "./outlook.js";
 import { pictureKinds } from "./pictures.js";
 
 const QUEUES = [
@@ -22,11 +23,14 @@ const QUEUES = [
   ["deferred", t("Deferred")],
   ["decided", t("Decided")],
 ];
-const PAGE = 30;
+const PAGE = 24;
 const LOADED_AHEAD = 2;
 const LOW = 8;
 /** After a card has come up unasked, a key that was meant for the one before decides nothing. */
 const SURPRISE_MS = 700;
+
+/** Cards that agree in this show the same picture. */
+const lookOf = ({ id, seen, pieces }) => JSON.stringify([id, seen, pieces]);
 
 /** Shows a `queue`, or the partners of a `fragment`. */
 export async function show(root, given, visit) {
@@ -37,7 +41,7 @@ export async function show(root, given, visit) {
   const kindOf = pictureKinds();
   const tabs = h("div", { class: "segments" });
   const list = h("ol", { class: "queue", "aria-label": t("Queue") });
-  const outlook = h("p", { class: "outlook", role: "status" });
+  const outlook = outlookOf();
   const pictures = h("div", { class: "pictures" });
   const evidence = h("div", { class: "evidence" });
   const reasons = h("div", { class: "reasons" });
@@ -46,7 +50,7 @@ export async function show(root, given, visit) {
   const cards = new Pages(read, drawList, PAGE);
   const filters = filterBar(state, () => open({}));
   const nothing = h("div", { class: "wall", hidden: true });
-  const ahead = h("aside", { class: "ahead" }, outlook, h("div", { class: "wall" }, list, cards.end));
+  const ahead = h("aside", { class: "ahead" }, outlook.element, h("div", { class: "wall" }, list, cards.end));
   const foot = h("div", { class: "foot" }, reasons, note.element);
   const panel = h("aside", { class: "dossier" }, h("div", { class: "panel" }, evidence), foot);
   const desk = h(
@@ -62,7 +66,9 @@ export async function show(root, given, visit) {
   function read(start, count) {
     const { queue, fragment, ...chosen } = state;
     if (fragment) return runJob("search/partners", { fragment, count: start + count });
-    return get(`queue/${queue}`, { ...chosen, start, count });
+    // Verdicts made elsewhere move the rest up, so a later page starts a little early.
+    const early = Math.min(start, LOW, setup.limits.page - count);
+    return get(`queue/${queue}`, { ...chosen, start: start - early, count: count + early });
   }
 
   const placeOf = (card) => cards.items.findIndex(({ id }) => id === card?.id);
@@ -75,11 +81,11 @@ export async function show(root, given, visit) {
     drawTabs();
   }
 
-  /** Read the list anew, and go to the card `id`. Without one, the card in view stays, even if it has dropped out. */
+  /** Read the list anew, and go to the card `id`. Without one, the card in view stays if it can. */
   async function refresh(id, count) {
     const items = await cards.reload(count);
     const wanted = items.find((card) => card.id === (id ?? current?.id));
-    if (wanted || !current) return go(wanted ?? items[0]);
+    if (wanted || !current) return go(wanted ?? items[0], { isUnasked: !id && Boolean(current) });
     const { kind, a, b, status } = current;
     const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
     if (placeOf(current) >= 0) return;
@@ -93,9 +99,8 @@ export async function show(root, given, visit) {
       button(label, () => open({ queue, fragment: "" }), {
         "aria-pressed": !state.fragment && queue === state.queue,
       });
-    const { name } = cards.answer;
-    const partners =
-      state.fragment && name && button(t("Partners of {name}", { name }), null, { "aria-pressed": true });
+    const name = state.fragment && cards.answer.own?.label;
+    const partners = name && button(t("Partners of {name}", { name }), null, { "aria-pressed": true });
     fill(tabs, QUEUES.map(tab), partners);
     filters.hidden = Boolean(state.fragment);
   }
@@ -116,23 +121,11 @@ export async function show(root, given, visit) {
         isCurrent: card.id === current?.id,
       })),
     );
-    const odds = [
-      ...items.slice(Math.max(0, placeOf(current))).map((card) => card.probability),
-      ...(answer.further ?? []),
-    ]
-      .filter((one) => one !== undefined)
-      .slice(0, setup.limits.ahead);
-    const likely = odds.reduce((sum, one) => sum + one, 0);
-    const values = { count: odds.length, likely: likely < 9.5 ? likely.toFixed(1) : Math.round(likely) };
-    fill(
-      outlook,
-      odds.length > 1 && h("span", t("Likely true: about {likely} of the next {count} joins.", values)),
-      answer.notices?.map((words) => h("span", { class: "doubt" }, words)),
-    );
+    outlook.draw(items.slice(Math.max(0, placeOf(current))), answer);
   }
 
   async function go(card, { isUnasked = false } = {}) {
-    const isSame = card && JSON.stringify(card) === JSON.stringify(shown);
+    const isSame = card && shown && lookOf(card) === lookOf(shown);
     current = card;
     shown = isSame ? card : null;
     desk.hidden = !card;
@@ -142,8 +135,7 @@ export async function show(root, given, visit) {
     note.show(`note ${card.id}`);
     drawList();
     drawActions(card);
-    if (isSame) return;
-    list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+    if (!isSame) list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
     const kind = kindOf(card);
     const loaded = await kind.load(card).catch((error) => {
       if (current === card) [pictures, evidence].forEach((part) => fill(part));
@@ -151,9 +143,9 @@ export async function show(root, given, visit) {
     });
     if (current !== card) return;
     fill(pictures, kind.element);
-    kind.show(card, loaded);
+    if (!isSame) kind.show(card, loaded);
     fill(evidence, evidenceOf(card, loaded));
-    if (isUnasked) await new Promise((resolve) => setTimeout(resolve, SURPRISE_MS));
+    if (isUnasked && !isSame) await new Promise((resolve) => setTimeout(resolve, SURPRISE_MS));
     if (current === card) shown = card;
     const next = cards.items.slice(placeOf(card) + 1);
     for (const one of next.slice(0, LOADED_AHEAD))
@@ -170,7 +162,7 @@ export async function show(root, given, visit) {
       ? t("Search the collection, and the best candidates appear here with their evidence.")
       : isNarrowed && t("No pair passes these filters.");
     [actions, reasons].forEach((part) => fill(part));
-    fill(nothing, blank(t("Nothing here to review"), words, canSearch && searchButtons("primary")));
+    fill(nothing, blank(t("Nothing here to review"), words, canSearch && searchButtons()));
   }
 
   function drawActions(card) {
@@ -190,7 +182,10 @@ export async function show(root, given, visit) {
       button(t("Undo"), () => undoButton.click(), { key: "U", class: "plain" }),
       button(t("Light table"), () => openOnTable(card.title, laid), { key: "T", class: "plain" }),
       card.pieces?.length &&
-        button(t("Export"), () => exportPieces(card.title, card.pieces), { key: "X", class: "plain" }),
+        button(t("Export"), () => exportPieces(card.title, card.pieces, { upright: true }), {
+          key: "X",
+          class: "plain",
+        }),
     ];
     const reason = ([label, sentence], at) =>
       button(label, () => rule("rejected", sentence), { key: String(at + 1), title: sentence });
@@ -202,14 +197,19 @@ export async function show(root, given, visit) {
     foot.hidden = !card.a;
   }
 
-  /** The next card comes up at once, and the verdict takes its turn. A refused one comes back with its note. */
+  /** The next card comes up at once, while the verdict takes its turn. A refused one comes back. */
   async function rule(ruling, reason = "") {
     const card = shown;
     if (!card) return;
     const { kind, a, b, b_to_a: pose, seen } = card;
     const verdict = { kind, a: a.key, b: b.key, b_to_a: pose, seen, ruling };
     const decided = note.submit((typed) =>
-      decide("POST", "verdicts", { ...verdict, note: `${reason} ${typed}`.trim() }, { about: card.id }),
+      decide(
+        "POST",
+        "verdicts",
+        { ...verdict, note: `${reason} ${typed}`.trim() },
+        { about: { id: card.id, typed } },
+      ),
     );
     const place = placeOf(card);
     cards.set(cards.items.filter(({ id }) => id !== card.id));
@@ -234,13 +234,14 @@ export async function show(root, given, visit) {
   );
   fill(
     root,
-    h("div", { class: "bar" }, tabs, filters, h("span", { class: "row push" }, searchButtons())),
+    h("div", { class: "bar" }, tabs, filters, button(t("Search…"), askSearch, { class: "push" })),
     desk,
     nothing,
   );
-  visit.refresh = (id) => {
+  visit.refresh = (undone) => {
     kindOf.expire();
-    return refresh(id ?? undefined);
+    if (undone?.typed) Typing.offer(`note ${undone.id}`, undone.typed);
+    return refresh(undone?.id);
   };
   await open({}, cardBefore, countBefore);
 }

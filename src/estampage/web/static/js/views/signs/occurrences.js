@@ -85,7 +85,7 @@ export function occurrencePanel() {
   const input = h("input", {
     type: "search",
     "aria-label": label,
-    placeholder: label,
+    placeholder: t("Find a sign"),
     value: typeof searched === "string" ? searched : "",
     onkeydown: (event) => isEnter(event) && search(input.value.trim()),
     oninput: () => input.value || search(""),

@@ -65,7 +65,12 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
     page = await read();
     key = page.scan.key;
     scans.mark(key);
-    showPage(stage, page.scan);
+    const { bone_px: bone, box_px: whole } = page.scan;
+    showPage(
+      stage,
+      page.scan,
+      boxOf([...cornersOf(bone ?? whole), ...allSigns().flatMap((sign) => sign.polygon_px)]),
+    );
     draw();
   }
 
@@ -166,5 +171,6 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
       h("aside", { class: "panel" }, title, panel),
     ),
   );
-  visit.refresh = refresh;
+  scans.mark(key);
+  visit.refresh = () => Promise.all([refresh(), scans.refresh()]);
 }

@@ -1,7 +1,7 @@
-// Recording and exporting an arrangement.
+// Recording an arrangement, and the list of keys.
 
-import { download, send } from "../../lib/api.js";
-import { checkbox, facts, field, h, quiet, select } from "../../lib/dom.js";
+import { send } from "../../lib/api.js";
+import { checkbox, facts, field, h } from "../../lib/dom.js";
 import { announceChange, decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { idOf } from "../../lib/scene.js";
@@ -31,21 +31,6 @@ export async function record(table, pieces) {
     );
   const subject = pieces.map(idOf).sort().join();
   ask(t("Record as a join"), content, { confirm: t("Record"), submit, subject });
-}
-
-export function exportPieces(name, pieces) {
-  const forms = [
-    ["pdf", "PDF"],
-    ["png", "PNG"],
-    ["tif", "TIFF"],
-    ["ora", t("Layers for GIMP or Krita")],
-  ];
-  const content = [
-    field(t("Format"), select(forms, "pdf", { name: "form" })),
-    quiet(t("At natural size, with a scale bar, and with the other side where there is one.")),
-  ];
-  const submit = ({ form }) => download(`${name}.${form}`, "POST", `arrangements/plate/${form}`, { pieces });
-  ask(t("Export a plate"), content, { confirm: t("Export"), submit });
 }
 
 export function showKeys() {

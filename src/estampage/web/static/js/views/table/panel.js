@@ -127,7 +127,7 @@ export function tablePanel(scene, handling, seams) {
     seams.element,
     section(
       t("Appearance"),
-      row(turned, inverted, seams.toggle),
+      row(turned, inverted),
       field(t("Contrast"), contrast),
       field(t("Opacity"), opacity),
     ),

@@ -12,10 +12,10 @@ export class Seams {
   found = [];
   #asked = "";
   #pending = null;
-  #shown = toggle(t("Seams"), (on) => this.#showLines(on), { key: "L", pressed: true });
+  #shown = toggle(t("Mark"), (on) => this.#showLines(on), { key: "L", pressed: true });
 
   constructor(scene, handling) {
-    Object.assign(this, { scene, handling, toggle: this.#shown });
+    Object.assign(this, { scene, handling });
     scene.layer.after(this.layer);
   }
 
@@ -97,7 +97,11 @@ export class Seams {
     };
     this.found = found.filter(({ a, b }) => laid.has(a) && laid.has(b));
     this.#drawLines(this.found);
-    fill(this.element, h("h3", t("Seams")), h("ul", { class: "legend seam-list" }, this.found.map(entry)));
+    fill(
+      this.element,
+      h("div", { class: "row links" }, h("h3", { class: "grow" }, t("Seams")), this.#shown),
+      h("ul", { class: "legend seam-list" }, this.found.map(entry)),
+    );
     this.element.hidden = !this.found.length;
   }
 }

@@ -11,7 +11,8 @@ import { Scene, idOf } from "../../lib/scene.js";
 import { setup } from "../../lib/setup.js";
 import { Stage, pinned } from "../../lib/stage.js";
 import { t } from "../../lib/words.js";
-import { exportPieces, record, showKeys } from "./dialogs.js";
+import { exportPieces } from "../export.js";
+import { record, showKeys } from "./dialogs.js";
 import { TableDocument, listTables } from "./document.js";
 import { Handling } from "./handling.js";
 import { heading, tablePanel } from "./panel.js";
@@ -110,13 +111,12 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
     const all = [...table.absent, ...handling.pieces];
     const loaded = await scene.loadable(all);
     const gone = all.filter((piece) => !loaded.includes(piece));
-    table.content.pieces = [...new Set([...table.absent, ...handling.pieces])].filter(
-      (piece) => !gone.includes(piece),
-    );
+    table.content.pieces = [...table.absent, ...handling.pieces].filter((piece) => !gone.includes(piece));
     table.absent = gone;
     handling.followScales();
     await table.settle();
     head.list(await listTables());
+    await scans.refresh();
   }
 
   const lookAgain = (error) => refresh().finally(() => Promise.reject(error));
