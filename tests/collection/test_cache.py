@@ -58,6 +58,21 @@ def test_superseded_entries_settings_versions_and_scans_are_dropped(cache):
     assert entries.subjects() == set()
 
 
+@pytest.mark.parametrize("in_collection", [True, False])
+def test_what_an_older_version_left_goes_but_nothing_of_the_users(tmp_path, in_collection):
+    cache = Cache(tmp_path / "cache")
+    older = {"cache.sqlite", "thumbnails/ab/c.jpg", f"joins-{'0' * 16}/codes", f"duplicates-{'0' * 12}.index"}
+    others = {"downloads/a.jpg", "signs-of-mine.npz", "scans/areas/mine/notes.txt"}
+    for name in {*older, *others, f"signs-{'0' * 24}.npz", *["../collection.sqlite"] * in_collection}:
+        (cache.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (cache.folder / name).touch()
+    cache.open(AREAS).put({Key.of("a"): 1})
+    files = (path for path in cache.folder.rglob("*") if path.is_file() and path.name != "entries.sqlite")
+    assert {path.relative_to(cache.folder).as_posix() for path in files} == others | (
+        set() if in_collection else older
+    )
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_damage_never_gives_a_wrong_value_and_is_repaired(cache, seed):
     chance, entries = random.Random(seed), cache.open(BLOBS)

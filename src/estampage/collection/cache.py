@@ -11,9 +11,9 @@ share it, and it can be pickled for workers. What a full or read-only disk refus
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
-import sqlite3
 import tempfile
 import weakref
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -24,13 +24,17 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from estampage.collection import cache_rows
 from estampage.collection.cache_files import Content, Files, StoredFile, append_file, write_file
-from estampage.collection.database import Database
 from estampage.errors import EstampageError
 from estampage.messages import tr
 
 Value = TypeVar("Value")
 
-_SHELVES = "CREATE TABLE IF NOT EXISTS shelves (shelf, key, value, UNIQUE (shelf, key))"
+_SHELF_FOLDER = re.compile(r"\d+-[0-9a-f]{16}")
+# What version 0.1 left: in any cache, which may be in a folder of the user's, and in a collection's own.
+_OBSOLETE = re.compile(r"signs-[0-9a-f]{24}\.npz")
+_OBSOLETE_IN_COLLECTION = re.compile(
+    r"cache\.sqlite(-journal)?|thumbnails|joins-[0-9a-f]{16}|duplicates-\w+\.index"
+)
 _encode = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -91,11 +95,6 @@ class Cache:
         self._spare: Path | None = None
         self._used: set[Path] = set()
         self._tidied: set[Path] = set()
-        self._database: Database | None = None
-        _ = self.database
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_database": None}
 
     def open(self, shelf: Shelf[Value], *settings: object) -> "Entries[Value]":
         """A shelf's entries for these settings: JSON values, such as options and models' fingerprints."""
@@ -116,6 +115,7 @@ class Cache:
 
     def verify(self) -> list[str]:
         """Read everything, drop what is damaged or left over, and name the shelves that were damaged."""
+        self._drop_obsolete()
         damaged = set()
         for kind in ("scans", "entries", "files"):
             for folder in self.folder.glob(f"{kind}/*/*"):
@@ -125,8 +125,6 @@ class Cache:
 
     def close(self) -> None:
         """Delete what went to the temporary folder."""
-        if self._database:
-            self._database.close()
         if self._spare:
             shutil.rmtree(self._spare, ignore_errors=True)
 
@@ -136,50 +134,12 @@ class Cache:
             weakref.finalize(self, shutil.rmtree, self._spare, ignore_errors=True)
         return self._spare
 
-    # The untyped shelves, until their callers have moved.
-
-    @property
-    def database(self) -> Database:
-        if self._database is None:
-            try:
-                self._open()
-            except (OSError, sqlite3.OperationalError):
-                self._database = Database(Path(":memory:"))
-                self._database.query(_SHELVES)
-            except sqlite3.DatabaseError:
-                self.clear()
-        assert self._database
-        return self._database
-
-    def clear(self) -> None:
-        self.database.close()
-        shutil.rmtree(self.folder)
-        self._open()
-
-    def _open(self) -> None:
-        self.folder.mkdir(exist_ok=True)
-        self._database = Database(self.folder / "cache.sqlite")
-        self._database.query(_SHELVES)
-
-    def get(self, shelf: str, key: str) -> bytes | None:
-        return self.get_many(shelf, [key]).get(key)
-
-    def get_many(self, shelf: str, keys: Iterable[str]) -> dict[str, bytes]:
-        return dict(
-            self.database.query(
-                "SELECT key, value FROM shelves WHERE shelf = ? AND key IN (SELECT value FROM json_each(?))",
-                [shelf, json.dumps(list(keys))],
-            )
-        )
-
-    def keys(self, shelf: str) -> set[str]:
-        return {key for (key,) in self.database.query("SELECT key FROM shelves WHERE shelf = ?", [shelf])}
-
-    def put(self, shelf: str, values: Mapping[str, bytes]) -> None:
-        with self.database.transaction() as connection:
-            connection.executemany(
-                "INSERT OR REPLACE INTO shelves VALUES (?, ?, ?)", [(shelf, *item) for item in values.items()]
-            )
+    def _drop_obsolete(self) -> None:
+        own = (self.folder.parent / "collection.sqlite").exists() and self.folder.name == "cache"
+        for path in self.folder.glob("*"):
+            if _OBSOLETE.fullmatch(path.name) or (own and _OBSOLETE_IN_COLLECTION.fullmatch(path.name)):
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 class _Place:
@@ -223,8 +183,10 @@ class _Place:
         if self._relative in self._cache._tidied:
             return
         self._cache._tidied.add(self._relative)
+        self._cache._drop_obsolete()
         with suppress(OSError):  # Another process is at it.
-            others = sorted(set(self.home.parent.iterdir()) - {self.home}, key=os.path.getmtime, reverse=True)
+            ours = {folder for folder in self.home.parent.iterdir() if _SHELF_FOLDER.fullmatch(folder.name)}
+            others = sorted(ours - {self.home}, key=os.path.getmtime, reverse=True)
             kept = [folder for folder in others if folder.name.startswith(self._version)][: self._keep - 1]
             for folder in set(others) - set(kept):
                 shutil.rmtree(folder, ignore_errors=True)
