@@ -115,10 +115,13 @@ def evidence(study: Study) -> list[str]:
             )
         )
     if study.probe:
+        tested = [score.support for score in study.probe.groups.values()]
         lines.append(
             tr(
-                "The paper's logistic probe, on one 60/40 split, places {share:.0%}.",
+                "The paper's logistic probe, on one 60/40 split, places {share:.0%}. Always naming the "
+                "largest group would place {largest:.0%}.",
                 share=study.probe.accuracy,
+                largest=max(tested) / sum(tested),
             )
         )
     if repeats := [repeat.accuracy for repeat in study.repeats]:
