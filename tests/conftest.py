@@ -1,7 +1,11 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import settings
+
+# Before any import, and for the commands that tests start, whatever this computer speaks.
+os.environ["ESTAMPAGE_LANGUAGE"] = "en"
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

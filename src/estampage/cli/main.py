@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sqlite3
 import sys
 from importlib import import_module
@@ -11,12 +12,13 @@ import typer
 
 from estampage.cli import train_joins, train_signs, undo, verdicts
 from estampage.cli.terminal import errors
+from estampage.cli.usage import run_translated
 from estampage.errors import EstampageError
-from estampage.messages import tr
+from estampage.messages import current_language, system_language, tr
 from estampage.models import library_error
 
 app = typer.Typer(
-    help=tr("Find joins, duplicates, signs and hands in rubbings of ancient inscriptions."),
+    help="Find joins, duplicates, signs and hands in rubbings of ancient inscriptions.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -41,7 +43,7 @@ _add("known groups duplicates duplicate detect identify read order signs texts h
 _add("export import check history")
 app.command()(undo.undo)
 app.command()(undo.redo)
-train = typer.Typer(help=tr("Tune the models on your own material."), no_args_is_help=True)
+train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)
 train.command("joins")(train_joins.command)
 train.command("signs")(train_signs.command)
 app.add_typer(train, name="train")
@@ -55,11 +57,17 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every console can show every id.
+    # In the environment, so that every thread and worker process speaks it.
+    os.environ["ESTAMPAGE_LANGUAGE"] = os.environ.get("ESTAMPAGE_LANGUAGE") or system_language()
     try:
-        app(prog_name="estampage")
-    except (EstampageError, OSError, sqlite3.DatabaseError) as error:
-        errors.print(tr("Error: {reason}", reason=error))
-        sys.exit(1)
-    except ImportError as error:
-        errors.print(tr("Error: {reason}", reason=library_error(error)))
+        if current_language() == "en":
+            app(prog_name="estampage")
+        else:
+            run_translated(app, "estampage")
+    except (EstampageError, OSError, sqlite3.DatabaseError, ImportError) as error:
+        reason = library_error(error) if isinstance(error, ImportError) else error
+        if path := getattr(error, "filename", None):
+            errors.print(tr("Error: {path}: {reason}", path=path, reason=reason))
+        else:
+            errors.print(tr("Error: {reason}", reason=reason))
         sys.exit(1)

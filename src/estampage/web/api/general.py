@@ -1,14 +1,10 @@
 """What every view needs: its words and rules, the jobs and the history."""
 
-import json
-from functools import cache
-from importlib.resources import files
-
 from fastapi import APIRouter
 
 from estampage.collection.cache import short_hash
 from estampage.imaging.scale import DPI_RANGE
-from estampage.messages import Language, current_language, tr
+from estampage.messages import page_phrases, tr
 from estampage.names import MEDIUM_NAMES, SIDE_NAMES
 from estampage.web.api.catalogue import ORDERS
 from estampage.web.candidates import REASONS
@@ -34,7 +30,7 @@ def setup(bench: Bench) -> Json:
     """The page's phrases in the language asked for, and every limit and choice that it shows."""
     folder = bench.collection.folder.resolve()
     return {
-        "phrases": _phrases(current_language()),
+        "phrases": page_phrases(),
         "collection": {"name": folder.name, "token": short_hash(ascii(folder))},
         "limits": {
             "name": LONGEST_NAME,
@@ -51,16 +47,6 @@ def setup(bench: Bench) -> Json:
         "materials": [("shell", tr("Shell")), ("bone", tr("Bone"))],
         "reasons": [(tr(label), tr(sentence)) for label, sentence in REASONS],
     }
-
-
-@cache
-def _phrases(language: Language) -> dict[str, str]:
-    if language == "en":
-        return {}
-    import opencc
-
-    spell = opencc.OpenCC("s2tw").convert if language == "zh-Hant" else str
-    return dict(json.loads(spell((files("estampage.web") / "words" / "page.json").read_text("utf-8"))))
 
 
 @router.get("/clock")
