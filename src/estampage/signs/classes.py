@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from estampage.models import shipped
-from estampage.signs.encoder import unit
+from estampage.signs.matching import unit
 
 CLASSES = shipped("sign_classes.npz")
 

@@ -1,7 +1,7 @@
 """The default method: a network that sees a rubbing, a photograph and a drawing of one sign as alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +10,20 @@ from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.models import fingerprint, open_network, shipped
 from estampage.progress import Progress
+from estampage.signs import details
 from estampage.signs.catalogue import Catalogue
-from estampage.signs.framing import FRAME_PX, frame, middle
-from estampage.signs.matching import Index, Matches, describe_catalogue
+from estampage.signs.framing import FRAME_PX, frame, is_drawing, middle
+from estampage.signs.matching import Index, Matches, describe_catalogue, unit
 
+MODEL = shipped("sign_encoder.onnx")
 EMBEDDING = 256
 # Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
-SHARPNESS = 12.0
+SHARPNESS, DETAIL_SHARPNESS = 12.0, 24.0
 CLOSEST = 0.05
 FAMILIAR = 0.48  # the least cosine to some sign of the catalogue
 HANDICAP = 0.08
 SHRINKAGE = 3.0
 CENTRE_WEIGHT = 0.65
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
 def _centres(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -47,7 +45,7 @@ def whitening_within(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
 class Encoder:
     """`model` is the shipped network, or one from `estampage train signs`."""
 
-    model: Path = field(default_factory=lambda: shipped("sign_encoder.onnx"))
+    model: Path = MODEL
 
     def __post_init__(self) -> None:
         if open_network(self.model).get_inputs()[0].shape[1:] != [1, FRAME_PX, FRAME_PX]:
@@ -55,7 +53,7 @@ class Encoder:
 
     @property
     def key(self) -> str:
-        return f"encoder {fingerprint(self.model)}"
+        return f"encoder {fingerprint(self.model)} {fingerprint(details.NETWORK)}"
 
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """A unit vector for each picture: the mean of its own and its mirror image's."""
@@ -70,7 +68,11 @@ class Encoder:
         """Where labels have several examples, the ways in which those differ are learnt to count for less."""
         vectors, classes = np.array(describe_catalogue(catalogue, self.embed, progress)), catalogue.classes
         centres, whitening = _centres(vectors, classes), whitening_within(vectors, classes)
-        return {
+        untuned = fingerprint(self.model) == fingerprint(MODEL)
+        fine = (
+            details.index_details(catalogue, progress) if untuned and details.is_intricate(catalogue) else {}
+        )
+        return fine | {
             "vectors": vectors,
             "whitening": whitening,
             "signs": unit(vectors @ whitening),
@@ -90,4 +92,9 @@ class Encoder:
         pull = CENTRE_WEIGHT * (counts - 1) / (counts + 1) * (to_centres - nearest)
         distances = nearest + np.minimum(pull, nearest)  # the twin of a rare variant stays close
         unfamiliar = (views @ index["vectors"].T).max(axis=(0, 2)) < FAMILIAR
-        return Matches(-SHARPNESS * np.log(distances + CLOSEST), distances, examples, unfamiliar)
+        scores = -SHARPNESS * np.log(distances + CLOSEST)
+        if "cells" in index and (drawn := [row for row, image in enumerate(images) if is_drawing(image)]):
+            to_signs = details.detail_distances(index, [images[row] for row in drawn])
+            distances[drawn], examples[drawn] = catalogue.nearest_examples(to_signs)
+            scores[drawn] = -DETAIL_SHARPNESS * np.log(distances[drawn] + CLOSEST)
+        return Matches(scores, distances, examples, unfamiliar)

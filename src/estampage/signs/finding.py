@@ -1,7 +1,7 @@
 """Everything that the picture alone says about a page's signs: where they are, and what they look like."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from estampage.models import fingerprint
 from estampage.signs import checking, detection
 from estampage.signs.classes import CLASSES, load_classes
 from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
+from estampage.signs.encoder import MODEL as ENCODER
 from estampage.signs.encoder import Encoder
 
 VERSION = 2
@@ -28,7 +29,7 @@ class SignModels:
     """The files that find signs. All four are made together."""
 
     detector: Path = detection.MODEL
-    encoder: Path = field(default_factory=lambda: Encoder().model)
+    encoder: Path = ENCODER
     classes: Path = CLASSES
     check: Path = checking.WEIGHTS
 

@@ -16,6 +16,13 @@ def is_blank(grey: np.ndarray) -> bool:
     return min(grey.shape) < 2 or int(grey.max()) - int(grey.min()) < LEAST_CONTRAST
 
 
+def is_drawing(grey: np.ndarray) -> bool:
+    """Whether the picture is ink on even paper: most of it has its darkest or its lightest tone."""
+    darkest, lightest = int(grey.min()), int(grey.max())
+    near = 0.05 * (lightest - darkest)
+    return bool(np.mean((grey <= darkest + near) | (grey >= lightest - near)) > 0.55)
+
+
 def shrink(grey: np.ndarray, longest_px: int = LARGEST_PX) -> np.ndarray:
     scale = longest_px / max(grey.shape)
     if scale >= 1:

@@ -40,6 +40,10 @@ class Method(Protocol):
     def match(self, catalogue: Catalogue, index: Index, images: Sequence[np.ndarray]) -> Matches: ...
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
 def describe_catalogue(
     catalogue: Catalogue, describe: Callable[[Sequence[np.ndarray]], Iterable[np.ndarray]], progress: Progress
 ) -> list[np.ndarray]:

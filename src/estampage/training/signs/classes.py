@@ -8,7 +8,8 @@ from scipy.cluster.hierarchy import fcluster, ward
 
 from estampage.exchange.atomic import replacing
 from estampage.signs.classes import SignClasses
-from estampage.signs.encoder import unit, whitening_within
+from estampage.signs.encoder import whitening_within
+from estampage.signs.matching import unit
 from estampage.training.signs.naming import SHOWN_AS
 
 SHARPNESS = 20.0

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +17,8 @@ from estampage.training.signs.grounds import Ground
 from estampage.training.signs.media import Rng, blur
 from estampage.training.signs.networks import SignDetector
 from estampage.training.signs.real import Rubbing
+
+Item = TypeVar("Item")
 
 BATCH = 16
 _CENTRES = np.arange(2, pages.TILE_PX, 4, dtype=np.float32)
@@ -31,13 +34,15 @@ class TileMaker:
     rubbings: Sequence[Rubbing] = ()
 
     def tile(self, rng: Rng) -> pages.Tile:
-        ground, kind = self.grounds[rng.integers(len(self.grounds))], rng.random()
-        if kind < 0.15:
+        # Large bones fill a tile, and teach more for the same work.
+        ground = max(_some(self.grounds, 3, rng), key=lambda one: one.bone.size)
+        kind = rng.random()
+        if kind < 0.11:
             return pages.wall(self.wall_shapes, rng)
-        if kind < 0.28:
+        if kind < 0.22:
             return pages.hand_copy(self.script, ground, rng)
-        if kind < 0.6 and self.rubbings:
-            return pages.real(self.rubbings[rng.integers(len(self.rubbings))], rng)
+        if kind < 0.55 and self.rubbings:
+            return pages.real(max(_some(self.rubbings, 2, rng), key=lambda one: len(one.boxes_px)), rng)
         return pages.rubbing(self.script, ground, rng)
 
     def batch(self, count: int, rng: Rng) -> tuple[Tensor, Tensor]:
@@ -45,6 +50,10 @@ class TileMaker:
         tiles = [self.tile(rng) for _ in range(count)]
         images = np.array([_scanned(tile.image, rng) for tile in tiles], np.float32)
         return torch.from_numpy(images)[:, None], torch.from_numpy(np.array([*map(_targets, tiles)]))
+
+
+def _some(items: Sequence[Item], count: int, rng: Rng) -> list[Item]:
+    return [items[index] for index in rng.integers(len(items), size=count)]
 
 
 def _targets(tile: pages.Tile) -> np.ndarray:

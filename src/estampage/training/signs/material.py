@@ -12,8 +12,9 @@ from estampage.exchange.sign_files import read_signs
 from estampage.exchange.tables import read_table
 from estampage.parallel import in_blocks, map_blocks
 from estampage.signs.catalogue import Sign
-from estampage.signs.encoder import Encoder, unit
+from estampage.signs.encoder import Encoder
 from estampage.signs.framing import trim
+from estampage.signs.matching import unit
 from estampage.training.signs import media
 from estampage.training.signs.naming import COPIES, LIGATURE_PARTS, Names
 
@@ -90,7 +91,7 @@ def compose_ligatures(signs: Sequence[Sign], names: Names, rng: np.random.Genera
     made = []
     for label, count in names.frequency.items():
         parts = [drawn.get(LIGATURE_PARTS.get(part, part), []) for part in label]
-        if count >= RAREST_LIGATURE and label not in drawn and all(parts):
+        if len(label) > 1 and count >= RAREST_LIGATURE and label not in drawn and all(parts):
             for _ in range(LIGATURE_EXAMPLES):
                 made.append(Sign(_joined([part[rng.integers(len(part))] for part in parts], rng), label))
     return made

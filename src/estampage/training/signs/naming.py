@@ -21,6 +21,7 @@ def _pairs(text: str) -> dict[str, str]:
 # Where the transcriptions use a simplified character, or the word for which the sign is only borrowed.
 SHOWN_AS = _pairs(
     "祸=𡆥 殻=㱿 佑=又 晦=母 待=戠 侃=永 𫩀=柰 㘡=上甲 黄尹=黃尹 罗=羅 蛊=蠱 盖=蓋 瓒=瓚 权=權 吕=呂 恒=恆"
+    " 小𫳅=小牢"
 )
 # Readings that several labels share, and the label whose shape the drawings show.
 DRAWN_AS = _pairs(

@@ -110,7 +110,7 @@ def _laid_out(script: Script, rng: Rng) -> _Inscription:
 def view(bone: np.ndarray, rng: Rng, closest: float = 0.3) -> np.ndarray:
     """A 2 x 3 matrix from a page to a tile that is mostly, not always, centred on the bone."""
     for _ in range(20 if rng.random() < 0.9 else 1):
-        y, x = (int(rng.integers(side)) for side in bone.shape)
+        y, x = (int(side * rng.beta(2, 2)) for side in bone.shape)
         if bone[y, x]:
             break
     matrix = cv2.getRotationMatrix2D((x, y), rng.normal(0, 3), np.exp(rng.uniform(-0.35, closest)))

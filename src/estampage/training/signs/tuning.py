@@ -7,6 +7,7 @@ import numpy as np
 
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Sign
+from estampage.signs.framing import is_drawing
 from estampage.training.loop import Schedule
 from estampage.training.onnx_files import load_weights
 from estampage.training.signs import media
@@ -15,11 +16,6 @@ from estampage.training.signs.networks import SignEncoder
 
 RATE = 0.0006
 BATCH = 128
-
-
-def _is_drawing(grey: np.ndarray) -> bool:
-    """Most of a drawing is bare paper of one tone."""
-    return bool((np.abs(grey - np.median(grey)) <= 3).mean() > 0.5)
 
 
 def _grain(rng: np.random.Generator) -> np.ndarray:
@@ -34,7 +30,7 @@ def tune_encoder(
     """Every picture is varied as it is; drawings are also redrawn as rubbings and carvings."""
     encoder = SignEncoder()
     load_weights(encoder, start)
-    drawings = [sign for sign in signs if _is_drawing(sign.image)]
+    drawings = [sign for sign in signs if is_drawing(sign.image)]
     redrawn = round(0.6 * BATCH * len(drawings) / len(signs))
     sources = [Source("", [s.image for s in signs], [s.label for s in signs], BATCH - redrawn, {"own": 1})]
     if redrawn:
