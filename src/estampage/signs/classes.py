@@ -1,5 +1,6 @@
 """The shipped classes of oracle-bone script, which name a sign without a catalogue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 
 from estampage.models import shipped
 from estampage.signs.matching import unit
+from estampage.spelling import label_key, sign_key
 
 CLASSES = shipped("sign_classes.npz")
 
@@ -34,6 +36,12 @@ class SignClasses:
     @cached_property
     def _first_forms(self) -> np.ndarray:
         return np.searchsorted(self.form_classes, np.arange(len(self.labels)))
+
+    def find(self, labels: Sequence[str]) -> np.ndarray:
+        """The class of each label, in any spelling, or -1. Of several that fit, the commonest is taken."""
+        rarest_first = np.argsort(self.log_frequencies, kind="stable")
+        exact, alike = ({key(self.labels[i]): i for i in rarest_first} for key in (label_key, sign_key))
+        return np.array([exact.get(label_key(one), alike.get(sign_key(one), -1)) for one in labels])
 
     def likeness(self, vectors: np.ndarray) -> np.ndarray:
         """(signs, classes): about the cosine to the class's nearest form, less for a rare form."""

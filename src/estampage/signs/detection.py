@@ -85,12 +85,12 @@ def _agreed(views: list[Detections]) -> Detections:
     confidences = np.concatenate([view.confidences for view in views])
     seen_in = np.repeat(np.arange(len(views)), [len(view.confidences) for view in views])
     left, fused = np.argsort(-confidences), []
-    while len(left):
+    while len(left) and confidences[left[0]] >= FAINTEST:
         same = overlaps(boxes[left[0]], boxes[left])[0] > 0.5
         same[0] = True
         group, left = left[same], left[~same]
         best = group[np.unique(seen_in[group], return_index=True)[1]]
-        box = np.average(boxes[group], axis=0, weights=confidences[group] ** 2)
+        box = (weights := confidences[group] ** 2) @ boxes[group] / weights.sum()
         fused.append([*box, confidences[best].sum() / len(views)])
     table = np.reshape(sorted(fused, key=lambda row: -row[4]), (-1, 5))
     table = table[(table[:, 4] >= FAINTEST) & (table[:, 2:4] - table[:, :2] >= 4).all(axis=1)]
