@@ -18,12 +18,14 @@ from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import is_drawing, shrink, trim
 from estampage.signs.matching import Index, describe_catalogue, unit
 
-NETWORK, LAYER = shipped("dhf.onnx"), "layer2b"
-SIDE_PX, GRID, CHANNELS = 96, 8, 64
+NETWORK, LAYERS = shipped("dhf.onnx"), ["layer2a", "layer2b"]
+SIDE_PX, GRID, CHANNELS = 96, 8, 96
 INTRICATE = 7.5
 """The length of a drawing's edges over its size. Oracle-bone signs have 5 to 7, and Maya glyphs 9 to 12."""
 SAMPLE = 200
-SHIFT_COST = 0.02
+SHIFT_COST = 0.01
+CELL_WEIGHTS = np.pad(np.ones((GRID - 2, GRID - 2), np.float32), 1, constant_values=0.35)
+"""The outer cells count for less: most glyphs have the same rounded frame."""
 CROWD, CROWD_SHARE = 10, 0.5
 
 
@@ -79,10 +81,12 @@ def _edge_length(ink: np.ndarray) -> float:
 
 
 def _cells(ink: np.ndarray) -> np.ndarray:
-    """(GRID, GRID, the layer's channels)."""
+    """(GRID, GRID, the layers' channels)."""
     picture = np.repeat(2.2 - 4.2 * ink[None, None], 3, axis=1)
-    layer = np.sqrt(open_network(NETWORK).run([LAYER], {"input": picture})[0][0].transpose(1, 2, 0))
-    return cv2.resize(cv2.GaussianBlur(layer, (0, 0), len(layer) / GRID / 2), (GRID, GRID))
+    layers = (
+        np.sqrt(one[0].transpose(1, 2, 0)) for one in open_network(NETWORK).run(LAYERS, {"input": picture})
+    )
+    return np.dstack([cv2.resize(cv2.GaussianBlur(one, (0, 0), 0.45), (GRID, GRID)) for one in layers])
 
 
 def _scatter(cells: np.ndarray) -> np.ndarray:
@@ -91,7 +95,7 @@ def _scatter(cells: np.ndarray) -> np.ndarray:
 
 
 def _likeness(queries: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """(queries, signs): the mean, over the cells of both, of the cosine to the best cell nearby."""
+    """(queries, signs): 1 less the root mean square of every cell's distance to its best match nearby."""
     parts = []
     for rows in in_blocks(range(len(signs)), 500):
         block = np.ascontiguousarray(signs[rows].transpose(1, 2, 3, 0))
@@ -101,5 +105,6 @@ def _likeness(queries: np.ndarray, signs: np.ndarray) -> np.ndarray:
                 cosines = queries[:, y, x] @ block[y + dy, x + dx] - SHIFT_COST * (dy * dy + dx * dx)
                 for own in (best[0, y, x], best[1, y + dy, x + dx]):
                     np.maximum(own, cosines, out=own)
-        parts.append(best.mean(axis=(0, 1, 2)))
+        squares = np.square(1 - best).mean(axis=0)
+        parts.append(1 - np.sqrt(np.tensordot(CELL_WEIGHTS / CELL_WEIGHTS.sum(), squares)))
     return np.hstack(parts)
