@@ -44,6 +44,7 @@ def test_an_option_reaches_its_method_and_no_other(query, catalogue_folder):
     asked = ("identify", query, "--catalogue", catalogue_folder, "--rings", "1", "--top", "1")
     assert "query.png  貞\n" in run(*asked, "--method", "hoosc")
     assert "--rings belongs to --method hoosc" in run(*asked, code=2)
+    assert "--size belongs to --method isomap" in run(*asked, "--method", "hoosc", "--size", 20, code=2)
 
 
 def test_detect_writes_boxes_in_reading_order_and_goes_on_past_a_bad_file(tmp_path, page, rubbing):
@@ -51,6 +52,14 @@ def test_detect_writes_boxes_in_reading_order_and_goes_on_past_a_bad_file(tmp_pa
     assert "bad.png" in run("detect", tmp_path / "bad.png", page, "--out", tmp_path / "out", code=1)
     boxes = json.loads((tmp_path / "out" / "bone.json").read_text(encoding="utf-8"))["boxes"]
     assert abs(boxes - rubbing[2]).max() < 20
+
+
+def test_detect_replaces_its_own_files_and_never_a_user_s(tmp_path, page):
+    for _ in range(2):
+        run("detect", page, "--dpi", 300, "--out", tmp_path)
+    (tmp_path / "bone.json").write_text('{"shapes": []}', encoding="utf-8")
+    assert "not replaced" in run("detect", page, "--out", tmp_path, code=1)
+    assert (tmp_path / "bone.json").read_text(encoding="utf-8") == '{"shapes": []}'
 
 
 def test_read_correct_and_find(tmp_path, page, query, catalogue_folder):

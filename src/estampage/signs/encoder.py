@@ -19,7 +19,7 @@ from estampage.signs.matching import Index, Matches, describe_catalogue, unit
 MODEL = shipped("sign_encoder.onnx")
 EMBEDDING = 256
 # Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
-SHARPNESS, DETAIL_SHARPNESS = 12.0, 24.0
+SHARPNESS, DETAIL_SHARPNESS = 12.0, 30.0
 CLOSEST = 0.05
 FAMILIAR = 0.48  # the least cosine to some sign of the catalogue
 HANDICAP = 0.08

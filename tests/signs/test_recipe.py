@@ -1,0 +1,47 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from estampage.signs.catalogue import Sign
+from estampage.signs.classes import load_classes
+from estampage.signs.matching import unit
+from estampage.training.signs.check import true_states
+from estampage.training.signs.classes import fit_classes, write_classes
+from estampage.training.signs.material import compose_ligatures
+from estampage.training.signs.naming import Names
+from estampage.training.signs.real import Rubbing
+
+NAMES = Names(Counter({"貞": 90, "丑": 50, "尞": 9, "大五": 8, "大人": 1}), {"燎": "尞"})
+
+
+def test_a_drawing_takes_the_label_of_the_transcriptions():
+    assert NAMES.of(["燎", "醜", "xu", ""]) == ["尞", "醜", "", ""]
+    assert NAMES.of(["贞", "丑", "龙"], simplified=True) == ["貞", "丑", "龍"]
+
+
+def test_common_ligatures_are_made_from_their_parts(draw):
+    made = compose_ligatures(
+        [Sign(draw(label), label) for label in "大五人"], NAMES, np.random.default_rng(0)
+    )
+    assert {sign.label for sign in made} == {"大五"}
+    assert all(np.sum(sign.image < 128) > 1.2 * np.sum(draw("五") < 128) for sign in made)
+
+
+def test_a_class_keeps_its_rare_form_through_the_file(tmp_path):
+    rng = np.random.default_rng(0)
+    forms = unit(rng.normal(size=(3, 256)))
+    vectors = unit(np.repeat(forms, [20, 4, 20], axis=0) + rng.normal(0, 0.02, (44, 256)))
+    names = np.repeat(["殻", "貞"], [24, 20])
+    write_classes(fit_classes(vectors, names, np.ones(44), NAMES.frequency), tmp_path / "classes.npz")
+    classes = load_classes(tmp_path / "classes.npz")
+    assert classes.labels == ("㱿", "貞")
+    assert classes.form_shares[classes.form_classes == 0].min() == pytest.approx(4 / 24)
+    assert np.exp(classes.log_likelihoods(forms))[:, 0] == pytest.approx([1, 1, 0], abs=0.01)
+
+
+def test_a_found_box_takes_the_state_of_the_box_that_it_fits():
+    boxes = np.array([[0, 0, 40, 60], [100, 0, 140, 60]])
+    rubbing = Rubbing(np.empty((0, 0)), boxes, np.array(["whole", "broken"]), np.array(["", ""]))
+    found = np.array([[2, 2, 40, 60], [100, 0, 140, 55], [0, 0, 40, 22], [50, 0, 90, 60]])
+    assert true_states(rubbing, found) == ["whole", "broken", "unsure", "none"]
