@@ -9,7 +9,12 @@ from estampage.imaging.opening import open_picture
 from estampage.training.duplicates.encoder import train_encoder
 from estampage.training.duplicates.judge import examined_pairs, fit_judge
 from estampage.training.duplicates.patches import PatchPairs, make_patch_pairs
-from estampage.training.duplicates.sources import large_shell_pieces, load_signs, split_rubbings, whole_shells
+from estampage.training.duplicates.sources import (
+    large_shell_pieces,
+    learnable_rubbings,
+    load_signs,
+    whole_shells,
+)
 from estampage.training.joins.datasets import read_bones
 from estampage.training.loop import Schedule
 from estampage.training.stages import Run, recipe_command
@@ -27,7 +32,7 @@ CONFIGS = {"shipped": Config(Schedule(1800, 0.003)), "trial": Config(Schedule(10
 
 def pairs(run: Run[Config]) -> None:
     """Cut pairs of patches from simulated prints of real bones."""
-    paths = 2 * split_rubbings(run.data)[0] + large_shell_pieces(run.data)
+    paths = 2 * learnable_rubbings(run.data) + large_shell_pieces(run.data)
     np.savez(
         run.out / "pairs.npz", **vars(make_patch_pairs(paths[:: run.config.every], load_signs(run.data)))
     )
@@ -42,7 +47,7 @@ def encoder(run: Run[Config]) -> None:
 
 def judge(run: Run[Config]) -> None:
     """Fit the weights of the evidence, with the descriptor in OUT."""
-    rubbings = [open_picture(path).grey for path in split_rubbings(run.data)[0][:: 2 * run.config.every]]
+    rubbings = [open_picture(path).grey for path in learnable_rubbings(run.data)[:: 2 * run.config.every]]
     shells = whole_shells(read_bones(run.data).shells, 36 // run.config.every)
     method = PolarMethod(run.out / "duplicate_encoder.onnx")
     fit_judge(

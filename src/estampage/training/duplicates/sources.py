@@ -25,6 +25,12 @@ def split_rubbings(data: Path) -> tuple[list[Path], list[Path]]:
     return [path for path in paths if path not in kept], [path for path in paths if path in kept]
 
 
+def learnable_rubbings(data: Path) -> list[Path]:
+    """The first part of the split, less the bones that the tests of joins and signs were cut from."""
+    tested = ("h05", *(_number(path.stem) for path in find_pictures(data / "boxes")))
+    return [path for path in split_rubbings(data)[0] if not path.stem.startswith(tested)]
+
+
 def large_shell_pieces(data: Path) -> list[Path]:
     """Pieces of plastrons, whose signs are small and crossed by cracks."""
     return sorted(
