@@ -34,7 +34,6 @@ def command(
     ] = False,
 ) -> None:
     """Box the signs on rubbings, hand copies or photographed walls, in reading order."""
-    from estampage.signs.detection import THRESHOLD
     from estampage.workflows.signs.detect import detect_files
 
     with progress_bar() as progress:
@@ -43,7 +42,7 @@ def command(
                 images,
                 out,
                 order=order,
-                threshold=threshold or THRESHOLD,
+                threshold=threshold,
                 dpi=dpi,
                 whole_page=whole_page,
                 notify=notify,

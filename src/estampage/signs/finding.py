@@ -14,8 +14,8 @@ from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual
 from estampage.signs.encoder import MODEL as ENCODER
 from estampage.signs.encoder import Encoder
 
-VERSION = 2
-WORTH_CHECKING = 0.3
+VERSION = 3
+WORTH_CHECKING, CHECKED_THRESHOLD = 0.3, 0.35
 BROKEN = 0.5
 """From this probability on, a sign is marked as broken instead of read."""
 PAPER_PX = 16
@@ -62,7 +62,7 @@ def find_signs(
     *,
     dpi: float | None = None,
     outlines_px: Sequence[np.ndarray] = (),
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     models: SignModels | None = None,
 ) -> FoundSigns:
     """Box and describe the signs of an upright grey page.
@@ -73,12 +73,12 @@ def find_signs(
     """
     models = models or SignModels()
     if not len(outlines_px):
-        found = detect_signs(grey, dpi=dpi, threshold=threshold, model=models.detector)
+        found = detect_signs(grey, dpi=dpi, threshold=threshold or THRESHOLD, model=models.detector)
         vectors = sign_vectors(grey, found.boxes_px, Encoder(models.encoder))
         return FoundSigns(found.boxes_px, found.confidences, np.zeros(len(vectors)), vectors)
     found, vectors, measures = propose_signs(grey, dpi, outlines_px, models)
     whole, broken, _ = checking.state_probabilities(measures, models.check).T
-    kept = np.argsort(-whole - broken)[: np.count_nonzero(whole + broken >= threshold)]
+    kept = np.argsort(-whole - broken)[: np.count_nonzero(whole + broken >= (threshold or CHECKED_THRESHOLD))]
     signs = Detections(found.boxes_px[kept], (whole + broken)[kept])
     return FoundSigns(
         _with_room(signs, grey), signs.confidences, broken[kept] / signs.confidences, vectors[kept]

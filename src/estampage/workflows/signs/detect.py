@@ -17,7 +17,6 @@ from estampage.imaging.outlines import find_outlines
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.signs.detection import THRESHOLD
 from estampage.signs.finding import BROKEN, FoundSigns, find_signs
 from estampage.signs.order import Order, reading_order
 
@@ -31,7 +30,7 @@ def detect_files(
     out: Path | str,
     *,
     order: Order = "right-to-left",
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     dpi: float | None = None,
     whole_page: bool = False,
     notify: Callable[[str], None] = lambda _: None,
@@ -67,7 +66,7 @@ def detect_files(
 
 
 def find_on_page(
-    grey: np.ndarray, *, dpi: float | None = None, whole_page: bool = False, threshold: float = THRESHOLD
+    grey: np.ndarray, *, dpi: float | None = None, whole_page: bool = False, threshold: float | None = None
 ) -> FoundSigns:
     """The signs of a grey picture: those on the bone if it shows one, unless `whole_page` is set."""
     outlines_px = [] if whole_page else _bone_outlines(grey, dpi or USUAL_DPI)
