@@ -38,7 +38,7 @@ def test_a_note_beside_the_bone_is_no_sign_unless_asked(rubbing, draw):
 
 def test_a_sign_that_the_break_runs_through_is_marked(rubbing):
     page = rubbing[0].copy()
-    page[392:] = 235
+    page[384:] = 235
     found = find_on_page(page, dpi=300)
     cut = found.boxes_px[:, 1] > 340
     assert cut.any() and (found.broken[cut] >= BROKEN).all()

@@ -9,7 +9,6 @@ from itertools import product
 
 import cv2
 import numpy as np
-from scipy.linalg import eigh
 
 from estampage.models import open_network, shipped
 from estampage.parallel import in_blocks
@@ -37,6 +36,8 @@ def is_intricate(catalogue: Catalogue) -> bool:
 
 def index_details(catalogue: Catalogue, progress: Progress) -> Index:
     """Describe each sign, and learn from the catalogue itself what the width of the pen changes."""
+    from scipy.linalg import eigh
+
     raw = np.array(describe_catalogue(catalogue, lambda some: [_cells(_ink(one)) for one in some], progress))
     sample = np.arange(0, len(raw), 1 + len(raw) // SAMPLE)
     rng, mean = np.random.default_rng(0), raw[sample].mean(axis=(0, 1, 2))

@@ -6,20 +6,19 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from estampage.models import open_network, shipped
 from estampage.signs.framing import is_blank
 
 MODEL = shipped("detector.onnx")
 SIGN_PX = 38  # the size at which the network sees signs best
-WELL_SEEN_PX, SECOND_LOOK_PX = (21, 66), (30, 46)
+WELL_SEEN_PX, SECOND_LOOK_PX = (21, 66), (34, 46)
 WORKING_DPI = 170
 MOST_ZOOM = 2.5
 TILE_PX, HALO_PX = 768, 64
 MOST_PIXELS = 6_000_000  # shown to the network in one view
 THRESHOLD = 0.46
-FAINTEST = 0.2
+FAINTEST, LEAST_VOTER = 0.2, 0.3
 VOTERS = 30  # from each look, in choosing the scale: a close look at specks finds many more
 
 
@@ -69,7 +68,7 @@ def _view(grey: np.ndarray, scale: float, model: Path, *, mirrored: bool = False
         dark, light = float(page.min()), float(page.max())
     page = ((page - (dark + light) / 2) * 3.5 / max(light - dark, 40)).astype(np.float32)
     cells = _cells(page[:, ::-1] if mirrored else page, model)
-    heat = expit(cells[0])
+    heat = 0.5 + 0.5 * np.tanh(cells[0] / 2)
     rows, columns = np.nonzero((heat > FAINTEST / 2) & (heat >= cv2.dilate(heat, np.ones((3, 3)))))
     middles = np.stack([columns, rows], axis=1) * 4 + 2
     boxes = np.hstack([middles - cells[1:3, rows, columns].T, middles + cells[3:, rows, columns].T])
@@ -129,13 +128,12 @@ def _at_any_scale(grey: np.ndarray, model: Path) -> Detections:
 def _at_natural_size(grey: np.ndarray, dpi: float, model: Path) -> Detections:
     """One look, and a second only if the signs turn out much smaller or larger than most."""
     scale = _bounded(WORKING_DPI / dpi, grey)
-    first = _view(grey, scale, model)
-    found = _agreed([first])
-    size_px = usual_size_px(found[found.confidences >= THRESHOLD][:VOTERS])
+    found = _agreed([_view(grey, scale, model)])
+    size_px = usual_size_px(found[found.confidences >= LEAST_VOTER][:VOTERS])
     if size_px is None or WELL_SEEN_PX[0] <= size_px * scale <= WELL_SEEN_PX[1]:
         return found
-    second = _view(grey, _bounded(float(np.clip(size_px * scale, *SECOND_LOOK_PX)) / size_px, grey), model)
-    return _agreed([first, second, second])
+    scale = _bounded(float(np.clip(size_px * scale, *SECOND_LOOK_PX)) / size_px, grey)
+    return _agreed([_view(grey, scale, model)])
 
 
 def detect_signs(
@@ -143,7 +141,7 @@ def detect_signs(
 ) -> Detections:
     """Box the signs of an upright grey page closely, the surest first.
 
-    Give `dpi` for oracle bones at natural size: that is about ten times as fast as searching for the scale.
+    Give `dpi` for oracle bones at natural size: that is several times as fast as searching for the scale.
     Signs under about 12 pixels are missed.
     """
     if is_blank(grey):

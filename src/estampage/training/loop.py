@@ -111,7 +111,8 @@ def train(
 def _optimisers(network: nn.Module, schedule: Schedule, relative: bool) -> list[torch.optim.Optimizer]:
     """Muon for hidden matrices. Adam for vectors, narrow outputs, and lookup tables, whose rows are apart."""
     tables = {id(part.weight) for part in network.modules() if isinstance(part, nn.Embedding)}
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for weight in filter(lambda weight: weight.requires_grad, network.parameters()):
         is_hidden = weight.ndim > 1 and len(weight) > 8 and id(weight) not in tables
         (matrices if is_hidden else others).append(weight)

@@ -53,7 +53,7 @@ class TileMaker:
 
 
 def _some(items: Sequence[Item], count: int, rng: Rng) -> list[Item]:
-    return [items[index] for index in rng.integers(len(items), size=count)]
+    return [items[index] for index in rng.integers(len(items), size=count).tolist()]
 
 
 def _targets(tile: pages.Tile) -> np.ndarray:

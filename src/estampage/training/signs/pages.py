@@ -94,7 +94,7 @@ def _sign(shapes: np.ndarray, longest_px: float, rng: Rng) -> tuple[np.ndarray, 
 def _laid_out(script: Script, rng: Rng) -> _Inscription:
     """Part of a real bone's text, each sign at its true place and size."""
     inscription = _Inscription()
-    places, labels = script.layouts[rng.integers(len(script.layouts))]
+    places, labels = script.layouts[int(rng.integers(len(script.layouts)))]
     places = places * (WORKING_DPI / DPI * np.exp(rng.normal(0, 0.15)))
     middle = places[rng.integers(len(places)), :2] + rng.normal(0, TILE_PX / 6, 2)
     for (x, y, width, height), label in zip(places - [*middle, 0, 0], labels, strict=True):
