@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
-from estampage.messages import current_language, tr
+from estampage.messages import Language, current_language, speaking, tr
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -54,13 +55,20 @@ def map_on_workers(
 
     if scheduler:
         with _dask_client(scheduler) as client:
-            futures = deque(client.map(work, list(blocks), pure=False))
+            futures = deque(
+                client.map(partial(_in_language, current_language(), work), list(blocks), pure=False)
+            )
             while futures:
                 yield futures.popleft().result()
     elif (processes := min(cpu_count(), most_processes, MAX_PROCESSES)) > 1:
         yield from _map_in_processes(work, blocks, processes, threads_each=cpu_count() // processes)
     else:
         yield from map(work, blocks)
+
+
+def _in_language(language: Language, work: Callable[[Item], Result], block: Item) -> Result:
+    with speaking(language):
+        return work(block)
 
 
 def _map_in_processes(

@@ -1,13 +1,26 @@
 """`estampage list`."""
 
+from rich.cells import cell_len, set_cell_size
+
 from estampage.cli.terminal import CollectionFolder, CsvFile, console, progress_bar
-from estampage.messages import tr
+from estampage.messages import tr, tr_later
+
+# Besides the names of sides and media: the other words in the columns `medium` and `dpi_source`.
+_WORDS = (
+    tr_later("copy"),
+    tr_later("table"),
+    tr_later("option"),
+    tr_later("tag"),
+    tr_later("page"),
+    tr_later("manifest"),
+    tr_later("person"),
+    tr_later("book"),
+    tr_later("assumed"),
+)
 
 
 def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
     """List the scans with their sizes."""
-    from rich.cells import cell_len
-
     from estampage.collection import Collection
     from estampage.exchange.tables import write_table
     from estampage.workflows.scans.listing import columns_of, list_scans
@@ -19,9 +32,9 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
     elif rows:
         widest = max(cell_len(row["id"]) for row in rows)
         lines = [
-            f"{row['id']}{' ' * (widest - cell_len(row['id']))}  {row['side']:7}  {row['medium']:10}  "
+            f"{set_cell_size(row['id'], widest)}  {_word(row['side'], 7)}  {_word(row['medium'], 10)}  "
             f"{row['width_mm'] or '?':>5} x {row['height_mm'] or '?':>5} mm  "
-            f"{row['dpi']:5g} dpi {row['dpi_source']:8}  {row['file']}"
+            f"{row['dpi']:5g} dpi {_word(row['dpi_source'], 8)}  {row['file']}"
             for row in rows
         ]
         console.out("\n".join(lines))
@@ -32,3 +45,7 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
             fragments=len({row["id"] for row in rows}),
         )
     )
+
+
+def _word(english: str, width: int) -> str:
+    return set_cell_size(tr(english), width)

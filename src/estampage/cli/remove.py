@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from estampage.cli.terminal import Author, CollectionFolder, Note, console
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 
 
 def command(
@@ -23,7 +23,7 @@ def command(
     with Collection(folder) as collection:
         scans = remove(collection, names, author=author, note=note)
         hidden = work_on(collection, scans)
-    labels = ", ".join(scan.label for scan in scans)
+    labels = enumeration(scan.label for scan in scans)
     console.print(tr("Removed {scans}. `estampage undo` takes this back.", scans=labels))
     for step in hidden:
         console.print(tr("This goes with it, and comes back with it: {step}.", step=step))

@@ -175,7 +175,7 @@ class _Place:
                 tr(
                     "Neither {folder} nor the temporary folder can be written ({reason}). Is the disk full?",
                     folder=self._cache.folder,
-                    reason=error.strerror or error,
+                    reason=error,
                 )
             ) from error
 

@@ -17,7 +17,7 @@ from estampage.collection.originals import copy_original, file_digest, is_intact
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 from estampage.names import SIDE_NAMES, SIDE_SIGNS, identity_key, name_key, parse_name
 
 DATABASE_NAME = "collection.sqlite"
@@ -236,14 +236,14 @@ class Store:
         ):
             found = self.fragments(self._keys_named(spelling))
             if len(found) > 1:
-                ids = ", ".join(one.id for one in found)
+                ids = enumeration(one.id for one in found)
                 raise EstampageError(
                     tr("{name} could be any of {ids}. Give the exact id.", name=name, ids=ids)
                 )
             if found:
                 return found[0], side
         if parts := self.fragments(key for part in "甲乙" for key in self._keys_named(named.id + part)):
-            ids = ", ".join(one.id for one in parts)
+            ids = enumeration(one.id for one in parts)
             raise EstampageError(
                 tr("There is no fragment {name}, but its parts are here: {ids}.", name=name, ids=ids)
             )

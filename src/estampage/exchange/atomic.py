@@ -42,12 +42,11 @@ def replacing(path: Path | str) -> Iterator[Path]:
 
 def write_error(path: Path | str, error: OSError) -> EstampageError:
     """The error to show when the system refuses to write `path`."""
-    cause = error.strerror or error
     if isinstance(error, PermissionError):
         return EstampageError(
-            tr("{path}: cannot be written ({cause}); is it open in another program?", path=path, cause=cause)
+            tr("{path}: cannot be written ({cause}); is it open in another program?", path=path, cause=error)
         )
-    return EstampageError(tr("{path}: cannot be written ({cause})", path=path, cause=cause))
+    return EstampageError(tr("{path}: cannot be written ({cause})", path=path, cause=error))
 
 
 def _replace(draft: Path, target: Path) -> None:

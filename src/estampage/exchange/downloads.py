@@ -80,7 +80,7 @@ class Downloader:
                 self._retry(httpx.URL(url), path, limit)
         except (EstampageError, httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             kind = Refused if isinstance(error, Refused) else EstampageError
-            raise kind(f"{url}: {error}") from error
+            raise kind(tr("{where}: {reason}", where=url, reason=error)) from error
         return path
 
     def fetch_json(self, url: str) -> dict[str, Any]:
@@ -101,11 +101,7 @@ class Downloader:
                 return self._download(url, path, limit)
             except httpx.HTTPStatusError as error:
                 response = error.response
-                cause = tr(
-                    "the server answered {status} {phrase}",
-                    status=response.status_code,
-                    phrase=response.reason_phrase,
-                )
+                cause = tr("the server answered with the error {status}", status=response.status_code)
                 if response.status_code not in _PASSING_FAULTS:
                     raise Refused(cause) from error
                 if (asked_s := _retry_after_s(response)) > LONGEST_WAIT_S:
@@ -120,8 +116,7 @@ class Downloader:
                 )
                 raise EstampageError(self._unreachable[server]) from error
             except httpx.TransportError as error:
-                why = str(error) or type(error).__name__
-                cause, asked_s = tr("no complete answer from the server ({cause})", cause=why), 0.0
+                cause, asked_s = tr("no complete answer from the server ({cause})", cause=error), 0.0
                 if wait_s is None and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     self._unreachable[server] = cause
             if wait_s is None:

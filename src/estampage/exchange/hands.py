@@ -13,7 +13,7 @@ from estampage.exchange.json_files import write_json
 from estampage.exchange.tables import write_table
 from estampage.hands import wording
 from estampage.hands.ink import centred, dark_on_light
-from estampage.hands.leaks import kind_of
+from estampage.hands.leaks import kind_of, shown_column
 from estampage.hands.separation import Separation
 from estampage.hands.study import Study
 from estampage.messages import tr
@@ -121,6 +121,7 @@ def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) ->
         path,
         "hands.html",
         found=summary(study),
+        by=shown_column(study.question.by or ""),
         notes=notes,
         legend=[*wording.group_names(study), *[tr("unknown")][: len(unknowns)]],
         colours=[*colours, "#000"],

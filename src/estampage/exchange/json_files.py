@@ -27,9 +27,7 @@ def read_json(path: Path | str, *, name: str = "") -> dict[str, Any]:
             )
         document = json.loads(decode_text(path.read_bytes(), name))
     except OSError as error:
-        raise EstampageError(
-            tr("{path}: cannot be read ({cause})", path=name, cause=error.strerror)
-        ) from error
+        raise EstampageError(tr("{path}: cannot be read ({cause})", path=name, cause=error)) from error
     except (UnknownEncoding, RecursionError) as error:
         raise EstampageError(tr("{path}: this is not a JSON file in UTF-8", path=name)) from error
     except ValueError as error:
@@ -47,7 +45,7 @@ def expecting(form: str, name: object) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = tr("{key} is missing", key=error) if isinstance(error, KeyError) else error
+        cause = tr("{key} is missing", key=str(error)) if isinstance(error, KeyError) else error
         raise EstampageError(
             tr("{path}: not valid {form} ({cause})", path=name, form=form, cause=cause)
         ) from error

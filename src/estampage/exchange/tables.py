@@ -17,7 +17,7 @@ from estampage.exchange.atomic import replacing
 from estampage.exchange.table_limits import MAX_ROWS, check_bytes, check_cells
 from estampage.exchange.text_files import decode_text
 from estampage.exchange.workbooks import UNCOMPUTED, Number, is_workbook, read_sheets
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".et"})
 
@@ -134,9 +134,7 @@ def read_file(path: Path) -> bytes:
     except FileNotFoundError:
         raise EstampageError(tr("{path}: there is no such file", path=path)) from None
     except OSError as error:
-        raise EstampageError(
-            tr("{path}: cannot be read ({cause})", path=path, cause=error.strerror)
-        ) from error
+        raise EstampageError(tr("{path}: cannot be read ({cause})", path=path, cause=error)) from error
 
 
 def _line_error(path: Path, line: int, cause: str) -> EstampageError:
@@ -218,7 +216,7 @@ def _from_header(
             tr(
                 "{path}: the sheets {names} each hold a table; keep only one",
                 path=path,
-                names=", ".join(rivals),
+                names=enumeration(rivals),
             )
         )
     return lines_from_header
@@ -265,7 +263,7 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
         "{path}: error values such as #N/A were read as empty cells, on lines ({count:,}): {lines}.",
         path=path,
         count=len(error_lines),
-        lines=", ".join(error_lines[:10] + ["…"] * (len(error_lines) > 10)),
+        lines=enumeration(error_lines[:10] + ["…"] * (len(error_lines) > 10)),
     )
     return Table(path, columns, tuple(rows), (note,) if error_lines else ())
 
@@ -276,9 +274,9 @@ def _check_columns(path: Path, line: int, columns: tuple[str, ...], required: tu
             tr(
                 "{path}: there is no column {missing}; line {line} has {columns}",
                 path=path,
-                missing=", ".join(missing),
+                missing=enumeration(missing),
                 line=line,
-                columns=", ".join(columns)[:200],
+                columns=enumeration(columns)[:200],
             )
         )
     if twice := [name for name, count in Counter(columns).items() if count > 1]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from estampage.errors import EstampageError
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 
 # With several crossed columns, every combination of their folds is a fold.
 FOLDS_BY_COLUMNS = {1: 20, 2: 6, 3: 3}
@@ -51,7 +51,7 @@ class Design:
             raise EstampageError(
                 tr(
                     "Holding out these together leaves too few samples to learn from: {columns}.",
-                    columns=", ".join(self.held_out),
+                    columns=enumeration(self.held_out),
                 )
             )
         return splits

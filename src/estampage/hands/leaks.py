@@ -9,7 +9,7 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.hands.design import Design, codes, lies_within, mixed
 from estampage.hands.samples import Samples, common_signs
-from estampage.messages import tr, tr_later
+from estampage.messages import enumeration, tr, tr_later
 from estampage.names import fold
 
 MIN_IN_GROUP = 5
@@ -18,6 +18,15 @@ FEW_SIGNS = 4
 EVEN_WITHIN = 0.05
 NAME_START = tr_later("start of the file name")
 NAME_PART = tr_later("part {number} of the file name")
+_OWN_COLUMNS = (
+    tr_later("bone"),
+    tr_later("whole bone"),
+    tr_later("book"),
+    tr_later("side"),
+    tr_later("medium"),
+    tr_later("sign"),
+    tr_later("subfolder"),
+)
 
 # Words in a heading, folded. English ones count as whole words, Chinese ones wherever they stand.
 _KINDS = {
@@ -42,10 +51,10 @@ def kind_of(heading: str) -> str | None:
 
 
 def shown_column(name: str) -> str:
-    """A held-out column as people read it. Only those that come from file names are not the user's words."""
+    """A column as people read it. A collection's, and those from file names, are not the user's words."""
     if part := re.fullmatch(NAME_PART.format(number=r"(\d+)"), name):
         return tr(NAME_PART, number=part[1])
-    return tr(NAME_START) if name == NAME_START else name
+    return tr(NAME_START) if name in (NAME_START, *_OWN_COLUMNS) else name
 
 
 def is_handedness(by: str, groups: Sequence[str]) -> bool:
@@ -60,7 +69,9 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
     """
     groups, labels = _groups(samples, by)
     if by in hold_out:
-        raise EstampageError(tr("{column} is what is compared, so it cannot be held out too.", column=by))
+        raise EstampageError(
+            tr("{column} is what is compared, so it cannot be held out too.", column=shown_column(by))
+        )
     held_out = {}
     for name, values in samples.columns.items():
         units, kind = codes(values), kind_of(name)
@@ -76,9 +87,9 @@ def plan(samples: Samples, by: str, hold_out: Sequence[str] = ()) -> Design:
                 tr(
                     "All samples of {by} {group} have the same {column}, so a difference could be that "
                     "{column}'s alone. Give each group two or more, or compare by {column}.",
-                    by=by,
+                    by=shown_column(by),
                     group=groups[per_group.argmin()],
-                    column=name,
+                    column=shown_column(name),
                 )
             )
         guessed = not hold_out and confined and _is_grouping(units, labels)
@@ -120,14 +131,14 @@ def _groups(samples: Samples, by: str) -> tuple[tuple[str, ...], np.ndarray]:
     groups = tuple(names.tolist())
     if not groups:
         raise EstampageError(
-            tr("No sample has a {column}. A comparison needs at least two groups.", column=by)
+            tr("No sample has a {column}. A comparison needs at least two groups.", column=shown_column(by))
         )
     if len(groups) == 1:
         raise EstampageError(
             tr(
                 "Every sample has {column} {group}. A comparison needs at least two groups, not a single "
                 "group.",
-                column=by,
+                column=shown_column(by),
                 group=groups[0],
             )
         )
@@ -136,16 +147,16 @@ def _groups(samples: Samples, by: str) -> tuple[tuple[str, ...], np.ndarray]:
             tr(
                 "Too few samples: each {column} needs at least {least} different pictures. These have "
                 "fewer: {groups}.",
-                column=by,
+                column=shown_column(by),
                 least=MIN_IN_GROUP,
-                groups=", ".join(few[:5] + ["…"] * (len(few) > 5)),
+                groups=enumeration(few[:5] + ["…"] * (len(few) > 5)),
             )
         )
     if len(groups) > MAX_GROUPS:
         raise EstampageError(
             tr(
                 "{column} has {count} groups; the limit is {limit}.",
-                column=by,
+                column=shown_column(by),
                 count=len(groups),
                 limit=MAX_GROUPS,
             )

@@ -6,7 +6,8 @@ from estampage.hands.comparison import Comparison, Difference
 from estampage.hands.leaks import kind_of, shown_column
 from estampage.hands.study import Study
 from estampage.hands.traits import trait_sentence
-from estampage.messages import tr, tr_later
+from estampage.messages import enumeration, tr, tr_later
+from estampage.names import MEDIUM_NAMES, SIDE_NAMES
 
 FOLLOWS = 0.25
 RELIABLE = 0.8
@@ -68,15 +69,16 @@ def headline(study: Study) -> str:
         case = "distinct on the whole"
     elif case == "confounded" and comparison.greys_suffice:
         case = "confounded by greys"
-    held_out = ", ".join(map(shown_column, comparison.design.held_out))
-    return tr(_VERDICTS[case], column=study.question.by, held_out=held_out)
+    held_out = enumeration(map(shown_column, comparison.design.held_out))
+    return tr(_VERDICTS[case], column=shown_column(study.question.by), held_out=held_out)
 
 
 def group_names(study: Study) -> list[str]:
     """The study's `groups` as people read them."""
     if study.clustering:
         return [tr("cluster {number}", number=number + 1) for number in range(study.clustering.count)]
-    return list(study.groups)
+    names = {"side": SIDE_NAMES, "medium": MEDIUM_NAMES}.get(study.question.by or "", {})
+    return [tr(names[group]) if group in names else group for group in study.groups]
 
 
 def difference_sentence(study: Study, difference: Difference) -> str:
@@ -99,7 +101,10 @@ def evidence(study: Study) -> list[str]:
         )
     if study.like_with_like:
         lines.append(
-            tr("Each sample was set against the usual form of its {column}.", column=study.like_with_like)
+            tr(
+                "Each sample was set against the usual form of its {column}.",
+                column=shown_column(study.like_with_like),
+            )
         )
     if study.copies:
         lines.append(
@@ -161,7 +166,7 @@ def attribution_lines(attribution: Attribution) -> list[str]:
 
 def _comparison(comparison: Comparison) -> list[str]:
     result, design = comparison.separation, comparison.design
-    held_out = ", ".join(
+    held_out = enumeration(
         f"{shown_column(name)} ({units.max() + 1})" for name, units in design.held_out.items()
     )
     return [
@@ -191,7 +196,7 @@ def _comparison(comparison: Comparison) -> list[str]:
 
 
 def _clustering(study: Study, clustering: Clustering) -> list[str]:
-    sizes = ", ".join(str((clustering.labels == label).sum()) for label in range(clustering.count))
+    sizes = enumeration(str((clustering.labels == label).sum()) for label in range(clustering.count))
     lines = [
         tr("The clusters hold {sizes} samples.", sizes=sizes),
         tr(
@@ -211,5 +216,5 @@ def _clustering(study: Study, clustering: Clustering) -> list[str]:
                 if kind_of(name) == "sign"
                 else tr_later("They follow {column} (agreement {agreement:.2f}).")
             )
-            lines.append(tr(template, column=name, agreement=agreement))
+            lines.append(tr(template, column=shown_column(name), agreement=agreement))
     return lines

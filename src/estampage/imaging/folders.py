@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from estampage.messages import tr, tr_later
+from estampage.messages import enumeration, tr, tr_later
 
 SUFFIXES = frozenset(
     {
@@ -99,7 +99,7 @@ class Listing:
             kinds = Counter(f"*{path.suffix.lower()}" if path.suffix else path.name for path in paths)
             names = [f"{kind} × {count:,}" for kind, count in kinds.most_common(_NAMES_SHOWN)]
             names += ["…"] * (len(kinds) > _NAMES_SHOWN)
-        return ", ".join(names).encode(errors="backslashreplace").decode()
+        return enumeration(names).encode(errors="backslashreplace").decode()
 
 
 def list_folder(

@@ -99,10 +99,9 @@ def _naming_faults(path: Path) -> Iterator[None]:
         message = tr("{path}: over the limit of {limit:,} pixels", path=path, limit=MAX_PIXELS)
         raise EstampageError(message) from None
     except EstampageError as error:
-        raise EstampageError(f"{path}: {error}") from None
+        raise EstampageError(tr("{where}: {reason}", where=path, reason=error)) from None
     except Exception as error:  # Decoders raise almost anything on a damaged file.
-        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise EstampageError(tr("{path}: cannot be read ({cause})", path=path, cause=cause)) from error
+        raise EstampageError(tr("{path}: cannot be read ({cause})", path=path, cause=error)) from error
 
 
 def _why_unknown(path: Path) -> str:

@@ -35,7 +35,7 @@ def listen(port: int | None) -> socket.socket:
             tr(
                 "Cannot listen on port {port}: {reason}. Try another --port.",
                 port=port,
-                reason=error.strerror,
+                reason=error,
             )
         ) from error
     # Without this, each answer's body waits some 40 ms for its headers to be acknowledged.

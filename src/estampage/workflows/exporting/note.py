@@ -24,7 +24,7 @@ from estampage.exchange.word import (
 )
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.joins.ranking.traits import TRAITS, stated_traits
-from estampage.messages import Language, current_language, speaking, tr
+from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
 from estampage.workflows.exporting.note_layout import Link, NoteLayout, lay_out_note
@@ -78,7 +78,7 @@ class _NoteWriter:
             *self._reasons(),
             *self._credits(plate),
         ]
-        byline = author or ", ".join(dict.fromkeys(filter(None, authors)))
+        byline = author or enumeration(dict.fromkeys(filter(None, authors)))
         return Article(self._title(), byline, blocks, current_language())
 
     def _title(self) -> str:
@@ -133,7 +133,7 @@ class _NoteWriter:
         )
         together = plate_width_mm(plate.faces) <= TEXT_SIZE_MM[0]
         for faces in [plate.faces] if together else [[face] for face in plate.faces]:
-            values = {"number": next(self.figures), "sides": ", ".join(face.title for face in faces)}
+            values = {"number": next(self.figures), "sides": enumeration(face.title for face in faces)}
             if plate.scale_bar:
                 caption = tr("Figure {number}. At natural size: {sides}.", **values)
             else:
@@ -142,7 +142,7 @@ class _NoteWriter:
                 plate_picture(Plate(faces, scale_bar=plate.scale_bar)), plate_width_mm(faces), caption
             )
         if notes := [*apart, *plate.notes]:
-            yield Paragraph([Run(_sentences(notes))], small=True)
+            yield Paragraph([Run(sentences(notes))], small=True)
         shown = plate.faces[-1 if any(piece.scan.side == "reverse" for piece in self.pieces) else 0]
         for link in self.layout.links:
             if len(points_mm := self._seam_mm(link)):
@@ -210,7 +210,7 @@ class _NoteWriter:
             not one.typed for one in joined
         )
         if legend:
-            yield Paragraph([Run(_sentences(legend))], small=True)
+            yield Paragraph([Run(sentences(legend))], small=True)
 
     def _reasons(self) -> Iterator[Block]:
         if self.layout.links:
@@ -219,19 +219,18 @@ class _NoteWriter:
             a, b = (self.letters[id_] for id_ in self._in_order(link))
             if len(self.layout.links) > 1:
                 yield Heading(tr("{a} and {b}", a=a, b=b), level=2)
-            yield Paragraph([Run(_sentences([_standing(link, a, b), *self._measured(link)]))])
+            yield Paragraph([Run(sentences([_standing(link, a, b), *self._measured(link)]))])
             if link.found:
                 findings = [one for one in explain(link.found) if one.verdict != "neutral"]
                 for verdict, lead in (("supports", tr("For the join: ")), ("opposes", tr("Against it: "))):
                     if words := [one.words for one in findings if one.verdict == verdict]:
-                        yield Paragraph([Run(lead, bold=True), Run(_sentences(words))])
+                        yield Paragraph([Run(lead, bold=True), Run(sentences(words))])
         steps = {link.verdict.step.id: link.verdict.step for link in self.layout.links if link.verdict}
         if noted := [step for step in steps.values() if step.note]:
             yield Heading(tr("Notes"))
             for step in noted:
-                yield Paragraph(
-                    [Run(step.note), Run(f" ({', '.join(filter(None, (step.author, step.at[:10])))})")]
-                )
+                credit = enumeration(filter(None, (step.author, step.at[:10])))
+                yield Paragraph([Run(tr("{note} ({credit})", note=step.note, credit=credit))])
 
     def _measured(self, link: Link) -> list[str]:
         length_mm, words = len(self._seam_mm(link)), []
@@ -272,7 +271,3 @@ def _runs(inscription: JoinedInscription) -> list[Run]:
         runs += [Run(SEAM)] * (sign.piece != piece) + [Run(sign.written, marked=sign.completed)]
         piece = sign.piece
     return runs
-
-
-def _sentences(sentences: Sequence[str]) -> str:
-    return (" " if current_language() == "en" else "").join(sentences)

@@ -13,7 +13,7 @@ from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.imaging.geometry import Pose
-from estampage.messages import Language, current_language, speaking, tr
+from estampage.messages import Language, current_language, enumeration, speaking, tr
 from estampage.workflows.exporting.captions import cited_label, record_caption
 from estampage.workflows.light_table.other_side import other_side
 
@@ -41,7 +41,7 @@ def export_plate(
         if set(fragments) <= {piece.scan.fragment_key for piece in layout}
     ]
     if not layouts:
-        ids = ", ".join(one.id for one in fragments.values())
+        ids = enumeration(one.id for one in fragments.values())
         if len(fragments) == 1:
             raise EstampageError(tr("{id} has no accepted join with a pose. Accept one first.", id=ids))
         raise EstampageError(tr("No accepted joins with a pose connect {ids}. Accept them first.", ids=ids))
@@ -65,7 +65,7 @@ def export_placements(
     path = Path(path)
     if path.suffix.lower() not in PLATE_SUFFIXES:
         raise EstampageError(
-            tr("{path}: a plate's name ends in {suffixes}", path=path, suffixes=", ".join(PLATE_SUFFIXES))
+            tr("{path}: a plate's name ends in {suffixes}", path=path, suffixes=enumeration(PLATE_SUFFIXES))
         )
     with speaking(language or current_language()):
         plate = draw_plate(collection, pieces, dpi=dpi, caption=caption)
@@ -178,7 +178,7 @@ def _other_face(
         if side == "reverse"
         else tr("The obverse is placed by its outlines.")
     ]
-    notes += [tr("They agree only roughly for {pieces}.", pieces=", ".join(loose))] if loose else []
+    notes += [tr("They agree only roughly for {pieces}.", pieces=enumeration(loose))] if loose else []
     notes += [
         tr(
             "There, {a} and {b} overlap by {area:.0f} mm².",
@@ -197,7 +197,7 @@ def _scale_notes(scans: Sequence[Scan]) -> list[str]:
     assumed = [cited_label(scan) for scan in scans if scan.dpi_source == "assumed"]
     if len(assumed) == len(scans):
         return [tr("The scale is only assumed.")]
-    return [tr("The scale is only assumed for {scans}.", scans=", ".join(assumed))] if assumed else []
+    return [tr("The scale is only assumed for {scans}.", scans=enumeration(assumed))] if assumed else []
 
 
 def _credits(scans: Sequence[Scan]) -> list[str]:

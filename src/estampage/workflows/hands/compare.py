@@ -19,7 +19,7 @@ from estampage.exchange.hands import (
 )
 from estampage.hands.samples import common_signs
 from estampage.hands.study import Method, Question, Study, study
-from estampage.messages import tr
+from estampage.messages import sentences, tr
 from estampage.progress import Progress, silent
 from estampage.workflows.hands.collection_signs import collection_entries
 from estampage.workflows.hands.samples import (
@@ -159,5 +159,5 @@ def _answer(
     try:
         return HandsResult(study(samples, question, progress=progress), (*notes, *left_out))
     except EstampageError as error:
-        error.args = (" ".join((str(error), *notes, *left_out)),)  # They may be why there are too few.
+        error.args = (sentences((str(error), *notes, *left_out)),)  # They may be why there are too few.
         raise

@@ -17,7 +17,7 @@ from estampage.hands.leaks import kind_of
 from estampage.hands.samples import Samples
 from estampage.imaging.folders import SUFFIXES, list_folder
 from estampage.imaging.opening import open_picture
-from estampage.messages import tr, tr_later
+from estampage.messages import enumeration, sentences, tr, tr_later
 from estampage.names import fold
 from estampage.progress import Progress, silent
 
@@ -61,7 +61,7 @@ def folder_entries(folder: Path, column: str, notes: list[str]) -> list[SampleFi
         cells = dict(zip((column, "subfolder"), name.parts[:-1], strict=False))
         entries.append(SampleFile(name.as_posix(), cells, partial(_open, path)))
     if not entries:
-        raise EstampageError(" ".join([tr("{folder} holds no pictures.", folder=folder), *notes]))
+        raise EstampageError(sentences([tr("{folder} holds no pictures.", folder=folder), *notes]))
     return entries
 
 
@@ -92,7 +92,7 @@ def select(entries: Sequence[SampleFile], required: Iterable[str], where: Where)
             tr(
                 "There is no column {name}. The samples have: {columns}.",
                 name=missing[0],
-                columns=", ".join(columns) or "–",
+                columns=enumeration(columns) or "–",
             )
         )
     entries = [
@@ -108,7 +108,7 @@ def select(entries: Sequence[SampleFile], required: Iterable[str], where: Where)
                     "No sample has {column} {value}. Its values include: {values}.",
                     column=column,
                     value=absent,
-                    values=", ".join(sorted(set(held) - {""})[:10]),
+                    values=enumeration(sorted(set(held) - {""})[:10]),
                 )
             )
         entries = [entry for entry, text in zip(entries, present, strict=True) if held[text] in keys]
@@ -148,7 +148,7 @@ def open_samples(
         if fault:
             left_out[fault].append(name)
     notes = tuple(
-        tr(fault, count=len(files), files=", ".join(files[:5] + ["…"] * (len(files) > 5)))
+        tr(fault, count=len(files), files=enumeration(files[:5] + ["…"] * (len(files) > 5)))
         for fault, files in left_out.items()
     )
     return samples.where(usable), notes

@@ -26,7 +26,7 @@ def import_decisions(
             shared = version1.upgraded(collection, shared) if shared.version == 1 else shared
             importer = _Importer(collection, shared)
         except EstampageError as error:
-            raise EstampageError(f"{path}: {error}") from error
+            raise EstampageError(tr("{where}: {reason}", where=path, reason=error)) from error
         outcome = importer.run()
     imported.added += outcome.added
     imported.known += outcome.known
@@ -152,4 +152,4 @@ def _as_step(shared: SharedStep) -> Step:
 
 def _conflict_line(step: Step, conflict: Exception) -> str:
     by = f"{step.summary} ({step.author})" if step.author else step.summary
-    return f"{by}: {str(conflict).rstrip('.。')}"
+    return tr("{where}: {reason}", where=by, reason=str(conflict).rstrip(".。"))

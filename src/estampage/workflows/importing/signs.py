@@ -48,7 +48,7 @@ class SignImporter:
             try:
                 new += self._new_signs(path, picture) if picture.shapes else []
             except EstampageError as error:
-                self._imported.failures.append(f"{path}: {error}")
+                self._imported.failures.append(tr("{where}: {reason}", where=path, reason=error))
         if not new:
             return
         with self._collection.step(
@@ -59,7 +59,9 @@ class SignImporter:
                     add_sign(self._collection, scan, polygon.tolist(), label=label)
                     self._imported.added += 1
                 except EstampageError as error:
-                    self._imported.failures.append(f"{path}: {scan.label}: {error}")
+                    self._imported.failures.append(
+                        tr("{where}: {reason}", where=f"{path}: {scan.label}", reason=error)
+                    )
 
     def _new_signs(self, path: Path, picture: Annotated) -> list[tuple[Scan, np.ndarray, str]]:
         scans = self._scans.find(path, picture)

@@ -72,7 +72,7 @@ def _check_database(collection: Collection, checked: Checked) -> bool:
                 tr(
                     "{path} is damaged ({damage}). Put back a copy of that file.",
                     path=database.path,
-                    damage=damage,
+                    damage=sqlite3.DatabaseError(damage),
                 )
             )
             return False

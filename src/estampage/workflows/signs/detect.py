@@ -14,7 +14,7 @@ from estampage.imaging.folders import list_folder
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.opening import open_picture, page_count
 from estampage.imaging.outlines import find_outlines
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 from estampage.signs.finding import BROKEN, FoundSigns, find_signs
@@ -90,7 +90,7 @@ def _pictures(sources: list[Path], notify: Callable[[str], None]) -> list[Path]:
         dict.fromkeys(f for one in sources for f in (listings[one].files if one in listings else [one]))
     )
     if not files:
-        raise EstampageError(tr("There is no picture in {path}.", path=", ".join(map(str, sources))))
+        raise EstampageError(tr("There is no picture in {path}.", path=enumeration(map(str, sources))))
     stem, count = Counter(file.stem.casefold() for file in files).most_common(1)[0]
     if count > 1:
         first, second, *_ = (file for file in files if file.stem.casefold() == stem)

@@ -13,7 +13,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.outputs import OutputFolder
 from estampage.exchange.sign_reports import MOST_SHOWN, polygon_text, write_gallery, write_map
 from estampage.exchange.tables import write_table
-from estampage.messages import tr
+from estampage.messages import sentences, tr
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, cut_out
 from estampage.signs.encoder import Encoder
@@ -68,7 +68,7 @@ def write_signs_report(
                 for one in inscriptions_of(signs)
             ]
             groups.append((scan.label, lines))
-    write_gallery(Path(path), tr("Draft transcription"), " ".join(summary), groups)
+    write_gallery(Path(path), tr("Draft transcription"), sentences(summary), groups)
 
 
 def _remark(sign: ScanSign) -> str:

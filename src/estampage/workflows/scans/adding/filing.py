@@ -56,7 +56,7 @@ class Filing:
                         self.summary.notes += replace_by_pieces(self.collection, whole, scans)
         except Refusal as refusal:
             del self.summary.added[added:], self.summary.notes[notes:]
-            self.summary.failures.append(f"{page}: {refusal}")
+            self.summary.failures.append(tr("{where}: {reason}", where=page, reason=refusal))
             return []
         return scans
 

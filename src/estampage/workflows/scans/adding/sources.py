@@ -13,7 +13,7 @@ from estampage.exchange.file_names import FileNames
 from estampage.exchange.json_files import read_json
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_table
 from estampage.imaging.folders import SUFFIXES, is_system_file, list_folder
-from estampage.messages import tr, tr_count
+from estampage.messages import enumeration, tr, tr_count
 from estampage.progress import Progress
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text, stated_in_row, token
 from estampage.workflows.scans.adding.manifests import fetch_entries
@@ -105,7 +105,7 @@ class Sources:
                 tr(
                     "{path}: a table needs a column file or id, with something in it; this has {columns}",
                     path=table.path,
-                    columns=", ".join(table.columns)[:200],
+                    columns=enumeration(table.columns)[:200],
                 )
             )
 
@@ -150,7 +150,7 @@ class Sources:
         """A picture of that name among those being added, or else in the collection."""
         found = {entry.path: entry for entry in gathered.find(row["file"]) or self._held.find(row["file"])}
         if len(found) > 1:
-            names = ", ".join(entry.file for entry in list(found.values())[:5])
+            names = enumeration(entry.file for entry in list(found.values())[:5])
             raise row.error(tr("{name} could be any of {names}", name=row["file"], names=names))
         return next(iter(found.values()), None)
 

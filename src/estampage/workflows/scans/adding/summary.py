@@ -8,7 +8,7 @@ from pathlib import Path
 
 from estampage.collection import Scan
 from estampage.errors import EstampageError
-from estampage.messages import listing, tr, tr_count, tr_later
+from estampage.messages import listing, sentences, tr, tr_count, tr_later
 
 _SCALES = {
     "table": tr_later("{count:,} at {dpi:g} dpi from the table"),
@@ -70,7 +70,7 @@ class AddSummary:
             tr_later("Rows that match no single fragment: {names}."): self.unmatched_rows,
             tr_later("Fragments that have no row: {names}."): self.unmatched_fragments,
         }
-        lines = [" ".join(self._counts()), *self._scale_lines()]
+        lines = [sentences(self._counts()), *self._scale_lines()]
         lines += [tr(template, names=listing(items, names)) for template, items in lists.items() if items]
         lines += self.notes[:names]
         if (more := len(self.notes) - names) > 0:
