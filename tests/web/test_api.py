@@ -13,6 +13,7 @@ from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import light_tables
 from estampage.workflows.scans.edits import describe_scans
 from estampage.workflows.scans.outlines import mark_rim
+from estampage.workflows.scans.removing import remove
 
 
 @pytest.fixture
@@ -43,9 +44,12 @@ def test_a_request_and_its_job_speak_the_language_of_the_page(client, serve, bon
         assert finished(client, started)["result"] == language
 
 
-def test_invalid_input_is_explained_in_our_own_words(client):
+def test_invalid_input_is_explained_in_our_own_words(client, bones):
     answer = client.post("/api/fragments/rename", json={"scan": "sim001", "name": "x" * 301})
     assert answer.json()["error"] == "This text is too long. It may have 300 characters."
+    for body in ({"scan": "sim001", "name": "x" * 301}, {"scan": 1}, [], {"scan": "甲", "name": "乙"}):
+        answer = client.post("/api/fragments/rename", json=body, headers={"accept-language": "zh-Hans"})
+        assert not re.search("[A-Za-z]", answer.json()["error"].replace(str(bones.folder), ""))
 
 
 def test_a_bad_table_keeps_out_no_picture(client, simulated, bones):
@@ -74,6 +78,26 @@ def test_a_step_names_what_it_replaced_hid_or_left_alone(client, bones):
     assert (
         "natural rim" in client.post("/api/fragments/remove", json={"names": [second.key]}).json()["notes"][0]
     )
+
+
+def test_a_scale_that_was_corrected_elsewhere_is_not_confirmed_away(client, bones):
+    shown = client.get("/api/scans/sim001").json()
+    asked = {"scans": [shown["key"]], "dpi": shown["dpi"], **shown["stated"]}
+    asked["seen"] = client.post("/api/fragments/describe", json=asked | {"side": "obverse"}).json()["seen"]
+    assert client.post("/api/fragments/describe", json=asked).is_success
+    describe_scans(bones, [bones.scan(shown["key"])], dpi=600)
+    assert "changed elsewhere" in client.post("/api/fragments/describe", json=asked).json()["error"]
+
+
+def test_a_folder_that_is_added_again_brings_back_no_removed_scan(client, simulated, bones):
+    remove(bones, "sim001")
+    upload = client.post("/api/uploads").json()
+    client.put(
+        f"/api/uploads/{upload}",
+        files={"files": ("scans/sim001.png", (simulated[0] / "sim001.png").read_bytes())},
+    )
+    report = finished(client, client.post(f"/api/uploads/{upload}/add", json={}))["result"]
+    assert not bones.scans_of("sim001") and any("sim001" in line for line in report["lines"])
 
 
 def test_an_alias_from_another_tab_stays(client, bones):

@@ -92,6 +92,7 @@ def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, sea
         expect(tab.get_by_label("Other side").get_by_label(f"{scan.fragment}反")).to_be_visible()
     expect(tab.locator(".traits tr")).to_have_text(["Script group賓組賓組"])
     expect(tab.locator(".own")).to_have_text(["癸巳卜…", "…賓貞旬亡禍"])
+    expect(tab.locator(".phrase span")).to_have_text(["癸巳卜", "賓貞旬亡禍"])
 
 
 def test_the_partners_of_one_fragment_go_on_to_a_note_and_the_light_table(visit, searched):

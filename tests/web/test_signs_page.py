@@ -68,7 +68,10 @@ def test_signs_are_found_identified_confirmed_and_looked_up(visit, inscribed, tm
     tab = visit(inscribed, "signs")
     tab.click("Built-in signs")
     tab.locator("[name=source]").select_option("own")
-    tab.get_by_label("A folder").set_input_files(tmp_path / "forms")
+    with tab.expect_file_chooser() as chooser:
+        tab.click("A folder", "dialog")
+    chooser.value.set_files(tmp_path / "forms")
+    expect(tab.locator("dialog")).to_contain_text("3 files")
     tab.answer("Use it", order="left-to-right")
     expect(tab.locator("dialog")).to_contain_text("Labels: 3.")
     tab.keys("Escape")

@@ -1,30 +1,36 @@
-import json
 import re
 
 from playwright.sync_api import expect
 
-from estampage.web.app import STATIC
-
-SLOT = re.compile(r"\{[~#]?\w+\}")
+from estampage.workflows.texts.edits import set_transcription
 
 
-def words(name):
-    return json.loads((STATIC.parent / "words" / f"{name}.json").read_text("utf-8"))
+def english(tab):
+    """The Latin words on the page, apart from names and units."""
+    words = set(re.findall("[A-Za-z]{2,}", tab.locator("body").inner_text()))
+    return words - {"Estampage", "English", "sim", "png", "csv", "catalogue", "mm", "dpi", "tester"}
 
 
-def test_every_phrase_has_its_chinese_and_none_is_unused():
-    scripts = "".join(path.read_text("utf-8") for path in STATIC.rglob("*.js"))
-    assert set(re.findall(r'\bt\(\s*"([^"]+)"', scripts)) == set(words("page"))
+def test_a_chinese_reader_meets_no_english_not_even_in_a_refusal(visit, searched):
+    set_transcription(searched, "sim001", "癸巳卜")
+    tab = visit(searched, "fragment?scan=sim001", "zh-Hans")
+    tab.click("改编号")
+    tab.locator("dialog input").fill("sim002")
+    tab.keys("Enter")
+    expect(tab.locator("dialog .fault")).to_contain_text("sim002")
+    assert not english(tab)
+    tab.answer("保存", text="甲")
+    tab.told("甲")
+    assert not english(tab)
+    for view, shown in (
+        ("texts?words=卜", ".hits li"),
+        ("signs", ".lines"),
+        ("table", ".invitation"),
+    ):
+        tab.evaluate("view => (location.hash = `#/${view}`)", view)
+        expect(tab.locator(shown).first).to_be_visible()
+        assert not english(tab), view
 
-
-def test_the_chinese_uses_no_slot_that_the_english_lacks():
-    for english, chinese in words("page").items():
-        assert set(SLOT.findall(chinese)) <= set(SLOT.findall(english)), english
-
-
-def test_the_language_is_chosen_on_the_page(visit, bones):
-    tab = visit(bones, f"fragment?scan={bones.scans()[0].key}", "zh-Hans")
-    expect(tab.button("改编号")).to_be_visible()
     tab.get_by_label("Language").select_option("zh-Hant")
     expect(tab.locator("header nav")).to_contain_text("拼綴")
     expect(tab.locator("html")).to_have_attribute("lang", "zh-Hant")

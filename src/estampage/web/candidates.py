@@ -28,7 +28,7 @@ REASONS = (
     (tr_later("Strokes"), tr_later("Strokes or cracks do not run on.")),
     (tr_later("Text"), tr_later("The text does not read on.")),
     (tr_later("Script"), tr_later("The script or period differs.")),
-    (tr_later("Bone"), tr_later("The material or the place on the bone differs.")),
+    (tr_later("Material"), tr_later("The material or the place on the bone differs.")),
 )
 """Why a join is rejected: the word on a key, and the sentence that goes into the note."""
 AROUND_SEAM_MM = 25

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
 
-from estampage.collection import Collection, Scan, kinds
+from estampage.collection import Collection, Decision, Scan, kinds
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, as_verdicts
 from estampage.joins.ranking.traits import TRAITS, read_trait, read_traits
 from estampage.names import book_key
@@ -68,7 +68,7 @@ def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | 
     if kind == "duplicate":
         return duplicate_card(collection, compare_scans(collection, a, b))
     join = proposed_join(collection, a.key, b.key)
-    return join and join_card(collection, join)
+    return join_card(collection, join) if join else None
 
 
 def _proposed(collection: Collection, name: QueueName, filters: Filters, page: PageAsked) -> Json:
@@ -101,12 +101,8 @@ def _proposed(collection: Collection, name: QueueName, filters: Filters, page: P
 
 def _verdicts(collection: Collection, statuses: Sequence[str], filters: Filters, page: PageAsked) -> Json:
     """The newest first. Only so many are looked up as fill the page."""
-    decisions = [
-        one
-        for kind in (kinds.JOIN, kinds.DUPLICATE)
-        for one in collection.decisions(kind)
-        if one.value["verdict"] in statuses
-    ]
+    every: list[Decision[Any]] = [*collection.decisions(kinds.JOIN), *collection.decisions(kinds.DUPLICATE)]
+    decisions = [one for one in every if one.value["verdict"] in statuses]
     decisions.sort(key=lambda one: -one.id)
     found: list[Verdict] = []
     for start in range(0, len(decisions), page.end + 1):
@@ -147,8 +143,7 @@ def _groups(collection: Collection, filters: Filters, page: PageAsked) -> Json:
         for verdicts in sorted(held.values(), key=lambda own: -max(one.step.id for one in own))
         if filters.passes(collection, [scan for one in verdicts for scan in (one.a, one.b)])
     ]
-    cards = [
-        group_card(collection, one) if isinstance(one, list) else proposed_group_card(collection, one)
-        for one in [*proposed, *recorded][page.start : page.end]
-    ]
+    cards = [proposed_group_card(collection, one) for one in proposed[page.start : page.end]]
+    start, end = (max(0, place - len(proposed)) for place in (page.start, page.end))
+    cards += [group_card(collection, verdicts) for verdicts in recorded[start:end]]
     return page.answer(cards, len(proposed) + len(recorded))

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan, Step
 from estampage.collection.assemblies import Placement
+from estampage.collection.cache import short_hash
 from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline, Pose
@@ -79,7 +80,18 @@ class PosedPiece(BaseModel):
 
 def scan_json(collection: Collection, scan: Scan) -> Json:
     fields = ("key", "fragment", "label", "side", "medium", "dpi", "unscaled", "removed", "mm_per_px")
-    return {name: getattr(scan, name) for name in fields} | {"version": picture_version(collection, scan)}
+    tokens = {"version": picture_version(collection, scan), "stated": {"seen": stated_token(scan)}}
+    return {name: getattr(scan, name) for name in fields} | tokens
+
+
+def stated_token(scan: Scan) -> str:
+    """Names a scan's id, side, medium and scale, so that none is replaced unseen."""
+    return short_hash(scan.fragment, scan.side, scan.medium, float(scan.dpi))
+
+
+def require_seen(present: str, seen: str) -> None:
+    if present != seen:
+        raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
 
 
 def step_json(step: Step) -> Json:

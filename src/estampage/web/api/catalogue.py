@@ -29,6 +29,8 @@ ORDERS: dict[ReadingOrder, str] = {
     "left-to-right": tr_later("Columns, left to right"),
     "paired": tr_later("Paired columns (Maya)"),
 }
+SCOPES: tuple[Scope, ...] = ("scan", "book", "collection")
+"""The narrowest first, which counts before the others."""
 
 router = APIRouter()
 
@@ -66,20 +68,27 @@ class Choice(BaseModel):
 @router.post("/scans/{key}/catalogue")
 def choose(bench: Bench, key: str, asked: Choice) -> Json:
     collection, scan = bench.collection, bench.collection.scan(key)
-    given: Json = {"order": asked.order, "author": bench.author}
-    given |= {"scan": {"scans": [scan]}, "book": {"book": scan_book(scan)}, "collection": {}}[asked.scope]
+    scopes: dict[Scope, Json] = {
+        "scan": {"scans": [scan]},
+        "book": {"book": scan_book(scan)},
+        "collection": {},
+    }
+    given = scopes[asked.scope] | {"order": asked.order, "author": bench.author}
 
     def work(progress: Progress) -> Json:
         settings, warnings = catalogues.reading_settings(collection, scan), list[str]()
+        saved = [tr("The choice is saved.")]
         corpus, corpus_name = kept_corpus(collection.folder, settings), settings.corpus_name
         if asked.corpus:
             with bench.uploads.using(asked.corpus) as folder:
                 corpus = [line for path in files_in(folder) for line in read_corpus(path)]
                 corpus_name = listing([path.name for path in files_in(folder)])
+        if SCOPES.index(Choices(collection).scope(scan)) < SCOPES.index(asked.scope):
+            saved.append(tr("{scan} keeps the choice that was made for it or for its book.", scan=scan.label))
         if not asked.catalogue:
             given.update({"corpus": corpus, "corpus_name": corpus_name} if asked.corpus else {})
             catalogues.adjust_reading(collection, **given)
-            return {"lines": [tr("The choice is saved.")], "failures": []}
+            return {"lines": saved, "failures": []}
         catalogue, name = (
             (None, "") if asked.catalogue == "shipped" else _uploaded(bench, asked.catalogue, warnings)
         )
@@ -88,8 +97,8 @@ def choose(bench: Bench, key: str, asked: Choice) -> Json:
             collection, catalogue, name, corpus=corpus, corpus_name=corpus_name, **given
         )
         identifier = catalogue and catalogues.collection_identifier(collection, scan)
-        if not (catalogue and identifier):
-            return {"lines": [tr("The choice is saved.")], "failures": warnings}
+        if len(saved) > 1 or not (catalogue and identifier):
+            return {"lines": saved, "failures": warnings}
         counts = tr(
             "Pictures: {pictures:,}. Labels: {labels:,}.",
             pictures=len(catalogue.signs),

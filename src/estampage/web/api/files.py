@@ -113,7 +113,7 @@ def add_scans(bench: Bench, upload: str, asked: Adding) -> Json:
 @router.post("/uploads/{upload}/import/{kind}")
 def import_work(bench: Bench, upload: str, kind: Literal["decisions", "known"]) -> Json:
     def work(progress: Progress) -> Json:
-        collection, lines, failures = bench.collection, [], []
+        collection, lines, failures = bench.collection, list[str](), list[str]()
         with bench.uploads.using(upload) as folder:
             if kind == "decisions":
                 imported = import_files(collection, files_in(folder), author=bench.author, progress=progress)

@@ -1,5 +1,7 @@
 """Browsing the fragments, and changing who is who."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -9,8 +11,8 @@ from estampage.collection import Collection, Scan
 from estampage.messages import listing, tr, tr_later
 from estampage.names import Side
 from estampage.progress import Progress, silent
-from estampage.web.shapes import Name, Number, Paging, Point, scan_json
-from estampage.web.workbench import Bench, Json
+from estampage.web.shapes import Name, Number, Paging, Point, require_seen, scan_json, stated_token
+from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans import removing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
@@ -75,23 +77,35 @@ def check(bench: Bench) -> Json:
     return bench.jobs.start(tr_later("Checking outlines and scales"), bench.doubts.update)
 
 
+@contextmanager
+def _restating(bench: Workbench, keys: list[str], seen: str | None) -> Iterator[Json]:
+    """A step that changes what is stated of some scans. `seen` is the first one's `stated_token`."""
+    with bench.step(name_replaced=True) as answer:
+        if seen and keys:
+            require_seen(stated_token(bench.collection.scan(keys[0])), seen)
+        yield answer
+        if seen and keys:
+            answer["seen"] = stated_token(bench.collection.scan(keys[0]))
+
+
 class Naming(BaseModel):
     """A fragment is named by the key of a scan, which no rename elsewhere can give to another bone."""
 
     scan: Name
     name: Name
+    seen: Name | None = None
 
 
 @router.post("/fragments/rename")
 def rename(bench: Bench, asked: Naming) -> Json:
-    with bench.step(name_replaced=True) as answer:
+    with _restating(bench, [asked.scan], asked.seen) as answer:
         scan_edits.rename(bench.collection, asked.scan, asked.name, author=bench.author)
     return answer
 
 
 @router.post("/fragments/number")
 def number(bench: Bench, asked: Naming) -> Json:
-    with bench.step(name_replaced=True) as answer:
+    with _restating(bench, [asked.scan], asked.seen) as answer:
         correct_number(bench.collection, bench.collection.scan(asked.scan), asked.name, author=bench.author)
     return answer
 
@@ -167,6 +181,7 @@ class Description(BaseModel):
     medium: Literal["rubbing", "copy", "photograph"] | None = None
     dpi: Number | None = None
     ruler: Ruler | None = None
+    seen: Name | None = None
 
 
 @router.post("/fragments/describe")
@@ -179,7 +194,7 @@ def describe(bench: Bench, asked: Description) -> Json:
     def work(progress: Progress) -> Json:
         scans = [collection.scan(key) for key in asked.scans]
         book = scans_of_book(collection, asked.book) if asked.book else []
-        with bench.step(name_replaced=True) as answer:
+        with _restating(bench, asked.scans, asked.seen) as answer:
             kept = scan_edits.describe_scans(
                 collection, scans, rest_of_book=book, progress=progress, **fields
             )

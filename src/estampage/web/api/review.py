@@ -25,6 +25,7 @@ from estampage.workflows.joins import decisions
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.signs.reading import scan_inscriptions
 from estampage.workflows.texts.evidence import phrase_across
+from estampage.workflows.texts.groups import joined_text
 
 OVERLAY_PX = 1200
 
@@ -109,6 +110,7 @@ def overlay(bench: Bench, a: str, b: str) -> Json | None:
 
 
 class Pair(BaseModel):
+    kind: PairKind
     a: Name
     b: Name
     b_to_a: PoseNumbers | None = None
@@ -123,7 +125,10 @@ class Pair(BaseModel):
 
 @router.post("/pairs/context")
 def context(bench: Bench, asked: Pair) -> Json:
-    """What a scholar holds against the picture: each piece's catalogue entry and text."""
+    """What a scholar holds against the picture: each piece's catalogue entry and text.
+
+    The phrase across the seam goes by the places of the signs where they are known, and else by the wording.
+    """
     collection = bench.collection
     a, b = asked.scans(collection)
 
@@ -136,16 +141,19 @@ def context(bench: Bench, asked: Pair) -> Json:
         traits["position"] = "" if traits["position"] == traits["material"] else traits["position"]
         return {"traits": traits, "text": fragment.transcription or draft(scan)}
 
-    phrase = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
-    runs = groupby(phrase.signs if phrase else (), key=lambda sign: sign.piece)
+    placed = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
+    signs = placed.signs if placed else ()
+    if asked.kind == "join" and not placed:
+        crossing = (one.signs for one in joined_text(collection, [(a, None), (b, None)]) if len(one.ids) > 1)
+        signs = next(crossing, ())
     parts = [
-        {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))} for id_, run in runs
+        {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))}
+        for id_, run in groupby(signs, key=lambda sign: sign.piece)
     ]
-    return {"a": entry(a), "b": entry(b), "phrase": parts}
+    return {"a": entry(a), "b": entry(b), "phrase": parts, "by_place": bool(placed)}
 
 
 class Verdict(Pair):
-    kind: PairKind
     ruling: Literal["accepted", "rejected", "deferred", "retracted"]
     seen: Name
     """The `view_token` of the card."""

@@ -16,7 +16,7 @@ from estampage.errors import EstampageError
 from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
 from estampage.web.api.catalogue import choice_json
-from estampage.web.shapes import Line, Name, Note, scan_json
+from estampage.web.shapes import Line, Name, Note, require_seen, scan_json
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.scans.pictures import page_box_px
 from estampage.workflows.signs import edits, ordering
@@ -151,8 +151,7 @@ def _editing(bench: Workbench, key: str, id_: str, asked: SignEdit) -> Iterator[
     with bench.step() as answer:
         scan = bench.collection.scan(key)
         [sign] = pick_signs(placed_signs(bench.collection, scan), [id_], scan)
-        if _token(sign) != asked.seen:
-            raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
+        require_seen(_token(sign), asked.seen)
         yield scan, answer
         answer["seen"] = next(
             (_token(one) for one in placed_signs(bench.collection, scan) if one.id == id_), ""

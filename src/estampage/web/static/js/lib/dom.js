@@ -85,7 +85,8 @@ export const percent = (share) =>
 /** Enter, unless it only ends the composing of a character. */
 export const isEnter = ({ key, isComposing }) => key === "Enter" && !isComposing;
 
-export const isTyping = ({ target }) => target.matches("textarea, input:not([type=checkbox], [type=range])");
+export const isTyping = ({ target }) =>
+  target.matches("textarea, select, input:not([type=checkbox], [type=range])");
 
 /** Press the button that has this key. A view's own, even when disabled, hides the header's. */
 export function pressShortcut(event) {

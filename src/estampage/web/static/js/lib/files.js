@@ -1,7 +1,7 @@
 // Files in and out. A chosen file is [its path within what was chosen, the File].
 
 import { download, linkTo, send } from "./api.js";
-import { button, checkbox, field, h, quiet, row, section, select } from "./dom.js";
+import { button, checkbox, field, fill, h, quiet, row, section, select } from "./dom.js";
 import { runJob, withProgress } from "./jobs.js";
 import { announceChange } from "./log.js";
 import { ask, showReport } from "./notices.js";
@@ -9,7 +9,7 @@ import { MEDIA, SHOWN, t, wordFor } from "./words.js";
 
 const SENT_AT_ONCE = 50;
 
-export const named = (files) => [...files].map((file) => [file.webkitRelativePath || file.name, file]);
+const named = (files) => [...files].map((file) => [file.webkitRelativePath || file.name, file]);
 
 /** Open the system's chooser, and pass on what is chosen. */
 export function choose(use, properties = {}) {
@@ -20,6 +20,19 @@ export function choose(use, properties = {}) {
     onchange: () => use(named(input.files)),
   });
   input.click();
+}
+
+/** A button that chooses files, and says which. The browser's own would speak the browser's language. */
+export function fileField(label, properties) {
+  const chosen = { files: [], element: h("div", { class: "field" }) };
+  const draw = (files) => {
+    const count = (chosen.files = files).length;
+    const names = count > 1 ? t("{count} files", { count }) : files[0]?.[0];
+    const opening = button(t("Choose…"), () => choose(draw, properties), { "aria-label": label });
+    fill(chosen.element, h("span", label), row(opening, names));
+  };
+  draw([]);
+  return chosen;
 }
 
 async function walk(entry) {

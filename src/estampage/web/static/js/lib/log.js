@@ -67,7 +67,7 @@ async function reverse(decision, how, [from, to]) {
     file(decision);
     throw error;
   });
-  if (!step) return;
+  if (!step) return file(decision);
   const [words, label, back] =
     from === done
       ? [t("Undone: {summary}", step), t("Redo"), redo]

@@ -63,7 +63,7 @@ function keepTyping(form, name) {
 
 /**
  * A form in a dialog. Without `submit` it only informs. It stays open if `submit` is refused, and what was
- * typed about its `subject` is there again until that succeeds. A `lengthy` one steps aside meanwhile.
+ * typed about its `subject` is there again until that succeeds or is cancelled. A `lengthy` one steps aside meanwhile.
  */
 export function ask(title, content, { confirm, submit, subject = "", lengthy = false, wide = false } = {}) {
   const fault = h("p", { class: "fault", role: "alert", hidden: true });
@@ -91,7 +91,10 @@ export function ask(title, content, { confirm, submit, subject = "", lengthy = f
       go.disabled = false;
     }
   };
-  const close = button(submit ? t("Cancel") : t("Close"), () => dialog.close());
+  const close = button(submit ? t("Cancel") : t("Close"), () => {
+    inTab.delete(typed);
+    dialog.close();
+  });
   const body = h("div", { class: "body" }, content);
   const form = h("form", { onsubmit }, h("h2", title), body, fault, h("footer", close, go));
   const onclose = () => dialog.open || dialog.remove();

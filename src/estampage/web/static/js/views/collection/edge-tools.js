@@ -20,11 +20,15 @@ function askLength(scan, [start, end]) {
     scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
   ];
   const submit = ({ mm, whole }) =>
-    edit("describe", {
-      scans: [scan.key],
-      book: whole ? scan.book : "",
-      ruler: { start_px: start, end_px: end, length_mm: Number(mm) },
-    });
+    edit(
+      "describe",
+      {
+        scans: [scan.key],
+        book: whole ? scan.book : "",
+        ruler: { start_px: start, end_px: end, length_mm: Number(mm) },
+      },
+      scan,
+    );
   ask(t("Set the scale"), content, { confirm: t("Save"), submit, subject: scan.key, lengthy: true });
 }
 

@@ -6,7 +6,9 @@ import { ask } from "../../lib/notices.js";
 import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t } from "../../lib/words.js";
 
-export const edit = (verb, body) => decide("POST", `fragments/${verb}`, body).finally(announceChange);
+/** An edit of one `scan` is refused if its id, side, medium or scale is no longer what the page shows. */
+export const edit = (verb, body, scan) =>
+  decide("POST", `fragments/${verb}`, body, { shown: scan?.stated }).finally(announceChange);
 
 export const restore = (scans) => edit("restore", { names: scans.map(({ key }) => key) });
 
@@ -26,7 +28,7 @@ export const rename = (scan) =>
     t("Rename"),
     t("New id"),
     scan.fragment,
-    (name) => name === scan.fragment || edit("rename", { scan: scan.key, name }),
+    (name) => name === scan.fragment || edit("rename", { scan: scan.key, name }, scan),
   );
 
 export const split = (scan) =>
@@ -70,7 +72,7 @@ export function numberForm(scan, guess, next) {
   const onsubmit = (event) => {
     event.preventDefault();
     next?.();
-    return typing.submit((name) => edit("number", { scan: scan.key, name }));
+    return typing.submit((name) => edit("number", { scan: scan.key, name }, scan));
   };
   return h(
     "form",

@@ -25,7 +25,9 @@ export async function show(root, { scan: name }, visit) {
   let scan, number;
 
   async function refresh() {
-    scan = await read();
+    const now = await read();
+    // A dialog that is open goes on with what is shown behind it.
+    scan = Object.assign(now, { stated: Object.assign(scan?.stated ?? {}, now.stated) });
     if (scan.removed) {
       const words = t("Its picture, and all that was decided about it, are kept.");
       const actions = [
@@ -104,7 +106,7 @@ const printedNumber = (scan) =>
 
 /** The section on side, medium and scale. Its field for the resolution is never made anew. */
 function describing(current) {
-  const set = (changes) => edit("describe", { scans: [current().key], ...changes });
+  const set = (changes) => edit("describe", { scans: [current().key], ...changes }, current());
   const dpi = new Typing(t("Resolution (dpi)"), {
     type: "number",
     step: "any",

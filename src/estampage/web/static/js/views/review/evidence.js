@@ -65,7 +65,7 @@ function catalogue({ a, b }) {
   return stated.length && h("table", { class: "traits" }, stated.map(line));
 }
 
-function texts(card, { phrase, ...context }) {
+function texts(card, { phrase, by_place: byPlace, ...context }) {
   const own = (side) =>
     h(
       "div",
@@ -75,10 +75,17 @@ function texts(card, { phrase, ...context }) {
   const written = ["a", "b"].filter((side) => context[side].text.length);
   const part = ({ side, text }) => h("span", { class: side }, text);
   return [
-    phrase.length && section(t("Across the seam"), h("p", { class: "text phrase" }, phrase.map(part))),
+    phrase.length &&
+      section(
+        byPlace ? t("Across the seam") : t("By the wording alone"),
+        h("p", { class: "text phrase" }, phrase.map(part)),
+      ),
     written.length && section(t("Transcriptions"), written.map(own)),
   ];
 }
+
+/** What speaks for or against comes first, the weightiest of all at the top. */
+const weightOf = ({ verdict, log_odds: odds }) => (verdict === "neutral" ? -1 : Math.abs(odds));
 
 function findings(card) {
   const finding = ({ label, words, verdict, log_odds: odds }) =>
@@ -90,7 +97,7 @@ function findings(card) {
     );
   return section(
     t("Evidence, in log odds"),
-    h("ul", { class: "findings" }, card.findings.map(finding)),
+    h("ul", { class: "findings" }, card.findings.toSorted((a, b) => weightOf(b) - weightOf(a)).map(finding)),
     quiet(card.chance),
   );
 }

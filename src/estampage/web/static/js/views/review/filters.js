@@ -52,6 +52,7 @@ export function filterBar(state, changed) {
     const onchange = ({ target }) => {
       state[name] = target.value;
       target.classList.toggle("chosen", Boolean(target.value));
+      target.blur(); // The keys of the verdicts would go on choosing here.
       return changed();
     };
     const properties = { "aria-label": label, class: state[name] ? "chosen" : "", onchange };

@@ -146,8 +146,8 @@ function overlaid() {
 /** Gives, for a card, the kind of picture that suits it. Loading gives a pair's `context`, and any `overlay`. */
 export function pictureKinds() {
   const kinds = { stitched: stitched(), overlaid: overlaid(), apart: apart() };
-  const contextOf = remembering(({ a, b, b_to_a: pose }) =>
-    send("POST", "pairs/context", { a: a.key, b: b.key, b_to_a: pose }),
+  const contextOf = remembering(({ kind, a, b, b_to_a: pose }) =>
+    send("POST", "pairs/context", { kind, a: a.key, b: b.key, b_to_a: pose }),
   );
   const kindOf = (card) => {
     const kind = card.pieces?.length

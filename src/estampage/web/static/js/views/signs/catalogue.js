@@ -1,6 +1,6 @@
 import { Refusal } from "../../lib/api.js";
 import { field, h, quiet, select } from "../../lib/dom.js";
-import { named, upload } from "../../lib/files.js";
+import { fileField, upload } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
 import { announceChange } from "../../lib/log.js";
 import { ask, showReport } from "../../lib/notices.js";
@@ -11,8 +11,12 @@ export const catalogueName = ({ name }) => name || t("Built-in signs");
 
 /** Change how a scan is read. The dialog shows the present `choice`, and what is left alone stays. */
 export function chooseCatalogue({ scan, choice }) {
-  const [folder, font, corpus] = [{ webkitdirectory: true }, { multiple: true }, {}].map((kind) =>
-    h("input", { type: "file", ...kind }),
+  const folder = fileField(t("A folder"), { webkitdirectory: true });
+  const font = fileField(t("Or a font, or single files"));
+  const corpus = fileField(
+    choice.corpus
+      ? t("Transcriptions for context, now {corpus}", choice)
+      : t("Transcriptions for context (optional)"),
   );
   const sources = [
     ["", t("As now: {name}", { name: catalogueName(choice) })],
@@ -27,35 +31,24 @@ export function chooseCatalogue({ scan, choice }) {
   const advice = t(
     "A catalogue is a folder for each label, drawings named by label, a table with its pictures, or a font.",
   );
-  const own = h(
-    "section",
-    { hidden: true },
-    quiet(advice),
-    field(t("A folder"), folder),
-    field(t("Or a font, or single files"), font),
-  );
+  const own = h("section", { hidden: true }, quiet(advice), folder.element, font.element);
   const onchange = ({ target }) => (own.hidden = target.value !== "own");
   const content = [
     field(t("Catalogue"), select(sources.filter(Boolean), "", { name: "source", onchange })),
     own,
     field(t("Reading order"), select(setup.orders, choice.order, { name: "order" })),
-    field(
-      choice.corpus
-        ? t("Transcriptions for context, now {corpus}", choice)
-        : t("Transcriptions for context (optional)"),
-      corpus,
-    ),
+    corpus.element,
     field(t("Apply to"), select(scopes.filter(Boolean), "scan", { name: "scope" })),
     quiet(t("What people have confirmed stays as it is.")),
   ];
   const submit = async ({ source, order, scope }) => {
-    const files = named(folder.files.length ? folder.files : font.files);
+    const files = folder.files.length ? folder.files : font.files;
     if (source === "own" && !files.length) throw new Refusal(t("Choose a folder or files first."));
     const asked = {
       scope,
       order: order === choice.order ? null : order,
       catalogue: source === "own" ? await upload(files) : source,
-      corpus: corpus.files.length ? await upload(named(corpus.files)) : "",
+      corpus: corpus.files.length ? await upload(corpus.files) : "",
     };
     showReport(t("Catalogue"), await runJob(`scans/${scan.key}/catalogue`, asked).finally(announceChange));
   };

@@ -26,10 +26,12 @@ async function sendLeftovers() {
       if (!left) return;
       const asCopy = (error) =>
         error.kind === "TableDeleted"
-          ? send("PUT", "tables", { ...left, id: "", version: 0 })
+          ? send("PUT", "tables", { ...left, id: "", version: 0, name: `${left.name} ′` })
           : Promise.reject(error);
-      await inTurn(() => send("PUT", "tables", left).catch(asCopy));
+      const kept = await inTurn(() => send("PUT", "tables", left).catch(asCopy));
       inBrowser.delete(name);
+      if (kept.id !== left.id)
+        say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", kept));
     });
   }
 }
@@ -143,7 +145,7 @@ export class TableDocument {
 
   async #send() {
     const sent = this.kept;
-    const answer = await send("PUT", "tables", this.#body);
+    const answer = await send("PUT", "tables", this.#body, { keepalive: true });
     if (answer.id !== this.id) {
       this.content.name = this.kept.name = answer.name;
       say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));

@@ -190,8 +190,7 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
   listen("saving", head.draw);
   // The arrows and brackets move the selection wherever the keyboard is, unless they mean something there.
   listen("keydown", (event) => {
-    const isTaken =
-      isTyping(event) || event.target.closest("dialog, select, [type=range]") || event.defaultPrevented;
+    const isTaken = isTyping(event) || event.target.closest("dialog, [type=range]") || event.defaultPrevented;
     if (!isTaken && ![" ", "Enter"].includes(event.key)) stage.takeKey(event);
   });
   handling.ondrag = (pieces) => seams.hideAround(pieces);
