@@ -15,7 +15,7 @@ from estampage.cli.terminal import (
     errors,
     progress_bar,
 )
-from estampage.messages import tr, tr_count
+from estampage.messages import sentences, tr, tr_count
 
 if TYPE_CHECKING:
     from estampage.collection import Collection, Scan
@@ -117,8 +117,8 @@ def command(
             read.write_table(csv)
         if report:
             read.write_report(report)
-        console.print(tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(read.scans), signs=total), end=" ")
-        console.print(tr("Readings that end in ? are the machine's."))
+        counts = tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(read.scans), signs=total)
+        console.print(sentences([counts, tr("Readings that end in ? are the machine's.")]))
         _say_how(collection, read.scans)
     raise typer.Exit(bool(read.failures))
 

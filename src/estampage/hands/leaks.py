@@ -54,7 +54,7 @@ def shown_column(name: str) -> str:
     """A column as people read it. A collection's, and those from file names, are not the user's words."""
     if part := re.fullmatch(NAME_PART.format(number=r"(\d+)"), name):
         return tr(NAME_PART, number=part[1])
-    return tr(NAME_START) if name in (NAME_START, *_OWN_COLUMNS) else name
+    return tr(name) if name in (NAME_START, *_OWN_COLUMNS) else name
 
 
 def is_handedness(by: str, groups: Sequence[str]) -> bool:
