@@ -31,7 +31,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
-class Run:
+class TextRun:
     text: str
     bold: bool = False
     marked: bool = False
@@ -40,7 +40,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Paragraph:
-    runs: Sequence[Run]
+    runs: Sequence[TextRun]
     small: bool = False
 
 
@@ -51,7 +51,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     rows: Sequence[Sequence[str]]
     """The first holds the headings."""
 
@@ -65,7 +65,7 @@ class Figure:
     caption: str
 
 
-Block = Paragraph | Heading | Table | Figure
+Block = Paragraph | Heading | Grid | Figure
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def write_article(path: Path, article: Article) -> None:
                 document.add_heading(_text(block.text), block.level)
             case Paragraph():
                 _add_paragraph(document, block)
-            case Table():
+            case Grid():
                 _add_table(document, block)
             case Figure():
                 with speaking(article.language):
@@ -141,7 +141,7 @@ def _add_paragraph(document: Any, block: Paragraph) -> None:
         run.font.size = Pt(_POINTS["Caption"]) if block.small else None
 
 
-def _add_table(document: Any, block: Table) -> None:
+def _add_table(document: Any, block: Grid) -> None:
     table = document.add_table(len(block.rows), len(block.rows[0]), "Table Grid")
     table.alignment = WD_TABLE_ALIGNMENT.CENTER
     widths_mm = [9, *[(TEXT_SIZE_MM[0] - 9) / (len(block.rows[0]) - 1)] * (len(block.rows[0]) - 1)]

@@ -1,10 +1,10 @@
 import pytest
 
-from estampage.imaging.pages.runs import Reading, check_run
+from estampage.imaging.pages.runs import NumberReading, check_run
 
 
 def readings(numbers):
-    return [one if isinstance(one, Reading) else Reading("", one) for one in numbers]
+    return [one if isinstance(one, NumberReading) else NumberReading("", one) for one in numbers]
 
 
 def doubts(page, before=(), after=()):
@@ -31,8 +31,8 @@ def test_numbers_in_no_order_are_taken_as_read():
 
 def test_a_repeated_number_is_doubted_unless_it_is_another_view():
     assert set(doubts([11, 12, 12, 14, 15])) == {1, 2}
-    assert doubts([11, 12, Reading("", 12, "reverse"), 14, 15]) == {}
-    assert doubts([11, 12, Reading("", 12, sureness=0.7), 14, 15]) == {2: ("repeated", 13)}
+    assert doubts([11, 12, NumberReading("", 12, "reverse"), 14, 15]) == {}
+    assert doubts([11, 12, NumberReading("", 12, sureness=0.7), 14, 15]) == {2: ("repeated", 13)}
 
 
 def test_numbers_may_start_again_on_each_page():
@@ -41,4 +41,4 @@ def test_numbers_may_start_again_on_each_page():
 
 @pytest.mark.parametrize(("neighbours", "doubted"), [([12, 14], False), ([400, 900], True)])
 def test_an_unsure_reading_needs_a_neighbour(neighbours, doubted):
-    assert bool(doubts([Reading("", 13, sureness=0.7), *neighbours])) == doubted
+    assert bool(doubts([NumberReading("", 13, sureness=0.7), *neighbours])) == doubted

@@ -14,7 +14,7 @@ from estampage.names import Side
 Text = Annotated[str, Len(1)]
 
 
-class Scale(TypedDict):
+class ScaleValue(TypedDict):
     dpi: Annotated[float, Interval(ge=DPI_RANGE[0], le=DPI_RANGE[1])]
     source: DpiSource
 
@@ -35,7 +35,7 @@ MOVED = Kind[str]("scan.fragment", tr_later("fragment"), Text, "scan", refers_to
 """The key of the fragment that a scan now belongs to."""
 SIDE = Kind[Side]("scan.side", tr_later("side"), Side, "scan")
 MEDIUM = Kind[str]("scan.medium", tr_later("medium"), Literal["rubbing", "copy", "photograph"], "scan")
-SCALE = Kind[Scale]("scan.scale", tr_later("scale"), Scale, "scan")
+SCALE = Kind[ScaleValue]("scan.scale", tr_later("scale"), ScaleValue, "scan")
 BOOK = Kind[str]("scan.book", tr_later("book"), str, "scan")
 REMOVED = Kind[bool]("scan.removed", tr_later("removal"), bool, "scan")
 ALIAS = Kind[bool]("scan.alias", tr_later("alias"), bool, "scan")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from estampage.imaging.pages.lines import Line, cut_line
+from estampage.imaging.pages.lines import TypeLine, cut_line
 from estampage.imaging.pages.recognition import Recognised, recognise
 from estampage.imaging.pdf import Phrase
 
@@ -67,7 +67,7 @@ def typed_captions(phrases: Sequence[Phrase], px_per_mm: float) -> list[Caption]
 
 
 def read_captions(
-    grey: np.ndarray, px_per_mm: float, lines: Sequence[Line], dark_ground: bool
+    grey: np.ndarray, px_per_mm: float, lines: Sequence[TypeLine], dark_ground: bool
 ) -> list[Caption]:
     """Read each line. What is unsure is read again in other ways, and the readings must agree."""
     captions = []
@@ -92,7 +92,7 @@ def read_captions(
     ]
 
 
-def _is_speck(caption: Caption, line: Line) -> bool:
+def _is_speck(caption: Caption, line: TypeLine) -> bool:
     """Specks and scratches are read as a figure or two, and seldom surely."""
     if not (number := caption.number) or len(number.digits) > 2 or number.prefix:
         return False
@@ -122,7 +122,7 @@ def _agreed(readings: list[Caption]) -> Caption:
     return replace(caption, number=number)
 
 
-def _caption(seen: Recognised, line: Line) -> Caption:
+def _caption(seen: Recognised, line: TypeLine) -> Caption:
     # A reader's ① is no figure. The text keeps its length, so that its probabilities stay in step.
     text = "".join(
         " " if unicodedata.category(one) == "No" else unicodedata.normalize("NFKC", one)[0]

@@ -16,7 +16,7 @@ MOST_LINES = 250
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class TypeLine:
     box_mm: np.ndarray
     """x1, y1, x2, y2 around its ink."""
     height_mm: float
@@ -25,7 +25,7 @@ class Line:
     """How dark it is, where the bones' ink is 1."""
 
 
-def find_lines(ink: Ink, bones: np.ndarray, px_per_mm: float) -> list[Line]:
+def find_lines(ink: Ink, bones: np.ndarray, px_per_mm: float) -> list[TypeLine]:
     """The level runs of small marks that stand clear of the mask `bones`."""
     clear = 1 - masks.grow(bones, 0.4 * px_per_mm)
     marks = (ink.amount > max(0.14, 4 * ink.noise)).view(np.uint8) & clear
@@ -55,7 +55,7 @@ def find_lines(ink: Ink, bones: np.ndarray, px_per_mm: float) -> list[Line]:
             )
         level = own[:, [1, 3]] - slope * (centres[:, :1] - (box[0] + box[2]) / 2)
         darkness = float(np.average(inks[members], weights=weights[members]))
-        lines.append(Line(box, float(np.ptp(level)), slope, darkness))
+        lines.append(TypeLine(box, float(np.ptp(level)), slope, darkness))
     lines.sort(key=lambda line: -line.height_mm * line.ink)
     return lines[:MOST_LINES]
 
@@ -105,7 +105,7 @@ def _linked(links: np.ndarray) -> list[np.ndarray]:
 
 
 def cut_line(
-    grey: np.ndarray, px_per_mm: float, line: Line, *, margin: float = 0.25, dark_ground: bool = False
+    grey: np.ndarray, px_per_mm: float, line: TypeLine, *, margin: float = 0.25, dark_ground: bool = False
 ) -> np.ndarray:
     """A line from the page's own pixels: level, black on white, within a `margin` of its height."""
     x1, y1, x2, y2 = line.box_mm * px_per_mm

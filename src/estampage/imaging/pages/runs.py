@@ -15,7 +15,7 @@ RunDoubt = Literal["", "unclear", "out_of_run", "repeated"]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class NumberReading:
     series: str
     """What stands before the number. Each series has its own run."""
     number: int
@@ -24,7 +24,7 @@ class Reading:
     sureness: float = 1.0
 
 
-def starts_again(page: Sequence[Reading], around: Sequence[Reading]) -> bool:
+def starts_again(page: Sequence[NumberReading], around: Sequence[NumberReading]) -> bool:
     """Whether the pieces are numbered within their page, so that most numbers come again on the next."""
     elsewhere = {(one.series, one.number, one.view) for one in around}
     again = sum((one.series, one.number, one.view) in elsewhere for one in page)
@@ -32,7 +32,7 @@ def starts_again(page: Sequence[Reading], around: Sequence[Reading]) -> bool:
 
 
 def check_run(
-    page: Sequence[Reading], before: Sequence[Reading] = (), after: Sequence[Reading] = ()
+    page: Sequence[NumberReading], before: Sequence[NumberReading] = (), after: Sequence[NumberReading] = ()
 ) -> list[tuple[RunDoubt, int]]:
     """For each reading on a page, what is doubtful about it, and the number that it most probably is.
 
@@ -60,24 +60,26 @@ def check_run(
     return checked
 
 
-def _belongs_elsewhere(one: Reading, before: Sequence[Reading], after: Sequence[Reading]) -> bool:
+def _belongs_elsewhere(
+    one: NumberReading, before: Sequence[NumberReading], after: Sequence[NumberReading]
+) -> bool:
     """Whether the run had passed this number on an earlier page, or reaches it only on a later one."""
     higher = sum(other.series == one.series and other.number > one.number for other in before)
     lower = sum(other.series == one.series and other.number < one.number for other in after)
     return max(higher, lower) >= 2
 
 
-def _gap(one: Reading, every: Sequence[Reading]) -> float:
+def _gap(one: NumberReading, every: Sequence[NumberReading]) -> float:
     others = (other for other in every if other is not one and other.series == one.series)
     return min((abs(other.number - one.number) for other in others), default=np.inf)
 
 
-def _takes_its_place(other: Reading, one: Reading) -> bool:
+def _takes_its_place(other: NumberReading, one: NumberReading) -> bool:
     same = other is not one and (other.series, other.number, other.view) == (one.series, one.number, one.view)
     return same and not (other.sureness < SURE_ALONE < 0.99 < one.sureness)
 
 
-def _likeliest(one: Reading, every: Sequence[Reading]) -> int:
+def _likeliest(one: NumberReading, every: Sequence[NumberReading]) -> int:
     """The only number that the run lacks and that differs from the reading by one figure, if there is one."""
     seen = {other.number for other in every if other is not one and other.series == one.series}
     lacking = {number + 1 for number in seen if number + 2 in seen} - seen

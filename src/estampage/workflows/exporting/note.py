@@ -16,10 +16,10 @@ from estampage.exchange.word import (
     Article,
     Block,
     Figure,
+    Grid,
     Heading,
     Paragraph,
-    Run,
-    Table,
+    TextRun,
     write_article,
 )
 from estampage.imaging.geometry import MM_PER_INCH
@@ -27,7 +27,7 @@ from estampage.joins.ranking.traits import TRAITS, stated_traits
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
-from estampage.workflows.exporting.note_layout import Link, NoteLayout, lay_out_note
+from estampage.workflows.exporting.note_layout import NoteLayout, NotePair, lay_out_note
 from estampage.workflows.exporting.plates import draw_plate, named_pieces
 from estampage.workflows.joins.explaining import chance_words, explain
 from estampage.workflows.light_table.seams import contact_lines
@@ -94,7 +94,9 @@ class _NoteWriter:
 
     def _introduction(self) -> Iterator[Block]:
         if not self.layout.decided:
-            yield Paragraph([Run(tr("This is a candidate. Nobody has accepted it as a join."), marked=True)])
+            yield Paragraph(
+                [TextRun(tr("This is a candidate. Nobody has accepted it as a join."), marked=True)]
+            )
         yield Heading(tr("The pieces"))
         headings = {
             "period": tr("Period"),
@@ -124,7 +126,7 @@ class _NoteWriter:
                 ]
             )
         filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
-        yield Table([list(row) for row in zip(*filled, strict=True)])
+        yield Grid([list(row) for row in zip(*filled, strict=True)])
 
     def _plates(self, plate: Plate) -> Iterator[Block]:
         yield Heading(tr("The plate"))
@@ -142,24 +144,24 @@ class _NoteWriter:
                 plate_picture(Plate(faces, scale_bar=plate.scale_bar)), plate_width_mm(faces), caption
             )
         if notes := [*apart, *plate.notes]:
-            yield Paragraph([Run(sentences(notes))], small=True)
+            yield Paragraph([TextRun(sentences(notes))], small=True)
         shown = plate.faces[-1 if any(piece.scan.side == "reverse" for piece in self.pieces) else 0]
         for link in self.layout.links:
             if len(points_mm := self._seam_mm(link)):
                 yield self._enlarged(shown, link, points_mm, to_scale=plate.scale_bar)
 
-    def _pair(self, link: Link) -> list[Placement]:
+    def _pair(self, link: NotePair) -> list[Placement]:
         return [next(one for one in self.pieces if one.scan.fragment == id_) for id_ in self._in_order(link)]
 
-    def _in_order(self, link: Link) -> list[str]:
+    def _in_order(self, link: NotePair) -> list[str]:
         return sorted(link.ids, key=[one.id for one in self.layout.fragments].index)
 
-    def _seam_mm(self, link: Link) -> np.ndarray:
+    def _seam_mm(self, link: NotePair) -> np.ndarray:
         """Points a millimetre apart along which two pieces touch, in the plate's frame."""
         touching = link.posed and (link.verdict is None or link.verdict.touching)
         return np.vstack([np.empty((0, 2)), *(contact_lines(*self._pair(link)) if touching else [])])
 
-    def _enlarged(self, face: Face, link: Link, points_mm: np.ndarray, *, to_scale: bool) -> Figure:
+    def _enlarged(self, face: Face, link: NotePair, points_mm: np.ndarray, *, to_scale: bool) -> Figure:
         px_per_mm, first = face.dpi / MM_PER_INCH, self.pieces[0]
         origin_px = face.layers[0].ring_px[0] - first.pose.apply(first.outline.points_mm[0]) * px_per_mm
         near, far = points_mm.min(axis=0) - SEAM_MARGIN_MM, points_mm.max(axis=0) + SEAM_MARGIN_MM
@@ -190,9 +192,11 @@ class _NoteWriter:
         yield Heading(tr("Transcriptions"))
         for fragment in self.layout.fragments:
             yield Heading(f"{self.letters[fragment.id]}　{self._name(fragment)}", level=2)
-            typed = [[Run(line)] for line in fragment.transcription]
+            typed = [[TextRun(line)] for line in fragment.transcription]
             lines = (
-                typed or [[Run(one.text)] for one in own[fragment.id]] or [[Run(tr("No text is on record."))]]
+                typed
+                or [[TextRun(one.text)] for one in own[fragment.id]]
+                or [[TextRun(tr("No text is on record."))]]
             )
             yield from map(Paragraph, lines)
         posed = {one.scan.key: one.pose for one in max(self.layout.clusters, key=len)}
@@ -202,7 +206,7 @@ class _NoteWriter:
         yield Heading(tr("Joined"), level=2)
         for number, inscription in enumerate(joined, 1):
             where = "".join(self.letters[id_] for id_ in inscription.ids)
-            yield Paragraph([Run(f"({number}) "), *_runs(inscription), Run(f"　[{where}]")])
+            yield Paragraph([TextRun(f"({number}) "), *_runs(inscription), TextRun(f"　[{where}]")])
         legend = [
             tr("{bar} marks the seam. Signs that the join completes are bold and underlined.", bar=SEAM)
         ] * any(len(one.ids) > 1 for one in joined)
@@ -210,7 +214,7 @@ class _NoteWriter:
             not one.typed for one in joined
         )
         if legend:
-            yield Paragraph([Run(sentences(legend))], small=True)
+            yield Paragraph([TextRun(sentences(legend))], small=True)
 
     def _reasons(self) -> Iterator[Block]:
         if self.layout.links:
@@ -219,20 +223,20 @@ class _NoteWriter:
             a, b = (self.letters[id_] for id_ in self._in_order(link))
             if len(self.layout.links) > 1:
                 yield Heading(tr("{a} and {b}", a=a, b=b), level=2)
-            yield Paragraph([Run(sentences([_standing(link, a, b), *self._measured(link)]))])
+            yield Paragraph([TextRun(sentences([_standing(link, a, b), *self._measured(link)]))])
             if link.found:
                 findings = [one for one in explain(link.found) if one.verdict != "neutral"]
                 for verdict, lead in (("supports", tr("For the join: ")), ("opposes", tr("Against it: "))):
                     if words := [one.words for one in findings if one.verdict == verdict]:
-                        yield Paragraph([Run(lead, bold=True), Run(sentences(words))])
+                        yield Paragraph([TextRun(lead, bold=True), TextRun(sentences(words))])
         steps = {link.verdict.step.id: link.verdict.step for link in self.layout.links if link.verdict}
         if noted := [step for step in steps.values() if step.note]:
             yield Heading(tr("Notes"))
             for step in noted:
                 credit = enumeration(filter(None, (step.author, step.at[:10])))
-                yield Paragraph([Run(tr("{note} ({credit})", note=step.note, credit=credit))])
+                yield Paragraph([TextRun(tr("{note} ({credit})", note=step.note, credit=credit))])
 
-    def _measured(self, link: Link) -> list[str]:
+    def _measured(self, link: NotePair) -> list[str]:
         length_mm, words = len(self._seam_mm(link)), []
         if length_mm and not any(piece.scan.unscaled for piece in self._pair(link)):
             words.append(tr("They meet along {length} mm.", length=length_mm))
@@ -250,10 +254,10 @@ class _NoteWriter:
     def _credits(self, plate: Plate) -> Iterator[Block]:
         yield Heading(tr("Credits"))
         for line in (*plate.credits, tr("The plates and measurements were made with Estampage.")):
-            yield Paragraph([Run(line)], small=True)
+            yield Paragraph([TextRun(line)], small=True)
 
 
-def _standing(link: Link, a: str, b: str) -> str:
+def _standing(link: NotePair, a: str, b: str) -> str:
     if not (link.decided and link.verdict):
         return tr("The join of {a} and {b} is undecided.", a=a, b=b)
     if link.verdict.status == "known":
@@ -263,11 +267,11 @@ def _standing(link: Link, a: str, b: str) -> str:
     return tr("{a} and {b} join.", a=a, b=b)
 
 
-def _runs(inscription: JoinedInscription) -> list[Run]:
+def _runs(inscription: JoinedInscription) -> list[TextRun]:
     if len(inscription.ids) == 1:
-        return [Run(inscription.text)]
+        return [TextRun(inscription.text)]
     runs, piece = [], inscription.signs[0].piece
     for sign in inscription.signs:
-        runs += [Run(SEAM)] * (sign.piece != piece) + [Run(sign.written, marked=sign.completed)]
+        runs += [TextRun(SEAM)] * (sign.piece != piece) + [TextRun(sign.written, marked=sign.completed)]
         piece = sign.piece
     return runs

@@ -25,7 +25,7 @@ MOST_UNDECIDED = 12
 
 
 @dataclass(frozen=True)
-class Link:
+class NotePair:
     """Two of the note's fragments, with the verdict on them and what the search says of them in that pose."""
 
     ids: tuple[str, str]
@@ -43,7 +43,7 @@ class NoteLayout:
     fragments: list[Fragment]
     clusters: list[list[Placement]]
     """Each set of pieces that poses hold together. The sets stand side by side, in one frame."""
-    links: list[Link]
+    links: list[NotePair]
     decided: bool
     """Whether the record has all the fragments in one group."""
 
@@ -84,18 +84,18 @@ class _Laying:
     def placements(self) -> list[list[Placement]]:
         return [self._assembler.placements(layout) for layout in self._layouts.all()]
 
-    def on_record(self) -> list[Link]:
+    def on_record(self) -> list[NotePair]:
         # Members that are not named still hold the named ones in place.
         accepted = [one for one in self._record.verdicts if one.status == "accepted"]
         posed = {one.subject for one in accepted if self._place(one.a, one.b, one.b_to_a)}
-        links: dict[frozenset[str], Link] = {}
+        links: dict[frozenset[str], NotePair] = {}
         for one in sorted(self._verdicts, key=lambda one: one.subject not in posed):
             if one.status in JOINED and one.pair not in links:
                 found = _found_so(self._collection, one) if one.subject in posed and one.touching else None
-                links[one.pair] = Link((one.a.fragment, one.b.fragment), one, found, one.subject in posed)
+                links[one.pair] = NotePair((one.a.fragment, one.b.fragment), one, found, one.subject in posed)
         return list(links.values())
 
-    def proposed(self) -> list[Link]:
+    def proposed(self) -> list[NotePair]:
         if rejected := next((one for one in self._verdicts if one.status == "rejected"), None):
             raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=rejected.step))
         if len(self._ids) > MOST_UNDECIDED:
@@ -107,15 +107,15 @@ class _Laying:
         best_first = sorted(pairs, key=lambda pair: -join.score if (join := found[pair]) else np.inf)
         return [link for pair in best_first if (link := self._propose(pair, found[pair]))]
 
-    def _propose(self, pair: tuple[str, str], found: Join | None) -> Link | None:
+    def _propose(self, pair: tuple[str, str], found: Join | None) -> NotePair | None:
         if any(set(pair) <= {piece.scan.fragment for piece in layout} for layout in self.placements()):
             return None
         deferred = next((one for one in self._verdicts if one.pair == set(pair)), None)
         if deferred and self._place(deferred.a, deferred.b, deferred.b_to_a):
-            return Link(pair, deferred, _found_so(self._collection, deferred), True)
+            return NotePair(pair, deferred, _found_so(self._collection, deferred), True)
         if found and self._place(found.a, found.b, found.b_to_a):
-            return Link(pair, deferred, found, True)
-        return Link(pair, deferred, None, False) if deferred else None
+            return NotePair(pair, deferred, found, True)
+        return NotePair(pair, deferred, None, False) if deferred else None
 
     def _place(self, a: Scan, b: Scan, b_to_a: Pose | None) -> bool:
         if b_to_a is None or ("reverse" in (a.side, b.side)) != self._of_reverses:

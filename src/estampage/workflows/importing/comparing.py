@@ -42,7 +42,7 @@ class Offer:
         )
 
 
-class Comparison:
+class OfferReview:
     """Compares the offers of one file. `uids` are its steps, and `subjects` all that it decides."""
 
     def __init__(self, collection: Collection, uids: set[str], subjects: set[str]) -> None:

@@ -11,7 +11,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.decision_files import DecisionFile, SharedDecision, SharedStep, read_decision_file
 from estampage.messages import tr
 from estampage.workflows.importing import version1
-from estampage.workflows.importing.comparing import Comparison, Conflict, Offer
+from estampage.workflows.importing.comparing import Conflict, Offer, OfferReview
 from estampage.workflows.importing.matching import match_keys
 from estampage.workflows.importing.outcome import Imported
 
@@ -43,7 +43,7 @@ class _Importer:
         self.kinds = kinds.BY_NAME | ({version1.NEW_ID.name: version1.NEW_ID} if shared.version == 1 else {})
         self.steps = [(step := _as_step(one), self._offers(one, step)) for one in shared.actions]
         subjects = {offer.change.subject for _, offers in self.steps for offer in offers}
-        self.comparison = Comparison(collection, {one.uid for one in shared.actions}, subjects)
+        self.review = OfferReview(collection, {one.uid for one in shared.actions}, subjects)
 
     def run(self) -> Imported:
         taken_back = self.collection.log.steps("source = 'import' AND NOT undone")
@@ -89,7 +89,7 @@ class _Importer:
             new_ids = [offer for offer in offers if offer.change.kind is version1.NEW_ID]
             added += version1.take_ids(collection, step, new_ids) if new_ids else 0
             for offer in offers:
-                changes = [] if offer.change.kind is version1.NEW_ID else self.comparison.changes_for(offer)
+                changes = [] if offer.change.kind is version1.NEW_ID else self.review.changes_for(offer)
                 for kind, subject, value in changes:
                     if value is None and (own := collection.decision(kind, subject)):
                         withdrawn.append(str(own.step))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from estampage.collection import Change, Collection, Scan, kinds
-from estampage.collection.kinds.scans import Scale
+from estampage.collection.kinds.scans import ScaleValue
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.scale import DPI_RANGE
@@ -109,7 +109,7 @@ def describe_scans(
             if medium is not None and medium != scan.medium:
                 changes.append(Change(kinds.MEDIUM, scan.key, medium))
             if dpi is not None and (alone or scan.dpi_source not in HAND_SET):
-                scale = Scale(dpi=checked_dpi(dpi), source="person" if alone else "book")
+                scale = ScaleValue(dpi=checked_dpi(dpi), source="person" if alone else "book")
                 changes.append(Change(kinds.SCALE, scan.key, scale))
             elif dpi is not None and dpi != scan.dpi:
                 kept[scan.key] = scan

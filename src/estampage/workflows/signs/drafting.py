@@ -41,7 +41,7 @@ class Inputs:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class ReadingJob:
     """`outlines_px` asks for the signs to be detected. Otherwise they are `found`, or only those drawn."""
 
     scan: Scan
@@ -53,25 +53,25 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class SignDraft:
     signs: list[ScanSign]
     vectors: np.ndarray
     """The shipped encoder's, for the search by picture."""
     detected: FoundSigns | None
 
 
-def draft_all(jobs: Sequence[Job | EstampageError]) -> list[Draft | EstampageError]:
+def draft_all(jobs: Sequence[ReadingJob | EstampageError]) -> list[SignDraft | EstampageError]:
     """A scan that cannot be read gets its error, and stops no other."""
-    drafts: list[Draft | EstampageError] = []
+    drafts: list[SignDraft | EstampageError] = []
     for job in jobs:
         try:
-            drafts.append(draft(job) if isinstance(job, Job) else job)
+            drafts.append(draft(job) if isinstance(job, ReadingJob) else job)
         except EstampageError as error:
             drafts.append(error)
     return drafts
 
 
-def draft(job: Job) -> Draft:
+def draft(job: ReadingJob) -> SignDraft:
     """Detect if asked, lay people's corrections over the boxes, and name and order the signs."""
     settings, page = job.inputs.settings, cache(lambda: open_scan(job.original, job.scan).grey)
     detected = (
@@ -80,7 +80,7 @@ def draft(job: Job) -> Draft:
     found = detected or job.found
     placed = place_signs(job.scan, found, job.inputs.decided)
     if not placed:
-        return Draft([], np.empty((0, 0)), detected)
+        return SignDraft([], np.empty((0, 0)), detected)
     signs = [sign for sign, _ in placed]
     drawn = [sign for sign, row in placed if row is None]
     described = iter(sign_vectors(page(), boxes_of(drawn)) if drawn else ())
@@ -90,7 +90,7 @@ def draft(job: Job) -> Draft:
         np.float16,
     )
     crops = [cut_out(page(), sign.polygon_px) for sign in signs] if settings.archive else []
-    return Draft(*_named(signs, vectors, crops, job), detected)
+    return SignDraft(*_named(signs, vectors, crops, job), detected)
 
 
 def place_signs(
@@ -140,7 +140,7 @@ def _detect(page: np.ndarray, scan: Scan, outlines_px: Sequence[np.ndarray], ora
 
 
 def _named(
-    signs: list[ScanSign], vectors: np.ndarray, crops: list[np.ndarray], job: Job
+    signs: list[ScanSign], vectors: np.ndarray, crops: list[np.ndarray], job: ReadingJob
 ) -> tuple[list[ScanSign], np.ndarray]:
     """The signs with their readings and inscriptions, and their vectors, in reading order."""
     namer = load_namer(job.folder, job.inputs.settings)

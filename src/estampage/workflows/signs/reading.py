@@ -27,7 +27,7 @@ from estampage.signs.finding import FoundSigns, models_key
 from estampage.signs.identification import Candidate
 from estampage.signs.order import reading_order
 from estampage.texts.transcription import split_inscriptions
-from estampage.workflows.signs.drafting import Draft, Inputs, Job, draft, draft_all, place_signs
+from estampage.workflows.signs.drafting import Inputs, ReadingJob, SignDraft, draft, draft_all, place_signs
 from estampage.workflows.signs.marks import READING_VERSION, mark_read, read_keys, readers_key
 from estampage.workflows.signs.naming import load_namer
 from estampage.workflows.signs.results import Inscription, ScanSign, boxes_of, inscriptions_of
@@ -198,21 +198,21 @@ class Readings:
         for block, drafts in zip(blocks, results, strict=True):
             outcomes = list(zip(block, drafts, strict=True))
             failures |= {scan.key: one for scan, one in outcomes if isinstance(one, EstampageError)}
-            self._store([(scan, one) for scan, one in outcomes if isinstance(one, Draft)])
+            self._store([(scan, one) for scan, one in outcomes if isinstance(one, SignDraft)])
             progress(tr("Reading"), done := done + len(block), len(scans))
         return failures
 
-    def _draft_one(self, scan: Scan) -> Draft:
+    def _draft_one(self, scan: Scan) -> SignDraft:
         (job,) = self._jobs([scan])
         if isinstance(job, EstampageError):
             raise job
         self._store([(scan, drafted := draft(job))])
         return drafted
 
-    def _jobs(self, scans: Sequence[Scan]) -> list[Job | EstampageError]:
+    def _jobs(self, scans: Sequence[Scan]) -> list[ReadingJob | EstampageError]:
         keys, folder = self._found_keys, self._collection.folder.absolute()
         found = self._found.get_many(keys[scan.key] for scan in scans if scan.key in keys)
-        jobs: list[Job | EstampageError] = []
+        jobs: list[ReadingJob | EstampageError] = []
         for scan in scans:
             inputs, outlines_px = self._inputs(scan), None
             try:
@@ -225,10 +225,10 @@ class Readings:
                 jobs.append(error)
                 continue
             original = self._collection.original_path(scan.original).absolute()
-            jobs.append(Job(scan, folder, original, inputs, found.get(scan.key), outlines_px))
+            jobs.append(ReadingJob(scan, folder, original, inputs, found.get(scan.key), outlines_px))
         return jobs
 
-    def _store(self, drafts: Sequence[tuple[Scan, Draft]]) -> None:
+    def _store(self, drafts: Sequence[tuple[Scan, SignDraft]]) -> None:
         self._found.put({self._found_keys[scan.key]: one.detected for scan, one in drafts if one.detected})
         self._vectors.put({self.keys[scan.key]: one.vectors.astype("<f2") for scan, one in drafts})
         self._read.put({self.keys[scan.key]: one.signs for scan, one in drafts})

@@ -13,7 +13,7 @@ from estampage.names import book_key, cites_catalogue, identity_key
 
 
 @dataclass(frozen=True)
-class Naming:
+class FragmentChoice:
     """The fragment for a scan: one that is there, by its `key`, or else a new one with this `id`."""
 
     id: str
@@ -22,35 +22,28 @@ class Naming:
     """What a person should be told, where it was a matter of judgement."""
 
 
-def name_scan(collection: Collection, scan: Scan, *, stated: bool, has_siblings: bool) -> Naming:
+def name_scan(collection: Collection, scan: Scan, *, stated: bool, has_siblings: bool) -> FragmentChoice:
     """Find the fragment that a new scan's id means.
 
     `stated` says that a table gave the id, and `has_siblings` that its folder has other files of that id.
     """
     cited = [scan.book + scan.fragment] if scan.book and scan.fragment[:1].isdigit() else []
     for id_ in _spellings(scan):
-        taken = False
-        for name in (*cited, id_) if id_ == scan.fragment else (id_,):
+        as_given, taken = id_ == scan.fragment, False
+        for name in (*cited, id_) if as_given else (id_,):
             for key, rank in collection.claims(name).items():
                 held = collection.scans_held_by([key], removed=rank == Rank.REMOVED)
-                if taken or in_another_book(name, scan.book, held):
-                    pass
-                elif _surely_one_bone(scan, name, rank, held):
-                    return Naming(held[0].fragment, key, _revival(scan, held) if rank == Rank.REMOVED else "")
-                elif (
-                    stated and id_ == scan.fragment and rank == Rank.PRESENT and name == held[0].fragment
-                ) or (not has_siblings and _is_missing_side(scan, held)):
-                    note = tr(
-                        "{file} was filed under {id}, from another folder.",
-                        file=scan.file,
-                        id=held[0].fragment,
-                    )
-                    return Naming(held[0].fragment, key, note)
+                if not (taken or in_another_book(name, scan.book, held)):
+                    if _surely_one_bone(scan, name, rank, held):
+                        return FragmentChoice(held[0].fragment, key, _revival(scan, held))
+                    asked = stated and as_given and rank == Rank.PRESENT and name == held[0].fragment
+                    if asked or (not has_siblings and _is_missing_side(scan, held)):
+                        return FragmentChoice(held[0].fragment, key, _from_elsewhere(scan, held))
                 taken |= rank == Rank.PRESENT
         if not taken:
             break
     note = tr("{id} is taken, so {file} became {other}.", id=scan.fragment, file=scan.file, other=id_)
-    return Naming(id_, note=note if id_ != scan.fragment else "")
+    return FragmentChoice(id_, note=note if id_ != scan.fragment else "")
 
 
 def in_another_book(name: str, book: str, scans: Sequence[Scan]) -> bool:
@@ -78,7 +71,13 @@ def _is_missing_side(scan: Scan, held: Sequence[Scan]) -> bool:
     return bool(scan.side) and all(one.side not in ("", scan.side) for one in held)
 
 
+def _from_elsewhere(scan: Scan, held: Sequence[Scan]) -> str:
+    return tr("{file} was filed under {id}, from another folder.", file=scan.file, id=held[0].fragment)
+
+
 def _revival(scan: Scan, held: Sequence[Scan]) -> str:
+    if not held[0].removed:
+        return ""
     return tr(
         "{id} is back with {file}, and with the verdicts that it had.", id=held[0].fragment, file=scan.file
     )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from estampage.collection import Scan
 from estampage.imaging.pages.captions import PrintedNumber
-from estampage.imaging.pages.runs import SURE_ALONE, Reading, check_run, starts_again
+from estampage.imaging.pages.runs import SURE_ALONE, NumberReading, check_run, starts_again
 from estampage.messages import tr_later
 from estampage.names import SIDE_SIGNS, ParsedName, book_key, cites_catalogue, parse_name
 from estampage.workflows.scans.adding.drafts import Draft, Page
@@ -120,7 +120,7 @@ def _with_sign_lost(draft: Draft) -> Draft:
     return replace(draft, piece=replace(draft.piece, caption=caption))
 
 
-def _reading(draft: Draft) -> Reading | None:
+def _reading(draft: Draft) -> NumberReading | None:
     """A named draft as a member of the run. One from an earlier page counts only if it was believed."""
     scan, caption = draft.scan, draft.piece and draft.piece.caption
     parts = re.fullmatch(r"(\D*)(\d{1,9})(\D*)", scan.fragment)
@@ -128,7 +128,7 @@ def _reading(draft: Draft) -> Reading | None:
         return None
     number = caption and caption.number
     side = "?" if scan.id_doubt or (number and number.signs_unclear) else scan.side or "obverse"
-    return Reading(
+    return NumberReading(
         book_key(parts[1]),
         int(parts[2]),
         f"{parts[3]} {side} {scan.medium}",
