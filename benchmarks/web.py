@@ -34,7 +34,8 @@ GROUPS = ("賓組", "歷組", "黃組", "師組", "何組")
 EDGE_MM = 30
 
 # Gives the time at which `isDone` holds and the frame that shows it has been drawn.
-WATCH = """window.drawnWhen = (isDone) => new Promise((resolve) => {
+WATCH = """window.drawnWhen = (isDone) => new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("Nothing changed.")), 60_000);
     const tell = () => resolve(performance.now());
     const look = () => (isDone() ? setTimeout(tell) : requestAnimationFrame(look));
     requestAnimationFrame(look);
@@ -142,9 +143,13 @@ def timed(page, selector: str, act) -> float:
 
 
 def searches(visit) -> list[float]:
-    page = visit("collection")
-    page.locator(".tiles li").first.wait_for()
-    return [timed(page, ".wall", partial(page.get_by_role("searchbox").fill, query)) for query in QUERIES]
+    """Each search starts from the whole list, so that the wall changes even where nothing is found."""
+    page, times = visit("collection"), []
+    for query in QUERIES:
+        page.get_by_role("searchbox").fill("")
+        page.get_by_text("Fragments:").wait_for()
+        times.append(timed(page, ".tiles", partial(page.get_by_role("searchbox").fill, query)))
+    return times
 
 
 def next_candidates(visit) -> list[float]:
