@@ -193,19 +193,25 @@ def test_turning_over_mirrors_the_group_and_shows_the_reverse(amend, visit, sear
     assert picture.locator("image").evaluate("image => image.getScreenCTM().a") > 0
 
 
-def test_two_tabs_on_one_table_keep_both_versions(visit, searched, join):
+def test_two_tabs_on_one_table_follow_each_other_or_keep_both_versions(visit, searched, join):
     first = lay(visit, searched, (join.a, Pose()))
     first.keys("Control+a", "ArrowLeft")
     saved(first, searched)
+    first.leave()
     second = visit(searched, "table")
     second.click(join.b.label, ".picker")
     expect(second.locator(".piece")).to_have_count(2)
     saved(second, searched)
+    first.come_back()
+    expect(first.locator(".piece")).to_have_count(2)
+    second.keys("Delete")
+    expect(second.locator(".piece")).to_have_count(1)
+    saved(second, searched)
     first.keys("Shift+ArrowLeft")
     first.told("yours is kept as trial ′")
     assert {table["name"]: len(table["pieces"]) for table in light_tables(searched)} == {
-        "trial": 2,
-        "trial ′": 1,
+        "trial": 1,
+        "trial ′": 2,
     }
 
 

@@ -41,7 +41,10 @@ class Table(BaseModel):
 
 @router.get("/tables")
 def tables(bench: Bench) -> list[Json]:
-    return [{"id": one["id"], "name": one["name"]} for one in light_tables.light_tables(bench.collection)]
+    return [
+        {name: one[name] for name in ("id", "name", "version")}
+        for one in light_tables.light_tables(bench.collection)
+    ]
 
 
 @router.get("/tables/{id_}")

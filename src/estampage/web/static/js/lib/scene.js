@@ -33,9 +33,14 @@ export class Scene {
     this.#loading.clear();
   }
 
-  /** Fetch all that drawing these pieces needs. */
-  load = (pieces, { turned = false } = {}) =>
-    Promise.all(pieces.flatMap((piece) => [this.#loadShape(piece), turned && this.#loadBack(piece)]));
+  /** Fetch all that drawing these pieces needs. While the server is away, what was fetched before will do. */
+  load(pieces, { turned = false } = {}) {
+    const loadOne = (piece) =>
+      Promise.all([this.#loadShape(piece), turned && this.#loadBack(piece)]).catch((error) =>
+        error instanceof Silence && this.shapeOf(piece) ? null : Promise.reject(error),
+      );
+    return Promise.all(pieces.map(loadOne));
+  }
 
   /** Those of the pieces that load. A scan may have been removed since it was laid down. */
   async loadable(pieces) {

@@ -48,6 +48,7 @@ export class TableDocument {
   status;
   #timer = null;
   #last = {};
+  #changes = 0;
   /** The name of its unsaved changes in the browser, which it holds a lock on while its tab lives. */
   #draft = `table ${newId()}`;
 
@@ -73,6 +74,22 @@ export class TableDocument {
   settle() {
     this.kept = structuredClone(this.content);
     return this.onchange();
+  }
+
+  /** Follow a save or a deletion in another tab, unless there are changes here. `tables` is the present list. */
+  async catchUp(tables) {
+    const listed = tables.find(({ id }) => id === this.id);
+    if (listed && this.status === "deleted") return this.#resume();
+    if (this.status !== "saved") return;
+    if (!listed) return this.#report("deleted");
+    if (listed.version <= this.version) return;
+    const { id, version, ...content } = await get(`tables/${this.id}`);
+    if (this.status === "saved") Object.assign(this, { version, content, absent: [], past: [], future: [] });
+  }
+
+  #resume() {
+    this.status = "unsaved";
+    return this.#changed();
   }
 
   /** Let a decision that was made here be undone in its turn. */
@@ -109,6 +126,7 @@ export class TableDocument {
   }
 
   #changed() {
+    this.#changes++;
     this.kept = structuredClone(this.content);
     if (this.status !== "deleted") {
       inBrowser.set(this.#draft, this.#body);
@@ -139,21 +157,21 @@ export class TableDocument {
   }
 
   keepAnew = () => {
-    Object.assign(this, { id: newId(), version: 0, status: "new" });
-    return this.#changed();
+    Object.assign(this, { id: newId(), version: 0 });
+    return this.#resume();
   };
 
   async #send() {
-    const sent = this.kept;
+    const sent = this.#changes;
     const answer = await send("PUT", "tables", this.#body, { keepalive: true });
     if (answer.id !== this.id) {
       this.content.name = this.kept.name = answer.name;
       say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
     }
     Object.assign(this, { id: answer.id, version: answer.version });
-    if (sent === this.kept) inBrowser.delete(this.#draft);
+    if (sent === this.#changes) inBrowser.delete(this.#draft);
     else inBrowser.set(this.#draft, this.#body);
-    this.#report(sent === this.kept ? "saved" : "unsaved");
+    this.#report(sent === this.#changes ? "saved" : "unsaved");
   }
 
   #report(status) {

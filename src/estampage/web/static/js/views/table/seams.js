@@ -12,6 +12,7 @@ export class Seams {
   found = [];
   #asked = "";
   #pending = null;
+  #answering = Promise.resolve();
   #shown = toggle(t("Mark"), (on) => this.#showLines(on), { key: "L", pressed: true });
 
   constructor(scene, handling) {
@@ -24,10 +25,16 @@ export class Seams {
     this.layer.classList.toggle("off", !on);
   }
 
-  #read = latest(async (pieces) => {
+  /** One question at a time, since a key that is held down moves a piece thirty times a second. */
+  #read = latest(async (pieces, asked) => {
+    await this.#answering.catch(() => {});
+    if (asked !== this.#asked) return [];
     // Each is taken as it is drawn, even if it was laid at another scale.
     const drawn = pieces.map(({ scan, part, pose }) => ({ scan, part, pose }));
-    const found = pieces.length > 1 ? await send("POST", "arrangements/seams", { pieces: drawn }) : [];
+    const found =
+      pieces.length > 1
+        ? await (this.#answering = send("POST", "arrangements/seams", { pieces: drawn }))
+        : [];
     return found.map((seam) => ({ ...seam, a: idOf(pieces[seam.a]), b: idOf(pieces[seam.b]) }));
   });
 
@@ -47,7 +54,7 @@ export class Seams {
       this.expire();
       return error instanceof Refusal ? [] : Promise.reject(error);
     };
-    return (this.#pending = this.#read([...pieces])
+    return (this.#pending = this.#read([...pieces], asked)
       .catch(failed)
       .then((found) => this.#draw(found)));
   }

@@ -1,6 +1,6 @@
 // The light table: pieces at their true relative scale.
 
-import { Refusal, get } from "../../lib/api.js";
+import { Refusal, Silence, get } from "../../lib/api.js";
 import { button, fill, h, isTyping, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
@@ -106,16 +106,20 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
 
   /** Take in what has changed in the collection: scans, their scales and outlines, and the record. */
   async function refresh() {
+    const tables = await listTables();
+    await table.catchUp(tables);
+    head.list(tables);
     scene.expire();
     seams.expire();
     const all = [...table.absent, ...handling.pieces];
     const loaded = await scene.loadable(all);
     const gone = all.filter((piece) => !loaded.includes(piece));
     table.content.pieces = [...table.absent, ...handling.pieces].filter((piece) => !gone.includes(piece));
+    // Earlier states would bring back pieces that cannot be drawn.
+    if (gone.length > table.absent.length) Object.assign(table, { past: [], future: [] });
     table.absent = gone;
     handling.followScales();
     await table.settle();
-    head.list(await listTables());
     await scans.refresh();
   }
 
@@ -211,6 +215,6 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
   stage.fit();
   stage.surface.focus();
   if (add) groupsOf(add.split(",")).then(put);
-  if (!warmed) runJob("edges/prepare").catch(() => (warmed = false));
+  if (!warmed) runJob("edges/prepare").catch((error) => (warmed = !(error instanceof Silence)));
   warmed = true;
 }
