@@ -12,13 +12,14 @@ import torch
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
-from estampage.joins.search import SHIPPED
+from estampage.joins.models import SHIPPED
+from estampage.joins.seams.patches import PATCH_PX
 from estampage.training.joins.datasets import read_bones
 from estampage.training.joins.isn import SLIM, SeamNetwork
 from estampage.training.joins.judging import train_judge
 from estampage.training.joins.remaking import Remake, Remaker
-from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.joins.trials import Proposals, Trial, for_judges
+from estampage.training.loop import Schedule, seeded
 
 VARIANTS = {
     "CFGM and ISP": SLIM,
@@ -33,13 +34,11 @@ VARIANTS = {
 def measure(name: str, examples: Proposals, unseen: Proposals, steps: int) -> str:
     """Judged by ranking, since nearly all candidates are wrong and accuracy would flatter."""
     torch.set_num_threads(1)
-    torch.manual_seed(0)
-    network, picture = (
-        (SeamNetwork(VARIANTS[name]), "patch") if name in VARIANTS else (StripNetwork(), "strip")
-    )
-    train_judge(network, examples.views[picture], examples.right, steps)
+    with seeded():
+        network = SeamNetwork(VARIANTS[name])
+    train_judge(network, examples.pictures, examples.right, Schedule(steps, 4e-3))
     with torch.no_grad():
-        batches = torch.tensor(unseen.views[picture]).split(64)
+        batches = torch.tensor(unseen.pictures).split(64)
         scores = torch.cat([network(batch.float()) for batch in batches]).numpy()
     ranks = [
         np.sum(scores[(unseen.a == a) & ~unseen.right] >= score)
@@ -56,14 +55,18 @@ def main() -> None:
     bones, aside = read_bones(options.data).split()
     broken = Remaker(bones.shells)(bones.shells, Remake("breaks"))
     examples = Proposals.joined(
-        [Trial(shells, SHIPPED.encoder).proposals(for_judges) for shells in (bones.shells, broken)]
+        [
+            Trial(shells, SHIPPED, indexed=False).proposals(for_judges, patch_px=PATCH_PX)
+            for shells in (bones.shells, broken)
+        ]
     )
-    unseen = Trial(aside.shells, SHIPPED.encoder).proposals(
-        lambda right, _: right | (np.arange(len(right)) < 20)
+    unseen = Trial(aside.shells, SHIPPED, indexed=False).proposals(
+        lambda right, _: right | (np.arange(len(right)) < 20), patch_px=PATCH_PX
     )
     print(f"{unseen.right.sum()} right among {len(unseen.right)} candidates\n| Network | AUC | R@1 |")
-    names = [*VARIANTS, "the strip network"]
-    print(*Parallel(-1)(delayed(measure)(name, examples, unseen, options.steps) for name in names), sep="\n")
+    print(
+        *Parallel(-1)(delayed(measure)(name, examples, unseen, options.steps) for name in VARIANTS), sep="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ import pytest
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.simulate import print_pieces, shatter, simulate_bone
 from estampage.joins.edges.library import Library
+from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import cut_pieces
 from estampage.joins.seams.query import seam_pose, stretch
-from estampage.joins.search import SHIPPED
 
 
 def make_puzzle(bones, pieces, *, seed=0, max_turn_degrees=9):
@@ -18,7 +18,9 @@ def make_puzzle(bones, pieces, *, seed=0, max_turn_degrees=9):
         one
         for _ in range(bones)
         for one in print_pieces(
-            shatter(simulate_bone(rng, size_mm=(50, 60)), rng, pieces), rng, max_turn_degrees=max_turn_degrees
+            shatter(simulate_bone(rng, size_mm=(50, 60)), rng, pieces),
+            rng,
+            max_turn_degrees=max_turn_degrees,
         )
     ]
     assert len(prints) == bones * pieces
@@ -33,7 +35,7 @@ def make_puzzle(bones, pieces, *, seed=0, max_turn_degrees=9):
         apart = np.linalg.norm(seam_pose(candidate).apply(seam) - true_pose(a, b).apply(seam), axis=1).mean()
         return apart if a // pieces == b // pieces else np.inf
 
-    library = Library.joined([Library.of(piece, SHIPPED.encoder) for piece in cut])
+    library = Library.joined([Library.of(piece, SHIPPED) for piece in cut])
     return SimpleNamespace(pieces=cut, library=library, true_pose=true_pose, error_mm=error_mm)
 
 

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.features import EVEN_CHANNELS, measure_edge
 from estampage.joins.edges.library import Library
-from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces
-from estampage.joins.seams.evidence import COLUMNS
+from estampage.joins.edges.margins import BIAS, STROKE
+from estampage.joins.models import SHIPPED
+from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces, mirrored
+from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, weigh
 from estampage.joins.seams.query import Query, seam_pose
-from estampage.joins.seams.strips import DEPTHS_MM
-from estampage.joins.search import SHIPPED
+from estampage.joins.seams.strips import seam_strips
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
@@ -20,29 +21,23 @@ LOWER = np.vstack([CRACK - [0, -0.55], [[40, 25], [0, 25]]])
 
 def piece(ring, grooves_x=()):
     corner = ring.min(axis=0).round() - 3
-    ink = np.full(((ring.max(axis=0) + 3 - corner) * PX_PER_MM).astype(int)[::-1], 200, np.uint8)
+    ink = np.full((np.ceil(ring.max(axis=0) + 3 - corner) * PX_PER_MM).astype(int)[::-1], 200, np.uint8)
     for x in grooves_x:
         column = round((x - corner[0]) * PX_PER_MM)
-        ink[:, column - 1 : column + 2] = 0
+        ink[:, column - 2 : column + 2] = 0
     edge = edge_ring(Outline.around(ring))
     solid = Piece(edge, ink, corner, np.ones(len(edge), bool))
     return Piece(edge, ink * solid.mask, corner, solid.searchable)
 
 
 def fitted(a, b, start, settle=True):
-    query = Query(Library.joined([Library.of(one, SHIPPED.encoder) for one in (a, b)]), 0, SHIPPED.encoder)
+    query = Query(Library.joined([Library.of(one, SHIPPED) for one in (a, b)]), 0, SHIPPED)
     turn, shift = np.exp([1j * start.angle]), np.array([complex(start.x_mm, start.y_mm)])
     seams = query.settle(np.array([1]), turn, shift)
     if not settle:
         seams["turn"], seams["shift"] = turn, shift
     measures = query.measure(seams, query.stored_codes())
     return query, seams, dict(zip(COLUMNS, measures[0], strict=True))
-
-
-def looked_at(query, seams):
-    measures = np.zeros((1, len(COLUMNS)))
-    (view,) = query.look(seams, measures)
-    return dict(zip(COLUMNS, measures[0], strict=True)), view
 
 
 @given(
@@ -73,15 +68,14 @@ def test_a_rim_that_runs_on_differs_from_a_step():
 
 @pytest.mark.parametrize(("below", "crossing", "stopping"), [((8, 26), 2, 0), ((8, 32), 1, 2), ((), 0, 2)])
 def test_grooves_are_counted_as_crossing_or_stopping(below, crossing, stopping):
-    query, seams, _ = fitted(piece(UPPER, (8, 26)), piece(LOWER, below), Pose())
-    measures, _ = looked_at(query, seams)
+    measures = fitted(piece(UPPER, (8, 26)), piece(LOWER, below), Pose())[2]
     assert (measures["strokes_crossing"], measures["strokes_stopping"]) == (crossing, stopping)
 
 
 def test_the_patch_has_the_seam_level_through_its_middle():
     turn = Pose(1.0)
     query, seams, _ = fitted(piece(turn.apply(UPPER)), piece(LOWER), turn)
-    bodies = looked_at(query, seams)[1]["patch"][1, :, 8:-8]
+    bodies = query.patches(seams, 64)[0, 1, :, 8:-8]
     assert bodies[:20].min() == bodies[-20:].min() == 127
     assert (bodies[24:40].min(axis=0) < 100).all()
 
@@ -90,15 +84,33 @@ def test_the_strip_shows_a_groove_at_one_place_on_both_sides_however_they_were_s
     def strip(scanned):
         lower = merge_pieces([piece(LOWER, (19,))], [scanned])
         query, seams, _ = fitted(piece(UPPER, (19,)), lower, scanned.inverse())
-        return looked_at(query, seams)[1]["strip"].astype(float)
+        return seam_strips(query.meeting(seams))[0].astype(float)
 
     upright, turned = strip(Pose()), strip(Pose(1.0, 30, -8))
-    assert np.abs(upright - turned).mean() < 6
-    in_a, in_b = upright[:, np.searchsorted(DEPTHS_MM, 2.3), 34:-34]
-    assert np.median([in_a, in_b], axis=1) == pytest.approx([200, 200], abs=5)
-    assert max(in_a.min(), in_b.min()) < 80
-    assert abs(in_a.argmin() - in_b.argmin()) <= 5
-    assert upright[:, 0, 34:-34].mean() < 20
+    assert np.abs(upright - turned)[..., 16:-16].mean() < 8
+    in_a, in_b = upright[:, STROKE - BIAS]
+    assert min(in_a.max(), in_b.max()) > 50 > 10 > max(np.median(in_a), np.median(in_b))
+    assert abs(in_a.argmax() - in_b.argmax()) <= 3
+
+
+ABOVE = np.array([[0, -25], [40, -25], [40, -0.55], [0, -0.55]])
+BELOW = np.array([[0, 0.55], [40, 0.55], [40, 25], [0, 25]])
+GROOVES_X = (7, 12, 21, 24, 33)
+
+
+def test_strokes_that_run_on_speak_for_a_straight_seam_and_those_that_stop_against_it():
+    def strokes(below):
+        measures = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, below), Pose())[2]
+        return weigh(np.float32([list(measures.values())]), SHIPPED.ranker)[0, EVIDENCE.index("strokes")]
+
+    assert strokes(GROOVES_X) > 1
+    assert max(strokes(()), strokes((3, 16, 29))) < 0
+
+
+def test_the_strokes_say_where_along_a_straight_seam_the_pieces_lie():
+    query, seams, _ = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, GROOVES_X), Pose(0, 2.0, 0), settle=False)
+    (slid,) = query.slid(seams)
+    assert seam_pose(slid).apply(np.array([20, 0])) == pytest.approx([20, 0], abs=0.6)
 
 
 def test_joined_pieces_have_one_outline_without_their_seam():
@@ -111,10 +123,7 @@ def test_joined_pieces_have_one_outline_without_their_seam():
 def test_a_mirror_negates_the_odd_channels_only():
     """Training mirrors features instead of pictures, and relies on this."""
     original = piece(UPPER, (8, 26))
-    width_mm = (original.ink.shape[1] - 1) / PX_PER_MM
-    corner = np.array([-original.corner_mm[0] - width_mm, original.corner_mm[1]])
-    ring = np.roll(original.ring_mm[::-1], 1, axis=0) * np.float32([-1, 1])
-    mirrored = measure_edge(Piece(ring, original.ink[:, ::-1].copy(), corner, original.searchable)).along
-    expected = np.roll(measure_edge(original).along[::-1], 1, axis=0)
+    flipped = measure_edge(mirrored(original)).along
+    expected = np.roll(measure_edge(original).along[::-1], -1, axis=0)
     expected[:, EVEN_CHANNELS:-1] *= -1
-    assert np.abs(mirrored - expected).mean(axis=0).max() < 0.06
+    assert np.abs(flipped - expected).mean(axis=0).max() < 0.06

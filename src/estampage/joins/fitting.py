@@ -10,8 +10,12 @@ from estampage.joins.pieces import outward_normals
 
 USUAL_GAP_MM = 1.1
 """Ink stops short of a broken edge, so a true seam has a steady gap, not a zero one."""
+PHOTOGRAPH_GAP_MM = 2.4
+"""What is photographed has often lost more of its edge."""
 CONTACT_MM = 3.0
-FAR_MM = 9.0
+PHOTOGRAPH_CONTACT_MM = 5.6
+HELD = 300.0
+FAR_MM = 12.0
 CELLS_PER_MM = 2.0
 OPPOSED = -0.3
 
@@ -23,6 +27,10 @@ class EdgeField(NamedTuple):
     normals: np.ndarray
     nearest: np.ndarray
     corner: complex
+    gap_mm: float
+    """The gap to expect."""
+    contact_mm: float
+    """The widest gap at which two edges still touch."""
 
 
 def as_complex(points_mm: np.ndarray) -> np.ndarray:
@@ -30,7 +38,7 @@ def as_complex(points_mm: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points_mm, np.float32).view(np.complex64)[:, 0]
 
 
-def edge_field(ring_mm: np.ndarray) -> EdgeField:
+def edge_field(ring_mm: np.ndarray, *, photograph: bool = False) -> EdgeField:
     corner = ring_mm.min(axis=0) - FAR_MM
     columns, rows = np.round((ring_mm - corner) * CELLS_PER_MM).astype(int).T
     margin = int(FAR_MM * CELLS_PER_MM)
@@ -40,7 +48,8 @@ def edge_field(ring_mm: np.ndarray) -> EdgeField:
     point_of = np.zeros(labels.max() + 1, np.int32)
     point_of[labels[rows, columns]] = np.arange(len(ring_mm))
     normals = as_complex(outward_normals(ring_mm))
-    return EdgeField(as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner))
+    gaps_mm = (PHOTOGRAPH_GAP_MM, PHOTOGRAPH_CONTACT_MM) if photograph else (USUAL_GAP_MM, CONTACT_MM)
+    return EdgeField(as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner), *gaps_mm)
 
 
 @inner
@@ -82,7 +91,7 @@ def pose_of_run(
     sum_a = sum_b = cross = 0j
     for k in range(-pad, points + pad):
         i = (at_a + k) % len(field.ring)
-        a, b = field.ring[i] + USUAL_GAP_MM * field.normals[i], ring[(at_b - k) % len(ring)]
+        a, b = field.ring[i] + field.gap_mm * field.normals[i], ring[(at_b - k) % len(ring)]
         sum_a, sum_b, cross = sum_a + a, sum_b + b, cross + a * b.conjugate()
     count = points + 2 * pad
     turn = unit(cross - sum_a * sum_b.conjugate() / count)
@@ -91,29 +100,32 @@ def pose_of_run(
 
 @compiled
 def refine_pose(
-    field: EdgeField, ring: np.ndarray, middle: int, reach: int, turn: complex, shift: complex
+    field: EdgeField, ring: np.ndarray, middle: int, reach: int, turn: complex, shift: complex, held: complex
 ) -> tuple[complex, complex]:
     """Move the ring until its edge, `reach` points either side of `middle`, runs parallel to the fixed one.
 
     Chips count for little and overlap for much. A straight seam leaves the pose free to slide along it,
-    so there it stays where it started.
+    so there it stays where it started. Nor does it move in the direction `held`, unless that is 0.
     """
     slope, system = np.empty(4), np.empty((4, 5))
-    gap = USUAL_GAP_MM
+    gap, looseness = field.gap_mm, np.sqrt(field.gap_mm / USUAL_GAP_MM)
     reach = min(reach, len(ring) // 2)
     points, normals = np.empty(2 * reach + 1, np.complex128), np.empty(2 * reach + 1, np.complex128)
     for k in range(len(points)):
         points[k], normals[k] = ring[(middle - reach + k) % len(ring)], normal_at(ring, middle - reach + k)
     for step in range(5):
-        tolerance = max(0.55, 1.4 - 0.3 * step)
+        tolerance = looseness * max(0.55, 1.4 - 0.3 * step)
         pivot = turn * points[reach] + shift
         system[:] = 0
         system[0, 0], system[1, 1], system[2, 2], system[3, 3] = 0.7, 0.7, 80.0, 2.0
-        system[3, 4] = 2.0 * (USUAL_GAP_MM - gap)
+        system[0, 0] += HELD * held.real**2
+        system[1, 1] += HELD * held.imag**2
+        system[0, 1] = system[1, 0] = HELD * held.real * held.imag
+        system[3, 4] = 2.0 * (field.gap_mm - gap)
         for k in range(len(points)):
             point = turn * points[k] + shift
             i, distance = gap_at(field, point)
-            if abs(distance) > CONTACT_MM + 1:
+            if abs(distance) > field.contact_mm + 1:
                 continue
             own_normal = turn * normals[k]
             if dot(own_normal, field.normals[i]) > OPPOSED:

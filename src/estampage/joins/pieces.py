@@ -1,7 +1,7 @@
-"""A piece as the join search sees it: its edge and its ink, at one scale for everything."""
+"""A piece as the join search sees it: its edge, its ink and its colour, at one scale for everything."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,11 +10,17 @@ from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose, resample
 from estampage.imaging.ground import measure_ink
 
-PX_PER_MM = 4.0
+PX_PER_MM = 8.0
+"""A carved stroke is about two of these pixels wide."""
+COLOUR_PX_PER_MM = 2.0
+FULL_INK = 200
 MARGIN_MM = 3.0
 EDGE_SMOOTHING_MM = 0.7
 """The two sides of a break share its course but not their nicks, which would put them out of step."""
 WIDEST_SEAM_MM = 4.0
+BORDER_MM = 0.4
+SHORTEST_CUT_MM = 5
+"""A tight crop touches a piece at its corners. An edge that follows the border for this long was cut off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +30,15 @@ class Piece:
     ring_mm: np.ndarray
     """An even number of points about 1 mm apart, clockwise."""
     ink: np.ndarray
-    """uint8 at `PX_PER_MM`, from 0 for paper to 200 for full ink, and 0 outside the outline."""
+    """uint8 at `PX_PER_MM`, from 0 for paper to `FULL_INK`, and 0 outside the outline."""
     corner_mm: np.ndarray
     """Where the first pixel of `ink` lies."""
     searchable: np.ndarray
-    """For each point of the ring: False on natural rim."""
+    """For each point of the ring: False on natural rim, and where the picture's border cuts the piece."""
     colour: np.ndarray | None = None
-    """Photographs only."""
+    """Photographs only: 8-bit Lab at `COLOUR_PX_PER_MM` over the area of `ink`, continued past the edge."""
+    rim_checked: bool = False
+    """Whether a person has said where its natural rim is, so that none need be guessed."""
 
     @property
     def mask(self) -> np.ndarray:
@@ -68,6 +76,13 @@ def near_lines(ring_mm: np.ndarray, lines_mm: Sequence[np.ndarray], reach_mm: fl
     return near
 
 
+def stretches_where(chosen: np.ndarray) -> list[tuple[int, int]]:
+    """The first point and the number of points of each unbroken stretch of a ring's chosen points."""
+    start = int(chosen.argmin())
+    changes = np.flatnonzero(np.diff(np.roll(chosen, -start), prepend=False, append=False)).reshape(-1, 2)
+    return [((start + first) % len(chosen), end - first) for first, end in changes.tolist()]
+
+
 def cut_pieces(
     grey: np.ndarray,
     dpi: float,
@@ -75,34 +90,99 @@ def cut_pieces(
     *,
     medium: str = "rubbing",
     rim_mm: Sequence[np.ndarray] = (),
+    rim_checked: bool = False,
     colour: np.ndarray | None = None,
 ) -> list[Piece]:
-    """Cut each outline out of a picture. Copies and photographs are made to look like rubbings."""
-    zoom = PX_PER_MM * MM_PER_INCH / dpi
-    page = cv2.resize(
-        grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-    )
-    amount = measure_ink(page).amount
-    first_pixel_mm = (0.5 / zoom - 0.5) * MM_PER_INCH / dpi
+    """Cut each outline out of a picture. Copies and photographs are given the ink of a rubbing.
+
+    `colour` is the picture in RGB, and is used for photographs only. `rim_mm` are lines along natural rim.
+    With any of them, or with `rim_checked`, the rest of the edge is taken not to be rim.
+    """
+    px_per_mm = dpi / MM_PER_INCH
+    if px_per_mm > PX_PER_MM:
+        zoom = PX_PER_MM / px_per_mm
+        page = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    else:
+        zoom, page = 1.0, grey
+    amount = page.astype(np.float32) if medium == "photograph" else measure_ink(page).amount
+    page_corner_mm = (0.5 / zoom - 0.5) / px_per_mm
+    picture_mm = (np.array(grey.shape[::-1]) - 1) / px_per_mm
+
     pieces = []
     for outline in outlines:
-        box = np.reshape(outline.box_mm, (2, 2))
-        start = np.floor((box[0] - MARGIN_MM) * PX_PER_MM)
-        size = np.ceil((box[1] + MARGIN_MM) * PX_PER_MM - start).astype(int)
-        ink = cv2.warpAffine(amount, Pose(0, *-start).matrix, size.tolist(), flags=cv2.INTER_NEAREST)
-        corner_mm = start / PX_PER_MM + first_pixel_mm
-        mask = masks.polygon_mask(ink.shape, (outline.points_mm - corner_mm) * PX_PER_MM)
-        if medium == "rubbing":
-            ink *= cv2.dilate(mask, np.ones((3, 3), np.uint8))
-        else:
-            markings = ink if medium == "copy" else 3 * np.abs(ink - cv2.medianBlur(ink, 5))
-            ink = mask * (1 - markings * masks.shrink(mask, 0.8 * PX_PER_MM))
-        ring = edge_ring(outline)
-        ink = (ink * 200).clip(0, 255).astype(np.uint8)
-        pieces.append(
-            Piece(ring, ink, corner_mm, ~near_lines(ring, rim_mm), ink if medium == "photograph" else None)
-        )
+        piece = cut_piece(amount, px_per_mm * zoom, outline, medium=medium, corner_mm=page_corner_mm)
+        unsearched = near_lines(piece.ring_mm, rim_mm) | _along_border(piece.ring_mm, picture_mm)
+        piece = replace(piece, searchable=~unsearched, rim_checked=rim_checked or len(rim_mm) > 0)
+        if medium == "photograph":
+            piece = with_colour(piece, grey if colour is None else colour, px_per_mm)
+        pieces.append(piece)
     return pieces
+
+
+def cut_piece(
+    amount: np.ndarray, px_per_mm: float, outline: Outline, *, medium: str = "rubbing", corner_mm: float = 0.0
+) -> Piece:
+    """Cut one outline out of a float picture of ink, or of a photograph's brightness.
+
+    The picture's first pixel lies at `corner_mm` in both directions.
+    """
+    box = np.reshape(outline.box_mm, (2, 2)) - corner_mm
+    start = np.floor((box[0] - MARGIN_MM) * PX_PER_MM)
+    # A whole number of millimetres, so that coarser pictures of the piece cover the same area.
+    size = (np.ceil(box[1] + MARGIN_MM - start / PX_PER_MM) * PX_PER_MM).astype(int)
+    zoom = PX_PER_MM / px_per_mm
+    how = cv2.INTER_NEAREST if np.isclose(zoom, 1) else cv2.INTER_CUBIC
+    ink = cv2.warpAffine(amount, np.column_stack([zoom * np.eye(2), -start]), size.tolist(), flags=how)
+    corner = start / PX_PER_MM + corner_mm
+    mask = masks.polygon_mask(ink.shape, (outline.points_mm - corner) * PX_PER_MM)
+    if medium == "rubbing":
+        ink *= cv2.dilate(mask, np.ones((5, 5), np.uint8))
+    else:
+        if medium == "photograph":
+            ink = 3 * np.abs(ink - cv2.blur(ink, (7, 7))) / (cv2.mean(ink, mask)[0] + 1)
+        ink = mask * (1 - ink * masks.shrink(mask, 0.8 * PX_PER_MM))
+    ring = edge_ring(outline)
+    return Piece(ring, cv2.convertScaleAbs(ink.clip(0), alpha=FULL_INK), corner, np.ones(len(ring), bool))
+
+
+def _along_border(ring_mm: np.ndarray, picture_mm: np.ndarray) -> np.ndarray:
+    """Which points of a ring follow the border of a picture whose last pixel lies at `picture_mm`."""
+    near = np.any((ring_mm < BORDER_MM) | (ring_mm > picture_mm - BORDER_MM), axis=1)
+    starts = np.all([np.roll(near, -step) for step in range(SHORTEST_CUT_MM)], axis=0)
+    return np.asarray(np.any([np.roll(starts, step) for step in range(SHORTEST_CUT_MM)], axis=0))
+
+
+def colour_corner_mm(piece: Piece) -> np.ndarray:
+    """Where the first pixel of `piece.colour` lies."""
+    return piece.corner_mm + (1 / COLOUR_PX_PER_MM - 1 / PX_PER_MM) / 2
+
+
+def with_colour(piece: Piece, picture: np.ndarray, px_per_mm: float) -> Piece:
+    """The piece with its colour, from the grey or RGB photograph that it was cut from."""
+    zoom = COLOUR_PX_PER_MM / px_per_mm
+    small = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    start = colour_corner_mm(piece) * COLOUR_PX_PER_MM - (0.5 - 0.5 * zoom)
+    rgb = cv2.warpAffine(small, Pose(0, *-start).matrix, _colour_size(piece), borderMode=cv2.BORDER_REPLICATE)
+    lab = cv2.cvtColor(rgb if rgb.ndim == 3 else cv2.merge([rgb] * 3), cv2.COLOR_RGB2LAB)
+    return replace(piece, colour=_continued(lab, _colour_mask(piece)))
+
+
+def _colour_size(piece: Piece) -> list[int]:
+    return [round(side * COLOUR_PX_PER_MM / PX_PER_MM) for side in piece.ink.shape[::-1]]
+
+
+def _colour_mask(piece: Piece) -> np.ndarray:
+    """Where the colour is the piece's own. Along the edge it is mixed with the ground's, or shaded."""
+    ring_px = (piece.ring_mm - colour_corner_mm(piece)) * COLOUR_PX_PER_MM
+    mask = masks.polygon_mask(tuple(_colour_size(piece)[::-1]), ring_px)
+    inner = masks.shrink(mask, 1.3 * COLOUR_PX_PER_MM)
+    return inner if inner.any() else mask
+
+
+def _continued(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Every pixel outside the mask `known` takes the value of the nearest one inside."""
+    _, nearest = cv2.distanceTransformWithLabels(1 - known, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    return np.asarray(picture[known > 0][nearest - 1])
 
 
 def mirrored(piece: Piece) -> Piece:
@@ -114,6 +194,7 @@ def mirrored(piece: Piece) -> Piece:
         np.array([-right_mm, piece.corner_mm[1]]),
         piece.searchable[::-1].copy(),
         None if piece.colour is None else cv2.flip(piece.colour, 1),
+        piece.rim_checked,
     )
 
 
@@ -126,7 +207,7 @@ def merge_pieces(pieces: Sequence[Piece], poses: Sequence[Pose]) -> Piece:
     """Joined pieces as one, in the frame that `poses` take them to. Only the largest part is kept."""
     points = np.vstack([pose.apply(piece.ring_mm) for piece, pose in zip(pieces, poses, strict=True)])
     corner_mm = points.min(axis=0) - MARGIN_MM
-    size = np.ceil((points.max(axis=0) + MARGIN_MM - corner_mm) * PX_PER_MM).astype(int).tolist()
+    size = (np.ceil(points.max(axis=0) + MARGIN_MM - corner_mm) * PX_PER_MM).astype(int).tolist()
     ink, body, rim = (np.zeros(size[::-1], np.uint8) for _ in range(3))
     for piece, pose in zip(pieces, poses, strict=True):
         placed = Pose(0, *-corner_mm) @ pose
@@ -134,7 +215,22 @@ def merge_pieces(pieces: Sequence[Piece], poses: Sequence[Pose]) -> Piece:
         ring_px = placed.apply(piece.ring_mm) * PX_PER_MM
         body |= masks.polygon_mask(ink.shape, ring_px)
         rim[tuple(ring_px[~piece.searchable].round().astype(int).T[::-1])] = 1
-    body = masks.enclose(masks.bridge(body, WIDEST_SEAM_MM / 2 * PX_PER_MM), PX_PER_MM)
+    photographs = all(piece.colour is not None for piece in pieces)
+    widest_mm = WIDEST_SEAM_MM * (2 if photographs else 1)
+    body = masks.enclose(masks.bridge(body, widest_mm / 2 * PX_PER_MM), PX_PER_MM)
     ring = edge_ring(Outline.around(masks.outer_contours(body)[0] / PX_PER_MM + corner_mm))
     on_rim = masks.grow(rim, 1.5 * PX_PER_MM)[tuple(((ring - corner_mm) * PX_PER_MM).astype(int).T[::-1])]
-    return Piece(ring, ink, corner_mm, on_rim == 0)
+    merged = Piece(ring, ink, corner_mm, on_rim == 0, rim_checked=all(piece.rim_checked for piece in pieces))
+    return replace(merged, colour=_merged_colour(merged, pieces, poses)) if photographs else merged
+
+
+def _merged_colour(merged: Piece, pieces: Sequence[Piece], poses: Sequence[Pose]) -> np.ndarray:
+    size = _colour_size(merged)
+    colour, known = np.zeros((*size[::-1], 3), np.uint8), np.zeros(size[::-1], np.uint8)
+    for piece, pose in zip(pieces, poses, strict=True):
+        placed = Pose(0, *-colour_corner_mm(merged)) @ pose @ Pose(0, *colour_corner_mm(piece))
+        matrix = placed.matrix * [1, 1, COLOUR_PX_PER_MM]
+        own = cv2.warpAffine(_colour_mask(piece), matrix, size, flags=cv2.INTER_NEAREST)
+        cv2.copyTo(cv2.warpAffine(piece.colour, matrix, size), own, colour)
+        known |= own
+    return _continued(colour, known)

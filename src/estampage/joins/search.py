@@ -13,7 +13,8 @@ from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
 from estampage.joins.models import SHIPPED as SHIPPED
 from estampage.joins.models import JoinModels as JoinModels
-from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, JUDGED, QUICK_KINDS, judge_pictures, weigh
+from estampage.joins.seams.evidence import COLUMNS, KINDS, QUICK_KINDS, measure, weigh
+from estampage.joins.seams.patches import judge_pictures, patch_size_px
 from estampage.joins.seams.query import Query, posed_seams
 from estampage.parallel import Result, in_blocks, map_blocks
 
@@ -21,7 +22,10 @@ MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
 RUNS_POSED = 600
-NOT_EXAMINED = -1
+PHOTOGRAPH_EFFORT = 5
+"""A photograph is large, eroded and at any turn, so this many times the runs are posed."""
+WITHIN_REACH = 2.5
+"""The close look seldom adds more log odds than this."""
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
 CANDIDATE = np.dtype(
     [
@@ -30,11 +34,16 @@ CANDIDATE = np.dtype(
         ("turn", "<c8"),
         ("shift", "<c8"),
         *((name, "<i2") for name in ("at_a", "points_a", "at_b", "points_b")),
-        ("evidence", "<f2", len(EVIDENCE)),
-        *((name, "<f2") for name in SHOWN),
+        ("evidence", "<f2", len(KINDS)),
+        *((name, "<f2") for name in (*SHOWN, "eem_mm", "isn")),
     ]
 )
-"""A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres."""
+"""A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres.
+
+`eem_mm` is EEM's mean distance and `isn` is ISN's log odds. Both are NaN unless the method is `eem`.
+"""
+Scorer = Callable[[np.ndarray], np.ndarray]
+"""From a matrix of quick measures to a score for each seam."""
 
 
 @dataclass(frozen=True)
@@ -46,44 +55,69 @@ class SearchSettings:
     equal_pixel: bool = False
     """EEM's variant that spaces its samples along the edge."""
     top: int = 50
-    """Partners kept for each piece. The better half is looked at closely."""
+    """Partners kept for each piece."""
+    eem_limit_mm: float = eem.USUAL_LIMIT_MM
+    """EEM's threshold on the mean distance between the samples of two edges."""
 
 
-def _runs(
-    query: Query, codes: EdgeCodes, turn: float, finder: Finder, allowed: np.ndarray, settings: SearchSettings
+def _eem_seams(
+    query: Query, turn: float, allowed: np.ndarray, settings: SearchSettings, count: int
 ) -> np.ndarray:
-    count = max(RUNS_POSED, 6 * settings.top)
-    if settings.method == "learned":
-        return best_runs(codes, query.library, finder.seeds(codes, allowed), count)
     piece = query.piece
     edges = (
         eem.pick_edges(piece.ring_mm, piece.searchable)
         if query.chosen is None
         else eem.longest_edge(piece.searchable)
     )
-    matches = (
-        eem.match_edge(
-            piece.ring_mm, edge, query.library, allowed, turn=turn, equal_pixel=settings.equal_pixel
-        )
-        for edge in edges
-    )
-    return np.concatenate([np.empty(0, eem.RUN), *(runs[: count // len(edges)] for runs in matches)])
+    options = {"turn": turn, "equal_pixel": settings.equal_pixel, "max_distance_mm": settings.eem_limit_mm}
+    matches = (eem.match_edge(piece.ring_mm, edge, query.library, allowed, **options) for edge in edges)
+    runs = np.concatenate([np.empty(0, eem.RUN), *(runs[: count // len(edges)] for runs in matches)])
+    seams = query.pose(runs)
+    seams["eem_mm"] = -runs["score"]
+    return seams
+
+
+def _measured(
+    query: Query, seams: np.ndarray, codes: EdgeCodes, settings: SearchSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """The posed seams that touch without lying on each other, and their quick measures."""
+    query.measure_geometry(seams, codes)
+    seams = seams[query.is_possible(seams)]
+    return seams, measure(query.meeting(seams, any_rotation=settings.any_rotation), "quick")
+
+
+def _joined(parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    seams, measures = zip(*parts, strict=True)
+    return np.concatenate(seams), np.concatenate(measures)
 
 
 def propose(
-    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings
+    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, score: Scorer
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Posed seams that touch without lying on each other, and their quick measures."""
+    """Possible seams, several to a partner, and their quick measures: by `score`, or by EEM's distance."""
+    learned, count = settings.method == "learned", max(RUNS_POSED, 6 * settings.top)
+    # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
+    at_once = learned and query.is_photograph and settings.any_rotation
+    turns, effort = (
+        (1, PHOTOGRAPH_EFFORT) if at_once else (TURNS_ALL_ROUND if settings.any_rotation else 1, 1)
+    )
     found = []
-    for turn in np.arange(TURNS_ALL_ROUND if settings.any_rotation else 1) * 2 * np.pi / TURNS_ALL_ROUND:
+    for turn in np.arange(turns) * 2 * np.pi / turns:
         codes = query.codes(turn)
-        seams = query.pose(_runs(query, codes, turn, finder, allowed, settings))
-        seams = seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
-        measures = query.measure(seams, codes, any_rotation=settings.any_rotation)
-        sound = query.is_possible(seams)
-        found.append((seams[sound], measures[sound]))
-    seams, measures = (np.concatenate(part) for part in zip(*found, strict=True))
-    return seams, measures
+        if learned:
+            seeds = finder.seeds(codes, allowed, effort)
+            seams = query.pose(best_runs(codes, query.library, seeds, effort * count))
+        else:
+            seams = _eem_seams(query, turn, allowed, settings, count)
+        if not at_once:
+            seams = seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
+        found.append(measured := _measured(query, seams, codes, settings))
+        if learned and not query.is_photograph:
+            promising = np.argsort(-score(measured[1]), kind="stable")[: settings.top]
+            found.append(_measured(query, query.slid(measured[0][promising]), codes, settings))
+    seams, measures = _joined(found)
+    order = np.argsort(-score(measures) if learned else seams["eem_mm"], kind="stable")
+    return seams[order], measures[order]
 
 
 def turned_round(candidates: np.ndarray) -> np.ndarray:
@@ -102,28 +136,27 @@ def best_for_each(partners: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return order[np.sort(np.unique(partners[order], return_index=True)[1])]
 
 
-def judge_views(views: np.ndarray, measures: np.ndarray, models: JoinModels) -> None:
-    """Add the networks' opinions to `measures`."""
-    for name, picture, model in zip(JUDGED, ("patch", "strip"), (models.seam, models.strip), strict=True):
-        measures[:, COLUMNS.index(name)] = judge_pictures(views[picture], model)
-
-
 def as_candidates(
     a: int | np.ndarray, seams: np.ndarray, measures: np.ndarray, evidence: np.ndarray
 ) -> np.ndarray:
     candidates = np.zeros(len(seams), CANDIDATE)
-    candidates["a"], candidates["evidence"] = a, evidence
-    for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b"):
+    candidates["a"], candidates["evidence"], candidates["isn"] = a, evidence, np.nan
+    for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b", "eem_mm"):
         candidates[name] = seams[name]
     for name in SHOWN:
         candidates[name] = measures[:, COLUMNS.index(name)]
     return candidates
 
 
-def judge(query: Query, seams: np.ndarray, measures: np.ndarray, models: JoinModels) -> np.ndarray:
+def _judge(query: Query, seams: np.ndarray, measures: np.ndarray, any_rotation: bool) -> np.ndarray:
     """The seams as `CANDIDATE`s, with all their evidence."""
-    judge_views(query.look(seams, measures), measures, models)
-    return as_candidates(query.row, seams, measures, weigh(measures, models.ranker))
+    measure(query.meeting(seams, any_rotation=any_rotation), "close", measures)
+    return as_candidates(query.row, seams, measures, weigh(measures, query.models.ranker))
+
+
+def paper_score(candidates: np.ndarray) -> np.ndarray:
+    """What the paper ranks by: ISN's log odds, for candidates that passed EEM's threshold; else -inf."""
+    return np.nan_to_num(candidates["isn"].astype(np.float32), nan=-np.inf)
 
 
 def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
@@ -162,7 +195,7 @@ def settle(
 
 
 def is_examined(candidates: np.ndarray) -> np.ndarray:
-    return np.asarray(candidates["strokes_crossing"] != NOT_EXAMINED)
+    return np.ones(len(candidates), bool)
 
 
 def examine(
@@ -182,7 +215,7 @@ def examine(
         seams = posed_seams(given["b"], given["turn"], given["shift"])
         measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
         touching = seams["points_a"] > 0
-        examined[places[touching]] = judge(query, seams[touching], measures[touching], models)
+        examined[places[touching]] = _judge(query, seams[touching], measures[touching], any_rotation)
 
     for_each_row(posed["a"], fill)
     return examined
@@ -199,27 +232,34 @@ def search_piece(
     chosen: np.ndarray | None = None,
     suggested: Sequence[int] = (),
 ) -> np.ndarray:
-    """A piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points."""
+    """A piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points.
+
+    The piece is `row` of `own`, or else of the finder's library. The `suggested` rows are compared with it
+    point by point, and are kept however they score.
+    """
     query = Query(own or finder.library, row, models, finder.library, chosen=chosen)
-    seams, measures = propose(query, finder, allowed, settings)
-    if len(suggested):
-        hinted = allowed & np.isin(np.arange(len(allowed)), suggested)
-        more = propose(query, Finder(finder.library), hinted, settings)
-        seams, measures = np.concatenate([seams, more[0]]), np.concatenate([measures, more[1]])
-    evidence = weigh(measures, models.ranker)
-    best = best_for_each(seams["b"], evidence[:, :QUICK_KINDS].sum(axis=1))[: settings.top]
-    leading, rest = np.split(best, [settings.top // 2])
-    judged = judge(query, seams[leading], measures[leading], models)
-    return np.concatenate(
-        [judged, unexamined(as_candidates(row, seams[rest], measures[rest], evidence[rest]), judged)]
-    )
 
+    def score(measures: np.ndarray) -> np.ndarray:
+        return np.asarray(weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1))
 
-def unexamined(candidates: np.ndarray, judged: np.ndarray) -> np.ndarray:
-    """Mark candidates whose pictures were not looked at, and credit them with less than most that were."""
-    if len(candidates):
-        candidates["evidence"][:, QUICK_KINDS:] = np.quantile(
-            judged["evidence"][:, QUICK_KINDS:], 0.3, axis=0
-        ).clip(None, 0)
-        candidates["strokes_crossing"] = NOT_EXAMINED
-    return candidates
+    def best_among(rows: np.ndarray, finder: Finder, top: int) -> np.ndarray:
+        seams, measures = propose(query, finder, rows, settings, score)
+        best = best_for_each(seams["b"], -np.arange(len(seams)))[:top]
+        if settings.method == "eem":
+            return _judge(query, seams[best], measures[best], settings.any_rotation)
+        # Further partners and poses get the close look only if it could lift them among the first ten.
+        scores = score(measures[: 2 * settings.top])
+        in_doubt = np.flatnonzero(scores > score(measures[best[:10]]).min(initial=np.inf) - WITHIN_REACH)
+        looked_at = np.union1d(best, in_doubt)
+        judged = _judge(query, seams[looked_at], measures[looked_at], settings.any_rotation)
+        totals = judged["evidence"].sum(axis=1, dtype=np.float32)
+        return judged[best_for_each(judged["b"], totals)[:top]]
+
+    hinted = np.zeros(len(allowed), bool)
+    hinted[np.asarray(suggested, int)] = True
+    found = best_among(allowed & ~hinted, finder, settings.top)
+    if (allowed & hinted).any():
+        found = np.concatenate([found, best_among(allowed & hinted, Finder(finder.library), len(suggested))])
+    if settings.method == "eem":
+        found["isn"] = judge_pictures(query.patches(found, patch_size_px(models.seam)), models.seam)
+    return found

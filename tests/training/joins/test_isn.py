@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from estampage.joins.seams.evidence import judge_pictures
+from estampage.joins.seams.patches import judge_pictures
 from estampage.training.joins.isn import (
     RESNET_50,
     GradientMap,
@@ -10,6 +10,7 @@ from estampage.training.joins.isn import (
     SimilarityPool,
 )
 from estampage.training.joins.judging import train_judge
+from estampage.training.loop import Schedule, seeded
 from estampage.training.onnx_files import load_weights
 
 
@@ -40,18 +41,27 @@ def test_the_papers_preset_is_resnet_50_on_121_pixels():
     assert sum(weight.numel() for weight in network.parameters()) == pytest.approx(23.5e6, rel=0.01)
 
 
+def lined(count, seed):
+    """A line comes down to the seam. In a right patch it runs on; in a wrong one another starts elsewhere."""
+    rng, right = np.random.default_rng(seed), np.arange(count) % 2 == 0
+    patches = rng.integers(170, 230, (count, 2, 64, 64), np.uint8)
+    for patch, runs_on in zip(patches, right, strict=True):
+        above = rng.integers(20, 40)
+        below = above if runs_on else above + rng.choice([-1, 1]) * rng.integers(10, 18)
+        patch[0, :32, above : above + 4] = patch[0, 32:, below : below + 4] = 0
+    return patches, right
+
+
 def test_it_learns_a_line_that_runs_on_and_survives_export(tmp_path):
-    right = np.arange(96) % 2 == 0
-    patches = np.full((96, 2, 64, 64), 200, np.uint8)
-    patches[:, 0, :32, 30:34] = 0
-    patches[right, 0, 32:, 30:34] = 0
-    network = SeamNetwork()
-    train_judge(network, patches, right, 40, batch_size=12)
+    with seeded():
+        network = SeamNetwork()
+    train_judge(network, *lined(200, 0), Schedule(50, 4e-3), batch_size=12)
+    patches, right = lined(60, 1)
     network.export(tmp_path / "seam.onnx")
     log_odds = judge_pictures(patches, tmp_path / "seam.onnx")
-    assert log_odds[right].min() > log_odds[~right].max()
+    assert np.mean(log_odds[right, None] > log_odds[~right]) > 0.95
 
     reloaded = SeamNetwork().eval()
     load_weights(reloaded, tmp_path / "seam.onnx")
     assert reloaded(torch.from_numpy(patches[:2]).float()).tolist() == pytest.approx(log_odds[:2], abs=1e-3)
-    assert b".py" not in (tmp_path / "seam.onnx").read_bytes()
+    assert b"isn.py" not in (tmp_path / "seam.onnx").read_bytes()

@@ -1,27 +1,29 @@
 import numpy as np
 import pytest
 
-from estampage.joins.seams.evidence import judge_pictures
-from estampage.joins.seams.strips import INK_ROWS, STRIP_ROWS, STRIP_SAMPLES
+from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.seams.strips import STRIP_ROWS, STRIP_SAMPLES
 from estampage.training.joins.judging import train_judge
 from estampage.training.joins.strip_network import StripNetwork
+from estampage.training.loop import Schedule, seeded
 
 
 def grooved(count, seed):
     """Each side has one groove. In a right strip the two meet."""
     rng, right = np.random.default_rng(seed), np.arange(count) % 2 == 0
-    strips = np.full((count, 2, STRIP_ROWS, STRIP_SAMPLES), 200, np.uint8)
+    strips = np.full((count, 2, STRIP_ROWS, STRIP_SAMPLES), 0, np.int8)
     for strip, meets in zip(strips, right, strict=True):
-        at = rng.integers(30, 98)
+        at = rng.integers(35, 75)
         for side, place in zip(strip, (at, at if meets else at + rng.choice([-20, 20])), strict=True):
-            side[:INK_ROWS, place : place + 3] = 0
+            side[:2, place : place + 3] = 100
     return strips, right
 
 
 def opinions(known, strips, tmp_path):
-    network = StripNetwork(16)
+    with seeded():
+        network = StripNetwork(16)
     seen, right = grooved(200, 0)
-    train_judge(network, seen, right, 80, known=known(right), batch_size=24)
+    train_judge(network, seen, right, Schedule(80, 4e-3), known=known(right), batch_size=24)
     network.export(tmp_path / "strip.onnx")
     return [judge_pictures(own, tmp_path / "strip.onnx") for own in (strips, strips[:, ::-1])]
 

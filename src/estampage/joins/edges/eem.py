@@ -12,10 +12,11 @@ from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import RUN
 from estampage.joins.fitting import as_complex
-from estampage.joins.pieces import smooth_ring
+from estampage.joins.pieces import smooth_ring, stretches_where
 
 SAMPLES = 12
 TURNS_DEGREES = np.arange(-20, 21, 2)
+USUAL_LIMIT_MM = 1.2
 PICKED_EDGE_POINTS = 25
 POSITIONS_PER_POINT = 2
 """Positions are half a millimetre apart."""
@@ -93,7 +94,7 @@ def match_edge(
     *,
     turn: float = 0.0,
     equal_pixel: bool = False,
-    max_distance_mm: float = 1.2,
+    max_distance_mm: float = USUAL_LIMIT_MM,
 ) -> np.ndarray:
     """The `RUN` of each allowed piece that comes within a mean of `max_distance_mm` of the edge, best first.
 
@@ -141,7 +142,4 @@ def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, count: int = 4) -> l
 
 def longest_edge(searchable: np.ndarray) -> list[Edge]:
     """The longest unbroken stretch of chosen points, if any is chosen."""
-    start = int(searchable.argmin())
-    changes = np.flatnonzero(np.diff(np.roll(searchable, -start), prepend=False, append=False)).reshape(-1, 2)
-    longest = sorted(changes.tolist(), key=lambda span: span[0] - span[1])[:1]
-    return [Edge((start + first) % len(searchable), end - first) for first, end in longest]
+    return [Edge(*stretch) for stretch in sorted(stretches_where(searchable), key=lambda one: -one[1])[:1]]

@@ -1,98 +1,65 @@
-"""Many encoded pieces, packed into a few flat arrays that can be mapped from disk."""
+"""Many encoded pieces: all that the search needs of each, in flat arrays."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from typing import ClassVar
 
-import cv2
 import numpy as np
 
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, encode_edge
-from estampage.joins.edges.features import SURFACE_SIZE, measure_edge
+from estampage.joins.edges.features import measure_edge
+from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin
+from estampage.joins.edges.natural import rim_probability
+from estampage.joins.edges.packed import PackedPieces
+from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours, measure_traits
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
-LIBRARY_VERSION = 2
-PIECE = np.dtype(
-    [
-        ("points", "<i8"),
-        ("bytes", "<i8"),
-        ("corner_mm", "<f8", 2),
-        ("surface", "<f4", SURFACE_SIZE),
-        ("photograph", "?"),
-    ],
-    align=True,
-)
-ITEM_TYPES = {
-    "pieces": PIECE,
-    "rings_mm": np.dtype(("<f4", 2)),
-    "searchable": np.dtype(bool),
+LIBRARY_VERSION = 3
+"""Raise it whenever what is stored for a piece changes."""
+ITEM_TYPES = PackedPieces.ITEM_TYPES | {
+    "traits": TRAITS,
     "codes": np.dtype(("i1", CODE_SIZE)),
     "bias": np.dtype("<f4"),
-    "inks": np.dtype("u1"),
+    "margins": np.dtype(("i1", MARGIN_SIZE)),
+    "colours": np.dtype(("u1", (len(COLOUR_DEPTHS_MM), 3))),
 }
+"""The type of one item of each of a library's arrays, in their order."""
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
-    """Pieces are known by their row. Each array holds all the pieces' items end to end."""
+class Library(PackedPieces):
+    """Pieces with their descriptions."""
 
-    pieces: np.ndarray
-    rings_mm: np.ndarray
-    searchable: np.ndarray
+    traits: np.ndarray
+    """One for each piece."""
     codes: np.ndarray
+    """With `bias`: one for every `CODE_STEP` ring points."""
     bias: np.ndarray
-    inks: np.ndarray
-    """JPEG files."""
+    margins: np.ndarray
+    """`SAMPLES_PER_POINT` for each ring point."""
+    colours: np.ndarray
+    """One for each ring point."""
 
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """Where each piece's ring starts, and where the last one ends."""
-        return np.concatenate([[0], np.cumsum(self.pieces["points"])])
-
-    @cached_property
-    def _ink_starts(self) -> np.ndarray:
-        return np.concatenate([[0], np.cumsum(self.pieces["bytes"])])
-
-    def __len__(self) -> int:
-        return len(self.pieces)
+    ITEM_TYPES: ClassVar[dict[str, np.dtype]] = ITEM_TYPES
 
     @classmethod
-    def of(cls, piece: Piece, models: JoinModels | Path) -> "Library":
+    def of(cls, piece: Piece, models: JoinModels) -> "Library":
         """A library of one piece."""
         features = measure_edge(piece)
-        edge = encode_edge(
-            features.along, piece.searchable, models if isinstance(models, Path) else models.encoder
+        edge = encode_edge(features.along, piece.searchable, models.encoder)
+        guessed = piece.colour is None and not piece.rim_checked
+        rim = rim_probability(features.along, models.rim) if guessed else np.zeros(len(features.along))
+        return cls(
+            **cls.pack(piece).arrays(),
+            traits=measure_traits(piece, features),
+            codes=edge.codes,
+            bias=edge.bias,
+            margins=describe_margin(piece, features, rim, models.strokes),
+            colours=edge_colours(piece),
         )
-        ink = cv2.imencode(".jpg", piece.ink, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].ravel()
-        entry = np.array(
-            [(len(piece.ring_mm), len(ink), piece.corner_mm, features.surface, piece.colour is not None)],
-            PIECE,
-        )
-        return cls(entry, piece.ring_mm, piece.searchable, edge.codes, edge.bias, ink)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Library"]) -> "Library":
-        arrays = (
-            np.concatenate([np.empty(0, kind), *(getattr(part, name) for part in parts)])
-            for name, kind in ITEM_TYPES.items()
-        )
-        return cls(*arrays)
-
-    def ring_mm(self, row: int) -> np.ndarray:
-        return self.rings_mm[self.starts[row] : self.starts[row + 1]]
 
     def code_rows(self, row: int) -> slice:
         return slice(self.starts[row] // CODE_STEP, self.starts[row + 1] // CODE_STEP)
 
-    def piece(self, row: int) -> Piece:
-        ink = cv2.imdecode(self.inks[self._ink_starts[row] : self._ink_starts[row + 1]], cv2.IMREAD_GRAYSCALE)
-        searchable = self.searchable[self.starts[row] : self.starts[row + 1]]
-        return Piece(
-            self.ring_mm(row),
-            ink,
-            self.pieces["corner_mm"][row],
-            searchable,
-            ink if self.pieces["photograph"][row] else None,
-        )
+    def margin(self, row: int) -> np.ndarray:
+        return self.margins[SAMPLES_PER_POINT * self.starts[row] : SAMPLES_PER_POINT * self.starts[row + 1]]

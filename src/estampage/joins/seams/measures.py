@@ -6,8 +6,8 @@ from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.runs import product
 from estampage.joins.fitting import (
-    CONTACT_MM,
     OPPOSED,
+    USUAL_GAP_MM,
     EdgeField,
     dot,
     gap_at,
@@ -49,7 +49,7 @@ SEAM = np.dtype(
         ("shift", "c16"),
         # Each side of the seam as its first ring point and its number of points.
         *((name, "i4") for name in ("at_a", "points_a", "at_b", "points_b")),
-        *((name, "f4") for name in MEASURES),
+        *((name, "f4") for name in (*MEASURES, "eem_mm")),
     ]
 )
 LONGEST_CHIP_POINTS = 5
@@ -66,7 +66,7 @@ def pose_runs(
         turn, shift = pose_of_run(field, ring, run.at_a, run.at_b, run.points)
         seam.b = run.b
         seam.turn, seam.shift = refine_pose(
-            field, ring, run.at_b - run.points // 2, run.points // 2 + 10, turn, shift
+            field, ring, run.at_b - run.points // 2, run.points // 2 + 10, turn, shift, 0j
         )
 
 
@@ -81,8 +81,45 @@ def settle_seams(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams:
             distance = abs(gap_at(field, seam.turn * ring[j] + seam.shift)[1])
             if distance < nearest:
                 middle, nearest = j, distance
-        if nearest < CONTACT_MM + 1:
-            seam.turn, seam.shift = refine_pose(field, ring, middle, len(ring), seam.turn, seam.shift)
+        if nearest < field.contact_mm + 1:
+            seam.turn, seam.shift = refine_pose(field, ring, middle, len(ring), seam.turn, seam.shift, 0j)
+
+
+@compiled
+def slide_seams(
+    field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray, slides_mm: np.ndarray
+) -> None:
+    """Move each measured seam's piece clockwise along the fixed edge, and close the gap again."""
+    for n in range(len(seams)):
+        seam = seams[n]
+        along = unit(field.ring[(seam.at_a + seam.points_a - 1) % len(field.ring)] - field.ring[seam.at_a])
+        ring, reach = rings[starts[seam.b] : starts[seam.b + 1]], seam.points_b // 2
+        seam.turn, seam.shift = refine_pose(
+            field, ring, seam.at_b + reach, reach + 3, seam.turn, seam.shift + slides_mm[n] * along, along
+        )
+
+
+@compiled
+def facing_samples(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray) -> np.ndarray:
+    """For each half millimetre along b's side of each measured seam: the half millimetre of a that it faces.
+
+    -1 stands for a chip, and pads the rows.
+    """
+    longest = 1
+    for n in range(len(seams)):
+        longest = max(longest, seams[n].points_b)
+    facing = np.full((len(seams), 2 * longest), -1, np.int32)
+    for n in range(len(seams)):
+        seam = seams[n]
+        ring = rings[starts[seam.b] : starts[seam.b + 1]]
+        for k in range(2 * seam.points_b - 1):
+            j = seam.at_b + k // 2
+            point = seam.turn * (ring[j % len(ring)] + ring[(j + k % 2) % len(ring)]) / 2 + seam.shift
+            i, gap = gap_at(field, point)
+            if abs(gap) < field.contact_mm:
+                past = min(max(dot(point - field.ring[i], 1j * field.normals[i]), -1.0), 1.0)
+                facing[n, k] = round(2 * (i + past)) % (2 * len(field.ring))
+    return facing
 
 
 @compiled
@@ -105,8 +142,10 @@ def measure_seams(
             ring[j] = seam.turn * rings[starts[seam.b] + j] + seam.shift
         for j in range(count):
             i, gaps[j] = gap_at(field, ring[j])
-            opposed = abs(gaps[j]) < 2 * CONTACT_MM and dot(normal_at(ring, j), field.normals[i]) < OPPOSED
-            facing[j] = i if opposed and abs(gaps[j]) < CONTACT_MM else -1
+            opposed = (
+                abs(gaps[j]) < 2 * field.contact_mm and dot(normal_at(ring, j), field.normals[i]) < OPPOSED
+            )
+            facing[j] = i if opposed and abs(gaps[j]) < field.contact_mm else -1
             seam.near_mm += opposed
             seam.overlap_mm2 += max(0.0, -gaps[j])
             seam.overlap_depth_mm = max(seam.overlap_depth_mm, -gaps[j])
@@ -173,7 +212,7 @@ def _measure_fit(
         if i < 0:
             continue
         spread += (gap - seam.gap_mm) ** 2
-        seam.snug_mm += 1 / (1 + ((gap - seam.gap_mm) / 0.35) ** 2)
+        seam.snug_mm += 1 / (1 + ((gap - seam.gap_mm) / 0.35) ** 2 * USUAL_GAP_MM / field.gap_mm)
         seam.gap_jitter_mm += abs(gap - gaps[(j + 1) % count]) / seam.length_mm
         height = dot((ring[j % count] + field.ring[i]) / 2 - ring[first], across)
         centre, bow = centre + height / seam.length_mm, bow + height * height / seam.length_mm

@@ -1,18 +1,22 @@
 """The square of stitched seam that the seam network (ISN) judges."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
 from estampage.imaging.geometry import Pose
 from estampage.imaging.masks import polygon_mask
 from estampage.joins.pieces import Piece, to_canvas
+from estampage.models import open_network
 
 PATCH_PX = 64
 PATCH_MM = 40.0
+DRAWN_PX = 256
 
 
-def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray) -> np.ndarray:
-    """(2, 64, 64) uint8, the seam level through the middle: the stitched ink, and the bodies on it.
+def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray, size_px: int = PATCH_PX) -> np.ndarray:
+    """(2, size, size) uint8, the seam level through the middle: the stitched ink, and the bodies on it.
 
     `seam_mm` are a's points along the seam. Right and wrong candidates are composed by this same code,
     so that the network cannot learn the paste.
@@ -20,12 +24,25 @@ def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray) -> np.ndar
     chord = seam_mm[-1] - seam_mm[0]
     level = Pose(-float(np.arctan2(chord[1], chord[0])))
     to_patch = Pose(0, PATCH_MM / 2, PATCH_MM / 2) @ level @ Pose(0, *-seam_mm.mean(axis=0))
-    # Drawn at twice the size and halved, so that thin strokes are not lost between pixels.
-    size, px_per_mm = (2 * PATCH_PX, 2 * PATCH_PX), 2 * PATCH_PX / PATCH_MM
+    # Drawn finely and then shrunk, so that thin strokes are not lost between pixels.
+    size, px_per_mm = (DRAWN_PX, DRAWN_PX), DRAWN_PX / PATCH_MM
     placed = ((a, to_patch), (b, to_patch @ b_to_a))
     inks = [cv2.warpAffine(piece.ink, to_canvas(piece, pose, px_per_mm), size) for piece, pose in placed]
     bodies = [polygon_mask(size, pose.apply(piece.ring_mm) * px_per_mm) for piece, pose in placed]
     layers = (cv2.max(*inks), (bodies[0] + bodies[1]) * 127)
-    return np.stack(
-        [cv2.resize(layer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for layer in layers]
+    return np.stack([cv2.resize(layer, (size_px, size_px), interpolation=cv2.INTER_AREA) for layer in layers])
+
+
+def patch_size_px(model: Path) -> int:
+    """The side of the patches that an ISN was trained on."""
+    return int(open_network(model).get_inputs()[0].shape[-1])
+
+
+def judge_pictures(pictures: np.ndarray, model: Path) -> np.ndarray:
+    """A network's opinion of each patch or strip, as log odds."""
+    network = open_network(model)
+    # Small batches stay in the processor's cache.
+    batches = (pictures[start : start + 16].astype(np.float32) for start in range(0, len(pictures), 16))
+    return np.concatenate(
+        [np.empty(0, np.float32), *(network.run(None, {"input": batch})[0] for batch in batches)]
     )

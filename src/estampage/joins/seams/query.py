@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -13,21 +12,20 @@ from estampage.joins.edges.library import Library
 from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
-from estampage.joins.seams.evidence import COLUMNS, measure_matrix
-from estampage.joins.seams.measures import SEAM, measure_seams, pose_runs, settle_seams
-from estampage.joins.seams.patches import PATCH_PX, seam_patch
-from estampage.joins.seams.strips import STRIP_ROWS, STRIP_SAMPLES, seam_strip
-from estampage.joins.seams.strokes import STROKE_MEASURES, measure_strokes
+from estampage.joins.seams.evidence import measure
+from estampage.joins.seams.kinds.base import Meeting
+from estampage.joins.seams.kinds.strokes import best_slides_mm
+from estampage.joins.seams.measures import SEAM, measure_seams, pose_runs, settle_seams, slide_seams
+from estampage.joins.seams.patches import seam_patch
 
 MAX_OVERLAP_MM2 = 25.0
 SHORTEST_SEAM_MM = 6
-USUAL_TURN_DEGREES = 7.0
-VIEW = np.dtype([("patch", "u1", (2, PATCH_PX, PATCH_PX)), ("strip", "u1", (2, STRIP_ROWS, STRIP_SAMPLES))])
-"""The pictures of a seam that the networks judge."""
+SHORTEST_SLIDE_MM = 1.0
 
 
 def posed_seams(rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     seams = np.zeros(len(rows), SEAM)
+    seams["eem_mm"] = np.nan
     seams["b"], seams["turn"], seams["shift"] = rows, turns, shifts
     return seams
 
@@ -48,15 +46,18 @@ class Query:
         self,
         own: Library,
         row: int,
-        models: JoinModels | Path,
+        models: JoinModels,
         among: Library | None = None,
         *,
         chosen: np.ndarray | None = None,
     ) -> None:
-        """`chosen` limits the search to some of the ring's points."""
+        """The piece is `row` of `own`. Its partners are rows of `among`, or else of `own` too.
+
+        `chosen` limits the search to some of the ring's points.
+        """
         self.own, self.row, self.library, self.chosen = own, row, among or own, chosen
-        self._encoder = models if isinstance(models, Path) else models.encoder
-        self._field = edge_field(own.ring_mm(row))
+        self.models, self.is_photograph = models, bool(own.pieces["photograph"][row])
+        self._field = edge_field(own.ring_mm(row), photograph=self.is_photograph)
         self._rings = as_complex(self.library.rings_mm)
 
     @cached_property
@@ -70,7 +71,7 @@ class Query:
 
     def codes(self, turn: float = 0.0) -> EdgeCodes:
         """Codes for every ring point, to meet pieces that must be turned by about `turn` to fit."""
-        return encode_edge(turned(self._along, -turn), self.piece.searchable, self._encoder, step=1)
+        return encode_edge(turned(self._along, -turn), self.piece.searchable, self.models.encoder, step=1)
 
     def stored_codes(self) -> EdgeCodes:
         """Coarser than `codes`, and free."""
@@ -82,6 +83,7 @@ class Query:
     def pose(self, runs: np.ndarray) -> np.ndarray:
         """A `SEAM` for each run, posed but not yet measured."""
         seams = np.zeros(len(runs), SEAM)
+        seams["eem_mm"] = np.nan
         pose_runs(self._field, self._rings, self.library.starts, runs, seams)
         return seams
 
@@ -91,16 +93,28 @@ class Query:
         settle_seams(self._field, self._rings, self.library.starts, seams)
         return seams
 
-    def measure(self, seams: np.ndarray, codes: EdgeCodes, *, any_rotation: bool = False) -> np.ndarray:
-        """Fill in posed seams, and return their matrix of measures."""
-        others, surfaces = self.library, self.library.pieces["surface"]
+    def slid(self, seams: np.ndarray) -> np.ndarray:
+        """New poses, not yet measured, for measured seams whose strokes would meet better further along."""
+        slides_mm = best_slides_mm(self.meeting(seams))
+        worthwhile = np.abs(slides_mm) >= SHORTEST_SLIDE_MM
+        moved = seams[worthwhile]
+        slide_seams(self._field, self._rings, self.library.starts, moved, slides_mm[worthwhile])
+        return posed_seams(moved["b"], moved["turn"], moved["shift"])
+
+    def measure_geometry(self, seams: np.ndarray, codes: EdgeCodes) -> None:
+        """Fill in posed seams: where they run, and how the edges meet there."""
+        others = self.library
         measure_seams(
             self._field, codes.mates, codes.bias, self._rings, others.starts, others.codes, others.bias, seams
         )
-        measures = measure_matrix(seams, self.own.pieces["surface"][self.row], surfaces[seams["b"]])
-        if any_rotation:
-            measures[:, COLUMNS.index("turn_degrees")] = USUAL_TURN_DEGREES
-        return measures
+
+    def meeting(self, seams: np.ndarray, *, any_rotation: bool = False) -> Meeting:
+        return Meeting(self.own, self.row, self._field, self.library, seams, self.models, any_rotation)
+
+    def measure(self, seams: np.ndarray, codes: EdgeCodes, *, any_rotation: bool = False) -> np.ndarray:
+        """Fill in posed seams, and return the matrix of their quick measures."""
+        self.measure_geometry(seams, codes)
+        return measure(self.meeting(seams, any_rotation=any_rotation), "quick")
 
     def is_possible(self, seams: np.ndarray) -> np.ndarray:
         """Which measured seams touch, off the rim, with no more overlap than an outline's error."""
@@ -116,15 +130,10 @@ class Query:
             possible &= 2 * shared >= np.minimum(seams["points_a"], self.chosen.sum())
         return np.asarray(possible)
 
-    def look(self, seams: np.ndarray, measures: np.ndarray) -> np.ndarray:
-        """Add the strokes to `measures`, and return each seam's `VIEW`."""
-        a, views = self.piece, np.empty(len(seams), VIEW)
-        corner_a, strokes = complex(*a.corner_mm), [COLUMNS.index(name) for name in STROKE_MEASURES]
-        for number, seam in enumerate(seams):
-            b = self.library.piece(seam["b"])
-            other = b.ink, complex(*b.corner_mm), as_complex(b.ring_mm)
-            measures[number, strokes] = measure_strokes(self._field, a.ink, corner_a, *other, seam)
+    def patches(self, seams: np.ndarray, size_px: int) -> np.ndarray:
+        """The stitched picture of each measured seam, for ISN."""
+        a, patches = self.piece, np.empty((len(seams), 2, size_px, size_px), np.uint8)
+        for patch, seam in zip(patches, seams, strict=True):
             along_mm = stretch(a.ring_mm, seam["at_a"], seam["points_a"])
-            views["patch"][number] = seam_patch(a, b, seam_pose(seam), along_mm)
-            views["strip"][number] = seam_strip(a.ink, corner_a, self._field.ring, *other, seam)
-        return views
+            patch[:] = seam_patch(a, self.library.piece(seam["b"]), seam_pose(seam), along_mm, size_px)
+        return patches

@@ -7,28 +7,20 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from estampage.joins.seams.evidence import COLUMNS, EVIDENCE
+from estampage.joins.seams.evidence import COLUMNS, KINDS
+from estampage.messages import tr
+from estampage.training.loop import Schedule, Step, seeded, train
 from estampage.training.onnx_files import export_network
 
-HIDDEN = 16
-LIMIT = 6.0
+HIDDEN = 12
+LIMIT = 5.0
 """Measures are held within this many spreads of the usual, which bounds the score of odd material."""
+SHRINKAGE = 2e-4
+RIGHT_DRAWN, WRONG_DRAWN = 192, 576
 
 
-# More of these can only speak for a join, or only against it. Left free, a network finds odd candidates
-# that it was never shown irresistible.
-FOR = (
-    "code_sum code_mean code_peak code_worse_half snug_mm bends_shared grain_agreement seam_network "
-    "strip_network strokes_crossing strokes_matched_mm"
-)
-AGAINST = (
-    "gap_spread_mm bends_unshared overlap_mm2 overlap_depth_mm turn_degrees roughness_difference "
-    "carving_difference ink_difference strokes_stopping strokes_unmatched_mm"
-)
-
-
-class Ranker(nn.Module):
-    """From (candidates, `COLUMNS`) to (candidates, kinds) log odds. Each kind sees only its own measures."""
+class MediumRanker(nn.Module):
+    """From (candidates, `COLUMNS`) to (candidates, `KINDS`) log odds. A kind sees only its own measures."""
 
     centre: torch.Tensor
     spread: torch.Tensor
@@ -36,30 +28,48 @@ class Ranker(nn.Module):
     signs: torch.Tensor
     neutral: torch.Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, medium: str) -> None:
         super().__init__()
-        own = torch.tensor([[name in measures for name in COLUMNS] for measures in EVIDENCE.values()])
-        signs = [(name in FOR.split()) - (name in AGAINST.split()) for name in COLUMNS]
-        self.register_buffer("own", own.float().repeat_interleave(HIDDEN, dim=0))
-        self.register_buffer("signs", torch.tensor(signs).float())
+        own = [[name in kind.measures and medium in kind.media for name in COLUMNS] for kind in KINDS]
+        directions = {name: sign for kind in KINDS for name, sign in kind.measures.items()}
+        self.register_buffer("own", torch.tensor(own).float().repeat_interleave(HIDDEN, dim=0))
+        self.register_buffer("signs", torch.tensor([directions.get(name, 0) for name in COLUMNS]).float())
         self.register_buffer("centre", torch.zeros(len(COLUMNS)))
         self.register_buffer("spread", torch.ones(len(COLUMNS)))
-        self.register_buffer("neutral", torch.zeros(len(EVIDENCE)))
-        self.first = nn.Linear(len(COLUMNS), len(EVIDENCE) * HIDDEN)
-        self.second = nn.Parameter(0.2 * torch.rand(len(EVIDENCE), HIDDEN))
+        self.register_buffer("neutral", torch.zeros(len(KINDS)))
+        # Flat, so that the training loop does not orthogonalise their steps: the kinds must stay apart.
+        self.first = nn.Parameter(0.12 * torch.randn(self.own.numel()))
+        self.bias = nn.Parameter(0.5 * torch.randn(len(KINDS) * HIDDEN))
+        self.second = nn.Parameter(0.2 * torch.rand(len(KINDS) * HIDDEN))
         self.offset = nn.Parameter(torch.full((1,), -2.0))
 
     def forward(self, measures: torch.Tensor) -> torch.Tensor:
         scaled = ((_log_scaled(measures) - self.centre) / self.spread).clamp(-LIMIT, LIMIT)
-        weight = self.first.weight * (1 - self.signs.abs()) + self.first.weight.abs() * self.signs
-        hidden = functional.linear(scaled, weight * self.own, self.first.bias).reshape(
-            -1, len(EVIDENCE), HIDDEN
-        )
+        free = self.first.view_as(self.own)
+        weight = (free * (1 - self.signs.abs()) + free.abs() * self.signs) * self.own
         # Half the units bend up and half bend down, and all of them rise.
-        up, down = hidden.chunk(2, dim=2)
-        hidden = torch.cat([functional.softplus(up), -functional.softplus(-down)], dim=2)
-        kinds = (hidden * self.second.abs()).sum(dim=2)
-        return kinds - self.neutral + functional.pad(self.offset, (0, len(EVIDENCE) - 1))
+        bend = 1 - 2 * (torch.arange(len(weight), device=weight.device) % 2).float()
+        hidden = functional.softplus(functional.linear(scaled, weight * bend[:, None], self.bias))
+        return (hidden * (bend * self.second.abs())).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
+
+
+class Ranker(nn.Module):
+    """The weights for two photographs, and those for any other pair."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        with seeded():
+            self.ink, self.photographs = MediumRanker("ink"), MediumRanker("photographs")
+
+    def forward(self, measures: torch.Tensor) -> torch.Tensor:
+        return torch.where(measures[:, :1] > 0, self.photographs(measures), self.ink(measures))
+
+    def log_odds(self, measures: np.ndarray) -> np.ndarray:
+        """That each candidate is right, among candidates like those that it was fitted to."""
+        with torch.no_grad():
+            inputs = torch.from_numpy(measures)
+            offsets = torch.where(inputs[:, 0] > 0, self.photographs.offset, self.ink.offset)
+            return np.asarray((self(inputs).sum(dim=1) + offsets).numpy())
 
     def export(self, path: Path) -> None:
         export_network(self, path, torch.zeros(2, len(COLUMNS)))
@@ -69,44 +79,43 @@ def _log_scaled(measures: torch.Tensor) -> torch.Tensor:
     return measures.sign() * torch.log1p(measures.abs() / 4)
 
 
-def train_ranker(
-    measures: np.ndarray, right: np.ndarray, weights: np.ndarray, *, steps: int = 3000, seed: int = 0
-) -> Ranker:
+def train_ranker(measures: np.ndarray, right: np.ndarray, weights: np.ndarray, steps: int) -> Ranker:
     """Fit log odds of being right. Each candidate stands for `weights` of those that were proposed.
 
-    Then every kind but the first is shifted to say 0 where it cannot tell.
+    A medium that lacks right or wrong candidates keeps its first weights.
     """
-    torch.manual_seed(seed)
-    inputs, truth = torch.from_numpy(measures), torch.from_numpy(right)
     ranker = Ranker()
-    ranker.centre, ranker.spread = (
-        _log_scaled(inputs[truth]).mean(dim=0),
+    for network, own in ((ranker.ink, measures[:, 0] == 0), (ranker.photographs, measures[:, 0] > 0)):
+        if right[own].any() and not right[own].all():
+            _fit(network, measures[own], right[own], weights[own], steps)
+    return ranker.eval()
+
+
+def _fit(
+    network: MediumRanker, measures: np.ndarray, right: np.ndarray, weights: np.ndarray, steps: int
+) -> None:
+    inputs = torch.from_numpy(measures)
+    network.centre, network.spread = (
+        _log_scaled(inputs[right]).mean(dim=0),
         _log_scaled(inputs).std(dim=0) + 1e-3,
     )
-    optimiser = torch.optim.AdamW([{"params": [ranker.first.weight, ranker.second]}], 0.02, weight_decay=0.03)
-    optimiser.add_param_group({"params": [ranker.first.bias, ranker.offset], "weight_decay": 0})
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=steps)
     # Drawn by a flattened weight, so that the many easy candidates do not crowd out the hard ones.
-    odds = torch.from_numpy(weights**0.3).float()
-    correction = torch.from_numpy(weights).float() / odds
-    kinds = [torch.nonzero(chosen)[:, 0] for chosen in (truth, ~truth)]
-    draws = [
-        rows[torch.multinomial(odds[rows], count * steps, True)].view(steps, -1)
-        for rows, count in zip(kinds, (256, 1024), strict=True)
-    ]
-    shares = [odds[rows].sum() / len(kinds[0]) for rows in kinds]
-    for step in range(steps):
-        loss = torch.zeros(())
-        for drawn, sign, share in zip(draws, (-1, 1), shares, strict=True):
-            errors = functional.softplus(sign * ranker(inputs[drawn[step]]).sum(dim=1))
-            loss = loss + share * (errors * correction[drawn[step]]).mean()
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
+    odds, rng = weights**0.3, np.random.default_rng(0)
+    draws, corrections = [], []
+    for rows, count in ((np.flatnonzero(right), RIGHT_DRAWN), (np.flatnonzero(~right), WRONG_DRAWN)):
+        draws.append(rng.choice(rows, (steps, count), p=odds[rows] / odds[rows].sum()))
+        corrections.append((weights / odds)[draws[-1]] * odds[rows].sum() / count / weights[right].sum())
+    drawn, correction = np.hstack(draws), torch.from_numpy(np.hstack(corrections)).float()
+    signs = torch.tensor([-1.0] * RIGHT_DRAWN + [1.0] * WRONG_DRAWN)
+
+    def batch_loss(step: Step) -> torch.Tensor:
+        log_odds = network(inputs[drawn[step.number]].to(step.device)).sum(dim=1) + network.offset
+        errors = functional.softplus(signs.to(step.device) * log_odds) @ correction[step.number].to(
+            step.device
+        )
+        return errors + SHRINKAGE * (network.first.square().sum() + network.second.square().sum())
+
+    train(network, batch_loss, Schedule(steps, 0.02), stage=tr("Fitting the ranker"))
     with torch.no_grad():
-        wrong = ranker(inputs[~truth])
-        # Over wrong candidates, a likelihood ratio averages 1.
-        ranker.neutral = wrong.logsumexp(dim=0) - np.log(len(wrong))
-        ranker.neutral[0] = -ranker.neutral[1:].sum()
-    return ranker.eval()
+        network.neutral = network(inputs[~right & (weights <= 1)]).median(dim=0).values
+        network.offset += network.neutral.sum()

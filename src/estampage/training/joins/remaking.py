@@ -8,82 +8,104 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
-from estampage.imaging.geometry import resample
+from estampage.imaging.geometry import MM_PER_INCH, resample
 from estampage.imaging.simulate import Slab, crack_along_lines, print_pieces, rub_apart, shatter
 from estampage.imaging.simulate.inking import MARGIN_DEPTHS_MM, MARGIN_STEP_MM
-from estampage.imaging.simulate.noise import noise_field
+from estampage.imaging.simulate.noise import noise_field, wander
 from estampage.joins.pieces import PX_PER_MM, Piece, outward_normals, smooth_ring, to_canvas
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, place_prints
+from estampage.training.joins.photographs import break_photograph
+from estampage.training.joins.wearing import lose_ends, speckle_of, with_other_speckle
 
-SLAB_PX_PER_MM = 5.0
+SHELL_PX_PER_MM = 5.0
+"""The plates of whole shells hold no more detail than this."""
 
 
 @dataclass(frozen=True)
 class Remake:
     """A way to make new scans of a bone."""
 
-    parted: Literal["seams", "lines", "breaks"]
-    """At its own seams, along the white lines of its rubbing, or by new breaks."""
+    parted: Literal["seams", "lines", "breaks", "straight"]
+    """At its own seams; along the white lines of its rubbing; by breaks that wind as real edges do; or by
+    nearly straight ones, after which each piece loses an end."""
     apart: bool = False
     """Whether the pieces are worn, inked and scaled as if they lay in different collections."""
+    px_per_mm: float = SHELL_PX_PER_MM
 
 
 class Remaker:
-    """Remakes bones with the real edges of a set. The same request gives the same pieces."""
+    """Remakes bones with the real edges and speckle of a set. The same request gives the same pieces."""
 
     def __init__(self, bones: Sequence[Bone]) -> None:
-        pieces = [one.piece for bone in bones for one in bone]
-        self._curves = edge_curves(pieces, np.random.default_rng(0))
+        pieces, rng = [one.piece for bone in bones for one in bone], np.random.default_rng(0)
+        self._curves, self._straight = edge_curves(pieces, rng), straight_curves(rng)
         self._margins = np.concatenate([margin_of(piece) for piece in pieces])
+        self._speckles = [speckle for piece in pieces if (speckle := speckle_of(piece)) is not None]
 
-    def __call__(self, bones: Sequence[Bone], how: Remake, turn: int = 0) -> list[Bone]:
+    def __call__(self, bones: Sequence[Bone], how: Remake, version: int = 0) -> list[Bone]:
+        """One `version` of each bone, empty where it could not be parted."""
+
         def numbered(number: int) -> Bone:
-            seed = [turn, number, how.apart, *how.parted.encode()]
+            seed = [version, number, how.apart, *how.parted.encode()]
             return self.one(bones[number], how, np.random.default_rng(seed))
 
         return list(map_blocks(numbered, range(len(bones))))
 
     def one(self, bone: Bone, how: Remake, rng: np.random.Generator) -> Bone:
-        slab = _bent(assemble(bone, rng), rng)
-        area_mm2 = np.count_nonzero(slab.labels) / SLAB_PX_PER_MM**2
+        if not bone:
+            return []
+        if all(one.piece.colour is not None for one in bone):
+            return break_photograph(bone, rng, self._curves, anew=how.parted != "seams", eroded=how.apart)
+        slab = assemble(bone, rng, how.px_per_mm)
+        area_mm2 = np.count_nonzero(slab.labels) / how.px_per_mm**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(450, 1100)), 2, 60))
-        if how.parted == "lines":
-            slab = crack_along_lines(slab, rng, round(1.6 * pieces))
+        if how.parted == "seams":
+            slab = _bent(slab, rng)
+        elif how.parted == "lines":
+            slab = crack_along_lines(_bent(slab, rng), rng, round(1.6 * pieces))
         elif how.parted == "breaks":
             slab = shatter(slab, rng, pieces, curves=self._curves)
+        else:
+            slab = lose_ends(shatter(slab, rng, max(2, pieces // 2), curves=self._straight), rng)
+        if len(np.unique(slab.labels[::4, ::4])) < 3:
+            return []
+        if how.apart:
+            slab = rub_apart(slab, rng, self._margins)
+        if self._speckles and (how.apart or how.parted == "straight"):
+            slab = with_other_speckle(slab, rng, self._speckles)
         prints = print_pieces(
-            rub_apart(slab, rng, self._margins) if how.apart else slab,
+            slab,
             rng,
-            dpi=127,
+            dpi=how.px_per_mm * MM_PER_INCH,
             max_turn_degrees=11,
             scale_error=0.02 if how.apart else 0.01,
-            unevenness=rng.uniform(0, 1),
+            unevenness=rng.uniform(0, 1) ** 1.5,
         )
-        return place_prints(prints) if len(prints) > 1 else []
+        return place_prints(prints, rng) if len(prints) > 1 else []
 
 
-def assemble(bone: Bone, rng: np.random.Generator) -> Slab:
+def assemble(bone: Bone, rng: np.random.Generator, px_per_mm: float = SHELL_PX_PER_MM) -> Slab:
     """The pieces in place, the whole mirrored, stretched and sheared at random into another bone."""
     warp = (
         np.diag([rng.choice([-1, 1]), 1]) @ (np.eye(2) + rng.normal(0, 0.09, (2, 2))) * rng.uniform(0.85, 1.2)
     )
-    points = np.vstack([one.pose.apply(one.piece.ring_mm) for one in bone]) @ warp.T * SLAB_PX_PER_MM
-    corner = points.min(axis=0) - 4 * SLAB_PX_PER_MM
-    size = np.ceil(points.max(axis=0) + 4 * SLAB_PX_PER_MM - corner).astype(int).tolist()
+    points = np.vstack([one.pose.apply(one.piece.ring_mm) for one in bone]) @ warp.T * px_per_mm
+    corner = points.min(axis=0) - 4 * px_per_mm
+    size = np.ceil(points.max(axis=0) + 4 * px_per_mm - corner).astype(int).tolist()
     ink, labels = np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], np.uint8)
     for label, one in enumerate(bone[:255], 1):
-        matrix = warp @ to_canvas(one.piece, one.pose, SLAB_PX_PER_MM)
-        ring = one.pose.apply(one.piece.ring_mm) @ warp.T * SLAB_PX_PER_MM - corner
+        matrix = warp @ to_canvas(one.piece, one.pose, px_per_mm)
+        ring = one.pose.apply(one.piece.ring_mm) @ warp.T * px_per_mm - corner
         start, end = (ring.min(axis=0) - 6).astype(int), (ring.max(axis=0) + 6).astype(int)
         window, box = np.s_[start[1] : end[1], start[0] : end[0]], (end - start).tolist()
         matrix[:, 2] -= corner + start
-        own = cv2.warpAffine(masks.grow(one.piece.mask, PX_PER_MM / 2), matrix, box, flags=cv2.INTER_NEAREST)
+        own = masks.grow(masks.polygon_mask(box[::-1], ring - start), px_per_mm / 2)
         labels[window][(own > 0) & (ink[window] < 40)] = label
         ink[window] = np.maximum(
             ink[window], cv2.warpAffine(one.piece.ink, matrix, box, flags=cv2.INTER_CUBIC)
         )
-    return Slab(cv2.convertScaleAbs(ink, alpha=1.15), labels, SLAB_PX_PER_MM)
+    return Slab(cv2.convertScaleAbs(ink, alpha=1.15), labels, px_per_mm)
 
 
 def _bent(slab: Slab, rng: np.random.Generator) -> Slab:
@@ -111,6 +133,17 @@ def edge_curves(pieces: Sequence[Piece], rng: np.random.Generator) -> list[np.nd
             stretch = np.roll(ring, rng.integers(len(ring)))[: rng.integers(16, 70)]
             if abs(stretch[-1] - stretch[0]) > 0.85 * np.abs(np.diff(stretch)).sum():
                 curves.append(np.column_stack([stretch.real, stretch.imag]))
+    return curves
+
+
+def straight_curves(rng: np.random.Generator, count: int = 500) -> list[np.ndarray]:
+    """Long, gentle cracks, such as run with the grain of a scapula."""
+    curves = []
+    for _ in range(count):
+        heading = rng.uniform(0.02, 0.16) * wander(rng, 400, rng.uniform(30, 80))
+        heading += 0.16 * rng.random() ** 2 * wander(rng, 400, rng.uniform(5, 14))
+        curve = np.cumsum(0.5 * np.exp(1j * heading))
+        curves.append(np.column_stack([curve.real, curve.imag]))
     return curves
 
 

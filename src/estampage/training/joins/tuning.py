@@ -1,37 +1,28 @@
-"""Tuning the join networks on somebody's own joins."""
+"""Tuning the join networks on somebody's own joins. The process that calls it must not use FAISS."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from estampage.joins.ranking.pairs import own_score
-from estampage.joins.search import JoinModels, SearchSettings, search_piece
-from estampage.parallel import map_blocks
+from estampage.joins.edges.margins import margin_band
+from estampage.joins.models import JoinModels
+from estampage.joins.pieces import PX_PER_MM, Piece
+from estampage.messages import tr
 from estampage.progress import Progress
-from estampage.training.joins.encoder import EdgeEncoder, seams_of, train_encoder
-from estampage.training.joins.isn import SeamNetwork
-from estampage.training.joins.judging import train_judge
-from estampage.training.joins.material import Bone
-from estampage.training.joins.recipe import known_log_odds, trial_of
+from estampage.training.joins.encoder import EdgeEncoder, features_of, train_encoder
+from estampage.training.joins.judging import known_log_odds, train_judge
+from estampage.training.joins.material import Bone, SeamSets, seams_of
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.strip_network import StripNetwork
-from estampage.training.joins.trials import for_judges
+from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder
+from estampage.training.joins.trials import for_judges, trial_of
+from estampage.training.loop import Schedule
 from estampage.training.onnx_files import load_weights
 
 GENTLE_RATE = 3e-4
 SEAMS_WANTED = 1500
 """A few joins are rubbed anew many times over, or they would only be memorised."""
-
-
-@dataclass(frozen=True)
-class Check:
-    """How well the joins that were set aside are found."""
-
-    queries: int
-    reciprocal_rank: float
-    """The mean of 1 / rank of the true partner; 1 is perfect."""
 
 
 def tune(
@@ -42,51 +33,39 @@ def tune(
     steps: int,
     progress: Progress,
 ) -> None:
-    """Write to `target` the networks of `start`, tuned on the groups' seams and on new breaks."""
-    remade = Remaker([*groups, *strays])
-    turns = int(np.clip(min(SEAMS_WANTED, 5 * steps) // sum(map(len, groups)), 1, 30))
-    progress("Rubbing the joins anew", 0, 1)
-    again = [
-        bone for turn in range(turns) for bone in remade(groups, Remake("seams", apart=turn % 3 == 2), turn)
-    ]
-    broken = remade([*groups, *strays], Remake("breaks", apart=True))
-    progress("Rubbing the joins anew", 1, 1)
-    sets = [
-        (seams, share)
-        for bones, share in ((groups, 0.1), (again, 0.4), (broken, 0.5))
-        if (seams := [seam for bone in bones for seam in seams_of(bone)])
-    ]
-    encoder = EdgeEncoder()
-    load_weights(encoder, start.encoder)
-    train_encoder(encoder, sets, steps, batch_size=96, rate=GENTLE_RATE, progress=progress)
-    encoder.export(target.encoder)
-
-    examples = trial_of([groups, broken], target.encoder).proposals(for_judges)
-    known = known_log_odds(examples) if 0 < examples.right.sum() < len(examples.right) else None
-    for network, picture, before, after in (
-        (SeamNetwork(), "patch", start.seam, target.seam),
-        (StripNetwork(), "strip", start.strip, target.strip),
-    ):
-        load_weights(network, before)
-        if known is not None:
-            pictures, right = examples.views[picture], examples.right
-            train_judge(
-                network, pictures, right, steps // 2 + 1, known=known, rate=GENTLE_RATE, progress=progress
-            )
-        network.export(after)
+    """Write to `target` the models of `start`, tuned on the groups' seams and on new breaks."""
     # The ranker must be fitted on seams that the networks have not seen, and a collection has too few.
-    shutil.copyfile(start.ranker, target.ranker)
-    shutil.copyfile(start.context, target.context)
+    target.ranker.parent.mkdir(parents=True, exist_ok=True)
+    for source, copy in zip(vars(start).values(), vars(target).values(), strict=True):
+        shutil.copyfile(source, copy)
 
+    remade, stage = Remaker([*groups, *strays]), tr("Rubbing the joins anew")
+    versions = int(np.clip(min(SEAMS_WANTED, 5 * steps) // sum(map(len, groups)), 1, 30))
+    again = []
+    for version in range(versions):
+        progress(stage, version, versions + 1)
+        again += remade(groups, Remake("seams", version % 3 == 2, PX_PER_MM), version)
+    broken = remade([*groups, *strays], Remake("breaks", True, PX_PER_MM))
+    progress(stage, versions + 1, versions + 1)
 
-def check(groups: Sequence[Bone], strays: Sequence[Bone], models: JoinModels) -> Check:
-    trial = trial_of([groups], models.encoder, strays)
-    finder, rows = trial.finder, np.arange(len(trial.library))
+    def seams(measure: Callable[[Piece], np.ndarray]) -> SeamSets:
+        shares = ((groups, 0.1), (again, 0.4), (broken, 0.5))
+        return SeamSets(
+            [([seam for bone in bones for seam in seams_of(bone, measure)], share) for bones, share in shares]
+        )
 
-    def reciprocal_ranks(row: int) -> float:
-        found = search_piece(finder, row, rows != row, SearchSettings(), models)
-        right, scores = trial.is_right(found["a"], found), own_score(found)
-        return float(np.sum(1 / (1 + np.sum(scores[~right] >= scores[right, None], axis=1))))
+    encoder, strokes, strip = EdgeEncoder(), StrokeEncoder(), StripNetwork()
+    for network, path in ((encoder, start.encoder), (strokes, start.strokes), (strip, start.strip)):
+        load_weights(network, path)
+    train_encoder(encoder, seams(features_of), Schedule(steps, GENTLE_RATE), progress=progress)
+    encoder.export(target.encoder)
+    shorter = Schedule(steps // 2 + 1, GENTLE_RATE)
+    if any(one.piece.colour is None for bone in groups for one in bone):
+        train_stroke_encoder(strokes, seams(margin_band), shorter, progress=progress)
+        strokes.export(target.strokes)
 
-    queries = [a for a, _ in trial.seam_lengths_mm]
-    return Check(len(queries), sum(map_blocks(reciprocal_ranks, set(queries))) / max(1, len(queries)))
+    examples = trial_of([groups, broken], target, indexed=False).proposals(for_judges)
+    if 0 < examples.right.sum() < len(examples.right):
+        known = known_log_odds(examples, 2 * steps)
+        train_judge(strip, examples.pictures, examples.right, shorter, known=known, progress=progress)
+        strip.export(target.strip)

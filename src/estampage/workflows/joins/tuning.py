@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,13 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.joins.search import SHIPPED, JoinModels
+from estampage.joins.models import SHIPPED, JoinModels
+from estampage.joins.ranking.pairs import own_score
+from estampage.messages import tr
 from estampage.progress import Progress, silent
+from estampage.training.joins.material import Bone, Placed
+from estampage.training.joins.processes import call_in_process
+from estampage.training.joins.trials import trial_of
 from estampage.workflows.joins.grouped import accepted_pieces
 from estampage.workflows.joins.preparing import prepare, tuned_folder
 
@@ -37,18 +43,19 @@ class Tuning:
 
 def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress = silent) -> Tuning:
     """Tune the shipped models on three groups in four; use them unless they do clearly worse on the rest."""
-    try:
-        from estampage.training.joins import tuning
-        from estampage.training.joins.material import Placed
-    except ImportError as error:
-        raise EstampageError("Training needs PyTorch: install Estampage with the extra `train`.") from error
+    if find_spec("torch") is None:
+        raise EstampageError(tr("Training needs PyTorch: install Estampage with the extra `train`."))
 
     prepared = prepare(collection, progress=progress)
     library, (accepted, alone) = prepared.library, accepted_pieces(collection, prepared)
     groups = [[Placed(*member) for member in group] for group in accepted]
     if len(groups) < FEWEST_GROUPS:
         raise EstampageError(
-            f"Tuning needs at least {FEWEST_GROUPS} groups of joins with poses; there are {len(groups)}."
+            tr(
+                "Tuning needs at least {fewest} groups of joins with poses; there are {count}.",
+                fewest=FEWEST_GROUPS,
+                count=len(groups),
+            )
         )
     singles = np.random.default_rng(0).permutation(alone)[:MOST_STRAYS]
     strays = [[Placed(library.piece(row), Pose())] for row in singles]
@@ -58,15 +65,22 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
     target.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as temporary:
         draft = Path(temporary) / target.name
-        tuning.tune(rest, strays, SHIPPED, JoinModels.within(draft), steps, progress)
-        before, after = (
-            tuning.check(aside, strays, models) for models in (SHIPPED, JoinModels.within(draft))
-        )
-        result = Tuning(len(rest), after.queries, before.reciprocal_rank, after.reciprocal_rank)
+        tuned = JoinModels.within(draft)
+        call_in_process("tuning", "tune", rest, strays, SHIPPED, tuned, steps, progress=progress)
+        before, after = (_reciprocal_ranks(aside, strays, models) for models in (SHIPPED, tuned))
+        queries = max(1, len(after))
+        result = Tuning(len(rest), len(after), float(before.sum() / queries), float(after.sum() / queries))
         if result.adopted:
             forget_tuning(collection)
             draft.rename(target)
     return result
+
+
+def _reciprocal_ranks(groups: list[Bone], strays: list[Bone], models: JoinModels) -> np.ndarray:
+    """One over the rank of the true partner, for each side of each seam of the groups."""
+    trial = trial_of([groups], models, strays)
+    found = trial.search()
+    return 1 / trial.ranks(found["a"], found, own_score(found))
 
 
 def forget_tuning(collection: Collection) -> None:

@@ -21,7 +21,7 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     """The best pose within about 6 mm and 10° of `b_to_a`, or None if the edges do not meet there."""
     models = collection_models(collection)
     placements = place_pair(collection, a, b, b_to_a)
-    library = Library.joined([Library.of(_piece(collection, one), models.encoder) for one in placements])
+    library = Library.joined([Library.of(_piece(collection, one), models) for one in placements])
     ring = b_to_a.apply(library.ring_mm(1))
     pivot = complex(*ring[distances_mm(ring, library.ring_mm(0)).argmin()])
 
@@ -29,10 +29,12 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     twist, across, down = (grid.ravel() for grid in np.meshgrid(steps, steps, steps))
     twist = np.exp(1j * np.radians(REACH_DEGREES) * twist)
     shifts = twist * (complex(b_to_a.x_mm, b_to_a.y_mm) - pivot) + pivot + REACH_MM * (across + 1j * down)
-    query = Query(library, 0, models.encoder)
+    query = Query(library, 0, models)
     seams = query.settle(np.ones(len(twist), int), twist * np.exp(1j * b_to_a.angle), shifts)
     evidence = weigh(query.measure(seams, query.codes(b_to_a.angle), any_rotation=True), models.ranker)
-    fit = evidence[:, [list(EVIDENCE).index(kind) for kind in ("edges", "rim")]].sum(axis=1)
+    fit = evidence[:, [list(EVIDENCE).index(kind) for kind in ("edges", "rim", "strokes", "colour")]].sum(
+        axis=1
+    )
     possible = query.is_possible(seams)
     return seam_pose(seams[possible][fit[possible].argmax()]) if possible.any() else None
 

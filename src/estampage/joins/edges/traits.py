@@ -1,0 +1,107 @@
+"""What a whole piece looks like: its grain, its surface, its writing and its colour."""
+
+import cv2
+import numpy as np
+
+from estampage.imaging import masks
+from estampage.joins.edges.features import EdgeFeatures, sample_at, tangents
+from estampage.joins.pieces import COLOUR_PX_PER_MM, FULL_INK, PX_PER_MM, Piece, smooth_ring
+
+SURFACE_TRAITS = ("roughness", "ink", "pores", "pore_size", "mottle", "streaks")
+WRITING_TRAITS = ("carving", "stroke_width", "stroke_depth", "sign_size", "squareness")
+PALETTE_HUES = 12
+TRAITS = np.dtype(
+    [
+        ("grain", "<c8"),
+        *((name, "<f4") for name in (*SURFACE_TRAITS, *WRITING_TRAITS, "strokes_mm", "log_area")),
+        ("ground", "<f4", 3),
+        ("palette", "<f4", PALETTE_HUES + 1),
+    ]
+)
+"""`grain` is a doubled angle, as long as the grain is clear. `ground` is a photograph's usual Lab colour,
+and `palette` the roots of the shares of it that are painted in each hue, or are only darker."""
+COLOUR_DEPTHS_MM = np.array([1.5, 4.0, 7.0])
+LARGEST_PORE_MM2 = 0.5
+WIDEST_STROKE_MM = 1.4
+
+
+def measure_traits(piece: Piece, features: EdgeFeatures) -> np.ndarray:
+    """One `TRAITS` record, in an array."""
+    traits = np.zeros(1, TRAITS)
+    grain_x, grain_y, traits["roughness"], traits["carving"], traits["ink"], traits["log_area"] = (
+        features.surface
+    )
+    traits["grain"], traits["streaks"] = complex(grain_x, grain_y), np.hypot(grain_x, grain_y)
+    if piece.colour is None:
+        for name, value in _marks(piece).items():
+            traits[name] = value
+    else:
+        lab = piece.colour[::2, ::2].reshape(-1, 3)
+        traits["ground"] = np.median(lab[lab[:, 0] >= np.median(lab[:, 0])], axis=0)
+        inside = piece.mask[::8, ::8].ravel() > 0
+        traits["palette"] = _palette(lab[inside] - traits["ground"])
+    return traits
+
+
+def _palette(from_ground: np.ndarray) -> np.ndarray:
+    """From (n, 3) Lab differences. Neighbouring hues share a colour, so that a slight cast changes little."""
+    hue = from_ground[:, 1] + 1j * from_ground[:, 2]
+    painted = ((np.abs(hue) - 2.5) / 4).clip(0, 1)
+    centres = np.exp(2j * np.pi * np.arange(PALETTE_HUES) / PALETTE_HUES)
+    nearness = np.exp(-0.5 * (np.angle(hue[:, None] / centres) / 0.3) ** 2)
+    darker = ((-from_ground[:, 0] - 15) / 25).clip(0, 1) * (1 - painted)
+    return np.asarray(np.sqrt(np.append(painted @ nearness / 1.4, darker.sum()) / max(1, len(hue))))
+
+
+def _marks(piece: Piece) -> dict[str, float]:
+    """Part the light marks into pores and strokes, and measure each. Few marks give the usual values."""
+    inner = cv2.erode(piece.mask, np.ones((15, 15), np.uint8))
+    reach = round(WIDEST_STROKE_MM * PX_PER_MM)
+    light = cv2.morphologyEx(piece.ink, cv2.MORPH_BLACKHAT, np.ones((reach, reach), np.uint8)) * inner
+    marked = (light > 0.3 * FULL_INK).astype(np.uint8)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(marked)
+    rows, columns = np.nonzero(marked)
+    label, areas_mm2 = labels[rows, columns], stats[:, cv2.CC_STAT_AREA] / PX_PER_MM**2
+    # The mean depth within a long stripe is a quarter of its width.
+    widths_mm = 4 * np.bincount(label, masks.depth(marked)[rows, columns] - 0.5, count) / PX_PER_MM**3
+    widths_mm = (widths_mm / areas_mm2.clip(1e-3)).clip(1 / PX_PER_MM)
+    lengths_mm, sizes_mm = areas_mm2 / widths_mm, stats[:, 2:4].max(axis=1) / PX_PER_MM
+    pores, strokes = areas_mm2 < LARGEST_PORE_MM2, (sizes_mm > 2) & (lengths_mm > 7 * widths_mm)
+    pores[0] = strokes[0] = False
+    # One long groove must not outweigh the signs.
+    weights = np.minimum(lengths_mm, 15) * strokes
+
+    def usual(values: np.ndarray, otherwise: float) -> float:
+        return float((weights @ values + 3 * otherwise) / (weights.sum() + 3))
+
+    rows, columns, on_stroke = (part[strokes[label]] for part in (rows, columns, label))
+    ink = piece.ink.astype(np.float32)
+    slopes = (
+        ink[rows, columns + 1]
+        - ink[rows, columns - 1]
+        + 1j * (ink[rows + 1, columns] - ink[rows - 1, columns])
+    )
+    square = np.abs(np.sum(slopes**4 / (np.abs(slopes) ** 2 + 1))) / (np.sum(np.abs(slopes) ** 2) + 3e5)
+    depths = (
+        np.bincount(on_stroke, light[rows, columns], count) / stats[:, cv2.CC_STAT_AREA].clip(1) / FULL_INK
+    )
+    area_cm2 = (np.count_nonzero(inner) + 1) / PX_PER_MM**2 / 100
+    return {
+        "pores": np.log(pores.sum() / area_cm2 + 1),
+        "pore_size": np.log((areas_mm2[pores].sum() + 0.3) / (pores.sum() + 3)),
+        "mottle": np.log(cv2.mean(light, inner & (1 - cv2.dilate(marked, None)))[0] + 2),
+        "stroke_width": 3 * usual(np.log(widths_mm), -1.0),
+        "stroke_depth": 6 * usual(depths, 0.55),
+        "sign_size": 2 * usual(np.log(sizes_mm.clip(1, 12)), 1.5),
+        "squareness": 4 * square,
+        "strokes_mm": weights.sum(),
+    }
+
+
+def edge_colours(piece: Piece) -> np.ndarray:
+    """(points, `COLOUR_DEPTHS_MM`, Lab) uint8 along a photograph's edge; zeros for any other piece."""
+    if piece.colour is None:
+        return np.zeros((len(piece.ring_mm), len(COLOUR_DEPTHS_MM), 3), np.uint8)
+    course = smooth_ring(piece.ring_mm @ [1, 1j], 1.5)
+    points = course[:, None] + 1j * tangents(smooth_ring(course, 3))[:, None] * COLOUR_DEPTHS_MM
+    return sample_at(piece, cv2.blur(piece.colour, (3, 3)), COLOUR_PX_PER_MM, points)

@@ -1,0 +1,18 @@
+"""The strip network's opinion of the whole seam, read along its length."""
+
+from estampage.joins.seams.kinds.base import FOR, Evidence, Wording
+from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.seams.strips import seam_strips
+from estampage.messages import tr_later
+
+SEAM_STRIP = Evidence(
+    tr_later("seam"),
+    Wording(
+        tr_later("Read along its length, the seam looks like a true one."),
+        tr_later("Read along its length, the seam looks like a chance fit."),
+        tr_later("A close look at the seam does not decide."),
+    ),
+    "close",
+    {"strip_network": FOR},
+    lambda meeting: [judge_pictures(seam_strips(meeting), meeting.models.strip)],
+)

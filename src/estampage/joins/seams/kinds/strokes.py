@@ -1,0 +1,156 @@
+"""Whether the strokes, grooves and half signs that reach the seam on one side run on from it on the other."""
+
+import numpy as np
+
+from estampage.joins.compiled import compiled, inner
+from estampage.joins.edges.margins import (
+    BIAS,
+    MARGIN_SIZE,
+    SAMPLES_PER_POINT,
+    SLANT,
+    STROKE,
+    STROKE_CODE_SIZE,
+    STROKE_SHARPNESS,
+    STROKE_SIGNS,
+    UNITS,
+)
+from estampage.joins.seams.kinds.base import AGAINST, EITHER, FOR, Evidence, Meeting, Wording
+from estampage.messages import tr_later
+
+SLIDE_SAMPLES = 6
+"""The shape of a straight seam does not say where along it the pieces lie, so the strokes may slide 3 mm."""
+SLIDE_COST = 0.04
+"""Log odds for each squared sample of slide."""
+SMOOTHING = 0.75
+CLEAR_STROKE = 0.36 * UNITS
+FAINT_STROKE = 0.2 * UNITS
+SAME_SLANT = 0.6 * UNITS
+
+
+def stroke_mates(margin: np.ndarray) -> np.ndarray:
+    """A margin, changed so that its product with another is their log odds but for its own bias."""
+    mates = np.zeros_like(margin)
+    mates[:, :STROKE_CODE_SIZE], mates[:, BIAS] = margin[:, :STROKE_CODE_SIZE] * STROKE_SIGNS, 127
+    return mates
+
+
+@inner
+def stroke_log_odds(own: np.ndarray, mates: np.ndarray, i: int, other: np.ndarray, j: int) -> float:
+    """What sample i of one margin and sample j of another add to the log odds that the two mate."""
+    total = np.int32(127) * np.int32(own[i, BIAS])
+    for k in range(MARGIN_SIZE):
+        total = np.int32(total + np.int32(mates[i, k]) * np.int32(other[j, k]))
+    return total * (STROKE_SHARPNESS / 127**2)
+
+
+@inner
+def _round_ring(sample: int, count: int) -> int:
+    return sample + count if sample < 0 else sample - count if sample >= count else sample
+
+
+@inner
+def _strongest(margin: np.ndarray, middle: int) -> int:
+    """The first sample with the clearest stroke, within a millimetre and a half."""
+    best = _round_ring(middle - 3, len(margin))
+    for k in range(-2, 4):
+        if margin[_round_ring(middle + k, len(margin)), STROKE] > margin[best, STROKE]:
+            best = _round_ring(middle + k, len(margin))
+    return best
+
+
+@inner
+def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float, float]:
+    """Whether a clear stroke ends at sample i, as (it runs on, it stops). Each side counts for half."""
+    if margin[i, STROKE] < CLEAR_STROKE or _strongest(margin, i) != i:
+        return 0.0, 0.0
+    j = _strongest(other, j)
+    if other[j, STROKE] < FAINT_STROKE or abs(int(margin[i, SLANT]) - int(other[j, SLANT])) > SAME_SLANT:
+        return 0.0, 1.0
+    return (0.5 if other[j, STROKE] >= CLEAR_STROKE else 1.0), 0.0
+
+
+@compiled
+def _follow(
+    own: np.ndarray,
+    mates: np.ndarray,
+    margins: np.ndarray,
+    starts: np.ndarray,
+    seams: np.ndarray,
+    facing: np.ndarray,
+) -> np.ndarray:
+    """(9, seams): the measures, and last the best slide in samples."""
+    found = np.zeros((9, len(seams)), np.float32)
+    totals = np.empty(2 * SLIDE_SAMPLES + 1)
+    for n in range(len(seams)):
+        other = margins[2 * starts[seams[n].b] : 2 * starts[seams[n].b + 1]]
+        first, samples = 2 * seams[n].at_b, 2 * seams[n].points_b
+        totals[:] = 0
+        for k in range(samples):
+            if facing[n, k] >= 0:
+                j = _round_ring(first + k, len(other))
+                for step in range(len(totals)):
+                    i = _round_ring(facing[n, k] + step - SLIDE_SAMPLES, len(own))
+                    totals[step] += stroke_log_odds(own, mates, i, other, j)
+        slide, best = 0, -np.inf
+        for step in range(len(totals)):
+            score = totals[step] - SLIDE_COST * (step - SLIDE_SAMPLES) ** 2
+            if score > best:
+                slide, best = step - SLIDE_SAMPLES, score
+
+        recent = agreeing = clashing = crossing = stopping = 0.0
+        for k in range(samples):
+            if facing[n, k] >= 0:
+                i, j = _round_ring(facing[n, k] + slide, len(own)), _round_ring(first + k, len(other))
+                recent = SMOOTHING * recent + (1 - SMOOTHING) * stroke_log_odds(own, mates, i, other, j)
+                agreeing, clashing = agreeing + max(recent, 0.0), clashing + max(-recent, 0.0)
+                runs_on, stops = _count(other, j, own, i)
+                crossing, stopping = crossing + runs_on, stopping + stops
+                if k == 0 or facing[n, k] != facing[n, k - 1]:
+                    runs_on, stops = _count(own, i, other, j)
+                    crossing, stopping = crossing + runs_on, stopping + stops
+        found[0, n], found[1, n], found[2, n] = best, totals[SLIDE_SAMPLES], best - totals.mean()
+        found[3, n], found[4, n], found[5, n] = 20 * best / max(samples, 1), agreeing, clashing
+        found[6, n], found[7, n], found[8, n] = np.floor(crossing + 0.5), stopping, slide
+    return found
+
+
+def _followed(meeting: Meeting) -> np.ndarray:
+    own, others = meeting.own.margin(meeting.row), meeting.others
+    return _follow(own, stroke_mates(own), others.margins, others.starts, meeting.seams, meeting.facing)
+
+
+def best_slides_mm(meeting: Meeting) -> np.ndarray:
+    """How far each other piece should move, clockwise along the fixed edge, for the strokes to meet."""
+    return np.asarray(_followed(meeting)[-1] / SAMPLES_PER_POINT)
+
+
+STROKES = Evidence(
+    tr_later("strokes"),
+    Wording(
+        tr_later(
+            "Marks run on across the seam. "
+            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
+        ),
+        tr_later(
+            "Marks do not run on across the seam. "
+            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
+        ),
+        tr_later(
+            "The marks at the seam say little. "
+            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
+        ),
+    ),
+    "quick",
+    {
+        "strokes_best": FOR,
+        "strokes_as_posed": FOR,
+        "strokes_contrast": EITHER,
+        "strokes_per_cm": FOR,
+        "strokes_agreeing": FOR,
+        "strokes_clashing": AGAINST,
+        "strokes_crossing": FOR,
+        "strokes_stopping": AGAINST,
+    },
+    lambda meeting: list(_followed(meeting)[:-1]),
+    media=("ink",),
+)

@@ -1,0 +1,115 @@
+"""The stages of training that fit networks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from estampage.joins.edges.margins import margin_band
+from estampage.joins.models import JoinModels
+from estampage.joins.pieces import Piece
+from estampage.joins.seams.evidence import COLUMNS
+from estampage.joins.seams.patches import judge_pictures
+from estampage.training.joins.encoder import EdgeEncoder, features_of, train_encoder
+from estampage.training.joins.isn import RESNET_50, SLIM, SeamNetwork
+from estampage.training.joins.judging import known_log_odds, train_judge
+from estampage.training.joins.material import Seam, SeamSets, seams_of
+from estampage.training.joins.ranker import train_ranker
+from estampage.training.joins.rim_network import RimNetwork, train_rim_network
+from estampage.training.joins.searching import Config, real_bones, remade, saved_proposals
+from estampage.training.joins.sources import SOURCES, Source
+from estampage.training.joins.strip_network import StripNetwork
+from estampage.training.joins.stroke_cuts import cut_through_strokes
+from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder
+from estampage.training.joins.trials import Proposals
+from estampage.training.loop import Schedule, seeded
+from estampage.training.stages import Run
+
+RATE = 5e-3
+STROKE_RATE = 8e-3
+CUTS_SHARE = 0.34
+MOST_CUTS = 35_000
+
+
+def _seam_sets(
+    out: Path, measure: Callable[[Piece], np.ndarray], share: Callable[[Source], float]
+) -> list[tuple[list[Seam], float]]:
+    sets = []
+    for source in filter(share, SOURCES):
+        bones = (
+            bone for version in range(source.versions) for bone in remade(out, "training", source, version)
+        )
+        sets.append(([seam for bone in bones for seam in seams_of(bone, measure)], share(source)))
+    return sets
+
+
+def encoder(run: Run[Config]) -> None:
+    with seeded():
+        network = EdgeEncoder()
+    seams = SeamSets(_seam_sets(run.out, features_of, lambda source: source.encoder_share))
+    schedule = Schedule(run.config.encoder_steps, RATE)
+    train_encoder(network, seams, schedule, checkpoint=run.checkpoint, progress=run.progress)
+    network.export(JoinModels.within(run.out).encoder)
+
+
+def strokes(run: Run[Config]) -> None:
+    with seeded():
+        network = StrokeEncoder()
+    rubbings = [bone[0].piece for bone in real_bones(run.out)["training"].rubbings]
+    cuts = cut_through_strokes(rubbings, MOST_CUTS // run.config.every, np.random.default_rng(0))
+    seams = SeamSets(
+        [*_seam_sets(run.out, margin_band, lambda source: source.stroke_share), (cuts, CUTS_SHARE)]
+    )
+    schedule = Schedule(run.config.stroke_steps, STROKE_RATE)
+    train_stroke_encoder(network, seams, schedule, checkpoint=run.checkpoint, progress=run.progress)
+    network.export(JoinModels.within(run.out).strokes)
+
+
+def rim(run: Run[Config]) -> None:
+    with seeded():
+        network = RimNetwork()
+    shells = real_bones(run.out)["training"].shells
+    train_rim_network(network, shells, Schedule(run.config.rim_steps, RATE), progress=run.progress)
+    network.export(JoinModels.within(run.out).rim)
+
+
+def strip_network(run: Run[Config]) -> None:
+    with seeded():
+        network = StripNetwork()
+    examples, schedule = saved_proposals(run.out / "strips"), Schedule(run.config.strip_steps, RATE)
+    known = known_log_odds(examples, min(700, run.config.ranker_steps))
+    train_judge(
+        network,
+        examples.pictures,
+        examples.right,
+        schedule,
+        known=known,
+        checkpoint=run.checkpoint,
+        progress=run.progress,
+    )
+    network.export(JoinModels.within(run.out).strip)
+
+
+def isn(run: Run[Config]) -> None:
+    """ISN ranks by itself, so it is told nothing of the other evidence."""
+    with seeded():
+        network = SeamNetwork(RESNET_50 if run.config.isn_patch_px == RESNET_50.patch_px else SLIM)
+    examples, schedule = Proposals.load(run.out / "patches"), Schedule(run.config.isn_steps, RATE)
+    train_judge(
+        network,
+        examples.pictures,
+        examples.right,
+        schedule,
+        batch_size=64,
+        checkpoint=run.checkpoint,
+        progress=run.progress,
+    )
+    network.export(JoinModels.within(run.out).seam)
+
+
+def ranker(run: Run[Config]) -> None:
+    models, examples = JoinModels.within(run.out), saved_proposals(run.out / "trials")
+    examples.measures[:, COLUMNS.index("strip_network")] = judge_pictures(examples.pictures, models.strip)
+    train_ranker(examples.measures, examples.right, examples.weights, run.config.ranker_steps).export(
+        models.ranker
+    )

@@ -1,0 +1,28 @@
+"""Bones on disk between the stages of training, their pictures as JPEG."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+
+from estampage.imaging.geometry import Pose
+from estampage.joins.edges.packed import PackedPieces
+from estampage.training.joins.material import Bone, Placed
+
+
+def save_bones(path: Path, bones: Sequence[Bone]) -> None:
+    placed = [one for bone in bones for one in bone]
+    packed = PackedPieces.joined([PackedPieces.pack(one.piece) for one in placed])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sizes, poses = [len(bone) for bone in bones], [astuple(one.pose) for one in placed]
+    np.savez(path.with_suffix(".npz"), sizes=sizes, poses=poses, **packed.arrays())
+
+
+def load_bones(path: Path) -> list[Bone]:
+    with np.load(path.with_suffix(".npz")) as stored:
+        arrays = dict(stored)
+    sizes, poses = arrays.pop("sizes"), arrays.pop("poses")
+    packed = PackedPieces(**arrays)
+    placed = (Placed(packed.piece(row), Pose(*pose)) for row, pose in enumerate(poses.tolist()))
+    return [[next(placed) for _ in range(size)] for size in sizes]
