@@ -1,5 +1,6 @@
 """`estampage join`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -33,6 +34,13 @@ def command(
     equal_pixel: Annotated[
         bool, typer.Option("--equal-pixel", help=tr("Use EEM's equal-pixel variant."))
     ] = False,
+    eem_limit: Annotated[
+        float | None,
+        typer.Option(metavar="MM", help=tr("EEM's threshold on the mean distance; 1.2 unless given.")),
+    ] = None,
+    isn: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=tr("Another ISN for the method eem."))
+    ] = None,
     material: Annotated[
         str, typer.Option(help=tr("Leave out fragments on record as another material."))
     ] = "",
@@ -57,6 +65,8 @@ def command(
                     method=method,
                     any_rotation=any_rotation,
                     equal_pixel=equal_pixel,
+                    eem_limit_mm=eem_limit,
+                    isn=isn,
                     top=top,
                     progress=progress,
                 )
@@ -68,6 +78,8 @@ def command(
                     method=method,
                     any_rotation=any_rotation,
                     equal_pixel=equal_pixel,
+                    eem_limit_mm=eem_limit,
+                    isn=isn,
                     top=top,
                     material=material,
                     period=period,

@@ -194,10 +194,6 @@ def settle(
     return settled, possible
 
 
-def is_examined(candidates: np.ndarray) -> np.ndarray:
-    return np.ones(len(candidates), bool)
-
-
 def examine(
     posed: np.ndarray,
     library: Library,

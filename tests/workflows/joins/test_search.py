@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 
 import estampage
 from estampage.errors import EstampageError
@@ -173,6 +174,29 @@ def test_catalogue_numbers_give_the_side_and_the_period(amend, searched, top):
     assert stored_joins(searched).between("合集5549", "合補12000") is None
 
 
+def test_the_papers_method_ranks_by_isn_within_eems_limit(searched, top, tmp_path):
+    counts = []
+    for limit_mm in (0.6, 1.2):
+        results = find_joins(searched, fragment=top.a.fragment, method="eem", eem_limit_mm=limit_mm)
+        results.write_table(tmp_path / "joins.csv")
+        rows = read_table(tmp_path / "joins.csv").rows
+        assert all(row.number("eem_mm") <= limit_mm for row in rows)
+        scores = [row.number("isn") for row in rows]
+        assert scores == sorted(scores, reverse=True)
+        counts.append(len(rows))
+    assert counts[0] < counts[1]
+
+
+def test_the_other_faces_count_only_where_both_pieces_have_them(amend, searched, top, simulated, tmp_path):
+    for scan in (top.a, top.b):
+        assert stored_joins(searched).between(*pair(top)).evidence["other face"] == 0
+        with Image.open(simulated[0] / f"{scan.fragment}.png") as front:
+            ImageOps.mirror(front).save(tmp_path / f"{scan.fragment}F.png")
+        (back,) = estampage.add(searched, [tmp_path / f"{scan.fragment}F.png"], dpi=200).added
+        amend(searched, back.key, fragment=scan.fragment)
+    assert find_joins(searched).between(*pair(top)).evidence["other face"] > 0
+
+
 def test_marked_rim_is_not_searched(searched, top, is_right):
     mark_rim(searched, top.a, [(top.seam_mm / top.a.mm_per_px).tolist()])
     join = find_joins(searched).between(top.a.fragment, top.b.fragment)
@@ -231,7 +255,9 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(amend, searched, top
         ({"fragment": "nobody"}, "no fragment nobody"),
         ({"book": "屯南"}, "book 屯南"),
         ({"top": 0}, "from 1 to"),
-        ({"equal_pixel": True}, "belongs to the method eem"),
+        ({"equal_pixel": True}, "belong to the method eem"),
+        ({"method": "eem", "eem_limit_mm": 0}, "above 0"),
+        ({"method": "eem", "isn": "nowhere.onnx"}, "nowhere.onnx"),
     ],
 )
 def test_a_bad_request_names_its_cause(searched, options, cause):

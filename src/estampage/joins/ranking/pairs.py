@@ -4,9 +4,9 @@ import numpy as np
 
 from estampage.joins.edges.library import Library
 from estampage.joins.seams.evidence import EVIDENCE
-from estampage.joins.search import CANDIDATE, is_examined
+from estampage.joins.search import CANDIDATE
 
-GIVEN = ("catalogue", "text", "older scan")
+GIVEN = ("other face", "catalogue", "text", "older scan")
 """The kinds of evidence that come from elsewhere than the two pictures."""
 PAIR = np.dtype(
     [
@@ -38,8 +38,8 @@ def pair_codes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def own_score(candidates: np.ndarray) -> np.ndarray:
-    """The sum of the pictures' evidence."""
-    return np.asarray(candidates["evidence"].sum(axis=1, dtype=np.float32))
+    """The sum of the pictures' evidence. In the paper's method, that is ISN's alone."""
+    return np.asarray(candidates["evidence"].sum(axis=1, dtype=np.float32) + np.nan_to_num(candidates["isn"]))
 
 
 def as_pairs(candidates: np.ndarray) -> np.ndarray:
@@ -84,14 +84,14 @@ class PairIndex:
 
 def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library) -> np.ndarray:
     """One `PAIR` for each two `bones` of rows. Found alike from both sides, it has the mean evidence."""
-    codes, examined = pair_codes(bones[candidates["a"]], bones[candidates["b"]]), is_examined(candidates)
-    order = np.lexsort((-own_score(candidates), ~examined, codes))
+    codes = pair_codes(bones[candidates["a"]], bones[candidates["b"]])
+    order = np.lexsort((-own_score(candidates), codes))
     firsts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     pairs, seconds = as_pairs(candidates[order[firsts]]), candidates[order[(firsts + 1) % max(1, len(order))]]
     mutual = np.flatnonzero((pairs["a"] == seconds["b"]) & (pairs["b"] == seconds["a"]))
-    mutual = mutual[is_examined(seconds[mutual])]
     mutual = mutual[same_pose(pairs[mutual], seconds[mutual], library)]
     pairs["spread"][mutual] = (own_score(pairs[mutual]) - own_score(seconds[mutual])) / 2
-    pairs["evidence"][mutual] = (pairs["evidence"][mutual] + seconds["evidence"][mutual]) / 2
+    for name in ("evidence", "isn"):
+        pairs[name][mutual] = (pairs[name][mutual] + seconds[name][mutual]) / 2
     pairs["directions"][mutual] = 2
     return pairs

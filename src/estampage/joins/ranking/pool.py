@@ -9,6 +9,7 @@ import numpy as np
 
 from estampage.joins.edges.library import Library
 from estampage.joins.pieces import mirrored
+from estampage.joins.ranking.pairs import GIVEN
 from estampage.joins.search import JoinModels, examine, settle
 from estampage.parallel import map_blocks
 
@@ -100,3 +101,7 @@ class Pool:
 def mirror_image(library: Library, row: int, models: JoinModels) -> Library:
     """A library of one piece, turned over from left to right."""
     return Library.of(mirrored(library.piece(row)), models)
+
+
+def nothing_given(candidates: np.ndarray, _: Pool) -> np.ndarray:
+    return np.zeros((len(candidates), len(GIVEN)))

@@ -74,7 +74,7 @@ def fit_scale(pairs: np.ndarray, medium: int, pool: Pool, weights: ContextWeight
     )
     usual = calibration.USUAL_PARTNERS / calibration.ORDINARY_PIECES
     rarity = calibration.held(np.log(max(found, 1e-12)), np.log(usual), sample.trust)
-    many = sample.trust == 1 and sample.mirrors >= BEST_WRONG_PAIRS <= len(sample.decoy)
+    many = sample.trust == 1 and len(sample.decoy) >= BEST_WRONG_PAIRS
     wrong = wrong_evidence(pairs[sample.decoy]) if many else weights.wrong_evidence(MEDIA[medium])
     stated = surprise if many else calibration.surprise_curve(decoys, reference, tolerance=STATED_TOLERANCE)
     return Scale(surprise, stated, log_odds, float(rarity), wrong)
@@ -103,8 +103,7 @@ class _Sample:
         searched = np.flatnonzero(pool.searched)
         compared, mirrored = pool.comparisons(searched, medium), pool.comparisons(pool.mirrored, medium)
         self.comparisons, self._mirrored = float(compared.sum()), float(mirrored.sum())
-        self.mirrors = np.count_nonzero(mirrored)
-        self.trust = calibration.trust_in(compared.max(initial=0))
+        self.trust = calibration.trust_in(min(np.count_nonzero(compared), compared.max(initial=0)))
 
         self.directions = _findings_per_pair(pairs[self.real])
         # Either piece of a wrong pair may fit a corner between two others, but of a decoy only the mirror.

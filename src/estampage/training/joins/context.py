@@ -4,27 +4,37 @@ The references say how wrong pairs score with the present networks, and need onl
 of rivals and loops hold for any networks, and are fitted only with `--weights`, on joins that are known.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import typer
 from sklearn.linear_model import LogisticRegression
 
-from estampage.joins.ranking.pairs import GIVEN, as_pairs, merge_directions, own_score
-from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image
+from estampage.joins.pieces import PX_PER_MM
+from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score
+from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image, nothing_given
 from estampage.joins.ranking.scales import wrong_evidence
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights, Stage
 from estampage.joins.seams.evidence import EVIDENCE
-from estampage.joins.search import JoinModels, SearchSettings, search_piece
+from estampage.joins.search import SHIPPED, JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
-from estampage.training.joins.trials import Trial
+from estampage.training.joins.datasets import Bones, read_bones
+from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.trials import Trial, trial_of
 
 FAINTEST_EXAMPLE = -7.0
 FEWEST_DECOYS_AT_KNOT = 40
 ROUNDS = 3
+MIRRORS = 250
+STRAYS = 200
+VERSION = 60
+"""Of the remade bones. Nothing else is fitted to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +79,7 @@ class SearchedTrial:
             searched=np.isin(rows, self.candidates["a"]),
             partners=self.trial.pool * np.eye(len(MEDIA))[media],
             may_join=self.trial.may_join,
-            given=lambda candidates, _: np.zeros((len(candidates), len(GIVEN))),
+            given=nothing_given,
         )
         pairs = np.concatenate([merge_directions(self.candidates, rows, library), as_pairs(self.decoys)])
         return rank_pairs(pairs, pool, weights, loops=loops)[0]
@@ -134,3 +144,41 @@ def _regression(stage: Stage, examples: Sequence[Example]) -> list[float]:
         .coef_[0]
     )
     return [round(float(weight / weights[0]), 3) for weight in weights[1 : 1 + features.shape[1]]]
+
+
+def ordinary_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
+    """The decoys of real rubbings and real photographs."""
+    return [
+        SearchedTrial.of(Trial(list(filter(None, own)), models), models, medium, mirrors=MIRRORS, real=False)
+        for medium, own in (("rubbing", bones.rubbings), ("photograph", bones.photographs))
+    ]
+
+
+def held_out_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
+    """Of bones that the networks never saw: real shells, straight breaks among strays, and photographs."""
+    training, aside = bones.split()
+    broken = Remaker([*aside.shells, *aside.rubbings])(
+        aside.rubbings, Remake("straight", False, PX_PER_MM), VERSION
+    )
+    photographs = Remaker(aside.photographs)(aside.photographs, Remake("breaks"), VERSION)
+    trials = [
+        ("rubbing", Trial(aside.shells, models)),
+        ("rubbing", trial_of([broken], models, training.rubbings[-STRAYS:])),
+        ("photograph", trial_of([photographs], models, training.photographs)),
+    ]
+    return [SearchedTrial.of(trial, models, medium, mirrors=MIRRORS, real=True) for medium, trial in trials]
+
+
+def main(data: Path, out: Path, weights: bool = False) -> None:
+    """Write OUT/join_context.json for the networks in OUT, or for the shipped ones if it has none."""
+    out.mkdir(parents=True, exist_ok=True)
+    target = JoinModels.within(out)
+    models, bones = target if target.ranker.exists() else SHIPPED, read_bones(data)
+    values = ContextWeights.read(SHIPPED.context).values | references(ordinary_trials(bones, models))
+    if weights:
+        values = fit_stages(held_out_trials(bones, models), models, values)
+    target.context.write_text(json.dumps(values) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    typer.run(main)

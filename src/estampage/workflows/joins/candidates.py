@@ -30,12 +30,13 @@ from estampage.workflows.joins.join import (
     probability_of,
 )
 from estampage.workflows.joins.options import JoinOptions
-from estampage.workflows.joins.preparing import Prepared, tuned_folder
+from estampage.workflows.joins.preparing import Prepared, collection_models, tuned_folder
 from estampage.workflows.joins.ranking import Ranker, confirmed_duplicates
 from estampage.workflows.joins.reading import Reader, Reading, sieve
 from estampage.workflows.texts.evidence import phrase_across
 
 OPEN: tuple[Status, ...] = ("", "deferred")
+PAPER_MEASURES = ("eem_mm", "isn")
 BONES_LISTED_AT_ONCE = 2000
 _Block = tuple[np.ndarray, Reader, list[Reading]]
 
@@ -88,7 +89,7 @@ class Candidates:
                     self.unscaled,
                 )
             )
-        if self._prepared.models == SHIPPED and tuned_folder(self.collection).exists():
+        if collection_models(self.collection) == SHIPPED and tuned_folder(self.collection).exists():
             notices.append(
                 tr("The tuned models are incomplete or of an older version, so the shipped ones were used.")
             )
@@ -224,6 +225,9 @@ class Candidates:
             zip((*EVIDENCE, *GIVEN), (*pair["evidence"].tolist(), *pair["given"].tolist()), strict=True)
         )
         evidence |= {"rivals": float(pair["rivals"]), "third piece": float(pair["loops"])}
+        by_paper = () if np.isnan(pair["isn"]) else PAPER_MEASURES
+        if by_paper:
+            evidence["ISN"] = float(pair["isn"])
         evidence["rarity"] = float(pair["rarity"])
         evidence["calibration"] = float(pair["score"]) - sum(evidence.values())
         third = reader.scans.get(int(pair["third"])) if pair["loops"] > 0.5 else None
@@ -238,7 +242,7 @@ class Candidates:
             status=reading.status,
             evidence=evidence,
             beaten=dict(zip(EVIDENCE, (pair["beaten"] / 100).tolist(), strict=True)),
-            measures={name: float(pair[name]) for name in SHOWN},
+            measures={name: float(pair[name]) for name in (*SHOWN, *by_paper)},
             seam_mm=seam_mm,
             companions=reading.companions,
             traits=self._traits(a, b) if evidence["catalogue"] else (),

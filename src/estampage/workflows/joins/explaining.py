@@ -54,6 +54,7 @@ _THIRD = Evidence(
     "given",
 )
 _CATALOGUE, _OLDER_SCAN = tr_later("catalogue"), tr_later("older scan")
+_ISN = tr_later("ISN")
 _RARITY, _CALIBRATION = tr_later("rarity"), tr_later("calibration")
 _TRAITS = {
     "material": (tr_later("The material agrees: {a}."), tr_later("The material differs: {a} against {b}.")),
@@ -152,6 +153,9 @@ def explain(join: Join) -> list[Finding]:
     findings = [
         worded(kind) for kind in (*KINDS, _OTHER_FACE, _TEXT, _RIVALS, _THIRD) if evidence.get(kind.name)
     ]
+    if _ISN in evidence:
+        words = tr("ISN's opinion, of edges that EEM found {eem_mm:.2f} mm apart.", **join.measures)
+        findings.append(finding(_ISN, words, "neutral"))
     if evidence.get(_CATALOGUE):
         findings.append(finding(_CATALOGUE, " ".join(map(_trait_words, join.traits))))
     if evidence.get(_OLDER_SCAN):

@@ -12,12 +12,12 @@ from estampage.imaging.geometry import Pose
 from estampage.joins.ranking.pairs import GIVEN, pair_codes
 from estampage.joins.ranking.pool import Pool
 from estampage.joins.ranking.traits import weigh_traits
+from estampage.joins.seams.faces import other_face_log_odds
 from estampage.joins.search import CANDIDATE, turned_round
 from estampage.workflows.duplicates.links import side_by_side
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.texts.evidence import ScanTexts, join_texts, texts_digest
 
-HINTS = 10
 OLDER_SCAN_LOG_ODDS = 14.0
 """Set by judgement, not measured: enough to bring a pair with a middling seam to the top of the list."""
 
@@ -37,15 +37,12 @@ class GivenEvidence:
     def __call__(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
         """(candidates, `GIVEN`) log odds. Decoys get the same luck as real pairs."""
         weighers = {
+            "other face": self._other_face,
             "catalogue": self._catalogue,
             "text": self._text,
             "older scan": self._older_scan,
         }
         return np.column_stack([weighers[name](candidates, pool) for name in GIVEN])
-
-    def hints(self, row: int) -> list[int]:
-        """The rows whose texts earn them a close look from this one, however their edges fit."""
-        return sorted(self.suggested(row, HINTS))
 
     def suggested(self, row: int, count: int) -> dict[int, float]:
         """The rows that the text alone speaks for, best first, with its log odds."""
@@ -77,6 +74,23 @@ class GivenEvidence:
                 posed.append((a, b, pose))
         return posed_candidates(posed)
 
+    def _other_face(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
+        fronts = np.column_stack([pool.real[candidates["a"]], candidates["b"]])
+        backs, log_odds = self._rows.other_faces[fronts], np.zeros(len(candidates))
+        for mirror in (False, True):
+            places = np.flatnonzero((backs >= 0).all(axis=1) & (pool.is_mirror(candidates["a"]) == mirror))
+            if not len(places):
+                continue
+            faces, own = np.stack([fronts[places], backs[places]]), None
+            if mirror:
+                rows, numbers = np.unique(faces[..., 0], return_inverse=True)
+                faces[..., 0], own = numbers.reshape(2, -1), pool.mirrors(rows)
+            turn, shift = candidates["turn"][places], candidates["shift"][places]
+            log_odds[places] = other_face_log_odds(
+                pool.library, faces[0], faces[1], turn, shift, pool.models, own=own
+            )
+        return log_odds
+
     def _catalogue(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
         rows, ends = np.unique(np.stack([pool.real[candidates["a"]], candidates["b"]]), return_inverse=True)
         profiles, of_row = np.unique(self._rows.rows["traits"][rows], axis=0, return_inverse=True)
@@ -104,6 +118,7 @@ class GivenEvidence:
 def posed_candidates(posed: Sequence[tuple[int, int, Pose]]) -> np.ndarray:
     """`CANDIDATE`s that have only their rows and the pose from b to a."""
     candidates = np.zeros(len(posed), CANDIDATE)
+    candidates["isn"] = candidates["eem_mm"] = np.nan
     candidates[["a", "b", "turn", "shift"]] = [
         (a, b, np.exp(1j * pose.angle), complex(pose.x_mm, pose.y_mm)) for a, b, pose in posed
     ]

@@ -23,6 +23,7 @@ from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.given import posed_candidates
 from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.lists import as_asked
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.joins.ranking import Ranker, Ranking
 
@@ -147,4 +148,4 @@ def _search_group(ranker: Ranker, group: Mapping[int, Pose]) -> np.ndarray:
         one["shift"] = (one["shift"] - complex(group[row].x_mm, group[row].y_mm)) * back
     # The seam lies along no one member's ring, so only b's side of it is kept.
     found["at_a"] = found["points_a"] = 0
-    return found
+    return as_asked(found, ranker.options)

@@ -136,6 +136,22 @@ class LibraryRows:
         own = within[:, None] & (rows["medium"][:, None] == np.arange(len(MEDIA)))
         return np.asarray(counts[batches, rows["side"]] - own)
 
+    @cached_property
+    def other_faces(self) -> np.ndarray:
+        """For each row, the one that shows its piece turned over, in the same medium and scale; or -1.
+
+        Beside a reverse, a scan of no stated side is the obverse.
+        """
+        rows, faces = self.rows, np.full(len(self), -1)
+        whole = np.flatnonzero(
+            self.current & (rows["outline"] == 0) & (rows["side"] != SIDES.index("socket"))
+        )
+        shown = rows[["fragment", "medium", "batch"]][whole].tolist()
+        is_back = (rows["side"][whole] == SIDES.index("reverse")).tolist()
+        by_face = dict(zip(zip(shown, is_back, strict=True), whole.tolist(), strict=True))
+        faces[whole] = [by_face.get((own, not back), -1) for own, back in zip(shown, is_back, strict=True)]
+        return faces
+
     def bones(self, duplicates: Iterable[tuple[str, str]]) -> np.ndarray:
         """For each row, a number that it shares with its fragment's other rows and those of `duplicates`."""
         numbers = [(self.number_of(a), self.number_of(b)) for a, b in sorted(duplicates)]

@@ -68,7 +68,14 @@ def search_row(
         chosen=chosen if chosen is None or row == real else chosen[::-1],
         suggested=suggested,
     )
-    return _numbered(found, row, len(rows))
+    return _numbered(as_asked(found, options), row, len(rows))
+
+
+def as_asked(candidates: np.ndarray, options: JoinOptions) -> np.ndarray:
+    """The candidates with only the evidence that the method counts."""
+    if options.is_paper:
+        candidates["evidence"] = 0
+    return candidates
 
 
 def _numbered(candidates: np.ndarray, row: int, rows: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from secrets import token_hex
 
 import numpy as np
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, kinds
 from estampage.collection.cache import FileSet
 from estampage.collection.cache_files import Files
 from estampage.collection.outlines import OUTLINES, scan_outlines, scan_picture, scan_rim_mm
@@ -146,7 +146,13 @@ def _encode_missing(
             return None
         rim_mm = scan_rim_mm(collection, scan)
         pieces = cut_pieces(
-            picture.grey, scan.dpi, outlines, medium=scan.medium, rim_mm=rim_mm, colour=picture.colour
+            picture.grey,
+            scan.dpi,
+            outlines,
+            medium=scan.medium,
+            rim_mm=rim_mm,
+            rim_checked=collection.decision(kinds.RIM, scan.key) is not None,
+            colour=picture.colour,
         )
         return [Library.of(piece, models) for piece in pieces]
 

@@ -15,7 +15,7 @@ from estampage.collection import Collection, kinds
 from estampage.collection.cache import pack_json, short_hash
 from estampage.collection.verdicts import read_verdicts
 from estampage.joins.ranking.pairs import PAIR, as_pairs, merge_directions, own_score, pair_codes
-from estampage.joins.ranking.pool import MEDIA, Pool
+from estampage.joins.ranking.pool import MEDIA, Pool, nothing_given
 from estampage.joins.ranking.scales import Scale, score_alone
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights
@@ -24,6 +24,7 @@ from estampage.workflows.joins.library_rows import LibraryRows
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
+HINTS = 10
 MOST_CANDIDATES = 400_000
 """About so many of the best contend with each other. Any others are scored by themselves when listed."""
 PART = np.dtype([("row", "<i4"), ("source", "S16"), ("outline", "<i4")])
@@ -90,7 +91,7 @@ class Ranker:
     def __init__(
         self, collection: Collection, prepared: Prepared, options: JoinOptions, wanted: np.ndarray
     ) -> None:
-        self.prepared, self.options = prepared, options
+        self.prepared, self.options = options.with_models(prepared), options
         self.given = GivenEvidence(collection, prepared)
         self._duplicates = confirmed_duplicates(collection)
         self.bones = prepared.rows.bones(self._duplicates)
@@ -100,10 +101,10 @@ class Ranker:
 
     @cached_property
     def stamp(self) -> str:
-        """Changes with all that a ranking rests on, apart from the models."""
+        """Changes with all that a ranking rests on."""
         state = self.prepared.stored.state
         return short_hash(
-            [state.revision, state.generation, state.epoch],
+            [state.revision, state.generation, state.epoch, self.prepared.models.key],
             [self.options.to_json(), self._duplicates, self.given.stamp],
         )
 
@@ -121,7 +122,7 @@ class Ranker:
             return np.asarray(block[own_score(block) >= floors[pool.medium_of(block)]])
 
         found = np.concatenate([decoys[:0], *map(leading, lists)])
-        witnessed = self.given.witnessed
+        witnessed = self.given.witnessed[: 0 if self.options.is_paper else None]
         witnessed = witnessed[self.wanted[witnessed["a"]] | self.wanted[witnessed["b"]]]
         found = found[
             ~np.isin(pair_codes(found["a"], found["b"]), pair_codes(witnessed["a"], witnessed["b"]))
@@ -134,7 +135,7 @@ class Ranker:
             np.concatenate([pairs, as_pairs(leading(decoys))]),
             pool,
             ContextWeights.read(self.prepared.models.context),
-            rivals=self.options.settings.method != "eem",
+            rivals=not self.options.is_paper,
             loops=self.options.loops,
         )
         pairs = pairs[~pool.is_mirror(pairs["a"])]
@@ -150,6 +151,10 @@ class Ranker:
         pairs["given"] = pool.given(pairs, pool)
         pairs["score"] = score_alone(pairs, pool.medium_of(pairs), scales)
         return pairs
+
+    def hints(self, row: int) -> list[int]:
+        """The rows whose texts earn them a close look from this one, however their edges fit."""
+        return [] if self.options.is_paper else sorted(self.given.suggested(row, HINTS))
 
     def examine(self, posed: np.ndarray) -> np.ndarray:
         return self._plain_pool.examine(posed)
@@ -175,7 +180,7 @@ class Ranker:
             self.wanted,
             partners,
             may_join,
-            self.given,
+            nothing_given if self.options.is_paper else self.given,
         )
 
     @cached_property

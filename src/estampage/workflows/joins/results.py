@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from estampage.workflows.joins.candidates import Candidates
+from estampage.workflows.joins.candidates import PAPER_MEASURES, Candidates
 from estampage.workflows.joins.join import chance_of, probability_of
 from estampage.workflows.joins.reading import Reader, Reading
 from estampage.workflows.joins.report import write_join_report
@@ -24,18 +24,23 @@ class JoinResults(Candidates):
         """The `lists` as CSV or xlsx. A fragment's partners stand under its confirmed duplicates too."""
         from estampage.exchange.tables import write_table
 
-        write_table(path, COLUMNS, (row for block in self._listed() for row in _table_rows(*block)))
+        more = () if np.isnan(self._pairs["isn"]).all() else PAPER_MEASURES
+        write_table(
+            path, (*COLUMNS, *more), (row for block in self._listed() for row in _table_rows(*block, more))
+        )
 
     def write_report(self, path: Path | str, *, count: int = 200, notice: str = "") -> None:
         """The `best` pairs and the groups that they form, as one HTML file."""
         write_join_report(self, Path(path), count, notice)
 
 
-def _table_rows(pairs: np.ndarray, reader: Reader, read: list[Reading]) -> Iterator[list[object]]:
-    columns = pairs[["score", "surprise", "turn", "shift", "length_mm", "gap_mm"]].tolist()
+def _table_rows(
+    pairs: np.ndarray, reader: Reader, read: list[Reading], more: tuple[str, ...]
+) -> Iterator[list[object]]:
+    columns = pairs[["score", "surprise", "turn", "shift", "length_mm", "gap_mm", *more]].tolist()
     for one in read:
         a, b = one.a, one.b
-        score, surprise, turn, shift, length_mm, gap_mm = columns[one.position]
+        score, surprise, turn, shift, length_mm, gap_mm, *measures = columns[one.position]
         turn, shift = turn * b.mm_per_px / a.mm_per_px, shift / a.mm_per_px
         matrix = [
             round(number, 6)
@@ -46,7 +51,7 @@ def _table_rows(pairs: np.ndarray, reader: Reader, read: list[Reading]) -> Itera
             *(a.file, b.file, one.status, a.side, b.side, round(length_mm), round(gap_mm, 1)),
             " ".join(scan.fragment for scan, _ in one.companions),
         ]
-        chance = float(f"{chance_of(surprise):.2g}")
-        yield [a.fragment, *cells, "", chance]
+        last = [float(f"{chance_of(surprise):.2g}"), *(round(value, 3) for value in measures)]
+        yield [a.fragment, *cells, "", *last]
         for id_ in sorted(reader.record.duplicates_of(a.fragment)):
-            yield [id_, *cells, a.fragment, chance]
+            yield [id_, *cells, a.fragment, *last]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from secrets import token_hex
 from typing import Literal
 
@@ -13,7 +14,6 @@ from estampage.errors import EstampageError
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import near_lines
 from estampage.joins.ranking.traits import Trait
-from estampage.joins.search import SearchSettings
 from estampage.messages import tr
 from estampage.names import book_key
 from estampage.parallel import map_blocks
@@ -23,7 +23,7 @@ from estampage.workflows.joins.explaining import left_out_notice
 from estampage.workflows.joins.grouped import accepted_groups, search_groups
 from estampage.workflows.joins.join import TextSuggestion
 from estampage.workflows.joins.lists import search_row
-from estampage.workflows.joins.options import JoinOptions, checked
+from estampage.workflows.joins.options import JoinOptions, method_options
 from estampage.workflows.joins.preparing import Prepared, prepare
 from estampage.workflows.joins.ranking import Ranker, Ranking
 from estampage.workflows.joins.results import JoinResults
@@ -44,6 +44,8 @@ def find_joins(
     method: Literal["learned", "eem"] = "learned",
     any_rotation: bool = False,
     equal_pixel: bool = False,
+    eem_limit_mm: float | None = None,
+    isn: Path | str | None = None,
     top: int = 50,
     material: str = "",
     period: str = "",
@@ -56,17 +58,18 @@ def find_joins(
 
     `material`, `period` and `findspot` leave out the fragments that are on record as something else.
     `loops` is the evidence of three pieces that agree. `scheduler` is the address of a Dask cluster.
+    `equal_pixel`, `eem_limit_mm` (1.2 unless given) and the ONNX file `isn` belong to the method `eem`.
     Photographs are searched at any turn, whatever `any_rotation` says.
     Raises `EstampageError` if the options make no sense, or if nothing answers to the fragment or book.
     """
     if fragment and book:
         raise EstampageError(tr("Search either one fragment or one book, not both."))
     limits: dict[Trait, str] = {"material": material, "period": period, "findspot": findspot}
-    options = JoinOptions(
-        checked(SearchSettings(method, any_rotation, equal_pixel, top)),
-        book_key(book),
-        {trait: text for trait, text in limits.items() if text},
-        loops,
+    options = replace(
+        method_options(method, any_rotation, top, equal_pixel, eem_limit_mm, isn),
+        book=book_key(book),
+        limits={trait: text for trait, text in limits.items() if text},
+        loops=loops,
     )
     scans = collection.scans_named(fragment) if fragment else ()
     prepared = prepare(collection, progress=progress)
@@ -89,6 +92,8 @@ def find_edge_partners(
     method: Literal["learned", "eem"] = "learned",
     any_rotation: bool = False,
     equal_pixel: bool = False,
+    eem_limit_mm: float | None = None,
+    isn: Path | str | None = None,
     top: int = 50,
     progress: Progress = silent,
 ) -> JoinResults:
@@ -97,7 +102,7 @@ def find_edge_partners(
     `line_px` are (x, y) in the original: the stretch's two ends, clockwise, or more points along it.
     Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
-    options = JoinOptions(checked(SearchSettings(method, any_rotation, equal_pixel, top)), loops=False)
+    options = replace(method_options(method, any_rotation, top, equal_pixel, eem_limit_mm, isn), loops=False)
     if len(line_px) < 2 or any(len(point) != 2 for point in line_px) or not np.isfinite(line_px).all():
         raise EstampageError(tr("An edge needs at least two points, each an x and a y."))
     scan = _one_scan(collection, scan) if isinstance(scan, str) else collection.scan(scan.key)
@@ -139,10 +144,11 @@ def _search_narrowly(
 ) -> JoinResults:
     """Search a few rows, or the `chosen` points of one. Nothing that other searches found is used."""
     ranker = Ranker(collection, prepared, options, wanted)
+    prepared = ranker.prepared
     if chosen is not None:
         ranker.wanted = wanted
     rows = np.flatnonzero(ranker.wanted)
-    hints = {row: ranker.given.hints(row) for row in rows.tolist()}
+    hints = {row: ranker.hints(row) for row in rows.tolist()}
     _ = prepared.finder
 
     def search(row: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from estampage.collection.cache import Key, Shelf, pack_json, short_hash
 from estampage.joins.ranking.pairs import PAIR, pair_codes
 from estampage.models import fingerprint
 from estampage.workflows.joins.options import JoinOptions
-from estampage.workflows.joins.preparing import Prepared
+from estampage.workflows.joins.preparing import Prepared, collection_models
 from estampage.workflows.joins.ranking import Ranking
 
 SEARCHES = Shelf("join-searches", version=1, pack=pack_json, unpack=json.loads)
@@ -62,8 +62,8 @@ class Rankings:
     """The merged ranking that was last read, since the queue is read again after every verdict."""
 
     def __init__(self, collection: Collection, prepared: Prepared) -> None:
-        self._collection, self._rows = collection, prepared.rows
-        self._settings = prepared.models.key, fingerprint(prepared.models.context), PAIR.descr
+        self._collection, self._rows, models = collection, prepared.rows, collection_models(collection)
+        self._settings = models.key, fingerprint(models.context), PAIR.descr
         self.entries = collection.cache.open(RANKINGS, *self._settings)
 
     def note(self, search: Search, *, asked: bool = True) -> None:

@@ -39,9 +39,9 @@ class WideSearch:
         self._rankings = Rankings(collection, prepared)
         self._lists = Lists(
             collection,
-            prepared,
+            ranker.prepared,
             options,
-            ranker.given.hints if len(rows) <= MOST_HINTED_PIECES else lambda _: [],
+            ranker.hints if len(rows) <= MOST_HINTED_PIECES else lambda _: [],
         )
         self._mirrored = rows_to_mirror(prepared, ranker.wanted)
 
