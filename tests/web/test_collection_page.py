@@ -1,13 +1,15 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.joins.decisions import reject_join
+from estampage.workflows.joins.natural import ProposedEdge
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans.outlines import mark_rim
 
@@ -182,14 +184,31 @@ def test_quick_marks_of_rim_queue_but_one_made_elsewhere_is_not_overwritten(visi
     tab.keys("r")
     tab.drag(ring[0], ring[60])
     tab.told("changed elsewhere")
-    expect(tab.locator(".legend .rim")).to_have_count(1)
+    expect(tab.locator(".legend .rim:not(.proposed)")).to_have_count(1)
     with tab.slow_server():
         tab.drag(ring[0], ring[60])
         tab.drag(ring[160], ring[200])
     tab.settled()
-    expect(tab.locator(".legend .rim")).to_have_count(3)
+    expect(tab.locator(".legend .rim:not(.proposed)")).to_have_count(3)
     assert len(scan_rim_mm(bones, scan)) == 3
     assert scan_rim_mm(bones, scan)[1][[0, -1]] == pytest.approx(ring[[0, 60]] * scan.mm_per_px, abs=0.6)
+
+
+def test_proposed_rim_is_denied_or_marked(visit, bones, monkeypatch):
+    scan = bones.scans()[0]
+    edge = ProposedEdge("rim", ring_px(bones, scan)[:60].tolist())
+    monkeypatch.setattr(
+        "estampage.web.api.scans.proposed_edges", lambda *_: [] if scan_rim_mm(bones, scan) else [edge]
+    )
+    tab, _ = open_scan(visit, bones)
+    tab.click("It has no natural rim")
+    tab.told("has no natural rim")
+    assert bones.decision(kinds.RIM, scan.key).value == []
+    tab.click("Look for natural rim again")
+    tab.click("Mark rim", ".legend")
+    tab.settled()
+    expect(tab.locator(".legend .rim")).to_have_text(re.compile("Natural rim, "))
+    assert len(scan_rim_mm(bones, scan)) == 1
 
 
 def test_two_points_on_a_ruler_set_the_scale(visit, bones):

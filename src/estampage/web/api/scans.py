@@ -16,6 +16,7 @@ from estampage.imaging.geometry import Outline, Pose
 from estampage.messages import tr, tr_later
 from estampage.web.shapes import Count, Line, Number, picture, posed_json, scan_json, shape_json
 from estampage.web.workbench import Bench, Json, Workbench
+from estampage.workflows.joins.natural import proposed_edges
 from estampage.workflows.light_table.other_side import other_side
 from estampage.workflows.scans import pictures as scan_pictures
 from estampage.workflows.scans import redrawing
@@ -73,6 +74,7 @@ def details(bench: Bench, key: str) -> Json:
         "rings_px": in_px([one.points_mm for one in outlined.outlines]),
         "rim_px": in_px(scan_rim_mm(collection, scan)),
         "corrected": bool(collection.decision(kinds.OUTLINE, scan.key)),
+        "rim_decided": bool(collection.decision(kinds.RIM, scan.key)),
         "doubt": doubt and tr(doubt),
         "assumed": scan.dpi_source == "assumed",
         "scale_source": tr(SCALE_SOURCES[scan.dpi_source]) if scan.dpi_source in SCALE_SOURCES else "",
@@ -87,6 +89,15 @@ def scale_doubt(bench: Bench, key: str) -> str:
     """Apart from the details, since other scans must be looked at."""
     doubt = bench.doubts.about_scale(bench.collection.scan(key))
     return doubt and tr(doubt)
+
+
+@router.get("/proposed-rim")
+def proposed_rim(bench: Bench, key: str) -> list[Json]:
+    """What looks like natural rim or a suture, unless a person has said that the scan has none."""
+    marked = bench.collection.decision(kinds.RIM, key)
+    if marked and not marked.value:
+        return []
+    return [vars(edge) for edge in proposed_edges(bench.collection, bench.collection.scan(key))]
 
 
 @router.get("/thumbnail")
@@ -175,7 +186,7 @@ def set_outlines(bench: Bench, key: str, asked: Lines) -> Json:
 @router.put("/rim")
 def mark_rim(bench: Bench, key: str, asked: Lines) -> Json:
     with _editing_edge(bench, key, asked) as (scan, answer):
-        redrawing.set_rim(bench.collection, scan, asked.lines_px or [], author=bench.author)
+        redrawing.set_rim(bench.collection, scan, asked.lines_px, author=bench.author)
     return answer
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Scan, kinds
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import resample, signed_area
@@ -52,11 +52,18 @@ def set_outlines(
             mark_rim(collection, scan, [(line / scan.mm_per_px).tolist() for line in moved if len(line) > 1])
 
 
-def set_rim(collection: Collection, scan: Scan, lines_px: Sequence[Line], *, author: str = "") -> None:
-    """Like `mark_rim`, with each line laid on the outline as it is now."""
+def set_rim(collection: Collection, scan: Scan, lines_px: Sequence[Line] | None, *, author: str = "") -> None:
+    """Like `mark_rim`, with each line laid on the outline as it is now.
+
+    No lines at all say that the scan has no natural rim. None leaves that to the search's own guess again.
+    """
+    if lines_px is not None and not lines_px:
+        with collection.step(Message("{scan} has no natural rim", {"scan": scan.label}), author=author):
+            collection.decide(kinds.RIM, scan.key, [])
+        return
     with collection.gate():
         rings = _rings_mm(collection, scan)
-        lines = [np.array(line, float).reshape(-1, 2) * scan.mm_per_px for line in lines_px]
+        lines = [np.array(line, float).reshape(-1, 2) * scan.mm_per_px for line in lines_px or ()]
         laid = [_along(rings, line) if rings and len(line) > 1 else line for line in lines]
         mark_rim(collection, scan, [(line / scan.mm_per_px).tolist() for line in laid], author=author)
 

@@ -22,6 +22,7 @@ export async function show(root, { scan: name }, visit) {
   const read = afterSaving(() => get(`scans/${encodeURIComponent(scan?.key ?? name)}`));
   const description = describing(() => scan);
   const collection = h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
+  const proposed = [];
   let scan, number;
 
   async function refresh() {
@@ -38,7 +39,12 @@ export async function show(root, { scan: name }, visit) {
     }
     fill(root, bar, columns);
     draw();
-    description.doubt(await get(`scans/${scan.key}/scale-doubt`).catch(() => ""));
+    const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
+    const [doubt, found] = await Promise.all([about("scale-doubt"), about("proposed-rim")]);
+    if (now !== scan) return;
+    description.doubt(doubt);
+    proposed.splice(0, Infinity, ...found);
+    draw();
   }
 
   function draw() {
@@ -53,11 +59,20 @@ export async function show(root, { scan: name }, visit) {
     fill(
       lines,
       scan.rings_px.map((points) => svg("polygon", { points, class: "outline" })),
+      proposed.map(({ line_px: points }) => svg("polyline", { points, class: "rim proposed" })),
       scan.rim_px.map((points) => svg("polyline", { points, class: "rim" })),
     );
     fill(sides, scan.scans.map(side));
     number = scan.number_doubt && (number || printedNumber(scan));
-    fill(panel, identity(scan), number, description.draw(), edges(scan, draw), relations(scan), record(scan));
+    fill(
+      panel,
+      identity(scan),
+      number,
+      description.draw(),
+      edges(scan, proposed, draw),
+      relations(scan),
+      record(scan),
+    );
   }
 
   stage.world.append(lines);
@@ -148,13 +163,13 @@ function describing(current) {
   return { draw, doubt: (words) => words !== doubt && ((doubt = words), draw()) };
 }
 
-function edges(scan, draw) {
+function edges(scan, proposed, draw) {
   const mm = scan.mm_per_px;
   const entry = (kind, list, words) => (line, at) => {
     const remove = () => {
       scan[list] = scan[list].toSpliced(at, 1);
       draw();
-      return editEdge(scan, "PUT", kind, { lines_px: scan[list] });
+      return editEdge(scan, "PUT", kind, { lines_px: scan[list].length ? scan[list] : null });
     };
     const label = `${t("Remove")}: ${words(line)}`;
     const removable = kind === "rim" || scan[list].length > 1;
@@ -170,6 +185,25 @@ function edges(scan, draw) {
     return `${(x2 - x1).toFixed(1)} × ${(y2 - y1).toFixed(1)} mm, ${Math.round(areaOf(ring) * mm * mm)} mm²`;
   };
   const rim = (line) => t("Natural rim, {length} mm", { length: Math.round(lengthOf(line) * mm) });
+  const mark = (edges) => () => {
+    scan.rim_px = [...scan.rim_px, ...edges.map((edge) => edge.line_px)];
+    proposed.splice(0, Infinity, ...(edges.length ? proposed.filter((edge) => !edges.includes(edge)) : []));
+    draw();
+    return editEdge(scan, "PUT", "rim", { lines_px: scan.rim_px });
+  };
+  const proposal = (edge) => {
+    const length = Math.round(lengthOf(edge.line_px) * mm);
+    const words =
+      edge.kind === "suture"
+        ? t("A suture? {length} mm", { length })
+        : t("Natural rim? {length} mm", { length });
+    return h(
+      "li",
+      { class: "rim proposed" },
+      h("span", words),
+      button(t("Mark rim"), mark([edge]), { class: "plain" }),
+    );
+  };
   const put = (lines) => () => editEdge(scan, "PUT", "outline", { lines_px: lines });
   return section(
     t("Outline"),
@@ -179,11 +213,16 @@ function edges(scan, draw) {
       { class: "legend" },
       scan.rings_px.map(entry("outline", "rings_px", size)),
       scan.rim_px.map(entry("rim", "rim_px", rim)),
+      proposed.map(proposal),
     ),
     h(
       "div",
       { class: "row links" },
       scan.doubt && scan.rings_px.length && button(t("The outline is right"), put(scan.rings_px)),
+      proposed.length && !scan.rim_px.length && button(t("It has no natural rim"), mark([])),
+      scan.rim_decided &&
+        !scan.rim_px.length &&
+        button(t("Look for natural rim again"), () => editEdge(scan, "PUT", "rim", { lines_px: null })),
       scan.corrected && button(t("Restore the found outline"), put(null)),
     ),
   );
