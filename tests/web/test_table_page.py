@@ -102,8 +102,10 @@ def test_drag_turn_nudge_undo_and_reload(visit, searched, join):
     assert len(light_tables(searched)) == 1
 
 
-def test_the_view_zooms_about_the_pointer_and_pans(visit, searched, join):
+def test_the_view_opens_fitted_zooms_about_the_pointer_and_pans(visit, searched, join):
     tab = lay(visit, searched, (join.a, Pose()))
+    piece, stage = (tab.locator(part).bounding_box() for part in (".piece", ".stage"))
+    assert max(piece[side] / stage[side] for side in ("width", "height")) > 0.7
     probe = ring(searched, join.a).mean(axis=0) + np.array([(5, 5), (15, 5)])
     before = tab.on_screen(probe)
     tab.mouse.move(*before[0])

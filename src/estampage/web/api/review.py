@@ -24,6 +24,7 @@ from estampage.workflows.duplicates.search import find_duplicates
 from estampage.workflows.joins import decisions
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.signs.reading import scan_inscriptions
+from estampage.workflows.texts.corpus import obverses
 from estampage.workflows.texts.evidence import phrase_across
 from estampage.workflows.texts.groups import joined_text
 
@@ -144,7 +145,9 @@ def context(bench: Bench, asked: Pair) -> Json:
     placed = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
     signs = placed.signs if placed else ()
     if asked.kind == "join" and not placed:
-        crossing = (one.signs for one in joined_text(collection, [(a, None), (b, None)]) if len(one.ids) > 1)
+        fronts = [scan for end in (a, b) for scan in obverses(collection.fragment(end.key))[:1]]
+        joined = joined_text(collection, [(scan, None) for scan in fronts])
+        crossing = (one.signs for one in joined if len(one.ids) > 1)
         signs = next(crossing, ())
     parts = [
         {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))}

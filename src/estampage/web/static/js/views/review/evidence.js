@@ -92,7 +92,7 @@ function findings(card) {
     h(
       "li",
       { class: verdict },
-      h("span", h("b", label), " ", words),
+      h("span", { title: label }, words),
       h("data", { value: odds }, signed.format(odds).replace("-", "−")),
     );
   return section(

@@ -210,7 +210,7 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
   const lists = given[0]?.pose ? [given] : await groupsOf(given.map((piece) => piece.scan));
   await put(lists, () => {
     handling.ids.clear();
-    table.settle();
+    return table.settle();
   });
   stage.fit();
   stage.surface.focus();
