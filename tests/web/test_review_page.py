@@ -1,3 +1,5 @@
+from urllib.parse import urljoin
+
 import docx
 import numpy as np
 from PIL import Image
@@ -60,6 +62,20 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched
     tab.click("Retract")
     expect(tab.get_by_text("Nothing here to review")).to_be_visible()
     assert [one.status for one in read_verdicts(searched)] == ["deferred"]
+
+
+def test_the_seam_of_large_pieces_is_cut_out_at_full_detail(visit, searched, monkeypatch):
+    monkeypatch.setattr("estampage.web.candidates.PIECE_PX", 1)
+    monkeypatch.setattr("estampage.web.candidates.AROUND_SEAM_MM", 2)
+    tab = visit(searched, "review")
+    expect(tab.locator(TITLE)).to_be_visible()
+
+    def areas_mm2(part):
+        frames = tab.locator(f"{part} .piece image").all()
+        return [float(one.get_attribute("width")) * float(one.get_attribute("height")) for one in frames]
+
+    assert 0 < sum(areas_mm2(".close")) < 0.9 * sum(areas_mm2(".wholes"))
+    assert tab.request.get(urljoin(tab.url, tab.locator(".close image").first.get_attribute("href"))).ok
 
 
 def test_a_stale_tab_overwrites_no_verdict_and_keeps_its_note(visit, searched):
