@@ -29,7 +29,8 @@ def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
         return trial_of(versions, models, training.rubbings[-300:])
 
     broken = [
-        photographed(aside.photographs, Remake("breaks"), FIRST_VERSION + number) for number in range(3)
+        photographed(aside.photographs, Remake("breaks", apart=True), FIRST_VERSION + number)
+        for number in range(3)
     ]
     return {
         "real shells": Trial(aside.shells, models),

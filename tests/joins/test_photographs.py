@@ -8,7 +8,7 @@ from estampage.joins.edges.library import Library
 from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import cut_pieces, merge_pieces
 from estampage.joins.seams.evidence import EVIDENCE
-from estampage.joins.seams.query import seam_pose
+from estampage.joins.seams.query import Query, seam_pose
 from estampage.joins.search import SearchSettings, search_piece
 
 PX_PER_MM = 4
@@ -51,7 +51,7 @@ def test_of_pieces_with_one_eroded_edge_the_one_whose_paint_runs_on_is_first_at_
         CRACK, abs=2
     )
     assert found["evidence"][0, EVIDENCE.index("colour")] > 1
-    assert np.abs(found["evidence"][:, EVIDENCE.index("strokes")]).max() < 1e-4
+    assert not found["evidence"][:, EVIDENCE.index("strokes")].any()
 
 
 def test_joined_photographs_keep_their_colours():
@@ -62,3 +62,17 @@ def test_joined_photographs_keep_their_colours():
         x, y = np.round((place_mm - whole.corner_mm) * 2).astype(int)
         assert rgb[y, x].tolist() == pytest.approx(colour, abs=8)
     assert Outline(whole.ring_mm).area_mm2 > 4500
+
+
+def test_a_band_of_paint_gives_the_pose_where_the_edges_no_longer_fit():
+    ragged = np.vstack([np.column_stack([X, 2 + 1.2 * np.abs(np.sin(X / 5))]), LOWER[-2:]])
+    level = np.vstack([np.column_stack([X, -1 - 0.8 * np.abs(np.sin(X / 3))]), UPPER[-2:]])
+    taken = [photographed(level, [(5, RED)], 1.0), photographed(ragged, [(5, RED)], -2.2)]
+    library = Library.joined([Library.of(piece, SHIPPED) for piece, _ in taken])
+    assert library.traits["paint_lines"].tolist() == [4, 4]
+    seams = Query(library, 0, SHIPPED).along_paint(np.array([False, True]), 10)
+    errors_mm = [
+        np.abs((taken[0][1].inverse() @ seam_pose(seam) @ taken[1][1]).apply(CRACK) - CRACK).max()
+        for seam in seams
+    ]
+    assert min(errors_mm) < 2.5

@@ -22,8 +22,8 @@ MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
 RUNS_POSED = 600
-PHOTOGRAPH_EFFORT = 5
-"""A photograph is large, eroded and at any turn, so this many times the runs are posed."""
+PHOTOGRAPH_EFFORT = 3
+"""A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
 WITHIN_REACH = 2.5
 """The close look seldom adds more log odds than this."""
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
@@ -107,6 +107,8 @@ def propose(
         if learned:
             seeds = finder.seeds(codes, allowed, effort)
             seams = query.pose(best_runs(codes, query.library, seeds, effort * count))
+            if query.is_photograph:
+                seams = np.concatenate([seams, query.along_paint(allowed, effort * count)])
         else:
             seams = _eem_seams(query, turn, allowed, settings, count)
         if not at_once:

@@ -1,6 +1,7 @@
 """Many encoded pieces: all that the search needs of each, in flat arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,11 +11,12 @@ from estampage.joins.edges.features import measure_edge
 from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin
 from estampage.joins.edges.natural import rim_probability
 from estampage.joins.edges.packed import PackedPieces
+from estampage.joins.edges.paint import PAINT_LINE, find_paint_lines
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours, measure_traits
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
-LIBRARY_VERSION = 3
+LIBRARY_VERSION = 4
 """Raise it whenever what is stored for a piece changes."""
 ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "traits": TRAITS,
@@ -22,6 +24,7 @@ ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "bias": np.dtype("<f4"),
     "margins": np.dtype(("i1", MARGIN_SIZE)),
     "colours": np.dtype(("u1", (len(COLOUR_DEPTHS_MM), 3))),
+    "paint_lines": PAINT_LINE,
 }
 """The type of one item of each of a library's arrays, in their order."""
 
@@ -39,6 +42,8 @@ class Library(PackedPieces):
     """`SAMPLES_PER_POINT` for each ring point."""
     colours: np.ndarray
     """One for each ring point."""
+    paint_lines: np.ndarray
+    """As many for each piece as its traits say."""
 
     ITEM_TYPES: ClassVar[dict[str, np.dtype]] = ITEM_TYPES
 
@@ -49,14 +54,26 @@ class Library(PackedPieces):
         edge = encode_edge(features.along, piece.searchable, models.encoder)
         guessed = piece.colour is None and not piece.rim_checked
         rim = rim_probability(features.along, models.rim) if guessed else np.zeros(len(features.along))
+        traits = measure_traits(piece, features)
+        paint_lines = find_paint_lines(piece, traits["ground"][0])
+        traits["paint_lines"] = len(paint_lines)
         return cls(
             **cls.pack(piece).arrays(),
-            traits=measure_traits(piece, features),
+            traits=traits,
             codes=edge.codes,
             bias=edge.bias,
             margins=describe_margin(piece, features, rim, models.strokes),
             colours=edge_colours(piece),
+            paint_lines=paint_lines,
         )
+
+    @cached_property
+    def paint_starts(self) -> np.ndarray:
+        """Where each piece's `paint_lines` start, and where the last one's end."""
+        return np.concatenate([[0], np.cumsum(self.traits["paint_lines"])])
+
+    def paint_of(self, row: int) -> np.ndarray:
+        return self.paint_lines[self.paint_starts[row] : self.paint_starts[row + 1]]
 
     def code_rows(self, row: int) -> slice:
         return slice(self.starts[row] // CODE_STEP, self.starts[row + 1] // CODE_STEP)

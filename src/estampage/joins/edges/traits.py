@@ -14,6 +14,7 @@ TRAITS = np.dtype(
     [
         ("grain", "<c8"),
         *((name, "<f4") for name in (*SURFACE_TRAITS, *WRITING_TRAITS, "strokes_mm", "log_area")),
+        ("paint_lines", "<i4"),
         ("ground", "<f4", 3),
         ("palette", "<f4", PALETTE_HUES + 1),
     ]

@@ -53,6 +53,7 @@ SEAM = np.dtype(
     ]
 )
 LONGEST_CHIP_POINTS = 5
+HELD_REACH_POINTS = 30
 
 
 @compiled
@@ -96,6 +97,24 @@ def slide_seams(
         ring, reach = rings[starts[seam.b] : starts[seam.b + 1]], seam.points_b // 2
         seam.turn, seam.shift = refine_pose(
             field, ring, seam.at_b + reach, reach + 3, seam.turn, seam.shift + slides_mm[n] * along, along
+        )
+
+
+@compiled
+def hold_seams(
+    field: EdgeField,
+    rings: np.ndarray,
+    starts: np.ndarray,
+    seams: np.ndarray,
+    middles: np.ndarray,
+    held: np.ndarray,
+) -> None:
+    """Refine rough poses around a point of each ring, which may not move in the direction `held`."""
+    for n in range(len(seams)):
+        seam = seams[n]
+        ring = rings[starts[seam.b] : starts[seam.b + 1]]
+        seam.turn, seam.shift = refine_pose(
+            field, ring, middles[n], HELD_REACH_POINTS, seam.turn, seam.shift, held[n]
         )
 
 

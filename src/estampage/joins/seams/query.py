@@ -9,13 +9,21 @@ from estampage.imaging.geometry import Pose
 from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes, encode_edge
 from estampage.joins.edges.features import measure_edge, turned
 from estampage.joins.edges.library import Library
+from estampage.joins.edges.paint import likely_pairs
 from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.joins.seams.evidence import measure
 from estampage.joins.seams.kinds.base import Meeting
 from estampage.joins.seams.kinds.strokes import best_slides_mm
-from estampage.joins.seams.measures import SEAM, measure_seams, pose_runs, settle_seams, slide_seams
+from estampage.joins.seams.measures import (
+    SEAM,
+    hold_seams,
+    measure_seams,
+    pose_runs,
+    settle_seams,
+    slide_seams,
+)
 from estampage.joins.seams.patches import seam_patch
 
 MAX_OVERLAP_MM2 = 25.0
@@ -91,6 +99,18 @@ class Query:
         """A `SEAM` for each rough pose, moved to the nearest fit but not yet measured."""
         seams = posed_seams(rows, turns, shifts)
         settle_seams(self._field, self._rings, self.library.starts, seams)
+        return seams
+
+    def along_paint(self, allowed: np.ndarray, count: int) -> np.ndarray:
+        """Up to `count` poses, not yet measured, in which a line of paint runs on into another piece."""
+        own, usable = self.own.paint_of(self.row), np.repeat(allowed, self.library.traits["paint_lines"])
+        rows = np.repeat(np.arange(len(allowed)), self.library.traits["paint_lines"])[usable]
+        mine, theirs = likely_pairs(own, others := self.library.paint_lines[usable], count)
+        a, b = own[mine], others[theirs]
+        turns, across_mm = -a["heading"] / b["heading"], self._field.gap_mm / np.cos(a["slant"])
+        seams = posed_seams(rows[theirs], turns, a["at_mm"] - a["heading"] * across_mm - turns * b["at_mm"])
+        held = (1j * a["heading"]).astype(complex)
+        hold_seams(self._field, self._rings, self.library.starts, seams, b["point"].astype(int), held)
         return seams
 
     def slid(self, seams: np.ndarray) -> np.ndarray:

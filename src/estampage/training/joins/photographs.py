@@ -14,6 +14,8 @@ from estampage.training.joins.material import Bone, Placed
 
 PX_PER_MM = 3.0
 SMALLEST_PIECE_MM2 = 200
+PAINTS = ((-45, 17, 12), (-25, 10, 7), (-35, -4, 5), (-20, -3, -8), (-15, 5, 18))
+"""What a few paints add to the Lab of the ground. Few, so that a colour alone does not tell the partner."""
 
 
 def break_photograph(
@@ -26,15 +28,17 @@ def break_photograph(
 ) -> Bone:
     """New photographs of a bone's pieces: of those it has, or `anew` of pieces broken along `curves`.
 
-    `eroded` pieces have lost far more in some places than in others, and are lit alike, as one find is.
+    `eroded` pieces have more paint, have lost far more in places, and are lit alike, as one find is.
     """
     lab, labels = _assemble(bone, rng, rng.uniform(0.9, 1.7) if anew else rng.uniform(0.9, 1.1))
+    if eroded:
+        _paint_bands(lab, rng)
     if anew:
         area_mm2 = np.count_nonzero(labels) / PX_PER_MM**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(1500, 5000)), 2, 6))
         enlarged = [curve * rng.uniform(1, 1.6) for curve in curves[rng.integers(40) :: 40] or curves]
         labels = shatter(Slab(labels, labels, PX_PER_MM), rng, pieces, curves=enlarged).labels
-    # One piece in five is as fresh as a photographed bone; the rest have lost up to 2 mm on each side.
+    # One in five is as fresh as a photographed bone; the rest have lost a millimetre or two on each side.
     erosion_mm = (0.4 if rng.random() < 0.2 else rng.uniform(0.8, 1.7)) if anew else 0.1
     made = (_photograph(lab, labels, label, erosion_mm, eroded, rng) for label in range(1, labels.max() + 1))
     placed = [one for one in made if one]
@@ -62,6 +66,22 @@ def _assemble(bone: Bone, rng: np.random.Generator, scale: float) -> tuple[np.nd
     return cv2.transform(lab - ground, paint) + ground, labels
 
 
+def _paint_bands(lab: np.ndarray, rng: np.random.Generator) -> None:
+    """Add up to three bands, straight or gently curved, since most photographed pieces are nearly blank."""
+    along_mm = np.linspace(-200, 200, 60)
+    for _ in range(rng.integers(4)):
+        course = along_mm + 1j * along_mm**2 * rng.normal(0, 0.005) * (rng.random() < 0.4)
+        course = course * np.exp(1j * rng.uniform(0, 2 * np.pi)) * PX_PER_MM
+        line = np.column_stack([course.real, course.imag]) + rng.uniform(0.25, 0.75, 2) * lab.shape[1::-1]
+        band = np.zeros(lab.shape[:2], np.uint8)
+        cv2.polylines(band, [line.astype(np.int32)], False, 1, 1 + int(rng.lognormal(1.6, 0.6) * PX_PER_MM))
+        paint = np.float32(PAINTS[rng.integers(len(PAINTS))]) * rng.uniform(0.6, 1.3)
+        cover = (1 + 0.2 * noise_field(rng, band.shape, 12 * PX_PER_MM)) * cv2.blur(
+            band.astype(np.float32), (3, 3)
+        )
+        lab += cover[..., None] * paint
+
+
 def _photograph(
     lab: np.ndarray, labels: np.ndarray, label: int, erosion_mm: float, eroded: bool, rng: np.random.Generator
 ) -> Placed | None:
@@ -78,7 +98,7 @@ def _photograph(
     lost_mm = np.exp(0.4 * noise(rng.uniform(8, 20))) + 1.5 * (noise(rng.uniform(5, 12)) - 1.2).clip(0)
     lost_mm = erosion_mm * (lost_mm + 0.2 * noise(4)) + rng.uniform(0.05, 0.25) * noise(1.7)
     if eroded:
-        lost_mm += rng.uniform(0.5, 2) * (noise(rng.uniform(5, 16)) - 0.2).clip(0) + 0.3 * noise(3) - 0.3
+        lost_mm += rng.uniform(1, 3) * noise(rng.uniform(8, 25)).clip(0) + 0.6 * noise(5) - 0.6
     # All round, so that the new edges cannot be told from the old ones.
     rings = masks.outer_contours((masks.depth(own) / PX_PER_MM > lost_mm.clip(0.01)).astype(np.uint8))
     if not rings or (whole := Outline.around(rings[0] / PX_PER_MM)).area_mm2 < SMALLEST_PIECE_MM2:

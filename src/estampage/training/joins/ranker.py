@@ -50,7 +50,8 @@ class MediumRanker(nn.Module):
         # Half the units bend up and half bend down, and all of them rise.
         bend = 1 - 2 * (torch.arange(len(weight), device=weight.device) % 2).float()
         hidden = functional.softplus(functional.linear(scaled, weight * bend[:, None], self.bias))
-        return (hidden * (bend * self.second.abs())).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
+        rising = bend * self.second.abs() * self.own.amax(dim=1)
+        return (hidden * rising).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
 
 
 class Ranker(nn.Module):

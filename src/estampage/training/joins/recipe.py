@@ -4,12 +4,12 @@ from estampage.training.joins.processes import call_in_process
 from estampage.training.joins.searching import Config
 from estampage.training.stages import Run, Stage
 
-_TRIAL = Config(40, 40, 20, 40, 10, 60, every=8)
+_TRIAL = Config(40, 40, 20, 40, 10, 60, every=20)
 CONFIGS = {"shipped": Config(), "trial": _TRIAL}
 ISN_CONFIGS = {
     "slim": Config(),
     "resnet-50": Config(isn_steps=5000, isn_patch_px=121),
-    "resnet-50-trial": Config(isn_steps=2, isn_patch_px=121, every=8),
+    "resnet-50-trial": Config(isn_steps=2, isn_patch_px=121, every=20),
 }
 
 

@@ -201,7 +201,7 @@ def for_judges(right: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _untrained_score(measures: np.ndarray) -> np.ndarray:
     """Good enough to pick hard examples before there is a ranker."""
-    weights = {"code_mean": 1.0, "strokes_best": 0.25, "pattern_step": -0.5, "paint_continued_mm": 0.1}
+    weights = {"code_mean": 1.0, "strokes_best": 0.25, "pattern_step": -0.5, "lines_continued": 0.7}
     column = dict(zip(COLUMNS, measures.T, strict=True))
     fit = 2 * np.log1p(column["snug_mm"]) - np.log1p(column["overlap_mm2"])
     return np.asarray(fit + sum(weight * column[name] for name, weight in weights.items()))

@@ -3,15 +3,15 @@
 import numpy as np
 
 from estampage.joins.compiled import compiled, inner
+from estampage.joins.edges.paint import CLEAR_STEPS
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM
+from estampage.joins.fitting import dot
 from estampage.joins.seams.kinds.base import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 SLANTS = np.array([0.0, -0.35, 0.35, -0.8, 0.8, -1.4, 1.4])
 """Tangents of the angles at which a band of paint may cross."""
-LIGHTNESS_UNITS = 12.0
-HUE_UNITS = 3.0
-"""Steps of 8-bit Lab that are just a clear difference."""
+LIGHTNESS_UNITS, HUE_UNITS, _ = CLEAR_STEPS.tolist()
 
 _MEASURES: dict[str, Direction] = {
     "colour_step": AGAINST,
@@ -28,6 +28,10 @@ _MEASURES: dict[str, Direction] = {
     "palette_shared": FOR,
     "palette_likeness": FOR,
     "palette_unshared": AGAINST,
+    "lines_continued": FOR,
+    "lines_best": FOR,
+    "lines_apart": FOR,
+    "lines_stopped": AGAINST,
 }
 
 
@@ -120,6 +124,60 @@ def _compare(
     return found
 
 
+@inner
+def _one_line(a: np.record, b: np.record, seam: np.record) -> float:
+    """From 0 to 1: how well two `PAINT_LINE`s continue each other in direction, place and colours."""
+    heading, between = -seam.turn * b.heading, seam.turn * b.at_mm + seam.shift - a.at_mm
+    if dot(heading, a.heading) < 0.8 or dot(between, between) > 14**2:
+        return 0.0
+    kink, aside_mm = dot(heading, 1j * a.heading), dot(between, 0.5j * (heading + a.heading))
+    unlike = 0.0
+    for side in range(2):
+        for channel in range(3):
+            unlike += (a.sides[side, channel] - b.sides[1 - side, channel]) ** 2
+    unlike /= (1 + (a.strength + b.strength) / 2) ** 2
+    return float(np.exp(-0.5 * ((kink / 0.2) ** 2 + (aside_mm / 2) ** 2 + unlike / 0.6**2)))
+
+
+@compiled
+def _follow_lines(
+    own: np.ndarray,
+    points: int,
+    lines: np.ndarray,
+    line_starts: np.ndarray,
+    starts: np.ndarray,
+    seams: np.ndarray,
+) -> np.ndarray:
+    """(4, seams): the lines that run on; the best of them; how far apart they lie; and those that stop."""
+    found = np.zeros((4, len(seams)), np.float32)
+    for n in range(len(seams)):
+        seam = seams[n]
+        others, count = (
+            lines[line_starts[seam.b] : line_starts[seam.b + 1]],
+            starts[seam.b + 1] - starts[seam.b],
+        )
+        theirs, total, middle, squares = np.zeros(len(others)), 1e-3, 0j, 0.0
+        for a in own:
+            fit = 0.0
+            for k in range(len(others)):
+                one = _one_line(a, others[k], seam)
+                fit, theirs[k] = max(fit, one), max(theirs[k], one)
+            weight = min(a.strength, 4.0)
+            found[0, n], found[1, n] = found[0, n] + weight * fit, max(found[1, n], weight * fit)
+            total, middle, squares = (
+                total + fit,
+                middle + fit * a.at_mm,
+                squares + fit * dot(a.at_mm, a.at_mm),
+            )
+            if (a.point - seam.at_a) % points < seam.points_a:
+                found[3, n] += weight * max(0.0, 1 - 3 * fit)
+        for k in range(len(others)):
+            if (others[k].point - seam.at_b) % count < seam.points_b:
+                found[3, n] += min(others[k].strength, 4.0) * max(0.0, 1 - 3 * theirs[k])
+        found[2, n] = np.sqrt(max(0.0, squares - dot(middle, middle) / total))
+    return found
+
+
 def _measure(meeting: Meeting) -> list[np.ndarray]:
     found, both = np.zeros((len(_MEASURES), len(meeting.seams)), np.float32), meeting.photographs
     if both.any():
@@ -134,7 +192,11 @@ def _measure(meeting: Meeting) -> list[np.ndarray]:
         palette, palettes = meeting.traits[0]["palette"], meeting.traits[1]["palette"][both]
         shared, apart = palettes @ palette, np.linalg.norm(palettes - palette, axis=1)
         sizes = np.linalg.norm(palettes, axis=1) * np.linalg.norm(palette)
-        found[11:, both] = 10 * np.sqrt(shared), 5 * shared / (sizes + 0.02), 10 * apart
+        found[11:14, both] = 10 * np.sqrt(shared), 5 * shared / (sizes + 0.02), 10 * apart
+        lines = own.paint_of(row)
+        found[14:, both] = _follow_lines(
+            lines, len(colours), others.paint_lines, others.paint_starts, others.starts, meeting.seams[both]
+        )
     return list(found)
 
 
