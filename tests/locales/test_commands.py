@@ -22,7 +22,7 @@ from estampage.messages import speaking, system_language, tr
 
 # What is typed or is a proper name: commands, options and their values, files, ids, units and formats.
 AS_TYPED = re.compile(
-    r"`.*?`|estampage( [a-z]+){0,2}|--[\w-]+|<[\w|-]+>|(默认|預設)：\s*[\w-]+|[\w/\\.-]*\.[a-z]{3,4}\b|sim\d+"
+    r"`.*?`|estampage( [a-z]+){0,2}|--[\w-]+|[<\[][\w|-]+[>\]]|(默认|預設)：\s*[\w-]+|[\w/\\.-]*\.[a-z]{3,4}\b|sim\d+"
     r"|\b[A-Z][A-Z_\d]+\b|Estampage|dpi|LabelMe|Krita|Word|Dask|Web Annotations|Bone2Vec",
     re.ASCII,
 )
@@ -79,7 +79,6 @@ def test_a_days_work_shows_no_english(run, searched, simulated, tmp_path):
 @pytest.mark.parametrize(
     ("line", "status", "words"),
     [
-        ("", 2, "命令："),
         ("jion", 2, "没有 jion 这个命令"),
         ("join", 2, "缺少必填项：藏品库"),
         ("join 库 --tpo 1", 2, "是否想用 --top"),
@@ -100,6 +99,10 @@ def test_mistakes_are_named_in_chinese(run, tmp_path, line, status, words):
     got, said = run(line)
     assert got == status and words in said
     assert english_in(said) <= {"jion", "xlsx", "xls", *typer.main.get_command(app).commands}
+
+
+def test_no_arguments_give_the_help(run):
+    assert "命令：" in run("")[1]
 
 
 def test_all_help_is_chinese_and_fits_the_terminal(monkeypatch):

@@ -94,7 +94,7 @@ def parameter_row(parameter: Any, context: Any) -> tuple[str, str]:
     names, english = parameter.get_help_record(context)
     if parameter.name == "help":
         return names, tr("Show this help.")
-    remarks = english.removeprefix(parameter.help or "").strip()
+    remarks = english.removeprefix(parameter.help or "").lstrip(" \\")  # Older Typer escapes the bracket.
     for remark, template in _REMARKS.items():
         remarks = remarks.replace(remark, tr(template))
     if parameter.param_type_name == "argument":

@@ -10,7 +10,7 @@ from estampage.collection.outlines import outline_stamps
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, decisions_between
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.messages import Message, tr
+from estampage.messages import Message, enumeration, tr
 
 
 def accept_join(
@@ -116,7 +116,7 @@ def _outdated(scans: Sequence[Scan]) -> EstampageError:
     return EstampageError(
         tr(
             "Something about {scans} was changed elsewhere meanwhile. Look again at how it now stands.",
-            scans=", ".join(dict.fromkeys(scan.label for scan in scans)),
+            scans=enumeration(dict.fromkeys(scan.label for scan in scans)),
         )
     )
 

@@ -8,7 +8,7 @@ from typing import Literal
 from estampage.collection import Scan
 from estampage.joins.seams.evidence import KINDS
 from estampage.joins.seams.kinds.base import Evidence, Wording
-from estampage.messages import listing, tr, tr_count, tr_later
+from estampage.messages import listing, sentences, tr, tr_count, tr_later
 from estampage.workflows.joins.join import SMALLEST_CHANCE, SURE, Join, TraitMatch
 
 Verdict = Literal["supports", "opposes", "neutral"]
@@ -157,7 +157,7 @@ def explain(join: Join) -> list[Finding]:
         words = tr("ISN's opinion, of edges that EEM found {eem_mm:.2f} mm apart.", **join.measures)
         findings.append(finding(_ISN, words, "neutral"))
     if evidence.get(_CATALOGUE):
-        findings.append(finding(_CATALOGUE, " ".join(map(_trait_words, join.traits))))
+        findings.append(finding(_CATALOGUE, sentences(map(_trait_words, join.traits))))
     if evidence.get(_OLDER_SCAN):
         findings.append(finding(_OLDER_SCAN, tr("Both lie side by side in {scan}.", scan=join.witness)))
     return [

@@ -14,7 +14,7 @@ from estampage.errors import EstampageError
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import near_lines
 from estampage.joins.ranking.traits import Trait
-from estampage.messages import tr
+from estampage.messages import enumeration, tr
 from estampage.names import book_key
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
@@ -214,7 +214,7 @@ def _rows_of(prepared: Prepared, scans: Sequence[Scan]) -> np.ndarray:
 def _one_scan(collection: Collection, name: str) -> Scan:
     scan, *others = collection.scans_named(name)
     if others:
-        choices = ", ".join(f"{one.label} ({one.key})" for one in (scan, *others))
+        choices = enumeration(f"{one.label} ({one.key})" for one in (scan, *others))
         raise EstampageError(
             tr(
                 "{name} has several scans. Name one by its side or key: {choices}.",
