@@ -22,7 +22,8 @@ from estampage.messages import speaking, system_language, tr
 
 # What is typed or is a proper name: commands, options and their values, files, ids, units and formats.
 AS_TYPED = re.compile(
-    r"`.*?`|estampage( [a-z]+){0,2}|--[\w-]+|[<\[][\w|-]+[>\]]|(默认|預設)：\s*[\w-]+|[\w/\\.-]*\.[a-z]{3,4}\b|sim\d+"
+    r"`.*?`|estampage( [a-z]+){0,2}|--[\w-]+|[<\[][\w|-]+[>\]]|(默认|預設)：\s*[\w-]+"
+    r"|[\w/\\.-]*\.[a-z]{3,4}\b|sim\d+"
     r"|\b[A-Z][A-Z_\d]+\b|Estampage|dpi|LabelMe|Krita|Word|Dask|Web Annotations|Bone2Vec",
     re.ASCII,
 )
