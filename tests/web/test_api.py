@@ -8,10 +8,11 @@ import pytest
 from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
 from estampage.messages import current_language
+from estampage.web.shapes import stated_token
 from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import light_tables
-from estampage.workflows.scans.edits import describe_scans
+from estampage.workflows.scans.edits import describe_scans, merge
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
 
@@ -189,3 +190,12 @@ def test_a_table_can_be_saved_twice_but_does_not_return_once_deleted(client, bon
     for version in (0, 1):
         assert client.put("/api/tables", json=table | {"version": version}).json()["kind"] == "TableDeleted"
     assert not light_tables(bones)
+
+
+def test_a_merge_is_refused_if_a_fragment_was_merged_elsewhere_meanwhile(client, serve, bones):
+    serve(bones)
+    a, b, c = bones.scans()[:3]
+    merge(bones, [c.key, b.key])
+    asked = {"names": [a.key, b.key], "seen": {one.key: stated_token(one) for one in (a, b)}}
+    assert "changed elsewhere" in client.post("/api/fragments/merge", json=asked).text
+    assert bones.fragment(a.key).scans == (a,)

@@ -70,7 +70,7 @@ def headline(study: Study) -> str:
     elif case == "confounded" and comparison.greys_suffice:
         case = "confounded by greys"
     held_out = enumeration(map(shown_column, comparison.design.held_out))
-    return tr(_VERDICTS[case], column=shown_column(study.question.by), held_out=held_out)
+    return tr(_VERDICTS[case], column=shown_column(study.question.by or ""), held_out=held_out)
 
 
 def group_names(study: Study) -> list[str]:

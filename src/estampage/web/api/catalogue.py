@@ -73,7 +73,7 @@ def choose(bench: Bench, key: str, asked: Choice) -> Json:
         "book": {"book": scan_book(scan)},
         "collection": {},
     }
-    given = scopes[asked.scope] | {"order": asked.order, "author": bench.author}
+    given: Json = scopes[asked.scope] | {"order": asked.order, "author": bench.author}
 
     def work(progress: Progress) -> Json:
         settings, warnings = catalogues.reading_settings(collection, scan), list[str]()

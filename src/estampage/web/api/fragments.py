@@ -121,9 +121,16 @@ class Chosen(BaseModel):
     names: Names
 
 
+class Merging(Chosen):
+    seen: dict[Name, Name] = {}
+    """The `stated_token` of each scan that names a fragment, which may since belong to another bone."""
+
+
 @router.post("/fragments/merge")
-def merge(bench: Bench, asked: Chosen) -> Json:
+def merge(bench: Bench, asked: Merging) -> Json:
     with bench.step() as answer:
+        for key, seen in asked.seen.items():
+            require_seen(stated_token(bench.collection.scan(key)), seen)
         scan_edits.merge(bench.collection, asked.names, author=bench.author)
     return answer
 

@@ -41,13 +41,15 @@ export const split = (scan) =>
     t("The scan becomes a fragment of its own, and takes its joins and signs along."),
   );
 
+const tokensOf = (scans) => Object.fromEntries(scans.map((scan) => [scan.key, scan.stated.seen]));
+
 export const mergeWith = (scan) =>
   askText(
     scan,
     t("Merge"),
     t("Id of the other fragment"),
     "",
-    (typed) => edit("merge", { names: [scan.key, typed.trim()] }),
+    (typed) => edit("merge", { names: [scan.key, typed.trim()], seen: tokensOf([scan]) }),
     t("For scans of one physical piece. The other id becomes an alias."),
   );
 
@@ -62,7 +64,8 @@ export function merge(fragments, then) {
     field(t("Id to keep"), select(options, options[0][0], { name: "kept" })),
     quiet(t("For scans of one physical piece. The other id becomes an alias.")),
   ];
-  const submit = ({ kept }) => edit("merge", { names: [kept, ...options.map(([key]) => key)] }).then(then);
+  const seen = tokensOf(fragments.map(({ scans }) => scans[0]));
+  const submit = ({ kept }) => edit("merge", { names: [kept, ...Object.keys(seen)], seen }).then(then);
   ask(t("Merge"), content, { confirm: t("Merge"), submit });
 }
 
