@@ -58,14 +58,14 @@ class Encoder:
     def key(self) -> str:
         return " ".join(["encoder", *map(fingerprint, (self.model, CLASSES, details.NETWORK))])
 
-    def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """A unit vector for each picture: the mean of its own and its mirror image's."""
+    def embed(self, images: Sequence[np.ndarray], *, both_ways: bool = True) -> np.ndarray:
+        """A unit vector for each picture: with `both_ways`, the mean of its own and its mirror image's."""
         if not len(images):
             return np.empty((0, EMBEDDING), np.float32)
         frames = np.array([frame(image) for image in images])[:, None]
-        both = np.concatenate([frames, frames[..., ::-1]])
-        plain, mirrored = np.split(open_network(self.model).run(None, {"input": both})[0], 2)
-        return unit(plain + mirrored)
+        views = np.concatenate([frames, frames[..., ::-1]]) if both_ways else frames
+        vectors = open_network(self.model).run(None, {"input": views})[0]
+        return unit(vectors.reshape(-1, len(frames), EMBEDDING).sum(axis=0))
 
     def index(self, catalogue: Catalogue, progress: Progress) -> Index:
         """Where labels have several examples, the ways in which those differ are learnt to count for less.

@@ -53,7 +53,7 @@ class Config:
 
 
 CONFIGS = {
-    "refine": Config(Schedule(290, 0.001, weight_decay=0), Schedule(800, 0.001, weight_decay=0)),
+    "refine": Config(Schedule(205, 0.001, weight_decay=0), Schedule(540, 0.001, weight_decay=0)),
     "anew": Config(
         *(Schedule(n, rate, weight_decay=0) for n, rate in ((1500, 0.0018), (3000, 0.002), (1900, 0.0028)))
     ),

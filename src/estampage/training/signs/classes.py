@@ -12,7 +12,8 @@ from estampage.signs.encoder import whitening_within
 from estampage.signs.matching import unit
 from estampage.training.signs.naming import SHOWN_AS
 
-SHARPNESS = 20.0
+SHARPNESS = 17.0
+"""Makes the mean belief equal the share read rightly, on the rubbings set aside."""
 MOST_FORMS = 8
 FORM_SPREAD = 1.0
 """Ward's distance above which two groups of examples stay apart."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -40,7 +41,7 @@ class Drawings:
 
 
 def embed_all(encoder: Encoder, images: Sequence[np.ndarray]) -> np.ndarray:
-    return np.vstack(list(map_blocks(encoder.embed, in_blocks(images, 32))))
+    return np.vstack(list(map_blocks(partial(encoder.embed, both_ways=False), in_blocks(images, 32))))
 
 
 def read_named(folder: Path, names: Names) -> list[Sign]:
