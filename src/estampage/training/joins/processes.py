@@ -19,6 +19,7 @@ def call_in_process(module: str, function: str, *arguments: object, progress: Pr
     """
     from joblib.externals.loky import ProcessPoolExecutor
 
+    finished = False
     pool = ProcessPoolExecutor(1, env={"ESTAMPAGE_LANGUAGE": current_language()})
     with tempfile.TemporaryDirectory() as folder:
         (reports := Path(folder) / "progress").touch()
@@ -30,9 +31,10 @@ def call_in_process(module: str, function: str, *arguments: object, progress: Pr
                     *whole, unfinished = (unfinished + lines.read()).split("\n")
                     for line in whole:
                         (progress or silent)(*json.loads(line))
+            finished = True
             job.result()
         finally:
-            pool.shutdown(kill_workers=True)
+            pool.shutdown(kill_workers=not finished)
 
 
 def _call(module: str, function: str, arguments: tuple[object, ...], reports: Path | None) -> None:
