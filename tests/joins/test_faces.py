@@ -3,16 +3,18 @@ import pytest
 
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
+from estampage.joins.faces import other_face_log_odds
 from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import merge_pieces, mirrored
-from estampage.joins.seams.faces import other_face_log_odds
 
 
 def added(halves, first, backs_ab, error=None):
     """Rows 0 and 1 are two pieces that join. 2 and 3 are their backs, printed askew; 4 is a stranger's."""
     rows = ((first, Pose(0.1, 90, 5)), (first + 1, Pose(3.0, 7, 80)), (first - 2, Pose()))
     backs = [merge_pieces([mirrored(halves.pieces[row])], [pose]) for row, pose in rows]
-    library = Library.joined([Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)])
+    library = Library.joined(
+        [Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)]
+    )
     pose = (error or Pose()) @ halves.true_pose(first, first + 1)
     turn, shift = np.exp([1j * pose.angle]), np.array([complex(pose.x_mm, pose.y_mm)])
     return other_face_log_odds(library, np.array([[0, 1]]), np.array([backs_ab]), turn, shift, SHIPPED)[0]

@@ -10,8 +10,8 @@ from estampage.joins.edges.margins import BIAS, STROKE
 from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces, mirrored
 from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, weigh
+from estampage.joins.seams.kinds.strips import seam_strips
 from estampage.joins.seams.query import Query, seam_pose
-from estampage.joins.seams.strips import seam_strips
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])

@@ -189,7 +189,7 @@ def mirrored(piece: Piece) -> Piece:
     """The piece with every x negated. Its ring still runs clockwise: point i is the original's n - 1 - i."""
     right_mm = piece.corner_mm[0] + (piece.ink.shape[1] - 1) / PX_PER_MM
     return Piece(
-        piece.ring_mm[::-1] * np.float32([-1, 1]),
+        piece.ring_mm[::-1] * np.array([-1, 1], np.float32),
         cv2.flip(piece.ink, 1),
         np.array([-right_mm, piece.corner_mm[1]]),
         piece.searchable[::-1].copy(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -69,8 +70,10 @@ def _eem_seams(
         if query.chosen is None
         else eem.longest_edge(piece.searchable)
     )
-    options = {"turn": turn, "equal_pixel": settings.equal_pixel, "max_distance_mm": settings.eem_limit_mm}
-    matches = (eem.match_edge(piece.ring_mm, edge, query.library, allowed, **options) for edge in edges)
+    match = partial(
+        eem.match_edge, turn=turn, equal_pixel=settings.equal_pixel, max_distance_mm=settings.eem_limit_mm
+    )
+    matches = (match(piece.ring_mm, edge, query.library, allowed) for edge in edges)
     runs = np.concatenate([np.empty(0, eem.RUN), *(runs[: count // len(edges)] for runs in matches)])
     seams = query.pose(runs)
     seams["eem_mm"] = -runs["score"]

@@ -19,7 +19,7 @@ PAINT_LINE = np.dtype(
 )
 """A border between two colours. It meets the ring near `point`, at `at_mm`, and runs inwards by `heading`,
 `slant` radians from square. `sides` are the two colours less the ground's, in `CLEAR_STEPS`."""
-CLEAR_STEPS = np.float32([12, 3, 3])
+CLEAR_STEPS = np.array([12, 3, 3], np.float32)
 """Steps of 8-bit Lab that are just a clear difference."""
 SLANTS = np.radians(np.arange(-70, 71, 5))
 START_MM = 1.5
@@ -33,7 +33,7 @@ def find_paint_lines(piece: Piece, ground: np.ndarray) -> np.ndarray:
     """The `PAINT_LINE`s of a photograph whose usual Lab colour is `ground`; none for any other piece."""
     if piece.colour is None:
         return np.empty(0, PAINT_LINE)
-    colour = (cv2.blur(piece.colour, (2, 2)) - np.float32(ground)) / CLEAR_STEPS
+    colour = (cv2.blur(piece.colour, (2, 2)) - ground.astype(np.float32)) / CLEAR_STEPS
     ring = smooth_ring(piece.ring_mm @ [1, 1j], 1.5)
     inward = 1j * tangents(smooth_ring(ring, 4))
     starts, offsets = ring + START_MM * inward, FOLLOWED_MM + ASIDE_MM * np.array([[1j], [-1j]])

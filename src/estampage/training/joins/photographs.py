@@ -36,7 +36,7 @@ def break_photograph(
     if anew:
         area_mm2 = np.count_nonzero(labels) / PX_PER_MM**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(1500, 5000)), 2, 6))
-        enlarged = [curve * rng.uniform(1, 1.6) for curve in curves[rng.integers(40) :: 40] or curves]
+        enlarged = [curve * rng.uniform(1, 1.6) for curve in curves[int(rng.integers(40)) :: 40] or curves]
         labels = shatter(Slab(labels, labels, PX_PER_MM), rng, pieces, curves=enlarged).labels
     # One in five is as fresh as a photographed bone; the rest have lost a millimetre or two on each side.
     erosion_mm = (0.4 if rng.random() < 0.2 else rng.uniform(0.8, 1.7)) if anew else 0.1
@@ -75,7 +75,7 @@ def _paint_bands(lab: np.ndarray, rng: np.random.Generator) -> None:
         line = np.column_stack([course.real, course.imag]) + rng.uniform(0.25, 0.75, 2) * lab.shape[1::-1]
         band = np.zeros(lab.shape[:2], np.uint8)
         cv2.polylines(band, [line.astype(np.int32)], False, 1, 1 + int(rng.lognormal(1.6, 0.6) * PX_PER_MM))
-        paint = np.float32(PAINTS[rng.integers(len(PAINTS))]) * rng.uniform(0.6, 1.3)
+        paint = rng.choice(PAINTS).astype(np.float32) * rng.uniform(0.6, 1.3)
         cover = (1 + 0.2 * noise_field(rng, band.shape, 12 * PX_PER_MM)) * cv2.blur(
             band.astype(np.float32), (3, 3)
         )
@@ -107,7 +107,7 @@ def _photograph(
     exposure = np.exp(
         rng.normal(0, 0.12 if rng.random() < (0.08 if eroded else 0.3) else 0.03) + 0.012 * noise(40)
     )
-    picture = lab[window] + np.float32([0, *rng.normal(0, 0.6, 2)])
+    picture = lab[window] + np.array([0, *rng.normal(0, 0.6, 2)], np.float32)
     picture[..., 0] = picture[..., 0] * exposure + rng.uniform(0.5, 3) * noise(0.8)
     # Paint fades and stains on each piece in its own way.
     faded = (1 - rng.uniform(0, 0.35) * (noise(15) + 0.5).clip(0, 2))[..., None]

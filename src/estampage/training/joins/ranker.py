@@ -119,4 +119,4 @@ def _fit(
     train(network, batch_loss, Schedule(steps, 0.02), stage=tr("Fitting the ranker"))
     with torch.no_grad():
         network.neutral = network(inputs[~right & (weights <= 1)]).median(dim=0).values
-        network.offset += network.neutral.sum()
+        network.offset.add_(network.neutral.sum())

@@ -69,9 +69,8 @@ def train_rim_network(
     ]
     samples = np.arange(-4 * CONTEXT_CODES, 4 * (WINDOW_CODES - 1 + CONTEXT_CODES) + 1)
 
-    def window(
-        along: np.ndarray, labels: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def window(number: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        along, labels = edges[number]
         first, direction = rng.integers(len(labels)), rng.choice([-1, 1])
         return (
             along.take(2 * first + direction * samples, axis=0, mode="wrap"),
@@ -79,7 +78,7 @@ def train_rim_network(
         )
 
     def batch_loss(step: Step) -> torch.Tensor:
-        drawn = (window(*edges[number], step.rng) for number in step.rng.integers(len(edges), size=128))
+        drawn = (window(number, step.rng) for number in step.rng.integers(len(edges), size=128))
         along, labels = (
             torch.from_numpy(np.stack(part)).to(step.device) for part in zip(*drawn, strict=True)
         )

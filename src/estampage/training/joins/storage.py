@@ -16,7 +16,7 @@ def save_bones(path: Path, bones: Sequence[Bone]) -> None:
     packed = PackedPieces.joined([PackedPieces.pack(one.piece) for one in placed])
     path.parent.mkdir(parents=True, exist_ok=True)
     sizes, poses = [len(bone) for bone in bones], [astuple(one.pose) for one in placed]
-    np.savez(path.with_suffix(".npz"), sizes=sizes, poses=poses, **packed.arrays())
+    np.savez(path.with_suffix(".npz"), sizes=sizes, poses=poses, **packed.arrays())  # type: ignore[arg-type]
 
 
 def load_bones(path: Path) -> list[Bone]:

@@ -77,7 +77,7 @@ def _worn(
     ink = ink.clip(0, 1.1) ** np.float32(rng.lognormal(0, 0.25))
     if speckles and rng.random() < 0.6:
         matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)
-        speckle = speckles[rng.integers(len(speckles))]
+        speckle = speckles[int(rng.integers(len(speckles)))]
         ink *= 1 - cv2.warpAffine(speckle, matrix, ink.shape[::-1], borderMode=cv2.BORDER_WRAP)
     if rng.random() < 0.6:
         ink *= margins.take(rng.integers(len(margins)) + np.arange(len(ink)), axis=0, mode="wrap")

@@ -12,8 +12,8 @@ from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
 from estampage.joins.models import JoinModels
 from estampage.joins.seams.evidence import COLUMNS
+from estampage.joins.seams.kinds.strips import seam_strips
 from estampage.joins.seams.query import Query
-from estampage.joins.seams.strips import seam_strips
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, propose, search_piece
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, contacts

@@ -53,7 +53,7 @@ def with_other_speckle(slab: Slab, rng: np.random.Generator, speckles: Sequence[
         x, y, width, height = cv2.boundingRect((slab.labels == label).astype(np.uint8))
         if not width or rng.random() < 0.3:
             continue
-        window, speckle = np.s_[y : y + height, x : x + width], speckles[rng.integers(len(speckles))]
+        window, speckle = np.s_[y : y + height, x : x + width], speckles[int(rng.integers(len(speckles)))]
         # Tiled askew, so that the repeats do not look like grain.
         matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), slab.px_per_mm / PX_PER_MM)
         tiled = cv2.warpAffine(speckle, matrix, (width, height), borderMode=cv2.BORDER_WRAP)

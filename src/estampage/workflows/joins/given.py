@@ -9,10 +9,10 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.collection.cache import short_hash
 from estampage.imaging.geometry import Pose
+from estampage.joins.faces import other_face_log_odds
 from estampage.joins.ranking.pairs import GIVEN, pair_codes
 from estampage.joins.ranking.pool import Pool
 from estampage.joins.ranking.traits import weigh_traits
-from estampage.joins.seams.faces import other_face_log_odds
 from estampage.joins.search import CANDIDATE, turned_round
 from estampage.workflows.duplicates.links import side_by_side
 from estampage.workflows.joins.preparing import Prepared
