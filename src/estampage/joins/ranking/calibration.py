@@ -15,8 +15,8 @@ from estampage.joins.ranking.curves import Curve, probability
 
 USUAL_PARTNERS = 0.05
 """Of an average piece, before any score is seen: of some 160,000 fragments, about 7,000 joins are known."""
-PARTNERS_SPREAD = 1.7
-"""Of the logarithm of that number, between collections."""
+EXPECTED_PARTNERS, PARTNERS_SPREAD = 0.15, 1.7
+"""The same in a collection that somebody chose to search, and the spread of its logarithm between them."""
 FADING, FADING_SPREAD = 0.3, 0.09
 """How fast true joins grow fewer with each unit of surprise. Wrong pairs do so at the rate 1."""
 LEAST_SURPRISE = 5.0
@@ -116,7 +116,7 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
     true_rate = FADING + FADING_SPREAD * fading
     true = (
         pieces
-        * USUAL_PARTNERS
+        * EXPECTED_PARTNERS
         * np.exp(PARTNERS_SPREAD * unusual - true_rate * max(0, level - LEAST_SURPRISE))
     )
 

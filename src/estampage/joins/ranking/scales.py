@@ -103,7 +103,9 @@ class _Sample:
         searched = np.flatnonzero(pool.searched)
         compared, mirrored = pool.comparisons(searched, medium), pool.comparisons(pool.mirrored, medium)
         self.comparisons, self._mirrored = float(compared.sum()), float(mirrored.sum())
-        self.trust = calibration.trust_in(min(np.count_nonzero(compared), compared.max(initial=0)))
+        self.trust = calibration.trust_in(
+            min(int(np.count_nonzero(compared)), float(compared.max(initial=0)))
+        )
 
         self.directions = _findings_per_pair(pairs[self.real])
         # Either piece of a wrong pair may fit a corner between two others, but of a decoy only the mirror.
