@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ from distributed import Client, LocalCluster
 
 from estampage.workflows.joins import lists
 from estampage.workflows.joins.search import find_joins
+from estampage.workflows.joins.stored import Rankings
 
 
 def scores(results):
@@ -16,6 +18,8 @@ def scores(results):
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched, monkeypatch):
     monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 1)
     local = scores(find_joins(searched))
+    shutil.rmtree(searched.cache.folder / "entries")
+    monkeypatch.setattr(Rankings, "_last", None)
     with (
         LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster) as client,
@@ -30,7 +34,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched, monkeypat
 
         try:
             client.wait_for_workers(2, timeout=120)
-            results = find_joins(searched, top=51, scheduler=cluster.scheduler_address, progress=kill_one)
+            results = find_joins(searched, scheduler=cluster.scheduler_address, progress=kill_one)
             assert workers[0].poll() is not None
         finally:
             for worker in workers:

@@ -20,9 +20,11 @@ def proposed(collection):
 
 
 @pytest.fixture
-def trio(searched):
+def trio(searched, is_right):
     """Three fragments that all join each other."""
-    sure = {ids for ids, join in proposed(searched).items() if join.probability > 0.5}
+    sure = {
+        ids for ids, join in proposed(searched).items() if is_right(join) and join.measures["length_mm"] >= 12
+    }
     trios = combinations(sorted(set().union(*sure)), 3)
     return next(ids for ids in trios if all(frozenset(two) in sure for two in combinations(ids, 2)))
 
@@ -61,7 +63,7 @@ def test_a_group_keeps_true_poses_and_retracting_frees_its_pieces(searched, trio
     searched.undo()
     estampage.retract_join(searched, b, a)
     assert assemblies(searched) == []
-    assert proposed(searched)[frozenset((a, b))].probability > 0.5
+    assert not proposed(searched)[frozenset((a, b))].companions
 
 
 def test_a_join_that_contradicts_its_group_is_refused_with_the_reason(searched, trio, true_pose):

@@ -11,11 +11,13 @@ import estampage
 from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
+from estampage.joins.ranking import calibration
 from estampage.workflows.joins import lists
 from estampage.workflows.joins.explaining import explain
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.joins.search import find_edge_partners, find_joins
+from estampage.workflows.joins.stored import Rankings
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
@@ -35,9 +37,18 @@ def top(searched):
     return stored_joins(searched).best(1)[0]
 
 
-def test_the_sure_joins_are_the_true_ones(searched, is_right):
-    sure = [join for join in stored_joins(searched).best() if join.probability >= 0.9]
-    assert len(sure) >= 3
+@pytest.fixture
+def trusted(searched, monkeypatch):
+    """The collection, ranked as if it were large enough to speak for its own joins."""
+    monkeypatch.setattr(calibration, "trust_in", lambda pieces: 1.0)
+    shutil.rmtree(searched.cache.folder / "entries" / "join-rankings")
+    monkeypatch.setattr(Rankings, "_last", None)
+    return searched
+
+
+def test_the_sure_joins_are_the_true_ones(trusted, is_right):
+    sure = [join for join in stored_joins(trusted).best() if join.probability >= 0.9]
+    assert len(sure) >= 6
     assert all(map(is_right, sure))
 
 
@@ -126,11 +137,14 @@ def test_a_stopped_search_resumes_with_the_same_result(searched, monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 4)
+    unbroken = [join.score for join in stored_joins(searched).best()]
+    shutil.rmtree(searched.cache.folder / "entries")
+    monkeypatch.setattr(Rankings, "_last", None)
     with pytest.raises(KeyboardInterrupt):
-        find_joins(searched, top=51, progress=stop)
-    resumed = find_joins(searched, top=51)
+        find_joins(searched, progress=stop)
+    resumed = find_joins(searched)
     assert resumed.searched == resumed.pieces - 4
-    assert [join.score for join in resumed.best()] == [join.score for join in find_joins(searched).best()]
+    assert [join.score for join in resumed.best()] == unbroken
 
 
 @pytest.mark.parametrize(("sides", "proposed"), [(("obverse", "reverse"), False), (("reverse", ""), True)])
@@ -221,6 +235,7 @@ def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simul
     assert listed["again", top.b.fragment] == listed[top.a.fragment, top.b.fragment] > 0.9
 
 
+@pytest.mark.usefixtures("trusted")
 def test_three_pieces_that_agree_are_proposed_as_a_group(searched, truth):
     joins = stored_joins(searched).best()
     groups = propose_groups(searched, joins)

@@ -13,10 +13,10 @@ import numpy as np
 
 from estampage.joins.ranking.curves import Curve, probability
 
-USUAL_PARTNERS = 0.05
-"""Of an average piece, before any score is seen: of some 160,000 fragments, about 7,000 joins are known."""
+USUAL_PARTNERS = 0.02
+"""Of an average piece among `ORDINARY_PIECES` catalogue rubbings, going by the excess over their decoys."""
 EXPECTED_PARTNERS, PARTNERS_SPREAD = 0.15, 1.7
-"""The same in a collection that somebody chose to search, and the spread of its logarithm between them."""
+"""Expected of any collection before its scores are seen, and the spread of the logarithm between them."""
 FADING, FADING_SPREAD = 0.3, 0.09
 """How fast true joins grow fewer with each unit of surprise. Wrong pairs do so at the rate 1."""
 LEAST_SURPRISE = 5.0

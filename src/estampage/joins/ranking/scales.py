@@ -64,6 +64,10 @@ def fit_scale(pairs: np.ndarray, medium: int, pool: Pool, weights: ContextWeight
     sample = _Sample(pairs, medium, pool)
     decoys, reference = sample.decoys(own_score(pairs)), weights.reference(MEDIA[medium])
     surprise = calibration.surprise_curve(decoys, reference)
+    if sample.trust < 1:
+        # A few decoys may lower the surprise, but not raise it.
+        knots = np.union1d(surprise.x, [*reference.x, reference.x[-1] + 50])
+        surprise = Curve(knots, calibration.held(surprise(knots), reference(knots), sample.trust))
     scores = surprise(own_score(pairs)) + _given_surprise(pairs)
     log_odds = calibration.cautious_curve(scores[sample.real])
     if own := sample.calibrate(scores):
