@@ -136,8 +136,9 @@ def test_a_colleague_s_later_changes_are_followed(joined, colleague):
     for dpi in (310, 320):
         edits.describe_scans(joined, [c], dpi=dpi)
         mark_rim(joined, a, [[[dpi - 300, 0], [9, 9]]])
-        assert share(joined, colleague).conflicts == []
-    assert pieces(colleague)[2].dpi == 320
+        imported = share(joined, colleague)
+        assert imported.conflicts == []
+    assert (pieces(colleague)[2].dpi, imported.withdrawn[0]) == (320, "Set the dpi of 007")
     joined.undo()
     retract_join(joined, "合集2235", "乙補3283")
     imported = share(joined, colleague)

@@ -90,9 +90,8 @@ class _Importer:
             added += version1.take_ids(collection, step, new_ids) if new_ids else 0
             for offer in offers:
                 changes = [] if offer.change.kind is version1.NEW_ID else self.review.changes_for(offer)
-                for kind, subject, value in changes:
-                    if value is None and (own := collection.decision(kind, subject)):
-                        withdrawn.append(str(own.step))
+                earlier = (collection.decision(kind, subject) for kind, subject, _ in changes)
+                withdrawn += [str(one.step) for one in earlier if one]
                 collection.apply([*self._new_fragments(changes), *changes])
                 added += bool(changes and offer.change.value is not None)
         outcome.added += added

@@ -12,7 +12,7 @@ class Imported:
     conflicts: list[str] = field(default_factory=list)
     """Where the collection had decided otherwise. Its own decision stands."""
     withdrawn: list[str] = field(default_factory=list)
-    """Steps that were imported earlier, and that the colleague has since undone or withdrawn."""
+    """Steps that were imported earlier, and that the colleague has since undone, withdrawn or replaced."""
     left_out: list[str] = field(default_factory=list)
     """What does not apply here, such as a decision about a scan that the collection lacks."""
     failures: list[str] = field(default_factory=list)
