@@ -202,3 +202,10 @@ def test_a_summary_from_a_file_is_only_text(joined, colleague):
     path.write_text(json.dumps(document))
     import_files(colleague, str(path))
     assert colleague.history(1)[0].summary == "{odd}"
+
+
+def test_a_split_made_on_both_sides_is_still_matched_after_a_merge(joined, colleague):
+    edits.split(joined, joined.scans_named("合集2235反")[0], "X")
+    edits.merge(joined, ["007", "X"])
+    edits.split(colleague, colleague.scans_named("合集2235正")[0], "Y")
+    assert [share(joined, colleague).added > 0 for _ in range(2)] == [True, False]

@@ -39,8 +39,9 @@ def _cut_otherwise(collection: Collection, theirs: SharedScan) -> Scan | None:
 
 
 def _split_alike(collection: Collection, scans: list[str], undone: set[str]) -> str:
-    """The fragment that holds just these scans here too, unless the import is about to take it back."""
-    holder = collection.holders(scans[:1])[scans[0]]
-    made = collection.decision(kinds.FRAGMENT, holder)
-    alone = {scan.key for scan in collection.scans_held_by([holder], removed=True)} <= set(scans)
-    return holder if alone and made and made.step.uid not in undone else ""
+    """The fragment of just these scans here too, merged since or not, unless the import will take it back."""
+    home, holder = collection.home(scans[0]), collection.holders(scans[:1])[scans[0]]
+    made = collection.decision(kinds.FRAGMENT, home)
+    held = (scan.key for scan in collection.scans_held_by([holder], removed=True))
+    alone = {key for key in held if collection.home(key) == home} <= set(scans)
+    return home if alone and made and made.step.uid not in undone else ""
