@@ -9,8 +9,6 @@ growth                    ten times as many scans as `rubbings`
 import argparse
 import json
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -20,6 +18,7 @@ from pathlib import Path
 import cv2
 import duplicates_sift as sift
 import numpy as np
+from commands import estampage
 from threadpoolctl import threadpool_limits
 
 from estampage import Collection, add
@@ -35,14 +34,6 @@ from estampage.training.duplicates.sources import split_rubbings
 from estampage.workflows.duplicates.search import duplicate_method, find_duplicates
 
 LEVELS = {"noise": (10, 20, 30, 40, 50), "blur": (1, 2, 3, 4, 5), "darkness": (0.8, 0.6, 0.4, 0.25, 0.1)}
-
-
-def estampage(*words) -> float:
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "estampage", *map(str, words)], check=True, stdout=subprocess.DEVNULL
-    )
-    return round(time.perf_counter() - start, 1)
 
 
 def scored(folder: Path, table: Path) -> dict:

@@ -6,14 +6,13 @@ python benchmarks/joins.py DATA shells-test --picks --without-loops
 import argparse
 import json
 import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from commands import estampage
 
 from estampage.exchange.tables import read_table, write_table
 from estampage.imaging.geometry import MM_PER_INCH
@@ -21,13 +20,6 @@ from estampage.imaging.geometry import MM_PER_INCH
 LONG_SEAM_MM = 20
 POSE_TOLERANCE_MM = 3
 PICKED_PAIRS = 6
-
-
-def estampage(*arguments: object) -> float:
-    """Run a command as a user would, and return its seconds."""
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "estampage", *map(str, arguments)], check=True, stdout=sys.stderr)
-    return round(time.perf_counter() - start, 2)
 
 
 def peak_gb() -> float:
@@ -47,9 +39,14 @@ def matrix(row) -> np.ndarray:
 class TestSet:
     """A folder with `catalogue.csv` and the true `joins.csv`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.pieces = {row["id"]: row for row in read_table(folder / "catalogue.csv")}
-        self.truth = {pair(row): row for row in read_table(folder / "joins.csv")}
+    def __init__(self, folder: Path, prefix: str = "") -> None:
+        """Every id gets the `prefix`."""
+        self.pieces = {prefix + row["id"]: row for row in read_table(folder / "catalogue.csv")}
+        joins = (
+            {**row, "a": prefix + row["a"], "b": prefix + row["b"]}
+            for row in read_table(folder / "joins.csv")
+        )
+        self.truth = {pair(row): row for row in joins}
 
     def is_right(self, row) -> bool:
         """Whether a row of the search's table names a true pair, and puts its seam in the true place."""

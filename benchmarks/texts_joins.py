@@ -5,8 +5,6 @@ python benchmarks/texts_joins.py DATA [--bones 500] [--keep FOLDER]
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 import zlib
 from collections import defaultdict
@@ -15,6 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from commands import estampage
 from PIL import Image
 from skimage.morphology import skeletonize
 
@@ -175,10 +174,6 @@ def labelled(folder: Path, truth: dict[str, dict], by: str) -> dict[str, float]:
                 )
     every = sum(len(own["labels"]) for own in truth.values())
     return {"of all signs": round(sum(right) / every, 3), "of its labels": round(np.mean(right), 3)}
-
-
-def estampage(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "estampage", *map(str, arguments)], check=True, stdout=sys.stderr)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Run blocks of work on every core, or on a cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
@@ -14,13 +14,29 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_PROCESSES = 60  # Windows cannot wait on more.
+PICTURE_PROCESSES = 4
+"""For jobs that open pictures. Each process may hold a colour folio, which takes most of a gigabyte."""
 _BLOCKS_AHEAD_PER_WORKER = 8
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_THREAD_VARIABLES = (
+    *(f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")),
+    *("VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
+)
 
 
 def in_blocks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     """Cut `items` into consecutive blocks of at most `size`."""
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def attempt_each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | EstampageError]:
+    """An item that fails gets its error, and stops no other."""
+    results: list[Result | EstampageError] = []
+    for item in items:
+        try:
+            results.append(work(item))
+        except EstampageError as error:
+            results.append(error)
+    return results
 
 
 def map_blocks(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterator[Result]:
@@ -45,11 +61,12 @@ def map_on_workers(
     *,
     scheduler: str = "",
     most_processes: int = MAX_PROCESSES,
-) -> Iterator[Result]:
+    worth_processes: bool = True,
+) -> Generator[Result, None, None]:
     """Like `map_blocks` for long jobs: in a process on every core, or on the workers of a Dask scheduler.
 
-    The processes end with the job, so that they hold no file open afterwards. Where one process would do,
-    the work is done in this one. Dask hands a dead worker's blocks to the others.
+    The processes end with the job, so that they hold no file open afterwards. Where one process would do, or
+    the job is too short to be `worth_processes`, threads do it. Dask hands a dead worker's blocks to others.
     """
     from joblib import cpu_count
 
@@ -60,10 +77,10 @@ def map_on_workers(
             )
             while futures:
                 yield futures.popleft().result()
-    elif (processes := min(cpu_count(), most_processes, MAX_PROCESSES)) > 1:
+    elif worth_processes and (processes := min(cpu_count(), most_processes, MAX_PROCESSES)) > 1:
         yield from _map_in_processes(work, blocks, processes, threads_each=cpu_count() // processes)
     else:
-        yield from map(work, blocks)
+        yield from map_blocks(work, blocks)
 
 
 def _in_language(language: Language, work: Callable[[Item], Result], block: Item) -> Result:
@@ -77,8 +94,10 @@ def _map_in_processes(
     # Not joblib.Parallel, which crashes if the path of the temporary folder is not ASCII.
     from joblib.externals.loky import ProcessPoolExecutor
 
-    threads = [f"{name}_NUM_THREADS" for name in _THREAD_VARIABLES] + ["VECLIB_MAXIMUM_THREADS"]
-    environment = dict.fromkeys(threads, str(threads_each)) | {"ESTAMPAGE_LANGUAGE": current_language()}
+    environment = dict.fromkeys(_THREAD_VARIABLES, str(threads_each))
+    environment["ESTAMPAGE_LANGUAGE"] = current_language()
+    # Else the C library of Linux hands each picture's memory back, and must be given it afresh for the next.
+    environment |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
     pool, finished = ProcessPoolExecutor(processes, env=environment), False
     try:
         yield from _in_order((pool.submit(work, block) for block in blocks), processes)

@@ -36,7 +36,7 @@ def fitted(a, b, start, settle=True):
     seams = query.settle(np.array([1]), turn, shift)
     if not settle:
         seams["turn"], seams["shift"] = turn, shift
-    measures = query.measure(seams, query.stored_codes())
+    measures = query.measure(seams, query.codes())
     return query, seams, dict(zip(COLUMNS, measures[0], strict=True))
 
 

@@ -8,7 +8,7 @@ from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import distances_mm
 from estampage.joins.ranking.pairs import own_score
-from estampage.joins.search import SHIPPED, SearchSettings, paper_score, search_piece
+from estampage.joins.search import SHIPPED, SearchSettings, search_piece
 
 
 def best_partners(puzzle, finder=None, **settings):
@@ -84,7 +84,6 @@ def test_the_papers_method_reports_eem_and_isn_and_obeys_its_threshold(halves):
     strict = found(method="eem", eem_limit_mm=limit_mm)
     assert 0 < len(strict) < len(loose)
     assert strict["eem_mm"].max() <= limit_mm + 1e-3
-    assert paper_score(loose).tolist() == loose["isn"].tolist()
     assert len(set(loose["isn"].tolist())) > 1
     assert np.isnan(found()[["eem_mm", "isn"]].tolist()).all()
 

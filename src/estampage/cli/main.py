@@ -54,6 +54,9 @@ def main() -> None:
     # The libraries make many lasting objects. Sweeping them would take a third of a short search.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # The work is spread over the cores by scans. The libraries' own threads would only wait for each other.
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every console can show every id.

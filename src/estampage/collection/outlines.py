@@ -84,6 +84,13 @@ def scan_outlines(collection: Store, scan: Scan) -> Outlined:
     return outlined
 
 
+def ready_outlines(collection: Store, scans: Sequence[Scan]) -> dict[str, Outlined]:
+    """`scan_outlines` for many scans at once, by key: for those that are cached and were never corrected."""
+    corrected = {one.subject for one in collection.log.about((scan.key for scan in scans), [kinds.OUTLINE])}
+    keys = (outline_key(scan) for scan in scans if scan.key not in corrected)
+    return collection.cache.open(OUTLINES).get_many(keys)
+
+
 def scan_rim_mm(collection: Store, scan: Scan) -> list[np.ndarray]:
     """The lines that a person marked as natural rim."""
     marked = collection.decision(kinds.RIM, scan.key)

@@ -1,12 +1,14 @@
 """Placing a piece's reverse: it has the obverse's outline, mirrored."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from estampage.imaging.geometry import Pose, resample
+
+ALL_ROUND_DEGREES = range(0, 360, 20)
 
 
 @dataclass(frozen=True)
@@ -16,19 +18,40 @@ class RingFit:
     """The mean distance between the two rings once posed."""
 
 
-def fit_ring(moving_mm: np.ndarray, fixed_mm: np.ndarray, expected_angle: float) -> RingFit:
-    """Lay one ring on another of nearly its shape. Of turns that fit alike, the expected one wins."""
-    moving, fixed = resample(moving_mm, 1.0), resample(fixed_mm, 0.2)
-    moving, tree = moving[:: 1 + len(moving) // 150], KDTree(fixed)
+def fit_ring(
+    moving_mm: np.ndarray,
+    fixed_mm: np.ndarray,
+    expected_angle: float,
+    *,
+    starts_degrees: Sequence[float] = ALL_ROUND_DEGREES,
+    rounds: int = 25,
+    most_points: int = 150,
+) -> RingFit:
+    """Lay one ring on another of nearly its shape. Of turns that fit alike, the expected one wins.
 
-    def fit_from(angle: float) -> RingFit:
-        pose = Pose(angle, *(fixed.mean(axis=0) - Pose(angle).apply(moving).mean(axis=0)))
-        for _ in range(25):
-            gaps, nearest = tree.query(pose.apply(moving))
-            near = gaps <= np.quantile(gaps, 0.9)  # The ink of a reverse often misses part of the edge.
-            pose = Pose.fit(moving[near], fixed[nearest[near]])
-        posed = pose.apply(moving_mm)
-        return RingFit(pose, float(tree.query(posed)[0].mean() + KDTree(posed).query(fixed)[0].mean()) / 2)
+    The fits from all the `starts_degrees`, which are counted from that turn, are refined side by side.
+    """
+    trees = [scipy.spatial.KDTree(resample(ring, 0.3)) for ring in (moving_mm, fixed_mm)]
+    moving, fixed = (tree.data @ [1, 1j] for tree in trees)
+    few, few_fixed = (ring[:: max(3, len(ring) // most_points)] for ring in (moving, fixed))
+    turn = np.exp(1j * (expected_angle + np.radians(starts_degrees)))[:, None]
+    shift = fixed.mean() - turn * moving.mean()
+    for _ in range(rounds):
+        gaps, nearest = trees[1].query(_as_xy(few * turn + shift))
+        # The ink of a reverse often misses part of the edge.
+        near = gaps <= np.sort(gaps, axis=1)[:, [int(0.9 * len(few))]]
+        weights, targets = near / near.sum(axis=1, keepdims=True), fixed[nearest]
+        start, end = ((weights * points).sum(axis=1, keepdims=True) for points in (few, targets))
+        turn = np.exp(1j * np.angle((weights * (targets - end) * (few - start).conj()).sum(axis=1)))[:, None]
+        shift = end - turn * start
+    forth, back = few * turn + shift, (few_fixed - shift) / turn
+    gaps_mm = (
+        trees[1].query(_as_xy(forth))[0].mean(axis=1) + trees[0].query(_as_xy(back))[0].mean(axis=1)
+    ) / 2
+    angles = np.angle(turn[:, 0])
+    best = np.argmin(gaps_mm * (1.5 - 0.5 * np.cos(angles - expected_angle)))
+    return RingFit(Pose(float(angles[best]), *_as_xy(shift[best, 0]).tolist()), float(gaps_mm[best]))
 
-    fits = [fit_from(expected_angle + math.radians(turn)) for turn in range(0, 360, 20)]
-    return min(fits, key=lambda fit: fit.gap_mm * (1.5 - 0.5 * math.cos(fit.pose.angle - expected_angle)))
+
+def _as_xy(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)

@@ -1,15 +1,14 @@
 """The other face of two pieces: if they join, their reverses must fit in the pose of their obverses."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from estampage.imaging.geometry import Pose
+from estampage.imaging.reverses import fit_ring
 from estampage.joins.edges.library import Library
 from estampage.joins.models import JoinModels
 from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.search import CANDIDATE, settle
 
-SAME_OUTLINE_MM = 1.2
+SAME_OUTLINE_MM = 1.1
 """Two faces are laid on each other only if their outlines agree this well, on average."""
 STARTS_DEGREES = (0, -15, 15, 180, 165, 195)
 """A piece is turned over sideways or head over heels, and printed roughly upright."""
@@ -23,16 +22,10 @@ LIMIT = 3.0
 
 def turn_over(back_mm: np.ndarray, front_mm: np.ndarray) -> tuple[complex, complex] | None:
     """The turn and shift that lay `-conj(point)` of the back on the front, or None if the outlines differ."""
-    flipped, fronts = back_mm * [-1, 1], KDTree(front_mm)
-    best, least_mm = Pose(), np.inf
-    for degrees in STARTS_DEGREES:
-        pose = Pose(0, *front_mm.mean(axis=0)) @ Pose(np.radians(degrees)) @ Pose(0, *-flipped.mean(axis=0))
-        for _ in range(10):
-            pose = Pose.fit(flipped[::2], front_mm[fronts.query(pose.apply(flipped[::2]))[1]])
-        laid = pose.apply(flipped)
-        if (apart_mm := max(fronts.query(laid)[0].mean(), KDTree(laid).query(front_mm)[0].mean())) < least_mm:
-            best, least_mm = pose, apart_mm
-    return (np.exp(1j * best.angle), complex(best.x_mm, best.y_mm)) if least_mm <= SAME_OUTLINE_MM else None
+    fit = fit_ring(back_mm * [-1, 1], front_mm, 0, starts_degrees=STARTS_DEGREES, rounds=8, most_points=32)
+    if fit.gap_mm > SAME_OUTLINE_MM:
+        return None
+    return np.exp(1j * fit.pose.angle), complex(fit.pose.x_mm, fit.pose.y_mm)
 
 
 def other_face_log_odds(

@@ -15,6 +15,7 @@ PX_PER_MM = 8.0
 COLOUR_PX_PER_MM = 2.0
 FULL_INK = 200
 MARGIN_MM = 3.0
+PAPER_MM = 5.0
 EDGE_SMOOTHING_MM = 0.7
 """The two sides of a break share its course but not their nicks, which would put them out of step."""
 WIDEST_SEAM_MM = 4.0
@@ -98,14 +99,20 @@ def cut_pieces(
     `colour` is the picture in RGB, and is used for photographs only. `rim_mm` are lines along natural rim.
     With any of them, or with `rim_checked`, the rest of the edge is taken not to be rim.
     """
+    if not outlines:
+        return []
     px_per_mm = dpi / MM_PER_INCH
-    if px_per_mm > PX_PER_MM:
-        zoom = PX_PER_MM / px_per_mm
-        page = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    else:
-        zoom, page = 1.0, grey
+    points_px = np.vstack([outline.points_mm for outline in outlines]) * px_per_mm
+    # Only the paper around the pieces is measured: a page may hold many others.
+    corner = (
+        (points_px.min(axis=0) - PAPER_MM * px_per_mm).clip(0, np.array(grey.shape[::-1]) - 2).astype(int)
+    )
+    right, bottom = np.maximum(points_px.max(axis=0) + PAPER_MM * px_per_mm, corner + 2).astype(int)
+    page, zoom = grey[corner[1] : bottom, corner[0] : right], min(1.0, PX_PER_MM / px_per_mm)
+    if zoom < 1:
+        page = cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     amount = page.astype(np.float32) if medium == "photograph" else measure_ink(page).amount
-    page_corner_mm = (0.5 / zoom - 0.5) / px_per_mm
+    page_corner_mm = (corner + 0.5 / zoom - 0.5) / px_per_mm
     picture_mm = (np.array(grey.shape[::-1]) - 1) / px_per_mm
 
     pieces = []
@@ -120,11 +127,16 @@ def cut_pieces(
 
 
 def cut_piece(
-    amount: np.ndarray, px_per_mm: float, outline: Outline, *, medium: str = "rubbing", corner_mm: float = 0.0
+    amount: np.ndarray,
+    px_per_mm: float,
+    outline: Outline,
+    *,
+    medium: str = "rubbing",
+    corner_mm: np.ndarray | float = 0.0,
 ) -> Piece:
     """Cut one outline out of a float picture of ink, or of a photograph's brightness.
 
-    The picture's first pixel lies at `corner_mm` in both directions.
+    The picture's first pixel lies at `corner_mm`.
     """
     box = np.reshape(outline.box_mm, (2, 2)) - corner_mm
     start = np.floor((box[0] - MARGIN_MM) * PX_PER_MM)

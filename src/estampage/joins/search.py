@@ -1,14 +1,14 @@
 """One piece against a library: retrieve, pose, measure, and look closely at the best."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from estampage.joins.edges import eem
-from estampage.joins.edges.encoder import EdgeCodes
+from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
@@ -22,11 +22,15 @@ from estampage.parallel import Result, in_blocks, map_blocks
 MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
-RUNS_POSED = 600
-PHOTOGRAPH_EFFORT = 3
+RUNS_PER_PARTNER = 6
+"""So many runs are posed for each partner that is wanted."""
+PHOTOGRAPH_EFFORT = 6
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
-WITHIN_REACH = 2.5
-"""The close look seldom adds more log odds than this."""
+SLID = 25
+"""So many of the best poses are also tried where their strokes meet best."""
+CLOSE_PARTNERS, CLOSE_POSES = 15, 15
+"""The close look is for the best partners and the best poses. Further down, it seldom changes anything."""
+ASK_STEP = 1
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
 CANDIDATE = np.dtype(
     [
@@ -80,48 +84,66 @@ def _eem_seams(
     return seams
 
 
+def _posed(
+    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: dict[float, EdgeCodes]
+) -> np.ndarray:
+    """Seams that are posed but not yet measured, at the turns that the `codes` were made for."""
+    count = RUNS_PER_PARTNER * max(settings.top, 20)
+    if settings.method == "eem":
+        found = [_eem_seams(query, turn, allowed, settings, 2 * count) for turn in codes]
+    elif query.is_photograph:
+        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 2)
+        runs = best_runs(codes[0], query.library, seeds, PHOTOGRAPH_EFFORT * count)
+        found = [np.concatenate([query.pose(runs), query.along_paint(allowed, PHOTOGRAPH_EFFORT * count)])]
+        if settings.any_rotation:
+            return found[0]
+    else:
+        # The turns share their effort: only the best runs of them all are posed.
+        many = len(codes) > 1
+        effort, step, count = (0.25, CODE_STEP, 2 * count) if many else (1, ASK_STEP, count)
+        turns = [
+            best_runs(own, query.library, finder.seeds(own, allowed, effort, step), count)
+            for own in codes.values()
+        ]
+        floor = np.sort(np.concatenate([runs["score"] for runs in turns]))[-count:].min(initial=np.inf)
+        found = [query.pose(runs[runs["score"] >= floor]) for runs in turns]
+    return np.concatenate(
+        [
+            seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
+            for turn, seams in zip(codes, found, strict=True)
+        ]
+    )
+
+
 def _measured(
-    query: Query, seams: np.ndarray, codes: EdgeCodes, settings: SearchSettings
+    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes], settings: SearchSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posed seams that touch without lying on each other, and their quick measures."""
-    query.measure_geometry(seams, codes)
+    nearest = np.round(np.angle(seams["turn"]) * len(codes) / (2 * np.pi)) % len(codes)
+    parts = [seams[nearest == place] for place in range(len(codes))]
+    for part, own in zip(parts, codes.values(), strict=True):
+        query.measure_geometry(part, own)
+    seams = np.concatenate(parts)
     seams = seams[query.is_possible(seams)]
     return seams, measure(query.meeting(seams, any_rotation=settings.any_rotation), "quick")
-
-
-def _joined(parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    seams, measures = zip(*parts, strict=True)
-    return np.concatenate(seams), np.concatenate(measures)
 
 
 def propose(
     query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, score: Scorer
 ) -> tuple[np.ndarray, np.ndarray]:
     """Possible seams, several to a partner, and their quick measures: by `score`, or by EEM's distance."""
-    learned, count = settings.method == "learned", max(RUNS_POSED, 6 * settings.top)
+    learned = settings.method == "learned"
     # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
-    at_once = learned and query.is_photograph and settings.any_rotation
-    turns, effort = (
-        (1, PHOTOGRAPH_EFFORT) if at_once else (TURNS_ALL_ROUND if settings.any_rotation else 1, 1)
-    )
-    found = []
-    for turn in np.arange(turns) * 2 * np.pi / turns:
-        codes = query.codes(turn)
-        if learned:
-            seeds = finder.seeds(codes, allowed, effort)
-            seams = query.pose(best_runs(codes, query.library, seeds, effort * count))
-            if query.is_photograph:
-                seams = np.concatenate([seams, query.along_paint(allowed, effort * count)])
-        else:
-            seams = _eem_seams(query, turn, allowed, settings, count)
-        if not at_once:
-            seams = seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
-        found.append(measured := _measured(query, seams, codes, settings))
-        if learned and not query.is_photograph:
-            promising = np.argsort(-score(measured[1]), kind="stable")[: settings.top]
-            found.append(_measured(query, query.slid(measured[0][promising]), codes, settings))
-    seams, measures = _joined(found)
-    order = np.argsort(-score(measures) if learned else seams["eem_mm"], kind="stable")
+    turns = TURNS_ALL_ROUND if settings.any_rotation and not (learned and query.is_photograph) else 1
+    codes = {turn: query.codes(turn) for turn in (np.arange(turns) * 2 * np.pi / turns).tolist()}
+    seams, measures = _measured(query, _posed(query, finder, allowed, settings, codes), codes, settings)
+    scores = score(measures) if learned else -seams["eem_mm"]
+    if learned and not query.is_photograph:
+        promising = seams[np.argsort(-scores, kind="stable")[:SLID]]
+        slid, more = _measured(query, query.slid(promising), codes, settings)
+        seams, measures = np.concatenate([seams, slid]), np.concatenate([measures, more])
+        scores = np.concatenate([scores, score(more)])
+    order = np.argsort(-scores, kind="stable")
     return seams[order], measures[order]
 
 
@@ -153,15 +175,21 @@ def as_candidates(
     return candidates
 
 
-def _judge(query: Query, seams: np.ndarray, measures: np.ndarray, any_rotation: bool) -> np.ndarray:
-    """The seams as `CANDIDATE`s, with all their evidence."""
-    measure(query.meeting(seams, any_rotation=any_rotation), "close", measures)
-    return as_candidates(query.row, seams, measures, weigh(measures, query.models.ranker))
-
-
-def paper_score(candidates: np.ndarray) -> np.ndarray:
-    """What the paper ranks by: ISN's log odds, for candidates that passed EEM's threshold; else -inf."""
-    return np.nan_to_num(candidates["isn"].astype(np.float32), nan=-np.inf)
+def _judge(
+    query: Query,
+    seams: np.ndarray,
+    measures: np.ndarray,
+    any_rotation: bool,
+    close: np.ndarray | None = None,
+) -> np.ndarray:
+    """The seams as `CANDIDATE`s. All of them, or those marked `close`, have the close kinds of evidence."""
+    close = np.ones(len(seams), bool) if close is None else close
+    measures[close] = measure(
+        query.meeting(seams[close], any_rotation=any_rotation), "close", measures[close]
+    )
+    evidence = weigh(measures, query.models.ranker)
+    evidence[~close, QUICK_KINDS:] = 0
+    return as_candidates(query.row, seams, measures, evidence)
 
 
 def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
@@ -187,7 +215,7 @@ def settle(
         rough = posed[places]
         query = Query(own or library, rough["a"][0], models, library)
         seams = query.settle(rough["b"], rough["turn"], rough["shift"])
-        measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
+        measures = query.measure(seams, query.codes(), any_rotation=any_rotation)
         evidence = weigh(measures, models.ranker)
         evidence[:, QUICK_KINDS:] = 0
         settled[places], possible[places] = (
@@ -214,7 +242,7 @@ def examine(
         given = posed[places]
         query = Query(own or library, given["a"][0], models, library)
         seams = posed_seams(given["b"], given["turn"], given["shift"])
-        measures = query.measure(seams, query.stored_codes(), any_rotation=any_rotation)
+        measures = query.measure(seams, query.codes(), any_rotation=any_rotation)
         touching = seams["points_a"] > 0
         examined[places[touching]] = _judge(query, seams[touching], measures[touching], any_rotation)
 
@@ -244,15 +272,14 @@ def search_piece(
         return np.asarray(weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1))
 
     def best_among(rows: np.ndarray, finder: Finder, top: int) -> np.ndarray:
-        seams, measures = propose(query, finder, rows, settings, score)
+        seams, measures = propose(query, finder, rows, replace(settings, top=top), score)
         best = best_for_each(seams["b"], -np.arange(len(seams)))[:top]
         if settings.method == "eem":
             return _judge(query, seams[best], measures[best], settings.any_rotation)
-        # Further partners and poses get the close look only if it could lift them among the first ten.
-        scores = score(measures[: 2 * settings.top])
-        in_doubt = np.flatnonzero(scores > score(measures[best[:10]]).min(initial=np.inf) - WITHIN_REACH)
-        looked_at = np.union1d(best, in_doubt)
-        judged = _judge(query, seams[looked_at], measures[looked_at], settings.any_rotation)
+        # Among the leading poses may be several of one partner, which the close look decides between.
+        close = np.union1d(best[:CLOSE_PARTNERS], np.arange(min(CLOSE_POSES, len(seams))))
+        kept = np.union1d(best, close)
+        judged = _judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
         totals = judged["evidence"].sum(axis=1, dtype=np.float32)
         return judged[best_for_each(judged["b"], totals)[:top]]
 

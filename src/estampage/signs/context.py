@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
+import scipy
 
 Text = Sequence[tuple[int, ...]]
 """For each sign, the labels that it may have: none if it is lost."""
@@ -24,7 +23,7 @@ class Context:
     """How often a corpus has each of a catalogue's labels, and each pair of them in a row."""
 
     counts: np.ndarray
-    pairs: sparse.csr_array
+    pairs: "scipy.sparse.csr_array"
 
     @classmethod
     def of(cls, texts: Iterable[Text], labels: int) -> "Context":
@@ -33,7 +32,7 @@ class Context:
         for text in texts:
             signs.update(text)
             neighbours.update(pairwise(text))
-        counts, pairs = np.zeros(labels), sparse.dok_array((labels, labels))
+        counts, pairs = np.zeros(labels), scipy.sparse.dok_array((labels, labels))
         for sign, count in signs.items():
             counts[list(sign)] += count / max(1, len(sign))
         for (first, second), count in neighbours.items():
@@ -53,12 +52,12 @@ class Context:
         return FREQUENCY_WEIGHT * np.log(np.maximum(self.counts, middling) / middling)
 
     @cached_property
-    def _affinity(self) -> tuple[sparse.csr_array, np.ndarray]:
+    def _affinity(self) -> tuple["scipy.sparse.csr_array", np.ndarray]:
         """P(b after a) / P(b) by Witten-Bell smoothing: a part for attested pairs, and a rest for each a."""
         novelty = SMOOTHING * np.maximum(np.diff(self.pairs.indptr), 1)
         total = self.pairs.sum(axis=1) + novelty
         rarity = self.counts.sum() / np.maximum(self.counts, 1)
-        return sparse.csr_array(self.pairs * rarity / total[:, None]), novelty / total
+        return scipy.sparse.csr_array(self.pairs * rarity / total[:, None]), novelty / total
 
     def rescore(self, scores: np.ndarray) -> np.ndarray:
         """Add frequency and neighbours to one text's (signs, labels) scores, by forward-backward."""
@@ -67,10 +66,10 @@ class Context:
         belief = scores + self._prior
         before, after = np.zeros_like(belief), np.zeros_like(belief)
         for i in range(1, len(scores)):
-            last = softmax(belief[i - 1] + before[i - 1])
+            last = scipy.special.softmax(belief[i - 1] + before[i - 1])
             before[i] = _tempered(np.where(known, last @ attested + last @ rest, 1))
         for i in range(len(scores) - 2, -1, -1):
-            coming = softmax(belief[i + 1] + after[i + 1])
+            coming = scipy.special.softmax(belief[i + 1] + after[i + 1])
             after[i] = _tempered(attested @ coming + rest * coming[known].sum() + coming[~known].sum())
         return scores + (self._prior + before + after).clip(0, STRONGEST)
 

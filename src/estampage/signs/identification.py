@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from scipy.special import log_softmax
+import scipy
 
 from estampage.messages import tr
 from estampage.parallel import in_blocks, map_blocks
@@ -66,7 +66,7 @@ class Identifier:
         for run in runs:
             rows = slice(start, start := start + len(run))
             scores[rows] = self.in_context(shapes, rows, [signs[place].label for place in run])
-        scores = log_softmax(scores, axis=1)
+        scores = scipy.special.log_softmax(scores, axis=1)
         return {place: self._reading(scores[row], shapes, row, top) for row, place in enumerate(places)}
 
     def in_context(self, shapes: Matches, rows: slice, given: list[str]) -> np.ndarray:

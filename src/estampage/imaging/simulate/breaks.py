@@ -10,10 +10,18 @@ from estampage.imaging.simulate.bone import Slab
 from estampage.imaging.simulate.noise import noise_field, wander
 
 
-def shatter(slab: Slab, rng: np.random.Generator, pieces: int, *, curves: Sequence[np.ndarray] = ()) -> Slab:
+def shatter(
+    slab: Slab,
+    rng: np.random.Generator,
+    pieces: int,
+    *,
+    curves: Sequence[np.ndarray] = (),
+    slant: float = 0.45,
+) -> Slab:
     """Break a bone anew into about `pieces`, each crack ending at an older one.
 
     Cracks are chained from `curves`, stretches of real edges as (n, 2) millimetres, or else invented.
+    They run across a piece's longer side, give or take `slant` radians.
     """
     labels = _whole(slab)
     for label in range(2, pieces + 1):
@@ -21,7 +29,7 @@ def shatter(slab: Slab, rng: np.random.Generator, pieces: int, *, curves: Sequen
         region = (labels == 1 + rng.choice(len(areas), p=areas / areas.sum())).astype(np.uint8)
         x, y, width, height = cv2.boundingRect(region)
         centre = rng.uniform(0.33, 0.67, 2) * [width, height]
-        angle = rng.normal(0 if height * rng.lognormal(0, 0.3) > width else np.pi / 2, 0.45)
+        angle = rng.normal(0 if height * rng.lognormal(0, 0.3) > width else np.pi / 2, slant)
         reach_mm = np.hypot(width, height) / slab.px_per_mm
         crack = _crack_mm(rng, 1.6 * reach_mm, curves)
         crack -= crack[len(crack) // 2]

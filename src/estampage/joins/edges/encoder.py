@@ -1,7 +1,7 @@
 """The edge encoder: a code for each point of an edge, such that the two sides of a break score highly."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,25 +30,30 @@ class EdgeCodes:
     bias: np.ndarray
     """Low where an edge fits anything or nothing; `UNSEARCHED` where it is not to be matched."""
 
-    @property
+    @cached_property
     def mates(self) -> np.ndarray:
         return self.codes * MATE_SIGNS
 
 
-def windows_round(along: np.ndarray, firsts: Iterable[int] = (0,)) -> np.ndarray:
-    """The features all round a ring from each of the points `firsts`, with context at both ends."""
+def window_round(along: np.ndarray, first: int = 0) -> np.ndarray:
+    """A batch of one: the features all round a ring from the point `first`, with context at both ends."""
     samples = 2 * CODE_STEP
     wrapped = np.arange(-CONTEXT_CODES * samples, len(along) + (CONTEXT_CODES - 1) * samples + 1)
-    return np.stack([along.take(wrapped + 2 * first, axis=0, mode="wrap") for first in firsts])
+    return along.take(wrapped + 2 * first, axis=0, mode="wrap")[None]
 
 
-def encode_edge(
-    along: np.ndarray, searchable: np.ndarray, model: Path, *, step: int = CODE_STEP
-) -> EdgeCodes:
-    """Encode `EdgeFeatures.along` at every ring point (`step` 1) or every second one."""
-    phases = windows_round(along, range(0, CODE_STEP, step))
-    codes, bias = (output.swapaxes(0, 1) for output in open_network(model).run(None, {"input": phases}))
+def encode_edge(along: np.ndarray, searchable: np.ndarray, model: Path, *, first: int = 0) -> EdgeCodes:
+    """Encode `EdgeFeatures.along` at every `CODE_STEP` ring points, from the point `first`."""
+    codes, bias = open_network(model).run(None, {"input": window_round(along, first)})
     return EdgeCodes(
-        np.round(codes.reshape(-1, CODE_SIZE) * 127).astype(np.int8),
-        np.where(searchable[::step], bias.ravel(), np.float32(UNSEARCHED)),
+        np.round(codes[0] * 127).astype(np.int8),
+        np.where(searchable[first::CODE_STEP], bias[0], np.float32(UNSEARCHED)),
+    )
+
+
+def interleaved(even: EdgeCodes, odd: EdgeCodes) -> EdgeCodes:
+    """A code for every ring point, from those of the even points and those of the odd ones."""
+    return EdgeCodes(
+        np.stack([even.codes, odd.codes], axis=1).reshape(-1, CODE_SIZE),
+        np.stack([even.bias, odd.bias], axis=1).ravel(),
     )

@@ -49,12 +49,12 @@ class Finder:
     library: Library
     index: Any = None
 
-    def seeds(self, query: EdgeCodes, allowed: np.ndarray, effort: int = 1) -> np.ndarray:
+    def seeds(self, query: EdgeCodes, allowed: np.ndarray, effort: float = 1, step: int = 1) -> np.ndarray:
         """(n, 3): the row of an `allowed` piece, a point of the query, and the number of the piece's code.
 
-        `effort` asks for about so many times the usual number.
+        `effort` asks for about so many times the usual number. Only every `step` points of the query ask.
         """
-        asked = np.flatnonzero(query.bias > UNSEARCHED)
+        asked = step * np.flatnonzero(query.bias[::step] > UNSEARCHED)
         if not len(asked) or not allowed.any():
             return np.empty((0, 3), np.int64)
         points, found = (
@@ -69,19 +69,19 @@ class Finder:
         return seeds[np.unique(place, return_index=True)[1]]
 
     def _indexed(
-        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: int
+        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: float
     ) -> tuple[np.ndarray, np.ndarray]:
         import faiss
 
         faiss.omp_set_num_threads(1)  # Queries already run side by side.
         # Ask for more where few pieces are allowed, or the query has few points to ask with.
-        wider = min(8.0, max(1 / allowed.mean(), 60 / len(asked), effort / 2))
+        wider = min(8.0, max(len(allowed) / np.count_nonzero(allowed), 60 / len(asked), effort / 2))
         probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
         _, found = self.index.search(_unit(query.mates[asked]), round(NEIGHBOURS * wider), params=probes)
         return np.repeat(asked, found.shape[1])[found.ravel() >= 0], found[found >= 0]
 
     def _exhaustive(
-        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: int
+        self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Compare every point with every code, and keep each code's best point if it is at all likely."""
         usable = np.flatnonzero(np.repeat(allowed, self.library.pieces["points"] // CODE_STEP))
@@ -93,7 +93,9 @@ class Finder:
             log_odds += query.bias[asked]
             points.append(log_odds.argmax(axis=1))
             odds.append(log_odds[np.arange(len(block)), points[-1]] + self.library.bias[block])
-        likely = np.argsort(-np.concatenate(odds), kind="stable")[: effort * max(4000, len(usable) // 10)]
+        likely = np.argsort(-np.concatenate(odds), kind="stable")[
+            : round(effort * max(4000, len(usable) // 10))
+        ]
         return asked[np.concatenate(points)[likely]], usable[likely]
 
 

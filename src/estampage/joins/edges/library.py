@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, encode_edge
+from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, EdgeCodes, encode_edge, interleaved
 from estampage.joins.edges.features import measure_edge
 from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin
 from estampage.joins.edges.natural import rim_probability
@@ -16,12 +16,14 @@ from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours,
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
-LIBRARY_VERSION = 4
+LIBRARY_VERSION = 5
 """Raise it whenever what is stored for a piece changes."""
 ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "traits": TRAITS,
     "codes": np.dtype(("i1", CODE_SIZE)),
     "bias": np.dtype("<f4"),
+    "odd_codes": np.dtype(("i1", CODE_SIZE)),
+    "odd_bias": np.dtype("<f4"),
     "margins": np.dtype(("i1", MARGIN_SIZE)),
     "colours": np.dtype(("u1", (len(COLOUR_DEPTHS_MM), 3))),
     "paint_lines": PAINT_LINE,
@@ -38,6 +40,9 @@ class Library(PackedPieces):
     codes: np.ndarray
     """With `bias`: one for every `CODE_STEP` ring points."""
     bias: np.ndarray
+    odd_codes: np.ndarray
+    """With `odd_bias`: for the points between. Only a query needs them, and no index holds them."""
+    odd_bias: np.ndarray
     margins: np.ndarray
     """`SAMPLES_PER_POINT` for each ring point."""
     colours: np.ndarray
@@ -51,7 +56,7 @@ class Library(PackedPieces):
     def of(cls, piece: Piece, models: JoinModels) -> "Library":
         """A library of one piece."""
         features = measure_edge(piece)
-        edge = encode_edge(features.along, piece.searchable, models.encoder)
+        even, odd = (encode_edge(features.along, piece.searchable, models.encoder, first=n) for n in (0, 1))
         guessed = piece.colour is None and not piece.rim_checked
         rim = rim_probability(features.along, models.rim) if guessed else np.zeros(len(features.along))
         traits = measure_traits(piece, features)
@@ -60,8 +65,10 @@ class Library(PackedPieces):
         return cls(
             **cls.pack(piece).arrays(),
             traits=traits,
-            codes=edge.codes,
-            bias=edge.bias,
+            codes=even.codes,
+            bias=even.bias,
+            odd_codes=odd.codes,
+            odd_bias=odd.bias,
             margins=describe_margin(piece, features, rim, models.strokes),
             colours=edge_colours(piece),
             paint_lines=paint_lines,
@@ -75,8 +82,12 @@ class Library(PackedPieces):
     def paint_of(self, row: int) -> np.ndarray:
         return self.paint_lines[self.paint_starts[row] : self.paint_starts[row + 1]]
 
-    def code_rows(self, row: int) -> slice:
-        return slice(self.starts[row] // CODE_STEP, self.starts[row + 1] // CODE_STEP)
+    def edge_codes(self, row: int) -> EdgeCodes:
+        """For every point of a piece's ring."""
+        own = slice(self.starts[row] // CODE_STEP, self.starts[row + 1] // CODE_STEP)
+        return interleaved(
+            EdgeCodes(self.codes[own], self.bias[own]), EdgeCodes(self.odd_codes[own], self.odd_bias[own])
+        )
 
     def margin(self, row: int) -> np.ndarray:
         return self.margins[SAMPLES_PER_POINT * self.starts[row] : SAMPLES_PER_POINT * self.starts[row + 1]]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from estampage.joins.edges.features import INK_DEPTHS_MM, LINE_SLANTS, EdgeFeatures, sample_at, tangents
 from estampage.joins.pieces import FULL_INK, PX_PER_MM, Piece, smooth_ring
@@ -46,13 +45,13 @@ def serration(band: np.ndarray) -> np.ndarray:
     """For each sample: the height in millimetres of the edge's fine teeth, such as a suture has."""
     inked = band > FULL_INK / 2
     edge_mm = (~inked[:, BAND_DEPTHS_MM < 0.9]).sum(axis=1) * (BAND_DEPTHS_MM[1] - BAND_DEPTHS_MM[0])
-    teeth = gaussian_filter1d(edge_mm, 1, mode="wrap") - gaussian_filter1d(edge_mm, 5, mode="wrap")
+    teeth = smooth_ring(edge_mm, 1).real - smooth_ring(edge_mm, 5).real
     # Faded ink is ragged too, so teeth count only with firm ink behind them.
     firm = inked[:, (BAND_DEPTHS_MM > 0.9) & (BAND_DEPTHS_MM < 1.8)].all(axis=1).astype(float)
     # By their roots, so that one stroke that reaches the edge counts for less than a row of teeth.
-    roots = np.sqrt(np.abs(teeth)) * gaussian_filter1d(firm, 4, mode="wrap") ** 2
+    roots = np.sqrt(np.abs(teeth)) * smooth_ring(firm, 4).real ** 2
     roots = roots.reshape(-1, BAND_COLUMNS_PER_POINT // SAMPLES_PER_POINT).mean(axis=1)
-    return np.asarray(4 * gaussian_filter1d(roots, 6, mode="wrap") ** 2)
+    return np.asarray(4 * smooth_ring(roots, 6).real ** 2)
 
 
 def describe_margin(piece: Piece, features: EdgeFeatures, rim: np.ndarray, model: Path) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from estampage.joins.edges.encoder import windows_round
+from estampage.joins.edges.encoder import window_round
 from estampage.joins.edges.features import measure_edge, tangents
 from estampage.joins.edges.margins import SAMPLES_PER_POINT, margin_band, serration
 from estampage.joins.models import SHIPPED, JoinModels
@@ -30,7 +30,7 @@ class NaturalEdge:
 
 def rim_probability(along: np.ndarray, model: Path) -> np.ndarray:
     """For each sample of `EdgeFeatures.along`: the probability that it lies on natural rim."""
-    (log_odds,) = open_network(model).run(None, {"input": windows_round(along)})[0]
+    (log_odds,) = open_network(model).run(None, {"input": window_round(along)})[0]
     each = np.interp(np.arange(len(along)), 4 * np.arange(len(log_odds)), log_odds, period=len(along))
     return np.asarray(1 / (1 + np.exp(-each)))
 

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+import scipy
 
 from estampage.joins.edges.features import sample_at, tangents
 from estampage.joins.pieces import COLOUR_PX_PER_MM, Piece, smooth_ring
@@ -46,7 +46,7 @@ def find_paint_lines(piece: Piece, ground: np.ndarray) -> np.ndarray:
     strengths = np.sqrt(np.sum(near * far, axis=2).clip(0))
     slant, strength = strengths.argmax(axis=1), strengths.max(axis=1)
     points = np.flatnonzero(
-        (strength >= FAINTEST_LINE) & (strength == maximum_filter1d(strength, 5, mode="wrap"))
+        (strength >= FAINTEST_LINE) & (strength == scipy.ndimage.maximum_filter1d(strength, 5, mode="wrap"))
     )
 
     lines, slant = np.zeros(len(points), PAINT_LINE), slant[points]

@@ -60,13 +60,16 @@ def _marks(piece: Piece) -> dict[str, float]:
     reach = round(WIDEST_STROKE_MM * PX_PER_MM)
     light = cv2.morphologyEx(piece.ink, cv2.MORPH_BLACKHAT, np.ones((reach, reach), np.uint8)) * inner
     marked = (light > 0.3 * FULL_INK).astype(np.uint8)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(marked)
-    rows, columns = np.nonzero(marked)
-    label, areas_mm2 = labels[rows, columns], stats[:, cv2.CC_STAT_AREA] / PX_PER_MM**2
+    count, labels = cv2.connectedComponents(marked)
+    rows, columns = np.divmod(np.flatnonzero(marked.view(bool)), marked.shape[1])
+    label = labels[rows, columns]
+    areas_px = np.bincount(label, minlength=count)
+    areas_mm2 = areas_px / PX_PER_MM**2
     # The mean depth within a long stripe is a quarter of its width.
     widths_mm = 4 * np.bincount(label, masks.depth(marked)[rows, columns] - 0.5, count) / PX_PER_MM**3
     widths_mm = (widths_mm / areas_mm2.clip(1e-3)).clip(1 / PX_PER_MM)
-    lengths_mm, sizes_mm = areas_mm2 / widths_mm, stats[:, 2:4].max(axis=1) / PX_PER_MM
+    lengths_mm = areas_mm2 / widths_mm
+    sizes_mm = np.maximum(_extents(label, rows, count), _extents(label, columns, count)) / PX_PER_MM
     pores, strokes = areas_mm2 < LARGEST_PORE_MM2, (sizes_mm > 2) & (lengths_mm > 7 * widths_mm)
     pores[0] = strokes[0] = False
     # One long groove must not outweigh the signs.
@@ -76,16 +79,12 @@ def _marks(piece: Piece) -> dict[str, float]:
         return float((weights @ values + 3 * otherwise) / (weights.sum() + 3))
 
     rows, columns, on_stroke = (part[strokes[label]] for part in (rows, columns, label))
-    ink = piece.ink.astype(np.float32)
-    slopes = (
-        ink[rows, columns + 1]
-        - ink[rows, columns - 1]
-        + 1j * (ink[rows + 1, columns] - ink[rows - 1, columns])
-    )
-    square = np.abs(np.sum(slopes**4 / (np.abs(slopes) ** 2 + 1))) / (np.sum(np.abs(slopes) ** 2) + 3e5)
-    depths = (
-        np.bincount(on_stroke, light[rows, columns], count) / stats[:, cv2.CC_STAT_AREA].clip(1) / FULL_INK
-    )
+    ink = piece.ink
+    across = ink[rows, columns + 1].astype(np.float32) - ink[rows, columns - 1]
+    down = ink[rows + 1, columns].astype(np.float32) - ink[rows - 1, columns]
+    doubled, energy = (across + 1j * down) ** 2, across**2 + down**2
+    square = np.abs(np.sum(doubled * doubled / (energy + 1))) / (energy.sum() + 3e5)
+    depths = np.bincount(on_stroke, light[rows, columns], count) / areas_px.clip(1) / FULL_INK
     area_cm2 = (np.count_nonzero(inner) + 1) / PX_PER_MM**2 / 100
     return {
         "pores": np.log(pores.sum() / area_cm2 + 1),
@@ -97,6 +96,14 @@ def _marks(piece: Piece) -> dict[str, float]:
         "squareness": 4 * square,
         "strokes_mm": weights.sum(),
     }
+
+
+def _extents(label: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    """For each label, how many pixels its `places` span."""
+    first, last = np.full(count, places.max(initial=0)), np.zeros(count, int)
+    np.minimum.at(first, label, places)
+    np.maximum.at(last, label, places)
+    return last - first + 1
 
 
 def edge_colours(piece: Piece) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from estampage.imaging.geometry import Pose
-from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes, encode_edge
+from estampage.joins.edges.encoder import UNSEARCHED, EdgeCodes, encode_edge, interleaved
 from estampage.joins.edges.features import measure_edge, turned
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.paint import likely_pairs
@@ -78,15 +78,17 @@ class Query:
         return measure_edge(self.piece).along
 
     def codes(self, turn: float = 0.0) -> EdgeCodes:
-        """Codes for every ring point, to meet pieces that must be turned by about `turn` to fit."""
-        return encode_edge(turned(self._along, -turn), self.piece.searchable, self.models.encoder, step=1)
+        """Codes for every ring point, to meet pieces that must be turned by about `turn` to fit.
 
-    def stored_codes(self) -> EdgeCodes:
-        """Coarser than `codes`, and free."""
-        rows = self.own.code_rows(self.row)
-        return EdgeCodes(
-            *(np.repeat(part[rows], CODE_STEP, axis=0) for part in (self.own.codes, self.own.bias))
-        )
+        Those for no turn are stored. Any others are made for the even points, and stand for the odd ones too.
+        """
+        if turn:
+            even = encode_edge(turned(self._along, -turn), self.piece.searchable, self.models.encoder)
+            return interleaved(even, even)
+        stored = self.own.edge_codes(self.row)
+        if self.chosen is None:
+            return stored
+        return EdgeCodes(stored.codes, np.where(self.chosen, stored.bias, np.float32(UNSEARCHED)))
 
     def pose(self, runs: np.ndarray) -> np.ndarray:
         """A `SEAM` for each run, posed but not yet measured."""

@@ -30,7 +30,7 @@ class EdgeEncoder(nn.Module):
     Nothing is padded, so `CONTEXT_CODES` are lost at each end, and training spends no work on them.
     """
 
-    def __init__(self, width: int = 112) -> None:
+    def __init__(self, width: int = 128) -> None:
         super().__init__()
         self.body = nn.Sequential(
             along_edge(CHANNELS, 72, 3, stride=2),

@@ -28,7 +28,7 @@ from estampage.training.stages import Run
 RATE = 5e-3
 STROKE_RATE = 8e-3
 CUTS_SHARE = 0.34
-MOST_CUTS = 35_000
+MOST_CUTS = 100_000
 
 
 def _seam_sets(

@@ -49,7 +49,9 @@ class MediumRanker(nn.Module):
         weight = (free * (1 - self.signs.abs()) + free.abs() * self.signs) * self.own
         # Half the units bend up and half bend down, and all of them rise.
         bend = 1 - 2 * (torch.arange(len(weight), device=weight.device) % 2).float()
-        hidden = functional.softplus(functional.linear(scaled, weight * bend[:, None], self.bias))
+        summed = functional.linear(scaled, weight * bend[:, None], self.bias)
+        # Shaped like softplus, at a fifth of its cost.
+        hidden = (summed + (summed * summed + 2).sqrt()) / 2
         rising = bend * self.second.abs() * self.own.amax(dim=1)
         return (hidden * rising).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
 

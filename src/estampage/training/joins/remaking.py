@@ -67,7 +67,8 @@ class Remaker:
         elif how.parted == "breaks":
             slab = shatter(slab, rng, pieces, curves=self._curves)
         else:
-            slab = lose_ends(shatter(slab, rng, max(2, pieces // 2), curves=self._straight), rng)
+            broken = shatter(slab, rng, max(2, pieces // 2), curves=self._straight, slant=0.9)
+            slab = lose_ends(broken, rng)
         if len(np.unique(slab.labels[::4, ::4])) < 3:
             return []
         if how.apart:
@@ -140,8 +141,9 @@ def straight_curves(rng: np.random.Generator, count: int = 500) -> list[np.ndarr
     """Long, gentle cracks, such as run with the grain of a scapula."""
     curves = []
     for _ in range(count):
-        heading = rng.uniform(0.02, 0.16) * wander(rng, 400, rng.uniform(30, 80))
-        heading += 0.16 * rng.random() ** 2 * wander(rng, 400, rng.uniform(5, 14))
+        # Most are so straight that their course tells nothing, and the strokes must.
+        heading = (0.01 + 0.15 * rng.random() ** 3) * wander(rng, 400, rng.uniform(30, 80))
+        heading += 0.16 * rng.random() ** 3 * wander(rng, 400, rng.uniform(5, 14))
         curve = np.cumsum(0.5 * np.exp(1j * heading))
         curves.append(np.column_stack([curve.real, curve.imag]))
     return curves

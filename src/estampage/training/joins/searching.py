@@ -23,8 +23,8 @@ STRAYS = 300
 class Config:
     """Batches for each network, and how much of the data is used."""
 
-    encoder_steps: int = 4000
-    stroke_steps: int = 2400
+    encoder_steps: int = 9000
+    stroke_steps: int = 11000
     rim_steps: int = 400
     strip_steps: int = 4000
     isn_steps: int = 600

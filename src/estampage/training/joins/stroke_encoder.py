@@ -35,12 +35,12 @@ DEPTH_JITTER = 2
 class StrokeEncoder(nn.Module):
     """From (bands, columns, depths) of ink to a code and a bias of -1 to 1 for every half millimetre."""
 
-    def __init__(self, width: int = 64) -> None:
+    def __init__(self, width: int = 96) -> None:
         super().__init__()
         self.stem = nn.Sequential(
             convolution(1, 16, (6, 7), (3, 2)),
-            convolution(16, 24, (3, 4), (2, 2)),
-            convolution(24, width, (5, 2)),
+            convolution(16, 48, (3, 4), (2, 2)),
+            convolution(48, width, (5, 2)),
         )
         self.body = nn.Sequential(
             *(Residual(width, dilation) for dilation in (1, 3, 1)),

@@ -53,7 +53,7 @@ class Config:
 
 
 CONFIGS = {
-    "refine": Config(Schedule(205, 0.001, weight_decay=0), Schedule(540, 0.001, weight_decay=0)),
+    "refine": Config(Schedule(900, 0.0012, weight_decay=0), Schedule(1700, 0.0012, weight_decay=0)),
     "anew": Config(
         *(Schedule(n, rate, weight_decay=0) for n, rate in ((1500, 0.0018), (3000, 0.002), (1900, 0.0028)))
     ),
@@ -130,7 +130,7 @@ def encoder(run: Run[Config]) -> None:
             "names",
             script.shapes,
             script.labels,
-            160,
+            144,
             ON_BONE,
             1,
             _chances(script.labels, _names(run).frequency, 0.35),
@@ -144,7 +144,7 @@ def encoder(run: Run[Config]) -> None:
             1,
             _chances(labels, Counter(labels), 0.6),
         ),
-        _egyptian_source(run, 48),
+        _egyptian_source(run, 64),
     ]
     network = SignEncoder()
     load_weights(network, run.out / "first_encoder.onnx")

@@ -14,6 +14,7 @@ from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.tracing import BoneCrop, crop_bone_with_hint, crop_outlined
 from estampage.errors import EstampageError
 from estampage.messages import tr
+from estampage.parallel import attempt_each
 
 METHODS_KEPT = 2
 FEATURES = Shelf("duplicate-features", 5, bytes, bytes, per_scan=True, keep=METHODS_KEPT)
@@ -50,14 +51,8 @@ class FeatureStore:
 
     def describe(self, keys: Sequence[Key]) -> dict[Key, bytes | EstampageError]:
         """Each scan's packed features, or why it has none. Nothing is stored."""
-        described: dict[Key, bytes | EstampageError] = {}
         with Collection(self.folder) as collection:
-            for key in keys:
-                try:
-                    described[key] = self._describe(collection, key)
-                except EstampageError as error:
-                    described[key] = error
-        return described
+            return dict(zip(keys, attempt_each(partial(self._describe, collection), keys), strict=True))
 
     def load(self, keys: Sequence[Key], collection: Collection | None = None) -> list[Features | None]:
         """Each scan's features, None if it is blank. Any that the cache lacks are worked out now."""

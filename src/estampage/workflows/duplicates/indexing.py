@@ -19,7 +19,7 @@ from estampage.duplicates.index import PointIndex, Quantiser, index_files
 from estampage.duplicates.search import encode, train_quantiser
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.parallel import MAX_PROCESSES, in_blocks, map_blocks, map_on_workers
+from estampage.parallel import PICTURE_PROCESSES, in_blocks, map_blocks, map_on_workers
 from estampage.progress import Progress
 from estampage.workflows.duplicates.features import METHODS_KEPT, FeatureStore, feature_keys
 
@@ -30,7 +30,7 @@ QUANTISER = FileShelf("duplicate-quantiser", 1, keep=METHODS_KEPT)
 CODES = Shelf("duplicate-codes", 1, bytes, bytes, per_scan=True, keep=METHODS_KEPT, flushed=False)
 INDEX = FileShelf("duplicate-index", 1, keep=METHODS_KEPT)
 SCANS_PER_BLOCK = 16
-SCANS_WORTH_PROCESSES = 2000
+SCANS_WORTH_PROCESSES = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +83,16 @@ def map_scans(
     work: Callable[[Sequence[Item]], Result],
     items: Sequence[Item],
     scheduler: str,
-    most_processes: int = MAX_PROCESSES,
+    most_processes: int,
 ) -> Iterator[Result]:
     """Work on blocks of items: on a cluster if one is named, else in processes if those repay their start."""
-    blocks = in_blocks(items, SCANS_PER_BLOCK)
-    if blocks and (scheduler or (len(items) >= SCANS_WORTH_PROCESSES and most_processes > 1)):
-        return map_on_workers(work, blocks, scheduler=scheduler, most_processes=most_processes)
-    return map_blocks(work, blocks)
+    return map_on_workers(
+        work,
+        in_blocks(items, SCANS_PER_BLOCK),
+        scheduler=scheduler if items else "",
+        most_processes=most_processes,
+        worth_processes=len(items) >= SCANS_WORTH_PROCESSES,
+    )
 
 
 def _describe(
@@ -113,7 +116,7 @@ def _describe(
     # The pieces of one page stand together, so that it is opened once.
     waiting.sort(key=lambda key: (scans[key.subject].original, scans[key.subject].page))
     done = 0
-    for described in map_scans(store.describe, waiting, scheduler):
+    for described in map_scans(store.describe, waiting, scheduler, PICTURE_PROCESSES):
         store.entries.put({key: packed for key, packed in described.items() if isinstance(packed, bytes)})
         faults |= {key.subject: str(one) for key, one in described.items() if not isinstance(one, bytes)}
         progress(tr("Describing"), done := done + len(described), len(waiting))

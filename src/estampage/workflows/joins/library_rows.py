@@ -120,11 +120,16 @@ class LibraryRows:
 
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Whether rows may be proposed for each other: not within a fragment, or across sides or scales."""
-        fragment, side, batch = (self.rows[name] for name in ("fragment", "side", "batch"))
+        fragment, side, batch = self._meeting_columns
         sides_agree = (side[a] == side[b]) | (side[a] == 0) | (side[b] == 0)
         return np.asarray(
             self.current[b] & (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree
         )
+
+    @cached_property
+    def _meeting_columns(self) -> list[np.ndarray]:
+        """Copies, since every query runs down them, and in `rows` their items lie far apart."""
+        return [self.rows[name].copy() for name in ("fragment", "side", "batch")]
 
     def partner_counts(self, within: np.ndarray) -> np.ndarray:
         """(rows, `MEDIA`): about how many of the rows `within` each may meet."""

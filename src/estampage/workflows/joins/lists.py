@@ -12,7 +12,7 @@ from estampage.collection.cache_files import Files
 from estampage.joins.ranking.pool import MEDIA, mirror_image
 from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, search_piece
 from estampage.messages import tr
-from estampage.parallel import in_blocks, map_blocks, map_on_workers
+from estampage.parallel import in_blocks, map_on_workers
 from estampage.progress import Progress
 from estampage.workflows.joins.library_files import open_library
 from estampage.workflows.joins.options import JoinOptions
@@ -145,6 +145,8 @@ class Lists:
         return [row for row in asked if row not in sound]
 
     def search(self, rows: Sequence[int], scheduler: str, progress: Progress) -> None:
+        if not rows:
+            return
         prepared, done = self._prepared, 0
         work = _BlockSearch(
             prepared.stored.files, self._options, None if prepared.models == SHIPPED else prepared.models
@@ -152,21 +154,22 @@ class Lists:
         blocks = [
             {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)
         ]
-        if scheduler or len(rows) >= PIECES_WORTH_PROCESSES:
+        results = map_on_workers(
+            work,
+            blocks,
+            scheduler=scheduler,
             # Each process holds its own copy of the index.
-            processes = INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes))
-            results = map_on_workers(work, blocks, scheduler=scheduler, most_processes=processes)
-        else:
-            results = (map_blocks if len(blocks) > 1 else map)(work, blocks)
+            most_processes=INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes)),
+            worth_processes=len(rows) >= PIECES_WORTH_PROCESSES,
+        )
         epoch = prepared.rows.epoch.to_bytes(4)
         for block, lists in zip(blocks, results, strict=True):
             self._entries.put(
                 {self._key(row): epoch + one.tobytes() for row, one in zip(block, lists, strict=True)}
             )
             progress(tr("Searching"), done := done + len(block), len(rows))
-        if rows:
-            current = np.flatnonzero(prepared.rows.current)
-            self._entries.keep_only({str(row) for row in (*current.tolist(), *(~current).tolist())})
+        current = np.flatnonzero(prepared.rows.current)
+        self._entries.keep_only({str(row) for row in (*current.tolist(), *(~current).tolist())})
 
     def _key(self, row: int) -> Key:
         return Key.of(str(row), self._stamp, self._hints(max(row, ~row)))

@@ -1,29 +1,31 @@
 """Bringing the join library up to date with the collection. Only what changed is encoded."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 
 import numpy as np
 
-from estampage.collection import Collection, Scan, kinds
+from estampage.collection import Collection, Scan
 from estampage.collection.cache import FileSet
 from estampage.collection.cache_files import Files
-from estampage.collection.outlines import OUTLINES, scan_outlines, scan_picture, scan_rim_mm
-from estampage.errors import EstampageError
+from estampage.collection.outlines import OUTLINES
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
-from estampage.joins.pieces import cut_pieces
 from estampage.joins.search import SHIPPED, JoinModels
 from estampage.messages import tr
-from estampage.parallel import in_blocks, map_blocks
+from estampage.parallel import PICTURE_PROCESSES, in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.workflows.joins import library_files
+from estampage.workflows.joins.encoding import encode_scans
 from estampage.workflows.joins.library_files import LIBRARY, LibraryState, StoredLibrary, open_library
 from estampage.workflows.joins.library_rows import ROW, LibraryRows, describe, scan_sources
 
-SCANS_PER_SAVE = 500
+SCANS_PER_JOB, SCANS_PER_SAVE, SCANS_WORTH_PROCESSES = 16, 500, 300
 QUICKLY_SEARCHED_PIECES = 500
 """Up to so many, any change to a piece starts a new generation of the library, and so a whole new search."""
 LARGEST_CHANGED_SHARE = 1 / 3
@@ -137,37 +139,26 @@ def _encode_missing(
     progress: Progress,
 ) -> tuple[StoredLibrary, list[Scan]]:
     """The library with the pieces of the sources that it lacked, and the scans that could not be read."""
-
-    def encode(source: bytes) -> list[Library] | None:
-        scan = scans[source]
-        try:
-            outlines, picture = scan_outlines(collection, scan).outlines, scan_picture(collection, scan)
-        except EstampageError:
-            return None
-        rim_mm = scan_rim_mm(collection, scan)
-        pieces = cut_pieces(
-            picture.grey,
-            scan.dpi,
-            outlines,
-            medium=scan.medium,
-            rim_mm=rim_mm,
-            rim_checked=collection.decision(kinds.RIM, scan.key) is not None,
-            colour=picture.colour,
-        )
-        return [Library.of(piece, models) for piece in pieces]
-
     known, files, unreadable = set(stored.rows.rows["source"].tolist()), stored.files, []
     missing, done = [source for source in scans if source not in known], 0
-    for block in in_blocks(missing, SCANS_PER_SAVE):
-        pieces, entries = [], []
-        for source, encoded in zip(block, map_blocks(encode, block), strict=True):
-            if encoded is None:
-                unreadable.append(scans[source])
-            pieces += encoded or []
-            entries += [(source, scans[source].key, number) for number in range(len(encoded or []))]
-            progress(tr("Encoding edges"), done := done + 1, len(missing))
-        if pieces:
-            rows = np.zeros(len(pieces), ROW)
-            rows[["source", "scan", "outline"]] = entries
-            files = library_files.append_pieces(shelf, files, pieces, rows)
+    jobs = map_on_workers(
+        partial(encode_scans, collection.folder.absolute(), models),
+        in_blocks([scans[source] for source in missing], SCANS_PER_JOB),
+        most_processes=PICTURE_PROCESSES,
+        worth_processes=len(missing) >= SCANS_WORTH_PROCESSES,
+    )
+    with closing(jobs):
+        results = chain.from_iterable(jobs)
+        for block in in_blocks(missing, SCANS_PER_SAVE):
+            pieces, entries = [], []
+            for source, encoded in zip(block, results, strict=False):
+                if encoded is None:
+                    unreadable.append(scans[source])
+                pieces += encoded or []
+                entries += [(source, scans[source].key, number) for number in range(len(encoded or []))]
+                progress(tr("Encoding edges"), done := done + 1, len(missing))
+            if pieces:
+                rows = np.zeros(len(pieces), ROW)
+                rows[["source", "scan", "outline"]] = entries
+                files = library_files.append_pieces(shelf, files, pieces, rows)
     return open_library(files), unreadable

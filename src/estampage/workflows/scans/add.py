@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import compress, islice
+from functools import cache, partial
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TypeVar
 
 from estampage.collection import Collection, Scan, Step
-from estampage.collection.outlines import remember_outlines, scan_outlines
+from estampage.collection.outlines import ready_outlines, remember_outlines, scan_outlines
 from estampage.errors import EstampageError
-from estampage.imaging.outlines import RUNS_OFF
+from estampage.imaging.outlines import RUNS_OFF, Outlined
 from estampage.imaging.scale import odd_strokes
 from estampage.messages import Message, listing, tr
 from estampage.names import book_of
-from estampage.parallel import map_blocks
+from estampage.parallel import PICTURE_PROCESSES, attempt_each, in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text
@@ -22,13 +22,13 @@ from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
 from estampage.workflows.scans.adding.numbers import number_pages
-from estampage.workflows.scans.adding.pages import list_pages, read_content, read_page
+from estampage.workflows.scans.adding.pages import list_pages, read_content, read_listed_page
 from estampage.workflows.scans.adding.proofs import write_proof
 from estampage.workflows.scans.adding.renumbering import renumber
 from estampage.workflows.scans.adding.sources import Sources
 from estampage.workflows.scans.adding.summary import AddSummary
 
-PAGES_PER_COMMIT = 16
+PAGES_PER_JOB, PAGES_PER_COMMIT, PAGES_WORTH_PROCESSES = 8, 16, 300
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -81,17 +81,22 @@ def add(
 
 
 def _each(
-    work: Callable[[Item], Result], items: Sequence[Item], stage: str, summary: AddSummary, progress: Progress
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    stage: str,
+    summary: AddSummary,
+    progress: Progress,
+    *,
+    in_processes: bool = False,
 ) -> Iterator[tuple[Item, Result]]:
     """Work on every core, and note the items that fail. A full disk is no item's fault, and stops the job."""
-
-    def attempt(item: Item) -> Result | EstampageError:
-        try:
-            return work(item)
-        except EstampageError as error:
-            return error
-
-    for done, (item, result) in enumerate(zip(items, map_blocks(attempt, items), strict=True), 1):
+    blocks = map_on_workers(
+        partial(attempt_each, work),
+        in_blocks(items, PAGES_PER_JOB if in_processes else 1),
+        most_processes=PICTURE_PROCESSES,
+        worth_processes=in_processes,
+    )
+    for done, (item, result) in enumerate(zip(items, chain.from_iterable(blocks), strict=True), 1):
         progress(stage, done, len(items))
         if isinstance(result, EstampageError):
             summary.failures.append(str(result))
@@ -120,9 +125,11 @@ def _file_pages(
     known = {id(page): collection.imported_scans(page.original, page.number) for page in pages}
     as_added = {scan.key: scan for scans in known.values() for scan in scans}
     pages = sorted(pages, key=lambda page: not known[id(page)])
-    read = _each(
-        lambda page: read_page(page, known[id(page)], options), pages, tr("Outlining"), summary, progress
-    )
+    # Splitting is mostly the reading of captions, whose networks are too large for every process to hold.
+    in_processes = len(pages) >= PAGES_WORTH_PROCESSES and not options.split
+    jobs = [(page, known[id(page)], options) for page in pages]
+    outlined = _each(read_listed_page, jobs, tr("Outlining"), summary, progress, in_processes=in_processes)
+    read = ((page, drafts) for (page, *_), drafts in outlined)
     numbered = number_pages(read, options.book) if options.split else read
     pictures: dict[str, Sequence[str]] = {}
     renamed: list[tuple[Scan, Scan]] = []
@@ -155,6 +162,18 @@ def _note_what_is_left_out(page: Page, drafts: list[Draft], summary: AddSummary)
         )
 
 
+def _outlines_of(
+    collection: Collection, scans: list[Scan], summary: AddSummary, progress: Progress
+) -> Iterator[tuple[Scan, Outlined]]:
+    """Nearly all were found just now, and are read in bulk. Those whose scale has changed are found anew."""
+    others: list[Scan] = []
+    for block in in_blocks(scans, 1000):
+        ready = ready_outlines(collection, block)
+        others += (scan for scan in block if scan.key not in ready)
+        yield from ((scan, ready[scan.key]) for scan in block if scan.key in ready)
+    yield from _each(partial(scan_outlines, collection), others, tr("Checking"), summary, progress)
+
+
 def _review(collection: Collection, keys: list[str], summary: AddSummary, progress: Progress) -> list[Scan]:
     """Point out what looks wrong among the scans of this run, and return them as they now stand."""
     current = collection.scans_by_key(keys)
@@ -165,14 +184,12 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
             scan.key: current.get(scan.key, scan) for scan in listed if scan.key not in counted
         }.values()
         counted.update(scan.key for scan in listed)
-    outlined = list(
-        _each(lambda scan: scan_outlines(collection, scan), scans, tr("Checking"), summary, progress)
-    )
-    summary.cut_off = [scan for scan, found in outlined if found.doubt == RUNS_OFF]
-    summary.doubtful_outline = [scan for scan, found in outlined if found.doubt not in ("", RUNS_OFF)]
-    summary.crowded = [scan for scan, found in outlined if len(found.outlines) > 2]
     books = defaultdict(list)
-    for scan, found in outlined:
+    for scan, found in _outlines_of(collection, scans, summary, progress):
+        if found.doubt:
+            (summary.cut_off if found.doubt == RUNS_OFF else summary.doubtful_outline).append(scan)
+        if len(found.outlines) > 2:
+            summary.crowded.append(scan)
         if found.stroke_mm:
             books[scan.origin, book_of(scan.fragment), scan.dpi].append((scan, found.stroke_mm))
     for book in books.values():

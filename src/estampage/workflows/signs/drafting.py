@@ -7,12 +7,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from estampage.collection import Scan
 from estampage.collection.kinds.signs import SignValue
 from estampage.collection.outlines import open_scan
 from estampage.errors import EstampageError
+from estampage.parallel import attempt_each
 from estampage.signs.catalogue import box_polygon, cut_out
 from estampage.signs.detection import overlaps
 from estampage.signs.finding import BROKEN, FoundSigns, find_signs, sign_vectors
@@ -62,13 +63,7 @@ class SignDraft:
 
 def draft_all(jobs: Sequence[ReadingJob | EstampageError]) -> list[SignDraft | EstampageError]:
     """A scan that cannot be read gets its error, and stops no other."""
-    drafts: list[SignDraft | EstampageError] = []
-    for job in jobs:
-        try:
-            drafts.append(draft(job) if isinstance(job, ReadingJob) else job)
-        except EstampageError as error:
-            drafts.append(error)
-    return drafts
+    return attempt_each(lambda job: draft(job) if isinstance(job, ReadingJob) else job, jobs)
 
 
 def draft(job: ReadingJob) -> SignDraft:
@@ -153,7 +148,7 @@ def _named(
     by_person = [own for line in job.inputs.order if (own := [places[id_] for id_ in line if id_ in places])]
     free = np.setdiff1d(np.arange(len(signs)), [place for line in by_person for place in line])
 
-    beliefs = softmax(shapes.scores + namer.log_prior, axis=1)
+    beliefs = scipy.special.softmax(shapes.scores + namer.log_prior, axis=1)
     beliefs[unnamed] = 0
     by_shape = [namer.labels[row.argmax()] if row.max() >= WORTH_ORDERING_BY else "" for row in beliefs]
     boxes, order = boxes_of(signs)[free], job.inputs.settings.order

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import log_softmax
+import scipy
 
 from estampage.parallel import in_blocks
 from estampage.signs.classes import load_classes
@@ -58,7 +58,7 @@ class Namer:
         return self.corpus.rescore(scores) if self.corpus and self.corpus.covered else scores
 
     def candidates(self, scores: np.ndarray, shapes: Matches, sign: int) -> tuple[Candidate, ...]:
-        beliefs, by_shape = log_softmax(scores), shapes.scores[sign]
+        beliefs, by_shape = scipy.special.log_softmax(scores), shapes.scores[sign]
         return tuple(
             Candidate(
                 self.labels[i],
@@ -71,8 +71,8 @@ class Namer:
 
     def likeness(self, shapes: Matches) -> np.ndarray:
         """(signs, labels): how much likelier each shape is under each label than under any."""
-        scores = log_softmax(shapes.scores + self.log_prior, axis=1)
-        return np.exp(scores - log_softmax(self.log_prior))
+        scores = scipy.special.log_softmax(shapes.scores + self.log_prior, axis=1)
+        return np.exp(scores - scipy.special.log_softmax(self.log_prior))
 
     @cached_property
     def labels_of_word(self) -> dict[str, list[int]]:

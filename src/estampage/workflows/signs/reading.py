@@ -21,7 +21,7 @@ from estampage.collection.kinds.signs import SignValue
 from estampage.collection.outlines import outline_stamps, scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.parallel import in_blocks, map_blocks, map_on_workers
+from estampage.parallel import in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.signs.finding import FoundSigns, models_key
 from estampage.signs.identification import Candidate
@@ -190,10 +190,9 @@ class Readings:
             load_namer(self._collection.folder.absolute(), settings)  # once, before every worker wants it
         blocks = in_blocks(scans, SCANS_PER_JOB if len(scans) > 8 * SCANS_PER_JOB else 1)
         jobs = (self._jobs(block) for block in blocks)
-        if scheduler or len(scans) >= WORTH_PROCESSES:
-            results = map_on_workers(draft_all, jobs, scheduler=scheduler)
-        else:
-            results = map_blocks(draft_all, jobs)
+        results = map_on_workers(
+            draft_all, jobs, scheduler=scheduler, worth_processes=len(scans) >= WORTH_PROCESSES
+        )
         done = 0
         for block, drafts in zip(blocks, results, strict=True):
             outcomes = list(zip(block, drafts, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -17,11 +18,13 @@ from estampage.messages import sentences, tr
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, cut_out
 from estampage.signs.encoder import Encoder
-from estampage.signs.maps import Layout, map_cells
 from estampage.spelling import is_lost
 from estampage.workflows.signs.identify import prepare_identifier
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 from estampage.workflows.signs.search import Occurrence, all_signs, sign_picture
+
+if TYPE_CHECKING:
+    from estampage.signs.maps import Layout
 
 MOST_MAPPED = 2500
 _COLUMNS = ("id", "side", "file", "sign", "line", "label", "read_by", "alternatives", "polygon")
@@ -140,11 +143,13 @@ def write_catalogue_map(
     catalogue: Catalogue,
     name: str,
     *,
-    layout: Layout = "tsne",
+    layout: "Layout" = "tsne",
     encoder: Encoder | None = None,
     progress: Progress = silent,
 ) -> None:
     """A large catalogue is mapped by the first few signs of each label."""
+    from estampage.signs.maps import map_cells
+
     if len(catalogue.labels) > MOST_MAPPED:
         raise EstampageError(
             tr(

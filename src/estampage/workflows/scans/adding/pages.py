@@ -90,6 +90,11 @@ def read_page(page: Page, known: list[Scan], options: Options) -> list[Draft]:
     return [Draft(replace(scan, medium=known[0].medium, pdf_scale=known[0].pdf_scale))]
 
 
+def read_listed_page(job: tuple[Page, list[Scan], Options]) -> list[Draft]:
+    """`read_page` with one argument, for workers."""
+    return read_page(*job)
+
+
 def _outlined(drafts: list[Draft], picture: Picture) -> list[Draft]:
     """Those of the drafts that show a piece, with its outline, its medium and perhaps its side."""
     found = []
