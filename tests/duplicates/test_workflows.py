@@ -7,7 +7,7 @@ import pytest
 from estampage import accept, remove
 from estampage.collection import kinds, pair_subject
 from estampage.errors import EstampageError
-from estampage.workflows.duplicates.links import decide_duplicate, deferred_duplicates, side_by_side
+from estampage.workflows.duplicates.links import decide_duplicate, side_by_side
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.duplicates.search import find_duplicates, find_picture
@@ -68,11 +68,6 @@ def test_results_are_read_as_those_of_joins_are(library, tmp_path):
     assert relations(results.best(statuses=["accepted"])) == {("left", "old2"): "contained"}
     results.write_report(str(tmp_path / "d.html"), count=1)
     assert (tmp_path / "d.html").read_text("utf-8").count('class="facts"') == 1
-
-
-def test_a_deferred_pair_needs_no_search(library):
-    decide_duplicate(library, "old3", "old4", "deferred")
-    assert [(one.label, one.status) for one in deferred_duplicates(library)] == [("old3 ? old4", "deferred")]
 
 
 def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(amend, library, prints):

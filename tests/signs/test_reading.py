@@ -11,7 +11,7 @@ from estampage.signs.catalogue import Catalogue, Sign, box_polygon
 from estampage.workflows.signs import edits, ordering
 from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue, reading_settings
 from estampage.workflows.signs.read import read_signs
-from estampage.workflows.signs.reading import read_scan, read_scans, scan_inscriptions, scan_signs
+from estampage.workflows.signs.reading import read_scans, scan_inscriptions, scan_signs
 from estampage.workflows.signs.reports import write_own_catalogue
 from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import occurrences_of_label, occurrences_of_picture, occurrences_of_sign
@@ -38,6 +38,11 @@ def scan(collection):
     return collection.scan("a")
 
 
+def read_scan(collection, scan):
+    ((_, signs),) = read_scans(collection, [collection.scan(scan.key)])
+    return signs
+
+
 def written(collection, scan):
     return transcription(read_scan(collection, scan))
 
@@ -59,7 +64,7 @@ def test_corrections_outlive_the_cache_the_catalogue_and_a_move(collection, scan
     edits.delete_sign(collection, scan, ids[1])
     edits.move_sign(collection, scan, ids[5], box_polygon(2, 2, 40, 40))
     edits.confirm_sign(collection, scan, ids[5], "x")
-    ordering.reorder_signs(collection, scan, [[ids[5], ids[2], ids[0]]])
+    ordering.group_signs(collection, scan, [ids[5], ids[2], ids[0]])
     choose_catalogue(collection, Catalogue(catalogue.signs[2:]), "four")
     shutil.copytree(collection.folder, tmp_path / "moved", ignore=shutil.ignore_patterns("cache"))
     with Collection(tmp_path / "moved") as moved:
@@ -72,13 +77,6 @@ def test_undo_returns_to_the_draft_in_searches_too(collection, scan):
     collection.undo()
     assert occurrences_of_label(collection, "周") == []
     assert len(occurrences_of_label(collection, "田")) == 2
-
-
-def test_a_block_of_polygons_replaces_the_draft_there_as_one_line(collection, scan, rubbing):
-    edits.add_block(collection, scan, [box_polygon(*rubbing[2][n]) for n in (3, 0)])
-    assert written(collection, scan) == "貞? 田?\n木? 五?\n大? 人?"
-    collection.undo()
-    assert written(collection, scan) == "田? 木? 五?\n貞? 大? 人?"
 
 
 def test_signs_are_found_by_label_picture_and_example(collection, scan, draw):
@@ -100,7 +98,7 @@ def test_signs_are_found_by_label_picture_and_example(collection, scan, draw):
 def test_a_bad_polygon_changes_nothing(polygon, collection, scan):
     before = collection.history()
     with pytest.raises(EstampageError):
-        edits.add_block(collection, scan, [box_polygon(5, 5, 50, 50), polygon])
+        edits.add_sign(collection, scan, polygon)
     assert collection.history() == before
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Content: TypeAlias = "bytes | memoryview | np.ndarray"
 """An array must be contiguous."""
 
-ALWAYS_CHECKED_BYTES = 32 * 2**20
+ALWAYS_CHECKED_BYTES = 4 * 2**20
 """A larger file is read through only if it was touched since it was flushed, or by `Cache.verify`."""
 
 

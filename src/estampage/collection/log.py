@@ -115,9 +115,6 @@ class Log:
         """All that was ever decided on a subject, undone or not, oldest first."""
         return self._read(f"{_LOGGED} WHERE kind = ? AND subject = ?", kind, subject)
 
-    def made_in(self, step: int) -> list[Decision[Any]]:
-        return self._read(f"{_LOGGED} WHERE step = ?", step)
-
     def count(self, of: Iterable[Kind[Any]]) -> int:
         """How many decisions of these kinds are in force."""
         ((count,),) = self._database.query(

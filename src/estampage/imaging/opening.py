@@ -13,7 +13,6 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageErro
 
 from estampage.errors import EstampageError
 from estampage.imaging import pdf, tiff
-from estampage.imaging.folders import find_pictures  # noqa: F401
 from estampage.imaging.limits import MAX_PIXELS, check_page, check_pages, check_pixels
 from estampage.messages import tr
 

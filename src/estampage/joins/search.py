@@ -22,15 +22,16 @@ from estampage.parallel import Result, in_blocks, map_blocks
 MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
-RUNS_PER_PARTNER = 6
+RUNS_PER_PARTNER = 5
 """So many runs are posed for each partner that is wanted."""
-PHOTOGRAPH_EFFORT = 6
+PHOTOGRAPH_EFFORT = 8
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
 SLID = 25
 """So many of the best poses are also tried where their strokes meet best."""
-CLOSE_PARTNERS, CLOSE_POSES = 15, 15
+CLOSE_PARTNERS, CLOSE_POSES = 28, 20
 """The close look is for the best partners and the best poses. Further down, it seldom changes anything."""
-ASK_STEP = 1
+ASK_STEP = 3
+"""Ring points between two that ask for mates. One hit is enough for a run, so more find little more."""
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
 CANDIDATE = np.dtype(
     [
@@ -92,7 +93,7 @@ def _posed(
     if settings.method == "eem":
         found = [_eem_seams(query, turn, allowed, settings, 2 * count) for turn in codes]
     elif query.is_photograph:
-        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 2)
+        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 2.5)
         runs = best_runs(codes[0], query.library, seeds, PHOTOGRAPH_EFFORT * count)
         found = [np.concatenate([query.pose(runs), query.along_paint(allowed, PHOTOGRAPH_EFFORT * count)])]
         if settings.any_rotation:
@@ -100,7 +101,7 @@ def _posed(
     else:
         # The turns share their effort: only the best runs of them all are posed.
         many = len(codes) > 1
-        effort, step, count = (0.25, CODE_STEP, 2 * count) if many else (1, ASK_STEP, count)
+        effort, step, count = (0.25, 2 * CODE_STEP, 2 * count) if many else (1, ASK_STEP, count)
         turns = [
             best_runs(own, query.library, finder.seeds(own, allowed, effort, step), count)
             for own in codes.values()

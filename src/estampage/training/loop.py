@@ -37,7 +37,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Step:
+class TrainingStep:
     """One step of training. A batch must take its randomness from `rng` or from torch, and keep no state."""
 
     number: int
@@ -60,7 +60,7 @@ def half_precision(device: torch.device) -> torch.autocast:
 
 def train(
     network: nn.Module,
-    batch_loss: Callable[[Step], Tensor],
+    batch_loss: Callable[[TrainingStep], Tensor],
     schedule: Schedule,
     *,
     stage: str = "",
@@ -92,7 +92,7 @@ def train(
     for number in range(len(losses), schedule.steps):
         rng = np.random.default_rng([schedule.seed, number])
         with seeded(int(rng.integers(2**32))):
-            loss = batch_loss(Step(number, rng, device))
+            loss = batch_loss(TrainingStep(number, rng, device))
         network.zero_grad()
         loss.backward()
         for optimiser in optimisers:

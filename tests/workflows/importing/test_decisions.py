@@ -13,7 +13,8 @@ from estampage.workflows.joins.decisions import accept_join, reject_join
 from estampage.workflows.scans import edits
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.outlines import correct_outlines, mark_rim
-from estampage.workflows.signs.edits import add_block, add_sign
+from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.ordering import group_signs
 
 RING = [[100, 100], [300, 100], [300, 300], [100, 300]]
 
@@ -50,7 +51,7 @@ def test_every_decision_arrives_once_with_its_author(amend, joined, colleague):
     reject_join(joined, b, c, author="second")
     correct_outlines(joined, c, [RING])
     mark_rim(joined, a, [RING[:2]])
-    add_block(joined, c, [RING, RING[:3]])
+    group_signs(joined, c, [add_sign(joined, c, ring) for ring in (RING, RING[:3])])
     amend(joined, b.key, aliases=["丙1"])
     assert share(joined, colleague).added == 8
     assert standing(colleague) == standing(joined)

@@ -11,7 +11,7 @@ from estampage.duplicates.keypoints import RAYS, RINGS
 from estampage.duplicates.polar import CHANNELS, SECTORS
 from estampage.progress import Progress
 from estampage.training.duplicates.patches import PatchPairs
-from estampage.training.loop import Schedule, Step, half_precision, seeded, train
+from estampage.training.loop import Schedule, TrainingStep, half_precision, seeded, train
 from estampage.training.onnx_files import export_network
 
 WIDTH = 96
@@ -91,7 +91,7 @@ def train_encoder(
     with seeded(schedule.seed):
         network = PatchEncoder()
 
-    def batch_loss(step: Step) -> Tensor:
+    def batch_loss(step: TrainingStep) -> Tensor:
         chosen = step.rng.integers(len(pairs.turns), size=BATCH)
         patches = torch.from_numpy(pairs.patches[chosen]).roll(int(step.rng.integers(RAYS)), 2)
         return _loss(network, patches, torch.from_numpy(pairs.turns[chosen]).float(), step.device)

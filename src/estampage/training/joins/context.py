@@ -1,20 +1,18 @@
-"""Fitting `join_context.json`: `python -m estampage.training.joins.context DATA OUT`.
+"""Fitting `join_context.json`.
 
 The references say how wrong pairs score with the present networks, and need only mirrored pieces. The weights
-of rivals and loops hold for any networks, and are fitted only with `--weights`, on joins that are known.
+of rivals and loops hold for any networks, and are fitted only on request, on joins that are known.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import typer
 from sklearn.linear_model import LogisticRegression
 
+from estampage.exchange.json_files import write_json
 from estampage.joins.pieces import PX_PER_MM
 from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score
 from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image, nothing_given
@@ -22,11 +20,13 @@ from estampage.joins.ranking.scales import wrong_evidence
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights, Stage
 from estampage.joins.seams.evidence import EVIDENCE
-from estampage.joins.search import SHIPPED, JoinModels, SearchSettings, search_piece
+from estampage.joins.search import JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
-from estampage.training.joins.datasets import Bones, read_bones
+from estampage.training.joins.datasets import Bones
 from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.searching import Config, all_real_bones
 from estampage.training.joins.trials import Trial, trial_of
+from estampage.training.stages import Run
 
 FAINTEST_EXAMPLE = -7.0
 FEWEST_DECOYS_AT_KNOT = 40
@@ -169,16 +169,16 @@ def held_out_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
     return [SearchedTrial.of(trial, models, medium, mirrors=MIRRORS, real=True) for medium, trial in trials]
 
 
-def main(data: Path, out: Path, weights: bool = False) -> None:
-    """Write OUT/join_context.json for the networks in OUT, or for the shipped ones if it has none."""
-    out.mkdir(parents=True, exist_ok=True)
-    target = JoinModels.within(out)
-    models, bones = target if target.ranker.exists() else SHIPPED, read_bones(data)
-    values = ContextWeights.read(SHIPPED.context).values | references(ordinary_trials(bones, models))
-    if weights:
-        values = fit_stages(held_out_trials(bones, models), models, values)
-    target.context.write_text(json.dumps(values) + "\n", encoding="utf-8")
+def decoy_references(run: Run[Config]) -> None:
+    """Note how wrong pairs score with the networks in OUT."""
+    models = JoinModels.within(run.out)
+    found = references(ordinary_trials(all_real_bones(run.out), models))
+    write_json(models.context, ContextWeights.read(models.context).values | found)
 
 
-if __name__ == "__main__":
-    typer.run(main)
+def loop_weights(run: Run[Config]) -> None:
+    """Fit the weights of rivals and loops, if the configuration asks for it."""
+    if run.config.fit_loops:
+        models = JoinModels.within(run.out)
+        trials = held_out_trials(all_real_bones(run.out), models)
+        write_json(models.context, fit_stages(trials, models, ContextWeights.read(models.context).values))

@@ -15,7 +15,7 @@ from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.training.joins.layers import Residual, along_edge, contrast
 from estampage.training.joins.material import Seam, SeamSets
-from estampage.training.loop import Schedule, Step, half_precision, train
+from estampage.training.loop import Schedule, TrainingStep, half_precision, train
 from estampage.training.onnx_files import export_network
 
 MIDDLE = 7
@@ -146,7 +146,7 @@ def train_encoder(
 ) -> list[float]:
     """Train on seams of `features_of`, and return the losses."""
 
-    def batch_loss(step: Step) -> torch.Tensor:
+    def batch_loss(step: TrainingStep) -> torch.Tensor:
         batch = _batch(seams.draw(batch_size, step.rng), step.rng)
         windows, mates = (torch.from_numpy(part).to(step.device) for part in batch)
         with half_precision(step.device):

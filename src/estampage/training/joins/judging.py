@@ -12,7 +12,7 @@ from estampage.training.joins.isn import SeamNetwork
 from estampage.training.joins.ranker import train_ranker
 from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.joins.trials import Proposals
-from estampage.training.loop import Schedule, Step, half_precision, train
+from estampage.training.loop import Schedule, TrainingStep, half_precision, train
 
 TRUST_IN_MEASURES = 0.7
 """The encoders have seen the examples, so they are surer of them than they will be of new seams."""
@@ -42,7 +42,7 @@ def train_judge(
     kinds = (np.flatnonzero(right), batch_size // 3), (np.flatnonzero(~right), batch_size - batch_size // 3)
     head_start = np.zeros(len(right), np.float32) if known is None else known
 
-    def batch_loss(step: Step) -> torch.Tensor:
+    def batch_loss(step: TrainingStep) -> torch.Tensor:
         drawn = np.concatenate([step.rng.choice(rows, count) for rows, count in kinds])
         batch, before, truth = (
             torch.from_numpy(part[drawn]).to(step.device).float() for part in (pictures, head_start, right)

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from estampage.joins.seams.evidence import COLUMNS, KINDS
 from estampage.messages import tr
-from estampage.training.loop import Schedule, Step, seeded, train
+from estampage.training.loop import Schedule, TrainingStep, seeded, train
 from estampage.training.onnx_files import export_network
 
 HIDDEN = 12
@@ -56,7 +56,7 @@ class MediumRanker(nn.Module):
         return (hidden * rising).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
 
 
-class Ranker(nn.Module):
+class RankerNetwork(nn.Module):
     """The weights for two photographs, and those for any other pair."""
 
     def __init__(self) -> None:
@@ -82,12 +82,12 @@ def _log_scaled(measures: torch.Tensor) -> torch.Tensor:
     return measures.sign() * torch.log1p(measures.abs() / 4)
 
 
-def train_ranker(measures: np.ndarray, right: np.ndarray, weights: np.ndarray, steps: int) -> Ranker:
+def train_ranker(measures: np.ndarray, right: np.ndarray, weights: np.ndarray, steps: int) -> RankerNetwork:
     """Fit log odds of being right. Each candidate stands for `weights` of those that were proposed.
 
     A medium that lacks right or wrong candidates keeps its first weights.
     """
-    ranker = Ranker()
+    ranker = RankerNetwork()
     for network, own in ((ranker.ink, measures[:, 0] == 0), (ranker.photographs, measures[:, 0] > 0)):
         if right[own].any() and not right[own].all():
             _fit(network, measures[own], right[own], weights[own], steps)
@@ -111,7 +111,7 @@ def _fit(
     drawn, correction = np.hstack(draws), torch.from_numpy(np.hstack(corrections)).float()
     signs = torch.tensor([-1.0] * RIGHT_DRAWN + [1.0] * WRONG_DRAWN)
 
-    def batch_loss(step: Step) -> torch.Tensor:
+    def batch_loss(step: TrainingStep) -> torch.Tensor:
         log_odds = network(inputs[drawn[step.number]].to(step.device)).sum(dim=1) + network.offset
         errors = functional.softplus(signs.to(step.device) * log_odds) @ correction[step.number].to(
             step.device

@@ -5,7 +5,7 @@ from estampage.training.joins.searching import Config
 from estampage.training.stages import Run, Stage
 
 _TRIAL = Config(40, 40, 20, 40, 10, 60, every=20)
-CONFIGS = {"shipped": Config(), "trial": _TRIAL}
+CONFIGS = {"shipped": Config(), "loops": Config(fit_loops=True), "trial": _TRIAL}
 ISN_CONFIGS = {
     "slim": Config(),
     "resnet-50": Config(isn_steps=5000, isn_patch_px=121),
@@ -27,7 +27,11 @@ def _stages(module: str, *names: str) -> list[Stage[Config]]:
 
 
 _START = _stages("searching", "shipped_models", "bones")
-_RANKER = [*_stages("searching", "remake_aside", "trials"), *_stages("learning", "ranker")]
+_RANKER = [
+    *_stages("searching", "remake_aside", "trials"),
+    *_stages("learning", "ranker"),
+    *_stages("context", "decoy_references", "loop_weights"),
+]
 _ISN = [*_stages("searching", "patches"), *_stages("learning", "isn")]
 
 EVERYTHING = [

@@ -15,7 +15,7 @@ from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.training.joins.layers import Residual, along_edge
 from estampage.training.joins.material import Bone, facing_points
-from estampage.training.loop import Schedule, Step, train
+from estampage.training.loop import Schedule, TrainingStep, train
 from estampage.training.onnx_files import export_network
 
 NEAR_HULL_MM = 2.5
@@ -77,7 +77,7 @@ def train_rim_network(
             labels.take(first + direction * 2 * np.arange(WINDOW_CODES), mode="wrap"),
         )
 
-    def batch_loss(step: Step) -> torch.Tensor:
+    def batch_loss(step: TrainingStep) -> torch.Tensor:
         drawn = (window(number, step.rng) for number in step.rng.integers(len(edges), size=128))
         along, labels = (
             torch.from_numpy(np.stack(part)).to(step.device) for part in zip(*drawn, strict=True)

@@ -33,6 +33,8 @@ class Config:
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
     every: int = 1
     """Learn from one bone in so many."""
+    fit_loops: bool = False
+    """Whether the weights of rivals and loops are fitted anew. Else the shipped ones stay."""
 
 
 def bones(run: Run[Config]) -> None:
@@ -41,9 +43,12 @@ def bones(run: Run[Config]) -> None:
         save_bones(run.out / "real" / material, read)
 
 
+def all_real_bones(out: Path) -> Bones:
+    return Bones(*(load_bones(out / "real" / name) for name in ("shells", "rubbings", "photographs")))
+
+
 def real_bones(out: Path) -> dict[Part, Bones]:
-    whole = Bones(*(load_bones(out / "real" / name) for name in ("shells", "rubbings", "photographs")))
-    training, aside = whole.split()
+    training, aside = all_real_bones(out).split()
     return {"training": training, "aside": aside}
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from estampage.progress import Progress, silent
-from estampage.training.loop import Schedule, Step, half_precision, train
+from estampage.training.loop import Schedule, TrainingStep, half_precision, train
 from estampage.training.signs import pages
 from estampage.training.signs.grounds import Ground
 from estampage.training.signs.media import Rng, blur
@@ -114,7 +114,7 @@ def train_detector(
 ) -> None:
     """Train `detector` in place."""
 
-    def batch_loss(step: Step) -> Tensor:
+    def batch_loss(step: TrainingStep) -> Tensor:
         images, targets = maker.batch(BATCH, step.rng)
         with half_precision(step.device):
             cells = detector(images.to(step.device))

@@ -12,7 +12,7 @@ from torch.nn import functional
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.signs.encoder import EMBEDDING
-from estampage.training.loop import Schedule, Step, half_precision, train
+from estampage.training.loop import Schedule, TrainingStep, half_precision, train
 from estampage.training.signs import media
 from estampage.training.signs.networks import SignEncoder
 
@@ -64,7 +64,7 @@ class _Classifier(nn.Module):
                 centres.index_add_(0, torch.from_numpy(classes[part]), vectors)
         centres.copy_(2 * functional.normalize(centres))
 
-    def batch_loss(self, step: Step) -> Tensor:
+    def batch_loss(self, step: TrainingStep) -> Tensor:
         frames, targets = [], []
         for source, classes in zip(self.sources, self.classes, strict=True):
             picks = step.rng.choice(len(classes), source.count, p=source.weights)

@@ -14,7 +14,7 @@ from estampage.texts.corpus import Corpus, Line, spans
 from estampage.texts.joining import JoinTexts, Weights
 from estampage.texts.language import RARE, Language
 from estampage.texts.transcription import GAP, LOST_SIGN
-from estampage.training.loop import Schedule, Step, seeded, train
+from estampage.training.loop import Schedule, TrainingStep, seeded, train
 from estampage.training.texts.material import MM_PER_PX, Bone, fold_of
 
 RIVALS = 5
@@ -181,7 +181,7 @@ def train_joins(
     with seeded(schedule.seed):
         network = JoinNetwork(examples.wording.shape[1], examples.links.shape[1])
 
-    def loss(step: Step) -> Tensor:
+    def loss(step: TrainingStep) -> Tensor:
         queries = step.rng.integers(len(examples.wording) // (RIVALS + 1), size=QUERIES_PER_STEP)
         odds = judge(network, examples, queries)
         return functional.softplus(-odds[..., 0]).mean() + functional.softplus(odds[..., 1:]).mean()

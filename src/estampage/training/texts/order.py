@@ -14,7 +14,7 @@ from torch.nn import functional
 from estampage.progress import Progress, silent
 from estampage.texts.language import LOST, RARE, UNREAD, Language
 from estampage.texts.links import FEATURES, FIXED, IDS, describe_links
-from estampage.training.loop import Schedule, Step, seeded, train
+from estampage.training.loop import Schedule, TrainingStep, seeded, train
 from estampage.training.texts.material import Bone, fold_of
 
 PAIR, SIGN, PATHS, HEADS, LAYERS = 32, 64, 8, 4, 5
@@ -131,7 +131,7 @@ def _varied(bone: Bone, language: Language, rng: np.random.Generator) -> Example
     return Example(boxes[kept], ends[kept], bone.inscriptions[kept], language)
 
 
-def _loss(network: OrderNetwork, batch: Sequence[Example], step: Step) -> Tensor:
+def _loss(network: OrderNetwork, batch: Sequence[Example], step: TrainingStep) -> Tensor:
     """In some examples, some true links are shown as settled."""
     features = np.concatenate(
         [describe_links(one.boxes[None], one.ends[None], one.language) for one in batch]

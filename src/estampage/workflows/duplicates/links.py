@@ -50,16 +50,6 @@ def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidat
     return DuplicateCandidate(a, b, match.score if match else -np.inf, match)
 
 
-def deferred_duplicates(collection: Collection) -> list[DuplicateCandidate]:
-    """The pairs that were put aside, best first, whether or not a search still proposes them."""
-    stored, found = _stored(collection), []
-    for one in read_verdicts(collection, kinds.DUPLICATE):
-        if one.status == "deferred":
-            pair = stored.between(one.a.fragment, one.b.fragment)
-            found.append(pair or DuplicateCandidate(one.a, one.b, -np.inf, status="deferred"))
-    return sorted(found, key=lambda one: -one.score)
-
-
 def decide_duplicate(
     collection: Collection,
     a: str,

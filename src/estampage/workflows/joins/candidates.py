@@ -32,13 +32,13 @@ from estampage.workflows.joins.join import (
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared, collection_models, tuned_folder
 from estampage.workflows.joins.ranking import Ranker, confirmed_duplicates
-from estampage.workflows.joins.reading import Reader, Reading, sieve
+from estampage.workflows.joins.reading import PairStatus, Reader, sieve
 from estampage.workflows.texts.evidence import phrase_across
 
 OPEN: tuple[Status, ...] = ("", "deferred")
 PAPER_MEASURES = ("eem_mm", "isn")
 BONES_LISTED_AT_ONCE = 2000
-_Block = tuple[np.ndarray, Reader, list[Reading]]
+_Block = tuple[np.ndarray, Reader, list[PairStatus]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +165,7 @@ class Candidates:
             start += places[-1] + 1 if len(places) == size else len(looked_at)
             pairs = _turned(looked_at[places], ~self._wanted[looked_at["a"][places]])
             reader, size = self._reader(pairs), min(2 * size, 4096)
-            read: list[Reading] = []
+            read: list[PairStatus] = []
             for one in reader.read(pairs):
                 pair = one.groups or frozenset(frozenset([scan.fragment]) for scan in (one.a, one.b))
                 if one.status in statuses and pair not in seen and len(read) < count:
@@ -215,7 +215,7 @@ class Candidates:
         ranker = Ranker(self.collection, self._prepared, JoinOptions(), self._wanted)
         return ranker.score_alone(ranker.examine(posed_candidates(posed)), self._scales)
 
-    def _join(self, pair: np.void, reader: Reader, reading: Reading) -> Join:
+    def _join(self, pair: np.void, reader: Reader, reading: PairStatus) -> Join:
         a, b, pose, library = reading.a, reading.b, seam_pose(pair), self._prepared.library
         if pair["points_a"]:
             seam_mm = np.array(stretch(library.ring_mm(pair["a"]), pair["at_a"], pair["points_a"]), float)

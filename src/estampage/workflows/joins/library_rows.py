@@ -133,13 +133,19 @@ class LibraryRows:
 
     def partner_counts(self, within: np.ndarray) -> np.ndarray:
         """(rows, `MEDIA`): about how many of the rows `within` each may meet."""
-        rows = self.rows
-        batches = np.unique(rows["batch"], return_inverse=True)[1]
-        counts = np.zeros((batches.max(initial=0) + 1, len(SIDES), len(MEDIA)), int)
-        np.add.at(counts, (batches[within], rows["side"][within], rows["medium"][within]), 1)
+        kinds, media = self._kinds, self.rows["medium"]
+        shape = kinds.max(initial=0) // len(SIDES) + 1, len(SIDES), len(MEDIA)
+        counts = np.bincount((kinds * len(MEDIA) + media)[within], minlength=np.prod(shape)).reshape(shape)
         counts[:, 0], counts[:, 1:] = counts.sum(axis=1), counts[:, 1:] + counts[:, :1]
-        own = within[:, None] & (rows["medium"][:, None] == np.arange(len(MEDIA)))
-        return np.asarray(counts[batches, rows["side"]] - own)
+        partners = counts.reshape(-1, len(MEDIA)).take(kinds, axis=0)
+        partners[within, media[within]] -= 1
+        return partners
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        """For each row, a number for its batch and side."""
+        _, side, batch = self._meeting_columns
+        return np.asarray(np.unique(batch, return_inverse=True)[1] * len(SIDES) + side)
 
     @cached_property
     def other_faces(self) -> np.ndarray:

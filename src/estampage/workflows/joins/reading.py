@@ -1,4 +1,4 @@
-"""Reading ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
+"""PairStatus ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
 
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterator
@@ -23,7 +23,7 @@ _DECIDED = f"""SELECT first, second FROM standing CROSS JOIN decisions ON decisi
     WHERE standing.kind = ? AND json_extract(value, '$.verdict') {AMONG}"""
 
 
-class Reading(NamedTuple):
+class PairStatus(NamedTuple):
     """Where one pair stands."""
 
     position: int
@@ -87,7 +87,7 @@ class Reader:
         self._deferred = {one.pair for one in self.record.verdicts if one.status == "deferred"}
         self._decided = {id_ for one in self.record.verdicts for id_ in one.pair} | self.record.bones.keys()
 
-    def read(self, pairs: np.ndarray) -> Iterator[Reading]:
+    def read(self, pairs: np.ndarray) -> Iterator[PairStatus]:
         """Those of the pairs that can still be proposed, or that have a verdict."""
         for position, (row_a, row_b, group) in enumerate(pairs[["a", "b", "group"]].tolist()):
             a, b = self.scans.get(row_a), self.scans.get(row_b)
@@ -97,13 +97,13 @@ class Reader:
                 if reading := self._read_decided(position, pairs[position], a, b):
                     yield reading
             else:
-                yield Reading(position, a, b, "")
+                yield PairStatus(position, a, b, "")
 
     def link(self, verdict: Verdict) -> Link[Part] | None:
         """The two outlines that a verdict poses, if it has a pose."""
         return link_of(self._assembler, verdict)
 
-    def _read_decided(self, position: int, pair: np.void, a: Scan, b: Scan) -> Reading | None:
+    def _read_decided(self, position: int, pair: np.void, a: Scan, b: Scan) -> PairStatus | None:
         if self.record.are_duplicates(a.fragment, b.fragment):
             return None
         status, scans = self.record.status(a.fragment, b.fragment), self._assembler.scans
@@ -120,7 +120,7 @@ class Reader:
             for scan, layout in zip((a, b), layouts, strict=True)
         ]
         if status == "accepted":
-            return Reading(position, a, b, status)
+            return PairStatus(position, a, b, status)
 
         companions = tuple(
             (scans[other[0]], to_a @ layout[part].inverse() @ own)
@@ -140,5 +140,5 @@ class Reader:
             )
             if self._layouts.clash(Link(parts[0], parts[1], pose), rings_mm):
                 return None
-            return Reading(position, a, b, status, companions, frozenset(ids))
-        return Reading(position, a, b, status, companions)
+            return PairStatus(position, a, b, status, companions, frozenset(ids))
+        return PairStatus(position, a, b, status, companions)

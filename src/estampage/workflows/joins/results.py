@@ -8,7 +8,7 @@ import numpy as np
 
 from estampage.workflows.joins.candidates import PAPER_MEASURES, Candidates
 from estampage.workflows.joins.join import chance_of, probability_of
-from estampage.workflows.joins.reading import Reader, Reading
+from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
 
 COLUMNS = (
@@ -35,7 +35,7 @@ class JoinResults(Candidates):
 
 
 def _table_rows(
-    pairs: np.ndarray, reader: Reader, read: list[Reading], more: tuple[str, ...]
+    pairs: np.ndarray, reader: Reader, read: list[PairStatus], more: tuple[str, ...]
 ) -> Iterator[list[object]]:
     columns = pairs[["score", "surprise", "turn", "shift", "length_mm", "gap_mm", *more]].tolist()
     for one in read:

@@ -49,21 +49,6 @@ def add_sign(
     return sign.id
 
 
-def add_block(
-    collection: Collection, scan: Scan, polygons_px: Sequence[Points], *, author: str = ""
-) -> list[str]:
-    """Cut a glyph block into its signs, given in reading order. They become a text of their own."""
-    if not polygons_px:
-        raise EstampageError(tr("A block needs at least one sign."))
-    with collection.step(
-        Message(tr_later("Cut a block on {scan} into signs"), {"scan": scan.label}), author=author
-    ):
-        ids = [add_sign(collection, scan, polygon) for polygon in polygons_px]
-        ordered = collection.decision(kinds.SIGN_ORDER, scan.key)
-        collection.decide(kinds.SIGN_ORDER, scan.key, [*(ordered.value if ordered else []), ids])
-    return ids
-
-
 def move_sign(
     collection: Collection, scan: Scan, sign_id: str, polygon_px: Points, *, author: str = ""
 ) -> None:

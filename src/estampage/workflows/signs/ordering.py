@@ -1,7 +1,7 @@
 """A person's changes to a scan's inscriptions. No later reading changes an inscription that was edited.
 
-All but `reorder_signs` name signs and not places, and apply to the order as it then stands. So edits made in
-quick succession, or in two windows, never conflict.
+They name signs and not places, and apply to the order as it then stands. So edits made in quick
+succession, or in two windows, never conflict.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
 from estampage.texts.order import reversed_columns
 from estampage.workflows.signs.edits import keep_sign
-from estampage.workflows.signs.reading import pick_signs, placed_signs, scan_signs
+from estampage.workflows.signs.reading import pick_signs, scan_signs
 from estampage.workflows.signs.results import ScanSign, boxes_of, inscriptions_of
 
 
@@ -72,16 +72,6 @@ def release_inscription(collection: Collection, scan: Scan, sign_id: str, *, aut
     template = tr_later("Leave an inscription on {scan} to the machine")
     with _editing(collection, scan, [sign_id], template, author) as (_, lines):
         lines.clear()
-
-
-def reorder_signs(
-    collection: Collection, scan: Scan, lines: Sequence[Sequence[str]], *, author: str = ""
-) -> None:
-    """Set the whole order, as the ids of each inscription. Signs left out are the machine's to order."""
-    _check_once([id_ for line in lines for id_ in line])
-    with collection.step(Message(tr_later("Order the signs of {scan}"), {"scan": scan.label}), author=author):
-        placed = placed_signs(collection, scan)
-        fix_inscriptions(collection, scan, [pick_signs(placed, line, scan) for line in lines], placed)
 
 
 def fix_inscriptions(

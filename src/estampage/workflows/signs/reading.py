@@ -256,12 +256,6 @@ def placed_signs(collection: Collection, scan: Scan) -> list[ScanSign]:
     return Readings(collection, [scan]).placed(scan)
 
 
-def read_scan(collection: Collection, scan: Scan) -> list[ScanSign]:
-    """Detect, name and order a scan's signs, unless that is done."""
-    scan = collection.scan(scan.key)
-    return Readings(collection, [scan], detect=True).of(scan)
-
-
 def read_scans(
     collection: Collection, scans: Sequence[Scan], progress: Progress = silent, *, scheduler: str = ""
 ) -> Iterator[tuple[Scan, list[ScanSign] | EstampageError]]:

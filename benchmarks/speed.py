@@ -1,0 +1,125 @@
+"""Time every feature through the command line, the API and the server, beside an earlier version.
+
+python benchmarks/speed.py DATA OLD_PYTHON [--sizes 128 1031]
+
+OLD_PYTHON is the interpreter of an environment that holds the version to compare with.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import httpx
+from commands import estampage, served
+
+SMALL = 128
+"""The jobs that take longest are timed only up to so many rubbings."""
+REPEATS = 5
+
+
+def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[str, float]:
+    """Seconds for each whole command. Those that change nothing are the best of three."""
+    bones, names = work / "bones", sorted(path.stem for path in scans.iterdir())
+    drawings, small = data / "signs/oracle-drawings/catalogue.csv", len(names) <= SMALL
+
+    def run(*words: object, times: int = 1) -> float:
+        return min(estampage(*words, python=python) for _ in range(times))
+
+    seconds = {
+        "add": run("add", bones, scans),
+        "join, first search": run("join", bones),
+        "join --csv, already searched": run("join", bones, "--csv", work / "joins.csv"),
+        "join --report, already searched": run("join", bones, "--report", work / "joins.html"),
+        "join --fragment": run("join", bones, "--fragment", names[0], times=3),
+        "duplicates, first search": run("duplicates", bones),
+        "list": run("list", bones, times=3),
+        "check": run("check", bones),
+    }
+    if small:
+        shutil.copytree(bones, other := work / "other", ignore=shutil.ignore_patterns("*join*"))
+        seconds["join --any-rotation"] = run("join", other, "--any-rotation")
+        seconds["identify"] = run(
+            "identify", data / "signs/oracle-crops/queries.csv", "--catalogue", drawings
+        )
+        # The first release has no classes of its own. `identify` has just indexed the drawings for it.
+        seconds["read"] = run("read", other, *(() if python == sys.executable else ("--catalogue", drawings)))
+        seconds["signs find"] = run("signs", "find", other, "--label", "王", times=3)
+        seconds["detect, one scan"] = run("detect", next(scans.iterdir()), "--out", work / "boxes")
+    return seconds
+
+
+def calls(python: Path | str, bones: Path, scans: Path) -> dict[str, float]:
+    script = Path(__file__).with_name("speed_api.py")
+    return json.loads(
+        subprocess.run([python, script, bones, scans], check=True, stdout=subprocess.PIPE).stdout
+    )
+
+
+def requests(python: Path | str, bones: Path, scan_key: str) -> dict[str, float]:
+    """The median seconds of what the page asks for most."""
+    paths = {
+        "the list of fragments": "fragments",
+        "the queue": "queue/open",
+        "a scan's picture": f"scans/{scan_key}/picture",
+        "the history": "history",
+    }
+    with served(bones, python) as address, httpx.Client(base_url=f"{address}api/", timeout=120) as client:
+        return {
+            name: median(client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(REPEATS))
+            for name, path in paths.items()
+        }
+
+
+def everything(python: Path | str, work: Path, scans: Path, data: Path) -> dict[str, float]:
+    work.mkdir()
+    os.environ["ESTAMPAGE_CACHE"] = str(work / "cache")
+    seconds = {f"`{name}`": value for name, value in commands(python, work, scans, data).items()}
+    called = calls(python, work / "bones", scans)
+    asked = requests(python, work / "bones", called.pop("scan key"))
+    return seconds | {
+        f"{door}: {name}": own[name] for door, own in (("API", called), ("HTTP", asked)) for name in own
+    }
+
+
+def compile_loops(python: Path | str, work: Path, pictures: list[Path]) -> None:
+    """A version compiles its loops once after it is installed, which is not timed."""
+    estampage("add", work, *pictures, python=python)
+    for command in ("join", "duplicates"):
+        estampage(command, work, python=python)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("old_python", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[SMALL, 1031], help="numbers of rubbings")
+    options = parser.parse_args()
+    rubbings, versions = sorted((options.data / "rubbings").iterdir()), (options.old_python, sys.executable)
+    with tempfile.TemporaryDirectory() as temporary:
+        work, start = Path(temporary), time.perf_counter()
+        for number, python in enumerate(versions):
+            compile_loops(python, work / f"compile {number}", rubbings[:24])
+        for size in options.sizes:
+            (scans := work / f"scans {size}").mkdir()
+            # Counted from the end, so that a small sample is not the one that the other benchmarks take.
+            for path in rubbings[:: -(len(rubbings) // size)][:size]:
+                shutil.copy(path, scans)
+            old, new = (
+                everything(python, work / f"{size} {number}", scans, options.data)
+                for number, python in enumerate(versions)
+            )
+            print(f"\n| {size:,} rubbings | Before, s | Now, s | Times as fast |\n|---|---|---|---|")
+            for name, seconds in new.items():
+                print(f"| {name} | {old[name]:.3g} | {seconds:.3g} | {old[name] / seconds:.1f} |", flush=True)
+    print(f"\nAll of it took {time.perf_counter() - start:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()
