@@ -65,3 +65,17 @@ def test_models_of_another_version_are_named(tmp_path):
     assert JoinModels.within(tmp_path).misfit() == "edge_encoder.onnx"
     assert replace(SHIPPED, strip=damaged).misfit() == damaged.name
     assert replace(SHIPPED, encoder=SHIPPED.strokes).misfit() == SHIPPED.strokes.name
+
+
+def test_a_piece_has_the_same_ink_wherever_it_lies_and_whatever_else_is_on_the_page():
+    ring_mm = np.array([[10, 10], [40, 12], [36, 42], [12, 35]], float)
+
+    def cut(shift_mm, neighbour):
+        grey = np.full((1800, 1500), 240, np.uint8)
+        cv2.fillPoly(grey, [((ring_mm + shift_mm) * PX_PER_MM).astype(np.int32)], 110)
+        grey[100:800, 100:1400] = 0 if neighbour else grey[100:800, 100:1400]
+        return cut_pieces(grey, 25.4 * PX_PER_MM, [Outline.around(ring_mm + shift_mm)])[0]
+
+    alone, beside = cut(np.array([0, 0]), False), cut(np.array([70, 110]), True)
+    assert beside.corner_mm - alone.corner_mm == pytest.approx([70, 110], abs=0.01)
+    assert np.abs(alone.ink.astype(int) - beside.ink).mean() < 1
