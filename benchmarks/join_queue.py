@@ -23,7 +23,7 @@ from estampage.joins.pieces import cut_pieces
 from estampage.joins.ranking.pairs import as_pairs
 from estampage.joins.search import CANDIDATE, SHIPPED
 from estampage.workflows.joins import library_files
-from estampage.workflows.joins.library_rows import ROW, describe, scan_sources
+from estampage.workflows.joins.library_rows import ROW, describe, scan_sources, scan_stamps
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import as_last_prepared
 from estampage.workflows.joins.ranking import MOST_CANDIDATES, Ranking
@@ -41,7 +41,11 @@ def make_up_search(bones: Collection) -> None:
     files = library_files.append_pieces(shelf, library_files.start_library(shelf), [piece] * len(rows), rows)
     state = library_files.LibraryState(bones.revision)
     library_files.finish_library(
-        shelf, library_files.open_library(files), rows, describe(bones, rows, scans), state
+        shelf,
+        library_files.open_library(files),
+        rows,
+        describe(bones, rows, [""], scan_stamps(bones), scans),
+        state,
     )
 
     prepared = as_last_prepared(bones)

@@ -102,6 +102,16 @@ class Store:
             key for (key,) in self.database.query("SELECT key FROM scans WHERE NOT removed ORDER BY position")
         ]
 
+    def scan_records(self) -> list[tuple[str, str, str]]:
+        """In order of id: each scan's key, its fragment's, and a text that changes with either of them.
+
+        It is far quicker than `scans`, for finding the few that have changed.
+        """
+        return self.database.query(
+            """SELECT scans.key, fragment_key, scans.fields || fragments.fields FROM scans CROSS JOIN fragments
+            ON fragments.key = fragment_key WHERE NOT removed ORDER BY fragment, position"""
+        )
+
     def imported_scans(self, original: str, page: int) -> list[Scan]:
         """The scans of one page as they were first added, removed or not."""
         keys = self.database.query(

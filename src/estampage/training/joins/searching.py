@@ -26,7 +26,7 @@ class Config:
     encoder_steps: int = 9000
     stroke_steps: int = 11000
     rim_steps: int = 400
-    strip_steps: int = 4000
+    strip_steps: int = 6000
     isn_steps: int = 600
     ranker_steps: int = 2000
     isn_patch_px: int = 64

@@ -1,5 +1,7 @@
 """Who is who in the join library: which outline each row is, and what the collection says of it."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +24,7 @@ ROW = np.dtype(
     [
         ("source", "S16"),  # A hash of all that the piece was made from.
         ("scan", "S16"),
+        ("stamp", "S16"),  # Of all that the collection said of the scan when the row was described.
         ("outline", "<i4"),
         ("items", "<i8", len(ITEM_TYPES)),  # How much of each of the library's arrays is this piece's.
         ("since", "<i4"),  # The epoch since which the row has been current; 0 while it is not.
@@ -38,6 +41,17 @@ ROW = np.dtype(
 
 def side_of(scan: Scan) -> Side:
     return implied_side(scan.fragment, scan.side, scan.book)
+
+
+def scan_stamps(collection: Collection) -> dict[str, tuple[str, bytes]]:
+    """Under each scan's key, in order of id: its fragment's key, and a hash of all that is said of it."""
+    drawn: dict[str, str] = defaultdict(str)
+    for one in (*collection.decisions(kinds.OUTLINE), *collection.decisions(kinds.RIM)):
+        drawn[one.subject] += short_hash(one.kind, one.value)
+    return {
+        key: (fragment, hashlib.sha256((record + drawn.get(key, "")).encode()).hexdigest()[:16].encode())
+        for key, fragment, record in collection.scan_records()
+    }
 
 
 def scan_sources(collection: Collection, scans: Sequence[Scan]) -> dict[str, bytes]:
@@ -172,17 +186,33 @@ class LibraryRows:
         return np.asarray(table[self.rows["fragment"]])
 
 
-def describe(collection: Collection, rows: np.ndarray, scans: Mapping[bytes, Scan]) -> list[str]:
-    """Note in `rows` what the collection says of the `scans` of their sources. Returns the texts."""
-    numbers = {"": 0}
+def describe(
+    collection: Collection,
+    rows: np.ndarray,
+    texts: Sequence[str],
+    stamps: Mapping[str, tuple[str, bytes]],
+    changed: Mapping[bytes, Scan],
+) -> list[str]:
+    """Note in `rows` what the collection says of their scans, and return the new texts.
+
+    The rows of the `changed` sources are described anew. Other current rows keep what their `texts` said.
+    """
+    numbers = {text: n for n, text in enumerate(dict.fromkeys(["", *(key for key, _ in stamps.values())]))}
 
     def number(text: str) -> int:
         return numbers.setdefault(text, len(numbers))
 
+    anew = np.array([source in changed for source in rows["source"].tolist()], bool)
+    for name in ("fragment", "batch", "book", "traits"):
+        rows[name][anew | (rows["since"] == 0)] = 0
+        old, places = np.unique(rows[name], return_inverse=True)
+        rows[name] = np.array([number(texts[n]) for n in old.tolist()], int)[places].reshape(rows[name].shape)
+
     facts = {}
-    for fragment in collection.fragments():
+    for fragment in collection.fragments({scan.fragment_key for scan in changed.values()}):
         for scan in fragment.scans:
             facts[scan.key] = (
+                stamps.get(scan.key, ("", b""))[1],
                 SIDES.index(side_of(scan)),
                 MEDIA.index(scan.medium),
                 number(fragment.key),
@@ -190,9 +220,9 @@ def describe(collection: Collection, rows: np.ndarray, scans: Mapping[bytes, Sca
                 number(book_key(scan.book) or book_of(fragment.id)),
                 [number(value) for value in read_traits(fragment.metadata, fragment.id, scan.book)],
             )
-    nothing = (0, 0, 0, 0, 0, [0] * len(TRAITS))
-    rows[["side", "medium", "fragment", "batch", "book", "traits"]] = [
-        facts.get(scans[source].key, nothing) if source in scans else nothing
-        for source in rows["source"].tolist()
+    described, nothing = rows[anew], (b"", 0, 0, 0, 0, 0, [0] * len(TRAITS))
+    described[["stamp", "side", "medium", "fragment", "batch", "book", "traits"]] = [
+        facts.get(key.decode(), nothing) for key in described["scan"].tolist()
     ]
+    rows[anew] = described
     return list(numbers)

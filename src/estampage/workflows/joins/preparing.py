@@ -23,7 +23,7 @@ from estampage.progress import Progress, silent
 from estampage.workflows.joins import library_files
 from estampage.workflows.joins.encoding import encode_scans
 from estampage.workflows.joins.library_files import LIBRARY, LibraryState, StoredLibrary, open_library
-from estampage.workflows.joins.library_rows import ROW, LibraryRows, describe, scan_sources
+from estampage.workflows.joins.library_rows import ROW, LibraryRows, describe, scan_sources, scan_stamps
 
 SCANS_PER_JOB, SCANS_PER_SAVE, SCANS_WORTH_PROCESSES = 16, 500, 300
 QUICKLY_SEARCHED_PIECES = 500
@@ -105,14 +105,22 @@ def _update(
     revision: str,
     progress: Progress,
 ) -> Files:
+    stamps, texts = scan_stamps(collection), stored.rows.texts
+    # Without a generation, the files are those of an update that was cut short.
+    described = stored.rows.rows[stored.rows.current & bool(stored.state.generation)]
+    unchanged = {
+        key.decode(): source
+        for key, stamp, source in described[["scan", "stamp", "source"]].tolist()
+        if stamps.get(key.decode(), ("", b""))[1] == stamp
+    }
     # Keys come from the pictures' contents, so their order is as good as random, and the same everywhere.
-    by_key = sorted(collection.scans(), key=lambda scan: scan.key)
+    by_key = [scan for _, scan in sorted(collection.scans_by_key(stamps.keys() - unchanged.keys()).items())]
     scans = dict(zip(scan_sources(collection, by_key).values(), by_key, strict=True))
     stored, unreadable = _encode_missing(collection, shelf, stored, scans, models, progress)
 
     progress(tr("Indexing edges"), 0, 1)
-    rows, state = stored.rows.rows.copy(), stored.state
-    current = np.array([source in scans for source in rows["source"].tolist()], bool)
+    rows, state, sources = stored.rows.rows.copy(), stored.state, {*scans, *unchanged.values()}
+    current = np.array([source in sources for source in rows["source"].tolist()], bool)
     if not state.generation or (current != stored.rows.current).any():
         changed = np.count_nonzero(~current[: state.first_rows]) + len(rows) - state.first_rows
         if current.sum() <= QUICKLY_SEARCHED_PIECES or changed > LARGEST_CHANGED_SHARE * current.sum():
@@ -125,7 +133,10 @@ def _update(
             state = replace(state, epoch=state.epoch + 1)
             rows["since"] = np.where(current, np.where(stored.rows.current, rows["since"], state.epoch), 0)
     state = replace(state, revision=revision, left_out=_originals(collection, *unreadable))
-    files = library_files.finish_library(shelf, stored, rows, describe(collection, rows, scans), state)
+    texts = describe(collection, rows, texts, stamps, scans)
+    if collection.revision != revision:  # An edit came in between, and may yet be undone.
+        rows["stamp"] = b""
+    files = library_files.finish_library(shelf, stored, rows, texts, state)
     progress(tr("Indexing edges"), 1, 1)
     return files
 
