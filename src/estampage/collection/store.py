@@ -108,8 +108,9 @@ class Store:
         It is far quicker than `scans`, for finding the few that have changed.
         """
         return self.database.query(
-            """SELECT scans.key, fragment_key, scans.fields || fragments.fields FROM scans CROSS JOIN fragments
-            ON fragments.key = fragment_key WHERE NOT removed ORDER BY fragment, position"""
+            """SELECT scans.key, fragment_key, scans.fields || fragments.fields FROM scans
+            CROSS JOIN fragments ON fragments.key = fragment_key
+            WHERE NOT removed ORDER BY fragment, position"""
         )
 
     def imported_scans(self, original: str, page: int) -> list[Scan]:
