@@ -22,9 +22,9 @@ from estampage.parallel import Result, in_blocks, map_blocks
 MAX_TURN_DEGREES = 27
 """Upright means within 20°, and a short seam fixes the turn no better than this."""
 TURNS_ALL_ROUND = 12
-RUNS_PER_PARTNER = 5
+RUNS_PER_PARTNER = 4
 """So many runs are posed for each partner that is wanted."""
-PHOTOGRAPH_EFFORT = 8
+PHOTOGRAPH_EFFORT = 10
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
 SLID = 25
 """So many of the best poses are also tried where their strokes meet best."""
@@ -93,7 +93,7 @@ def _posed(
     if settings.method == "eem":
         found = [_eem_seams(query, turn, allowed, settings, 2 * count) for turn in codes]
     elif query.is_photograph:
-        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 2.5)
+        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 3)
         runs = best_runs(codes[0], query.library, seeds, PHOTOGRAPH_EFFORT * count)
         found = [np.concatenate([query.pose(runs), query.along_paint(allowed, PHOTOGRAPH_EFFORT * count)])]
         if settings.any_rotation:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from estampage.joins.ranking.calibration import Decoys, calibrate, surprise_curve
+from estampage.joins.ranking.calibration import Decoys, calibrate, in_this_pose, surprise_curve
 from estampage.joins.ranking.curves import Curve, probability
 
 PIECES, CANDIDATES = 500, 12_000
@@ -29,6 +29,22 @@ def test_probabilities_are_true_however_the_material_flatters_the_scores(joins, 
     assert abs(np.mean(errors)) < 0.05
     assert wrong_sure <= sure / 10
     assert sure >= joins / 5
+
+
+def test_wrong_pairs_that_outnumber_their_decoys_at_every_score_are_not_taken_for_joins():
+    claimed = []
+    for seed in range(5):
+        scores, _, decoys = collection(seed, 0)
+        fewer = Decoys(decoys.scores[:9000], decoys.weights[:9000], decoys.comparisons)
+        claimed.append(probability(calibrate(scores, fewer, pieces=PIECES / 2)(scores[:200])).mean())
+    assert np.mean(claimed) < 0.07
+
+
+def test_a_doubtful_pair_is_less_likely_to_be_posed_rightly_than_a_sure_one():
+    pair = np.array([-9.0, -2, 0, 3, 30])
+    posed_rightly = probability(in_this_pose(pair, np.zeros(5, int))) / probability(pair)
+    assert (np.diff(posed_rightly) > 0).all()
+    assert posed_rightly[[1, 3]] == pytest.approx([0.83, 1], abs=0.01)
 
 
 def test_the_surprise_of_a_score_is_how_rarely_a_decoy_reaches_it():

@@ -35,6 +35,17 @@ LAST_RISE = 0.5
 LAST_BIN_SHARES = (0.3, 0.55, 1.0)
 INDEPENDENT_SHARE = 0.6
 """Decoys come in clusters, such as the two directions of one pair, so they tell less than their number."""
+MIRROR_SPREAD = 0.1
+"""How far the logarithm of the number of wrong pairs may lie from the decoys', however many those are.
+
+Material has a handedness of its own. An excess that is as large among poor scores as among good ones shows
+that, and no joins. On bones set aside, the two numbers differ by about this much.
+"""
+POSE_DOUBT = np.array([0.09, 0.09, 0.17])
+"""For each medium: of true pairs with the probability p, about p to this power are in the right pose.
+
+They were measured on the bones that are set aside, and copies take the rubbings'.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +119,14 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
     mirrored = np.histogram(slope * excess, [*edges, np.inf], weights=weights)[0]
 
     independent = INDEPENDENT_SHARE * shown**2 / np.sum(weights**2)
-    steps, noise = np.linspace(-3, 3, 11), 1 / np.sqrt(independent + 1)
+    noise = 1 / np.sqrt(independent + 1)
+    spread = np.hypot(noise, MIRROR_SPREAD)
     level = np.log(decoys.comparisons / len(leading))
     wrong, wrong_rate, unusual, fading = np.ix_(
-        shown * np.exp(noise * steps), np.exp(noise * steps), np.arange(-2.5, 4, 0.08), np.arange(-2, 3)
+        shown * np.exp(spread * np.linspace(-2.5, 2.5, 25)),
+        np.exp(noise * np.linspace(-3, 3, 9)),
+        np.arange(-2.5, 4, 0.08),
+        np.arange(-2, 3),
     )
     true_rate = FADING + FADING_SPREAD * fading
     true = (
@@ -131,7 +146,9 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
     # The very best joins fade at a rate of their own, so the last bin says only roughly how many there are.
     last = [fit(real[-1:], chance[..., -1:] + share * joined[..., -1:]) for share in LAST_BIN_SHARES]
     belief += np.logaddexp.reduce(last)
-    belief += fit(mirrored, chance) * independent / shown
+    # The decoys tell the rate by their shape, and the number only within `spread`.
+    belief += fit(mirrored, binned(np.array(shown), wrong_rate)) * independent / shown
+    belief -= (np.log(wrong / shown) / spread) ** 2 / 2
     belief -= (unusual**2 + fading**2 + USUAL_SLOPE_DECOYS * np.log(wrong_rate) ** 2) / 2
     belief = np.exp(belief - belief.max())
 
@@ -143,6 +160,12 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
     rises = np.diff(log_odds).clip(0.1)
     rises[-1] = max(rises[-1], LAST_RISE)
     return Curve(floor + knots / slope, log_odds[0] + np.cumsum([0, *rises]))
+
+
+def in_this_pose(log_odds: np.ndarray, media: np.ndarray) -> np.ndarray:
+    """From the log odds that two pieces join, which decoys show, to those that they join as posed."""
+    log_right = -(1 + POSE_DOUBT[media]) * np.logaddexp(0, -np.minimum(log_odds, 500, dtype=float))
+    return np.asarray(log_right - np.log(-np.expm1(log_right)))
 
 
 def held(own: np.ndarray, cautious: np.ndarray, trust: float) -> np.ndarray:

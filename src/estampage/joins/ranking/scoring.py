@@ -37,6 +37,7 @@ def rank_pairs(
             contest.close_loops()
         for medium in range(len(MEDIA)):
             calibrate_scores(contest.pairs, medium, pool)
+    contest.pairs["score"] = calibration.in_this_pose(contest.pairs["score"], pool.medium_of(contest.pairs))
     return contest.pairs[np.argsort(-contest.pairs["score"], kind="stable")], scales
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from estampage.collection import Collection, kinds
 from estampage.collection.cache import pack_json, short_hash
 from estampage.collection.verdicts import read_verdicts
+from estampage.joins.ranking.calibration import in_this_pose
 from estampage.joins.ranking.pairs import PAIR, as_pairs, merge_directions, own_score, pair_codes
 from estampage.joins.ranking.pool import MEDIA, Pool, nothing_given
 from estampage.joins.ranking.scales import Scale, score_alone
@@ -149,7 +150,8 @@ class Ranker:
         pool = self._plain_pool
         pairs = as_pairs(candidates[pool.may_join(candidates["a"], candidates["b"])])
         pairs["given"] = pool.given(pairs, pool)
-        pairs["score"] = score_alone(pairs, pool.medium_of(pairs), scales)
+        media = pool.medium_of(pairs)
+        pairs["score"] = in_this_pose(score_alone(pairs, media, scales), media)
         return pairs
 
     def hints(self, row: int) -> list[int]:

@@ -20,7 +20,7 @@ from estampage.workflows.joins.preparing import Prepared, collection_models
 from estampage.workflows.joins.ranking import Ranking
 
 SEARCHES = Shelf("join-searches", version=1, pack=pack_json, unpack=json.loads)
-RANKINGS = Shelf("join-rankings", version=2, pack=Ranking.pack, unpack=Ranking.unpack)
+RANKINGS = Shelf("join-rankings", version=3, pack=Ranking.pack, unpack=Ranking.unpack)
 NARROW_SEARCHES_KEPT = 200
 _LIST = Key("searches", "")
 
