@@ -31,9 +31,10 @@ def fit_ring(
 
     The fits from all the `starts_degrees`, which are counted from that turn, are refined side by side.
     """
-    trees = [scipy.spatial.KDTree(resample(ring, 0.3)) for ring in (moving_mm, fixed_mm)]
+    # Points that are spaced alike on both rings would lock on to each other, short of the best fit.
+    trees = [scipy.spatial.KDTree(resample(*spaced)) for spaced in ((moving_mm, 0.37), (fixed_mm, 0.15))]
     moving, fixed = (tree.data @ [1, 1j] for tree in trees)
-    few, few_fixed = (ring[:: max(3, len(ring) // most_points)] for ring in (moving, fixed))
+    few, few_fixed = (ring[:: 1 + len(ring) // most_points] for ring in (moving, fixed))
     turn = np.exp(1j * (expected_angle + np.radians(starts_degrees)))[:, None]
     shift = fixed.mean() - turn * moving.mean()
     for _ in range(rounds):
