@@ -24,6 +24,7 @@ TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".
 _SEPARATORS = ",;\t|，；"
 _ROWS_ABOVE_HEADER = 50
 _END_MARK = "\uffff"
+_TEXT = (str, Path)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _NO_NUMBER = ("", "-", "–", "—", "/", "?", "na", "n/a", "null", "none", "无", "無")
@@ -350,5 +351,6 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
 
 
 def _guarded(value: object) -> object:
-    runs = isinstance(value, str | Path) and _FORMULA.match(str(value)) and not _NUMBER.fullmatch(str(value))
-    return f"'{value}" if runs else value
+    if isinstance(value, _TEXT) and _FORMULA.match(text := str(value)) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return value

@@ -13,6 +13,7 @@ SMALLEST_INDEX_CODES = 20_000
 NEIGHBOURS = 48
 CELLS_PROBED = 24
 CODES_AT_ONCE = 1 << 17
+CODES_COMPARED_AT_ONCE = 1 << 11
 
 
 def _unit(codes: np.ndarray) -> np.ndarray:
@@ -85,18 +86,17 @@ class Finder:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Compare every point with every code, and keep each code's best point if it is at all likely."""
         usable = np.flatnonzero(np.repeat(allowed, self.library.pieces["points"] // CODE_STEP))
-        mates = query.mates[asked] * np.float32(LOG_ODDS_PER_UNIT)
-        points, odds = [], []
-        for start in range(0, len(usable), 1 << 13):
-            block = usable[start : start + (1 << 13)]
-            log_odds = self.library.codes[block].astype(np.float32) @ mates.T
-            log_odds += query.bias[asked]
-            points.append(log_odds.argmax(axis=1))
-            odds.append(log_odds[np.arange(len(block)), points[-1]] + self.library.bias[block])
-        likely = np.argsort(-np.concatenate(odds), kind="stable")[
-            : round(effort * max(4000, len(usable) // 10))
-        ]
-        return asked[np.concatenate(points)[likely]], usable[likely]
+        mates, bias = query.mates[asked] * np.float32(LOG_ODDS_PER_UNIT), query.bias[asked, None]
+
+        def log_odds(codes: np.ndarray) -> np.ndarray:
+            return np.asarray(mates @ self.library.codes.take(codes, axis=0).astype(np.float32).T + bias)
+
+        blocks = np.array_split(usable, 1 + len(usable) // CODES_COMPARED_AT_ONCE)
+        best = np.concatenate([log_odds(block).max(axis=0) for block in blocks]) + self.library.bias[usable]
+        count = min(len(usable), round(effort * max(4000, len(usable) // 10)))
+        likely = np.argpartition(-best, count - 1)[:count]
+        likely = usable[likely[np.argsort(-best[likely])]]
+        return asked[log_odds(likely).argmax(axis=0)], likely
 
 
 def build_finder(library: Library) -> Finder:

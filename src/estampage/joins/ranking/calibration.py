@@ -136,10 +136,12 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
     )
 
     def binned(count: np.ndarray, rate: np.ndarray) -> np.ndarray:
-        return np.asarray(-np.diff(count[..., None] * np.exp(-rate[..., None] * edges), append=0))
+        return np.asarray(-np.diff(count[..., None] * np.exp(-rate[..., None] * edges), append=0), np.float32)
 
     def fit(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        return np.asarray(np.sum(counts * np.log(expected) - expected, axis=-1))
+        return np.asarray(
+            np.log(expected) @ counts.astype(np.float32) - expected @ np.ones_like(counts, np.float32), float
+        )
 
     chance, joined = binned(wrong, wrong_rate), binned(true, true_rate)
     belief = fit(real[:-1], chance[..., :-1] + joined[..., :-1])
@@ -154,8 +156,10 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
 
     knots = np.arange(-1, edges[-1] + 3)
     middle = np.log(true * true_rate / (wrong * wrong_rate))
-    odds = np.exp(middle[..., None] + (wrong_rate - true_rate)[..., None] * knots)
-    right, not_right = (np.tensordot(belief, share / (1 + odds), 4) for share in (odds, 1))
+    credible = belief > 1e-6
+    middle, rise = (np.broadcast_to(one, belief.shape)[credible] for one in (middle, wrong_rate - true_rate))
+    odds = np.exp(middle[:, None] + rise[:, None] * knots)
+    right, not_right = (belief[credible] @ (share / (1 + odds)) for share in (odds, 1))
     log_odds = np.log(right / not_right)
     rises = np.diff(log_odds).clip(0.1)
     rises[-1] = max(rises[-1], LAST_RISE)

@@ -1,13 +1,14 @@
 """What a join search found, and writing it out."""
 
-import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from estampage.joins.ranking.curves import probability
 from estampage.workflows.joins.candidates import PAPER_MEASURES, Candidates
-from estampage.workflows.joins.join import chance_of, probability_of
+from estampage.workflows.joins.join import HIGHEST_PROBABILITY, chance_of
 from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
 
@@ -37,21 +38,26 @@ class JoinResults(Candidates):
 def _table_rows(
     pairs: np.ndarray, reader: Reader, read: list[PairStatus], more: tuple[str, ...]
 ) -> Iterator[list[object]]:
-    columns = pairs[["score", "surprise", "turn", "shift", "length_mm", "gap_mm", *more]].tolist()
-    for one in read:
-        a, b = one.a, one.b
-        score, surprise, turn, shift, length_mm, gap_mm, *measures = columns[one.position]
-        turn, shift = turn * b.mm_per_px / a.mm_per_px, shift / a.mm_per_px
-        matrix = [
-            round(number, 6)
-            for number in (turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag)
+    # Rounded as arrays: a table has fifty rows for every fragment.
+    own = pairs[[one.position for one in read]]
+    mm_per_px = np.reshape([(one.a.mm_per_px, one.b.mm_per_px) for one in read], (-1, 2)).T
+    turn, shift = own["turn"] * (mm_per_px[1] / mm_per_px[0]), own["shift"] / mm_per_px[0]
+    matrices = np.column_stack([turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag]).round(6)
+    numbers = np.column_stack(
+        [
+            own["score"].astype(float).round(4),
+            np.minimum(probability(own["score"].astype(float)), HIGHEST_PROBABILITY).round(5),
+            own["gap_mm"].astype(float).round(1),
+            *(own[name].astype(float).round(3) for name in more),
         ]
-        cells = [
-            *(b.fragment, round(score, 4), round(probability_of(score), 5), json.dumps(matrix)),
-            *(a.file, b.file, one.status, a.side, b.side, round(length_mm), round(gap_mm, 1)),
-            " ".join(scan.fragment for scan, _ in one.companions),
-        ]
-        last = [float(f"{chance_of(surprise):.2g}"), *(round(value, 3) for value in measures)]
-        yield [a.fragment, *cells, "", *last]
+    )
+    chance = cache(lambda surprise: float(f"{chance_of(surprise):.2g}"))
+    columns = (matrices, numbers, own["length_mm"].round().astype(int), own["surprise"])
+    for one, matrix, values, length_mm, surprise in zip(read, *(c.tolist() for c in columns), strict=True):
+        a, b, (score, claimed, gap_mm, *measures) = one.a, one.b, values
+        companions = " ".join([scan.fragment for scan, _ in one.companions])
+        cells = [b.fragment, score, claimed, str(matrix), a.file, b.file, one.status, a.side, b.side]
+        cells += length_mm, gap_mm, companions
+        yield [a.fragment, *cells, "", chance(surprise), *measures]
         for id_ in sorted(reader.record.duplicates_of(a.fragment)):
-            yield [id_, *cells, a.fragment, *last]
+            yield [id_, *cells, a.fragment, chance(surprise), *measures]

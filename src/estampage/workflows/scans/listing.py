@@ -1,15 +1,17 @@
 """What a collection holds, as rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import scan_outlines
+from estampage.collection.outlines import ready_outlines, scan_outlines
 from estampage.errors import EstampageError
+from estampage.imaging.outlines import Outlined
 from estampage.messages import tr
-from estampage.parallel import map_blocks
+from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 
 COLUMNS = (
@@ -23,9 +25,12 @@ MEASURED_COLUMNS = frozenset(COLUMNS) - {"id", "side", "dpi", "medium", "aliases
 def list_scans(collection: Collection, *, progress: Progress = silent) -> list[dict[str, Any]]:
     """One row a scan: `COLUMNS`, then its metadata. Sizes are those of all its outlines together."""
     scans, rows = collection.scans(), []
-    for row in map_blocks(lambda scan: _row(collection, scan), scans):
-        rows.append(row)
-        progress(tr("Measuring"), len(rows), len(scans))
+    for block in in_blocks(scans, 1000):
+        ready = ready_outlines(collection, block)
+        spread = map if len(ready) == len(block) else map_blocks
+        for row in spread(partial(_row, collection, ready), block):
+            rows.append(row)
+            progress(tr("Measuring"), len(rows), len(scans))
     return rows
 
 
@@ -33,7 +38,7 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys([*COLUMNS, *(column for row in rows for column in row)]))
 
 
-def _row(collection: Collection, scan: Scan) -> dict[str, Any]:
+def _row(collection: Collection, ready: Mapping[str, Outlined], scan: Scan) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys(COLUMNS) | {
         "id": scan.fragment,
         "side": scan.side,
@@ -49,7 +54,7 @@ def _row(collection: Collection, scan: Scan) -> dict[str, Any]:
         "id_guess": scan.id_guess,
     }
     try:
-        found = scan_outlines(collection, scan)
+        found = ready.get(scan.key) or scan_outlines(collection, scan)
     except EstampageError as error:  # One lost original must not hide the rest of the list.
         row["doubt"] = str(error)
     else:
