@@ -3,12 +3,10 @@
 plates, rubbings, copies  the listed pairs, through the command line
 paper                     noise, blur and darkness against five look-alikes
 third                     a third of a rubbing, inked again, among 1,000
-growth                    ten times as many scans as `rubbings`
 """
 
 import argparse
 import json
-import resource
 import tempfile
 import time
 from collections import defaultdict
@@ -27,7 +25,6 @@ from estampage.duplicates.tracing import crop_bone
 from estampage.exchange.tables import read_table, write_table
 from estampage.imaging.folders import find_pictures
 from estampage.imaging.opening import open_picture
-from estampage.imaging.simulate.noise import noise_field
 from estampage.parallel import map_blocks
 from estampage.training.duplicates import reprints
 from estampage.training.duplicates.sources import split_rubbings
@@ -193,40 +190,9 @@ def third(options, _: str) -> dict:
     return figures
 
 
-def growth(options, _: str) -> dict:
-    """Each scan of `rubbings` and nine more of its size and ink, bent until they are other bones."""
-    files = {row["id"]: row.path() for row in read_table(options.data / "duplicates/rubbings/catalogue.csv")}
-    files = dict(list(files.items())[:: options.every])
-
-    def bent(numbered):
-        number, (name, path) = numbered
-        rng, grey = np.random.default_rng(number), open_picture(path).grey
-        grid = np.dstack(np.meshgrid(*(np.arange(size, dtype=np.float32) for size in grey.shape[::-1])))
-        made = {f"{name}~{copy}": options.out / f"bent {number} {copy}.jpg" for copy in range(9)}
-        for target in made.values():
-            drift = 16 * np.dstack([noise_field(rng, grey.shape, 60) for _ in "xy"])
-            cv2.imwrite(
-                target, cv2.remap(grey, grid + drift, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            )
-        return made
-
-    many = files | {
-        name: path for made in map_blocks(bent, enumerate(files.items())) for name, path in made.items()
-    }
-    figures = {}
-    for scans in (files, many):
-        folder = options.out / f"growth {len(scans)}"
-        filled(folder, scans).close()
-        seconds = estampage("duplicates", folder, "--method", options.method, "--csv", folder / "found.csv")
-        peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
-        figures[f"{len(scans)} scans"] = {"seconds": seconds, "peak GB on Linux": round(peak_gb, 2)}
-    return figures
-
-
 PARTS = dict.fromkeys(("plates", "rubbings", "copies"), listed_pairs) | {
     "paper": paper,
     "third": third,
-    "growth": growth,
 }
 
 if __name__ == "__main__":
@@ -234,7 +200,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--method", default="learned", choices=("learned", "dhf"))
-    parser.add_argument("--every", type=int, default=1, help="growth: start from every nth scan only")
     parser.add_argument("--sift", action="store_true", help="measure the baseline too")
     parser.add_argument("--out", type=Path, help="a new folder to keep the collections and tables in")
     options = parser.parse_args()

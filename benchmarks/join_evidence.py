@@ -26,7 +26,7 @@ def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
 
     def rubbings(how: Remake, count: int) -> Trial:
         versions = [inked(aside.rubbings, how, FIRST_VERSION + number) for number in range(count)]
-        return trial_of(versions, models, training.rubbings[-300:])
+        return trial_of(versions, models, training.rubbings[-200:])
 
     broken = [
         photographed(aside.photographs, Remake("breaks", apart=True), FIRST_VERSION + number)
@@ -34,8 +34,7 @@ def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
     ]
     return {
         "real shells": Trial(aside.shells, models),
-        "white lines": rubbings(Remake("lines", False, PX_PER_MM), 2),
-        "straight breaks": rubbings(Remake("straight", False, PX_PER_MM), 1),
+        "straight breaks": rubbings(Remake("straight", False, PX_PER_MM), 2),
         "rubbed apart": rubbings(Remake("breaks", True, PX_PER_MM), 1),
         "photographs": trial_of(broken, models),
     }

@@ -1,6 +1,6 @@
-"""Reading order, reading with no catalogue, and the speed of reading and of searching texts.
+"""Reading order, reading with no catalogue, and the speed of searching texts.
 
-python benchmarks/texts.py DATA order pictured phrases growth
+python benchmarks/texts.py DATA order pictured phrases
 """
 
 import argparse
@@ -124,19 +124,8 @@ def phrases(data: Path, folder: Path, count: int) -> dict:
     return figures
 
 
-def growth(data: Path, folder: Path, count: int) -> dict:
-    """Seconds to read 128 rubbings, then a collection eight times as large, and that again."""
-    files, figures = sorted((data / "rubbings").glob("*.jpg")), {}
-    for size in (128, 1024):
-        with Collection(folder / f"read-{size}", create=True) as collection:
-            add(collection, files[:: len(files) // size][:size])
-            for run in ("read", "read again"):
-                figures[f"{size}: {run}"] = timed(lambda collection=collection: read_signs(collection))[0]
-    return figures
-
-
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (order, pictured, phrases, growth)}
+    measures = {measure.__name__: measure for measure in (order, pictured, phrases)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("measures", nargs="+", choices=list(measures))

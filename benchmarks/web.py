@@ -5,10 +5,7 @@ and the same among 160,000 fragments. Each figure for the large one stands besid
 """
 
 import argparse
-import re
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -17,6 +14,7 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
+import commands
 import numpy as np
 from playwright.sync_api import sync_playwright
 
@@ -63,20 +61,14 @@ RECORD_FRAMES = """() => {
 @contextmanager
 def served(browser, folder: Path):
     """A way to open views of a collection, on a server that has just started, in a fresh browser."""
-    command = [sys.executable, "-m", "estampage", "serve", folder, "--port", "0"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = re.search(r"http://\S+", server.stdout.readline())[0]
-            with browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-GB") as context:
-                context.set_default_timeout(120_000)
-                context.add_init_script(WATCH)
-                context.request.get(f"{address}api/jobs")
-                print(f"The server answered {time.perf_counter() - start:.1f} s after its start.")
-                page = context.new_page()
-                yield lambda view: (page.goto("about:blank"), page.goto(f"{address}#/{view}"), page)[-1]
-        finally:
-            server.terminate()
+    start, window = time.perf_counter(), {"width": 1440, "height": 900}
+    with commands.served(folder) as address, browser.new_context(viewport=window, locale="en-GB") as context:
+        context.set_default_timeout(120_000)
+        context.add_init_script(WATCH)
+        context.request.get(f"{address}api/jobs")
+        print(f"The server answered {time.perf_counter() - start:.1f} s after its start.")
+        page = context.new_page()
+        yield lambda view: (page.goto("about:blank"), page.goto(f"{address}#/{view}"), page)[-1]
 
 
 def report(name: str, times_ms, baseline: str, baseline_ms) -> None:
