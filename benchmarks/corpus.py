@@ -1,6 +1,6 @@
 """The join search among 160,000 fragments: two test sets, hidden among simulated pieces.
 
-python benchmarks/corpus.py DATA WORK fill everything recall fragment newcomers
+python benchmarks/corpus.py DATA WORK fill everything real fragment newcomers
 
 Each stage builds on the ones before, in the folder WORK, which grows to about 12 GB.
 """
@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
@@ -25,7 +25,7 @@ from commands import estampage, served
 from joins import POSE_TOLERANCE_MM, TestSet
 from PIL import Image
 
-from estampage import Collection, Join, Pose, Scan, find_joins
+from estampage import Collection, Join, JoinResults, Pose, Scan, find_joins
 from estampage.collection import scan_key
 from estampage.collection.outlines import remember_outlines
 from estampage.exchange.tables import read_table, write_table
@@ -69,14 +69,14 @@ def planted(folder: Path, bones: range) -> list[tuple[Scan, Outlined]]:
 
 def fill(options: argparse.Namespace) -> dict:
     work = options.work
-    real = [
+    listed = [
         [row.path("file").resolve(), f"{name}.{row['id']}", row["dpi"]]
         for name in SETS
         for row in read_table(options.data / "joins" / name / "catalogue.csv")
     ]
-    write_table(work / "real.csv", ["file", "id", "dpi"], real)
+    write_table(work / "real.csv", ["file", "id", "dpi"], listed)
     estampage("add", work / "bones", work / "real.csv")
-    missing = options.fragments - len(real)
+    missing = options.fragments - len(listed)
     with Collection(work / "bones") as collection:
         for made in map_on_workers(partial(planted, collection.folder), in_blocks(range(missing), 100)):
             collection.put_scans(scan for scan, _ in made[:missing])
@@ -110,37 +110,44 @@ def watched(*arguments: object) -> dict:
     }
 
 
-def everything(options: argparse.Namespace) -> dict:
-    """Encoding, indexing, all pairs and the ranking, with nothing kept from an earlier search."""
-    return watched("join", options.work / "bones")
-
-
-def recall(options: argparse.Namespace) -> dict:
-    """How the real joins fare, and whether the sure pairs are right."""
-    sets = {name: TestSet(options.data / "joins" / name, f"{name}.") for name in SETS}
-    figures, table = {}, options.work / "lists.csv"
+def sure_pairs(results: JoinResults, data: Path) -> dict:
+    """How many pairs are sure, and how many of those are right, by how many of their two pieces are real."""
+    sets = {name: TestSet(data / "joins" / name, f"{name}.") for name in SETS}
 
     def is_right(join: Join) -> bool:
         if test_set := sets.get(join.a.fragment.partition(".")[0]):
-            return test_set.is_right(
-                {"a": join.a.fragment, "b": join.b.fragment, "b_to_a": json.dumps(join.b_to_a_px)}
-            )
+            row = {"a": join.a.fragment, "b": join.b.fragment, "b_to_a": json.dumps(join.b_to_a_px)}
+            return test_set.is_right(row)
         if join.a.metadata.get("bone", "a") != join.b.metadata.get("bone", "b"):
             return False
         a, b = (Pose(*json.loads(scan.metadata["pose"])) for scan in (join.a, join.b))
         moved = (join.b_to_a @ b.inverse() @ a).apply(join.seam_mm)
         return np.linalg.norm(moved - join.seam_mm, axis=1).mean() <= POSE_TOLERANCE_MM
 
-    with Collection(options.work / "bones") as collection:
-        results = find_joins(collection)
-        for name, test_set in sets.items():
-            keys = [scan.key.encode() for id_ in test_set.pieces for scan in collection.scans_of(id_)]
-            replace(results, _wanted=np.isin(results._prepared.rows.rows["scan"], keys)).write_table(table)
-            figures[name] = {key: value for key, value in test_set.score(table).items() if "R@" in key}
-        sure = results.narrowed(least_probability=0.9).best(100_000)
-    for kind, real in (("real", 2), ("mixed", 1), ("simulated", 0)):
-        own = [one for one in sure if ("." in one.a.fragment) + ("." in one.b.fragment) == real]
+    sure, figures = results.narrowed(least_probability=0.9).best(100_000), {}
+    for kind, reals in (("real", 2), ("mixed", 1), ("simulated", 0)):
+        own = [one for one in sure if ("." in one.a.fragment) + ("." in one.b.fragment) == reals]
         figures[f"sure, {kind}"] = {"pairs": len(own), "right": int(sum(map(is_right, own)))}
+    return figures
+
+
+def everything(options: argparse.Namespace) -> dict:
+    """All pairs, with the encoding and indexing if it is the first search."""
+    figures = watched("join", options.work / "bones")
+    with Collection(options.work / "bones") as collection:
+        return figures | sure_pairs(find_joins(collection), options.data)
+
+
+def real(options: argparse.Namespace) -> dict:
+    """Each test set, searched as a book against all the rest."""
+    figures, table = {}, options.work / "lists.csv"
+    with Collection(options.work / "bones") as collection:
+        for name in SETS:
+            results = find_joins(collection, book=f"{name}.p")
+            results.write_table(table)
+            scored = TestSet(options.data / "joins" / name, f"{name}.").score(table)
+            figures[name] = {key: value for key, value in scored.items() if "@" in key}
+            figures[name] |= sure_pairs(results, options.data)
     return figures
 
 
@@ -169,7 +176,7 @@ def newcomers(options: argparse.Namespace) -> dict:
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (fill, everything, recall, fragment, newcomers)}
+    stages = {stage.__name__: stage for stage in (fill, everything, real, fragment, newcomers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -126,6 +126,7 @@ def main() -> None:
     parser.add_argument("--picks", action="store_true", help="also search the best wrong pairs by themselves")
     parser.add_argument("--without-loops", action="store_true", help="also rank with --no-loops")
     parser.add_argument("--eem", action="store_true", help="also search with --method eem, which is slow")
+    parser.add_argument("--after-read", action="store_true", help="also search once the signs are read")
     parser.add_argument("--keep", type=Path, help="leave the collection and tables in this folder")
     options = parser.parse_args()
     source = options.data / "joins" / options.set
@@ -148,6 +149,10 @@ def main() -> None:
             if asked:
                 seconds = estampage("join", bones, *flags, "--csv", folder / f"{name}.csv")
                 figures[name] = test_set.score(folder / f"{name}.csv") | {"join_s": seconds}
+        if options.after_read:
+            estampage("read", bones)
+            estampage("join", bones, "--csv", folder / "read.csv")
+            figures["after read"] = test_set.score(folder / "read.csv")
     print(json.dumps(figures, indent=1))
 
 

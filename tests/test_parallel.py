@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import joblib
 import pytest
@@ -30,3 +31,14 @@ def test_a_process_that_dies_is_reported(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
     with pytest.raises(EstampageError, match="lack of memory"):
         list(map_on_workers(os._exit, [1]))
+
+
+def test_a_worker_that_comes_to_hold_much_memory_is_not_replaced(monkeypatch):
+    def work(number):
+        if number in (4, 5):
+            sys.held = b"x" * 320_000_000
+        time.sleep(0.2)
+        return os.getpid()
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    assert len(set(map_on_workers(work, range(22)))) <= 2

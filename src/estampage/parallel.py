@@ -1,5 +1,6 @@
 """Run blocks of work on every core, or on a cluster."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -98,7 +99,7 @@ def _map_in_processes(
     environment["ESTAMPAGE_LANGUAGE"] = current_language()
     # Else the C library of Linux hands each picture's memory back, and must be given it afresh for the next.
     environment |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
-    pool, finished = ProcessPoolExecutor(processes, env=environment), False
+    pool, finished = ProcessPoolExecutor(processes, initializer=_keep_alive, env=environment), False
     try:
         yield from _in_order((pool.submit(work, block) for block in blocks), processes)
         finished = True
@@ -108,6 +109,13 @@ def _map_in_processes(
         ) from error
     finally:
         pool.shutdown(kill_workers=not finished)
+
+
+def _keep_alive() -> None:
+    """Loky replaces a worker that grows by 300 MB as leaking, and counts the pages of mapped files too."""
+    from joblib.externals.loky import process_executor
+
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
 
 def _in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
