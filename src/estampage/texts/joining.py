@@ -17,6 +17,11 @@ REACH = 5.0
 USUAL_SIGN_MM = 5.0
 SILENT = 0.1
 """The share of true joins whose texts are taken to be no better matched than any two."""
+DRAFT_WEIGHT = 0.4
+"""What the log odds of a machine's draft are worth, as fitted on real rubbings that were broken by script.
+
+The networks learnt from a simulated reader, which never boxes a flake or half a sign.
+"""
 PAIRS_AT_ONCE = 200_000  # of signs
 Weights = dict[str, np.ndarray]
 
@@ -62,6 +67,7 @@ class JoinTexts:
             posed = _layers(np.hstack([wording[pairs], pooled]), self.weights, "posed")[:, 0]
             unposed = _layers(wording[pairs], self.weights, "wording")[:, 0]
             odds[both[pairs]] = _tempered(unposed + np.where(pooled.any(axis=1), posed, 0))
+        odds[both] *= np.minimum(self._trust[a], self._trust[b])
         return odds
 
     def unposed_log_odds(self, a: int, b: np.ndarray) -> np.ndarray:
@@ -69,7 +75,17 @@ class JoinTexts:
         odds, both = np.zeros(len(b), np.float32), self.has_text[b] & self.has_text[a]
         if both.any():
             odds[both] = _tempered(_layers(self.wording(a, b[both]), self.weights, "wording")[:, 0])
+            odds *= np.minimum(self._trust[a], self._trust[b])
         return odds
+
+    @cached_property
+    def _trust(self) -> np.ndarray:
+        """For each piece: from `DRAFT_WEIGHT` to 1, by the share of its signs that people have read."""
+        corpus, lines = self.corpus, self.corpus.line_of_sign
+        owners, beliefs = corpus.piece_of_line[lines], corpus.signs["belief"]
+        by_people = (beliefs > 0) & (corpus.lines["typed"][lines] | (beliefs == 1))
+        given, read = (np.bincount(owners, counted, len(corpus)) for counted in (by_people, beliefs > 0))
+        return np.asarray(DRAFT_WEIGHT + (1 - DRAFT_WEIGHT) * given / read.clip(1), np.float32)
 
     @cached_property
     def _first(self) -> np.ndarray:

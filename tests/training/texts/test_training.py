@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from estampage.texts import Corpus, JoinTexts, find_inscriptions, shipped_language
+from estampage.texts import Corpus, JoinTexts, find_inscriptions, joining, shipped_language
 from estampage.texts.joining import SILENT, shipped_weights
 from estampage.training.loop import Schedule
 from estampage.training.texts.joins import JoinNetwork, cut_bone
@@ -20,7 +20,8 @@ def test_a_few_steps_teach_the_order_of_one_layout():
     assert found == [list(range(8))]
 
 
-def test_the_search_computes_what_the_trained_network_does():
+def test_the_search_computes_what_the_trained_network_does(monkeypatch):
+    monkeypatch.setattr(joining, "DRAFT_WEIGHT", 1.0)
     rng, weights = np.random.default_rng(0), shipped_weights()
     halves = [half for _ in range(30) for half in cut_bone(BONE, BONE.labels, rng)]
     texts = JoinTexts(Corpus.of(half.lines for half in halves), shipped_language(), weights)
