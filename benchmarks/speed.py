@@ -33,25 +33,27 @@ def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[st
         return min(estampage(*words, python=python) for _ in range(times))
 
     seconds = {
-        "add": run("add", bones, scans),
-        "join, first search": run("join", bones),
-        "join --csv, already searched": run("join", bones, "--csv", work / "joins.csv"),
-        "join --report, already searched": run("join", bones, "--report", work / "joins.html"),
-        "join --fragment": run("join", bones, "--fragment", names[0], times=3),
-        "duplicates, first search": run("duplicates", bones),
-        "list": run("list", bones, times=3),
-        "check": run("check", bones),
+        "`add`": run("add", bones, scans),
+        "`join`, first search": run("join", bones),
+        "`join --csv`, already searched": run("join", bones, "--csv", work / "joins.csv"),
+        "`join --report`, already searched": run("join", bones, "--report", work / "joins.html"),
+        "`join --fragment`": run("join", bones, "--fragment", names[0], times=3),
+        "`duplicates`, first search": run("duplicates", bones),
+        "`list`": run("list", bones, times=3),
+        "`check`": run("check", bones),
     }
     if small:
         shutil.copytree(bones, other := work / "other", ignore=shutil.ignore_patterns("*join*"))
-        seconds["join --any-rotation"] = run("join", other, "--any-rotation")
-        seconds["identify"] = run(
+        seconds["`join --any-rotation`"] = run("join", other, "--any-rotation")
+        seconds["`identify`"] = run(
             "identify", data / "signs/oracle-crops/queries.csv", "--catalogue", drawings
         )
         # The first release has no classes of its own. `identify` has just indexed the drawings for it.
-        seconds["read"] = run("read", other, *(() if python == sys.executable else ("--catalogue", drawings)))
-        seconds["signs find"] = run("signs", "find", other, "--label", "王", times=3)
-        seconds["detect, one scan"] = run("detect", next(scans.iterdir()), "--out", work / "boxes")
+        seconds["`read`"] = run(
+            "read", other, *(() if python == sys.executable else ("--catalogue", drawings))
+        )
+        seconds["`signs find`"] = run("signs", "find", other, "--label", "王", times=3)
+        seconds["`detect`, one scan"] = run("detect", next(scans.iterdir()), "--out", work / "boxes")
     return seconds
 
 
@@ -80,7 +82,7 @@ def requests(python: Path | str, bones: Path, scan_key: str) -> dict[str, float]
 def everything(python: Path | str, work: Path, scans: Path, data: Path) -> dict[str, float]:
     work.mkdir()
     os.environ["ESTAMPAGE_CACHE"] = str(work / "cache")
-    seconds = {f"`{name}`": value for name, value in commands(python, work, scans, data).items()}
+    seconds = commands(python, work, scans, data)
     called = calls(python, work / "bones", scans)
     asked = requests(python, work / "bones", called.pop("scan key"))
     return seconds | {
