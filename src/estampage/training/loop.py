@@ -1,14 +1,18 @@
 """The one training loop. It is repeatable, and a run that was stopped resumes exactly from its checkpoint."""
 
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
+from joblib import cpu_count
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
@@ -19,6 +23,7 @@ from estampage.training.muon import Muon, has_bfloat16
 CHECKPOINT_S = 30.0
 WARM_UP_STEPS = 30
 DECAYING_SHARE = 0.65
+BatchMaker = Callable[[np.random.Generator], Sequence[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,31 @@ class TrainingStep:
     number: int
     rng: np.random.Generator
     device: torch.device
+    batch: Sequence[Tensor]
+    """What `make_batch` gave, on the device."""
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset[Sequence[np.ndarray]]):
+    make: BatchMaker
+    seed: int
+
+    def __getitem__(self, number: int) -> Sequence[np.ndarray]:
+        return self.make(np.random.default_rng([self.seed, number, 1]))
+
+    def load(self, numbers: range, device: torch.device) -> DataLoader[Sequence[np.ndarray]]:
+        """A GPU outruns one core, so the others make its batches. Forking lets them share the examples."""
+        workers = cpu_count() - 1 if device.type == "cuda" and sys.platform == "linux" else 0
+        return DataLoader(
+            self,
+            batch_size=None,
+            sampler=numbers,
+            num_workers=workers,
+            pin_memory=workers > 0,
+            worker_init_fn=lambda _: cv2.setNumThreads(0),
+            multiprocessing_context="fork" if workers else None,
+            generator=torch.Generator(),
+        )
 
 
 @contextmanager
@@ -63,6 +93,7 @@ def train(
     batch_loss: Callable[[TrainingStep], Tensor],
     schedule: Schedule,
     *,
+    make_batch: BatchMaker = lambda _: (),
     stage: str = "",
     keep_statistics: bool = False,
     relative_steps: bool = False,
@@ -89,10 +120,12 @@ def train(
             part.load_state_dict(state)
 
     saved_at = time.monotonic()
-    for number in range(len(losses), schedule.steps):
+    numbers = range(len(losses), schedule.steps)
+    for number, made in zip(numbers, _Batches(make_batch, schedule.seed).load(numbers, device), strict=True):
+        batch = [part.to(device, non_blocking=True) for part in made]
         rng = np.random.default_rng([schedule.seed, number])
         with seeded(int(rng.integers(2**32))):
-            loss = batch_loss(TrainingStep(number, rng, device))
+            loss = batch_loss(TrainingStep(number, rng, device, batch))
         network.zero_grad()
         loss.backward()
         for optimiser in optimisers:

@@ -44,7 +44,8 @@ class Muon(torch.optim.Optimizer):
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 ahead = weight.grad.lerp(velocity.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
                 size = 0.2 * group["lr"] * max(ahead.shape) ** 0.5
+                change = orthogonalised(ahead).reshape(weight.shape)
                 if self.relative:
-                    size *= weight.square().mean().sqrt().item() / USUAL_WEIGHT
+                    change *= weight.square().mean().sqrt() / USUAL_WEIGHT
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(orthogonalised(ahead).reshape(weight.shape), alpha=size)
+                weight.sub_(change, alpha=size)

@@ -9,8 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from estampage.joins.edges.encoder import CODE_SIZE, CONTEXT_CODES, MATE_SIGNS, SHARPNESS
-from estampage.joins.edges.features import CHANNELS, EVEN_CHANNELS, INK_CHANNELS, measure_edge, turned
-from estampage.joins.pieces import Piece
+from estampage.joins.edges.features import CHANNELS, EVEN_CHANNELS, INK_CHANNELS, turned
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.training.joins.layers import Residual, along_edge, contrast
@@ -46,11 +45,6 @@ class EdgeEncoder(nn.Module):
 
     def export(self, path: Path) -> None:
         export_network(self, path, torch.zeros(2, 201, CHANNELS), free_axes=(0, 1), outputs=("codes", "bias"))
-
-
-def features_of(piece: Piece) -> np.ndarray:
-    """What the encoder is trained on, at half the memory."""
-    return measure_edge(piece).along.astype(np.float16)
 
 
 def _windows(seam: Seam, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -147,11 +141,17 @@ def train_encoder(
     """Train on seams of `features_of`, and return the losses."""
 
     def batch_loss(step: TrainingStep) -> torch.Tensor:
-        batch = _batch(seams.draw(batch_size, step.rng), step.rng)
-        windows, mates = (torch.from_numpy(part).to(step.device) for part in batch)
+        windows, mates = step.batch
         with half_precision(step.device):
             codes, bias = network(windows.flatten(0, 1))
         return mating_loss(codes.unflatten(0, (-1, 2)), bias.unflatten(0, (-1, 2)), mates)
 
-    stage = tr("Training the edge encoder")
-    return train(network, batch_loss, schedule, stage=stage, checkpoint=checkpoint, progress=progress)
+    return train(
+        network,
+        batch_loss,
+        schedule,
+        make_batch=lambda rng: _batch(seams.draw(batch_size, rng), rng),
+        stage=tr("Training the edge encoder"),
+        checkpoint=checkpoint,
+        progress=progress,
+    )

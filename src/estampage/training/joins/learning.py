@@ -1,7 +1,7 @@
 """The stages of training that fit networks."""
 
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
@@ -10,16 +10,23 @@ from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.joins.seams.evidence import COLUMNS
 from estampage.joins.seams.patches import judge_pictures
-from estampage.training.joins.encoder import EdgeEncoder, features_of, train_encoder
+from estampage.training.joins.encoder import EdgeEncoder, train_encoder
 from estampage.training.joins.isn import RESNET_50, SLIM, SeamNetwork
 from estampage.training.joins.judging import known_log_odds, train_judge
-from estampage.training.joins.material import Seam, SeamSets, seams_of
+from estampage.training.joins.material import Seam, SeamSets, features_of
 from estampage.training.joins.ranker import train_ranker
 from estampage.training.joins.rim_network import RimNetwork, train_rim_network
-from estampage.training.joins.searching import Config, real_bones, remade, saved_proposals
-from estampage.training.joins.sources import SOURCES, Source
+from estampage.training.joins.searching import (
+    Config,
+    measured_seams,
+    on_every_core,
+    real_bones,
+    saved_proposals,
+    stroke_cuts,
+    versions,
+)
+from estampage.training.joins.sources import Source
 from estampage.training.joins.strip_network import StripNetwork
-from estampage.training.joins.stroke_cuts import cut_through_strokes
 from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder
 from estampage.training.joins.trials import Proposals
 from estampage.training.loop import Schedule, seeded
@@ -28,40 +35,55 @@ from estampage.training.stages import Run
 RATE = 5e-3
 STROKE_RATE = 8e-3
 CUTS_SHARE = 0.34
-MOST_CUTS = 100_000
+MOST_CUTS, CUT_BLOCKS = 320_000, 16
 
 
 def _seam_sets(
-    out: Path, measure: Callable[[Piece], np.ndarray], share: Callable[[Source], float]
+    run: Run[Config], measure: Callable[[Piece], np.ndarray], share: Callable[[Source], float]
 ) -> list[tuple[list[Seam], float]]:
-    sets = []
-    for source in filter(share, SOURCES):
-        bones = (
-            bone for version in range(source.versions) for bone in remade(out, "training", source, version)
-        )
-        sets.append(([seam for bone in bones for seam in seams_of(bone, measure)], share(source)))
-    return sets
+    wanted = versions(lambda source: source.versions if share(source) else 0)
+    measured = on_every_core(run, partial(measured_seams, run.out, measure), wanted)
+    return [(seams, share(one) / one.versions) for (one, _), seams in zip(wanted, measured, strict=True)]
+
+
+def edge_seams(run: Run[Config]) -> SeamSets:
+    return SeamSets(_seam_sets(run, features_of, lambda source: source.encoder_share))
+
+
+def stroke_seams(run: Run[Config]) -> SeamSets:
+    count = MOST_CUTS // CUT_BLOCKS // run.config.every**2
+    cuts = on_every_core(run, partial(stroke_cuts, run.out, count), range(CUT_BLOCKS))
+    seams = _seam_sets(run, margin_band, lambda source: source.stroke_share)
+    return SeamSets([*seams, *((block, CUTS_SHARE / CUT_BLOCKS) for block in cuts)])
 
 
 def encoder(run: Run[Config]) -> None:
     with seeded():
         network = EdgeEncoder()
-    seams = SeamSets(_seam_sets(run.out, features_of, lambda source: source.encoder_share))
     schedule = Schedule(run.config.encoder_steps, RATE)
-    train_encoder(network, seams, schedule, checkpoint=run.checkpoint, progress=run.progress)
+    train_encoder(
+        network,
+        edge_seams(run),
+        schedule,
+        batch_size=run.config.batch_size,
+        checkpoint=run.checkpoint,
+        progress=run.progress,
+    )
     network.export(JoinModels.within(run.out).encoder)
 
 
 def strokes(run: Run[Config]) -> None:
     with seeded():
         network = StrokeEncoder()
-    rubbings = [bone[0].piece for bone in real_bones(run.out)["training"].rubbings]
-    cuts = cut_through_strokes(rubbings, MOST_CUTS // run.config.every, np.random.default_rng(0))
-    seams = SeamSets(
-        [*_seam_sets(run.out, margin_band, lambda source: source.stroke_share), (cuts, CUTS_SHARE)]
-    )
     schedule = Schedule(run.config.stroke_steps, STROKE_RATE)
-    train_stroke_encoder(network, seams, schedule, checkpoint=run.checkpoint, progress=run.progress)
+    train_stroke_encoder(
+        network,
+        stroke_seams(run),
+        schedule,
+        batch_size=2 * run.config.batch_size,
+        checkpoint=run.checkpoint,
+        progress=run.progress,
+    )
     network.export(JoinModels.within(run.out).strokes)
 
 

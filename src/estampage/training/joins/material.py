@@ -10,6 +10,7 @@ from estampage.imaging.bones import GROOVE_MM
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.simulate import Print
+from estampage.joins.edges.features import measure_edge
 from estampage.joins.pieces import Piece, cut_piece, cut_pieces, outward_normals
 
 CONTACT_MM = 4.0
@@ -90,6 +91,11 @@ class Seam:
     a: np.ndarray
     b: np.ndarray
     facing: np.ndarray
+
+
+def features_of(piece: Piece) -> np.ndarray:
+    """What the edge encoder is trained on, at half the memory."""
+    return measure_edge(piece).along.astype(np.float16)
 
 
 def seams_of(bone: Bone, measure: Callable[[Piece], np.ndarray]) -> list[Seam]:

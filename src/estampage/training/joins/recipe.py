@@ -4,7 +4,7 @@ from estampage.training.joins.processes import call_in_process
 from estampage.training.joins.searching import Config
 from estampage.training.stages import Run, Stage
 
-_TRIAL = Config(40, 40, 20, 40, 10, 60, every=20)
+_TRIAL = Config(40, 40, 20, 40, 10, 60, batch_size=48, every=20)
 CONFIGS = {"shipped": Config(), "loops": Config(fit_loops=True), "trial": _TRIAL}
 ISN_CONFIGS = {
     "slim": Config(),

@@ -1,20 +1,28 @@
 """The stages of training that make examples. They need no torch, so they may use the FAISS index."""
 
 import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from estampage.joins.models import SHIPPED, JoinModels
+from estampage.joins.pieces import Piece
+from estampage.parallel import Item, Result, map_on_workers
 from estampage.training.joins.datasets import Bones, read_bones
-from estampage.training.joins.material import Bone
+from estampage.training.joins.material import Bone, Seam, seams_of
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.sources import SOURCES, Source
 from estampage.training.joins.storage import load_bones, save_bones
+from estampage.training.joins.stroke_cuts import cut_through_strokes
 from estampage.training.joins.trials import Proposals, Trial, for_judges, for_ranker, trial_of
 from estampage.training.stages import Run
 
 Part = Literal["training", "aside"]
+Version = tuple[Source, int]
 PHOTOGRAPH_TRIALS = 4
 STRAYS = 300
 
@@ -23,12 +31,14 @@ STRAYS = 300
 class Config:
     """Batches for each network, and how much of the data is used."""
 
-    encoder_steps: int = 9000
-    stroke_steps: int = 11000
+    encoder_steps: int = 6000
+    stroke_steps: int = 5500
     rim_steps: int = 400
     strip_steps: int = 6000
     isn_steps: int = 600
     ranker_steps: int = 2000
+    batch_size: int = 256
+    """Of the edge encoder. The stroke encoder's are twice as large."""
     isn_patch_px: int = 64
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
     every: int = 1
@@ -56,28 +66,37 @@ def remade(out: Path, part: Part, source: Source, version: int) -> list[Bone]:
     return load_bones(out / part / source.name(version))
 
 
-def _remake(out: Path, part: Part) -> None:
+def versions(count: Callable[[Source], int]) -> list[Version]:
+    """The first so many versions of each source."""
+    return [(source, number) for source in SOURCES for number in range(count(source))]
+
+
+def on_every_core(run: Run[Config], work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """In processes, unless so few bones are used that starting them would take longer."""
+    return list(map_on_workers(work, items, worth_processes=run.config.every == 1))
+
+
+@cache
+def _material(out: Path, part: Part, material: str) -> tuple[Sequence[Bone], Remaker]:
     real = real_bones(out)[part]
-    inked, photographed = Remaker([*real.shells, *real.rubbings]), Remaker(real.photographs)
-    for source in SOURCES:
-        remaker, own = (
-            photographed if source.material == "photographs" else inked,
-            getattr(real, source.material),
-        )
-        for version in range(source.versions if part == "training" else source.aside_versions):
-            save_bones(
-                out / part / source.name(version), remaker(own, source.how, version) if source.how else own
-            )
+    own = getattr(real, material)
+    return own, Remaker(own if material == "photographs" else [*real.shells, *real.rubbings])
+
+
+def _remake(out: Path, part: Part, version: Version) -> None:
+    source, number = version
+    own, remaker = _material(out, part, source.material)
+    save_bones(out / part / source.name(number), remaker(own, source.how, number) if source.how else own)
 
 
 def remake_training(run: Run[Config]) -> None:
     """Part the bones that the networks learn from, in many ways."""
-    _remake(run.out, "training")
+    on_every_core(run, partial(_remake, run.out, "training"), versions(lambda source: source.versions))
 
 
 def remake_aside(run: Run[Config]) -> None:
     """Part the bones that are kept for the ranker."""
-    _remake(run.out, "aside")
+    on_every_core(run, partial(_remake, run.out, "aside"), versions(lambda source: source.aside_versions))
 
 
 def shipped_models(run: Run[Config]) -> None:
@@ -87,13 +106,16 @@ def shipped_models(run: Run[Config]) -> None:
             shutil.copyfile(shipped, own)
 
 
+def _search_strips(out: Path, version: Version) -> None:
+    source, number = version
+    trial = Trial(remade(out, "training", source, number), JoinModels.within(out))
+    if trial.seam_lengths_mm:
+        trial.proposals(for_judges).save(out / "strips" / source.name(number))
+
+
 def strips(run: Run[Config]) -> None:
     """Search the training bones, for right and wrong strips with the search's own errors of pose."""
-    for source in SOURCES:
-        for version in range(source.searched_versions):
-            trial = Trial(remade(run.out, "training", source, version), JoinModels.within(run.out))
-            if trial.seam_lengths_mm:
-                trial.proposals(for_judges).save(run.out / "strips" / source.name(version))
+    on_every_core(run, partial(_search_strips, run.out), versions(lambda source: source.searched_versions))
 
 
 def patches(run: Run[Config]) -> None:
@@ -108,9 +130,9 @@ def ranking_trials(out: Path) -> dict[str, tuple[list[list[Bone]], list[Bone]]]:
     trials: dict[str, tuple[list[list[Bone]], list[Bone]]] = {}
     for source in SOURCES:
         if source.material != "photographs" and source.aside_versions:
-            versions = [remade(out, "aside", source, version) for version in range(source.aside_versions)]
+            own = [remade(out, "aside", source, version) for version in range(source.aside_versions)]
             strays = list(real["training"].rubbings[:STRAYS]) if source.material == "rubbings" else []
-            trials[source.name(0)] = versions, strays
+            trials[source.name(0)] = own, strays
     # Photographs are few, so all of them are broken afresh.
     photographs = [*real["training"].photographs, *real["aside"].photographs]
     for version in range(PHOTOGRAPH_TRIALS):
@@ -121,12 +143,25 @@ def ranking_trials(out: Path) -> dict[str, tuple[list[list[Bone]], list[Bone]]]:
     return trials
 
 
+def _search_trial(out: Path, named: tuple[str, tuple[list[list[Bone]], list[Bone]]]) -> None:
+    name, (bones, strays) = named
+    trial = trial_of(bones, JoinModels.within(out), strays)
+    if trial.seam_lengths_mm:
+        trial.proposals(for_ranker).save(out / "trials" / name)
+
+
 def trials(run: Run[Config]) -> None:
     """Search the bones that were set aside, for the candidates that the ranker is fitted to."""
-    for name, (versions, strays) in ranking_trials(run.out).items():
-        trial = trial_of(versions, JoinModels.within(run.out), strays)
-        if trial.seam_lengths_mm:
-            trial.proposals(for_ranker).save(run.out / "trials" / name)
+    on_every_core(run, partial(_search_trial, run.out), list(ranking_trials(run.out).items()))
+
+
+def measured_seams(out: Path, measure: Callable[[Piece], np.ndarray], version: Version) -> list[Seam]:
+    return [seam for bone in remade(out, "training", *version) for seam in seams_of(bone, measure)]
+
+
+def stroke_cuts(out: Path, count: int, seed: int) -> list[Seam]:
+    rubbings = [bone[0].piece for bone in real_bones(out)["training"].rubbings]
+    return cut_through_strokes(rubbings, count, np.random.default_rng(seed))
 
 
 def saved_proposals(folder: Path) -> Proposals:

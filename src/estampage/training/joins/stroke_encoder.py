@@ -35,12 +35,12 @@ DEPTH_JITTER = 2
 class StrokeEncoder(nn.Module):
     """From (bands, columns, depths) of ink to a code and a bias of -1 to 1 for every half millimetre."""
 
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self, width: int = 128) -> None:
         super().__init__()
         self.stem = nn.Sequential(
             convolution(1, 16, (6, 7), (3, 2)),
-            convolution(16, 48, (3, 4), (2, 2)),
-            convolution(48, width, (5, 2)),
+            convolution(16, width // 2, (3, 4), (2, 2)),
+            convolution(width // 2, width, (5, 2)),
         )
         self.body = nn.Sequential(
             *(Residual(width, dilation) for dilation in (1, 3, 1)),
@@ -123,11 +123,17 @@ def train_stroke_encoder(
     """Train on seams of `margin_band`, and return the losses."""
 
     def batch_loss(step: TrainingStep) -> torch.Tensor:
-        batch = _batch(seams.draw(batch_size, step.rng), step.rng)
-        windows, mates = (torch.from_numpy(part).to(step.device) for part in batch)
+        windows, mates = step.batch
         with half_precision(step.device):
             margins = network(windows.flatten(0, 1))
         return continuation_loss(margins.unflatten(0, (-1, 2)), mates)
 
-    stage = tr("Training the stroke encoder")
-    return train(network, batch_loss, schedule, stage=stage, checkpoint=checkpoint, progress=progress)
+    return train(
+        network,
+        batch_loss,
+        schedule,
+        make_batch=lambda rng: _batch(seams.draw(batch_size, rng), rng),
+        stage=tr("Training the stroke encoder"),
+        checkpoint=checkpoint,
+        progress=progress,
+    )

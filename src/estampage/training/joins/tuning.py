@@ -10,9 +10,9 @@ from estampage.joins.models import JoinModels
 from estampage.joins.pieces import PX_PER_MM, Piece
 from estampage.messages import tr
 from estampage.progress import Progress
-from estampage.training.joins.encoder import EdgeEncoder, features_of, train_encoder
+from estampage.training.joins.encoder import EdgeEncoder, train_encoder
 from estampage.training.joins.judging import known_log_odds, train_judge
-from estampage.training.joins.material import Bone, SeamSets, seams_of
+from estampage.training.joins.material import Bone, SeamSets, features_of, seams_of
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder

@@ -124,13 +124,14 @@ def naming(run: Run[Config]) -> None:
 def encoder(run: Run[Config]) -> None:
     """Learn the named signs, redrawn in every medium and as real rubbings show them."""
     script, real = _kept(run, "script"), _real_signs(run, (0.05, 0.15, 0.25, 0.4))
-    labels = np.array([sign.label for sign in real])
+    labels, copies = np.array([sign.label for sign in real]), _kept(run, "copies")
     sources = [
+        Source("numbers", copies.shapes, copies.labels, 96, ON_BONE),
         Source(
             "names",
             script.shapes,
             script.labels,
-            144,
+            216,
             ON_BONE,
             1,
             _chances(script.labels, _names(run).frequency, 0.35),
@@ -144,7 +145,7 @@ def encoder(run: Run[Config]) -> None:
             1,
             _chances(labels, Counter(labels), 0.6),
         ),
-        _egyptian_source(run, 64),
+        _egyptian_source(run, 96),
     ]
     network = SignEncoder()
     load_weights(network, run.out / "first_encoder.onnx")
@@ -171,7 +172,9 @@ def detector(run: Run[Config]) -> None:
     )
     network = SignDetector()
     load_weights(network, run.out / "first_detector.onnx")
-    train_detector(network, maker, run.config.detector, run.checkpoint, run.progress)
+    train_detector(
+        network, maker, run.config.detector, batch_size=48, checkpoint=run.checkpoint, progress=run.progress
+    )
     network.export(_models(run).detector)
 
 

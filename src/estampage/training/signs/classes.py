@@ -12,7 +12,7 @@ from estampage.signs.encoder import whitening_within
 from estampage.signs.matching import unit
 from estampage.training.signs.naming import SHOWN_AS
 
-SHARPNESS = 17.0
+SHARPNESS = 15.0
 """Makes the mean belief equal the share read rightly, on the rubbings set aside."""
 MOST_FORMS = 8
 FORM_SPREAD = 1.0

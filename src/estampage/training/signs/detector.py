@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,7 +21,6 @@ from estampage.training.signs.real import Rubbing
 
 Item = TypeVar("Item")
 
-BATCH = 16
 _CENTRES = np.arange(2, pages.TILE_PX, 4, dtype=np.float32)
 
 
@@ -45,11 +45,11 @@ class TileMaker:
             return pages.real(max(_some(self.rubbings, 2, rng), key=lambda one: len(one.boxes_px)), rng)
         return pages.rubbing(self.script, ground, rng)
 
-    def batch(self, count: int, rng: Rng) -> tuple[Tensor, Tensor]:
+    def batch(self, count: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
         """The detector's input, and what it should answer."""
         tiles = [self.tile(rng) for _ in range(count)]
         images = np.array([_scanned(tile.image, rng) for tile in tiles], np.float32)
-        return torch.from_numpy(images)[:, None], torch.from_numpy(np.array([*map(_targets, tiles)]))
+        return images[:, None], np.array([*map(_targets, tiles)])
 
 
 def _some(items: Sequence[Item], count: int, rng: Rng) -> list[Item]:
@@ -95,9 +95,9 @@ def box_loss(cells: Tensor, targets: Tensor) -> Tensor:
     shared = area(torch.minimum(reach, true))
     overlap = shared / (area(reach) + area(true) - shared)
     # A large sign has more cells, but is no more important.
-    weight = torch.ones(middle.shape)
+    weight = torch.ones_like(found[..., 0])
     weight[middle] = (700 / area(true)).sqrt().clamp(0.5, 2.5)
-    quality = torch.zeros(middle.shape)
+    quality = torch.zeros_like(weight)
     quality[middle] = overlap.detach()
     logits = found[..., 0]
     scoring = functional.binary_cross_entropy_with_logits(logits, quality, reduction="none")
@@ -109,15 +109,25 @@ def train_detector(
     detector: SignDetector,
     maker: TileMaker,
     schedule: Schedule,
+    *,
+    batch_size: int = 16,
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> None:
     """Train `detector` in place."""
 
     def batch_loss(step: TrainingStep) -> Tensor:
-        images, targets = maker.batch(BATCH, step.rng)
+        images, targets = step.batch
         with half_precision(step.device):
-            cells = detector(images.to(step.device))
-        return box_loss(cells.cpu(), targets)
+            cells = detector(images)
+        return box_loss(cells, targets)
 
-    train(detector, batch_loss, schedule, relative_steps=True, checkpoint=checkpoint, progress=progress)
+    train(
+        detector,
+        batch_loss,
+        schedule,
+        make_batch=partial(maker.batch, batch_size),
+        relative_steps=True,
+        checkpoint=checkpoint,
+        progress=progress,
+    )

@@ -64,14 +64,17 @@ class _Classifier(nn.Module):
                 centres.index_add_(0, torch.from_numpy(classes[part]), vectors)
         centres.copy_(2 * functional.normalize(centres))
 
-    def batch_loss(self, step: TrainingStep) -> Tensor:
+    def make_batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         frames, targets = [], []
         for source, classes in zip(self.sources, self.classes, strict=True):
-            picks = step.rng.choice(len(classes), source.count, p=source.weights)
+            picks = rng.choice(len(classes), source.count, p=source.weights)
             examples = [source.examples[pick] for pick in picks]
-            frames.append(media.frames(examples, source.media, source.distortion, self.patches, step.rng))
+            frames.append(media.frames(examples, source.media, source.distortion, self.patches, rng))
             targets.append(classes[picks])
-        batch, target = (torch.from_numpy(np.concatenate(part)).to(step.device) for part in (frames, targets))
+        return np.concatenate(frames), np.concatenate(targets)
+
+    def batch_loss(self, step: TrainingStep) -> Tensor:
+        batch, target = step.batch
         with half_precision(step.device):
             vectors = self.encoder(batch[:, None])
         cosines = vectors @ functional.normalize(self.centres.weight).T
@@ -101,6 +104,7 @@ def train_encoder(
         classifier,
         classifier.batch_loss,
         schedule,
+        make_batch=classifier.make_batch,
         stage=tr("Training the sign encoder"),
         keep_statistics=keep_statistics,
         relative_steps=True,
