@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxscript.optimizer import remove_unused_nodes
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
@@ -49,10 +50,20 @@ def export_network(
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]
     helper.set_model_props(model, {})
+    drop_zero_biases(model)
     if half:
         _halve_matrices(graph)
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
+
+
+def drop_zero_biases(model: onnx.ModelProto) -> None:
+    """The exporter computes zeros for a missing bias, and ONNX Runtime then fuses nothing into that layer."""
+    stored = {weight.name for weight in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and not stored.issuperset(node.input[2:]):
+            del node.input[2:]
+    remove_unused_nodes(model)
 
 
 def _halve_matrices(graph: onnx.GraphProto) -> None:

@@ -25,6 +25,7 @@ SMOOTHING = 0.75
 CLEAR_STROKE = 0.36 * UNITS
 FAINT_STROKE = 0.2 * UNITS
 SAME_SLANT = 0.6 * UNITS
+_WIDTH = BIAS + 2
 
 
 def stroke_mates(margin: np.ndarray) -> np.ndarray:
@@ -69,10 +70,50 @@ def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float
     return (0.5 if other[j, STROKE] >= CLEAR_STROKE else 1.0), 0.0
 
 
+def _sliding_mates(margin: np.ndarray) -> np.ndarray:
+    """`stroke_mates` and then the own bias, twice round the ring, from the first sample that a slide needs."""
+    mates = np.column_stack([stroke_mates(margin)[:, : BIAS + 1], margin[:, BIAS]])
+    around = np.arange(-SLIDE_SAMPLES, 2 * len(margin) + SLIDE_SAMPLES)
+    return np.asarray(mates.take(around, axis=0, mode="wrap").ravel() * np.float32(STROKE_SHARPNESS / 127**2))
+
+
+@inner
+def _slide(
+    sliding: np.ndarray,
+    other: np.ndarray,
+    first: int,
+    facing: np.ndarray,
+    laid: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Sum `stroke_log_odds` along a seam, for each slide.
+
+    The other's samples are `laid` beside those that they face, so that each sum is one long product.
+    """
+    count, start, low, high = len(laid) // _WIDTH, -1, len(laid), 0
+    for k in range(len(facing)):
+        if facing[k] >= 0:
+            start = (facing[k] + count // 2) % count if start < 0 else start
+            at, j = _WIDTH * _round_ring(facing[k] - start, count), _round_ring(first + k, len(other))
+            into, sample = laid[at : at + _WIDTH], other[j]
+            for column in range(BIAS + 1):
+                into[column] += sample[column]
+            into[BIAS + 1] += 127
+            low, high = min(low, at), max(high, at + _WIDTH)
+    stretch = laid[low:high]
+    for step in range(len(totals)):
+        mates, total = sliding[low + _WIDTH * (start + step) :], np.float32(0)
+        for k in range(len(stretch)):
+            total += mates[k] * stretch[k]
+        totals[step] = total
+    stretch[:] = 0
+
+
 @compiled
 def _follow(
     own: np.ndarray,
     mates: np.ndarray,
+    sliding: np.ndarray,
     margins: np.ndarray,
     starts: np.ndarray,
     seams: np.ndarray,
@@ -80,17 +121,11 @@ def _follow(
 ) -> np.ndarray:
     """(9, seams): the measures, and last the best slide in samples."""
     found = np.zeros((9, len(seams)), np.float32)
-    totals = np.empty(2 * SLIDE_SAMPLES + 1)
+    totals, laid = np.empty(2 * SLIDE_SAMPLES + 1), np.zeros(_WIDTH * len(own), np.float32)
     for n in range(len(seams)):
         other = margins[2 * starts[seams[n].b] : 2 * starts[seams[n].b + 1]]
         first, samples = 2 * seams[n].at_b, 2 * seams[n].points_b
-        totals[:] = 0
-        for k in range(samples):
-            if facing[n, k] >= 0:
-                j = _round_ring(first + k, len(other))
-                for step in range(len(totals)):
-                    i = _round_ring(facing[n, k] + step - SLIDE_SAMPLES, len(own))
-                    totals[step] += stroke_log_odds(own, mates, i, other, j)
+        _slide(sliding, other, first, facing[n, :samples], laid, totals)
         slide, best = 0, -np.inf
         for step in range(len(totals)):
             score = totals[step] - SLIDE_COST * (step - SLIDE_SAMPLES) ** 2
@@ -116,7 +151,8 @@ def _follow(
 
 def _followed(meeting: Meeting) -> np.ndarray:
     own, others = meeting.own.margin(meeting.row), meeting.others
-    return _follow(own, stroke_mates(own), others.margins, others.starts, meeting.seams, meeting.facing)
+    mates, sliding = stroke_mates(own), _sliding_mates(own)
+    return _follow(own, mates, sliding, others.margins, others.starts, meeting.seams, meeting.facing)
 
 
 def best_slides_mm(meeting: Meeting) -> np.ndarray:
