@@ -44,7 +44,8 @@ def test_the_shipped_detector_agrees_with_simulated_boxes_and_its_loss_knows_it(
     corners, labels = rubbing[2].reshape(-1, 2, 2), rubbing[1]
     layout = np.hstack([corners.mean(axis=1), np.ptp(corners, axis=1)]), labels
     script = pages.Script(shapes, {label: np.array([row]) for row, label in enumerate(labels)}, [layout])
-    images, targets = detector.TileMaker(script, shapes, [ground]).batch(12, np.random.default_rng(0))
+    batch = detector.TileMaker(script, shapes, [ground]).batch(12, np.random.default_rng(0))
+    images, targets = map(torch.from_numpy, batch)
     network = SignDetector()
     load_weights(network, shipped("detector.onnx"))
     with torch.no_grad():

@@ -1,5 +1,8 @@
 from dataclasses import replace
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import torch
 from torch import nn
@@ -7,6 +10,7 @@ from torch import nn
 from estampage.errors import EstampageError
 from estampage.models import open_network
 from estampage.training import loop
+from estampage.training.eight_bits import quantise
 from estampage.training.loop import Schedule, seeded, train
 from estampage.training.onnx_files import export_network, load_weights
 from estampage.training.stages import run_stages
@@ -60,6 +64,36 @@ def test_a_network_comes_back_from_its_file(tmp_path):
     assert open_network(path).run(None, {"input": x.numpy()})[0] == expected
     with pytest.raises(EstampageError, match="another kind"):
         load_weights(nn.Linear(4, 1), path)
+
+
+def convolutions(seed):
+    with seeded(seed):
+        layers = [(nn.Conv2d(n, 32, 3, bias=False), nn.BatchNorm2d(32), nn.ReLU()) for n in (1, 32, 32)]
+        return nn.Sequential(*(part for layer in layers for part in layer)).eval()
+
+
+def test_onnx_runtime_can_fuse_an_exported_network_and_half_precision_halves_it(tmp_path):
+    whole, half, fused = (tmp_path / f"{name}.onnx" for name in ("whole", "half", "fused"))
+    for path in (whole, half):
+        export_network(convolutions(0), path, torch.zeros(2, 1, 9, 9), half=path == half)
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(fused)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    onnxruntime.InferenceSession(half, options)
+    assert {node.op_type for node in onnx.load(fused).graph.node} == {"Conv", "Relu"}
+    assert half.stat().st_size < 0.6 * whole.stat().st_size
+
+
+def test_a_network_in_eight_bits_answers_alike_and_can_be_trained_further(tmp_path):
+    network, other, path = convolutions(0), convolutions(1), tmp_path / "network.onnx"
+    typical, x = np.random.default_rng(0).random((2, 40, 1, 9, 9), np.float32)
+    export_network(network, path, torch.from_numpy(x))
+    quantise(path, [typical])
+    expected = network(torch.from_numpy(x)).detach().numpy()
+    error = open_network(path).run(None, {"input": x})[0] - expected
+    assert 0.001 < error.std() / expected.std() < 0.05
+    load_weights(other, path)
+    assert all(map(torch.equal, network.state_dict().values(), other.state_dict().values()))
 
 
 def test_stages_skip_finished_work_and_run_alone(tmp_path):

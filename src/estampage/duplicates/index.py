@@ -121,15 +121,11 @@ class PointIndex:
         # A match counts as far as it stands out from the crowd, so a common sign or a straight edge
         # counts for little.
         weights = np.sqrt(distances[:, -1:].clip(0, 4)) - np.sqrt(distances.clip(0, 4)) + 0.04
-        scans = np.searchsorted(self.ends, found, side="right")
-        rows, columns = np.nonzero((found >= 0) & allowed[scans])
-        groups = 2 * scans[rows, columns] + rows // len(points)
-        # A point votes once for a scan, by its best match there.
-        _, once = np.unique(groups * len(found) + rows, return_index=True)
-        once = once[np.lexsort((-weights[rows[once], columns[once]], groups[once]))]
-        rows, columns, groups = rows[once], columns[once], groups[once]
-        in_a, in_b = points[rows % len(points)], self.points[found[rows, columns]]
-        groups, votes, poses = _tally(groups, weights[rows, columns], in_a, in_b)
+        rows, matches, groups, weights = _ballots(found, weights, self.ends, allowed)
+        # Weights are positive, so they sort as their bits do. One key is far quicker to sort than two.
+        order = np.argsort((groups << 32) - weights.view(np.int32))
+        in_a, in_b = points.take(rows[order], axis=0, mode="wrap"), self.points.take(matches[order], axis=0)
+        groups, votes, poses = _tally(groups[order], weights[order], in_a, in_b)
 
         best = np.argsort(-votes, kind="stable")[: 2 * top]
         listed, mirrored = np.divmod(groups[best].astype(np.int32), 2)
@@ -162,14 +158,33 @@ def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.nd
     }
 
 
+@numba.njit(nogil=True, cache=True)
+def _ballots(
+    found: np.ndarray, weights: np.ndarray, ends: np.ndarray, allowed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The row, the point, the group and the weight of each match that votes: a row's best in each scan."""
+    kept, last_voter, count = np.empty((3, found.size), np.int64), np.full(len(ends), -1, np.int32), 0
+    kept_weights = np.empty(found.size, np.float32)
+    for row in range(len(found)):
+        for column in range(found.shape[1]):
+            scan = np.searchsorted(ends, found[row, column], side="right")
+            if found[row, column] >= 0 and allowed[scan] and last_voter[scan] != row:
+                last_voter[scan], kept_weights[count] = row, weights[row, column]
+                kept[0, count], kept[1, count] = row, found[row, column]
+                kept[2, count] = 2 * scan + 2 * row // len(found)
+                count += 1
+    return kept[0, :count], kept[1, :count], kept[2, :count], kept_weights[:count]
+
+
 def _tally(
     groups: np.ndarray, weights: np.ndarray, in_a: np.ndarray, in_b: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each group, its votes and its pose, from matches sorted by group and weight. Odd ones are mirrored."""
-    flips = 1 - 2 * (groups % 2)
+    flips = (1 - 2 * (groups & 1)).astype(np.float32)
     a, b = in_a[:, 0] + 1j * in_a[:, 1], in_b[:, 0] + 1j * flips * in_b[:, 1]
-    poses = in_a[:, 2] / in_b[:, 2] * np.exp(1j * (in_a[:, 3] - flips * in_b[:, 3]))
-    groups, starts = np.unique(groups, return_index=True)
+    turns = in_a[:, 3] - flips * in_b[:, 3]
+    poses = in_a[:, 2] / in_b[:, 2] * (np.cos(turns) + 1j * np.sin(turns))
+    groups = groups[starts := np.flatnonzero(np.diff(groups, prepend=-1))]
     mirrored = groups % 2 == 1
     votes, agreed = np.zeros(len(groups), np.float32), np.ones(len(groups), np.complex64)
     _count_agreeing(
@@ -179,7 +194,7 @@ def _tally(
     return groups, votes, agreed
 
 
-@numba.njit(nogil=True, cache=True)
+@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _count_agreeing(
     bounds: np.ndarray,
     weights: np.ndarray,
@@ -195,14 +210,19 @@ def _count_agreeing(
     for group in range(len(most)):
         start, end = bounds[group], bounds[group + 1]
         for seed in range(start, min(end, start + SEEDS)):
-            votes, pose_sum, spread, inverse = 0.0, 0j, 0.0, 1 / poses[seed]
+            votes, pose_sum, spread, inverse = (
+                0.0,
+                0j,
+                0.0,
+                poses[seed].conjugate() * (1 / _squared(poses[seed])),
+            )
             for other in range(start, end):
                 # The two must agree on the zoom within a factor of 1.8, and on the turn within 32 degrees.
                 ratio = poses[other] * inverse
                 size = _squared(ratio)
                 if not (0.3 < size < 3.3 and ratio.real > 0 and ratio.real**2 > 0.72 * size):
                     continue
-                pose = (poses[seed] + poses[other]) / 2
+                pose = (poses[seed] + poses[other]) * 0.5
                 step_a, step_b = a[other] - a[seed], b[other] - b[seed]
                 scale, length = min(scales[seed], scales[other]), math.sqrt(_squared(step_a))
                 if _squared(step_a - pose * step_b) < (0.3 * length + scale) ** 2:
@@ -211,7 +231,8 @@ def _count_agreeing(
                     pose_sum += weights[other] * (step_a * step_b.conjugate() + pose * 9 * scale**2)
                     spread += weights[other] * (_squared(step_b) + 9 * scale**2)
             # A mirrored pose flips top to bottom, so it is upright at half a turn.
-            if abs(cmath.phase(-pose_sum if mirrored[group] else pose_sum)) > UPRIGHT_RADIANS:
+            upright = -pose_sum.real if mirrored[group] else pose_sum.real
+            if upright < math.cos(UPRIGHT_RADIANS) * math.sqrt(_squared(pose_sum)):
                 votes *= TURN_HANDICAP
             if votes > most[group]:
                 most[group], agreed[group] = votes, pose_sum / spread

@@ -24,7 +24,8 @@ def find_keypoints(tracing: Tracing) -> np.ndarray:
     bone = np.pad(tracing.bone, pad).astype(np.float32)
     image, bone, step = cv2.pyrDown(image), cv2.pyrDown(bone), 2
     # The whole bone is a point too, so that even a blank one has a description.
-    middle = np.argwhere(tracing.bone).mean(axis=0)[::-1]
+    moments = cv2.moments(tracing.bone)
+    middle = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     found, blurred = [np.array([[*middle, size / 6, np.inf]])], 0.6
     while step * FINEST_PX / 2 < size / 7:
         near_bone = cv2.GaussianBlur(bone, (0, 0), 1.7) > 0.15
@@ -73,14 +74,11 @@ def polar_patches(tracing: Tracing, points: np.ndarray) -> np.ndarray:
     for top, level in zip(tops.astype(int), levels, strict=True):
         atlas[top : top + len(level), : level.shape[1]] = level
 
-    radii = points[:, 2, None, None] * RADII
+    radii = RADII[:, None] * points[:, 2]
     level = np.clip(np.round(np.log2(0.2 * radii)), 0, len(levels) - 1).astype(int)
     shrink = (0.5**level).astype(np.float32)
-    angles = np.arange(RAYS, dtype=np.float32)[:, None] * np.float32(2 * np.pi / RAYS)
-    x = np.clip((points[:, 0, None, None] + radii * np.cos(angles)) * shrink, -1, widths[level])
-    y = (
-        np.clip((points[:, 1, None, None] + radii * np.sin(angles)) * shrink, -1, heights[level])
-        + tops[level]
-    )
-    flat = (len(points), RAYS * RINGS)
-    return cv2.remap(atlas, x.reshape(flat), y.reshape(flat), cv2.INTER_LINEAR).reshape(-1, RAYS, RINGS, 2)
+    angles = np.arange(RAYS, dtype=np.float32)[:, None, None] * np.float32(2 * np.pi / RAYS)
+    x = ((points[:, 0] + radii * np.cos(angles)) * shrink).clip(-1, widths[level])
+    y = ((points[:, 1] + radii * np.sin(angles)) * shrink).clip(-1, heights[level]) + tops[level]
+    sampled = cv2.remap(atlas, x.reshape(-1, len(points)), y.reshape(-1, len(points)), cv2.INTER_LINEAR)
+    return cv2.transpose(sampled).reshape(-1, RAYS, RINGS, 2)

@@ -16,6 +16,8 @@ from estampage.exchange.atomic import replacing
 from estampage.messages import tr
 
 _HALF = ".half"
+SPARE = "spare."
+"""Before the name of a weight that a file keeps only so that it can be trained further."""
 
 
 def export_network(
@@ -50,14 +52,14 @@ def export_network(
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]
     helper.set_model_props(model, {})
-    drop_zero_biases(model)
+    _drop_zero_biases(model)
     if half:
-        _halve_matrices(graph)
+        _halve_matrices(model.graph)
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
 
 
-def drop_zero_biases(model: onnx.ModelProto) -> None:
+def _drop_zero_biases(model: onnx.ModelProto) -> None:
     """The exporter computes zeros for a missing bias, and ONNX Runtime then fuses nothing into that layer."""
     stored = {weight.name for weight in model.graph.initializer}
     for node in model.graph.node:
@@ -78,7 +80,7 @@ def _halve_matrices(graph: onnx.GraphProto) -> None:
 def read_weights(path: Path) -> dict[str, torch.Tensor]:
     """The weights in a file that `export_network` wrote, by their names in torch."""
     stored = {
-        weight.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(weight))
+        weight.name.removeprefix(SPARE).removesuffix(_HALF): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(path.read_bytes()).graph.initializer
     }
     return {name: value.float() if value.is_floating_point() else value for name, value in stored.items()}

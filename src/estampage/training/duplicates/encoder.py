@@ -11,16 +11,18 @@ from estampage.duplicates.keypoints import RAYS, RINGS
 from estampage.duplicates.polar import CHANNELS, SECTORS
 from estampage.progress import Progress
 from estampage.training.duplicates.patches import PatchPairs
+from estampage.training.eight_bits import quantise
 from estampage.training.loop import Schedule, TrainingStep, half_precision, seeded, train
 from estampage.training.onnx_files import export_network
 
 WIDTH = 96
+STEPS = (1, 2, 4)
 BATCH = 384
 SHARPNESS = 14.0
 
 
-def _with_neighbours(x: Tensor, steps: tuple[int, ...]) -> Tensor:
-    return torch.cat([x, *(x.roll(step, 1) for step in steps)], 2)
+def _round_circle(x: Tensor, reach: int) -> Tensor:
+    return torch.cat([x[..., -reach:], x, x[..., :reach]], 3)
 
 
 class PatchEncoder(nn.Module):
@@ -28,21 +30,22 @@ class PatchEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Linear(5 * RINGS * 2, WIDTH)
-        self.blocks = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in range(3))
-        self.hubs = nn.ModuleList(nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(3))
-        self.head = nn.Linear(WIDTH, CHANNELS + 1)
+        self.stem = nn.Conv2d(2 * RINGS, WIDTH, (1, 5), stride=(1, RAYS // SECTORS))
+        self.blocks = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, (1, 3), dilation=(1, step)) for step in STEPS)
+        self.hubs = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 1, bias=False) for _ in STEPS)
+        self.head = nn.Conv2d(WIDTH, CHANNELS + 1, 1)
 
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         """Unit descriptors (n, SECTORS, CHANNELS), and each sector's logit of being the patch's direction."""
         strokes, bone = (patches.float() / 255).unbind(3)
         strokes = strokes - strokes.mean((1, 2), keepdim=True)
         strokes = strokes / ((strokes * strokes).mean((1, 2), keepdim=True) + 0.002).sqrt()
-        rays = torch.cat([strokes, 1.5 * (1 - bone)], 2)
-        x = self.stem(_with_neighbours(rays, (-2, -1, 1, 2))[:, :: RAYS // SECTORS]).relu()
-        for block, hub, step in zip(self.blocks, self.hubs, (1, 2, 4), strict=True):
-            x = x + (block(_with_neighbours(x, (-step, step))) + hub(x.mean(1, keepdim=True))).relu()
-        out = self.head(x).float()
+        # The patches are the rows of one picture, so that each layer is one large product.
+        rays = torch.cat([strokes, 1.5 * (1 - bone)], 2)[None].permute(0, 3, 1, 2)
+        x = self.stem(_round_circle(rays, 2)).relu()
+        for block, hub, step in zip(self.blocks, self.hubs, STEPS, strict=True):
+            x = x + (block(_round_circle(x, step)) + hub(functional.avg_pool2d(x, (1, SECTORS)))).relu()
+        out = self.head(x).float().permute(0, 2, 3, 1)[0]
         descriptors = out[..., :CHANNELS]
         lengths = (descriptors * descriptors).sum((1, 2), keepdim=True).sqrt()
         return descriptors / lengths, 4 * out[..., CHANNELS]
@@ -100,3 +103,4 @@ def train_encoder(
     export_network(
         network, target, torch.from_numpy(pairs.patches[:8, 0]), outputs=("descriptors", "pointing")
     )
+    quantise(target, [pairs.patches[:: 1 + len(pairs.turns) // 2000, 0]], exact_layer=-1)

@@ -19,6 +19,7 @@ from estampage.signs.catalogue import Sign
 from estampage.signs.detection import WORKING_DPI
 from estampage.signs.encoder import Encoder
 from estampage.signs.finding import SignModels
+from estampage.training.eight_bits import quantise
 from estampage.training.loop import Schedule, seeded
 from estampage.training.onnx_files import load_weights, read_weights
 from estampage.training.signs import grounds, material
@@ -53,9 +54,9 @@ class Config:
 
 
 CONFIGS = {
-    "refine": Config(Schedule(900, 0.0012, weight_decay=0), Schedule(1700, 0.0012, weight_decay=0)),
+    "refine": Config(Schedule(6600, 0.0012, weight_decay=0), Schedule(9500, 0.0012, weight_decay=0)),
     "anew": Config(
-        *(Schedule(n, rate, weight_decay=0) for n, rate in ((1500, 0.0018), (3000, 0.002), (1900, 0.0028)))
+        *(Schedule(n, rate, weight_decay=0) for n, rate in ((6600, 0.0018), (9500, 0.002), (1900, 0.0028)))
     ),
 }
 
@@ -158,6 +159,8 @@ def encoder(run: Run[Config]) -> None:
         progress=run.progress,
     )
     network.export(_models(run).encoder)
+    rng, patches = np.random.default_rng(0), _kept(run, "patches")
+    quantise(_models(run).encoder, (source.draw(patches, rng)[0][:, None] for source in sources))
 
 
 def detector(run: Run[Config]) -> None:
@@ -176,6 +179,7 @@ def detector(run: Run[Config]) -> None:
         network, maker, run.config.detector, batch_size=48, checkpoint=run.checkpoint, progress=run.progress
     )
     network.export(_models(run).detector)
+    quantise(_models(run).detector, maker.batch(200, np.random.default_rng(0))[0][:, None])
 
 
 def classes(run: Run[Config]) -> None:

@@ -71,7 +71,7 @@ def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float
 
 
 def _sliding_mates(margin: np.ndarray) -> np.ndarray:
-    """`stroke_mates` and then the own bias, twice round the ring, from the first sample that a slide needs."""
+    """`stroke_mates` and the own bias, twice round the ring, from the first sample that a slide needs."""
     mates = np.column_stack([stroke_mates(margin)[:, : BIAS + 1], margin[:, BIAS]])
     around = np.arange(-SLIDE_SAMPLES, 2 * len(margin) + SLIDE_SAMPLES)
     return np.asarray(mates.take(around, axis=0, mode="wrap").ravel() * np.float32(STROKE_SHARPNESS / 127**2))
