@@ -19,7 +19,7 @@ from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
 PIECES_PER_BLOCK = 16
-PIECES_WORTH_PROCESSES = 300
+PIECES_WORTH_PROCESSES, TURNED_PIECES_WORTH_PROCESSES = 300, 100
 LISTS_READ_AT_ONCE = 2000
 INDEX_MEMORY_BYTES = 2 * 10**9
 INDEX_BYTES_PER_CODE = 40
@@ -154,13 +154,15 @@ class Lists:
         blocks = [
             {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)
         ]
+        turned = self._options.settings.any_rotation
+        least = TURNED_PIECES_WORTH_PROCESSES if turned else PIECES_WORTH_PROCESSES
         results = map_on_workers(
             work,
             blocks,
             scheduler=scheduler,
             # Each process holds its own copy of the index.
             most_processes=INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes)),
-            worth_processes=len(rows) >= PIECES_WORTH_PROCESSES,
+            worth_processes=len(rows) >= least,
         )
         epoch = prepared.rows.epoch.to_bytes(4)
         for block, lists in zip(blocks, results, strict=True):
