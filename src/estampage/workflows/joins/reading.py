@@ -1,4 +1,4 @@
-"""PairStatus ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
+"""Reading ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
 
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterator
