@@ -36,22 +36,25 @@ def stitch(pieces: Sequence[PosedPiece], *, px_per_mm: float = 10.0, longest_px:
     start, end = points.min(axis=0) - MARGIN_MM, points.max(axis=0) + MARGIN_MM
     px_per_mm = min(px_per_mm, longest_px / (end - start).max())
     size = np.ceil((end - start) * px_per_mm).astype(int)
-    canvas = np.full(size[::-1], 255, np.float32)
+    darkness = np.zeros(size[::-1], np.uint8)
     for one in pieces:
         placed = Pose(0, *-start) @ one.pose
+        ring_px = placed.apply(one.outline.points_mm) * px_per_mm
+        corner = (ring_px.min(axis=0) - 3).astype(int).clip(0)
+        right, bottom = (ring_px.max(axis=0) + 4).astype(int)
+        window = darkness[corner[1] : bottom, corner[0] : right]
         zoom = px_per_mm * one.mm_per_px
-        # Shrunk first, since a warp that shrinks would drop thin strokes.
-        shrink = min(1.0, zoom)
+        # Shrunk first, since a warp that shrinks much would drop thin strokes.
+        shrink = zoom if zoom < 0.8 else 1.0
         grey = cv2.resize(one.grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         first_pixel_mm = (0.5 / shrink - 0.5) * one.mm_per_px
-        matrix = (placed @ Pose(0, first_pixel_mm, first_pixel_mm)).matrix * [
-            zoom / shrink,
-            zoom / shrink,
-            px_per_mm,
-        ]
-        moved = cv2.warpAffine(grey, matrix, size.tolist(), flags=cv2.INTER_CUBIC, borderValue=255)
-        mask = masks.polygon_mask(canvas.shape, placed.apply(one.outline.points_mm) * px_per_mm)
-        cover = cv2.GaussianBlur(cv2.dilate(mask, np.ones((2, 2), np.uint8)).astype(np.float32), (3, 3), 0.6)
-        canvas = np.minimum(canvas, 255 + cover * (moved - np.float32(255)))
+        scales = [zoom / shrink, zoom / shrink, px_per_mm]
+        matrix = (placed @ Pose(0, first_pixel_mm, first_pixel_mm)).matrix * scales
+        matrix[:, 2] -= corner
+        moved = cv2.warpAffine(grey, matrix, window.shape[::-1], flags=cv2.INTER_CUBIC, borderValue=255)
+        mask = cv2.dilate(255 * masks.polygon_mask(window.shape, ring_px - corner), np.ones((2, 2), np.uint8))
+        np.maximum(
+            window, cv2.multiply(~moved, cv2.GaussianBlur(mask, (3, 3), 0.6), scale=1 / 255), out=window
+        )
     (x1, y1), (x2, y2) = start, start + size / px_per_mm
-    return Stitched(canvas.astype(np.uint8), (float(x1), float(y1), float(x2), float(y2)))
+    return Stitched(~darkness, (float(x1), float(y1), float(x2), float(y2)))

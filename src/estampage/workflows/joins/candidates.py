@@ -13,7 +13,7 @@ from estampage.joins.ranking.calibration import LARGE_PIECES
 from estampage.joins.ranking.curves import probability
 from estampage.joins.ranking.pairs import GIVEN, PAIR
 from estampage.joins.ranking.scales import Scale
-from estampage.joins.ranking.traits import TRAITS, Trait, read_trait, stated_traits, weigh_traits
+from estampage.joins.ranking.traits import Trait
 from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SHIPPED, SHOWN, turned_round
@@ -25,7 +25,6 @@ from estampage.workflows.joins.join import (
     HIGHEST_PROBABILITY,
     Join,
     TextSuggestion,
-    TraitMatch,
     chance_of,
     probability_of,
 )
@@ -245,22 +244,12 @@ class Candidates:
             measures={name: float(pair[name]) for name in (*SHOWN, *by_paper)},
             seam_mm=seam_mm,
             companions=reading.companions,
-            traits=self._traits(a, b) if evidence["catalogue"] else (),
+            traits=reader.traits(a, b) if evidence["catalogue"] else (),
             third=third.fragment if third else "",
             witness=witness
             and "".join(scan.label for scan in self.collection.scans_by_key([witness]).values()),
             phrase=str((evidence["text"] > 0 and phrase_across(self.collection, a, b, b_to_a_px)) or ""),
         )
-
-    def _traits(self, a: Scan, b: Scan) -> tuple[TraitMatch, ...]:
-        metadata = {
-            one.key: one.metadata for one in self.collection.fragments([a.fragment_key, b.fragment_key])
-        }
-        stated = [
-            stated_traits(metadata.get(scan.fragment_key, {}), scan.fragment, scan.book) for scan in (a, b)
-        ]
-        log_odds = weigh_traits(*(tuple(map(read_trait, TRAITS, own)) for own in stated))
-        return tuple(TraitMatch(*one) for one in zip(TRAITS, *stated, log_odds, strict=True) if one[-1])
 
 
 def _turned(pairs: np.ndarray, which: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Reading ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
 
 from collections import ChainMap
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status, Verd
 from estampage.imaging.geometry import Pose
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
+from estampage.joins.ranking.traits import TRAITS, read_trait, stated_traits, weigh_traits
 from estampage.joins.seams.query import seam_pose
 from estampage.workflows.joins.grouped import group_number, laid_out, link_of
+from estampage.workflows.joins.join import TraitMatch
 from estampage.workflows.joins.library_rows import scan_sources
 from estampage.workflows.joins.preparing import Prepared
 
@@ -69,7 +72,7 @@ class Reader:
 
     def __init__(self, collection: Collection, prepared: Prepared, asked: np.ndarray) -> None:
         self._rows = rows = prepared.rows
-        self._library = prepared.library
+        self._collection, self._library = collection, prepared.library
         asked = asked[asked >= 0]
         asked = asked[rows.current[asked]]
         keys = [key.decode() for key in rows.rows["scan"][asked].tolist()]
@@ -102,6 +105,20 @@ class Reader:
     def link(self, verdict: Verdict) -> Link[Part] | None:
         """The two outlines that a verdict poses, if it has a pose."""
         return link_of(self._assembler, verdict)
+
+    def traits(self, a: Scan, b: Scan) -> tuple[TraitMatch, ...]:
+        """What the catalogue says of two of the `scans`, where it bears on their join."""
+        stated = [
+            stated_traits(self._metadata.get(scan.fragment_key, {}), scan.fragment, scan.book)
+            for scan in (a, b)
+        ]
+        log_odds = weigh_traits(*(tuple(map(read_trait, TRAITS, own)) for own in stated))
+        return tuple(TraitMatch(*one) for one in zip(TRAITS, *stated, log_odds, strict=True) if one[-1])
+
+    @cached_property
+    def _metadata(self) -> dict[str, Mapping[str, str]]:
+        keys = {scan.fragment_key for scan in self.scans.values()}
+        return {one.key: one.metadata for one in self._collection.fragments(keys)}
 
     def _read_decided(self, position: int, pair: np.void, a: Scan, b: Scan) -> PairStatus | None:
         if self.record.are_duplicates(a.fragment, b.fragment):
