@@ -35,7 +35,7 @@ def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) 
             fused,
             quantised,
             _Inputs(inputs),
-            op_types_to_quantize=["Conv", "Gemm", "Relu", "Add", "AveragePool"],
+            op_types_to_quantize=["Conv", "Relu", "Add", "AveragePool"],
             nodes_to_exclude=[layers[exact_layer]],
             activation_type=QuantType.QUInt8,
             per_channel=True,

@@ -159,8 +159,6 @@ def encoder(run: Run[Config]) -> None:
         progress=run.progress,
     )
     network.export(_models(run).encoder)
-    rng, patches = np.random.default_rng(0), _kept(run, "patches")
-    quantise(_models(run).encoder, (source.draw(patches, rng)[0][:, None] for source in sources))
 
 
 def detector(run: Run[Config]) -> None:

@@ -37,12 +37,6 @@ class Source:
     distortion: float = 1.0
     weights: np.ndarray | None = None
 
-    def draw(self, patches: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Its part of a batch: the frames, and which examples they show."""
-        picks = rng.choice(len(self.labels), self.count, p=self.weights)
-        examples = [self.examples[pick] for pick in picks]
-        return media.frames(examples, self.media, self.distortion, patches, rng), picks
-
 
 class _Classifier(nn.Module):
     """The encoder under a cosine classifier."""
@@ -71,8 +65,12 @@ class _Classifier(nn.Module):
         centres.copy_(2 * functional.normalize(centres))
 
     def make_batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        frames, picks = zip(*(source.draw(self.patches, rng) for source in self.sources), strict=True)
-        targets = [classes[own] for classes, own in zip(self.classes, picks, strict=True)]
+        frames, targets = [], []
+        for source, classes in zip(self.sources, self.classes, strict=True):
+            picks = rng.choice(len(classes), source.count, p=source.weights)
+            examples = [source.examples[pick] for pick in picks]
+            frames.append(media.frames(examples, source.media, source.distortion, self.patches, rng))
+            targets.append(classes[picks])
         return np.concatenate(frames), np.concatenate(targets)
 
     def batch_loss(self, step: TrainingStep) -> Tensor:
