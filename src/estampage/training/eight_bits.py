@@ -12,7 +12,7 @@ from estampage.exchange.atomic import replacing
 from estampage.training.onnx_files import SPARE
 
 
-class _Inputs(CalibrationDataReader):  # type: ignore[misc]
+class _Inputs(CalibrationDataReader):
     def __init__(self, inputs: Iterable[np.ndarray]) -> None:
         self._feeds = ({"input": one} for one in inputs)
 

@@ -85,10 +85,13 @@ class SearchedTrial:
         return rank_pairs(pairs, pool, weights, loops=loops)[0]
 
 
-def references(trials: Sequence[SearchedTrial]) -> dict[str, Any]:
-    """For the medium of each trial: its decoys' curve of surprise, and the evidence of the best."""
-    curves, tables = {}, {}
-    for one in trials:
+def references(trials: Sequence[SearchedTrial], values: dict[str, Any]) -> dict[str, Any]:
+    """The `values` with, for each trial's medium, its decoys' curve of surprise and the evidence of the best.
+
+    A medium with too few decoys for a curve keeps what it had.
+    """
+    curves, tables = dict(values["surprise"]), dict(values["wrong evidence"])
+    for one in (one for one in trials if len(one.decoys) >= 10 * FEWEST_DECOYS_AT_KNOT):
         scores, comparisons = np.sort(own_score(one.decoys))[::-1], len(one.mirrored) * one.trial.pool
         counts = np.geomspace(len(scores) / 3, FEWEST_DECOYS_AT_KNOT, 5).astype(int)
         x, y = scores[counts].astype(float), np.log(comparisons / counts)
@@ -96,7 +99,7 @@ def references(trials: Sequence[SearchedTrial]) -> dict[str, Any]:
         x, y = np.append(x, scores[: counts[-1]].mean()), np.append(y, y[-1] + 1)
         curves[one.medium] = np.round([x, y], 3).tolist()
         tables[one.medium] = dict(zip(EVIDENCE, wrong_evidence(one.decoys).round(2).tolist(), strict=True))
-    return {"surprise": curves, "wrong evidence": tables}
+    return values | {"surprise": curves, "wrong evidence": tables}
 
 
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -172,8 +175,8 @@ def held_out_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
 def decoy_references(run: Run[Config]) -> None:
     """Note how wrong pairs score with the networks in OUT."""
     models = JoinModels.within(run.out)
-    found = references(ordinary_trials(all_real_bones(run.out), models))
-    write_json(models.context, ContextWeights.read(models.context).values | found)
+    trials = ordinary_trials(all_real_bones(run.out), models)
+    write_json(models.context, references(trials, ContextWeights.read(models.context).values))
 
 
 def loop_weights(run: Run[Config]) -> None:
