@@ -199,3 +199,8 @@ def test_a_merge_is_refused_if_a_fragment_was_merged_elsewhere_meanwhile(client,
     asked = {"names": [a.key, b.key], "seen": {one.key: stated_token(one) for one in (a, b)}}
     assert "changed elsewhere" in client.post("/api/fragments/merge", json=asked).text
     assert bones.fragment(a.key).scans == (a,)
+    asked = {"scan": b.key, "name": "apart", "seen": stated_token(b)}
+    assert "changed elsewhere" in client.post("/api/fragments/split", json=asked).text
+    asked["seen"] = stated_token(bones.scan(b.key))
+    client.post("/api/fragments/split", json=asked).raise_for_status()
+    assert bones.scan(b.key).fragment == "apart"

@@ -112,7 +112,7 @@ def number(bench: Bench, asked: Naming) -> Json:
 
 @router.post("/fragments/split")
 def split(bench: Bench, asked: Naming) -> Json:
-    with bench.step() as answer:
+    with _restating(bench, [asked.scan], asked.seen) as answer:
         scan_edits.split(bench.collection, bench.collection.scan(asked.scan), asked.name, author=bench.author)
     return answer
 

@@ -37,7 +37,7 @@ export const split = (scan) =>
     t("Split off this scan"),
     t("New id"),
     scan.fragment,
-    (name) => edit("split", { scan: scan.key, name }),
+    (name) => edit("split", { scan: scan.key, name }, scan),
     t("The scan becomes a fragment of its own, and takes its joins and signs along."),
   );
 
