@@ -87,7 +87,8 @@ def test_the_strip_shows_a_groove_at_one_place_on_both_sides_however_they_were_s
         return seam_strips(query.meeting(seams))[0].astype(float)
 
     upright, turned = strip(Pose()), strip(Pose(1.0, 30, -8))
-    assert np.abs(upright - turned)[..., 16:-16].mean() < 8
+    unlike, slid = (np.abs(upright - np.roll(turned, by, axis=2))[..., 16:-16].mean() for by in (0, 6))
+    assert unlike < 0.6 * slid
     in_a, in_b = upright[:, STROKE - BIAS]
     assert min(in_a.max(), in_b.max()) > 50 > 10 > max(np.median(in_a), np.median(in_b))
     assert abs(in_a.argmax() - in_b.argmax()) <= 3

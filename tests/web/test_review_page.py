@@ -2,7 +2,7 @@ from urllib.parse import urljoin
 
 import docx
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
 from estampage.collection.outlines import scan_picture
@@ -61,6 +61,7 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched
     expect(tab.locator(".standing")).to_contain_text("<b>2</b>")
     tab.click("Retract")
     expect(tab.get_by_text("Nothing here to review")).to_be_visible()
+    tab.told("Retract")
     assert [one.status for one in read_verdicts(searched)] == ["deferred"]
 
 
@@ -96,7 +97,11 @@ def test_a_stale_tab_overwrites_no_verdict_and_keeps_its_note(visit, searched):
 def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, searched, tmp_path):
     [join] = stored_joins(searched).best(1)
     for scan in (join.a, join.b):
-        Image.fromarray(scan_picture(searched, scan).grey[:, ::-1]).save(path := tmp_path / f"{scan.key}.png")
+        # Without the strokes, so that the obverses are the better pair.
+        turned = Image.fromarray(scan_picture(searched, scan).grey[:, ::-1])
+        turned.filter(ImageFilter.MedianFilter(round(scan.dpi / 12) | 1)).save(
+            path := tmp_path / f"{scan.key}.png"
+        )
         [back] = add(searched, path, dpi=scan.dpi).added
         amend(searched, back.key, fragment=scan.fragment)
         amend(searched, back.key, side="reverse")
