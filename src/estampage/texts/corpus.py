@@ -80,7 +80,7 @@ class Corpus:
     @classmethod
     def from_buffers(cls, buffers: Iterable[bytes | memoryview]) -> "Corpus":
         """From the bytes of `arrays`, in order."""
-        types = np.dtype("<i4"), LINE, SIGN, np.dtype("u1")
+        types: list[np.dtype] = [np.dtype("<i4"), LINE, SIGN, np.dtype("u1")]
         return cls(*(np.frombuffer(buffer, type_) for buffer, type_ in zip(buffers, types, strict=True)))
 
     def arrays(self) -> dict[str, np.ndarray]:
