@@ -26,8 +26,7 @@ def test_a_known_resolution_takes_one_look(rubbing, monkeypatch):
 @pytest.mark.parametrize("zoom", [0.35, 1.8])
 def test_a_wrong_resolution_is_survived(zoom, rubbing):
     page = cv2.resize(rubbing[0], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    inked = rubbing[2] + np.array([-2, -2, 2, 2])  # The fixture's boxes run along the middle of the strokes.
-    assert all_found(inked * zoom, find_signs(page, dpi=300, outlines_px=[OUTLINE * zoom]).boxes_px)
+    assert all_found(rubbing[2] * zoom, find_signs(page, dpi=300, outlines_px=[OUTLINE * zoom]).boxes_px)
 
 
 def test_a_note_beside_the_bone_is_no_sign_unless_asked(rubbing, draw):
