@@ -210,12 +210,8 @@ def _count_agreeing(
     for group in range(len(most)):
         start, end = bounds[group], bounds[group + 1]
         for seed in range(start, min(end, start + SEEDS)):
-            votes, pose_sum, spread, inverse = (
-                0.0,
-                0j,
-                0.0,
-                poses[seed].conjugate() * (1 / _squared(poses[seed])),
-            )
+            votes, pose_sum, spread = 0.0, 0j, 0.0
+            inverse = poses[seed].conjugate() * (1 / _squared(poses[seed]))
             for other in range(start, end):
                 # The two must agree on the zoom within a factor of 1.8, and on the turn within 32 degrees.
                 ratio = poses[other] * inverse

@@ -335,7 +335,7 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
     sheet.freeze_panes = "A2"
 
     def cell(value: Any) -> Any:
-        if not isinstance(value, str | Path):
+        if not isinstance(value, _TEXT):
             return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
         text.data_type, text.number_format = "s", "@"

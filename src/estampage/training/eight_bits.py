@@ -42,7 +42,7 @@ def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) 
             reduce_range=True,  # Processors without VNNI would overflow otherwise.
         )
         model = onnx.load(quantised)
-    # It lists every set of operators that this ONNX Runtime has, and an older one would refuse the file.
+    # It lists every set of operators that this ONNX Runtime has, and an older one might refuse the file.
     standard = [opset for opset in model.opset_import if not opset.domain]
     del model.opset_import[:]
     model.opset_import.extend(standard)

@@ -77,15 +77,16 @@ def on_every_core(run: Run[Config], work: Callable[[Item], Result], items: Seque
 
 
 @cache
-def _material(out: Path, part: Part, material: str) -> tuple[Sequence[Bone], Remaker]:
+def _remakers(out: Path, part: Part) -> tuple[Bones, Remaker, Remaker]:
+    """The real bones, and their remakers for ink and for photographs: once in each process."""
     real = real_bones(out)[part]
-    own = getattr(real, material)
-    return own, Remaker(own if material == "photographs" else [*real.shells, *real.rubbings])
+    return real, Remaker([*real.shells, *real.rubbings]), Remaker(real.photographs)
 
 
 def _remake(out: Path, part: Part, version: Version) -> None:
     source, number = version
-    own, remaker = _material(out, part, source.material)
+    real, inked, photographed = _remakers(out, part)
+    own, remaker = getattr(real, source.material), photographed if source.material == "photographs" else inked
     save_bones(out / part / source.name(number), remaker(own, source.how, number) if source.how else own)
 
 

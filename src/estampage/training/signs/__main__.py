@@ -173,9 +173,7 @@ def detector(run: Run[Config]) -> None:
     )
     network = SignDetector()
     load_weights(network, run.out / "first_detector.onnx")
-    train_detector(
-        network, maker, run.config.detector, batch_size=48, checkpoint=run.checkpoint, progress=run.progress
-    )
+    train_detector(network, maker, run.config.detector, checkpoint=run.checkpoint, progress=run.progress)
     network.export(_models(run).detector)
     quantise(_models(run).detector, maker.batch(200, np.random.default_rng(0))[0][:, None])
 

@@ -21,6 +21,7 @@ from estampage.training.signs.real import Rubbing
 
 Item = TypeVar("Item")
 
+BATCH = 48
 _CENTRES = np.arange(2, pages.TILE_PX, 4, dtype=np.float32)
 
 
@@ -110,7 +111,6 @@ def train_detector(
     maker: TileMaker,
     schedule: Schedule,
     *,
-    batch_size: int = 16,
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> None:
@@ -126,7 +126,7 @@ def train_detector(
         detector,
         batch_loss,
         schedule,
-        make_batch=partial(maker.batch, batch_size),
+        make_batch=partial(maker.batch, BATCH),
         relative_steps=True,
         checkpoint=checkpoint,
         progress=progress,

@@ -10,7 +10,6 @@ import numpy as np
 from estampage.collection import Collection, Scan
 from estampage.collection.verdicts import Status
 from estampage.joins.ranking.calibration import LARGE_PIECES
-from estampage.joins.ranking.curves import probability
 from estampage.joins.ranking.pairs import GIVEN, PAIR
 from estampage.joins.ranking.scales import Scale
 from estampage.joins.ranking.traits import Trait
@@ -22,7 +21,6 @@ from estampage.names import book_key
 from estampage.workflows.joins.explaining import left_out_notice
 from estampage.workflows.joins.given import posed_candidates
 from estampage.workflows.joins.join import (
-    HIGHEST_PROBABILITY,
     Join,
     TextSuggestion,
     chance_of,
@@ -120,15 +118,14 @@ class Candidates:
         traits: dict[Trait, str] = {"period": period, "material": material}
         for trait, text in traits.items():
             meant = meant & rows.with_trait(trait, text) if text else meant
-        likely = np.minimum(probability(pairs["score"]), HIGHEST_PROBABILITY) >= least_probability
+        likely = probability_of(pairs["score"]) >= least_probability
         return replace(self, _pairs=pairs[likely & (meant[pairs["a"]] | meant[pairs["b"]])], _rest=None)
 
     def probabilities(self, count: int = 200, *, statuses: Iterable[Status] = OPEN) -> list[float]:
         """Those of the `best` pairs, quickly. Their sum is the number of true joins to expect among them."""
         blocks = self._best(count, set(statuses))
-        return [
-            probability_of(float(pairs["score"][one.position])) for pairs, _, read in blocks for one in read
-        ]
+        scores = [pairs["score"][one.position] for pairs, _, read in blocks for one in read]
+        return list(probability_of(np.array(scores, float)).tolist())
 
     def between(self, a: str, b: str) -> Join | None:
         """The best candidate for two fragments, whatever has been decided about them.

@@ -9,6 +9,7 @@ import numpy as np
 from estampage.collection import Scan
 from estampage.collection.verdicts import Status
 from estampage.imaging.geometry import Pose
+from estampage.joins.ranking.curves import probability
 from estampage.joins.ranking.traits import Trait
 
 HIGHEST_PROBABILITY = 0.995
@@ -65,7 +66,7 @@ class Join:
 
     @property
     def probability(self) -> float:
-        return probability_of(self.score)
+        return float(probability_of(np.array(self.score)))
 
     @property
     def conflicts(self) -> tuple[tuple[str, str, str], ...]:
@@ -77,8 +78,8 @@ class Join:
         return self.b_to_a.to_pixels(self.b.mm_per_px, self.a.mm_per_px)
 
 
-def probability_of(score: float) -> float:
-    return min(1 / (1 + math.exp(min(-score, 50))), HIGHEST_PROBABILITY)
+def probability_of(scores: np.ndarray) -> np.ndarray:
+    return np.asarray(np.minimum(probability(scores), HIGHEST_PROBABILITY))
 
 
 def chance_of(surprise: float) -> float:

@@ -19,7 +19,8 @@ from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
 PIECES_PER_BLOCK = 16
-PIECES_WORTH_PROCESSES, TURNED_PIECES_WORTH_PROCESSES = 300, 100
+PIECES_WORTH_PROCESSES = 300
+ANY_ROTATION_COST = 4
 LISTS_READ_AT_ONCE = 2000
 INDEX_MEMORY_BYTES = 2 * 10**9
 INDEX_BYTES_PER_CODE = 40
@@ -69,6 +70,13 @@ def search_row(
         suggested=suggested,
     )
     return _numbered(as_asked(found, options), row, len(rows))
+
+
+def search_cost(prepared: Prepared, rows: Sequence[int], options: JoinOptions) -> int:
+    """How many upright searches take about as long as `search_row` for all of these."""
+    turning = np.array([options.settings_for(medium).any_rotation for medium in MEDIA])
+    media = prepared.rows.rows["medium"][[max(row, ~row) for row in rows]]
+    return int(np.where(turning[media], ANY_ROTATION_COST, 1).sum())
 
 
 def as_asked(candidates: np.ndarray, options: JoinOptions) -> np.ndarray:
@@ -154,15 +162,13 @@ class Lists:
         blocks = [
             {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)
         ]
-        turned = self._options.settings.any_rotation
-        least = TURNED_PIECES_WORTH_PROCESSES if turned else PIECES_WORTH_PROCESSES
         results = map_on_workers(
             work,
             blocks,
             scheduler=scheduler,
             # Each process holds its own copy of the index.
             most_processes=INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes)),
-            worth_processes=len(rows) >= least,
+            worth_processes=search_cost(prepared, rows, self._options) >= PIECES_WORTH_PROCESSES,
         )
         epoch = prepared.rows.epoch.to_bytes(4)
         for block, lists in zip(blocks, results, strict=True):

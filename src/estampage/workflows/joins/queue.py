@@ -1,10 +1,8 @@
 """The queue: the candidates of the searches so far, as the collection now stands."""
 
-import numpy as np
-
 from estampage.collection import Collection
-from estampage.joins.ranking.pool import MEDIA
 from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.lists import search_cost
 from estampage.workflows.joins.preparing import QUICKLY_SEARCHED_PIECES, Prepared, as_last_prepared, prepare
 from estampage.workflows.joins.results import JoinResults
 from estampage.workflows.joins.stored import Rankings, Search, past_searches
@@ -12,7 +10,6 @@ from estampage.workflows.joins.wide import WideSearch
 
 UNASKED_SEARCHES = 300
 """So many pieces and mirror images take a few seconds, which the queue spends without being asked."""
-ANY_ROTATION_COST = 4
 
 
 def stored_joins(collection: Collection) -> JoinResults | None:
@@ -46,9 +43,7 @@ def _count_scans(collection: Collection) -> int:
 
 def _catch_up(collection: Collection, prepared: Prepared, search: Search) -> None:
     wide = WideSearch(collection, prepared, search.options)
-    turning = np.array([search.options.settings_for(medium).any_rotation for medium in MEDIA])
-    media = prepared.rows.rows["medium"][[max(row, ~row) for row in wide.unsearched]]
-    if np.where(turning[media], ANY_ROTATION_COST, 1).sum() <= UNASKED_SEARCHES:
+    if search_cost(prepared, wide.unsearched, search.options) <= UNASKED_SEARCHES:
         wide.run(asked=False)
 
 

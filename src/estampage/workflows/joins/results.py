@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from estampage.joins.ranking.curves import probability
 from estampage.workflows.joins.candidates import PAPER_MEASURES, Candidates
-from estampage.workflows.joins.join import HIGHEST_PROBABILITY, chance_of
+from estampage.workflows.joins.join import chance_of, probability_of
 from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
 
@@ -46,7 +45,7 @@ def _table_rows(
     numbers = np.column_stack(
         [
             own["score"].astype(float).round(4),
-            np.minimum(probability(own["score"].astype(float)), HIGHEST_PROBABILITY).round(5),
+            probability_of(own["score"].astype(float)).round(5),
             own["gap_mm"].astype(float).round(1),
             *(own[name].astype(float).round(3) for name in more),
         ]

@@ -70,9 +70,9 @@ def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float
     return (0.5 if other[j, STROKE] >= CLEAR_STROKE else 1.0), 0.0
 
 
-def _sliding_mates(margin: np.ndarray) -> np.ndarray:
-    """`stroke_mates` and the own bias, twice round the ring, from the first sample that a slide needs."""
-    mates = np.column_stack([stroke_mates(margin)[:, : BIAS + 1], margin[:, BIAS]])
+def _sliding_mates(margin: np.ndarray, mates: np.ndarray) -> np.ndarray:
+    """Its `stroke_mates` and its bias, twice round the ring, from the first sample that a slide needs."""
+    mates = np.column_stack([mates[:, : BIAS + 1], margin[:, BIAS]])
     around = np.arange(-SLIDE_SAMPLES, 2 * len(margin) + SLIDE_SAMPLES)
     return np.asarray(mates.take(around, axis=0, mode="wrap").ravel() * np.float32(STROKE_SHARPNESS / 127**2))
 
@@ -151,7 +151,8 @@ def _follow(
 
 def _followed(meeting: Meeting) -> np.ndarray:
     own, others = meeting.own.margin(meeting.row), meeting.others
-    mates, sliding = stroke_mates(own), _sliding_mates(own)
+    mates = stroke_mates(own)
+    sliding = _sliding_mates(own, mates)
     return _follow(own, mates, sliding, others.margins, others.starts, meeting.seams, meeting.facing)
 
 
