@@ -86,6 +86,9 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         "CREATE TABLE state (revision TEXT NOT NULL, clock INTEGER NOT NULL)",
         "INSERT INTO state VALUES (hex(randomblob(8)), 0)",
     ],
+    [
+        # Every derived table is worked out afresh after the last step.
+    ],
 ]
 
 
