@@ -1,6 +1,6 @@
 """Every kind of decision. A new kind is logged, undone, exported and imported like the rest."""
 
-from estampage.collection.kinds import light_tables, pairs, scans, signs
+from estampage.collection.kinds import light_tables, pairs, requests, scans, signs
 from estampage.collection.kinds.kind import Change, Kind, item_subject, pair_subject
 from estampage.collection.kinds.light_tables import LIGHT_TABLE
 from estampage.collection.kinds.pairs import DUPLICATE, JOIN
@@ -23,7 +23,9 @@ from estampage.collection.kinds.scans import (
 )
 from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER
 
-BY_NAME = {kind.name: kind for module in (scans, pairs, signs, light_tables) for kind in module.KINDS}
+BY_NAME = {
+    kind.name: kind for module in (scans, pairs, signs, light_tables, requests) for kind in module.KINDS
+}
 
 __all__ = [
     "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "FRAGMENT", "ID", "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED",

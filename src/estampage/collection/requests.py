@@ -1,0 +1,52 @@
+"""Recording what was asked for, so that it can be computed again when the cache is gone.
+
+A request is an `automatic` step: `history` does not list it, and `undo` and `redo` pass over it.
+"""
+
+import sqlite3
+from collections.abc import Callable, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from estampage.collection.gate import Collection
+from estampage.collection.kinds.requests import REQUEST, Request, Topic
+from estampage.messages import Message
+
+_unsaved: WeakKeyDictionary[Collection, dict[Topic, list[Request]]] = WeakKeyDictionary()
+"""The requests of read-only collections. They last while the collection is open."""
+
+
+def requests(collection: Collection, topic: Topic) -> list[Request]:
+    """Return the standing requests of a topic, the latest first. There is one for each scope."""
+    if topic in _unsaved.get(collection, {}):
+        return _unsaved[collection][topic]
+    return [one.value for one in reversed(collection.decisions(REQUEST)) if one.value["topic"] == topic]
+
+
+def record_request(
+    collection: Collection,
+    topic: Topic,
+    scope: str = "",
+    options: Mapping[str, Any] | None = None,
+    *,
+    supersedes: Callable[[Request], bool] = lambda _: False,
+) -> None:
+    """Make this the latest request of its topic, in place of any with the same scope.
+
+    The other requests for which `supersedes` is true are withdrawn. Repeating the latest writes nothing.
+    """
+    request: Request = REQUEST.checked(Request(topic=topic, scope=scope, options=dict(options or {})))
+    before = requests(collection, topic)
+    withdrawn = [one for one in before if one["scope"] != scope and supersedes(one)]
+    if before[:1] == [request] and not withdrawn:
+        return
+    try:
+        with collection.step(Message("Request"), source="automatic"):
+            for one in withdrawn:
+                collection.decide(REQUEST, f"{topic} {one['scope']}", None)
+            collection.decide(REQUEST, f"{topic} {scope}", request)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise
+        kept = [one for one in before if one["scope"] != scope and one not in withdrawn]
+        _unsaved.setdefault(collection, {})[topic] = [request, *kept]
