@@ -17,7 +17,7 @@ from estampage.collection import Collection, Scan
 from estampage.imaging.geometry import Pose
 from estampage.parallel import in_blocks
 from estampage.workflows.demo import simulate_scans
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans import edits
 
 

@@ -25,7 +25,6 @@ from .workflows.importing.files import import_files as import_files
 from .workflows.importing.outcome import Imported as Imported
 from .workflows.joins.by_name import accept as accept
 from .workflows.joins.by_name import reject as reject
-from .workflows.joins.decisions import retract_join as retract_join
 from .workflows.joins.join import Join as Join
 from .workflows.joins.known import KnownJoins as KnownJoins
 from .workflows.joins.known import import_known_joins as import_known_joins
@@ -34,6 +33,7 @@ from .workflows.joins.results import JoinResults as JoinResults
 from .workflows.joins.search import find_edge_partners as find_edge_partners
 from .workflows.joins.search import find_joins as find_joins
 from .workflows.joins.tuning import tune_joins as tune_joins
+from .workflows.pairs.verdicts import retract_join as retract_join
 from .workflows.scans.add import add as add
 from .workflows.scans.adding.summary import AddSummary as AddSummary
 from .workflows.scans.check import Checked as Checked

@@ -11,8 +11,8 @@ from estampage.collection import Scan, kinds
 from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Pose
 from estampage.messages import Message
-from estampage.workflows.joins.decisions import accept_join, require_view, view_token
 from estampage.workflows.light_table.tables import light_tables, save_light_table
+from estampage.workflows.pairs.verdicts import accept_join, require_view, view_token
 from estampage.workflows.scans import edits
 
 

@@ -29,8 +29,8 @@ from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Pose
 from estampage.workflows.duplicates import links
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.joins.decisions import defer_join
 from estampage.workflows.light_table.arrangements import record_arrangement
+from estampage.workflows.pairs.verdicts import defer_join
 from estampage.workflows.scans import edits
 
 PICTURES = ["合集1正", "合集1反", "合集2正", "合集3", "合集4", "合集5"]

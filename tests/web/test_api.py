@@ -9,9 +9,9 @@ from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
 from estampage.messages import current_language
 from estampage.web.shapes import stated_token
-from estampage.workflows.joins.decisions import accept_join, defer_join, reject_join, retract_join
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import light_tables
+from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_join, retract_join
 from estampage.workflows.scans.edits import describe_scans, merge
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove

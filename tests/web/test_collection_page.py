@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
 from estampage.workflows.exporting.decisions import export_decisions
-from estampage.workflows.joins.decisions import reject_join
 from estampage.workflows.joins.natural import ProposedEdge
+from estampage.workflows.pairs.verdicts import reject_join
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans.outlines import mark_rim
 

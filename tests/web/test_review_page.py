@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import JoinRecord, read_verdicts
-from estampage.workflows.joins.decisions import accept_join
 from estampage.workflows.joins.queue import stored_joins
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.add import add
 from estampage.workflows.texts.edits import set_transcription
 

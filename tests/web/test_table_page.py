@@ -13,9 +13,9 @@ from pypdf import PdfReader
 from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.decisions import accept_join, retract_join
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import delete_light_table, light_tables
+from estampage.workflows.pairs.verdicts import accept_join, retract_join
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.edits import describe_scans
 

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 from estampage.collection import Collection
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.add import add
 
 

@@ -38,7 +38,7 @@ def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", n
 def retract(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:
     """Withdraw what was decided about a pair."""
     from estampage.collection import Collection
-    from estampage.workflows.joins.decisions import retract_join
+    from estampage.workflows.pairs.verdicts import retract_join
 
     with Collection(folder) as collection:
         print_step(collection, retract_join(collection, a, b, author=author, note=note))

@@ -15,12 +15,12 @@ from estampage.messages import tr_later
 from estampage.web.shapes import posed_json, scan_json, step_json
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.joins.decisions import view_token
 from estampage.workflows.joins.explaining import chance_words, confidence, explain
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.joins.proposals import ProposedGroup
 from estampage.workflows.light_table.seams import contact_lines
+from estampage.workflows.pairs.verdicts import view_token
 from estampage.workflows.scans.pictures import MARGIN_MM, PIECE_PX
 
 REASONS = (

@@ -6,7 +6,7 @@ import estampage
 from estampage import EstampageError, export_note
 from estampage.cli.main import app
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename, set_aliases
 
 

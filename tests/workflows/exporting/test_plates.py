@@ -17,7 +17,7 @@ from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
 from estampage.workflows.exporting.captions import record_caption
 from estampage.workflows.exporting.plates import draw_plate, export_placements, export_plate
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from estampage.exchange.tables import read_table
 from estampage.workflows.exporting.tables import export_duplicates, export_joins, export_transcriptions
-from estampage.workflows.joins.decisions import reject_join
+from estampage.workflows.pairs.verdicts import reject_join
 from estampage.workflows.signs.edits import add_sign
 
 

@@ -9,7 +9,7 @@ from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Pose
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.importing.files import import_files
-from estampage.workflows.joins.decisions import accept_join, reject_join
+from estampage.workflows.pairs.verdicts import accept_join, reject_join
 from estampage.workflows.scans import edits
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.outlines import correct_outlines, mark_rim

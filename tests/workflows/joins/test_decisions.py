@@ -8,7 +8,7 @@ from estampage.collection.assemblies import assemblies
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 
 
 def pair(join):

@@ -12,9 +12,9 @@ from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.workflows.joins import preparing, queue, ranking
 from estampage.workflows.joins.by_name import accept, reject
-from estampage.workflows.joins.decisions import accept_join, defer_join, retract_join
 from estampage.workflows.joins.queue import proposed_join, stored_joins
 from estampage.workflows.joins.search import find_edge_partners, find_joins
+from estampage.workflows.pairs.verdicts import accept_join, defer_join, retract_join
 from estampage.workflows.scans.edits import merge, rename
 from estampage.workflows.scans.outlines import correct_outlines, mark_rim
 from estampage.workflows.scans.removing import remove

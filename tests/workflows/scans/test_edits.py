@@ -5,7 +5,7 @@ import pytest
 from estampage.collection import Collection, Scan
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans import edits as scan_edits
 
 IDS = ["合集 05549", "合集55490", "h10", "h9", "懷特7", "007"]

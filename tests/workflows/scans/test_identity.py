@@ -7,7 +7,7 @@ import estampage
 from estampage import EstampageError, add, remove
 from estampage.collection.verdicts import JoinRecord, read_verdicts
 from estampage.imaging.geometry import Pose
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans import edits
 
 

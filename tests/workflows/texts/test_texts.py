@@ -10,7 +10,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.workflows.exporting.tables import export_transcriptions
-from estampage.workflows.joins.decisions import accept_join, retract_join
+from estampage.workflows.pairs.verdicts import accept_join, retract_join
 from estampage.workflows.scans.edits import rename
 from estampage.workflows.texts.edits import set_transcription
 from estampage.workflows.texts.evidence import join_texts, phrase_across, texts_digest

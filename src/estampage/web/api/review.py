@@ -21,8 +21,8 @@ from estampage.web.workbench import Bench, Json
 from estampage.workflows.duplicates.links import compare_scans, decide_duplicate
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
-from estampage.workflows.joins import decisions
 from estampage.workflows.joins.search import find_joins
+from estampage.workflows.pairs import verdicts
 from estampage.workflows.signs.reading import scan_inscriptions
 from estampage.workflows.texts.corpus import obverses
 from estampage.workflows.texts.evidence import phrase_across
@@ -172,15 +172,15 @@ def rule(bench: Bench, asked: Verdict) -> Json:
         compare_scans(collection, *asked.scans(collection))
     with bench.step(name_replaced=ruling != "retracted") as answer:
         a, b = asked.scans(collection)
-        decisions.require_view(collection, [a, b], asked.seen)
+        verdicts.require_view(collection, [a, b], asked.seen)
         if asked.kind == "duplicate":
             decide_duplicate(collection, a.key, b.key, None if ruling == "retracted" else ruling, **logged)
         elif ruling == "accepted":
-            decisions.accept_join(collection, a, b, asked.pose, **logged)
+            verdicts.accept_join(collection, a, b, asked.pose, **logged)
         elif ruling == "rejected":
-            decisions.reject_join(collection, a, b, **logged)
+            verdicts.reject_join(collection, a, b, **logged)
         elif ruling == "deferred":
-            decisions.defer_join(collection, a, b, asked.pose, **logged)
+            verdicts.defer_join(collection, a, b, asked.pose, **logged)
         else:
-            decisions.retract_join(collection, a.key, b.key, **logged)
+            verdicts.retract_join(collection, a.key, b.key, **logged)
     return answer

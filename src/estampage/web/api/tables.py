@@ -15,12 +15,12 @@ from estampage.progress import Progress
 from estampage.web.candidates import join_card
 from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.joins.decisions import require_view, view_token
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
 from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
 from estampage.workflows.light_table.seams import find_seams
 from estampage.workflows.light_table.snapping import snap
+from estampage.workflows.pairs.verdicts import require_view, view_token
 
 router = APIRouter()
 

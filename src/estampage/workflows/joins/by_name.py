@@ -3,7 +3,7 @@
 from estampage.collection import Collection, Step
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.workflows.joins.decisions import accept_join, reject_join
+from estampage.workflows.pairs.verdicts import accept_join, reject_join
 
 
 def accept(

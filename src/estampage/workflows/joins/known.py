@@ -6,7 +6,7 @@ from pathlib import Path
 from estampage.collection import Collection
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message, listing, tr, tr_count
-from estampage.workflows.joins.decisions import record_verdict
+from estampage.workflows.pairs.verdicts import record_verdict
 
 
 @dataclass

@@ -14,7 +14,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose, resample
 from estampage.joins.groups import distances_mm, overlap_mm2
 from estampage.messages import Message, listing, tr
-from estampage.workflows.joins.decisions import accept_join
+from estampage.workflows.pairs.verdicts import accept_join
 
 TOUCHING_MM = 3.0
 """Ink stops short of a broken edge, so pieces that touch lie up to this far apart."""

@@ -1,0 +1,1 @@
+"""What joins and duplicates share: results, verdicts and the queue."""
