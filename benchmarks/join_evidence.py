@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.models import SHIPPED, JoinModels
 from estampage.joins.pieces import PX_PER_MM
-from estampage.joins.seams.evidence import EVIDENCE
 from estampage.training.joins.datasets import Bones, read_bones
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.trials import Trial, trial_of
@@ -43,10 +43,10 @@ def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
 def recalls(trial: Trial) -> dict[str, str]:
     """R@1 and R@10 with all the evidence, with the edges alone, and without each kind in turn."""
     found = trial.search(SHORTEST_SEAM_MM)
-    evidence, kinds = found["evidence"].astype(float), np.array(EVIDENCE)
+    evidence, kinds = found["evidence"].astype(float), np.array(SEAM_EVIDENCE)
     chosen = {"all": kinds != "", "edges alone": kinds == "edges"}
     cells = {}
-    for name, kept in (chosen | {f"without {kind}": kinds != kind for kind in EVIDENCE}).items():
+    for name, kept in (chosen | {f"without {kind}": kinds != kind for kind in SEAM_EVIDENCE}).items():
         ranks = trial.ranks(found["a"], found, evidence[:, kept].sum(axis=1), SHORTEST_SEAM_MM)
         cells[name] = f"{np.mean(ranks <= 1):.2f} / {np.mean(ranks <= 10):.2f}"
     return {

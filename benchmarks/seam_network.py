@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from estampage.joins.models import SHIPPED
-from estampage.joins.seams.patches import PATCH_PX
+from estampage.joins.paper.isn import PATCH_PX
 from estampage.training.joins.datasets import read_bones
 from estampage.training.joins.isn import SLIM, SeamNetwork
 from estampage.training.joins.judging import train_judge

@@ -5,9 +5,9 @@ import pytest
 from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import cut_pieces, merge_pieces
-from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.seams.query import Query, seam_pose
 from estampage.joins.search import SearchSettings, search_piece
 
@@ -50,8 +50,8 @@ def test_of_pieces_with_one_eroded_edge_the_one_whose_paint_runs_on_is_first_at_
     assert (taken[0][1].inverse() @ seam_pose(found[0]) @ taken[3][1]).apply(CRACK) == pytest.approx(
         CRACK, abs=2
     )
-    assert found["evidence"][0, EVIDENCE.index("colour")] > 1
-    assert not found["evidence"][:, EVIDENCE.index("strokes")].any()
+    assert found["evidence"][0, SEAM_EVIDENCE.index("colour")] > 1
+    assert not found["evidence"][:, SEAM_EVIDENCE.index("strokes")].any()
 
 
 def test_joined_photographs_keep_their_colours():

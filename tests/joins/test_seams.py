@@ -7,10 +7,10 @@ from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.features import EVEN_CHANNELS, measure_edge
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.margins import BIAS, STROKE
+from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, weigh
+from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.models import SHIPPED
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces, mirrored
-from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, weigh
-from estampage.joins.seams.kinds.strips import seam_strips
 from estampage.joins.seams.query import Query, seam_pose
 
 X = np.linspace(0, 40, 161)
@@ -102,7 +102,7 @@ GROOVES_X = (7, 12, 21, 24, 33)
 def test_strokes_that_run_on_speak_for_a_straight_seam_and_those_that_stop_against_it():
     def strokes(below):
         measures = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, below), Pose())[2]
-        return weigh(np.float32([list(measures.values())]), SHIPPED.ranker)[0, EVIDENCE.index("strokes")]
+        return weigh(np.float32([list(measures.values())]), SHIPPED.ranker)[0, SEAM_EVIDENCE.index("strokes")]
 
     assert strokes(GROOVES_X) > 1
     assert max(strokes(()), strokes((3, 16, 29))) < 0

@@ -4,8 +4,8 @@ import numpy as np
 
 from estampage.imaging.reverses import fit_ring
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.models import JoinModels
-from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.search import CANDIDATE, settle
 
 SAME_OUTLINE_MM = 1.1
@@ -64,7 +64,7 @@ def other_face_log_odds(
     middle = (settled["at_b"] + settled["points_b"] // 2) % library.pieces["points"][settled["b"]]
     point = library.rings_mm[library.starts[settled["b"]] + middle] @ [1, 1j]
     drift_mm = np.abs(point * (settled["turn"] - posed["turn"]) + settled["shift"] - posed["shift"])
-    fresh = settled["evidence"][:, [EVIDENCE.index(kind) for kind in FRESH_KINDS]].sum(
+    fresh = settled["evidence"][:, [SEAM_EVIDENCE.index(kind) for kind in FRESH_KINDS]].sum(
         axis=1, dtype=np.float32
     )
     log_odds = np.zeros(len(fronts_ab), np.float32)

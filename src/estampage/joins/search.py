@@ -7,15 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from estampage.joins.edges import eem
 from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
+from estampage.joins.evidence import COLUMNS, QUICK_KINDS, SEAM_KINDS, measure, weigh
 from estampage.joins.models import SHIPPED as SHIPPED
 from estampage.joins.models import JoinModels as JoinModels
-from estampage.joins.seams.evidence import COLUMNS, KINDS, QUICK_KINDS, measure, weigh
-from estampage.joins.seams.patches import judge_pictures, patch_size_px
+from estampage.joins.paper import eem
+from estampage.joins.paper.isn import patch_size_px
+from estampage.joins.seams.judging import judge_pictures
 from estampage.joins.seams.query import Query, posed_seams
 from estampage.parallel import Result, in_blocks, map_blocks
 
@@ -40,7 +41,7 @@ CANDIDATE = np.dtype(
         ("turn", "<c8"),
         ("shift", "<c8"),
         *((name, "<i2") for name in ("at_a", "points_a", "at_b", "points_b")),
-        ("evidence", "<f2", len(KINDS)),
+        ("evidence", "<f2", len(SEAM_KINDS)),
         *((name, "<f2") for name in (*SHOWN, "eem_mm", "isn")),
     ]
 )

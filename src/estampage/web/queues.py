@@ -9,8 +9,8 @@ from fastapi import Query
 
 from estampage.collection import Collection, Decision, Scan, kinds
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, as_verdicts
-from estampage.joins.ranking.traits import TRAITS, read_trait, read_traits
 from estampage.names import book_key
+from estampage.properties.traits import TRAITS, read_trait, read_traits
 from estampage.web.candidates import duplicate_card, group_card, join_card, proposed_group_card, verdict_card
 from estampage.web.shapes import Name, PageAsked
 from estampage.web.workbench import Json

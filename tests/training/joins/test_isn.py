@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.seams.judging import judge_pictures
 from estampage.training.joins.isn import (
     RESNET_50,
     GradientMap,

@@ -1,6 +1,6 @@
 import numpy as np
 
-from estampage.joins.seams.evidence import COLUMNS, EVIDENCE, weigh
+from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, weigh
 from estampage.training.joins.ranker import train_ranker
 
 
@@ -18,7 +18,7 @@ def test_each_kind_keeps_to_its_own_measures_their_direction_and_its_medium(tmp_
     train_ranker(*candidates(4000, 0), np.ones(4000), 120).export(tmp_path / "ranker.onnx")
     measures, right = candidates(1000, 1)
     evidence, ink = weigh(measures, tmp_path / "ranker.onnx"), measures[:, 0] == 0
-    strokes, colour = (evidence[:, EVIDENCE.index(kind)] for kind in ("strokes", "colour"))
+    strokes, colour = (evidence[:, SEAM_EVIDENCE.index(kind)] for kind in ("strokes", "colour"))
     assert min(strokes[right & ink].mean(), colour[right & ~ink].mean()) > 2
     assert abs(np.median(strokes[~right & ink])) < 0.5
     assert np.abs([*strokes[~ink], *colour[ink]]).max() < 1e-4

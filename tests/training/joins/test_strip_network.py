@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from estampage.joins.seams.kinds.strips import STRIP_ROWS, STRIP_SAMPLES
-from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.evidence.seam_strips import STRIP_ROWS, STRIP_SAMPLES
+from estampage.joins.seams.judging import judge_pictures
 from estampage.training.joins.judging import train_judge
 from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.loop import Schedule, seeded

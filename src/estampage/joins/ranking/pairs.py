@@ -3,17 +3,17 @@
 import numpy as np
 
 from estampage.joins.edges.library import Library
-from estampage.joins.seams.evidence import EVIDENCE
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.search import CANDIDATE
 
-GIVEN = ("other face", "catalogue", "text", "older scan")
+PAIR_EVIDENCE = ("other face", "catalogue", "text", "older scan")
 """The kinds of evidence that come from elsewhere than the two pictures."""
 PAIR = np.dtype(
     [
         *CANDIDATE.descr,
         ("score", "<f4"),  # The calibrated log odds of a true join.
         # Terms of the score, beside the evidence.
-        ("given", "<f2", len(GIVEN)),
+        ("given", "<f2", len(PAIR_EVIDENCE)),
         ("rivals", "<f2"),
         ("loops", "<f2"),
         ("rarity", "<f2"),
@@ -21,7 +21,7 @@ PAIR = np.dtype(
         (
             "beaten",
             "u1",
-            len(EVIDENCE),
+            len(SEAM_EVIDENCE),
         ),  # By each kind: the percentage of the best wrong pairs that do worse.
         ("directions", "i1"),  # How many of the two pieces found the pair.
         ("spread", "<f2"),  # How far their two scores then lay from the mean.

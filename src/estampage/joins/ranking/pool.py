@@ -9,7 +9,7 @@ import numpy as np
 
 from estampage.joins.edges.library import Library
 from estampage.joins.pieces import mirrored
-from estampage.joins.ranking.pairs import GIVEN
+from estampage.joins.ranking.pairs import PAIR_EVIDENCE
 from estampage.joins.search import JoinModels, examine, settle
 from estampage.parallel import map_blocks
 
@@ -36,7 +36,7 @@ class Pool:
     may_join: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """For real rows."""
     given: Callable[[np.ndarray, "Pool"], np.ndarray]
-    """From candidates to their (n, `GIVEN`) log odds."""
+    """From candidates to their (n, `PAIR_EVIDENCE`) log odds."""
     _images: dict[int, Library] = field(default_factory=dict)
 
     @cached_property
@@ -104,4 +104,4 @@ def mirror_image(library: Library, row: int, models: JoinModels) -> Library:
 
 
 def nothing_given(candidates: np.ndarray, _: Pool) -> np.ndarray:
-    return np.zeros((len(candidates), len(GIVEN)))
+    return np.zeros((len(candidates), len(PAIR_EVIDENCE)))

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.ranking.curves import Curve
-from estampage.joins.seams.evidence import EVIDENCE
 
 Stage = Literal["rivals", "loop", "rivals in loops", "loops"]
 QUANTILES = 21
@@ -42,4 +42,4 @@ class ContextWeights:
         """Likewise the quantiles of each kind of evidence among the best wrong pairs."""
         tables = self.values["wrong evidence"]
         table = tables.get(medium, tables["rubbing"])
-        return np.array([table.get(name, np.linspace(-1, 1, QUANTILES)) for name in EVIDENCE])
+        return np.array([table.get(name, np.linspace(-1, 1, QUANTILES)) for name in SEAM_EVIDENCE])

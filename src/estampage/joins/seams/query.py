@@ -10,12 +10,13 @@ from estampage.joins.edges.encoder import UNSEARCHED, EdgeCodes, encode_edge, in
 from estampage.joins.edges.features import measure_edge, turned
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.paint import likely_pairs
+from estampage.joins.evidence import measure
+from estampage.joins.evidence.kind import Meeting
+from estampage.joins.evidence.strokes import best_slides_mm
 from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.models import JoinModels
+from estampage.joins.paper.isn import seam_patch
 from estampage.joins.pieces import Piece
-from estampage.joins.seams.evidence import measure
-from estampage.joins.seams.kinds.base import Meeting
-from estampage.joins.seams.kinds.strokes import best_slides_mm
 from estampage.joins.seams.measures import (
     SEAM,
     hold_seams,
@@ -24,7 +25,6 @@ from estampage.joins.seams.measures import (
     settle_seams,
     slide_seams,
 )
-from estampage.joins.seams.patches import seam_patch
 
 MAX_OVERLAP_MM2 = 25.0
 SHORTEST_SEAM_MM = 6

@@ -13,13 +13,13 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from estampage.exchange.json_files import write_json
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.pieces import PX_PER_MM
 from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score
 from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image, nothing_given
 from estampage.joins.ranking.scales import wrong_evidence
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights, Stage
-from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.search import JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
 from estampage.training.joins.datasets import Bones
@@ -98,7 +98,9 @@ def references(trials: Sequence[SearchedTrial], values: dict[str, Any]) -> dict[
         # Past the last knot, the best decoys thin out at one rate.
         x, y = np.append(x, scores[: counts[-1]].mean()), np.append(y, y[-1] + 1)
         curves[one.medium] = np.round([x, y], 3).tolist()
-        tables[one.medium] = dict(zip(EVIDENCE, wrong_evidence(one.decoys).round(2).tolist(), strict=True))
+        tables[one.medium] = dict(
+            zip(SEAM_EVIDENCE, wrong_evidence(one.decoys).round(2).tolist(), strict=True)
+        )
     return values | {"surprise": curves, "wrong evidence": tables}
 
 

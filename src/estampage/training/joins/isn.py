@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from estampage.joins.seams.patches import PATCH_PX
+from estampage.joins.paper.isn import PATCH_PX
 from estampage.training.onnx_files import export_network
 
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from estampage.joins.edges.margins import margin_band
+from estampage.joins.evidence import COLUMNS
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
-from estampage.joins.seams.evidence import COLUMNS
-from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.seams.judging import judge_pictures
 from estampage.training.joins.encoder import EdgeEncoder, train_encoder
 from estampage.training.joins.isn import RESNET_50, SLIM, SeamNetwork
 from estampage.training.joins.judging import known_log_odds, train_judge

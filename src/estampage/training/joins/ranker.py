@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from estampage.joins.seams.evidence import COLUMNS, KINDS
+from estampage.joins.evidence import COLUMNS, SEAM_KINDS
 from estampage.messages import tr
 from estampage.training.loop import Schedule, TrainingStep, seeded, train
 from estampage.training.onnx_files import export_network
@@ -20,7 +20,7 @@ RIGHT_DRAWN, WRONG_DRAWN = 192, 576
 
 
 class MediumRanker(nn.Module):
-    """From (candidates, `COLUMNS`) to (candidates, `KINDS`) log odds. A kind sees only its own measures."""
+    """From (candidates, `COLUMNS`) to (candidates, `SEAM_KINDS`) log odds, each from its own measures."""
 
     centre: torch.Tensor
     spread: torch.Tensor
@@ -30,17 +30,17 @@ class MediumRanker(nn.Module):
 
     def __init__(self, medium: str) -> None:
         super().__init__()
-        own = [[name in kind.measures and medium in kind.media for name in COLUMNS] for kind in KINDS]
-        directions = {name: sign for kind in KINDS for name, sign in kind.measures.items()}
+        own = [[name in kind.measures and medium in kind.media for name in COLUMNS] for kind in SEAM_KINDS]
+        directions = {name: sign for kind in SEAM_KINDS for name, sign in kind.measures.items()}
         self.register_buffer("own", torch.tensor(own).float().repeat_interleave(HIDDEN, dim=0))
         self.register_buffer("signs", torch.tensor([directions.get(name, 0) for name in COLUMNS]).float())
         self.register_buffer("centre", torch.zeros(len(COLUMNS)))
         self.register_buffer("spread", torch.ones(len(COLUMNS)))
-        self.register_buffer("neutral", torch.zeros(len(KINDS)))
+        self.register_buffer("neutral", torch.zeros(len(SEAM_KINDS)))
         # Flat, so that the training loop does not orthogonalise their steps: the kinds must stay apart.
         self.first = nn.Parameter(0.12 * torch.randn(self.own.numel()))
-        self.bias = nn.Parameter(0.5 * torch.randn(len(KINDS) * HIDDEN))
-        self.second = nn.Parameter(0.2 * torch.rand(len(KINDS) * HIDDEN))
+        self.bias = nn.Parameter(0.5 * torch.randn(len(SEAM_KINDS) * HIDDEN))
+        self.second = nn.Parameter(0.2 * torch.rand(len(SEAM_KINDS) * HIDDEN))
         self.offset = nn.Parameter(torch.full((1,), -2.0))
 
     def forward(self, measures: torch.Tensor) -> torch.Tensor:
@@ -53,7 +53,7 @@ class MediumRanker(nn.Module):
         # Shaped like softplus, at a fifth of its cost.
         hidden = (summed + (summed * summed + 2).sqrt()) / 2
         rising = bend * self.second.abs() * self.own.amax(dim=1)
-        return (hidden * rising).reshape(-1, len(KINDS), HIDDEN).sum(dim=2) - self.neutral
+        return (hidden * rising).reshape(-1, len(SEAM_KINDS), HIDDEN).sum(dim=2) - self.neutral
 
 
 class RankerNetwork(nn.Module):

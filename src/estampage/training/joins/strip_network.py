@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from estampage.joins.seams.kinds.strips import SLANT_ROW, STRIP_ROWS, STRIP_SAMPLES
+from estampage.joins.evidence.seam_strips import SLANT_ROW, STRIP_ROWS, STRIP_SAMPLES
 from estampage.training.joins.layers import Residual, along_edge
 from estampage.training.onnx_files import export_network
 

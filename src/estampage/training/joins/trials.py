@@ -10,9 +10,9 @@ import numpy as np
 from estampage.exchange.atomic import replacing
 from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import COLUMNS
+from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.models import JoinModels
-from estampage.joins.seams.evidence import COLUMNS
-from estampage.joins.seams.kinds.strips import seam_strips
 from estampage.joins.seams.query import Query
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, propose, search_piece
 from estampage.parallel import map_blocks

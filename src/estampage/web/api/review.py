@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from estampage.collection import Collection, Scan
 from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
-from estampage.joins.ranking.traits import TRAITS, stated_traits
 from estampage.messages import tr_later
 from estampage.progress import Progress
+from estampage.properties.traits import TRAITS, stated_traits
 from estampage.texts.splicing import spliced_text
 from estampage.web.candidates import join_card
 from estampage.web.queues import Filters, QueueName, present_card, queue_page

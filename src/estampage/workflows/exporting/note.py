@@ -23,8 +23,8 @@ from estampage.exchange.word import (
     write_article,
 )
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.joins.ranking.traits import TRAITS, stated_traits
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
+from estampage.properties.traits import TRAITS, stated_traits
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
 from estampage.workflows.exporting.note_layout import NoteLayout, NotePair, lay_out_note

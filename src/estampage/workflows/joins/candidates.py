@@ -9,17 +9,17 @@ import numpy as np
 
 from estampage.collection import Collection, Scan
 from estampage.collection.verdicts import Status
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.ranking.calibration import LARGE_PIECES
-from estampage.joins.ranking.pairs import GIVEN, PAIR
+from estampage.joins.ranking.pairs import PAIR, PAIR_EVIDENCE
 from estampage.joins.ranking.scales import Scale
-from estampage.joins.ranking.traits import Trait
-from estampage.joins.seams.evidence import EVIDENCE
 from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SHIPPED, SHOWN, turned_round
 from estampage.messages import tr, tr_count
 from estampage.names import book_key
+from estampage.properties.traits import Trait
 from estampage.workflows.joins.explaining import left_out_notice
-from estampage.workflows.joins.given import posed_candidates
+from estampage.workflows.joins.facts import posed_candidates
 from estampage.workflows.joins.join import (
     Join,
     TextSuggestion,
@@ -218,7 +218,11 @@ class Candidates:
         else:
             seam_mm = pose.apply(stretch(library.ring_mm(pair["b"]), pair["at_b"], pair["points_b"])[::-1])
         evidence = dict(
-            zip((*EVIDENCE, *GIVEN), (*pair["evidence"].tolist(), *pair["given"].tolist()), strict=True)
+            zip(
+                (*SEAM_EVIDENCE, *PAIR_EVIDENCE),
+                (*pair["evidence"].tolist(), *pair["given"].tolist()),
+                strict=True,
+            )
         )
         evidence |= {"rivals": float(pair["rivals"]), "third piece": float(pair["loops"])}
         by_paper = () if np.isnan(pair["isn"]) else PAPER_MEASURES
@@ -237,7 +241,7 @@ class Candidates:
             chance=chance_of(float(pair["surprise"])),
             status=reading.status,
             evidence=evidence,
-            beaten=dict(zip(EVIDENCE, (pair["beaten"] / 100).tolist(), strict=True)),
+            beaten=dict(zip(SEAM_EVIDENCE, (pair["beaten"] / 100).tolist(), strict=True)),
             measures={name: float(pair[name]) for name in (*SHOWN, *by_paper)},
             seam_mm=seam_mm,
             companions=reading.companions,

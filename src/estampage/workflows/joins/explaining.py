@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from estampage.collection import Scan
-from estampage.joins.seams.evidence import KINDS
-from estampage.joins.seams.kinds.base import Evidence, Wording
+from estampage.joins.evidence import SEAM_KINDS
+from estampage.joins.evidence.kind import Evidence, Wording
 from estampage.messages import listing, sentences, tr, tr_count, tr_later
 from estampage.workflows.joins.join import SMALLEST_CHANCE, SURE, Join, TraitMatch
 
@@ -151,7 +151,7 @@ def explain(join: Join) -> list[Finding]:
         return finding(kind.name, words, verdict)
 
     findings = [
-        worded(kind) for kind in (*KINDS, _OTHER_FACE, _TEXT, _RIVALS, _THIRD) if evidence.get(kind.name)
+        worded(kind) for kind in (*SEAM_KINDS, _OTHER_FACE, _TEXT, _RIVALS, _THIRD) if evidence.get(kind.name)
     ]
     if _ISN in evidence:
         words = tr("ISN's opinion, of edges that EEM found {eem_mm:.2f} mm apart.", **join.measures)

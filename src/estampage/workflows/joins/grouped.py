@@ -21,7 +21,7 @@ from estampage.joins.search import CANDIDATE, search_piece
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.given import posed_candidates
+from estampage.workflows.joins.facts import posed_candidates
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.lists import as_asked
 from estampage.workflows.joins.preparing import Prepared

@@ -10,7 +10,7 @@ from estampage.collection import Scan
 from estampage.collection.verdicts import Status
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking.curves import probability
-from estampage.joins.ranking.traits import Trait
+from estampage.properties.traits import Trait
 
 HIGHEST_PROBABILITY = 0.995
 """No ranking has been checked to a finer point than this."""

@@ -15,9 +15,9 @@ from estampage.collection.outlines import outline_stamps
 from estampage.joins.edges.library import ITEM_TYPES
 from estampage.joins.groups import connected
 from estampage.joins.ranking.pool import MEDIA
-from estampage.joins.ranking.traits import TRAITS, Trait, read_trait, read_traits
 from estampage.names import Side, book_key, book_of
-from estampage.periods import implied_side
+from estampage.properties.numbers import implied_side
+from estampage.properties.traits import TRAITS, Trait, read_trait, read_traits
 
 SIDES: tuple[Side, ...] = ("", "obverse", "reverse", "socket")
 ROW = np.dtype(

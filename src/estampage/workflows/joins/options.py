@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from estampage.errors import EstampageError
-from estampage.joins.ranking.traits import Trait
-from estampage.joins.seams.patches import patch_size_px
+from estampage.joins.paper.isn import patch_size_px
 from estampage.joins.search import SearchSettings
 from estampage.messages import tr
+from estampage.properties.traits import Trait
 from estampage.workflows.joins.preparing import Prepared
 
 MAX_TOP = 1000

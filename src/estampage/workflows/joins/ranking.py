@@ -20,7 +20,7 @@ from estampage.joins.ranking.pool import MEDIA, Pool, nothing_given
 from estampage.joins.ranking.scales import Scale, score_alone
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights
-from estampage.workflows.joins.given import GivenEvidence
+from estampage.workflows.joins.facts import GivenEvidence
 from estampage.workflows.joins.library_rows import LibraryRows
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared

@@ -15,8 +15,8 @@ from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status, Verd
 from estampage.imaging.geometry import Pose
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
-from estampage.joins.ranking.traits import TRAITS, read_trait, stated_traits, weigh_traits
 from estampage.joins.seams.query import seam_pose
+from estampage.properties.traits import TRAITS, read_trait, stated_traits, weigh_traits
 from estampage.workflows.joins.grouped import group_number, laid_out, link_of
 from estampage.workflows.joins.join import TraitMatch
 from estampage.workflows.joins.library_rows import scan_sources

@@ -13,11 +13,11 @@ from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import near_lines
-from estampage.joins.ranking.traits import Trait
 from estampage.messages import enumeration, tr
 from estampage.names import book_key
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
+from estampage.properties.traits import Trait
 from estampage.workflows.joins.candidates import OPEN
 from estampage.workflows.joins.explaining import left_out_notice
 from estampage.workflows.joins.grouped import accepted_groups, search_groups

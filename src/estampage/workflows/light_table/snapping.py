@@ -7,9 +7,9 @@ from estampage.collection.assemblies import Placement, place_pair
 from estampage.collection.outlines import scan_picture
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import SEAM_EVIDENCE, weigh
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import Piece, cut_pieces
-from estampage.joins.seams.evidence import EVIDENCE, weigh
 from estampage.joins.seams.query import Query, seam_pose
 from estampage.workflows.joins.preparing import collection_models
 
@@ -32,9 +32,9 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     query = Query(library, 0, models)
     seams = query.settle(np.ones(len(twist), int), twist * np.exp(1j * b_to_a.angle), shifts)
     evidence = weigh(query.measure(seams, query.codes(b_to_a.angle), any_rotation=True), models.ranker)
-    fit = evidence[:, [list(EVIDENCE).index(kind) for kind in ("edges", "rim", "strokes", "colour")]].sum(
-        axis=1
-    )
+    fit = evidence[
+        :, [list(SEAM_EVIDENCE).index(kind) for kind in ("edges", "rim", "strokes", "colour")]
+    ].sum(axis=1)
     possible = query.is_possible(seams)
     return seam_pose(seams[possible][fit[possible].argmax()]) if possible.any() else None
 

@@ -5,8 +5,8 @@ import numpy as np
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.paint import CLEAR_STEPS
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
 from estampage.joins.fitting import dot
-from estampage.joins.seams.kinds.base import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 SLANTS = np.array([0.0, -0.35, 0.35, -0.8, 0.8, -1.4, 1.4])

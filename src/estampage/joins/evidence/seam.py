@@ -1,8 +1,8 @@
 """The strip network's opinion of the whole seam, read along its length."""
 
-from estampage.joins.seams.kinds.base import FOR, Evidence, Wording
-from estampage.joins.seams.kinds.strips import seam_strips
-from estampage.joins.seams.patches import judge_pictures
+from estampage.joins.evidence.kind import FOR, Evidence, Wording
+from estampage.joins.evidence.seam_strips import seam_strips
+from estampage.joins.seams.judging import judge_pictures
 from estampage.messages import tr_later
 
 SEAM_STRIP = Evidence(

@@ -36,13 +36,3 @@ def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray, size_px: i
 def patch_size_px(model: Path) -> int:
     """The side of the patches that an ISN was trained on."""
     return int(open_network(model).get_inputs()[0].shape[-1])
-
-
-def judge_pictures(pictures: np.ndarray, model: Path) -> np.ndarray:
-    """A network's opinion of each patch or strip, as log odds."""
-    network = open_network(model)
-    # Small batches stay in the processor's cache.
-    batches = (pictures[start : start + 16].astype(np.float32) for start in range(0, len(pictures), 16))
-    return np.concatenate(
-        [np.empty(0, np.float32), *(network.run(None, {"input": batch})[0] for batch in batches)]
-    )

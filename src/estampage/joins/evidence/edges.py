@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estampage.joins.seams.kinds.base import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 _OF_THE_SEAM: dict[str, Direction] = {

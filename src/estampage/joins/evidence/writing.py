@@ -3,7 +3,7 @@
 import numpy as np
 
 from estampage.joins.edges.traits import WRITING_TRAITS
-from estampage.joins.seams.kinds.base import AGAINST, EITHER, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 ENOUGH_STROKES_MM = 30.0

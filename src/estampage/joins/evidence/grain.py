@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estampage.joins.seams.kinds.base import EITHER, FOR, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import EITHER, FOR, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 

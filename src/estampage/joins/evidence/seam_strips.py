@@ -4,9 +4,9 @@ import numpy as np
 
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.margins import BIAS, MARGIN_SIZE, SLANT, UNITS
+from estampage.joins.evidence.kind import Meeting
+from estampage.joins.evidence.strokes import stroke_log_odds, stroke_mates
 from estampage.joins.fitting import as_complex, dot, normal_at, unit
-from estampage.joins.seams.kinds.base import Meeting
-from estampage.joins.seams.kinds.strokes import stroke_log_odds, stroke_mates
 
 STRIP_SAMPLES = 112
 STEP_MM = 0.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estampage.joins.seams.kinds.base import AGAINST, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 USUAL_TURN_DEGREES = 9.0

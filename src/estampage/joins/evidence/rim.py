@@ -1,6 +1,6 @@
 """Whether the outline runs on from one piece to the other, past each end of the seam."""
 
-from estampage.joins.seams.kinds.base import EITHER, Evidence, Wording
+from estampage.joins.evidence.kind import EITHER, Evidence, Wording
 from estampage.messages import tr_later
 
 _NAMES = [f"rim{end}_{name}" for end in (1, 2) for name in ("straight", "step_mm", "corner", "sharper")]

@@ -14,7 +14,7 @@ from estampage.joins.edges.margins import (
     STROKE_SIGNS,
     UNITS,
 )
-from estampage.joins.seams.kinds.base import AGAINST, EITHER, FOR, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 SLIDE_SAMPLES = 6

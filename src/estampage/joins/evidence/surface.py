@@ -1,7 +1,7 @@
 """Whether the two surfaces took the ink alike."""
 
 from estampage.joins.edges.traits import SURFACE_TRAITS
-from estampage.joins.seams.kinds.base import AGAINST, Evidence, Wording
+from estampage.joins.evidence.kind import AGAINST, Evidence, Wording
 from estampage.messages import tr_later
 
 SURFACE = Evidence(

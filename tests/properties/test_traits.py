@@ -1,6 +1,6 @@
 import pytest
 
-from estampage.joins.ranking.traits import read_traits, weigh_traits
+from estampage.properties.traits import read_traits, weigh_traits
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from estampage.collection import Collection
 from estampage.collection.cache import short_hash
 from estampage.imaging.geometry import Pose
 from estampage.joins.faces import other_face_log_odds
-from estampage.joins.ranking.pairs import GIVEN, pair_codes
+from estampage.joins.ranking.pairs import PAIR_EVIDENCE, pair_codes
 from estampage.joins.ranking.pool import Pool
-from estampage.joins.ranking.traits import weigh_traits
 from estampage.joins.search import CANDIDATE, turned_round
+from estampage.properties.traits import weigh_traits
 from estampage.workflows.duplicates.links import side_by_side
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.texts.evidence import ScanTexts, join_texts, texts_digest
@@ -35,14 +35,14 @@ class GivenEvidence:
         return short_hash(sorted(astuple(seen) for seen in self._seen), texts_digest(self._collection))
 
     def __call__(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
-        """(candidates, `GIVEN`) log odds. Decoys get the same luck as real pairs."""
+        """(candidates, `PAIR_EVIDENCE`) log odds. Decoys get the same luck as real pairs."""
         weighers = {
             "other face": self._other_face,
             "catalogue": self._catalogue,
             "text": self._text,
             "older scan": self._older_scan,
         }
-        return np.column_stack([weighers[name](candidates, pool) for name in GIVEN])
+        return np.column_stack([weighers[name](candidates, pool) for name in PAIR_EVIDENCE])
 
     def suggested(self, row: int, count: int) -> dict[int, float]:
         """The rows that the text alone speaks for, best first, with its log odds."""

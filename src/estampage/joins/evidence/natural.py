@@ -4,7 +4,7 @@ import numpy as np
 
 from estampage.joins.compiled import compiled
 from estampage.joins.edges.margins import RIM, SERRATION, UNITS
-from estampage.joins.seams.kinds.base import AGAINST, EITHER, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, Evidence, Meeting, Wording
 from estampage.messages import tr_later
 
 

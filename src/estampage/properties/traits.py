@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal, get_args
 
 from estampage.names import fold
-from estampage.periods import period_of
+from estampage.properties.numbers import period_of
 
 Trait = Literal["material", "period", "findspot", "script group", "position"]
 TRAITS: tuple[Trait, ...] = get_args(Trait)

@@ -1,6 +1,6 @@
 import pytest
 
-from estampage.periods import implied_side, period_of
+from estampage.properties.numbers import implied_side, period_of
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from estampage.joins.seams.kinds import (
+from estampage.joins.evidence import (
     colour,
     edges,
     grain,
@@ -20,10 +20,10 @@ from estampage.joins.seams.kinds import (
     turn,
     writing,
 )
-from estampage.joins.seams.kinds.base import Meeting
+from estampage.joins.evidence.kind import Meeting
 from estampage.models import open_network
 
-KINDS = (
+SEAM_KINDS = (
     edges.EDGES,
     rim.RIM,
     natural.NATURAL,
@@ -36,9 +36,9 @@ KINDS = (
     seam.SEAM_STRIP,
 )
 """Each gives log odds from its own measures, and the score is their sum. The quick ones come first."""
-EVIDENCE = tuple(kind.name for kind in KINDS)
-QUICK_KINDS = sum(kind.cost == "quick" for kind in KINDS)
-COLUMNS = ("photographs", *(name for kind in KINDS for name in kind.measures))
+SEAM_EVIDENCE = tuple(kind.name for kind in SEAM_KINDS)
+QUICK_KINDS = sum(kind.cost == "quick" for kind in SEAM_KINDS)
+COLUMNS = ("photographs", *(name for kind in SEAM_KINDS for name in kind.measures))
 """Of a matrix of measures. The first is 1 between two photographs, which have weights of their own."""
 
 
@@ -49,7 +49,7 @@ def measure(
     if measures is None:
         measures = np.zeros((len(meeting.seams), len(COLUMNS)), np.float32)
     measures[:, 0] = meeting.photographs
-    for kind in KINDS:
+    for kind in SEAM_KINDS:
         if kind.cost == cost and kind.measure and len(measures):
             for name, values in zip(kind.measures, kind.measure(meeting), strict=True):
                 measures[:, COLUMNS.index(name)] = values
@@ -57,7 +57,7 @@ def measure(
 
 
 def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:
-    """(seams, `KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
+    """(seams, `SEAM_KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
     if not len(measures):
-        return np.empty((0, len(KINDS)), np.float32)
+        return np.empty((0, len(SEAM_KINDS)), np.float32)
     return np.asarray(open_network(ranker).run(None, {"input": measures})[0])

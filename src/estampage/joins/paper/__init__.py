@@ -1,0 +1,1 @@
+"""The published method, kept apart for comparison: EEM proposes seams and ISN judges them."""

@@ -1,1 +1,0 @@
-"""The kinds of evidence for a join, one to a module. `seams.evidence.KINDS` lists them."""

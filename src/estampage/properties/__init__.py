@@ -1,0 +1,1 @@
+"""What a piece is: its period, script group, material, place and findspot."""
