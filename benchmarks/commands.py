@@ -17,10 +17,12 @@ def estampage(*arguments: object, python: Path | str = sys.executable) -> float:
 
 @contextmanager
 def served(folder: Path, python: Path | str = sys.executable):
-    """The address of a server that has just started on a collection."""
+    """Start a server on a collection, and yield its address and the headers that admit a script."""
     command = [python, "-m", "estampage", "serve", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield next(filter(None, (re.search(r"http://\S+", line) for line in server.stdout)))[0]
+            printed = (re.search(r"(http://\S+/)(?:\?token=(\w+))?", line) for line in server.stdout)
+            address, token = next(filter(None, printed)).groups()
+            yield address, {"authorization": f"Bearer {token}"}
         finally:
             server.terminate()

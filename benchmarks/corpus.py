@@ -154,7 +154,10 @@ def real(options: argparse.Namespace) -> dict:
 def fragment(options: argparse.Namespace) -> dict:
     """Seconds from asking a running server for a fragment's partners to having them."""
     seconds = []
-    with served(options.work / "bones") as address, httpx.Client(base_url=address, timeout=60) as client:
+    with (
+        served(options.work / "bones") as (address, headers),
+        httpx.Client(headers=headers, base_url=address, timeout=60) as client,
+    ):
         for number in range(0, 1260, 60):
             start, asked = time.perf_counter(), {"fragment": f"shells-test.p{number:04}"}
             job = client.post("api/search/partners", json=asked).raise_for_status().json()

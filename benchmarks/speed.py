@@ -72,7 +72,10 @@ def requests(python: Path | str, bones: Path, scan_key: str) -> dict[str, float]
         "a scan's picture": f"scans/{scan_key}/picture",
         "the history": "history",
     }
-    with served(bones, python) as address, httpx.Client(base_url=f"{address}api/", timeout=120) as client:
+    with (
+        served(bones, python) as (address, headers),
+        httpx.Client(headers=headers, base_url=f"{address}api/", timeout=120) as client,
+    ):
         return {
             name: median(client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(REPEATS))
             for name, path in paths.items()

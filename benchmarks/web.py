@@ -62,10 +62,13 @@ RECORD_FRAMES = """() => {
 def served(browser, folder: Path):
     """A way to open views of a collection, on a server that has just started, in a fresh browser."""
     start, window = time.perf_counter(), {"width": 1440, "height": 900}
-    with commands.served(folder) as address, browser.new_context(viewport=window, locale="en-GB") as context:
+    with (
+        commands.served(folder) as (address, headers),
+        browser.new_context(viewport=window, locale="en-GB") as context,
+    ):
         context.set_default_timeout(120_000)
         context.add_init_script(WATCH)
-        context.request.get(f"{address}api/jobs")
+        context.request.get(f"{address}api/jobs", headers=headers)
         print(f"The server answered {time.perf_counter() - start:.1f} s after its start.")
         page = context.new_page()
         yield lambda view: (page.goto("about:blank"), page.goto(f"{address}#/{view}"), page)[-1]

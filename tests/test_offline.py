@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
+
+from estampage.models import load_onnx_runtime, open_network
 
 WATCH_THE_LOADING = """
 import os, sys
@@ -16,6 +19,17 @@ sys.meta_path.insert(0, Watcher())
 from estampage.models import open_network, shipped
 open_network(shipped("detector.onnx"))
 """
+
+
+def test_telemetry_is_also_turned_off_by_the_call_that_windows_heeds(monkeypatch, tmp_path):
+    calls, onnxruntime = [], load_onnx_runtime()
+    monkeypatch.setattr(onnxruntime, "disable_telemetry_events", lambda: calls.append("off"))
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda *_, **__: calls.append("open") or Mock(get_outputs=list)
+    )
+    (tmp_path / "network.onnx").touch()
+    open_network(tmp_path / "network.onnx")
+    assert calls == ["off", "open"]
 
 
 def test_telemetry_is_off_before_onnx_runtime_loads_and_no_device_id_is_left(tmp_path):

@@ -36,6 +36,8 @@ from .workflows.joins.tuning import tune_joins as tune_joins
 from .workflows.pairs.verdicts import retract_join as retract_join
 from .workflows.scans.add import add as add
 from .workflows.scans.adding.summary import AddSummary as AddSummary
+from .workflows.scans.backups import back_up as back_up
+from .workflows.scans.backups import restore_backup as restore_backup
 from .workflows.scans.check import Checked as Checked
 from .workflows.scans.check import check as check
 from .workflows.scans.edits import merge as merge

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from estampage.collection import Collection
+from estampage.web.guard import Access
 from estampage.web.server import address_of, listen, make_server
 from estampage.web.workbench import Workbench
 from estampage.workflows.scans.add import add
@@ -27,8 +28,8 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with Collection(tmp_path_factory.mktemp("first"), create=True) as first, listen(0) as listener:
-        running = make_server(first)
-        running.address = address_of(listener)
+        running = make_server(first, access := Access())
+        running.access, running.address = access, address_of(listener, access.token).partition("?")[0]
         thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
         thread.start()
         yield running
@@ -81,7 +82,8 @@ def serve(server, tmp_path, monkeypatch):
 @pytest.fixture
 def client(server, serve, bones):
     serve(bones)
-    with httpx.Client(base_url=server.address, trust_env=False, timeout=60) as made:
+    headers = {"authorization": f"Bearer {server.access.token}"}
+    with httpx.Client(base_url=server.address, headers=headers, trust_env=False, timeout=60) as made:
         yield made
 
 
@@ -192,7 +194,7 @@ def visit(server, serve, browser):
             f"if (!sessionStorage.seen) [sessionStorage.seen, localStorage.language] = [1, '{language}']"
         )
         page.on("dialog", lambda leaving: leaving.accept())
-        page.goto(f"{server.address}#/{view}")
+        page.goto(f"{server.address}?token={server.access.token}#/{view}")
         return Tab(page)
 
     yield visit

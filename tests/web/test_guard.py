@@ -2,7 +2,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
+import httpx
 import pytest
+from playwright.sync_api import expect
 
 RENAMING = {"scan": "sim001", "name": "changed"}
 
@@ -25,6 +27,36 @@ def test_a_stranger_can_neither_read_nor_change(client, bones, headers):
     assert client.get("/api/fragments", headers=headers).status_code == 403
     assert client.post("/api/fragments/rename", json=RENAMING, headers=headers).status_code == 403
     assert bones.scans_of("sim001")
+
+
+@pytest.mark.parametrize("shown", [{}, {"authorization": "Bearer guess"}, {"authorization": "Bearer"}])
+def test_another_account_can_neither_read_nor_change(client, server, bones, shown):
+    with httpx.Client(base_url=server.address, headers=shown, trust_env=False) as other:
+        for path in ("/", "/?token=", "/?token=张", "/api/fragments", "/api/exports/backup.zip"):
+            assert other.get(path).status_code == 401
+        assert other.post("/api/fragments/rename", json=RENAMING).status_code == 401
+    assert bones.scans_of("sim001")
+
+
+def test_the_token_on_the_browsers_command_line_works_once(client, server):
+    opened = f"{server.address}?token={server.access.opening_token}"
+    assert [httpx.get(opened, trust_env=False).status_code for _ in range(2)] == [200, 401]
+
+
+def test_a_tab_keeps_its_change_through_a_restart_until_the_new_address_is_opened(server, visit, bones):
+    tab = visit(bones)
+    tab.settled()
+    expect(tab.page).to_have_url(f"{server.address}#/collection")
+    server.access.cookie = "restarted"
+    script = (
+        "body => { import('./js/lib/saving.js').then(({ save }) => save('POST', 'fragments/rename', body)) }"
+    )
+    tab.evaluate(script, RENAMING)
+    expect(tab.locator("#away")).not_to_be_empty()
+    assert bones.scans_of("sim001")
+    visit(bones)
+    tab.settled()
+    assert bones.scans_of("changed")
 
 
 def test_the_page_itself_can(client, server, bones):

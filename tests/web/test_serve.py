@@ -17,8 +17,11 @@ def test_the_command_serves_a_new_collection_on_loopback(tmp_path):
     command = [sys.executable, "-m", "estampage", "serve", tmp_path / "new", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
-            assert httpx.get(f"{address}api/fragments", trust_env=False, timeout=120).json()["total"] == 0
+            printed = re.search(r"(http://127\.0\.0\.1:\d+/)\?token=\w+", process.stdout.readline())
+            with httpx.Client(base_url=printed[1], trust_env=False, timeout=120) as client:
+                assert client.get("api/fragments").status_code == 401
+                assert "<title>" in client.get(printed[0]).text
+                assert client.get("api/fragments").json()["total"] == 0
         finally:
             process.terminate()
 

@@ -40,7 +40,7 @@ _add("demo serve add list remove join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
 _add("known groups duplicates duplicate detect identify read order signs texts hands")
-_add("export import check history")
+_add("export import check backup restore history")
 app.command()(undo.undo)
 app.command()(undo.redo)
 train = typer.Typer(help="Tune the models on your own material.", no_args_is_help=True)

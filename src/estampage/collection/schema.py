@@ -123,6 +123,7 @@ def migrate(database: Database) -> None:
 
 
 def _back_up(path: Path, backup: Path) -> None:
+    backup.touch(path.stat().st_mode)  # A private database stays private.
     # The connection that holds the write lock cannot be the source of a backup.
     with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(backup)) as copy:
         source.backup(copy)

@@ -19,9 +19,7 @@ from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
 from estampage.messages import enumeration, tr
 from estampage.names import SIDE_NAMES, SIDE_SIGNS, identity_key, name_key, parse_name
-
-DATABASE_NAME = "collection.sqlite"
-_OWN_FOLDERS = ("cache", "models", "signs", "proofs", "originals")
+from estampage.own_files import DATABASE_NAME, OWN_FOLDERS
 
 Value = TypeVar("Value")
 
@@ -32,15 +30,17 @@ class Store:
     def __init__(self, folder: Path | str, *, create: bool = False) -> None:
         self.folder = Path(folder)
         path = self.folder / DATABASE_NAME
+        emptied = path.is_file() and not path.stat().st_size and (self.folder / "originals").exists()
+        if emptied or (not path.exists() and any(self.folder.glob(f"originals/??/{'[0-9a-f]' * 64}*"))):
+            raise EstampageError(
+                tr("{path} is lost or emptied. `estampage restore` brings it back from a backup.", path=path)
+            )
         if not (create or path.is_file()):
             raise EstampageError(
                 tr("{folder} is not a collection. `estampage add` makes one.", folder=folder)
             )
-        if (self.folder / "originals").exists() and path.is_file() and not path.stat().st_size:
-            raise EstampageError(tr("{path} has been emptied. Put back a copy of that file.", path=path))
-        taken = [name for name in _OWN_FOLDERS if any(self.folder.glob(f"{name}/*"))]
-        # A collection that has lost its database may be filled again. Its originals show what it is.
-        if taken and not path.exists() and not any(self.folder.glob(f"originals/??/{'[0-9a-f]' * 64}*")):
+        taken = [name for name in OWN_FOLDERS if any(self.folder.glob(f"{name}/*"))]
+        if taken and not path.exists():
             raise EstampageError(
                 tr(
                     "{folder} has a folder {name} already, which a collection would take for its own. "

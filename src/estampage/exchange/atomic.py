@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from estampage.errors import EstampageError
 from estampage.messages import tr
+from estampage.own_files import refuse_own_file
 
 DRAFT_GLOB = f".{'[0-9a-f]' * 12}.part"
 """Matches the drafts that an interrupted command leaves behind, and no file of a user's."""
@@ -17,21 +19,26 @@ _WAITS_FOR_READERS_S = (0.02, 0.1, 0.4)
 
 
 @contextmanager
-def replacing(path: Path | str) -> Iterator[Path]:
+def replacing(path: Path | str, *, mode: int = 0o666) -> Iterator[Path]:
     """Yield a draft's path. The draft takes the place of `path` only if the block ends well.
 
-    It replaces whatever is there, so `path` must be a file that the user named as the output, or one of a
-    collection's own. A name that Estampage chooses in the user's folder goes through `OutputFolder`.
+    It replaces whatever is there but a collection's own files, so `path` must be a file that the user named
+    as the output. A name that Estampage chooses in the user's folder goes through `OutputFolder`.
+    A replaced file keeps its permissions, and a new one gets `mode` less the user's mask.
     """
+    refuse_own_file(path)
     target = Path(os.path.realpath(path))  # A link keeps pointing at the file.
     draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
         if Path(path).exists() and not target.is_file():
             raise EstampageError(tr("{path}: this is a folder or a device. Name a file to write.", path=path))
         target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600 if target.exists() else mode)
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # There is no such file, or the disk knows no permissions.
+            shutil.copymode(target, draft)
         _replace(draft, target)
     except OSError as error:
         raise write_error(path, error) from error

@@ -16,6 +16,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
 from estampage.exchange.json_files import MAX_JSON_BYTES, read_json
 from estampage.messages import tr
+from estampage.own_files import writing_own_files
 
 MAX_DOWNLOAD_BYTES = 1_000_000_000
 TIMEOUT_S = 30.0
@@ -129,7 +130,7 @@ class Downloader:
         with self._client.stream("GET", url) as response:
             if int(response.raise_for_status().headers.get("Content-Length", 0)) > limit:
                 raise too_large
-            with replacing(path) as draft, draft.open("wb") as file:
+            with writing_own_files(), replacing(path) as draft, draft.open("wb") as file:
                 for chunk in response.iter_bytes():
                     if file.tell() + len(chunk) > limit:
                         raise too_large

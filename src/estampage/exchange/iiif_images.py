@@ -17,6 +17,7 @@ from estampage.imaging.folders import SUFFIXES
 from estampage.imaging.limits import check_pixels
 from estampage.imaging.opening import open_picture
 from estampage.messages import tr
+from estampage.own_files import writing_own_files
 
 FULL_SIZE = 0.99
 """A picture with at least this share of the stated width has only been rounded."""
@@ -154,7 +155,7 @@ def _from_whole(image: PaintedImage, info: Json, downloader: Downloader, refusal
     assert box
     x1, y1, x2, y2 = (round(edge * pixels.width / (size or pixels.size)[0]) for edge in box)
     address = _with_part(whole.address, image)
-    with replacing(path := downloader.path_for(address, ".png")) as draft:
+    with writing_own_files(), replacing(path := downloader.path_for(address, ".png")) as draft:
         tag = {"dpi": (picture.tagged_dpi,) * 2} if picture.tagged_dpi else {}
         _turned(pixels.crop((x1, y1, x2, y2)), image).save(draft, "PNG", **tag)
     return Fetched(address, path, whole.zoom)
@@ -217,7 +218,7 @@ def _from_tiles(image: PaintedImage, info: Json, box: Box, downloader: Downloade
                 joined.paste(part, (x - box[0], y - box[1]))
         except (OSError, ValueError, Image.DecompressionBombError):
             return None
-    with replacing(path) as draft:
+    with writing_own_files(), replacing(path) as draft:
         _turned(joined, image).save(draft, "JPEG", quality=95, subsampling=0)
     for part_path in parts:
         part_path.unlink(missing_ok=True)

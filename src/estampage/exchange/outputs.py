@@ -11,6 +11,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.atomic import write_error
 from estampage.imaging.folders import OUTPUT_RECORD
 from estampage.messages import tr_count
+from estampage.own_files import refuse_own_file
 
 
 class OutputFolder:
@@ -44,6 +45,9 @@ class OutputFolder:
 
     def check_free(self, names: Iterable[str]) -> None:
         """Raise unless every name is free. Call it before writing files that belong together."""
+        names = list(names)
+        for name in names:
+            refuse_own_file(self.folder / name)
         if taken := [name for name in names if not self.is_free(name)]:
             raise EstampageError(
                 tr_count(

@@ -11,6 +11,7 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
 from estampage.messages import tr
+from estampage.own_files import writing_own_files
 from estampage.signs.catalogue import Catalogue, Sign
 
 
@@ -18,7 +19,7 @@ def write_archive(path: Path, catalogue: Catalogue, corpus: Sequence[str]) -> No
     signs = [(sign.label, sign.source, sign.image.shape) for sign in catalogue.signs]
     facts = json.dumps([signs, catalogue.texts, list(corpus)]).encode()
     pixels = np.concatenate([sign.image.ravel() for sign in catalogue.signs])
-    with replacing(path) as draft, draft.open("wb") as file:
+    with writing_own_files(), replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, facts=np.frombuffer(facts, np.uint8), pixels=pixels)
 
 

@@ -69,10 +69,17 @@ def library_error(error: ImportError) -> EstampageError:
     return EstampageError(tr("A library cannot be loaded ({cause}). Install Estampage again.", cause=error))
 
 
-@lru_cache(maxsize=16)
-def _session(path: Path, modified: int, threads: int, inner: tuple[str, ...]) -> Any:
+def load_onnx_runtime() -> Any:
+    """Import ONNX Runtime with its telemetry off. Its Windows builds ignore ORT_DISABLE_TELEMETRY."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+@lru_cache(maxsize=16)
+def _session(path: Path, modified: int, threads: int, inner: tuple[str, ...]) -> Any:
+    onnxruntime = load_onnx_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))

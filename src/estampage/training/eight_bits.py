@@ -9,6 +9,7 @@ import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quant_pre_process, quantize_static
 
 from estampage.exchange.atomic import replacing
+from estampage.models import load_onnx_runtime
 from estampage.training.onnx_files import SPARE
 
 
@@ -27,6 +28,7 @@ def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) 
     unused, for `load_weights`.
     """
     weights = onnx.load_from_string(path.read_bytes()).graph.initializer
+    load_onnx_runtime()  # Calibrating opens sessions of its own.
     with tempfile.TemporaryDirectory() as folder:
         fused, quantised = Path(folder, "fused.onnx"), Path(folder, "quantised.onnx")
         quant_pre_process(path, fused, skip_symbolic_shape=True)

@@ -26,7 +26,7 @@ from estampage.web.api import (
     texts,
 )
 from estampage.web.faults import EXPECTED, in_words
-from estampage.web.guard import Guard
+from estampage.web.guard import Access, Guard
 from estampage.web.language import Speaking, asked_language
 from estampage.web.workbench import Workbench
 
@@ -38,8 +38,8 @@ mimetypes.add_type("text/css", ".css")
 mimetypes.add_type("image/svg+xml", ".svg")
 
 
-def create_app(collection: Collection, *, author: str = "") -> FastAPI:
-    """`author` is logged with every decision made on the page."""
+def create_app(collection: Collection, access: Access, *, author: str = "") -> FastAPI:
+    """Build the application. `author` is logged with every decision made on the page."""
     bench = Workbench(collection, author)
 
     @asynccontextmanager
@@ -54,7 +54,7 @@ def create_app(collection: Collection, *, author: str = "") -> FastAPI:
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _refusal)
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, access)
     app.add_middleware(Speaking)
     return app
 

@@ -3,13 +3,15 @@
 import socket
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import uvicorn
 
 from estampage.collection import Collection
-from estampage.collection.store import DATABASE_NAME
 from estampage.errors import EstampageError
 from estampage.messages import tr
+from estampage.own_files import DATABASE_NAME
+from estampage.web.guard import Access
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8765
@@ -43,20 +45,21 @@ def listen(port: int | None) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
-    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+def address_of(listener: socket.socket, token: str) -> str:
+    """Give the address that opens the page."""
+    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/?{urlencode({'token': token})}"
 
 
-def make_server(collection: Collection, *, author: str = "") -> uvicorn.Server:
+def make_server(collection: Collection, access: Access, *, author: str = "") -> uvicorn.Server:
     from estampage.web.app import create_app  # Slow to import, and a browser waits on the open socket.
 
-    app = create_app(collection, author=author)
+    app = create_app(collection, access, author=author)
     return uvicorn.Server(
         uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=3)
     )
 
 
-def serve(collection: Collection, listener: socket.socket, *, author: str = "") -> None:
+def serve(collection: Collection, listener: socket.socket, access: Access, *, author: str = "") -> None:
     """Answer until interrupted."""
     with suppress(KeyboardInterrupt):
-        make_server(collection, author=author).run([listener])
+        make_server(collection, access, author=author).run([listener])

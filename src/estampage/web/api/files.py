@@ -23,6 +23,7 @@ from estampage.workflows.exporting.tables import export_duplicates, export_joins
 from estampage.workflows.importing.files import import_files
 from estampage.workflows.joins.known import import_known_joins
 from estampage.workflows.scans.add import add
+from estampage.workflows.scans.backups import back_up
 
 _EXPORTS: dict[str, Callable[[Collection, Path], object]] = {
     "joins.xlsx": export_joins,
@@ -30,6 +31,7 @@ _EXPORTS: dict[str, Callable[[Collection, Path], object]] = {
     "transcriptions.xlsx": export_transcriptions,
     "signs.json": lambda collection, path: export_signs(collection, path, "w3c"),
     "decisions.json": export_decisions,
+    "backup.zip": lambda collection, path: back_up(collection, path, pictures=False),
 }
 
 router = APIRouter()

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from estampage.collection import Collection
-from estampage.collection.store import DATABASE_NAME
 from estampage.errors import EstampageError
 from estampage.exchange.hands import (
     map_points,
@@ -20,6 +19,7 @@ from estampage.exchange.hands import (
 from estampage.hands.samples import common_signs
 from estampage.hands.study import Method, Question, Study, study
 from estampage.messages import sentences, tr
+from estampage.own_files import DATABASE_NAME
 from estampage.progress import Progress, silent
 from estampage.workflows.hands.collection_signs import collection_entries
 from estampage.workflows.hands.samples import (

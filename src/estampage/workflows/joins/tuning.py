@@ -63,7 +63,7 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
 
     target = tuned_folder(collection)
     target.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as temporary:
+    with tempfile.TemporaryDirectory(dir=collection.folder) as temporary:
         draft = Path(temporary) / target.name
         tuned = JoinModels.within(draft)
         call_in_process("tuning", "tune", rest, strays, SHIPPED, tuned, steps, progress=progress)

@@ -14,6 +14,7 @@ from estampage.collection.rules import violations
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import DRAFT_GLOB
 from estampage.messages import tr
+from estampage.own_files import DATABASE_NAME, is_database
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 
@@ -32,7 +33,7 @@ class Checked:
 
 def check(collection: Collection, *, progress: Progress = silent) -> Checked:
     """Verify the database, the originals, the cache and the rules. What can be rebuilt is."""
-    checked = Checked()
+    checked = Checked(faults=second_databases(collection))
     if not _check_database(collection, checked):
         return checked
     scans = collection.scans()
@@ -60,6 +61,19 @@ def check(collection: Collection, *, progress: Progress = silent) -> Checked:
     return checked
 
 
+def second_databases(collection: Collection) -> list[str]:
+    """Name each other database beside the collection's own, such as a syncing service's conflicted copy."""
+    return [
+        tr(
+            "{path} is a second database, perhaps a syncing service's conflicted copy, and may hold other "
+            "decisions. Give it to `estampage import`, then move it away.",
+            path=path,
+        )
+        for path in sorted(collection.folder.glob("*collection*sqlite*"))
+        if path.name != DATABASE_NAME and is_database(path)
+    ]
+
+
 def _check_database(collection: Collection, checked: Checked) -> bool:
     database = collection.database
     if database.damage():
@@ -70,7 +84,7 @@ def _check_database(collection: Collection, checked: Checked) -> bool:
         if damage := database.damage():
             checked.faults.append(
                 tr(
-                    "{path} is damaged ({damage}). Put back a copy of that file.",
+                    "{path} is damaged ({damage}). `estampage restore` brings it back from a backup.",
                     path=database.path,
                     damage=sqlite3.DatabaseError(damage),
                 )

@@ -15,6 +15,7 @@ from estampage.exchange.atomic import replacing
 from estampage.exchange.sign_archive import write_archive
 from estampage.messages import Message, tr, tr_later
 from estampage.models import fingerprint
+from estampage.own_files import writing_own_files
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.encoder import Encoder
 from estampage.signs.identification import Identifier
@@ -72,7 +73,7 @@ def choose_catalogue(
         write_archive(folder / archive, catalogue, ())
     if model:
         kept_model = f"{fingerprint(Encoder(Path(model)).model)}.onnx"
-        with replacing(folder / kept_model) as draft:
+        with writing_own_files(), replacing(folder / kept_model) as draft:
             draft.write_bytes(Path(model).read_bytes())
     given = tuple(sorted((key, value) for key, value in (options or {}).items() if value is not None))
     chosen = ReadingSettings(name, archive, kept_model, context, oracle=oracle, method=method, options=given)
@@ -132,7 +133,7 @@ def _keep_corpus(collection: Collection, corpus: Sequence[str]) -> str:
     if not corpus:
         return ""
     name = f"{short_hash(list(corpus))}.json"
-    with replacing(collection.folder / FOLDER / name) as draft:
+    with writing_own_files(), replacing(collection.folder / FOLDER / name) as draft:
         draft.write_bytes(pack_json(list(corpus)))
     return name
 

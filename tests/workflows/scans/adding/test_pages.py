@@ -6,6 +6,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from estampage.exchange.lettering import draw_centred
 from estampage.exchange.tables import read_table, write_table
+from estampage.own_files import writing_own_files
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.listing import list_scans
 
@@ -63,7 +64,8 @@ def test_pieces_without_captions_are_numbered_and_corrected_in_the_proof(empty, 
     assert summary.proof.read_text(encoding="utf-8").count('<figure class="doubtful">') == 4
 
     table = read_table(summary.proof.with_suffix(".xlsx"))
-    write_table(table.path, table.columns, [{**table.rows[1], "id": "合1", "side": "反"}])
+    with writing_own_files():  # As a spreadsheet program saves it.
+        write_table(table.path, table.columns, [{**table.rows[1], "id": "合1", "side": "反"}])
     add(empty, table.path)
     add(empty, tmp_path / "plate.png")
     assert widths(empty) == {"plate-1": 20, "合1reverse": 21, "plate-3": 22, "plate-4": 23}

@@ -14,6 +14,7 @@ from estampage.exchange.outputs import OutputFolder
 from estampage.exchange.tables import write_table
 from estampage.imaging.pages.captions import Caption
 from estampage.messages import tr
+from estampage.own_files import writing_own_files
 from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress
 from estampage.workflows.scans.adding.entries import token
@@ -86,7 +87,7 @@ def write_proof(
             (one.fragment, one.side, one.id_guess, one.id_doubt, one.file, one.page + 1, one.key)
             for one in pieces
         ]
-        with out.writing(table) as path:
+        with writing_own_files(), out.writing(table) as path:
             write_table(path, ("id", "side", "id_guess", "id_doubt", "file", "page", "scan_key"), rows)
 
     blocks = in_blocks(pages, PAGES_PER_SHEET)
@@ -95,7 +96,7 @@ def write_proof(
     ]
     doubtful = [proof for page in pages for proof in page if proof.scan.id_doubt]
     for name, block in zip(names, blocks, strict=True):
-        with out.writing(name) as path:
+        with writing_own_files(), out.writing(name) as path:
             shown = doubtful[:MOST_LISTED] if name == names[0] else []
             write_report(
                 path,

@@ -14,12 +14,12 @@ from estampage.exchange.json_files import read_json
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_table
 from estampage.imaging.folders import SUFFIXES, is_system_file, list_folder
 from estampage.messages import enumeration, tr, tr_count
+from estampage.own_files import OWN_FOLDERS
 from estampage.progress import Progress
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text, stated_in_row, token
 from estampage.workflows.scans.adding.manifests import fetch_entries
 from estampage.workflows.scans.adding.summary import AddSummary
 
-_OWN_FOLDERS = ("originals", "cache", "proofs", "models", "signs")
 _OTHER_WORKBOOKS = (".ods", ".xlsb", ".numbers")  # The reader of tables says what to do with them.
 
 
@@ -86,7 +86,7 @@ class Sources:
 
     def _take_folder(self, folder: Path, tables: list[Path]) -> None:
         own = self.collection.folder
-        listing = list_folder(folder, without=[own / name for name in _OWN_FOLDERS])
+        listing = list_folder(folder, without=[own / name for name in OWN_FOLDERS])
         self.summary.notes += listing.notes(used=[*tables, *own.glob("collection.sqlite*")])
         if not listing.files:
             raise EstampageError(tr("{path}: there are no pictures in this folder", path=folder))

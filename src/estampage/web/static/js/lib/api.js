@@ -14,8 +14,8 @@ export class Refusal extends Error {
 
 /** The server gave no answer, so the same request may yet succeed. */
 export class Silence extends Refusal {
-  constructor() {
-    super(t("The server does not answer. Is it still running?"));
+  constructor(words = t("The server does not answer. Is it still running?")) {
+    super(words);
   }
 }
 
@@ -28,6 +28,8 @@ async function request(method, path, body, options = {}) {
   const response = await fetch(`api/${path}`, sent).catch(asSilence);
   if (response.ok) return response;
   const { error, kind } = await response.json().catch(() => ({}));
+  // A restarted server lets this tab in again once its new address has been opened in any other.
+  if (response.status === 401) throw new Silence(error);
   throw new Refusal(
     error ?? t("The server cannot use what the page sent. Reload the page, and try again."),
     kind,

@@ -153,6 +153,7 @@ export function showExchange() {
       row(
         out(t("Signs as Web Annotations"), "signs.json"),
         out(t("All decisions, for a colleague"), "decisions.json"),
+        out(t("A backup, without the pictures"), "backup.zip"),
       ),
       quiet(t("Plates and join notes are exported from Review and from the light table.")),
     ),

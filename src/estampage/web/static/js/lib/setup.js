@@ -21,4 +21,7 @@ export function chooseLanguage(code) {
 /** Every request says it, so that the server answers in the page's language. */
 export const SPEAKING = { "accept-language": language };
 
+// The token has become a cookie, and should be in no bookmark or screenshot.
+if (location.search) history.replaceState(null, "", location.pathname + location.hash);
+
 export const setup = await (await fetch("api/setup", { headers: SPEAKING })).json();
