@@ -22,13 +22,13 @@ _WORDS = (
 def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
     """List the scans with their sizes."""
     from estampage.collection import Collection
-    from estampage.exchange.tables import write_table
+    from estampage.exchange.table_kinds import SCANS
     from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
         rows = list_scans(collection, progress=progress)
     if csv:
-        write_table(csv, columns_of(rows), rows)
+        SCANS.write(csv, rows, columns_of(rows))
     elif rows:
         widest = max(cell_len(row["id"]) for row in rows)
         lines = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from estampage.exchange.html import data_uri, write_report
 from estampage.exchange.json_files import write_json
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import ATTRIBUTIONS
 from estampage.hands import wording
 from estampage.hands.ink import centred, dark_on_light
 from estampage.hands.leaks import kind_of, shown_column
@@ -21,7 +21,6 @@ from estampage.messages import tr
 CANNOT_TELL = "cannot tell"
 THUMBNAIL_PX = 56
 MOST_UNKNOWNS_SHOWN = 500
-SAMPLE_COLUMNS = ("file", "group", "likeliest", "probability")
 
 
 def summary(study: Study) -> dict[str, Any]:
@@ -86,7 +85,7 @@ def sample_rows(study: Study) -> list[dict[str, Any]]:
         ]
     groups = (*study.groups, None)
     return [
-        dict(zip(SAMPLE_COLUMNS, (name, groups[label], *place), strict=True))
+        dict(zip(ATTRIBUTIONS.columns, (name, groups[label], *place), strict=True))
         for name, label, place in zip(study.samples.names, study.labels, placed, strict=True)
     ]
 
@@ -106,7 +105,7 @@ def write_hands_json(path: Path, study: Study) -> None:
 
 
 def write_hands_table(path: Path, study: Study) -> None:
-    write_table(path, SAMPLE_COLUMNS, sample_rows(study))
+    ATTRIBUTIONS.write(path, sample_rows(study))
 
 
 def write_hands_report(path: Path, study: Study, notes: tuple[str, ...] = ()) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
-from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lists, read_table
+from estampage.exchange.table_kinds import Use, is_draft, kind_of_file, kind_of_table, read_for
+from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lists
 from estampage.exchange.text_files import decode_text
 from estampage.exchange.workbooks import is_workbook
 from estampage.imaging.folders import SUFFIXES, Listing, list_folder
@@ -48,7 +49,7 @@ def read_signs(path: Path | str, *, labelled: bool = False, notify: Notify = _te
     if path.suffix.lower() in FONT_SUFFIXES:
         return font_signs(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return _table_signs(read_table(path, ("file", "label") if labelled else ("file",)), notify)
+        return _table_signs(_read_labels(path) if labelled else read_for(Use.QUERIES, path, ["file"]), notify)
     return [Sign(compact(sign_image(path)), _label(path.stem), path.name)]
 
 
@@ -88,7 +89,7 @@ def read_corpus(path: Path | str) -> list[str]:
     """The transcriptions in a text file, one to a line, or in a table's column `transcription` or `text`."""
     path = Path(path)
     data = read_file(path)
-    if is_workbook(data) or path.suffix.lower() in (".csv", ".tsv"):
+    if is_workbook(data) or path.suffix.lower() in (".csv", ".tsv") or kind_of_file(path):
         lines = _corpus_cells(path)
     else:
         lines = decode_text(data, path).splitlines()
@@ -98,14 +99,15 @@ def read_corpus(path: Path | str) -> list[str]:
 
 
 def _corpus_cells(path: Path) -> list[str]:
-    """A table with one column needs no heading."""
+    """Read a table's texts, without the machine's drafts. A table with one column needs no heading."""
     rows = [row for sheet in read_lists(path, ",;\t") for row in sheet]
     headed = {headings.key(cell) for row in rows[:50] for cell in row}
     column = next((name for name in ("transcription", "text") if name in headed), None)
     if column is None and not any(any(row[1:]) for row in rows):
         return [line for row in rows for line in row[0].splitlines()]
-    column = column or "transcription"
-    return [line for row in read_table(path, [column]) for line in row[column].splitlines()]
+    table = read_for(Use.CORPUS, path, [column := column or "transcription"])
+    has_drafts = kind_of_table(table) is not None
+    return [line for row in table if not (has_drafts and is_draft(row)) for line in row[column].splitlines()]
 
 
 def sign_image(path: Path, page: int = 0) -> np.ndarray:
@@ -144,13 +146,17 @@ def _folder_signs(folder: Path, labelled: bool, notify: Notify) -> list[Sign]:
     ]
 
 
+def _read_labels(path: Path) -> Table:
+    return read_for(Use.CATALOGUE, path, ("file", "label"))
+
+
 def _table_of_labels(found: Listing, notify: Notify) -> Table | None:
     """The table at the top of a folder that gives files and labels, if there is one."""
     tables = []
     for path in found.passed_over.get("table", []):
         if path.parent == found.folder and path.suffix.lower() in TABLE_SUFFIXES - {".txt"}:
             try:
-                tables.append(read_table(path, ("file", "label")))
+                tables.append(_read_labels(path))
             except EstampageError as error:
                 if path.stem.lower() in ("catalogue", "catalog", "labels"):
                     raise

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from estampage.exchange.html import data_uri, write_report
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import RANKINGS
 from estampage.signs.catalogue import Catalogue, Sign, texts_of
 from estampage.signs.identification import Reading
 
@@ -32,7 +32,6 @@ def polygon_text(polygon_px: Sequence[Sequence[float]]) -> str:
 
 
 def write_rankings(path: Path, queries: Sequence[Sign], readings: Sequence[Reading]) -> None:
-    columns = ("file", "rank", "label", "score", "shape_rank", "unfamiliar", "text", "polygon")
     rows = (
         (
             query.source,
@@ -47,7 +46,7 @@ def write_rankings(path: Path, queries: Sequence[Sign], readings: Sequence[Readi
         for query, reading in zip(queries, readings, strict=True)
         for rank, one in enumerate(reading.candidates, 1)
     )
-    write_table(path, columns, rows)
+    RANKINGS.write(path, rows)
 
 
 def write_identification_report(

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from estampage.errors import EstampageError
-from estampage.exchange.tables import TABLE_SUFFIXES, read_table
+from estampage.exchange.table_kinds import Use, kind_of_table, read_for
+from estampage.exchange.tables import TABLE_SUFFIXES
 from estampage.imaging.folders import is_system_file
 from estampage.messages import tr
 
@@ -82,11 +83,12 @@ def tables_in(folder: Path) -> list[Path]:
     return [path for path in files_in(folder) if path.suffix.lower() in TABLE_SUFFIXES - {".txt"}]
 
 
-def files_named_by(path: Path, folder: Path) -> set[Path]:
-    """The files that an uploaded table names. Raises `EstampageError` if any is outside the upload."""
-    table, named = read_table(path), set()
-    # An exported listing names its files only by the way.
-    for row in table if "scan_key" not in table.columns else ():
+def files_named_by(path: Path, folder: Path, use: Use) -> set[Path]:
+    """Find the files that an uploaded table names. Raises if it is not for `use`, or one is outside."""
+    table, named = read_for(use, path), set()
+    kind = kind_of_table(table)
+    # A table that comes back with edits names its files only by the way.
+    for row in () if kind and kind.editable else table:
         if row.get("file"):
             named.add(file := Path(os.path.normpath(row.path())))
             if not file.is_relative_to(folder):

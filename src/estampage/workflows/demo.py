@@ -11,7 +11,7 @@ from estampage.collection import Collection
 from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.exchange.outputs import OutputFolder
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import PICTURES
 from estampage.imaging.geometry import Pose
 from estampage.imaging.simulate import print_pieces, shatter, simulate_bone
 from estampage.joins.groups import distances_mm
@@ -58,7 +58,7 @@ def simulate_scans(
             Image.fromarray(one.grey).save(path)
         truth[f"sim{number:03}"] = bone, one.to_slab
     with out.writing("catalogue.csv") as path:
-        write_table(path, ["file", "id", "dpi"], [[f"{id_}.png", id_, 200] for id_ in truth])
+        PICTURES.write(path, [[f"{id_}.png", id_, 200] for id_ in truth])
     return truth
 
 

@@ -11,6 +11,7 @@ from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.exchange.sign_drawings import FONT_SUFFIXES
 from estampage.exchange.sign_files import read_catalogue, read_corpus
+from estampage.exchange.table_kinds import Use
 from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
@@ -118,7 +119,7 @@ def _uploaded(bench: Workbench, upload: str, warnings: list[str]) -> tuple[Catal
 
 def _catalogue_in(folder: Path) -> Path:
     """The table of pictures or the font, if one was chosen; else the chosen folder."""
-    tables = [table for table in tables_in(folder) if files_named_by(table, folder)]
+    tables = [table for table in tables_in(folder) if files_named_by(table, folder, Use.CATALOGUE)]
     found = tables or [path for path in files_in(folder) if path.suffix.lower() in FONT_SUFFIXES]
     if len(found) > 1:
         names = listing([path.name for path in found])

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from estampage.collection import Collection
 from estampage.errors import EstampageError
+from estampage.exchange.table_kinds import Use
 from estampage.imaging.folders import list_folder
 from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
@@ -86,7 +87,7 @@ def add_scans(bench: Bench, upload: str, asked: Adding) -> Json:
             tables, failures, found = {}, [], list_folder(folder)
             for path in (every_table := tables_in(folder)):
                 try:
-                    tables[path] = files_named_by(path, folder)
+                    tables[path] = files_named_by(path, folder, Use.ADD)
                 except EstampageError as error:
                     failures.append(str(error))
             listed = set().union(*tables.values())

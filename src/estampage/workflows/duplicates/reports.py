@@ -11,7 +11,7 @@ from estampage.duplicates.overlay import Overlay, overlay
 from estampage.duplicates.tracing import BoneCrop, crop_bone
 from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri, write_report
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import DUPLICATE_CANDIDATES
 from estampage.imaging.opening import open_picture
 from estampage.messages import tr, tr_later
 from estampage.parallel import map_blocks
@@ -20,7 +20,6 @@ from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.features import scan_crop
 from estampage.workflows.duplicates.links import side_by_side
 
-COLUMNS = ("a", "b", "score", "relation", "a_file", "b_file", "b_to_a", "mirrored", "size_ratio", "verdict")
 PICTURED_PAIRS = 200
 """Further pairs stand in the report without pictures, so that a browser can still open it."""
 _RELATIONS = {
@@ -52,7 +51,7 @@ def duplicate_overlay(
 
 
 def write_duplicates_table(path: Path, candidates: Iterable[DuplicateCandidate]) -> None:
-    write_table(path, COLUMNS, map(_row, candidates))
+    DUPLICATE_CANDIDATES.write(path, map(_row, candidates))
 
 
 def write_duplicates_report(

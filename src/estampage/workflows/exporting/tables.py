@@ -6,14 +6,11 @@ from pathlib import Path
 
 from estampage.collection import Collection, kinds
 from estampage.collection.verdicts import JoinRecord, Verdict, read_verdicts
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import DUPLICATES, JOINS, TRANSCRIPTIONS
 from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import all_signs
 from estampage.workflows.texts.corpus import obverses
 from estampage.workflows.texts.groups import seam_texts
-
-_PAIR = ("a", "b", "verdict", "a_side", "b_side", "author", "date", "note", "b_to_a", "a_file", "b_file")
-_TEXT = ("id", "side", "transcription", "signs", "confirmed", "file", "source", "draft", "across_seams")
 
 
 def export_joins(collection: Collection, path: Path) -> int:
@@ -28,7 +25,7 @@ def export_joins(collection: Collection, path: Path) -> int:
         )
         for one in standing.verdicts
     ]
-    write_table(path, ("join", "group", *_PAIR), sorted(rows, key=lambda row: (row[1] is None, row[1] or 0)))
+    JOINS.write(path, sorted(rows, key=lambda row: (row[1] is None, row[1] or 0)))
     return len(rows)
 
 
@@ -39,7 +36,7 @@ def export_duplicates(collection: Collection, path: Path) -> int:
         for one in read_verdicts(collection, kinds.DUPLICATE)
         if one.status != "deferred"
     ]
-    write_table(path, ("duplicate", *_PAIR), rows)
+    DUPLICATES.write(path, rows)
     return len(rows)
 
 
@@ -59,7 +56,7 @@ def export_transcriptions(collection: Collection, path: str | Path) -> int:
                 counts = len(signs), sum(bool(one.confirmed) for one in signs)
                 more = "transcription" if typed else "draft", draft, "\n".join(across[fragment.id]) * is_first
                 rows.append((scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more))
-    write_table(path, _TEXT, sorted(rows))
+    TRANSCRIPTIONS.write(path, sorted(rows))
     return len(rows)
 
 

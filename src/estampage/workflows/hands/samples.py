@@ -11,7 +11,7 @@ import numpy as np
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
-from estampage.exchange.tables import read_table
+from estampage.exchange.table_kinds import Use, read_for
 from estampage.hands.ink import is_blank
 from estampage.hands.leaks import kind_of
 from estampage.hands.samples import Samples
@@ -47,7 +47,7 @@ class SampleFile:
 
 def table_entries(path: Path, required: Iterable[str], notes: list[str]) -> list[SampleFile]:
     """The rows of a table with the column `file`. What the reader has to say of it is added to `notes`."""
-    table = read_table(path, dict.fromkeys(("file", *required)))
+    table = read_for(Use.HANDS, path, dict.fromkeys(("file", *required)))
     notes += table.notes
     return [SampleFile(row["file"], row, partial(_open, row.path())) for row in table]
 

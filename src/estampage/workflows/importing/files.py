@@ -8,6 +8,8 @@ from estampage.errors import EstampageError
 from estampage.exchange.annotations import is_annotations, read_annotations
 from estampage.exchange.decision_files import FORMAT
 from estampage.exchange.json_files import read_json
+from estampage.exchange.table_kinds import Use, refuse_wrong_kind
+from estampage.exchange.tables import TABLE_SUFFIXES
 from estampage.imaging.folders import list_folder
 from estampage.messages import tr
 from estampage.progress import Progress, silent
@@ -37,6 +39,8 @@ def import_files(
             imported.failures.append(tr("{path}: there are no JSON files in this folder", path=source))
     for done, path in enumerate(paths, 1):
         try:
+            if path.suffix.lower() in TABLE_SUFFIXES:
+                refuse_wrong_kind(Use.IMPORT, path)
             document = read_json(path)
             if document.get("format") == FORMAT:
                 import_decisions(collection, path, document, imported)

@@ -11,23 +11,17 @@ from estampage.workflows.joins.join import chance_of, probability_of
 from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
 
-COLUMNS = (
-    *("a", "b", "score", "probability", "b_to_a", "a_file", "b_file", "status", "a_side", "b_side"),
-    *("seam_mm", "gap_mm", "with", "found_on", "chance"),
-)
-
 
 class JoinResults(Candidates):
     """What a search found: its `best` pairs, the `lists` of each fragment, and the pair `between` two."""
 
     def write_table(self, path: Path | str) -> None:
         """The `lists` as CSV or xlsx. A fragment's partners stand under its confirmed duplicates too."""
-        from estampage.exchange.tables import write_table
+        from estampage.exchange.table_kinds import JOIN_CANDIDATES
 
         more = () if np.isnan(self._pairs["isn"]).all() else PAPER_MEASURES
-        write_table(
-            path, (*COLUMNS, *more), (row for block in self._listed() for row in _table_rows(*block, more))
-        )
+        rows = (row for block in self._listed() for row in _table_rows(*block, more))
+        JOIN_CANDIDATES.write(path, rows, (*JOIN_CANDIDATES.columns, *more))
 
     def write_report(self, path: Path | str, *, count: int = 200, notice: str = "") -> None:
         """The `best` pairs and the groups that they form, as one HTML file."""

@@ -13,7 +13,7 @@ from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.outputs import OutputFolder
 from estampage.exchange.sign_reports import MOST_SHOWN, polygon_text, write_gallery, write_map
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import OCCURRENCES, SIGN_CATALOGUE, SIGNS
 from estampage.messages import sentences, tr
 from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, cut_out
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from estampage.signs.maps import Layout
 
 MOST_MAPPED = 2500
-_COLUMNS = ("id", "side", "file", "sign", "line", "label", "read_by", "alternatives", "polygon")
-_ORDER_COLUMNS = ("inscription", "position", "direction", "crack", "belief")
 
 
 def _row(scan: Scan, sign: ScanSign) -> list[object]:
@@ -49,7 +47,7 @@ def write_signs_table(path: str | Path, read: Iterable[tuple[Scan, Sequence[Scan
             yield [*_row(scan, sign), inscription.number, position, *runs, round(sign.belief, 3)]
 
     every = (row for scan, signs in read for one in inscriptions_of(signs) for row in rows(scan, one))
-    write_table(path, (*_COLUMNS, *_ORDER_COLUMNS), every)
+    SIGNS.write(path, every)
 
 
 def write_signs_report(
@@ -81,9 +79,7 @@ def _remark(sign: ScanSign) -> str:
 
 
 def write_occurrences_table(path: str | Path, found: Sequence[Occurrence]) -> None:
-    write_table(
-        path, (*_COLUMNS, "score"), ([*_row(one.scan, one.sign), round(one.score, 3)] for one in found)
-    )
+    OCCURRENCES.write(path, ([*_row(one.scan, one.sign), round(one.score, 3)] for one in found))
 
 
 def write_occurrences_report(
@@ -130,7 +126,7 @@ def write_own_catalogue(collection: Collection, folder: str | Path, progress: Pr
                     )
         progress(tr("Cutting out signs"), done, len(read))
     with out.writing("catalogue.csv") as path:
-        write_table(path, ("file", "label", "id", "side", "inscription", "place", "read_by"), rows)
+        SIGN_CATALOGUE.write(path, rows)
     return len(rows)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from estampage.errors import EstampageError
-from estampage.exchange.tables import Row, read_table, write_table
+from estampage.exchange.table_kinds import ORDERED_BOXES, Use, read_for
+from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
@@ -45,8 +46,8 @@ class OrderedBoxes:
             for one in self.inscriptions
             for position, row in enumerate(one.rows, 1)
         )
-        columns = dict.fromkeys([*self.columns, "inscription", "position", "direction", "crack"])
-        write_table(path, list(columns), rows)
+        columns = dict.fromkeys([*self.columns, *ORDERED_BOXES.columns])
+        ORDERED_BOXES.write(path, rows, list(columns))
 
 
 def order_boxes(table: str | Path, *, progress: Progress = silent) -> OrderedBoxes:
@@ -54,7 +55,7 @@ def order_boxes(table: str | Path, *, progress: Progress = silent) -> OrderedBox
 
     Raises `EstampageError`, with the line, for a row that lacks its fragment or a corner.
     """
-    read = read_table(table, CORNERS)
+    read = read_for(Use.ORDER, table, CORNERS)
     name = next((one for one in read.columns if one.strip().casefold() == "fragment"), "id")
     if name not in read.columns:
         raise EstampageError(tr("{path}: there is no column fragment, to say whose each box is.", path=table))

@@ -77,7 +77,7 @@ class TextHits(Sequence[TextHit]):
 
     def write_table(self, path: str | Path) -> None:
         """`id`, `text`, for parallels `score`, then `source` and the wording that matches."""
-        from estampage.exchange.tables import write_table
+        from estampage.exchange.table_kinds import TEXT_HITS
 
         rows = (
             {
@@ -89,7 +89,7 @@ class TextHits(Sequence[TextHit]):
             }
             for hit in self
         )
-        write_table(path, ("id", "text", *["score"] * self._scored, "source", "match"), rows)
+        TEXT_HITS.write(path, rows, [name for name in TEXT_HITS.columns if self._scored or name != "score"])
 
     def write_report(self, path: str | Path) -> None:
         """Each hit in its inscription, as HTML."""

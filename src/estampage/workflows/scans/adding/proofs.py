@@ -11,7 +11,7 @@ from estampage.collection import Collection, Scan
 from estampage.collection.outlines import scan_picture
 from estampage.exchange.html import data_uri, write_report
 from estampage.exchange.outputs import OutputFolder
-from estampage.exchange.tables import write_table
+from estampage.exchange.table_kinds import PROOFS
 from estampage.imaging.pages.captions import Caption
 from estampage.messages import tr
 from estampage.own_files import writing_own_files
@@ -88,7 +88,7 @@ def write_proof(
             for one in pieces
         ]
         with writing_own_files(), out.writing(table) as path:
-            write_table(path, ("id", "side", "id_guess", "id_doubt", "file", "page", "scan_key"), rows)
+            PROOFS.write(path, rows)
 
     blocks = in_blocks(pages, PAGES_PER_SHEET)
     names = [

@@ -11,7 +11,8 @@ from estampage.exchange import iiif
 from estampage.exchange.downloads import is_url
 from estampage.exchange.file_names import FileNames
 from estampage.exchange.json_files import read_json
-from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_table
+from estampage.exchange.table_kinds import Use, kind_of_table, read_for
+from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table
 from estampage.imaging.folders import SUFFIXES, is_system_file, list_folder
 from estampage.messages import enumeration, tr, tr_count
 from estampage.own_files import OWN_FOLDERS
@@ -52,7 +53,7 @@ class Sources:
                     self._take_file(Path(source))
         for path in tables:
             with self.summary.noting_failure():
-                self._take_table(read_table(path))
+                self._take_table(read_for(Use.ADD, path))
         if self._from_tables:
             # A picture that a table describes is not added again under its file's name.
             described = {entry.path.resolve() for entry in self._from_tables if entry.page is None}
@@ -96,7 +97,9 @@ class Sources:
         self.summary.notes += table.notes
         if not table.rows:
             raise EstampageError(tr("{path}: the table has no rows under its headings", path=table.path))
-        if "file" in table.columns and "scan_key" not in table.columns and any(row["file"] for row in table):
+        if (kind := kind_of_table(table)) and kind.editable:
+            self.metadata_tables.append(table)
+        elif "file" in table.columns and any(row["file"] for row in table):
             self._take_rows(table)
         elif "id" in table.columns:
             self.metadata_tables.append(table)
