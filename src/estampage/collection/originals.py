@@ -31,6 +31,11 @@ def copy_original(source: Path, stored: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
+def original_path(folder: Path, original: str) -> Path:
+    """Return where the collection in `folder` keeps the file of that stored name."""
+    return folder / "originals" / original[:2] / original
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,29 +2,31 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from estampage.cache import Job, Key, Results, Stage
 from estampage.collection import kinds
-from estampage.collection.cache import Key, Shelf, short_hash
+from estampage.collection.originals import original_path
 from estampage.collection.scans import Scan
 from estampage.collection.store import Store
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline
 from estampage.imaging.opening import Picture, open_picture
 from estampage.imaging.outlines import Outlined, find_outlines
-from estampage.messages import tr
+from estampage.messages import tr, tr_later
 
 # The pieces of a split page are mostly asked for one after another.
 _shared_page = lru_cache(maxsize=2)(open_picture)
 
 
 def scan_picture(collection: Store, scan: Scan) -> Picture:
-    """The whole page that a scan is on."""
+    """Decode the whole page that a scan is on."""
     return open_scan(collection.original_path(scan.original), scan)
 
 
@@ -41,21 +43,6 @@ def open_scan(path: Path, scan: Scan) -> Picture:
     return (_shared_page if scan.region_px else open_picture)(path, scan.page, pdf_scale=scan.pdf_scale)
 
 
-def outline_key(scan: Scan) -> Key:
-    """Names all that a found outline depends on."""
-    return Key.of(scan.key, float(scan.dpi), scan.medium, float(scan.pdf_scale))
-
-
-def outline_stamps(collection: Store, scans: Sequence[Scan]) -> dict[str, str]:
-    """Under each scan's key, a text that changes whenever `scan_outlines` may, for other caches' keys."""
-    corrected = collection.log.about((scan.key for scan in scans), [kinds.OUTLINE])
-    by_hand = {one.subject: short_hash(one.value) for one in corrected}
-    return {
-        scan.key: f"{OUTLINES.version} {outline_key(scan).stamp} {by_hand.get(scan.key, '')}"
-        for scan in scans
-    }
-
-
 def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     """Find a scan's outlines. In a region of a split page, only the piece that it was cut around counts."""
     if scan.region_px is None:
@@ -68,33 +55,60 @@ def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     return found.moved(np.array([x1, y1]) * scan.mm_per_px)
 
 
-def remember_outlines(collection: Store, found: Sequence[tuple[Scan, Outlined]]) -> None:
-    """Cache outlines that were found at each scan's present scale."""
-    collection.cache.open(OUTLINES).put({outline_key(scan): outlined for scan, outlined in found})
-
-
 def scan_outlines(collection: Store, scan: Scan) -> Outlined:
-    """A scan's outlines, with a person's correction in place of the found ones."""
-    outlined = collection.cache.open(OUTLINES).fetch(
-        outline_key(scan), lambda: outline_scan(scan, scan_picture(collection, scan))
-    )
-    if corrected := collection.decision(kinds.OUTLINE, scan.key):
-        outlines = tuple(Outline.around(np.array(ring) * scan.mm_per_px) for ring in corrected.value)
-        return replace(outlined, outlines=outlines, doubt="")
-    return outlined
+    """Return a scan's outlines, with a person's correction in place of the found ones."""
+    return OUTLINES.value(collection, scan)
+
+
+def outline_stamps(collection: Store, scans: Sequence[Scan]) -> dict[str, str]:
+    return OUTLINES.stamps(collection, scans)
 
 
 def ready_outlines(collection: Store, scans: Sequence[Scan]) -> dict[str, Outlined]:
-    """`scan_outlines` for many scans at once, by key: for those that are cached and were never corrected."""
-    corrected = {one.subject for one in collection.log.about((scan.key for scan in scans), [kinds.OUTLINE])}
-    keys = (outline_key(scan) for scan in scans if scan.key not in corrected)
-    return collection.cache.open(OUTLINES).get_many(keys)
+    """Return the outlines of many scans by key, leaving out those that cannot be read."""
+    return {scan.key: one for scan, one in OUTLINES.values(collection, scans) if isinstance(one, Outlined)}
+
+
+def remember_outlines(collection: Store, found: Sequence[tuple[Scan, Outlined]]) -> None:
+    """Cache outlines that were found at each scan's present scale, while it was being added."""
+    scans = [scan for scan, _ in found]
+    results, corrected = Results(collection, scans, OUTLINES), drawn_px(collection, scans, kinds.OUTLINE)
+    stamps = results.stamps[OUTLINES.name]
+    results.entries(OUTLINES).put(
+        {Key(scan.key, stamps[scan.key]): one for scan, one in found if scan.key not in corrected}
+    )
+
+
+def drawn_px(collection: Store, scans: Sequence[Scan], kind: kinds.Kind[Any]) -> dict[str, Any]:
+    """Return the outlines or rims that people drew on some scans, by key."""
+    return {one.subject: one.value for one in collection.log.about((scan.key for scan in scans), [kind])}
 
 
 def scan_rim_mm(collection: Store, scan: Scan) -> list[np.ndarray]:
-    """The lines that a person marked as natural rim."""
+    """Return the lines that a person marked as natural rim."""
     marked = collection.decision(kinds.RIM, scan.key)
     return [np.array(line) * scan.mm_per_px for line in marked.value] if marked else []
+
+
+def _decode(scan: Scan, job: Job) -> Picture:
+    """Decode a scan's page for the stages that need it."""
+    return open_scan(original_path(job.folder, scan.original), scan)
+
+
+def _outline_inputs(collection: Store, scans: Sequence[Scan]) -> Iterator[dict[str, Any]]:
+    """Yield each scan's scale and medium, and the rings that a person drew on it."""
+    corrected = drawn_px(collection, scans, kinds.OUTLINE)
+    for scan in scans:
+        yield {"dpi": float(scan.dpi), "medium": scan.medium, "rings_px": corrected.get(scan.key)}
+
+
+def _outline(scan: Scan, job: Job) -> Outlined:
+    """Find a scan's outlines, and put a person's rings in their place."""
+    found = outline_scan(scan, job.get(PICTURE))
+    if not (rings_px := job.inputs["rings_px"]):
+        return found
+    outlines = tuple(Outline.around(np.array(ring) * scan.mm_per_px) for ring in rings_px)
+    return replace(found, outlines=outlines, doubt="")
 
 
 def _pack(outlined: Outlined) -> bytes:
@@ -111,4 +125,16 @@ def _unpack(packed: bytes) -> Outlined:
     return Outlined(tuple(Outline(ring) for ring in rings), *facts)
 
 
-OUTLINES = Shelf("outlines", version=4, pack=_pack, unpack=_unpack, per_scan=True)
+PICTURE = Stage(
+    "picture", 1, _decode, inputs=lambda _, scans: (float(scan.pdf_scale) for scan in scans), stored=False
+)
+OUTLINES = Stage(
+    "outlines",
+    5,
+    _outline,
+    title=tr_later("Outlining"),
+    needs=(PICTURE,),
+    inputs=_outline_inputs,
+    pack=_pack,
+    unpack=_unpack,
+)

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from estampage.cache import Cache
 from estampage.collection import kinds
-from estampage.collection.cache import Cache
 from estampage.collection.database import AMONG, Database, listed
 from estampage.collection.derived import Rank
 from estampage.collection.kinds import Kind
 from estampage.collection.log import Decision, Log, Step
-from estampage.collection.originals import copy_original, file_digest, is_intact
+from estampage.collection.originals import copy_original, file_digest, is_intact, original_path
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
@@ -88,7 +88,7 @@ class Store:
         return str(held[0][0]) if held else digest + source.suffix.lower()
 
     def original_path(self, original: str) -> Path:
-        return self.folder / "originals" / original[:2] / original
+        return original_path(self.folder, original)
 
     def scans(self, *, original: str | None = None, removed: bool = False) -> list[Scan]:
         """The scans in order of id: all, or those of one original. `removed` includes removed ones."""

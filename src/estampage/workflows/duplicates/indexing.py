@@ -10,9 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from estampage.cache.files import Files
 from estampage.collection import Collection, Scan
 from estampage.collection.cache import FileShelf, Key, Shelf, short_hash
-from estampage.collection.cache_files import Files
 from estampage.collection.outlines import scan_picture
 from estampage.duplicates.features import DuplicateMethod
 from estampage.duplicates.index import PointIndex, Quantiser, index_files
@@ -151,7 +151,7 @@ def _index(
     collection: Collection, store: FeatureStore, trained: Files, keys: Sequence[Key], progress: Progress
 ) -> Files:
     """Put together from each scan's own codes, which is quick, whenever any scan has changed."""
-    shelf, inputs = collection.cache.open_files(INDEX, *store.settings), short_hash(trained.token, keys)
+    shelf, inputs = collection.cache.open_files(INDEX, *store.settings), short_hash(trained.stamp, keys)
     with shelf.lock():
         if files := shelf.get(inputs):
             return files
@@ -159,7 +159,7 @@ def _index(
         codes = collection.cache.open(CODES, *store.settings)
 
         def encode_block(block: Sequence[Key]) -> Iterable[bytes]:
-            own = [Key.of(key.subject, key.stamp, trained.token) for key in block]
+            own = [Key.of(key.subject, key.stamp, trained.stamp) for key in block]
             found = codes.get_many(own)
             new = {own_key: key for own_key, key in zip(own, block, strict=True) if key.subject not in found}
             for key, features in zip(new, store.load(list(new.values())), strict=True):

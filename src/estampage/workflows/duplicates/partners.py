@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estampage.cache.files import Files
 from estampage.collection import Collection
 from estampage.collection.cache import Entries, Key, Shelf, pack_json, short_hash
-from estampage.collection.cache_files import Files
 from estampage.duplicates.features import Features
 from estampage.duplicates.index import Shortlist
 from estampage.duplicates.scoring import SCORE_VERSION, examine_in_order, judge_key
@@ -81,7 +81,7 @@ class BlockSearch:
         return cls(store, indexed.files, shortlists, examined, max(top, SHORTEST_SHORTLIST), depth)
 
     def __call__(self, queries: Sequence[_Query]) -> list[_Answer]:
-        keys = [Key.of(one.key.subject, self.index.token, one.siblings, self.top) for one in queries]
+        keys = [Key.of(one.key.subject, self.index.stamp, one.siblings, self.top) for one in queries]
         listed, examined = self.shortlists.get_many(keys), self.examined.get_many(one.key for one in queries)
         answers = []
         for query, key in zip(queries, keys, strict=True):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from estampage.cache.files import Files
 from estampage.collection.cache import FileSet, FileShelf, pack_json
-from estampage.collection.cache_files import Files
 from estampage.joins.edges.index import SMALLEST_INDEX_CODES, Finder, fill_index, new_index
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
 from estampage.workflows.joins.library_rows import ROW, LibraryRows

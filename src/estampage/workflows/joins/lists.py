@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from estampage.cache.files import Files
 from estampage.collection import Collection
 from estampage.collection.cache import Key, Shelf, short_hash
-from estampage.collection.cache_files import Files
 from estampage.joins.ranking.pool import MEDIA, mirror_image
 from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, search_piece
 from estampage.messages import tr

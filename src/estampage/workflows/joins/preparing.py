@@ -10,9 +10,9 @@ from secrets import token_hex
 
 import numpy as np
 
+from estampage.cache.files import Files
 from estampage.collection import Collection, Scan
 from estampage.collection.cache import FileSet
-from estampage.collection.cache_files import Files
 from estampage.collection.outlines import OUTLINES
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library

@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from estampage.cache import Results
 from estampage.collection import Collection, Scan, kinds
 from estampage.collection.derived import derive_afresh
 from estampage.collection.originals import copy_original, is_intact
-from estampage.collection.outlines import OUTLINES, outline_key, scan_outlines
+from estampage.collection.outlines import OUTLINES
 from estampage.collection.rules import violations
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import DRAFT_GLOB
@@ -123,8 +124,7 @@ def _check_cache(collection: Collection, scans: list[Scan], checked: Checked, pr
             tr("Dropped damaged parts of the cache, to be worked out again: {count:,}.", count=len(damaged))
         )
     collection.cache.keep_scans(set(collection.scan_keys()))
-    absent = {key.subject for key in collection.cache.open(OUTLINES).missing(map(outline_key, scans))}
-    if missing := [scan for scan in scans if scan.key in absent]:
-        for done, _ in enumerate(map_blocks(lambda scan: scan_outlines(collection, scan), missing), 1):
-            progress(tr("Outlining"), done, len(missing))
+    outlines = Results(collection, scans, OUTLINES)
+    if missing := outlines.missing(OUTLINES):
+        outlines.compute(progress)
         checked.repairs.append(tr("Found outlines again: {count:,}.", count=len(missing)))

@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from estampage.collection import cache_files, cache_rows
-from estampage.collection.cache import Cache, FileShelf, Key, Shelf, pack_json
+from estampage.cache import Cache, Index, Key, Shelf, pack_json
+from estampage.cache import files as cache_files
+from estampage.cache import rows as cache_rows
 from estampage.errors import EstampageError
 
 AREAS = Shelf("areas", 1, pack_json, json.loads, per_scan=True)
 BLOBS = Shelf("blobs", 1, bytes, bytes, flushed=False)
-LIBRARY = FileShelf("library", 1)
+LIBRARY = Index("library", 1)
 
 
 @pytest.fixture
@@ -105,47 +106,60 @@ def test_verify_names_a_shelf_with_a_zeroed_value_and_keeps_the_rest(cache):
     assert (cache.verify(), entries.subjects(), cache.verify()) == (["blobs"], {"b"}, [])
 
 
-def test_files_grow_while_an_older_state_stays_as_it_was(cache):
-    files = cache.open_files(LIBRARY)
-    first = files.put("inputs", write={"rows": b"old"}, append={"codes": np.arange(3)})
-    mapped = np.frombuffer(first.read("codes"), int)
-    with next(first.folder.glob("codes-*")).open("ab") as file:
-        file.write(b"left by a killed run")
-    second = files.put("inputs", write={"rows": b"new"}, append={"codes": np.arange(2)}, base=first)
-    assert (files.get("inputs"), files.get("others"), second.token) == (second, None, first.token)
-    assert np.frombuffer(pickle.loads(pickle.dumps(second)).read("codes"), int).tolist() == [0, 1, 2, 0, 1]
-    assert (mapped.tolist(), second.read("rows"), "index" in second) == ([0, 1, 2], b"new", False)
-    with pytest.raises(EstampageError, match="changed"):
-        files.put("inputs", append={"codes": b"x"}, base=first)
+def holding(content):
+    return lambda: [{"rows": content}]
+
+
+def test_an_index_is_built_once_for_its_inputs_and_what_is_mapped_stays_as_it_was(cache):
+    index = cache.index(LIBRARY)
+    first = index.fetch(1, lambda: [{"rows": b"old", "codes": np.arange(3)}, {"codes": np.arange(2)}])
+    mapped = np.frombuffer(pickle.loads(pickle.dumps(first)).read("codes"), int)
+    assert index.fetch(1, holding(b"never built")) == first
+    second = index.fetch(2, holding(b"new"))
+    assert (index.get(1), index.get(2), index.last()) == (None, second, second)
+    assert (mapped.tolist(), second.read("rows"), "codes" in second) == ([0, 1, 2, 0, 1], b"new", False)
+    assert index.fetch(1, holding(b"old")).stamp == first.stamp != second.stamp
+
+
+def test_a_build_that_is_cut_short_leaves_the_last_one(cache):
+    def stopped():
+        yield {"rows": b"half"}
+        raise KeyboardInterrupt
+
+    index = cache.index(LIBRARY)
+    first = index.fetch(1, holding(b"whole"))
+    with pytest.raises(KeyboardInterrupt):
+        index.fetch(2, stopped)
+    assert (index.last(), len(list(first.folder.glob("*.bin")))) == (first, 1)
 
 
 @pytest.mark.parametrize("damage", [bytes(6), b"abc", None])
 def test_a_damaged_file_is_missing(cache, damage, monkeypatch):
     monkeypatch.setattr(cache_files, "ALWAYS_CHECKED_BYTES", 0)
-    files = cache.open_files(LIBRARY)
-    first = files.put(write={"rows": b"abcdef"})
+    files = cache.index(LIBRARY)
+    first = files.fetch(1, holding(b"abcdef"))
     (path,) = first.folder.glob("*.bin")
     path.unlink() if damage is None else (path.write_bytes(damage), os.utime(path, (1, 1)))
-    assert (files.get(), cache.verify(), cache.verify()) == (None, ["library"], [])
-    assert files.put(write={"rows": b"abcdef"}).token != first.token
+    assert (files.last(), cache.verify(), cache.verify()) == (None, ["library"], [])
+    assert files.fetch(1, holding(b"abcdef")).read("rows") == b"abcdef"
 
 
 def test_a_copied_cache_is_sound(cache, tmp_path):
-    cache.open_files(LIBRARY).put(write={"rows": b"abc"})
+    cache.index(LIBRARY).fetch(1, holding(b"abc"))
     shutil.copytree(cache.folder, tmp_path / "copy", copy_function=shutil.copy)
-    assert Cache(tmp_path / "copy").open_files(LIBRARY).get().read("rows") == b"abc"
+    assert Cache(tmp_path / "copy").index(LIBRARY).last().read("rows") == b"abc"
 
 
 def test_a_file_that_cannot_be_deleted_yet_goes_later(cache, monkeypatch):
     def refuse(path, **_):
         raise PermissionError
 
-    files = cache.open_files(LIBRARY)
-    files.put(write={"rows": b"old"})
+    files = cache.index(LIBRARY)
+    files.fetch(1, holding(b"old"))
     with monkeypatch.context() as windows:
         windows.setattr(Path, "unlink", refuse)
-        newest = files.put(write={"rows": b"new"})
-    assert (files.get().read("rows"), len(list(newest.folder.glob("*.bin")))) == (b"new", 2)
+        newest = files.fetch(2, holding(b"new"))
+    assert (files.last().read("rows"), len(list(newest.folder.glob("*.bin")))) == (b"new", 2)
     assert (cache.verify(), len(list(newest.folder.glob("*.bin")))) == ([], 1)
 
 
@@ -155,15 +169,15 @@ def test_a_full_disk_is_still_read_and_new_results_last_for_the_run(cache, monke
             raise OSError("disk full")
         write(folder, rows, flushed=flushed)
 
-    entries, files, full = cache.open(AREAS), cache.open_files(LIBRARY), cache.folder
+    entries, files, full = cache.open(AREAS), cache.index(LIBRARY), cache.folder
     entries.put({Key.of("a"): 1})
-    base = files.put(append={"codes": b"ab"})
+    files.fetch(1, holding(b"ab"))
     monkeypatch.setattr(cache_rows, "write", write)
     entries.put({Key.of("b"): 2})
-    files.put(append={"codes": b"c"}, base=base)
+    files.fetch(2, holding(b"abc"))
     assert entries.get_many([Key.of("a"), Key.of("b")]) == {"a": 1, "b": 2}
-    assert files.get().read("codes") == b"abc"
-    assert Cache(cache.folder).open_files(LIBRARY).get().read("codes") == b"ab"
+    assert files.last().read("rows") == b"abc"
+    assert Cache(cache.folder).index(LIBRARY).last().read("rows") == b"ab"
 
     full = cache.folder.anchor
     assert entries.fetch(Key.of("c"), lambda: 3) == 3
@@ -174,23 +188,22 @@ def test_a_full_disk_is_still_read_and_new_results_last_for_the_run(cache, monke
 def test_threads_and_processes_write_at_once(cache):
     script = """if True:
         import pickle, sys
-        from estampage.collection.cache import Key
+        from estampage.cache import Key
         entries, files = pickle.loads(bytes.fromhex(sys.argv[1]))
         for number in range(10):
             entries.put({Key.of(f"{sys.argv[2]}{number}"): b"x"})
-            with files.lock():
-                files.put(append={"codes": b"x"}, base=files.get())
+            files.fetch([sys.argv[2], number], lambda: [{"rows": files.last().read("rows")}, {"rows": b"x"}])
     """
-    entries, files = cache.open(BLOBS), cache.open_files(LIBRARY)
+    entries, files = cache.open(BLOBS), cache.index(LIBRARY)
+    files.fetch("first", holding(b""))
     sent = pickle.dumps((entries, files)).hex()
     processes = [subprocess.Popen([sys.executable, "-c", script, sent, name]) for name in "ab"]
 
     def work(number):
         entries.put({Key.of(str(number)): b"x"})
-        with files.lock():
-            files.put(append={"codes": b"x"}, base=files.get())
+        files.fetch(number, lambda: [{"rows": files.last().read("rows")}, {"rows": b"x"}])
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(20)))
     assert [process.wait() for process in processes] == [0, 0]
-    assert (len(entries.subjects()), files.get().read("codes")) == (40, b"x" * 40)
+    assert (len(entries.subjects()), files.last().read("rows")) == (40, b"x" * 40)

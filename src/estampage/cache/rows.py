@@ -13,11 +13,12 @@ WAIT_FOR_WRITER_S = 60
 # The key covers the stamps, so that they are listed without reading the values.
 _TABLE = """CREATE TABLE IF NOT EXISTS entries
 (subject TEXT, stamp TEXT, checksum INTEGER, value BLOB, PRIMARY KEY (subject, stamp))"""
+_AMONG = "subject IN (SELECT value FROM json_each(?))"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 def read(folder: Path, stamps: Mapping[str, str]) -> list[tuple[str, bytes]]:
-    """The subject and value of each sound row that has the stamp given for its subject."""
+    """Read the subject and value of each sound row that has the stamp given for its subject."""
     rows = _query(
         folder,
         """SELECT subject, stamp, checksum, entries.value FROM json_each(?) AS wanted
@@ -30,9 +31,12 @@ def read(folder: Path, stamps: Mapping[str, str]) -> list[tuple[str, bytes]]:
     return sound
 
 
-def stamps(folder: Path) -> dict[str, str]:
-    """The stamp of each subject."""
-    return dict(_query(folder, "SELECT subject, stamp FROM entries WHERE typeof(subject) = 'text'"))
+def stamps(folder: Path, subjects: Sequence[str] | None = None) -> dict[str, str]:
+    """Read the stamp of each subject, or of each of some."""
+    select = "SELECT subject, stamp FROM entries WHERE typeof(subject) = 'text'"
+    if subjects is None:
+        return dict(_query(folder, select))
+    return dict(_query(folder, f"{select} AND {_AMONG}", json.dumps(subjects)))
 
 
 def write(folder: Path, rows: Sequence[tuple[str, str, bytes]], *, flushed: bool) -> None:
@@ -58,12 +62,11 @@ def write(folder: Path, rows: Sequence[tuple[str, str, bytes]], *, flushed: bool
 def delete(folder: Path, subjects: Sequence[str]) -> None:
     """Drop the rows of these subjects, if the disk allows it."""
     if subjects:
-        condition = "subject IN (SELECT value FROM json_each(?))"
-        _query(folder, f"DELETE FROM entries WHERE {condition}", json.dumps(subjects, default=repr))
+        _query(folder, f"DELETE FROM entries WHERE {_AMONG}", json.dumps(subjects, default=repr))
 
 
 def verify(folder: Path) -> bool:
-    """Whether the file and every row were sound. What was not is dropped."""
+    """Drop what is damaged, and return whether the file and every row were sound."""
     if not (folder / FILE_NAME).is_file():
         return True
     try:
@@ -83,6 +86,7 @@ class _Damaged(OSError):
 
 @contextmanager
 def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Open a folder's file. Raises `OSError`, after deleting the file if it is damaged."""
     path = folder / FILE_NAME
     try:
         with closing(sqlite3.connect(path, timeout=WAIT_FOR_WRITER_S, isolation_level=None)) as connection:
@@ -97,6 +101,7 @@ def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _query(folder: Path, sql: str, *parameters: str) -> list[tuple]:
+    """Run one statement and return its rows, or none if the file cannot be used."""
     with suppress(OSError):
         if (folder / FILE_NAME).is_file():
             with _connected(folder) as connection:

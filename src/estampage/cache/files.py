@@ -4,10 +4,11 @@ import mmap
 import os
 import secrets
 import zlib
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from estampage.errors import EstampageError
 from estampage.messages import tr
@@ -27,25 +28,24 @@ class StoredFile:
     name: str
     file: str
     size: int
-    """What follows so many bytes belongs to a later state, or to a write that was cut short."""
     checksum: int
     modified_ns: int = field(compare=False)
 
 
 @dataclass(frozen=True)
 class Files:
-    """One state of a set of files. It can be hashed, and sent to workers that see the same folder."""
+    """The files of one build of an index. It can be hashed, and sent to workers that see the same folder."""
 
     folder: Path
-    token: str
-    """Shared by the states that grew from one another. Put it in the keys of what refers to their rows."""
+    stamp: str
+    """Of what they were built from. Put it among the inputs of what refers to their rows."""
     stored: tuple[StoredFile, ...]
 
     def __contains__(self, name: str) -> bool:
         return any(one.name == name for one in self.stored)
 
     def read(self, name: str) -> memoryview:
-        """A file mapped into memory, read-only: give it to `np.frombuffer` or `io.BytesIO`.
+        """Map a file into memory, read-only: give it to `np.frombuffer` or `io.BytesIO`.
 
         Raises `EstampageError` if the file is gone, or cannot be seen from this machine.
         """
@@ -58,10 +58,33 @@ class Files:
             ) from error
 
     def sound(self, *, thorough: bool = False) -> bool:
+        """Check the files' sizes and, as far as `ALWAYS_CHECKED_BYTES` says, their checksums."""
         try:
             return all(_is_sound(self.folder / one.file, one, thorough) for one in self.stored)
         except OSError:
             return False
+
+
+def write_files(folder: Path, parts: Iterable[Mapping[str, Content]]) -> tuple[StoredFile, ...]:
+    """Write each part to the end of the file of its name, under file names that were never used."""
+    files: dict[str, BinaryIO] = {}
+    checksums: dict[str, int] = {}
+    with ExitStack() as stack:
+        for part in parts:
+            for name, content in part.items():
+                if name not in files:
+                    path = folder / f"{name}-{secrets.token_hex(4)}.bin"
+                    files[name] = stack.enter_context(path.open("wb"))
+                files[name].write(content)  # type: ignore[arg-type]
+                checksums[name] = zlib.crc32(content, checksums.get(name, 0))  # type: ignore[arg-type]
+        for file in files.values():
+            file.flush()
+            os.fsync(file.fileno())
+    paths = {name: Path(file.name) for name, file in files.items()}
+    return tuple(
+        StoredFile(name, path.name, path.stat().st_size, checksums[name], path.stat().st_mtime_ns)
+        for name, path in paths.items()
+    )
 
 
 def write_file(folder: Path, name: str, content: Content) -> StoredFile:
