@@ -21,6 +21,8 @@ class Print:
     dpi: float
     to_slab: Pose
     """From the scan's millimetres to the bone's; exact at the piece's centre, whatever the error of scale."""
+    label: int = 0
+    """The piece's, in the slab."""
 
 
 def print_pieces(
@@ -32,6 +34,7 @@ def print_pieces(
     scale: float = 1.0,
     scale_error: float = 0.0,
     unevenness: float = 1.0,
+    smallest_mm2: float = SMALLEST_PRINT_MM2,
 ) -> list[Print]:
     """Scan every piece that is large enough, each turned, inked and toned in its own way.
 
@@ -39,7 +42,7 @@ def print_pieces(
     """
     prints = []
     areas_mm2 = np.bincount(slab.labels.ravel()) / slab.px_per_mm**2
-    for label in np.flatnonzero(areas_mm2[1:] >= SMALLEST_PRINT_MM2) + 1:
+    for label in np.flatnonzero(areas_mm2[1:] >= smallest_mm2) + 1:
         own = (slab.labels == label).astype(np.uint8)
         x, y, width, height = cv2.boundingRect(own)
         window = np.s_[y : y + height, x : x + width]
@@ -56,7 +59,7 @@ def print_pieces(
         in_scan_mm = (matrix @ [*centre, 1]) * MM_PER_INCH / dpi
         shift = (centre + np.array([x, y])) / slab.px_per_mm - turn.inverse().apply(in_scan_mm)
         grey = _on_paper(ink / np.float32(255), rng, dpi / MM_PER_INCH, unevenness)
-        prints.append(Print(grey, dpi, Pose(-turn.angle, *shift)))
+        prints.append(Print(grey, dpi, Pose(-turn.angle, *shift), int(label)))
     return prints
 
 

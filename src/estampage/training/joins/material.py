@@ -25,6 +25,8 @@ class Placed:
 
     piece: Piece
     pose: Pose
+    sheet: int = 0
+    """Pieces of a bone with one number above 0 were cut from one rubbing, so they never count as a join."""
 
 
 Bone = list[Placed]
@@ -66,8 +68,6 @@ def facing_points(a: Placed, b: Placed) -> np.ndarray:
     to_a = a.pose.inverse() @ b.pose
     ring_a, ring_b = a.piece.ring_mm, to_a.apply(b.piece.ring_mm)
     reach_mm = CONTACT_MM if a.piece.colour is None else PHOTOGRAPH_CONTACT_MM
-    if (ring_a.min(0) > ring_b.max(0) + reach_mm).any() or (ring_b.min(0) > ring_a.max(0) + reach_mm).any():
-        return np.empty((0, 2))
     distance = np.abs((ring_a @ [1, 1j])[:, None] - ring_b @ [1, 1j])
     nearest = distance.argmin(axis=1)
     normals = outward_normals(ring_b)[nearest]
@@ -78,8 +78,14 @@ def facing_points(a: Placed, b: Placed) -> np.ndarray:
 
 
 def contacts(bone: Bone) -> list[tuple[int, int, np.ndarray]]:
-    """The pairs of pieces that share a seam, with their facing points."""
-    pairs = ((a, b) for a in range(len(bone)) for b in range(a))
+    """List the pairs of pieces that share a seam and not a sheet, with their facing points."""
+    if not bone:
+        return []
+    rings, sheets = [one.pose.apply(one.piece.ring_mm) for one in bone], np.array([one.sheet for one in bone])
+    low, high = np.array([ring.min(axis=0) for ring in rings]), np.array([ring.max(axis=0) for ring in rings])
+    near = (low[:, None] <= high + PHOTOGRAPH_CONTACT_MM).all(axis=2)
+    apart = (sheets[:, None] != sheets) | (sheets == 0)
+    pairs = np.argwhere(np.tril(near & near.T & apart, -1)).tolist()
     facing = ((a, b, facing_points(bone[a], bone[b])) for a, b in pairs)
     return [(a, b, points) for a, b, points in facing if len(points) >= SHORTEST_CONTACT_MM]
 

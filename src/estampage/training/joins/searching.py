@@ -14,7 +14,15 @@ from estampage.joins.pieces import Piece
 from estampage.parallel import Item, Result, map_on_workers
 from estampage.training.joins.datasets import Bones, read_bones
 from estampage.training.joins.material import Bone, Seam, seams_of
+from estampage.training.joins.plates import shells_rubbed_twice, single_plates
 from estampage.training.joins.remaking import Remake, Remaker
+from estampage.training.joins.rubbed_twice import (
+    as_collection,
+    cut_shell,
+    cut_strays,
+    deal_sheets,
+    write_join_set,
+)
 from estampage.training.joins.sources import SOURCES, Source
 from estampage.training.joins.storage import load_bones, save_bones
 from estampage.training.joins.stroke_cuts import cut_through_strokes
@@ -41,6 +49,8 @@ class Config:
     """Of the edge encoder. The stroke encoder's are twice as large."""
     isn_patch_px: int = 64
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
+    cuts: int = 4
+    """How often the shells that were rubbed twice are cut into pieces."""
     every: int = 1
     """Learn from one bone in so many."""
     fit_loops: bool = False
@@ -51,6 +61,22 @@ def bones(run: Run[Config]) -> None:
     """Outline the real material."""
     for material, read in vars(read_bones(run.data, every=run.config.every)).items():
         save_bones(run.out / "real" / material, read)
+
+
+def rubbed_twice(run: Run[Config]) -> None:
+    """Cut the shells that were rubbed twice in several ways, and write each cut as two sets of joins."""
+    folder, rng = run.data / "plastrons/train", np.random.default_rng(0)
+    plates = single_plates(folder, every=run.config.every)
+    for cut in range(run.config.cuts):
+        twice = shells_rubbed_twice(folder, later_first=cut % 2 == 0)
+        shells, strays = {one.name: cut_shell(one, rng) for one in twice}, cut_strays(plates, rng)
+        dealt = {name: deal_sheets(shell, rng) for name, shell in shells.items()}
+        save_bones(run.out / f"twice/shells-{cut}", [[one.placed for one in own] for own in shells.values()])
+        save_bones(run.out / f"twice/strays-{cut}", [[one.placed] for one in strays])
+        for hand in (0, 1):
+            own = {name: hands[hand] for name, hands in dealt.items()}
+            save_bones(run.out / f"twice/dealt-{2 * cut + hand}", list(map(as_collection, own.values())))
+            write_join_set(run.out / f"joins/twice-{2 * cut + hand}", own, strays)
 
 
 def all_real_bones(out: Path) -> Bones:

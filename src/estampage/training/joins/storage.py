@@ -16,13 +16,14 @@ def save_bones(path: Path, bones: Sequence[Bone]) -> None:
     packed = PackedPieces.joined([PackedPieces.pack(one.piece) for one in placed])
     path.parent.mkdir(parents=True, exist_ok=True)
     sizes, poses = [len(bone) for bone in bones], [astuple(one.pose) for one in placed]
-    np.savez(path.with_suffix(".npz"), sizes=sizes, poses=poses, **packed.arrays())  # type: ignore[arg-type]
+    arrays = {"sizes": sizes, "poses": poses, "sheets": [one.sheet for one in placed], **packed.arrays()}
+    np.savez(path.with_suffix(".npz"), **arrays)  # type: ignore[arg-type]
 
 
 def load_bones(path: Path) -> list[Bone]:
     with np.load(path.with_suffix(".npz")) as stored:
         arrays = dict(stored)
-    sizes, poses = arrays.pop("sizes"), arrays.pop("poses")
+    sizes, poses, sheets = (arrays.pop(name).tolist() for name in ("sizes", "poses", "sheets"))
     packed = PackedPieces(**arrays)
-    placed = (Placed(packed.piece(row), Pose(*pose)) for row, pose in enumerate(poses.tolist()))
+    placed = (Placed(packed.piece(row), Pose(*pose), sheets[row]) for row, pose in enumerate(poses))
     return [[next(placed) for _ in range(size)] for size in sizes]

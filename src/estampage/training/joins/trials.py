@@ -72,6 +72,7 @@ class Trial:
         self.library = Library.joined(list(map_blocks(lambda one: Library.of(one.piece, models), placed)))
         self.bone = np.repeat(np.arange(len(bones)), [len(bone) for bone in bones])
         self.source = self.bone if sources is None else np.asarray(sources)[self.bone]
+        self._sheet = np.array([one.sheet for one in placed])
         self._turn = np.exp(1j * np.array([one.pose.angle for one in placed]))
         self._shift = np.array([complex(one.pose.x_mm, one.pose.y_mm) for one in placed])
 
@@ -100,7 +101,10 @@ class Trial:
         )
 
     def may_join(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.asarray((a != b) & ((self.source[a] != self.source[b]) | (self.bone[a] == self.bone[b])))
+        apart = (self._sheet[a] != self._sheet[b]) | (self._sheet[a] == 0)
+        return np.asarray(
+            (a != b) & np.where(self.bone[a] == self.bone[b], apart, self.source[a] != self.source[b])
+        )
 
     def is_right(self, a: np.ndarray, seams: np.ndarray) -> np.ndarray:
         """Which seams put b's side of the seam where it truly lay."""
