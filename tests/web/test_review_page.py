@@ -52,7 +52,7 @@ def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched
     tab.keys("u")
     expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
     expect(tab.get_by_label("Note")).to_have_value("<b>a</b>")
-    assert [step.undone for step in searched.history(4)] == [False, True, False, False]
+    assert [step.undone for step in searched.history(5)] == [False, False, True, False, False]
 
     tab.click("Deferred")
     expect(tab.locator(".queue span")).to_have_text([title(joins[1])])

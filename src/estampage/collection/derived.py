@@ -94,7 +94,8 @@ class Derivation:
     def _file_scan(self, key: str) -> set[str]:
         """Put a scan's row under its home, or drop it. Returns its homes, before and after."""
         facts = self._of(key)
-        homes = {home for (home,) in self._query("DELETE FROM scans WHERE key = ? RETURNING home", [key])}
+        homes = {home for (home,) in self._query("SELECT home FROM scans WHERE key = ?", [key])}
+        self._query("DELETE FROM scans WHERE key = ?", [key])
         if added := facts.get(kinds.SCAN):
             homes.add(home := facts.get(kinds.MOVED) or added["fragment_key"])
             self._query(
@@ -212,12 +213,7 @@ def derive_afresh(database: Database) -> int:
         before, log = rows(), Log(database)
         for table in ("standing", "scans", "fragments", "names", "browsing"):
             database.query(f"DELETE FROM {table}")
-        keys: set[str] = set()
-        for kind, subject, decision in database.query(
-            """SELECT kind, subject, max(decisions.id) FROM decisions JOIN steps ON steps.id = step
-            WHERE NOT undone GROUP BY kind, subject"""
-        ):
-            keys |= log.point((kind, subject), decision)
+        keys = log.point_afresh()
         # A fragment is written anew with each of its scans, so only those without any need naming.
         ordered = sorted(key for key in keys if not is_fragment_key(key))
         for start in range(0, len(ordered), 1000):  # In blocks, so that few facts are held at once.

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from estampage.collection import kinds
+from estampage.collection.database import AMONG, listed
 from estampage.collection.derived import DESCRIBING, Derivation
 from estampage.collection.kinds import Change, Kind
-from estampage.collection.log import Slot, Source, Step
+from estampage.collection.log import Reversal, Slot, Source, Step
 from estampage.collection.refusal import Refusal, Violation
 from estampage.collection.scans import Scan, fragment_key
 from estampage.collection.store import Store
@@ -20,6 +22,9 @@ Value = TypeVar("Value")
 
 # The kinds that can move a piece within its group, or bring it into one.
 _SHAPING = {kinds.SCALE, kinds.OUTLINE, kinds.SIDE, kinds.MOVED, kinds.MERGED, kinds.REMOVED, kinds.JOIN}
+
+
+_recorded: ContextVar[dict[int, str] | None] = ContextVar("recorded", default=None)
 
 
 @dataclass
@@ -79,6 +84,20 @@ class Collection(Store):
             finally:
                 self._step = outer
 
+    @contextmanager
+    def recording(self) -> Iterator[list[Step]]:
+        """Yield a list that, once the block has ended or failed, holds the steps that it took."""
+        uids: dict[int, str] = {}
+        steps: list[Step] = []
+        token = _recorded.set(uids)
+        try:
+            yield steps
+        finally:
+            _recorded.reset(token)
+            # A step that was refused has left its number to another.
+            logged = self.log.steps(f"id {AMONG} AND source != 'automatic'", listed(uids))
+            steps += (step for step in reversed(logged) if step.uid == uids[step.id])
+
     def decide(self, kind: Kind[Value], subject: str, value: Value | None) -> None:
         """Within a `step`: give a subject a value, or withdraw its decision with None."""
         self.apply([Change(kind, subject, value)])
@@ -90,7 +109,7 @@ class Collection(Store):
                 raise RuntimeError("Decisions are made within Collection.step().")
             if changes := list(changes):
                 self.log.append(self._step, changes)
-                self._follow([(one.kind.name, one.subject) for one in changes])
+                self._follow(self._step, {(one.kind.name, one.subject) for one in changes})
 
     def put_scans(self, scans: Iterable[Scan], *, first_named: str = "") -> None:
         """Add new scans. One without a `fragment_key` goes to the fragment of exactly its id, or founds it.
@@ -106,12 +125,12 @@ class Collection(Store):
                 self.apply([*founding, Change(kinds.SCAN, scan.key, fields)])
 
     def replaced_by(self, step: Step) -> list[Step]:
-        """The earlier steps whose decisions a step changed or withdrew."""
+        """Return the earlier steps whose decisions a step changed or withdrew."""
         return self.log.neighbours(step.id, "earlier")
 
     def version(self, kind: Kind[Value], subject: str) -> int:
-        """Names the standing decision on a subject, for `require_version`."""
-        return self.log.pointer((kind.name, subject)) or 0
+        """Name the standing decision on a subject, for `require_version`."""
+        return self.log.pointers([(kind.name, subject)])[kind.name, subject] or 0
 
     def require_version(self, kind: Kind[Value], subject: str, seen: int) -> None:
         """Within a `step`: refuse to replace a decision that the person has not seen."""
@@ -119,41 +138,46 @@ class Collection(Store):
             raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
 
     def undo(self, action: int | None = None, *, author: str = "") -> Step:
-        """Take back a step, by default the newest that stands. It is refused if a later one depends on it."""
+        """Take back a step, by default the newest that stands, and return it. The undoing is a step too.
+
+        It is refused if a later step depends on it. Undoing an undoing, by its number, is redoing.
+        """
         with self.database.transaction():
-            standing = "source != 'automatic' AND NOT undone"
             if action is None:
-                found = self.log.steps(standing, limit=1)
+                found = self.log.steps("source != 'automatic' AND NOT undone AND NOT reverses", limit=1)
             else:
-                found = self.log.steps(f"{standing} AND id = ?", action)
-            if not found:
+                found = self.log.steps("source != 'automatic' AND id = ?", action)
+            if not (found and self._reverse_for(author, found[0], "undo")):
                 raise EstampageError(tr("There is nothing to undo."))
-            return self._reverse(found[0], "undo", author)
+            return replace(found[0], undone=True)
 
     def redo(self, action: int | None = None, *, author: str = "") -> Step:
         """Take an undone step again: by default the one undone last, if no new step has followed."""
         with self.database.transaction():
-            found = (
-                [self.log.last_undone()] if action is None else self.log.steps("undone AND id = ?", action)
-            )
-            if not (found and found[0]):
+            step = self.log.last_undone() if action is None else self.log.step(action)
+            if not (step and self._reverse_for(author, step, "redo")):
                 raise EstampageError(tr("There is nothing to redo."))
-            return self._reverse(found[0], "redo", author)
+            return replace(step, undone=False)
 
-    def _reverse(self, step: Step, how: Literal["undo", "redo"], author: str) -> Step:
-        later, reason = self.log.neighbours(step.id, "later")[:1], tr("It decided the same thing again.")
+    def reverse(self, reversal: Step) -> None:
+        """Take a step that undoes or redoes the one that it `reverses`, or name what is in the way."""
+        later, reason = (
+            self.log.neighbours(reversal.reverses, "later"),
+            tr("It decided the same thing again."),
+        )
         if not later:
             try:
                 with self.gate():
-                    self._follow(self.log.mark(step.id, undone=how == "undo", author=author))
-                return replace(step, undone=how == "undo")
+                    self._follow(reversal, self.log.reverse(reversal))
+                return
             except Refusal as refusal:
                 involved = self.log.about(refusal.violation.keys, refusal.violation.kinds)
-                later, reason = [one.step for one in involved if one.step.id != step.id][-1:], str(refusal)
+                later = [one.step for one in reversed(involved) if one.step.id != reversal.reverses]
+                reason = str(refusal)
                 if not later:
                     raise
-        values = {"step": step.summary, "number": later[0].id, "other": later[0], "reason": reason}
-        if how == "undo":
+        values = {"step": reversal.message, "number": later[0].id, "other": later[0], "reason": reason}
+        if reversal.reversal == "undo":
             raise EstampageError(
                 tr("Cannot undo “{step}”: step {number}, “{other}”, is in the way. {reason}", **values)
             )
@@ -161,20 +185,33 @@ class Collection(Store):
             tr("Cannot redo “{step}”: step {number}, “{other}”, is in the way. {reason}", **values)
         )
 
-    def _follow(self, slots: Iterable[Slot]) -> None:
-        """Bring the derived tables up to date with the log, and note what they were."""
+    def _reverse_for(self, author: str, step: Step, how: Reversal) -> bool:
+        """Undo or redo a step in somebody's name. Returns False if it is that way already."""
+        if target := step.reverses and self.log.step(step.reverses):
+            step, how = target, "redo" if how == step.reversal else "undo"
+        if step.undone == (how == "undo"):
+            return False
+        # Redoing goes against whoever undid the step, as well as undoing against whoever took it.
+        opposed = [step, *(self.log.steps("reverses = ?", step.id, limit=1) if step.undone else ())]
+        declines = not all(one.is_by(author) for one in opposed)
+        message = Message("{text}", {"text": step.summary}) if step.reversal else step.message
+        self.reverse(Step(message, author, reversal=how, reverses=step.id, declines=declines))
+        return True
+
+    def _follow(self, step: Step, slots: Iterable[Slot]) -> None:
+        """Bring the derived tables up to date with what a step has logged, and note what they were."""
         assert self._pending is not None
-        pointers = {slot: self.log.newest(slot) for slot in slots}
-        for slot in pointers:
-            if slot not in self._pending.before:
-                self._pending.before[slot] = self.log.pointer(slot)
+        pointers, before = self.log.newest(slots), self._pending.before
+        before |= self.log.pointers(slot for slot in pointers if slot not in before)
         self._pending.keys |= self._point(pointers)
+        if (recorded := _recorded.get()) is not None:
+            recorded[step.id] = step.uid
 
     def _point(self, pointers: dict[Slot, int | None]) -> set[str]:
-        keys, described = set(), set()
-        for slot, decision in pointers.items():
-            keys |= (named := self.log.point(slot, decision))
-            described |= named if slot[0] in DESCRIBING else set()
+        """Make these decisions the standing ones, and return the scans and fragments that this bears on."""
+        named = self.log.point(pointers)
+        keys = {key for own in named.values() for key in own}
+        described = {key for kind, own in named.items() if kind in DESCRIBING for key in own}
         self.database.query(
             "UPDATE state SET clock = clock + 1, revision = iif(?, hex(randomblob(8)), revision)",
             [bool(described)],
@@ -182,7 +219,7 @@ class Collection(Store):
         return keys | Derivation(self.database).refresh(described) if described else keys
 
     def _newly_broken(self, pending: _Pending) -> Violation | None:
-        """A rule that the change breaks. One that was broken before, as format 1 allowed, stops nothing."""
+        """Find a rule that the change breaks. One broken before, as format 1 allowed, stops nothing."""
         from estampage.collection.rules import violations  # It brings OpenCV, which reading does not need.
 
         shaped = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from estampage.collection.database import Database
 from estampage.collection.derived import derive_afresh
 from estampage.collection.format1 import replay_log
+from estampage.collection.format2_reversals import reversals_to_steps
 from estampage.errors import EstampageError
 from estampage.messages import tr
 
@@ -87,6 +88,7 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
         "INSERT INTO state VALUES (hex(randomblob(8)), 0)",
     ],
     [
+        reversals_to_steps,
         # Every derived table is worked out afresh after the last step.
     ],
 ]

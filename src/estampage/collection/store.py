@@ -12,7 +12,7 @@ from estampage.collection import kinds
 from estampage.collection.database import AMONG, Database, listed
 from estampage.collection.derived import Rank
 from estampage.collection.kinds import Kind
-from estampage.collection.log import Decision, Log, Step
+from estampage.collection.log import POSITION, Decision, Log, Step
 from estampage.collection.originals import copy_original, file_digest, is_intact, original_path
 from estampage.collection.scans import Fragment, Scan
 from estampage.collection.schema import migrate
@@ -227,7 +227,8 @@ class Store:
 
     def history(self, limit: int = -1, *, before: int | None = None) -> list[Step]:
         """The steps that people took, newest first: all, or those `before` a step's number."""
-        return self.log.steps("source != 'automatic' AND id < ?", before or 2**62, limit=limit)
+        earlier = f"AND ({POSITION}, id) < (SELECT {POSITION}, id FROM steps WHERE id = {before or 0:d})"
+        return self.log.steps(f"source != 'automatic' {earlier if before else ''}", limit=limit)
 
     def _scans(self, condition: str, *parameters: str, removed: bool = False) -> list[Scan]:
         rows = self.database.query(

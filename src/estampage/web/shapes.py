@@ -95,7 +95,8 @@ def require_seen(present: str, seen: str) -> None:
 
 
 def step_json(step: Step) -> Json:
-    return {name: getattr(step, name) for name in ("id", "at", "author", "note", "summary", "undone")}
+    shown = ("id", "at", "author", "note", "summary", "undone", "reverses")
+    return {name: getattr(step, name) for name in shown}
 
 
 def posed_json(collection: Collection, piece: Placement) -> Json:
