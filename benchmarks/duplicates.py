@@ -28,7 +28,8 @@ from estampage.imaging.opening import open_picture
 from estampage.parallel import map_blocks
 from estampage.training.duplicates import reprints
 from estampage.training.duplicates.sources import split_rubbings
-from estampage.workflows.duplicates.search import duplicate_method, find_duplicates
+from estampage.workflows.duplicates.methods import duplicate_method
+from estampage.workflows.duplicates.search import find_duplicates
 
 LEVELS = {"noise": (10, 20, 30, 40, 50), "blur": (1, 2, 3, 4, 5), "darkness": (0.8, 0.6, 0.4, 0.25, 0.1)}
 

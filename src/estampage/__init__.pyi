@@ -11,9 +11,9 @@ from .signs.detection import detect_signs as detect_signs
 from .signs.identification import Reading as Reading
 from .workflows.duplicates.candidates import DuplicateCandidate as DuplicateCandidate
 from .workflows.duplicates.links import decide_duplicate as decide_duplicate
+from .workflows.duplicates.methods import duplicate_method as duplicate_method
 from .workflows.duplicates.results import DuplicateResults as DuplicateResults
 from .workflows.duplicates.results import stored_duplicates as stored_duplicates
-from .workflows.duplicates.search import duplicate_method as duplicate_method
 from .workflows.duplicates.search import find_duplicates as find_duplicates
 from .workflows.duplicates.search import find_picture as find_picture
 from .workflows.exporting.decisions import export_decisions as export_decisions

@@ -3,17 +3,19 @@
 import shutil
 
 import cv2
-import numpy as np
 import pytest
 
-from estampage import remove
+from estampage import add, remove
 from estampage.collection import Collection
 from estampage.duplicates import index, search
 from estampage.duplicates.polar import PolarMethod
 from estampage.workflows.duplicates import partners
-from estampage.workflows.duplicates.pairs import PAIR, store_pairs
 from estampage.workflows.duplicates.results import stored_duplicates
-from estampage.workflows.duplicates.search import find_duplicates, find_picture
+from estampage.workflows.duplicates.search import (
+    check_duplicates,
+    find_duplicates,
+    find_picture,
+)
 from estampage.workflows.scans.outlines import correct_outlines
 
 
@@ -64,11 +66,42 @@ def test_a_book_or_a_picture_changes_no_later_answer(library, prints, tmp_path):
     before = answers(library)
     deeper = find_duplicates(library, book="new").best()
     assert {frozenset(row[:2]) for row in rows(deeper)} - {frozenset(row[:2]) for row in before[1]}
-    store_pairs(library, "another method", np.empty(0, PAIR), [key_of(library, "left")])
+    find_duplicates(library, book="new", method="dhf")
     cv2.imwrite(tmp_path / "loose.png", prints.hand_copy(4))
     find_picture(library, tmp_path / "loose.png")
     assert rows(stored_duplicates(library).best()) == before[1]
     assert answers(library) == before
+
+
+@pytest.mark.parametrize("asked", [{}, {"book": "new"}, {"method": "dhf"}])
+def test_what_was_searched_comes_back_when_the_cache_is_deleted(library, asked):
+    assert stored_duplicates(library) is None
+    find_duplicates(library, **asked)
+    before = rows(stored_duplicates(library).best())
+    shutil.rmtree(library.cache.folder)
+    assert before and rows(stored_duplicates(library).best()) == before
+
+
+def test_the_order_of_adding_changes_no_answer(library, tmp_path):
+    with Collection(tmp_path / "backwards", create=True) as backwards:
+        for key in reversed(library.scan_keys()):
+            scan = library.scan(key)
+            path = shutil.copy(library.original_path(scan.original), tmp_path / f"{scan.fragment}.png")
+            add(backwards, path, dpi=scan.dpi, medium=scan.medium)
+        assert answers(backwards) == answers(library)
+
+
+def test_a_check_searches_only_where_the_collection_has_changed(library, prints):
+    def stages():
+        seen = set()
+        check_duplicates(library, progress=lambda stage, *_: seen.add(stage))
+        return seen
+
+    find_duplicates(library, book="new")
+    assert ("Searching" in stages(), stages()) == (True, set())
+    prints.put(library, "drawn", prints.hand_copy(3))
+    assert "Describing" in stages()
+    assert stored_duplicates(library).between("drawn", "old3").relation == "same"
 
 
 def test_stored_pairs_go_with_the_outline_that_they_rest_on(library):

@@ -79,6 +79,10 @@ class Stage(Generic[Value]):
     """Fewer subjects than this are done in threads, sooner than processes would start."""
     most_processes: int = PICTURE_PROCESSES
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send only the name to a worker, whose `Job` knows a stage by that."""
+        return Stage, (self.name, self.version, None)
+
     def value(self, collection: Owner, subject: Keyed) -> Value:
         """Return the result for one subject. Raises `EstampageError` if it cannot be computed."""
         return Results(collection, [subject], self).value(self, subject)
@@ -168,6 +172,10 @@ class Job:
         value: Value = self._work.get(stage.name)
         return value
 
+    def stamp(self, stage: Stage[Any]) -> str:
+        """Return the stamp of this subject's result of a stage."""
+        return self._work.task.stamps[stage.name]
+
     def previous(self) -> Any:
         """Return this stage's outdated result for the subject, if any, from which to save some work."""
         entries = self._work.recipes[self._name].entries
@@ -206,9 +214,22 @@ class Results(Generic[Subject]):
         for stage in stages:
             self._plan(stage)
 
+    def extended(self, subjects: Sequence[Subject], *stages: Stage[Any]) -> "Results[Subject]":
+        """Go on to other stages for some of the subjects. What is known here is not looked up again."""
+        results = Results(self._collection, subjects)
+        results.stamps, results._inputs = dict(self.stamps), dict(self._inputs)
+        results._recipes, results._entries, results._stages = dict(self._recipes), dict(self._entries), stages
+        for stage in stages:
+            results._plan(stage)
+        return results
+
+    def key(self, stage: Stage[Any], subject: Subject) -> Key:
+        """Return the key under which one result is stored."""
+        return Key(subject.key, self.stamps[stage.name][subject.key])
+
     def missing(self, stage: Stage[Any]) -> set[str]:
         """Return the keys of the subjects whose results are not stored."""
-        keys = map(Key._make, self.stamps[stage.name].items())
+        keys = (self.key(stage, subject) for subject in self.subjects)
         return {key.subject for key in self._entries[stage.name].missing(keys)}
 
     def compute(self, progress: Progress = silent, scheduler: str = "") -> None:
@@ -252,9 +273,9 @@ class Results(Generic[Subject]):
         self, stage: Stage[Value], subjects: Sequence[Subject] | None = None
     ) -> Iterator[tuple[Subject, Value | EstampageError]]:
         """Yield each of the subjects, or of some of them, with its result or its error. `compute` first."""
-        stamps = self.stamps[stage.name]
+        entries = self._entries.get(stage.name)
         for block in in_blocks(self.subjects if subjects is None else subjects, VALUES_READ_AT_ONCE):
-            found = self._entries[stage.name].get_many(Key(one.key, stamps[one.key]) for one in block)
+            found = entries.get_many(self.key(stage, subject) for subject in block) if entries else {}
             for subject in block:
                 if subject.key not in found and subject.key not in self.failures:  # The entry was damaged.
                     try:
@@ -262,6 +283,13 @@ class Results(Generic[Subject]):
                     except EstampageError as error:
                         self.failures[subject.key] = error
                 yield subject, found[subject.key] if subject.key in found else self.failures[subject.key]
+
+    def sound_values(self, stage: Stage[Value]) -> Iterator[tuple[Subject, Value]]:
+        """Yield each subject with its result, like `values`, but raise the first error."""
+        for subject, value in self.values(stage):
+            if isinstance(value, EstampageError):
+                raise value
+            yield subject, value
 
     def entries(self, stage: Stage[Value]) -> Entries[Value]:
         """Return a stage's shelf: to store results that were computed elsewhere, or for workers to read."""

@@ -42,8 +42,9 @@ def command(
         raise EstampageError(tr("Give --image or --book, not both."))
     from estampage.collection import Collection
     from estampage.workflows.duplicates import reports
+    from estampage.workflows.duplicates.methods import duplicate_method
     from estampage.workflows.duplicates.results import DOUBTFUL_IN_REPORT
-    from estampage.workflows.duplicates.search import duplicate_method, find_duplicates, find_picture
+    from estampage.workflows.duplicates.search import find_duplicates, find_picture
 
     chosen = duplicate_method(method, network=network, low=low or (), high=high or (), enhancement=enhance)
     with Collection(folder) as collection, progress_bar() as progress:

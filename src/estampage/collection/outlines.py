@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from estampage.cache import Job, Key, Results, Stage
+from estampage.cache import Job, Results, Stage
 from estampage.collection import kinds
 from estampage.collection.originals import original_path
 from estampage.collection.scans import Scan
@@ -73,9 +73,8 @@ def remember_outlines(collection: Store, found: Sequence[tuple[Scan, Outlined]])
     """Cache outlines that were found at each scan's present scale, while it was being added."""
     scans = [scan for scan, _ in found]
     results, corrected = Results(collection, scans, OUTLINES), drawn_px(collection, scans, kinds.OUTLINE)
-    stamps = results.stamps[OUTLINES.name]
     results.entries(OUTLINES).put(
-        {Key(scan.key, stamps[scan.key]): one for scan, one in found if scan.key not in corrected}
+        {results.key(OUTLINES, scan): one for scan, one in found if scan.key not in corrected}
     )
 
 

@@ -1,77 +1,56 @@
-"""The features of a collection's scans, each worked out once."""
+"""The stage that describes a scan for the duplicate search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from estampage.cache import Job, Stage
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.cache import Entries, Key, Shelf
-from estampage.collection.outlines import outline_stamps, scan_outlines, scan_picture
+from estampage.collection.outlines import OUTLINES, PICTURE, drawn_px, scan_outlines
 from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.tracing import BoneCrop, crop_bone_with_hint, crop_outlined
-from estampage.errors import EstampageError
-from estampage.messages import tr
-from estampage.parallel import attempt_each
+from estampage.imaging.outlines import Outlined
+from estampage.messages import tr_later
 
 METHODS_KEPT = 2
-FEATURES = Shelf("duplicate-features", 5, bytes, bytes, per_scan=True, keep=METHODS_KEPT)
-"""Empty for a scan that shows no bone. Raise the version when the tracing or the keypoints change."""
+FEATURES_VERSION = 6
+"""Raise it when the tracing or the keypoints change."""
 
 
-def scan_crop(collection: Collection, scan: Scan, grey: np.ndarray) -> BoneCrop | None:
-    """The scan's bone on its page. An outline that was corrected, or that split the page, always holds."""
-    firm = scan.region_px or collection.decision(kinds.OUTLINE, scan.key)
-    return (crop_outlined if firm else crop_bone_with_hint)(
-        grey, scan_outlines(collection, scan), 1 / scan.mm_per_px
+def features_stage(method: DuplicateMethod) -> Stage[Features | None]:
+    """Declare the stage that gives a scan's features by one method, or None if it shows no bone."""
+    return Stage(
+        "duplicate-features",
+        FEATURES_VERSION,
+        partial(_describe, method),
+        title=tr_later("Describing"),
+        needs=(PICTURE, OUTLINES),
+        inputs=_outlines_are_firm,
+        settings=lambda: method.key,
+        pack=lambda features: features.to_bytes() if features else b"",
+        unpack=lambda packed: Features.from_bytes(packed) if packed else None,
+        keep=METHODS_KEPT,
+        worth_processes=400,
     )
 
 
-def feature_keys(collection: Collection, scans: Sequence[Scan]) -> dict[str, Key]:
-    """Under each scan's key, what its features depend on. No two scans have the same stamp."""
-    return {key: Key.of(key, key, stamp) for key, stamp in outline_stamps(collection, scans).items()}
+def scan_crop(collection: Collection, scan: Scan, grey: np.ndarray) -> BoneCrop | None:
+    """Cut a scan's bone from its page, as the search does."""
+    (firm,) = _outlines_are_firm(collection, [scan])
+    return _crop(scan, grey, scan_outlines(collection, scan), firm)
 
 
-@dataclass(frozen=True)
-class FeatureStore:
-    """The features of one collection by one method. It serves on any machine that sees the folder."""
+def _outlines_are_firm(collection: Collection, scans: Sequence[Scan]) -> list[bool]:
+    """Tell for each scan whether its outline was corrected or split the page. Any other is only a hint."""
+    corrected = drawn_px(collection, scans, kinds.OUTLINE)
+    return [bool(scan.region_px) or scan.key in corrected for scan in scans]
 
-    folder: Path
-    method: DuplicateMethod
-    settings: tuple[object, ...]
-    """For the shelves of whatever is computed from these features."""
-    entries: Entries[bytes]
 
-    @classmethod
-    def of(cls, collection: Collection, method: DuplicateMethod) -> "FeatureStore":
-        settings = method.key, FEATURES.version
-        return cls(collection.folder.absolute(), method, settings, collection.cache.open(FEATURES, *settings))
+def _crop(scan: Scan, grey: np.ndarray, outlined: Outlined, firm: bool) -> BoneCrop | None:
+    return (crop_outlined if firm else crop_bone_with_hint)(grey, outlined, 1 / scan.mm_per_px)
 
-    def describe(self, keys: Sequence[Key]) -> dict[Key, bytes | EstampageError]:
-        """Each scan's packed features, or why it has none. Nothing is stored."""
-        with Collection(self.folder) as collection:
-            return dict(zip(keys, attempt_each(partial(self._describe, collection), keys), strict=True))
 
-    def load(self, keys: Sequence[Key], collection: Collection | None = None) -> list[Features | None]:
-        """Each scan's features, None if it is blank. Any that the cache lacks are worked out now."""
-
-        def describe(key: Key) -> bytes:
-            if collection:
-                return self._describe(collection, key)
-            with Collection(self.folder) as opened:
-                return self._describe(opened, key)
-
-        packed = self.entries.get_many(keys)
-        for key in keys:
-            if key.subject not in packed:
-                packed[key.subject] = self.entries.fetch(key, partial(describe, key))
-        return [Features.from_bytes(packed[key.subject]) if packed[key.subject] else None for key in keys]
-
-    def _describe(self, collection: Collection, key: Key) -> bytes:
-        scan = collection.scan(key.subject)
-        crop = scan_crop(collection, scan, scan_picture(collection, scan).grey)
-        if feature_keys(collection, [scan])[scan.key] != key:
-            raise EstampageError(tr("{scan} was edited during the search. Search again.", scan=scan.label))
-        return self.method.describe(crop).to_bytes() if crop else b""
+def _describe(method: DuplicateMethod, scan: Scan, job: Job) -> Features | None:
+    crop = _crop(scan, job.get(PICTURE).grey, job.get(OUTLINES), firm=job.inputs)
+    return method.describe(crop) if crop else None

@@ -16,8 +16,9 @@ from estampage.duplicates.witness import lie_side_by_side
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.duplicates.features import FeatureStore, feature_keys
-from estampage.workflows.duplicates.pairs import PAIR, DuplicatePairs, load_pairs
+from estampage.workflows.duplicates.features import features_stage
+from estampage.workflows.duplicates.pairs import DuplicatePairs
+from estampage.workflows.duplicates.stored import cached_pairs
 
 SUMMARIES = {
     "accepted": tr_later("Confirm {a} and {b} as duplicates"),
@@ -44,9 +45,9 @@ def compare_scans(collection: Collection, a: Scan, b: Scan) -> DuplicateCandidat
 
     if found := _stored(collection).between(a.key, b.key):
         return found
-    store, keys = FeatureStore.of(collection, PolarMethod()), feature_keys(collection, [a, b])
-    first, second = store.load([keys[a.key], keys[b.key]], collection)
-    match = examine_alone(store.method, first, second) if first and second else None
+    method = PolarMethod()
+    first, second = (features_stage(method).value(collection, scan) for scan in (a, b))
+    match = examine_alone(method, first, second) if first and second else None
     return DuplicateCandidate(a, b, match.score if match else -np.inf, match)
 
 
@@ -132,8 +133,7 @@ def side_by_side(collection: Collection) -> list[SideBySide]:
 
 
 def _stored(collection: Collection) -> DuplicatePairs:
-    pairs = load_pairs(collection)
-    return DuplicatePairs(collection, np.empty(0, PAIR) if pairs is None else pairs)
+    return DuplicatePairs(collection, cached_pairs(collection))
 
 
 def _rings_mm(collection: Collection, scan: Scan, to_witness: np.ndarray, witness: Scan) -> list[np.ndarray]:

@@ -7,15 +7,13 @@ from itertools import islice
 
 import numpy as np
 
+from estampage.cache import Key
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import FileSet, FileShelf, Key
+from estampage.collection.outlines import OUTLINES
 from estampage.collection.verdicts import JoinRecord, Status
-from estampage.duplicates.polar import PolarMethod
-from estampage.duplicates.scoring import MATCH_NUMBERS, SCORE_VERSION, Match, judge_key, unexamined_score
+from estampage.duplicates.scoring import MATCH_NUMBERS, Match, unexamined_score
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
-from estampage.workflows.duplicates.features import FEATURES, feature_keys
 
-PAIRS = FileShelf("duplicate-pairs", SCORE_VERSION)
 PAIR = np.dtype([("a", "S16", 2), ("b", "S16", 2), ("match", "<f8", MATCH_NUMBERS)])
 """An examined pair: the `pair_keys` of the scan that was searched and of its partner, and their match."""
 _PAIRS_PER_BLOCK = 512
@@ -137,39 +135,13 @@ def best_partners(candidates: Iterable[DuplicateCandidate], top: int) -> list[Du
 
 
 def pair_keys(collection: Collection, scans: Sequence[Scan]) -> dict[str, Key]:
-    """What a pair depends on in each scan. Not its scale: a match is in pixels, and may mend it."""
-    return feature_keys(collection, [replace(scan, dpi=1) for scan in scans])
+    """Stamp what a pair depends on in each scan. Not its scale: a match is in pixels, and may mend it."""
+    stamps = OUTLINES.stamps(collection, [replace(scan, dpi=1) for scan in scans])
+    return {key: Key(key, stamp) for key, stamp in stamps.items()}
 
 
 def best_first(pairs: np.ndarray) -> np.ndarray:
     return pairs[np.lexsort((pairs["b"][:, 0], pairs["a"][:, 0], -pairs["match"][:, 0]))]
-
-
-def load_pairs(collection: Collection) -> np.ndarray | None:
-    """The stored `PAIR`s, best first; None before the first search."""
-    files = _stored(collection).get()
-    return np.frombuffer(files.read("pairs"), PAIR) if files else None
-
-
-def store_pairs(
-    collection: Collection, method_key: str, pairs: np.ndarray, searched: Sequence[str] | None
-) -> None:
-    """Keep the pairs of a whole search in place of all others, or of a book's in place of its own scans'.
-
-    A book that is searched by another method than the stored pairs were leaves them as they are.
-    """
-    shelf = _stored(collection)
-    with shelf.lock():
-        if searched is not None and (files := shelf.get()):
-            if files.read("method") != method_key.encode():
-                return
-            old = np.frombuffer(files.read("pairs"), PAIR)
-            pairs = np.concatenate([pairs, old[~np.isin(old["a"][:, 0], np.array(searched, "S16"))]])
-        shelf.put(write={"pairs": best_first(pairs).view(np.uint8), "method": method_key.encode()})
-
-
-def _stored(collection: Collection) -> FileSet:
-    return collection.cache.open_files(PAIRS, FEATURES.version, PolarMethod().key, judge_key())
 
 
 def _keys(texts: np.ndarray) -> list[Key]:

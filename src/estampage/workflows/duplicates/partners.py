@@ -1,165 +1,203 @@
-"""Each indexed scan's partners: retrieved and verified in blocks, stored at once, and not searched twice."""
+"""Each indexed scan's partners: the stages that retrieve them from the index, and that verify them."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass
-from functools import cache, partial
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from estampage.cache.files import Files
-from estampage.collection import Collection
-from estampage.collection.cache import Entries, Key, Shelf, pack_json, short_hash
-from estampage.duplicates.features import Features
+from estampage.cache import Files, Job, Key, Stage, short_hash
+from estampage.cache.shelves import Entries
+from estampage.collection import Collection, Scan
+from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.index import Shortlist
 from estampage.duplicates.scoring import SCORE_VERSION, examine_in_order, judge_key
 from estampage.duplicates.search import SHORTEST_SHORTLIST, examined_depth, worth_examining
-from estampage.messages import tr
+from estampage.errors import EstampageError
+from estampage.messages import tr, tr_later
 from estampage.progress import Progress
-from estampage.workflows.duplicates.features import METHODS_KEPT, FeatureStore
-from estampage.workflows.duplicates.indexing import IndexedScans, map_scans, open_index
-from estampage.workflows.duplicates.pairs import (
-    PAIR,
-    pair_keys,
-)
-
-Examined = dict[str, list[float] | None]
-"""A scan's matches as numbers, each under a hash of its partner's stamp and of the guess that led to it."""
+from estampage.workflows.duplicates.features import METHODS_KEPT, features_stage
+from estampage.workflows.duplicates.indexing import IndexedScans, feature_keys, index_scans, open_index
+from estampage.workflows.duplicates.pairs import PAIR, pair_keys
 
 INDEX_MEMORY_BYTES = 2 * 10**9
 INDEX_BYTES_PER_POINT = 24
-SHORTLISTS = Shelf(
-    "duplicate-shortlists",
-    1,
-    Shortlist.to_bytes,
-    Shortlist.from_bytes,
-    per_scan=True,
-    keep=METHODS_KEPT,
-    flushed=False,
-)
-MATCHES: Shelf[Examined] = Shelf(
-    "duplicate-matches", SCORE_VERSION, pack_json, json.loads, per_scan=True, keep=METHODS_KEPT, flushed=False
-)
 
 
-class _Query(NamedTuple):
-    place: int
-    key: Key
-    siblings: tuple[int, ...]
-    """The places of its fragment's scans, its own among them."""
+class Examined(NamedTuple):
+    """One entry of a shortlist, laid on the scan that was searched."""
+
+    row: int
+    stamp: str
+    """Of both scans' features and of the guessed pose."""
+    match: list[float] | None
+    """A `Match` as numbers; None if the two cannot be laid on each other."""
 
 
-class _Answer(NamedTuple):
-    query: _Query
-    shortlist: Shortlist
-    matches: dict[int, list[float]]
-    """By their rows in the shortlist."""
-    new_shortlist: Key | None
-    """Its key, unless it was stored already."""
-    new_examined: Examined | None
+class Partners(NamedTuple):
+    """What a search of some scans found."""
+
+    pairs: np.ndarray
+    """The examined `PAIR`s."""
+    usual: np.ndarray
+    """Which of them a search of all scans examines too. A smaller search looks further down its lists."""
+    proposed: dict[str, tuple[np.ndarray, np.ndarray]]
+    """Under each searched scan's key, the places that the index proposed, and their votes."""
 
 
 @dataclass(frozen=True)
-class BlockSearch:
+class Searcher:
     """All that a worker needs, here or on another machine that sees the same folder."""
 
-    store: FeatureStore
+    folder: Path
+    method: DuplicateMethod
     index: Files
-    shortlists: Entries[Shortlist]
-    examined: Entries[Examined]
+    features: Entries[Features | None]
     top: int
     depth: int
 
     @classmethod
-    def of(cls, collection: Collection, indexed: IndexedScans, top: int, depth: int) -> "BlockSearch":
+    def of(cls, collection: Collection, indexed: IndexedScans, top: int, query_points: int) -> "Searcher":
+        """Prepare a search whose queries have so many keypoints in all."""
         assert indexed.files
-        store = indexed.store
-        shortlists = collection.cache.open(SHORTLISTS, *store.settings)
-        examined = collection.cache.open(MATCHES, *store.settings, judge_key())
-        return cls(store, indexed.files, shortlists, examined, max(top, SHORTEST_SHORTLIST), depth)
-
-    def __call__(self, queries: Sequence[_Query]) -> list[_Answer]:
-        keys = [Key.of(one.key.subject, self.index.stamp, one.siblings, self.top) for one in queries]
-        listed, examined = self.shortlists.get_many(keys), self.examined.get_many(one.key for one in queries)
-        answers = []
-        for query, key in zip(queries, keys, strict=True):
-            features, known = cache(partial(self._features, query.key)), examined.get(key.subject, {})
-            shortlist = listed.get(key.subject) or self.retrieve(features(), query.siblings)
-            now, matches = self.verify(key.subject, features, shortlist, known)
-            new = None if key.subject in listed else key, None if now.keys() <= known.keys() else now
-            answers.append(_Answer(query, shortlist, matches, *new))
-        return answers
+        folder, features = collection.folder.absolute(), indexed.results.entries(indexed.features)
+        top, depth = max(top, SHORTEST_SHORTLIST), examined_depth(query_points)
+        return cls(folder, indexed.method, indexed.files, features, top, depth)
 
     def retrieve(self, features: Features, siblings: Sequence[int]) -> Shortlist:
-        """The scans that the index proposes, but for those in the places `siblings`."""
-        index, _ = open_index(self.index)
+        """List the scans that the index proposes, but for those in the places `siblings`."""
+        index = open_index(self.index)
         allowed = np.ones(len(index.ends), bool)
         allowed[list(siblings)] = False
-        return index.search(features.points, self.store.method.vectors(features), allowed, top=self.top)
+        return index.search(features.points, self.method.vectors(features), allowed, top=self.top)
 
     def verify(
         self,
-        scan_key: str,
+        key: Key,
         features: Callable[[], Features],
         shortlist: Shortlist,
-        known: Mapping[str, list[float] | None],
-    ) -> tuple[Examined, dict[int, list[float]]]:
-        """Examine a shortlist's head, but for what is `known`. Give that to keep, and the matches by row."""
-        _, keys = open_index(self.index)
-        rows = worth_examining(shortlist, self.depth)
-        partners = {row: Key(*keys[shortlist.scans[row]].astype(str).tolist()) for row in rows}
-        names = {row: short_hash(partners[row].stamp, astuple(shortlist.guess(row))) for row in rows}
-        examined = {name: known[name] for name in names.values() if name in known}
-        new = [row for row in rows if names[row] not in known]
-        for row, partner in zip(new, self.store.load([partners[row] for row in new]), strict=True):
-            guess, first = shortlist.guess(row), scan_key < partners[row].subject
-            match = partner and examine_in_order(self.store.method, features(), partner, guess, a_first=first)
-            examined[names[row]] = match.to_numbers() if match else None
-        return examined, {row: numbers for row in rows if (numbers := examined[names[row]])}
+        earlier: Sequence[Examined] = (),
+    ) -> list[Examined]:
+        """Examine the head of the shortlist of the features with that `key`, reusing `earlier` matches."""
+        rows, matches = worth_examining(shortlist, self.depth), {one.stamp: one.match for one in earlier}
+        partners = dict(zip(rows, feature_keys(self.index, shortlist.scans[rows]), strict=True))
+        stamps = {row: short_hash(key.stamp, partners[row].stamp, shortlist.guess(row)) for row in rows}
+        new = {row: partner for row, partner in partners.items() if stamps[row] not in matches}
+        stored = self.features.get_many(new.values())
+        for row, partner in new.items():
+            other = stored.get(partner.subject) or self._describe_again(partner)
+            guess, first = shortlist.guess(row), key.subject < partner.subject
+            match = examine_in_order(self.method, features(), other, guess, a_first=first)
+            matches[stamps[row]] = match.to_numbers() if match else None
+        return [Examined(row, stamp, matches[stamp]) for row, stamp in stamps.items()]
 
-    def _features(self, key: Key) -> Features:
-        (features,) = self.store.load([key])
-        assert features
-        return features
+    def _describe_again(self, key: Key) -> Features:
+        """Compute the features of an indexed scan whose entry was damaged."""
+        with Collection(self.folder) as collection:
+            scan, stage = collection.scan(key.subject), features_stage(self.method)
+            if stage.stamps(collection, [scan]) != dict([key]) or not (
+                found := stage.value(collection, scan)
+            ):
+                raise EstampageError(
+                    tr("{scan} was edited during the search. Search again.", scan=scan.label)
+                )
+            return found
 
 
-def search_places(
+def search_scans(
+    collection: Collection,
+    method: DuplicateMethod,
+    wanted: Container[str] | None,
+    top: int,
+    scheduler: str,
+    progress: Progress,
+) -> tuple[IndexedScans, Partners]:
+    """Index all scans, and search those with the `wanted` keys, or all."""
+    # Every core already has a worker, and the matrices are small: more threads only wait for each other.
+    with threadpool_limits(1, "blas"):
+        indexed = index_scans(collection, method, scheduler=scheduler, progress=progress)
+        places = np.flatnonzero(indexed.point_counts).tolist()
+        places = [place for place in places if wanted is None or indexed.scans[place].key in wanted]
+        return indexed, _search_places(collection, indexed, places, top, scheduler, progress)
+
+
+def _search_places(
     collection: Collection,
     indexed: IndexedScans,
     places: Sequence[int],
     top: int,
     scheduler: str,
     progress: Progress,
-) -> tuple[np.ndarray, np.ndarray, dict[str, tuple[np.ndarray, np.ndarray]]]:
-    """Search the scans in these places, none of them blank.
-
-    Returns the examined `PAIR`s; which of them a search of all scans examines too, since a smaller search
-    looks further; and under each scan's key the places that the index proposed, with their votes.
-    """
+) -> Partners:
+    """Search the scans in these places of the index, none of them blank."""
     pairs, usual, proposed = [np.empty(0, PAIR)], list[bool](), {}
-    if not places:
-        return pairs[0], np.array(usual, bool), {}
-    counts, siblings = indexed.point_counts, defaultdict(list)
+    if places:
+        counts, ends = indexed.point_counts, list(pair_keys(collection, indexed.scans).values())
+        shortlists, matches = _stages(indexed, Searcher.of(collection, indexed, top, counts[places].sum()))
+        results = indexed.results.extended([indexed.scans[place] for place in places], matches)
+        results.compute(progress, scheduler)
+        usual_depth = examined_depth(counts.sum())
+        for place, (scan, shortlist), (_, examined) in zip(
+            places, results.sound_values(shortlists), results.sound_values(matches), strict=True
+        ):
+            found, head = [one for one in examined if one.match], worth_examining(shortlist, usual_depth)
+            pairs.append(
+                np.array([(ends[place], ends[shortlist.scans[one.row]], one.match) for one in found], PAIR)
+            )
+            usual += [one.row in head for one in found]
+            proposed[scan.key] = shortlist.scans.copy(), shortlist.votes.copy()
+    return Partners(np.concatenate(pairs), np.array(usual, bool), proposed)
+
+
+def _stages(indexed: IndexedScans, searcher: Searcher) -> tuple[Stage[Shortlist], Stage[list[Examined]]]:
+    """Declare the stages that give a scan's shortlist, and the examined entries of that."""
+    features, siblings = indexed.features, defaultdict(list)
     for place, scan in enumerate(indexed.scans):
-        siblings[scan.fragment].append(place)
-    queries = [_Query(at, indexed.keys[at], tuple(siblings[indexed.scans[at].fragment])) for at in places]
-    search = BlockSearch.of(collection, indexed, top, examined_depth(counts[places].sum()))
-    ends = list(pair_keys(collection, indexed.scans).values())
-    usual_depth = examined_depth(counts.sum())
-    # Each process holds its own copy of the index.
-    processes = INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_POINT * int(counts.sum()))
-    for answers in map_scans(search, queries, scheduler, processes):
-        search.shortlists.put({one.new_shortlist: one.shortlist for one in answers if one.new_shortlist})
-        search.examined.put({one.query.key: one.new_examined for one in answers if one.new_examined})
-        for query, shortlist, matches, *_ in answers:
-            rows = [(ends[query.place], ends[shortlist.scans[row]], match) for row, match in matches.items()]
-            pairs.append(np.array(rows, PAIR))
-            head = worth_examining(shortlist, usual_depth)
-            usual += [row in head for row in matches]
-            proposed[query.key.subject] = shortlist.scans.copy(), shortlist.votes.copy()
-        progress(tr("Searching"), len(proposed), len(queries))
-    for shelf in (search.shortlists, search.examined):
-        shelf.keep_only({key.subject for key in indexed.keys})
-    return np.concatenate(pairs), np.array(usual, bool), proposed
+        siblings[scan.fragment_key].append(place)
+
+    def own_features(job: Job) -> Features:
+        found = job.get(features)
+        assert found
+        return found
+
+    def retrieve(_: Scan, job: Job) -> Shortlist:
+        return searcher.retrieve(own_features(job), job.inputs["siblings"])
+
+    def verify(scan: Scan, job: Job) -> list[Examined]:
+        key = Key(scan.key, job.stamp(features))
+        return searcher.verify(key, partial(own_features, job), job.get(shortlists), job.previous() or ())
+
+    shortlists = Stage(
+        "duplicate-shortlists",
+        2,
+        retrieve,
+        needs=(features,),
+        inputs=lambda _, scans: (
+            {"index": searcher.index.stamp, "top": searcher.top, "siblings": siblings[scan.fragment_key]}
+            for scan in scans
+        ),
+        settings=features.settings,
+        pack=Shortlist.to_bytes,
+        unpack=Shortlist.from_bytes,
+        keep=METHODS_KEPT,
+    )
+    matches = Stage[list[Examined]](
+        "duplicate-matches",
+        100 + SCORE_VERSION,
+        verify,
+        title=tr_later("Searching"),
+        needs=(features, shortlists),
+        inputs=lambda _, scans: [searcher.depth] * len(scans),
+        settings=lambda: [searcher.method.key, judge_key()],
+        unpack=lambda packed: list(map(Examined._make, json.loads(packed))),
+        keep=METHODS_KEPT,
+        worth_processes=400,
+        # Each process holds its own copy of the index.
+        most_processes=INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_POINT * int(indexed.point_counts.sum())),
+    )
+    return shortlists, matches

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from estampage.collection import Collection
 from estampage.progress import Progress, silent
-from estampage.workflows.duplicates.pairs import DuplicatePairs, load_pairs
+from estampage.workflows.duplicates.pairs import DuplicatePairs
 from estampage.workflows.duplicates.reports import write_duplicates_report, write_duplicates_table
+from estampage.workflows.duplicates.stored import load_pairs
 
 DOUBTFUL_IN_REPORT = 20
 

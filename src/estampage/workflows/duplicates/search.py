@@ -1,58 +1,33 @@
 """Searching a collection for duplicates: all of it, one book against all, or one picture."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from estampage.cache import Key
 from estampage.collection import Collection, Scan
+from estampage.collection.requests import record_request, requests
 from estampage.duplicates.features import DuplicateMethod
-from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import Match, unexamined_score
-from estampage.duplicates.search import examined_depth
 from estampage.duplicates.tracing import crop_bone
 from estampage.errors import EstampageError
 from estampage.imaging.opening import open_picture
 from estampage.messages import listing, tr
-from estampage.models import shipped
-from estampage.names import book_key, book_of
+from estampage.names import book_key
 from estampage.progress import Progress, silent
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.indexing import index_scans
-from estampage.workflows.duplicates.pairs import best_first, best_partners, store_pairs
-from estampage.workflows.duplicates.partners import BlockSearch, search_places
+from estampage.workflows.duplicates.methods import MethodName, duplicate_method, method_options
+from estampage.workflows.duplicates.pairs import best_first, best_partners
+from estampage.workflows.duplicates.partners import Searcher, search_scans
 from estampage.workflows.duplicates.results import DuplicateResults
-
-MethodName = Literal["learned", "dhf"]
+from estampage.workflows.duplicates.stored import load_pairs, requested_method, searched_as_it_is, store_pairs
+from estampage.workflows.scans.browsing import scan_book
 
 MAX_TOP = 1000
-
-
-def duplicate_method(
-    name: MethodName | None = None,
-    *,
-    network: Path | str | None = None,
-    low: Sequence[str] = (),
-    high: Sequence[str] = (),
-    enhancement: Literal["stretch", "equalise"] | None = None,
-) -> DuplicateMethod:
-    """The method `learned` or `dhf`. The options are DHF's, and giving one chooses it."""
-    options = bool(network or low or high or enhancement)
-    if name not in (None, "learned", "dhf"):
-        raise EstampageError(tr("There is no method {name}: choose learned or dhf.", name=name))
-    if name == "learned" and options:
-        raise EstampageError(tr("A network, its layers and the enhancement are options of the method dhf."))
-    if name != "dhf" and not options:
-        return PolarMethod()
-    from estampage.duplicates.dhf import Dhf
-    from estampage.duplicates.layers import LayeredNetwork
-
-    own = network or low or high
-    layers = LayeredNetwork(network or shipped("dhf.onnx"), low, high) if own else LayeredNetwork.shipped()
-    return Dhf(layers, enhancement or "stretch")
 
 
 def find_duplicates(
@@ -71,25 +46,31 @@ def find_duplicates(
     """
     chosen = _checked(method, top)
     in_book = _scans_of_book(collection, book) if book else None
-    # Every core already has a worker, and the matrices are small: more threads only wait for each other.
-    with threadpool_limits(1, "blas"):
-        indexed = index_scans(collection, chosen, scheduler=scheduler, progress=progress)
-        counts = indexed.point_counts
-        places = [
-            place
-            for place, scan in enumerate(indexed.scans)
-            if counts[place] and (in_book is None or scan.key in in_book)
-        ]
-        pairs, usual, proposed = search_places(collection, indexed, places, top, scheduler, progress)
-    searched = [indexed.scans[place].key for place in places]
-    store_pairs(collection, chosen.key, pairs[usual], searched if book else None)
-    blank = sorted(
-        (indexed.scans[place] for place in np.flatnonzero(counts == 0)), key=lambda scan: scan.label
-    )
+    earlier = load_pairs(collection, progress) if book else None
+    indexed, found = search_scans(collection, chosen, in_book, top, scheduler, progress)
+    searched, pairs, options = list(found.proposed), found.pairs[found.usual], method_options(chosen)
+    if not book:
+        record_request(collection, "duplicates", "", options, supersedes=lambda _: True)
+        store_pairs(collection, pairs, whole=True)
+    # A book that is searched by another method than the stored pairs were leaves them as they are.
+    elif all(one["options"] == options for one in requests(collection, "duplicates")):
+        record_request(collection, "duplicates", f"book {book_key(book)}", options)
+        if earlier is not None:
+            pairs = np.concatenate([pairs, earlier[~np.isin(earlier["a"][:, 0], np.array(searched, "S16"))]])
+        store_pairs(collection, pairs, whole=False)
+    blank = [indexed.scans[place] for place in np.flatnonzero(indexed.point_counts == 0)]
+    blank.sort(key=lambda scan: scan.label)
     keys = [scan.key for scan in indexed.scans]
     return DuplicateResults(
-        collection, best_first(pairs), top, searched, proposed, keys, blank, indexed.unreadable
+        collection, best_first(found.pairs), top, searched, found.proposed, keys, blank, indexed.unreadable
     )
+
+
+def check_duplicates(collection: Collection, *, scheduler: str = "", progress: Progress = silent) -> None:
+    """Search all scans by the method last asked for, unless the collection is as it was at such a search."""
+    if not searched_as_it_is(collection):
+        method = requested_method(collection)
+        find_duplicates(collection, method=method, scheduler=scheduler, progress=progress)
 
 
 def find_picture(
@@ -116,9 +97,10 @@ def find_picture(
         if indexed.files is None:
             return []
         features = chosen.describe(crop)
-        search = BlockSearch.of(collection, indexed, top, examined_depth(len(features.points)))
-        shortlist = search.retrieve(features, ())
-        _, matches = search.verify("", lambda: features, shortlist, {})
+        searcher = Searcher.of(collection, indexed, top, len(features.points))
+        shortlist = searcher.retrieve(features, ())
+        examined = searcher.verify(Key("", ""), lambda: features, shortlist)
+    matches = {one.row: one.match for one in examined if one.match}
     picture = Scan("", fragment=path.stem, original="", file=str(path), dpi=1.0)
     found = []
     for row, (place, votes) in enumerate(zip(shortlist.scans, shortlist.votes.tolist(), strict=True)):
@@ -135,10 +117,10 @@ def _checked(method: MethodName | DuplicateMethod | None, top: int) -> Duplicate
 
 
 def _scans_of_book(collection: Collection, book: str) -> set[str]:
-    """Their keys. A scan with no book of its own belongs to that which its id names."""
+    """Return the keys of a book's scans. Raises `EstampageError` if it has none."""
     books = defaultdict(list)
     for scan in collection.scans():
-        books[book_key(scan.book) or book_of(scan.fragment)].append(scan)
+        books[scan_book(scan)].append(scan)
     if not (book_key(book) and book_key(book) in books):
         titles = listing(sorted(scans[0].book or key for key, scans in books.items() if key))
         raise EstampageError(

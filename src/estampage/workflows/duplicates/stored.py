@@ -1,0 +1,70 @@
+"""The pairs of the duplicate searches that were asked for."""
+
+import hashlib
+from contextlib import suppress
+
+import numpy as np
+
+from estampage.cache import Files, Index
+from estampage.cache.indexes import IndexBuilder
+from estampage.collection import Collection
+from estampage.collection.outlines import OUTLINES
+from estampage.collection.requests import requests
+from estampage.duplicates.features import DuplicateMethod
+from estampage.duplicates.polar import PolarMethod
+from estampage.duplicates.scoring import SCORE_VERSION, judge_key
+from estampage.errors import EstampageError
+from estampage.progress import Progress, silent
+from estampage.workflows.duplicates.features import FEATURES_VERSION
+from estampage.workflows.duplicates.methods import duplicate_method
+from estampage.workflows.duplicates.pairs import PAIR, best_first
+from estampage.workflows.scans.browsing import scan_book
+
+PAIRS = Index("duplicate-pairs", 100 + SCORE_VERSION)
+
+
+def load_pairs(collection: Collection, progress: Progress = silent) -> np.ndarray | None:
+    """Return the `PAIR`s of the searches so far, best first, or None if there was no search.
+
+    If the cache has lost them, those searches are made again, on the scans that are there now.
+    """
+    if not (scopes := {one["scope"] for one in requests(collection, "duplicates")}):
+        return None
+    if not (files := _index(collection).last()):
+        from estampage.workflows.duplicates.partners import search_scans
+
+        wanted = {scan.key for scan in collection.scans() if {"", f"book {scan_book(scan)}"} & scopes}
+        _, found = search_scans(collection, requested_method(collection), wanted, 1, "", progress)
+        files = store_pairs(collection, found.pairs[found.usual], whole="" in scopes)
+    return np.frombuffer(files.read("pairs"), PAIR)
+
+
+def cached_pairs(collection: Collection) -> np.ndarray:
+    """Return the `PAIR`s that the cache holds, without searching."""
+    files = _index(collection).last()
+    return np.frombuffer(files.read("pairs") if files else b"", PAIR)
+
+
+def store_pairs(collection: Collection, pairs: np.ndarray, *, whole: bool) -> Files:
+    """Keep these pairs in place of all others. `whole` says that all scans were searched just now."""
+    packed, revision = best_first(pairs).tobytes(), collection.revision if whole else ""
+    inputs = hashlib.sha256(packed).hexdigest(), revision
+    return _index(collection).fetch(inputs, lambda: [{"pairs": packed, "revision": revision.encode()}])
+
+
+def searched_as_it_is(collection: Collection) -> bool:
+    """Tell whether the stored pairs are those of a search of all the scans as they are now."""
+    files = _index(collection).last() if requests(collection, "duplicates") else None
+    return bool(files and files.read("revision") == collection.revision.encode())
+
+
+def requested_method(collection: Collection) -> DuplicateMethod:
+    """Return the method of the last search; the default if there was none, or if its network is gone."""
+    for request in requests(collection, "duplicates"):
+        with suppress(EstampageError):
+            return duplicate_method(**request["options"])
+    return duplicate_method()
+
+
+def _index(collection: Collection) -> IndexBuilder:
+    return collection.cache.index(PAIRS, OUTLINES.version, FEATURES_VERSION, PolarMethod().key, judge_key())
