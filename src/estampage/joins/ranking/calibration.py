@@ -59,7 +59,7 @@ class Decoys:
     """With how many pieces the mirrored ones were compared, in all."""
 
     def leading(self) -> tuple[float, np.ndarray]:
-        """A score that only the best few exceed, and their positions. There are none if too few are known."""
+        """Return a score that only the best few exceed, and their positions: none if too few are known."""
         count = max(LEADING_DECOYS, len(self.scores) // 100)
         count = min(count, max(FEWEST_DECOYS, int(self.comparisons // 40)), len(self.scores) // 3)
         if count < FEWEST_DECOYS:
@@ -69,12 +69,12 @@ class Decoys:
 
 
 def trust_in(pieces: float) -> float:
-    """From 0 for a handful of pieces, which may have been picked for fitting, to 1 for a collection."""
+    """Return 0 for a handful of pieces, which may have been picked for fitting, up to 1 for many."""
     return float(np.interp(pieces, [SMALL_PIECES, LARGE_PIECES], [0, 1]))
 
 
 def surprise_curve(decoys: Decoys, reference: Curve, *, tolerance: float = 0.0) -> Curve:
-    """From scores to their surprise: the `reference` curve, shifted and tilted to fit the decoys.
+    """Fit the curve from scores to their surprise, by shifting and tilting the `reference` to the decoys.
 
     With a `tolerance` it is not tilted, and shifted only as far as the decoys differ from it by more.
     """
@@ -91,7 +91,7 @@ def surprise_curve(decoys: Decoys, reference: Curve, *, tolerance: float = 0.0) 
 
 
 def cautious_curve(surprises: np.ndarray) -> Curve:
-    """From surprise to the log odds that a pair would have among `ORDINARY_PIECES` with few joins.
+    """Return the curve from surprise to log odds that would hold among `ORDINARY_PIECES` with few joins.
 
     Only those of the `surprises` that would be all but sure even there make the other pairs likelier.
     """
@@ -102,7 +102,7 @@ def cautious_curve(surprises: np.ndarray) -> Curve:
 
 
 def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | None:
-    """From scores to the log odds of a true join. None if there are too few decoys to tell.
+    """Fit the curve from scores to the log odds of a true join. None if there are too few decoys to tell.
 
     `scores` are those of the real pairs that `pieces` searched pieces found. Above the floor of the leading
     decoys, wrong and true pairs both thin out exponentially, each at its own rate. The odds are averaged over
@@ -167,17 +167,17 @@ def calibrate(scores: np.ndarray, decoys: Decoys, *, pieces: float) -> Curve | N
 
 
 def in_this_pose(log_odds: np.ndarray, media: np.ndarray) -> np.ndarray:
-    """From the log odds that two pieces join, which decoys show, to those that they join as posed."""
+    """Lower the log odds that two pieces join, which decoys show, to those that they join as posed."""
     log_right = -(1 + POSE_DOUBT[media]) * np.logaddexp(0, -np.minimum(log_odds, 500, dtype=float))
     return np.asarray(log_right - np.log(-np.expm1(log_right)))
 
 
-def held(own: np.ndarray, cautious: np.ndarray, trust: float) -> np.ndarray:
-    """A collection's `own` log odds count in full where they are lower, and else as far as it is trusted."""
+def temper(own: np.ndarray, cautious: np.ndarray, trust: float) -> np.ndarray:
+    """Take a collection's `own` values where they are below the `cautious`, else as far as it is trusted."""
     return np.asarray(np.minimum(own, cautious + trust * (own - cautious)))
 
 
 def _slope(excess: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """The rate at which scores above a floor thin out, drawn towards 1."""
+    """Estimate the rate at which scores above a floor thin out, drawn towards 1."""
     total = len(excess) * np.average(excess, weights=weights)
     return float((len(excess) + USUAL_SLOPE_DECOYS) / (total + USUAL_SLOPE_DECOYS))

@@ -64,7 +64,7 @@ def close_loops(pairs: np.ndarray, probability: np.ndarray, pool: Pool) -> Loops
 
 
 def _side_by_side(spokes: np.ndarray, probability: np.ndarray, pool: Pool) -> np.ndarray:
-    """(n, 2) positions of two spokes of one centre, the second's seam starting near the first's end."""
+    """Find the (n, 2) positions of two spokes of one centre whose seams follow each other on its ring."""
     order = np.lexsort((-probability, spokes["a"]))
     real, found = ~pool.is_mirror(spokes["b"]), [np.empty((0, 2), int)]
     for around in np.split(order, np.flatnonzero(np.diff(spokes["a"][order])) + 1):
@@ -89,7 +89,7 @@ class Supports:
 
     @classmethod
     def of(cls, places: np.ndarray, thirds: np.ndarray, log_odds: np.ndarray, count: int) -> "Supports":
-        """From loops that each support the pair at one of `places`, or none at -1, through a third row."""
+        """Gather loops that each support the pair at one of `places`, or none at -1, through a third row."""
         best, second, third = np.full(count + 1, -30.0), np.full(count + 1, -30.0), np.full(count + 1, -1)
         winners = best_for_each(places, log_odds)
         best[places[winners]], third[places[winners]] = log_odds[winners], thirds[winners]
@@ -98,5 +98,5 @@ class Supports:
         return cls(best[:-1], second[:-1], third[:-1])
 
     def besides(self, places: np.ndarray, thirds: np.ndarray) -> np.ndarray:
-        """The best support that does not come through `thirds`, so that no loop vouches for itself."""
+        """Return the best support that does not come through `thirds`, so that no loop backs itself."""
         return np.where(self.third[places] == thirds, self.second[places], self.best[places])

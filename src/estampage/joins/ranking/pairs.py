@@ -13,17 +13,13 @@ PAIR = np.dtype(
         *CANDIDATE.descr,
         ("score", "<f4"),  # The calibrated log odds of a true join.
         # Terms of the score, beside the evidence.
-        ("given", "<f2", len(PAIR_EVIDENCE)),
+        ("facts", "<f2", len(PAIR_EVIDENCE)),
         ("rivals", "<f2"),
         ("loops", "<f2"),
         ("rarity", "<f2"),
         ("surprise", "<f2"),  # Of the pictures' evidence alone.
-        (
-            "beaten",
-            "u1",
-            len(SEAM_EVIDENCE),
-        ),  # By each kind: the percentage of the best wrong pairs that do worse.
-        ("directions", "i1"),  # How many of the two pieces found the pair.
+        ("beaten", "u1", len(SEAM_EVIDENCE)),  # The percentage of the best wrong pairs that do worse.
+        ("directions", "i1"),  # How many of the two pieces found the pair; 0 if only a loop did.
         ("spread", "<f2"),  # How far their two scores then lay from the mean.
         ("third", "<i4"),  # The row through which its best loop runs, or -1.
         ("group", "<i8"),  # Names the group whose combined outline found it, or is 0.
@@ -33,7 +29,7 @@ SAME_POSE_MM = 3.0
 
 
 def pair_codes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """One number for each pair, whichever way round."""
+    """Give each pair of rows one number, whichever way round it stands."""
     return (np.minimum(a, b).astype(np.int64) << 32) + np.maximum(a, b)
 
 
@@ -43,6 +39,7 @@ def own_score(candidates: np.ndarray) -> np.ndarray:
 
 
 def as_pairs(candidates: np.ndarray) -> np.ndarray:
+    """Widen `CANDIDATE`s to `PAIR`s that are not yet scored."""
     pairs = np.zeros(len(candidates), PAIR)
     pairs[list(CANDIDATE.names or ())] = candidates[list(CANDIDATE.names or ())]
     pairs["third"], pairs["directions"] = -1, 1
@@ -50,12 +47,12 @@ def as_pairs(candidates: np.ndarray) -> np.ndarray:
 
 
 def ring_points(library: Library, rows: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """The points numbered `at` of those rows' rings, as complex numbers."""
+    """Return the points numbered `at` of those rows' rings, as complex numbers."""
     return np.asarray(library.rings_mm[library.starts[rows] + at % library.pieces["points"][rows]] @ [1, 1j])
 
 
 def same_pose(one: np.ndarray, other: np.ndarray, library: Library) -> np.ndarray:
-    """For candidates of the same two pieces, either way round: whether they lay the seam alike."""
+    """Tell whether candidates of the same two pieces, either way round, lay the seam alike."""
     in_b = ring_points(library, one["b"], one["at_b"] + one["points_b"] // 2)
     alike = one["a"] == other["a"]
     by_other = np.where(
@@ -73,7 +70,7 @@ class PairIndex:
         self._codes = codes[self._order]
 
     def find(self, candidates: np.ndarray, library: Library) -> np.ndarray:
-        """Where each stands, with the same two pieces in the same pose; or -1."""
+        """Return the position of the pair with the same two pieces in the same pose, or -1, for each."""
         if not len(self.pairs):
             return np.full(len(candidates), -1)
         codes = pair_codes(candidates["a"], candidates["b"])
@@ -83,7 +80,7 @@ class PairIndex:
 
 
 def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library) -> np.ndarray:
-    """One `PAIR` for each two `bones` of rows. Found alike from both sides, it has the mean evidence."""
+    """Make one `PAIR` for each two `bones`. Found alike from both sides, it has the mean evidence."""
     codes = pair_codes(bones[candidates["a"]], bones[candidates["b"]])
     order = np.lexsort((-own_score(candidates), codes))
     firsts = np.flatnonzero(np.diff(codes[order], prepend=-1))

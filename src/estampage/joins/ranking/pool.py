@@ -17,6 +17,11 @@ MEDIA = ("rubbing", "copy", "photograph")
 """Each is calibrated by itself. A pair counts under the later medium of its two pieces."""
 
 
+def no_facts(candidates: np.ndarray, _: "Pool") -> np.ndarray:
+    """Weigh nothing but the pictures: return zeros."""
+    return np.zeros((len(candidates), len(PAIR_EVIDENCE)))
+
+
 @dataclass(frozen=True, eq=False)
 class Pool:
     """Row `len(library) + n` is the mirror image of row n. A candidate whose `a` is one is a decoy."""
@@ -35,8 +40,10 @@ class Pool:
     """(real rows, `MEDIA`): with how many pieces of each medium a row is compared."""
     may_join: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """For real rows."""
-    given: Callable[[np.ndarray, "Pool"], np.ndarray]
+    weigh_facts: Callable[[np.ndarray, "Pool"], np.ndarray] = no_facts
     """From candidates to their (n, `PAIR_EVIDENCE`) log odds."""
+    twins: np.ndarray | None = None
+    """For each real row, a number that it shares with other pictures of the same bone."""
     _images: dict[int, Library] = field(default_factory=dict)
 
     @cached_property
@@ -53,22 +60,23 @@ class Pool:
         return rows >= len(self.library)
 
     def medium_of(self, candidates: np.ndarray) -> np.ndarray:
+        """Return the position in `MEDIA` under which each candidate is calibrated."""
         return np.asarray(np.maximum(self.media[self.real[candidates["a"]]], self.media[candidates["b"]]))
 
     def comparisons(self, rows: np.ndarray, medium: int) -> np.ndarray:
-        """For each real row: how many of the pairs that it is tried in count under a medium."""
+        """Count, for each of some real rows, the pairs of a medium in which it is tried."""
         counted = np.maximum(self.media[rows, None], np.arange(len(MEDIA))) == medium
         return np.asarray((self.partners[rows] * counted).sum(axis=1))
 
     def mirrors(self, rows: np.ndarray) -> Library:
-        """The mirror images of some real rows, as a library of their own."""
+        """Return the mirror images of some real rows, as a library of their own."""
         new = [row for row in dict.fromkeys(rows.tolist()) if row not in self._images]
         images = map_blocks(lambda row: mirror_image(self.library, row, self.models), new)
         self._images.update(zip(new, images, strict=True))
         return Library.joined([self._images[row] for row in rows.tolist()])
 
     def settle(self, posed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Roughly posed candidates, moved to the nearest fit with their quick evidence; and which can be."""
+        """Move roughly posed candidates to the nearest fit, weigh them quickly, and mark the possible."""
         settled, possible = posed.copy(), np.zeros(len(posed), bool)
         for places, part, own, any_rotation in self._parts(posed):
             settled[places], possible[places] = settle(
@@ -78,7 +86,7 @@ class Pool:
         return settled, possible
 
     def examine(self, posed: np.ndarray) -> np.ndarray:
-        """Posed candidates with all their evidence."""
+        """Return posed candidates with all their evidence filled in."""
         examined = posed.copy()
         for places, part, own, any_rotation in self._parts(posed):
             examined[places] = examine(part, self.library, self.models, own=own, any_rotation=any_rotation)
@@ -86,7 +94,7 @@ class Pool:
         return examined
 
     def _parts(self, posed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Library, bool]]:
-        """Those that one call can take: their places, themselves by the rows of a's library, and its turn."""
+        """Split candidates for one call each: yield positions, candidates, a's library, and any_rotation."""
         turning = self.any_rotation[self.real[posed["a"]]] | self.any_rotation[posed["b"]]
         for mirror, any_rotation in product((False, True), repeat=2):
             places = np.flatnonzero((self.is_mirror(posed["a"]) == mirror) & (turning == any_rotation))
@@ -99,9 +107,5 @@ class Pool:
 
 
 def mirror_image(library: Library, row: int, models: JoinModels) -> Library:
-    """A library of one piece, turned over from left to right."""
+    """Encode one piece turned over from left to right, as a library of its own."""
     return Library.of(mirrored(library.piece(row)), models)
-
-
-def nothing_given(candidates: np.ndarray, _: Pool) -> np.ndarray:
-    return np.zeros((len(candidates), len(PAIR_EVIDENCE)))

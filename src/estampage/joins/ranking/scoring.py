@@ -6,13 +6,13 @@ it enters the contest of rivals and loops, and they set the final odds of what c
 
 import numpy as np
 
-from estampage.joins.ranking import calibration
+from estampage.joins.ranking.calibration import SMALL_PIECES, in_this_pose
 from estampage.joins.ranking.curves import probability
 from estampage.joins.ranking.loops import Loops, Supports, close_loops
 from estampage.joins.ranking.pairs import PairIndex, as_pairs, pair_codes
 from estampage.joins.ranking.pool import MEDIA, Pool
 from estampage.joins.ranking.rivals import rival_odds
-from estampage.joins.ranking.scales import Scale, calibrate_scores, fit_scale, score_alone
+from estampage.joins.ranking.scales import Calibration, fit_final_curve, fit_scale, score_alone
 from estampage.joins.ranking.weights import ContextWeights, Stage
 from estampage.joins.search import best_for_each
 
@@ -22,30 +22,43 @@ PIECES_TO_JUDGE_CROWDING = 400
 
 
 def rank_pairs(
-    pairs: np.ndarray, pool: Pool, weights: ContextWeights, *, rivals: bool = True, loops: bool = True
-) -> tuple[np.ndarray, list[Scale]]:
-    """Score `PAIR`s and decoys, add those that loops imply, and sort them best first.
+    pairs: np.ndarray,
+    pool: Pool,
+    weights: ContextWeights,
+    calibration: Calibration | None = None,
+    *,
+    rivals: bool = True,
+    loops: bool = True,
+) -> tuple[np.ndarray, Calibration]:
+    """Score `PAIR`s, add those that loops imply, and return them best first with their calibration.
 
-    Also returns the scale of each medium. Without `rivals` there are no loops either.
+    Without a `calibration`, one is fitted, and the pairs must include decoys. Without `rivals` there are no
+    loops either.
     """
-    pairs["given"] = pool.given(pairs, pool)
-    scales = [fit_scale(pairs, medium, pool, weights) for medium in range(len(MEDIA))]
-    contest = _Contest(pairs, pool, weights, scales)
+    pairs["facts"], media = pool.weigh_facts(pairs, pool), range(len(MEDIA))
+    calibration = calibration or Calibration([fit_scale(pairs, medium, pool, weights) for medium in media])
+    contest = _Contest(pairs, pool, weights, calibration)
     if rivals:
         contest.meet_rivals()
         for _ in range(LOOP_ROUNDS if loops else 0):
             contest.close_loops()
-        for medium in range(len(MEDIA)):
-            calibrate_scores(contest.pairs, medium, pool)
-    contest.pairs["score"] = calibration.in_this_pose(contest.pairs["score"], pool.medium_of(contest.pairs))
-    return contest.pairs[np.argsort(-contest.pairs["score"], kind="stable")], scales
+        curves = calibration.final_curves or [fit_final_curve(contest.pairs, one, pool) for one in media]
+        calibration = Calibration(calibration.scales, contest.usual_crowds, curves)
+    pairs, pair_media = contest.pairs, pool.medium_of(contest.pairs)
+    for medium, curve in enumerate(calibration.final_curves):
+        pairs["score"][pair_media == medium] = curve(pairs["score"][pair_media == medium])
+    pairs["score"] = in_this_pose(pairs["score"], pair_media)
+    return pairs[np.argsort(-pairs["score"], kind="stable")], calibration
 
 
 class _Contest:
     """Pairs whose scores are being changed by their rivals and their loops."""
 
-    def __init__(self, pairs: np.ndarray, pool: Pool, weights: ContextWeights, scales: list[Scale]) -> None:
-        self.pairs, self._pool, self._weights, self._scales = pairs, pool, weights, scales
+    def __init__(
+        self, pairs: np.ndarray, pool: Pool, weights: ContextWeights, calibration: Calibration
+    ) -> None:
+        self.pairs, self._pool, self._weights, self._scales = pairs, pool, weights, calibration.scales
+        self.usual_crowds, self._round = list(calibration.usual_crowds), 0
         pairs["score"] = self._unaided = self._alone = self._score_alone(pairs)
         self._supports = Supports.of(np.empty(0, int), np.empty(0, int), np.empty(0), len(pairs))
 
@@ -56,10 +69,13 @@ class _Contest:
         # The rivals for a side that was not searched are unknown; the other side's stand in for them.
         searched = pool.searched[pool.real[np.stack([pairs["a"], pairs["b"]])]]
         crowd = np.log(np.where(searched, rivals, rivals[::-1]))
-        crowding = (crowd - np.median(crowd) if len(pairs) else crowd).clip(-3, 0).sum(axis=0)
+        if self._round == len(self.usual_crowds):
+            self.usual_crowds.append(float(np.median(crowd)) if len(pairs) else 0.0)
+        crowding = (crowd - self.usual_crowds[self._round]).clip(-3, 0).sum(axis=0)
+        self._round += 1
         # In a small collection even a common shape has few rivals, so their absence says little.
         crowding *= np.interp(
-            pool.partners.sum(axis=1).max(), [calibration.SMALL_PIECES, PIECES_TO_JUDGE_CROWDING], [0, 1]
+            pool.partners.sum(axis=1).max(), [SMALL_PIECES, PIECES_TO_JUDGE_CROWDING], [0, 1]
         )
         outbid = np.log1p(rivals)
         features = [outbid.max(axis=0), outbid.min(axis=0), crowding]
@@ -67,6 +83,7 @@ class _Contest:
         pairs["score"] = self._unaided = self._alone + against
 
     def close_loops(self) -> None:
+        """Raise the scores of pairs that a third piece confirms, and add the pairs that this implies."""
         found = close_loops(self.pairs, probability(self.pairs["score"]), self._pool)
         log_odds = self._weigh_loops(found)
         places = np.stack([*found.sides.T, self._add_thirds(found, log_odds)])
@@ -88,7 +105,7 @@ class _Contest:
         return score_alone(pairs, self._pool.medium_of(pairs), self._scales)
 
     def _weigh_loops(self, loops: Loops) -> np.ndarray:
-        """The log odds that all three joins of each loop are right."""
+        """Return the log odds that all three joins of each loop are right."""
         third = as_pairs(loops.third)
         self._score_alone(third)
         sides = np.stack(
@@ -116,7 +133,7 @@ class _Contest:
         best = best[(log_odds[best] > FAINTEST_THIRD) & ~pool.is_mirror(loops.centre[best])]
         best = best[~np.isin(codes[best], pair_codes(self.pairs["a"], self.pairs["b"]))]
         new = as_pairs(pool.examine(loops.third[best]))
-        new["given"] = pool.given(new, pool)
+        new["facts"], new["directions"] = pool.weigh_facts(new, pool), 0
         self._alone = np.concatenate([self._alone, self._score_alone(new)])
         self.pairs = np.concatenate([self.pairs, new])
         return PairIndex(self.pairs).find(loops.third, pool.library)

@@ -30,16 +30,16 @@ class ContextWeights:
     def weigh(
         self, stage: Stage, features: list[np.ndarray], base: np.ndarray, *about: np.ndarray
     ) -> np.ndarray:
-        """What `features` add to the log odds `base` that all the pairs in `about` are right."""
+        """Return what `features` add to the log odds `base` that all the pairs in `about` are right."""
         return np.asarray(np.column_stack(features) @ self.values["stages"][stage])
 
     def reference(self, medium: str) -> Curve:
-        """From a score to its surprise, in ordinary material of this medium or else in rubbings."""
+        """Return the curve from score to surprise in ordinary material of this medium, or in rubbings."""
         curves = self.values["surprise"]
         return Curve.from_json(curves.get(medium, curves["rubbing"]))
 
     def wrong_evidence(self, medium: str) -> np.ndarray:
-        """Likewise the quantiles of each kind of evidence among the best wrong pairs."""
+        """Return the quantiles of each kind of evidence among the best wrong pairs of ordinary material."""
         tables = self.values["wrong evidence"]
         table = tables.get(medium, tables["rubbing"])
         return np.array([table.get(name, np.linspace(-1, 1, QUANTILES)) for name in SEAM_EVIDENCE])

@@ -16,7 +16,7 @@ from estampage.exchange.json_files import write_json
 from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.pieces import PX_PER_MM
 from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score
-from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image, nothing_given
+from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image
 from estampage.joins.ranking.scales import wrong_evidence
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights, Stage
@@ -79,7 +79,6 @@ class SearchedTrial:
             searched=np.isin(rows, self.candidates["a"]),
             partners=self.trial.pool * np.eye(len(MEDIA))[media],
             may_join=self.trial.may_join,
-            given=nothing_given,
         )
         pairs = np.concatenate([merge_directions(self.candidates, rows, library), as_pairs(self.decoys)])
         return rank_pairs(pairs, pool, weights, loops=loops)[0]

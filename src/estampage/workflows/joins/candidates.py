@@ -220,7 +220,7 @@ class Candidates:
         evidence = dict(
             zip(
                 (*SEAM_EVIDENCE, *PAIR_EVIDENCE),
-                (*pair["evidence"].tolist(), *pair["given"].tolist()),
+                (*pair["evidence"].tolist(), *pair["facts"].tolist()),
                 strict=True,
             )
         )

@@ -16,7 +16,7 @@ from estampage.collection.cache import pack_json, short_hash
 from estampage.collection.verdicts import read_verdicts
 from estampage.joins.ranking.calibration import in_this_pose
 from estampage.joins.ranking.pairs import PAIR, as_pairs, merge_directions, own_score, pair_codes
-from estampage.joins.ranking.pool import MEDIA, Pool, nothing_given
+from estampage.joins.ranking.pool import MEDIA, Pool, no_facts
 from estampage.joins.ranking.scales import Scale, score_alone
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights
@@ -132,7 +132,7 @@ class Ranker:
         found = np.concatenate([found, witnessed[witnessed["points_a"] > 0]])
         pairs = merge_directions(found[pool.may_join(found["a"], found["b"])], self.bones, library)
 
-        pairs, scales = rank_pairs(
+        pairs, calibration = rank_pairs(
             np.concatenate([pairs, as_pairs(leading(decoys))]),
             pool,
             ContextWeights.read(self.prepared.models.context),
@@ -141,7 +141,7 @@ class Ranker:
         )
         pairs = pairs[~pool.is_mirror(pairs["a"])]
         ranking = Ranking.of(
-            pairs[self.wanted[pairs["a"]] | self.wanted[pairs["b"]]], scales, self.prepared.rows
+            pairs[self.wanted[pairs["a"]] | self.wanted[pairs["b"]]], calibration.scales, self.prepared.rows
         )
         return replace(ranking, witnesses=self.given.witnesses, complete=bool(share >= 1))
 
@@ -149,7 +149,7 @@ class Ranker:
         """Further candidates as `PAIR`s, by a ranking's scales but without its rivals and loops."""
         pool = self._plain_pool
         pairs = as_pairs(candidates[pool.may_join(candidates["a"], candidates["b"])])
-        pairs["given"] = pool.given(pairs, pool)
+        pairs["facts"] = pool.weigh_facts(pairs, pool)
         media = pool.medium_of(pairs)
         pairs["score"] = in_this_pose(score_alone(pairs, media, scales), media)
         return pairs
@@ -182,7 +182,7 @@ class Ranker:
             self.wanted,
             partners,
             may_join,
-            nothing_given if self.options.is_paper else self.given,
+            no_facts if self.options.is_paper else self.given,
         )
 
     @cached_property
