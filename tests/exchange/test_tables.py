@@ -50,7 +50,7 @@ def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, encoding, na
 )
 def test_an_encoding_that_cannot_be_told_is_not_guessed(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data)
-    with pytest.raises(EstampageError, match="Save it as UTF-8"):
+    with pytest.raises(EstampageError, match="[Ss]ave it as (UTF-8|xlsx)"):
         read_table(tmp_path / "t.csv")
 
 

@@ -4,17 +4,17 @@ from hypothesis import strategies as st
 
 from estampage.errors import EstampageError
 from estampage.exchange.json_files import read_json, write_json
-from estampage.exchange.text_files import decode_text
+from estampage.exchange.text_files import decode
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_utf_8_is_never_refused_or_misread(text):
-    assert decode_text(text.encode(), "a.txt") == text
+    assert decode(text.encode(), "a.txt").text == text
 
 
 def test_chinese_after_much_ascii_still_tells_the_encoding():
     text = "1.jpg,300\n" * 30_000 + "2.jpg,合集7正"
-    assert decode_text(text.encode("gbk"), "a.csv") == text
+    assert decode(text.encode("gbk"), "a.csv").text == text
 
 
 def test_json_is_read_in_gbk_and_written_for_any_code_page(tmp_path):

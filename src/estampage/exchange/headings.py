@@ -25,6 +25,7 @@ _NUMBER_OF = re.compile(
     r"(\D+?)\s*(?:著[录錄][号號]|[编編片][号號]|[号號][码碼]?|[ _](?:no\.?|number|id))", re.I
 )
 _OWN_NUMBERS = ("甲骨", "拓片", "馆藏", "藏品", "fragment", "catalogue", "catalog", "inventory", "accession")
+_MAY_HOLD_PICTURES = frozenset({"image", "图片", "图像", "图档"})
 _LONGEST_HEADING = 40
 
 
@@ -52,11 +53,15 @@ def catalogue_of(heading: str) -> str | None:
 
 
 def standard_names(headings: list[str], wanted: tuple[str, ...]) -> list[str]:
-    """Respell known and wanted headings. Of `file` and `image`, only `file` is the file."""
+    """Respell known and wanted headings. Of 文件名 and 圖片, only the first is `file`."""
     spelling = {name: name for name in _OTHER_NAMES} | {key(name): name for name in wanted}
     exact = {_fold(heading) for heading in headings}
 
+    has_file_names = any(key(one) == "file" for one in exact - _MAY_HOLD_PICTURES)
+
     def respell(heading: str) -> str:
+        if has_file_names and _fold(heading) in _MAY_HOLD_PICTURES:
+            return heading
         name = spelling.get(key(heading), heading)
         return heading if _fold(name) != _fold(heading) and _fold(name) in exact else name
 
@@ -65,4 +70,5 @@ def standard_names(headings: list[str], wanted: tuple[str, ...]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _fold(heading: str) -> str:
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", fold(heading[: 10 * _LONGEST_HEADING])).rstrip("*:")
+    text = heading[: 10 * _LONGEST_HEADING].encode(errors="replace").decode()
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", fold(text)).rstrip("*:")

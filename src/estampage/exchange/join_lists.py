@@ -8,13 +8,15 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
+from estampage.exchange.table_kinds import Use, check_use, kind_of
 from estampage.exchange.tables import read_lists
 from estampage.messages import tr
-from estampage.names import parse_name
+from estampage.names import book_of, fold, parse_name
 
 LookUp = Callable[[str], str]
 """Gives the id of the fragment that a name means, or raises `EstampageError` with the reason."""
@@ -30,13 +32,21 @@ _PAIR_HEADINGS = (
     ("片1", "片2"),
     ("片号1", "片号2"),
 )
-_NO_JOIN_STATUSES = ("rejected", "deferred", "retracted")
+_VERDICT_HEADINGS = ("verdict", "status", "decision", "判定", "状态", "结论", "审核结果")
+_JOINED = re.compile(
+    r"accepted|known|confirmed|published|verified|checked|joined|distant|yes|true|ok|[y√✓]"
+    r"|已?(接受|知|确认|确定|发表|核实|缀合?)|[实遥]缀|是|正确|成立"
+)
+# They print the pieces as they were dug up, so a number of theirs is never that of a joined whole.
+_BOOKS_OF_PIECES = ("甲编", "乙编", "乙补")
 _COMMENT = re.compile(r"#+\s*[^\d\s#]|#+\s+\d+\s*[+-]")
 _DASHES = re.compile("[‐‑‒–—―−－]+")
 _PUNCTUATION = re.compile(r"[;,\t|、。]|(?<=[^\x00-\x7f]):|: ")
+_EQUALS = re.compile(r"=>|[=<>≈≡→←⇒]|(?<=[\d\s正反_])(?:即是?|等[于於])")
 _BRACKETS = re.compile(r"[(\[【〔][^()\[\]【】〔〕]*[)\]】〕]")
 _LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
 _DATE = re.compile(r"(19|20)\d\d-[01]?\d-[0-3]?\d\b.*|[0-3]?\d-[0-3]?\d-(19|20)\d\d|(19|20)\d\d-0\d")
+_ROWS_ABOVE_HEADER = 50
 _MOST_PARTS_OF_AN_ID = 5
 _MOST_WORDS_OF_AN_ID = 6
 
@@ -57,6 +67,10 @@ class JoinList:
     """A message for each name that means no fragment, or more than one."""
     passed_over: list[str] = field(default_factory=list)
     """What could have been a join, by its column or a plus or hyphen, but was taken for a remark or pages."""
+    not_accepted: list[str] = field(default_factory=list)
+    """The first cells and the verdict of each row whose verdict is not one such as accepted or known."""
+    is_exported: bool = False
+    """Whether it is a table of `export joins`."""
 
 
 def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> JoinList:
@@ -67,7 +81,8 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     """
     reader = _ChainReader(look_up, book)
     for sheet in read_lists(path):
-        headed, rows = _under_headings([_whole_remarks(row) for row in sheet if not _COMMENT.match(row[0])])
+        rows = [_whole_remarks(row) for row in sheet if not _COMMENT.match(row[0])]
+        headed, rows = _under_headings(_accepted_rows(Path(path), rows, reader.found))
         columns = headed or {n for row in rows for n, cell in enumerate(row) if _is_joins_column(cell, row)}
         for column, cell in (one for row in rows for one in enumerate(row)):
             for text, begins_line in _clauses(cell):
@@ -76,12 +91,31 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
                     reader.read(text)
                 elif _has_operator(text) or (column in headed and begins_line):
                     reader.found.passed_over.append(text)
-    if not (reader.found.joins or reader.found.unresolved):
+    if not (reader.found.joins or reader.found.unresolved or reader.found.not_accepted):
         raise EstampageError(
             tr("{path}: no joins found. Write one to a line, such as 合集2235+乙補3283.", path=path)
         )
     reader.found.unresolved = list(dict.fromkeys(reader.found.unresolved))
     return reader.found
+
+
+def _accepted_rows(path: Path, rows: list[list[str]], found: JoinList) -> list[list[str]]:
+    """Drop the rows whose verdict is no join, and note them. Raises for a table of the wrong kind."""
+    for start, header in enumerate(rows[:_ROWS_ABOVE_HEADER], 1):
+        check_use(Use.KNOWN, kind := kind_of(header, rows[start:]), path, header)
+        found.is_exported |= kind is not None
+        columns = [n for n, cell in enumerate(header) if headings.key(cell) in _VERDICT_HEADINGS]
+        if not columns or any(map(_is_plainly_a_join, header)):
+            continue
+        kept = [] if kind else rows[: start - 1]
+        for row in rows[start - 1 :]:
+            verdicts = [fold(row[n]) for n in columns if n < len(row) and row[n]]
+            if row == header or (all(map(_JOINED.fullmatch, verdicts)) and (verdicts or not kind)):
+                kept.append(row)
+            else:
+                found.not_accepted.append(" ".join(dict.fromkeys(filter(None, [*row[:2], *verdicts]))))
+        return kept
+    return rows
 
 
 def _whole_remarks(row: list[str]) -> list[str]:
@@ -100,6 +134,7 @@ def _clauses(cell: str) -> Iterator[tuple[str, bool]]:
     for line in cell.splitlines():
         text = unicodedata.normalize("NFKC", _LIST_NUMBER.sub("", line))
         text = _BRACKETS.sub(lambda remark: _PUNCTUATION.sub(" ", remark[0]), _DASHES.sub("-", text))
+        text = text.replace("->", "→")
         clauses = [clause for part in _PUNCTUATION.split(text) if (clause := part.strip(" ."))]
         first = next((number for number, clause in enumerate(clauses) if _has_operator(clause)), 0)
         yield from ((clause, number == first) for number, clause in enumerate(clauses))
@@ -111,14 +146,11 @@ def _is_joins_column(cell: str, row: list[str]) -> bool:
 
 def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
     """The columns headed as joins, if any are, and the rows to read. Columns `a` and `b` become one."""
-    for start, header in enumerate(rows[:50], 1):
+    for start, header in enumerate(rows[:_ROWS_ABOVE_HEADER], 1):
         keys = [headings.key(cell) for cell in header]
         if len(keys) == 1:
             continue  # a title
         body = rows[start:]
-        if "status" in keys:  # as in a table of verdicts that Estampage exported
-            status = slice(keys.index("status"), keys.index("status") + 1)
-            body = [row for row in body if "".join(row[status]) not in _NO_JOIN_STATUSES]
         columns = {column for column, key in enumerate(keys) if _JOIN_HEADING.fullmatch(key)}
         if columns := {n for row in body for n in columns if n < len(row) and _has_operator(row[n])}:
             return columns, body
@@ -140,11 +172,41 @@ def _is_plainly_a_join(text: str) -> bool:
 
 def _split(text: str) -> list[str]:
     """Names at the even places, and between them the pluses and hyphens that stand outside brackets."""
-    masked = _BRACKETS.sub(lambda remark: "_" * len(remark[0]), text)
-    if not _has_operator(masked) and _BRACKETS.fullmatch(text):
-        return _split(text[1:-1])
-    cuts = [0, *(edge for operator in re.finditer("[+-]", masked) for edge in operator.span()), len(text)]
+    cuts = [0, *(edge for one in re.finditer("[+-]", _masked(text)) for edge in one.span()), len(text)]
     return [text[cuts[n] : cuts[n + 1]] for n in range(len(cuts) - 1)]
+
+
+def _masked(text: str) -> str:
+    return _BRACKETS.sub(lambda remark: "_" * len(remark[0]), text)
+
+
+def _chains(text: str) -> list[str]:
+    """Cut a clause wherever it equates a whole with its pieces. Returns the parts that have a join.
+
+    An equals sign stays only where it gives one piece another name: 合集1=乙5+合集3, or 合集1+合集3=乙6.
+    """
+    masked, chains, start = _masked(text), [], 0
+    if not _has_operator(masked):
+        inside = (one[1:-1].lstrip("=") for one in _BRACKETS.findall(text) if "+" in one or one == text)
+        return [chain for one in inside for chain in _chains(one)] or [text]
+    has_other_names = False
+    for sign in _EQUALS.finditer(masked):
+        before = book_of(re.split(r"[-+=]", masked[: sign.start()])[-1])
+        after, *further = (book_of(name) for name in re.split("[-+]", masked[sign.end() :]))
+        if further:
+            is_other_name = before == further[0] != after != ""
+        else:
+            is_other_name = has_other_names or (after in _BOOKS_OF_PIECES and before not in _BOOKS_OF_PIECES)
+        if is_other_name and sign[0] == "=":
+            has_other_names = True
+        else:
+            chains.append(text[start : sign.start()].strip())
+            start = sign.end()
+    chains.append(text[start:].strip())
+    for place, (earlier, chain) in enumerate(pairwise(chains), 1):
+        if chain[:1].isdigit() and (titles := re.findall(r"([^\W\d_][^\d\s+-]*)\s*\d", _masked(earlier))):
+            chains[place] = titles[-1] + chain  # In 合集1=2+3, all are in one book.
+    return [chain for chain in chains if _has_operator(_masked(chain))]
 
 
 class _ChainReader:
@@ -153,6 +215,11 @@ class _ChainReader:
         self._answers: dict[str, str | EstampageError] = {}
 
     def read(self, text: str) -> None:
+        """Read a clause. In `A=B+C`, and in `A(B+C)`, A is the whole that B and C make."""
+        for chain in _chains(text):
+            self._read_with_remarks(chain)
+
+    def _read_with_remarks(self, text: str) -> None:
         """Read one join and whatever follows it. In what follows, only a plus makes another join."""
         while text:
             if _DATE.fullmatch(text.strip()) and not self._id(text, ""):

@@ -8,7 +8,7 @@ from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing
-from estampage.exchange.text_files import UnknownEncoding, decode_text
+from estampage.exchange.text_files import UnknownEncoding, decode
 from estampage.messages import tr
 
 MAX_JSON_BYTES = 200_000_000
@@ -25,7 +25,7 @@ def read_json(path: Path | str, *, name: str = "") -> dict[str, Any]:
             raise EstampageError(
                 tr("{path}: over the limit of {size} MB for JSON", path=name, size=MAX_JSON_BYTES // 10**6)
             )
-        document = json.loads(decode_text(path.read_bytes(), name))
+        document = json.loads(decode(path.read_bytes(), name).text)
     except OSError as error:
         raise EstampageError(tr("{path}: cannot be read ({cause})", path=name, cause=error)) from error
     except (UnknownEncoding, RecursionError) as error:

@@ -36,12 +36,26 @@ _BUILT_IN = {
 BUILT_IN_FORMATS = {number: code for code, numbers in _BUILT_IN.items() for number in numbers}
 
 _TOKEN = re.compile(
-    r'"[^"]*"|[\\!_*].|\[[^\]]*\]|general|g/通用格式|am/pm|y+|m+|d+|h+|s+|e[+-]|.', re.I | re.S
+    r'"[^"]*"|[\\!_*].|\[[^\]]*\]|general|g/通用格式|am/pm|上午/下午|e[+-](?=[0#?])|'
+    r"y+|m+|d+|h+|s+|e+|g+|a{3,4}|.",
+    re.I | re.S,
 )
-_DATE_PART = re.compile(r"y+|m+|d+|h+|s+", re.I)
+_DATE_PART = re.compile(r"y+|m+|d+|h+|s+|e+|g+|a{3,4}", re.I)
 _DIGIT_PLACES = ("0", "#", "?")
 _GENERAL = ("general", "g/通用格式", "@")
 _LAST_DAY = 2_958_465  # 31 December 9999
+_HALF_DAYS = ("am/pm", "上午/下午")
+# By the locale that a format names, as a number or a tag: each era's first day, and its short and long names.
+_ERAS = {
+    r"404\]|zh-tw": [(datetime(1912, 1, 1), ("民國", "民國", "中華民國"))],
+    r"411\]|ja-jp": [
+        (datetime(2019, 5, 1), ("R", "令", "令和")),
+        (datetime(1989, 1, 8), ("H", "平", "平成")),
+        (datetime(1926, 12, 25), ("S", "昭", "昭和")),
+        (datetime(1912, 7, 30), ("T", "大", "大正")),
+        (datetime(1868, 1, 1), ("M", "明", "明治")),
+    ],
+}
 
 Tokens = tuple[str, ...]
 
@@ -115,6 +129,14 @@ def _show_digits(value: float, tokens: Tokens) -> str:
     return "".join(shown)
 
 
+def _era(moment: datetime, tokens: Tokens) -> tuple[int, tuple[str, str, str]]:
+    """Find the year in the calendar of the format's locale, and the era's names for `g`, `gg` and `ggg`."""
+    locale = "".join(token for token in tokens if token.startswith("[$")).lower()
+    eras = next((eras for pattern, eras in _ERAS.items() if re.search(pattern, locale)), [])
+    years = ((moment.year - start.year + 1, names) for start, names in eras if start <= moment)
+    return next(years, (moment.year, ("", "", "")))
+
+
 def _show_date(days: float, tokens: Tokens, from_1904: bool) -> str:
     # Excel counts a 29 February 1900, which there was not.
     start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 if days >= 60 else 31)
@@ -122,9 +144,10 @@ def _show_date(days: float, tokens: Tokens, from_1904: bool) -> str:
     parts = {place: token.lower() for place, token in enumerate(tokens) if _DATE_PART.fullmatch(token)}
     letters = "".join(part[0] for part in parts.values())
     shown = [_literal(token) for token in tokens]
-    half_days = [place for place, token in enumerate(tokens) if token.lower() == "am/pm"]
+    half_days = [place for place, token in enumerate(tokens) if token.lower() in _HALF_DAYS]
     for place in half_days:
-        shown[place] = "PM" if moment.hour >= 12 else "AM"
+        shown[place] = tokens[place].upper().split("/")[moment.hour >= 12]
+    year_of_era, era_names = _era(moment, tokens)
     for index, (place, part) in enumerate(parts.items()):
         # `m` means minutes after hours or before seconds, and otherwise the month.
         is_minute = letters[:index].endswith("h") or letters[index + 1 :].startswith("s")
@@ -133,9 +156,14 @@ def _show_date(days: float, tokens: Tokens, from_1904: bool) -> str:
             "d": moment.day,
             "h": (moment.hour % 12 or 12) if half_days else moment.hour,
             "s": moment.second,
+            "e": year_of_era,
         }
         if part[0] == "y":
             shown[place] = f"{moment:%Y}" if len(part) > 2 else f"{moment:%y}"
+        elif part[0] == "g":
+            shown[place] = era_names[min(len(part), 3) - 1]
+        elif part[0] == "a":
+            shown[place] = "星期" * (len(part) == 4) + "一二三四五六日"[moment.weekday()]
         elif name := {"mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A"}.get(part[:4]):
             shown[place] = moment.strftime(name)
         else:

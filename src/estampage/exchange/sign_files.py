@@ -11,10 +11,10 @@ import numpy as np
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
+from estampage.exchange.misreadings import read_text
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
 from estampage.exchange.table_kinds import Use, is_draft, kind_of_file, kind_of_table, read_for
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lists
-from estampage.exchange.text_files import decode_text
 from estampage.exchange.workbooks import is_workbook
 from estampage.imaging.folders import SUFFIXES, Listing, list_folder
 from estampage.imaging.opening import open_picture
@@ -92,7 +92,7 @@ def read_corpus(path: Path | str) -> list[str]:
     if is_workbook(data) or path.suffix.lower() in (".csv", ".tsv") or kind_of_file(path):
         lines = _corpus_cells(path)
     else:
-        lines = decode_text(data, path).splitlines()
+        lines = read_text(data, path).text.splitlines()
     if not (lines := [line.strip() for line in lines if line.strip()]):
         raise EstampageError(tr("The corpus {path} is empty.", path=path))
     return lines
@@ -195,7 +195,7 @@ def _table_signs(table: Table, notify: Notify) -> list[Sign]:
     # Sorted, so that a page is opened once.
     for row in sorted(rows, key=lambda row: (row["file"], row.get("page", ""))):
         file, polygon = row.path(), _polygon(row)
-        page, position = row.number("page") or 1, row.number("position")
+        page, position = row.page() or row.number("page") or 1, row.number("position")
         try:
             whole = picture(file, int(page) - 1)
             image = cut_out(whole, polygon) if polygon else compact(whole)

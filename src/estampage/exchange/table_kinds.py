@@ -192,7 +192,8 @@ def kind_of(columns: Sequence[str], rows: Iterable[Iterable[str]] = ()) -> Table
     """Tell the kind from a table's headings and the cells under them. None is a person's own table."""
     keys = [headings.key(column) for column in columns]
     found = set(keys)
-    for cells in islice(rows, _ROWS_LOOKED_AT):
+    coded = {mark.partition("=")[0] for kind in KINDS for mark in " ".join(kind.marks).split() if "=" in mark}
+    for cells in islice(rows, _ROWS_LOOKED_AT if coded & found else 0):
         found.update(f"{key}={cell.casefold()}" for key, cell in zip(keys, cells, strict=False))
 
     def is_marked(kind: TableKind) -> bool:

@@ -1,7 +1,6 @@
 """The one reader and the one writer of tables: CSV and workbooks, as people really save them."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -9,29 +8,36 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.atomic import replacing
-from estampage.exchange.table_limits import MAX_ROWS, check_bytes, check_cells
-from estampage.exchange.text_files import decode_text
-from estampage.exchange.workbooks import UNCOMPUTED, Number, is_workbook, read_sheets
+from estampage.exchange.misreadings import check_ids, read_text
+from estampage.exchange.table_limits import MAX_BYTES, check_bytes, check_cells
+from estampage.exchange.text_files import ENCODING_NAMES
+from estampage.exchange.workbook_writing import CONTINUED, write_workbook
+from estampage.exchange.workbooks import PICTURE_FORMULA, UNCOMPUTED, Number, is_workbook, read_sheets
 from estampage.messages import enumeration, tr
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".et"})
 
 _SEPARATORS = ",;\t|，；"
 _ROWS_ABOVE_HEADER = 50
-_END_MARK = "\uffff"
+_END_MARK = "\udfff"  # No decoded text has half a surrogate pair.
 _TEXT = (str, Path)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _NO_NUMBER = ("", "-", "–", "—", "/", "?", "na", "n/a", "null", "none", "无", "無")
-_NO_TEXT = re.compile(r"[\0\x1a]|^```\w*(?=[\r\n]|\Z)", re.MULTILINE)  # padding, and Markdown's fences
+# Padding, the end mark of DOS, and Markdown's fences.
+_NO_TEXT = re.compile(r"\0|\x1a(?=[\0\x1a\r\n]*\Z)|^```\w*(?=[\r\n]|\Z)", re.MULTILINE)
 _TOTAL = re.compile(r"((grand |sub)?total|[合总總小共][计計])[:：]?", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[（].*[)\]）]|px|pixels?|像素|dpi|ppi|mm|cm|-", re.IGNORECASE)
-_EXCEL_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|NAME\?)")
+_EXCEL_ERROR = re.compile(
+    r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|UNKNOWN|BLOCKED|CONNECT|BUSY)!|NAME\?)"
+)
+_PAGE = re.compile(r"(?:pages?|pp?\.?|第)?(\d{1,9})(?:[.,]0{1,2}|\.)?[页頁]?")
+
+csv.field_size_limit(MAX_BYTES)
 
 Line = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
@@ -80,6 +86,11 @@ class Row(Mapping[str, str]):
             raise self.error(tr("{column} {cell!r} is not a number", column=column, cell=typed))
         return float(text)
 
+    def page(self) -> int | None:
+        """Read the cell `page`, such as 3, 3.0, p. 3 or 第3頁, as a number. None if it is anything else."""
+        match = _PAGE.fullmatch("".join(unicodedata.normalize("NFKC", self.get("page", "")).lower().split()))
+        return int(match[1]) if match else None
+
     def path(self, column: str = "file") -> Path:
         """The cell as a path, relative to the table, written with either kind of slash."""
         if not (text := self.get(column, "").strip('"')):
@@ -110,7 +121,10 @@ def read_table(path: Path | str, required: Iterable[str] = ()) -> Table:
     value such as #N/A is an empty cell. Without `id`, a column such as 合集號 gives it.
     """
     path, required = Path(path), tuple(required)
-    return _table(path, _from_header(path, _readings(path, _SEPARATORS), required), required)
+    readings, encoding = _readings(path, _SEPARATORS)
+    table = _table(path, _from_header(path, readings, required), required, encoding)
+    check_ids(path, encoding, (row.get("id", "") for row in table))
+    return table
 
 
 def read_lists(path: Path | str, separators: str = _SEPARATORS) -> list[list[list[str]]]:
@@ -120,7 +134,7 @@ def read_lists(path: Path | str, separators: str = _SEPARATORS) -> list[list[lis
     """
     path = Path(path)
     readings = [
-        (name, [line for line in lines if any(line[1])]) for name, lines in _readings(path, separators)
+        (name, [line for line in lines if any(line[1])]) for name, lines in _readings(path, separators)[0]
     ]
     if readings and not readings[0][0]:
         readings = [max(readings, key=lambda reading: sum(len(cells) > 1 for _, cells in reading[1]))]
@@ -142,34 +156,33 @@ def _line_error(path: Path, line: int, cause: str) -> EstampageError:
     return EstampageError(tr("{path}, line {line}: {cause}", path=path, line=line, cause=cause))
 
 
-def _readings(path: Path, separators: str) -> list[tuple[str, Iterator[Line]]]:
-    """A workbook's sheets by name, or a text as read with each separator. The content decides which."""
+def _readings(path: Path, separators: str) -> tuple[list[tuple[str, Iterator[Line]]], str]:
+    """Read a workbook's sheets by name, or a text with each separator. Returns them and a text's encoding."""
     if is_workbook(data := read_file(path)):
-        return [(name, iter(rows.items())) for name, rows in read_sheets(data, path).items()]
+        return [(name, iter(rows.items())) for name, rows in read_sheets(data, path).items()], ""
     check_cells(path, max(data.count(b"\n"), data.count(b"\r")) - 1, 0)
-    text = decode_text(data, path)
+    text, encoding = read_text(data, path)
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
         raise EstampageError(tr("{path}: this is a web page or XML. Open it and save it as xlsx.", path=path))
     # The end mark stands alone unless an open quotation swallows it, with every row before it.
     text = _NO_TEXT.sub("", text) + f"\n{_END_MARK}\n"
-    return [("", _separated(path, text, separator)) for separator in separators]
+    return [("", _separated(path, text, separator)) for separator in separators], encoding
 
 
 def _separated(path: Path, text: str, separator: str) -> Iterator[Line]:
     raw_lines = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n)", text))
     reader, start = csv.reader(raw_lines, delimiter=separator, skipinitialspace=True), 1
-    try:
-        for cells in reader:
-            if cells == [_END_MARK]:
-                return
-            yield start, [_unguarded(cell.strip()) for cell in cells]
-            start = reader.line_num + 1
-    except csv.Error:  # A cell outgrew its limit.
-        yield start, [_END_MARK]
+    for cells in reader:
+        if cells == [_END_MARK]:
+            return
+        yield start, [_unguarded(cell.strip()) for cell in cells]
+        start = reader.line_num + 1
 
 
 def _unguarded(cell: str) -> str:
     """Without what keeps Excel from taking text for a formula or a number: `'=A` and `="007"`."""
+    if cell.startswith("=") and PICTURE_FORMULA.match(cell):
+        return ""
     if cell.startswith('="') and cell.endswith('"') and '"' not in cell[2:-1]:
         return cell[2:-1]
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
@@ -223,7 +236,7 @@ def _from_header(
     return lines_from_header
 
 
-def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Table:
+def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...], encoding: str) -> Table:
     header_line, header = next(lines)
     header_rows = [_checked(path, (header_line, header))]
     for number, cells in islice(lines, 1):
@@ -237,10 +250,11 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
             header_rows.append(cells)
         lines = chain([(number, cells)], lines)
     names = headings.standard_names([" ".join(cell.split()) for cell in header], required)
-    columns = tuple(name for name in names if name)
+    continued = _continued_columns(names, header)
+    columns = tuple(name for name in names if name and name not in continued)
     catalogues = _catalogue_columns(columns) if "id" in required or not required else {}
     columns += ("id",) * bool(catalogues)
-    _check_columns(path, header_line, columns, required)
+    _check_columns(path, header_line, columns, required, encoding)
 
     rows: list[Row] = []
     error_lines = []
@@ -254,6 +268,9 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
             cause = tr("more cells than headings; add a heading, or quote a cell with a comma in it")
             raise _line_error(path, number, cause)
         filled = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+        for name, first in continued.items():
+            if name in filled:
+                filled[first] = filled.get(first, "") + filled.pop(name)
         texts = {name: _value(cell) for name, cell in filled.items()}
         error_lines += [str(number)] * (not all(texts.values()))
         if catalogues:
@@ -269,7 +286,28 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...]) -> Tabl
     return Table(path, columns, tuple(rows), (note,) if error_lines else ())
 
 
-def _check_columns(path: Path, line: int, columns: tuple[str, ...], required: tuple[str, ...]) -> None:
+def _continued_columns(names: list[str], header: list[str]) -> dict[str, str]:
+    """Find the columns in which another's long cells go on. Returns that other column for each."""
+    name_of = dict(zip(header, names, strict=True))
+    firsts = {name: match[1] for name in names if (match := CONTINUED.fullmatch(name))}
+    in_order = sorted(firsts, key=lambda name: (len(name), name))
+    return {name: name_of[firsts[name]] for name in in_order if firsts[name] in name_of}
+
+
+def _check_columns(
+    path: Path, line: int, columns: tuple[str, ...], required: tuple[str, ...], encoding: str
+) -> None:
+    is_code_page = encoding in ("gb18030", "cp950", "cp1252") and not "".join(columns).isascii()
+    if is_code_page and not any(map(headings.is_known, columns)) and not set(required) & set(columns):
+        raise EstampageError(
+            tr(
+                "{path}: read as {encoding}, none of its headings is known: {columns}. "
+                "If they look wrong, save it as xlsx.",
+                path=path,
+                encoding=ENCODING_NAMES[encoding],
+                columns=enumeration(columns)[:200],
+            )
+        )
     if missing := [name for name in required if name not in columns]:
         raise EstampageError(
             tr(
@@ -301,7 +339,7 @@ def _cited_id(cells: dict[str, str], catalogues: dict[str, str]) -> str:
     """The first number given, after its catalogue's title if it is bare."""
     for column, title in catalogues.items():
         if (number := cells.get(column, "")).lower() not in _NO_NUMBER:
-            return title + number if number[0].isdigit() else number
+            return title + number.removesuffix(".0") if number[0].isdigit() else number
     return ""
 
 
@@ -310,44 +348,20 @@ def write_table(
 ) -> None:
     """Write xlsx if the name says so, else CSV that Excel opens. Text never becomes a formula.
 
-    A row lists its values in order or maps columns to them. None is an empty cell.
+    A row lists its values in order or maps columns to them. None is an empty cell. Estampage's own tables
+    are written through `table_kinds`, so that they are recognised when they come back.
     """
     path = Path(path)
     listed = ([row.get(name) for name in columns] if isinstance(row, Mapping) else row for row in rows)
-    write = _write_xlsx if path.suffix.lower() == ".xlsx" else _write_csv
+    write = write_workbook if path.suffix.lower() == ".xlsx" else _write_csv
     with replacing(path) as draft:
-        write(draft, chain([columns], listed))
+        write(draft, columns, listed)
 
 
-def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # Without the byte-order mark, Excel reads Chinese in the machine's legacy encoding.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows([_guarded(value) for value in row] for row in rows)
-
-
-def _write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Estampage")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, _TEXT):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
-        text.data_type, text.number_format = "s", "@"
-        return text
-
-    for count, row in enumerate(rows):
-        if count > MAX_ROWS:
-            raise EstampageError(tr("A sheet holds {rows:,} rows. Write this table as CSV.", rows=MAX_ROWS))
-        sheet.append([cell(value) for value in row])
-    packed = io.BytesIO()  # On a full disk, openpyxl leaves files open that complain later.
-    book.save(packed)
-    path.write_bytes(packed.getvalue())
+        csv.writer(file).writerows([_guarded(value) for value in row] for row in chain([columns], rows))
 
 
 def _guarded(value: object) -> object:

@@ -19,11 +19,13 @@ from estampage.exchange.number_formats import BUILT_IN_FORMATS, show_number, sho
 from estampage.exchange.table_limits import check_bytes, check_cells
 from estampage.messages import tr
 
-UNCOMPUTED = "\ufffe"
-"""Stands for a formula whose result the file does not hold."""
+UNCOMPUTED = "\ud800"
+"""Stands for a formula whose result the file does not hold. No text has half a surrogate pair."""
+PICTURE_FORMULA = re.compile(r"=?@?(_xlfn\.)?(DISPIMG|IMAGE)\(")
+"""How WPS and Excel put a picture into a cell, which then holds no text."""
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 # It warns of each style or validation rule that it would not write back, and nothing is written back.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -86,27 +88,31 @@ def _xlsx_sheets(data: bytes, path: Path) -> Iterator[tuple[str, Rows]]:
         def parse_cell(self, element: Any) -> dict[str, Any]:
             cell: dict[str, Any] = super().parse_cell(element)
             is_number = cell["data_type"] == "n"  # An empty text is a result too.
-            if cell["value"] is None and is_number and element.find(FORMULA_TAG) is not None:
+            formula = element.findtext(FORMULA_TAG)
+            if formula and PICTURE_FORMULA.match(formula):
+                cell["value"] = None
+            elif cell["value"] is None and is_number and formula is not None:
                 cell["value"] = UNCOMPUTED
             return cell
 
     book = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     check_bytes(path, sum(member.file_size for member in book.archive.infolist()))
     book.read_manifest()
-    book.read_strings()
+    strings = list(_xlsx_strings(book))
     book.read_workbook()
     codes, from_1904 = _xlsx_format_codes(book.archive), book.wb.epoch.year == 1904
 
     def shown(cell: dict[str, Any]) -> str:
         value = cell["value"]
-        if isinstance(value, str):
+        if isinstance(value, str) and "_x" in value:
             value = _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)
+            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return _shown(value, codes.get(cell["style_id"] or 0, ""), from_1904)
 
     for sheet, relation in book.parser.find_sheets():
         if sheet.state == "visible" and relation.Type.endswith("/worksheet"):
             with book.archive.open(relation.target) as source:
-                parser = Parser(source, book.shared_strings, data_only=True)
+                parser = Parser(source, strings, data_only=True)
                 lines = (
                     (row, {one["column"] - 1: shown(one) for one in cells}) for row, cells in parser.parse()
                 )
@@ -114,6 +120,21 @@ def _xlsx_sheets(data: bytes, path: Path) -> Iterator[tuple[str, Rows]]:
             ranges = parser.merged_cells.mergeCell if parser.merged_cells else []
             merged = [_Merged(one.min_row, one.max_row, one.min_col - 1) for one in ranges]
             yield sheet.name, _filled_down(path, rows, merged)
+
+
+def _xlsx_strings(book: Any) -> Iterator[str]:
+    """Read the shared strings with their escapes, of which openpyxl's reader would drop some."""
+    from openpyxl.xml.constants import SHARED_STRINGS
+    from openpyxl.xml.functions import iterparse
+
+    if part := book.package.find(SHARED_STRINGS):
+        with book.archive.open(part.PartName[1:]) as source:
+            for _, node in iterparse(source):
+                if node.tag.endswith("}si"):
+                    yield "".join(
+                        one.text or "" for path in ("{*}t", "{*}r/{*}t") for one in node.findall(path)
+                    )
+                    node.clear()
 
 
 def _xlsx_format_codes(archive: zipfile.ZipFile) -> dict[int, str]:
@@ -156,6 +177,8 @@ def _shown(value: object, code: str, from_1904: bool) -> str:
     if isinstance(value, int | float):
         return Number(show_number(value, code, from_1904=from_1904).strip(), value)
     text = "" if value is None else str(value).strip().removesuffix(" 00:00:00")
+    if text.startswith("=") and PICTURE_FORMULA.match(text):
+        return ""
     return show_text(text, code).strip() if text and text[0] not in ("#", UNCOMPUTED) else text
 
 
