@@ -155,3 +155,59 @@ def test_a_failed_write_leaves_the_old_table(tmp_path):
         write_table(tmp_path / "t.csv", ["id"], rows())
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
     assert read_table(tmp_path / "t.csv").rows[0]["id"] == "old"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "named"),
+    [
+        ("file,id\n1.png,英1\n2.png,英2", "gbk", "UTF-8, it has Ӣ, which in GBK is 英"),
+        ("file,id\n1.png,前1", "gbk", "UTF-8, it has ǰ1, which in GBK is 前1"),
+        ("file,label\n1.png,貞", "gbk", "which in GBK is 貞"),
+        ("file,編號,備註\n1.png,合集1,€5\n2.png,合集2,無", "cp950", r"which in Big5 \(cp950\) is 編號"),
+        ("名稱,出處\n大龜四版,殷墟", "cp950", r"read as Big5 \(cp950\), none of its headings"),
+    ],
+)
+def test_a_misreading_is_caught_and_names_the_encoding(tmp_path, text, encoding, named):
+    with pytest.raises(EstampageError, match=named):
+        read(tmp_path, text, encoding)
+
+
+@pytest.mark.parametrize(
+    ("id_", "encoding"), [("ДВ 1", "utf-8"), ("Ä1", "utf-8"), ("Ӣ1", "utf-8-sig"), ("合集裏碁1", "cp950")]
+)
+def test_ids_in_other_scripts_are_not_taken_for_misreadings(tmp_path, id_, encoding):
+    text = f"檔名,編號,釋文\n1.png,{id_},癸巳卜貞旬亡禍" if encoding == "cp950" else f"file,id\n1.png,{id_}"
+    assert read(tmp_path, text, encoding).rows[0]["id"] == id_
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.csv"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\uffffb\uffff",
+        "\ufffe",
+        "a\x01\x0b\x1ab",
+        "_x0041_ _x005F_x000A_",
+        "長 " * 70_000 + "𡆥",
+        "𡆥" * 20_000,
+    ],
+    ids=["ffff", "fffe", "controls", "escapes", "long", "long for Excel"],
+)
+def test_no_character_of_a_cell_is_lost(tmp_path, name, text):
+    write_table(tmp_path / name, ["id", "note", "last"], [["1", text, "x"], ["2", "short"]])
+    assert [dict(row) for row in read_table(tmp_path / name)] == [
+        {"id": "1", "note": text, "last": "x"},
+        {"id": "2", "note": "short", "last": ""},
+    ]
+    if name == "t.xlsx":
+        cells = [cell for row in load_workbook(tmp_path / name).active.values for cell in row if cell]
+        assert max(len(cell.encode("utf-16-le")) for cell in cells) <= 2 * 32_767
+
+
+@pytest.mark.parametrize("cell", ["3", "3.0", "3,0", "03", "３", "p. 3", "第3頁", "3 页"])
+def test_a_page_is_read_as_people_write_it(tmp_path, cell):
+    assert read(tmp_path, f'file,page\n1.pdf,"{cell}"').rows[0].page() == 3
+
+
+def test_a_catalogue_s_number_loses_the_decimals_that_a_script_gave_it(tmp_path):
+    assert read(tmp_path, "file,合集號\n1.png,5549.0").rows[0]["id"] == "合集5549"

@@ -149,3 +149,35 @@ def test_number_formats(value, code, shown):
 def test_dates_of_old_macs_and_plain_text():
     assert show_number(0, "yyyy-mm-dd", from_1904=True) == "1904-01-01"
     assert show_text("007", "0.00") == show_text("007", "yyyy;@") == "007"
+
+
+@pytest.mark.parametrize(
+    "formula", ['=DISPIMG("ID_1",1)', '=_xlfn.DISPIMG("ID_1",1)', '=_xlfn.IMAGE("a.png")', "#UNKNOWN!"]
+)
+def test_a_picture_in_a_cell_is_no_file_name(tmp_path, formula):
+    book = Workbook()
+    for row in (["編號", "圖片", "釋文"], ["合集1", formula, "貞"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    (tmp_path / "t.csv").write_text(f"編號;圖片;釋文\n合集1;{formula};貞", encoding="utf-8")
+    for name in ("t.xlsx", "t.csv"):
+        assert dict(read_table(tmp_path / name).rows[0]) == {"id": "合集1", "file": "", "transcription": "貞"}
+
+
+def test_a_column_of_pictures_may_stand_beside_one_of_file_names(workbook):
+    assert read_table(workbook([["圖片", "文件名"], [None, "1.png"]])).rows[0]["file"] == "1.png"
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ("[$-404]e/m/d;@", "113/3/12"),
+        ("[$-404]e-mm-dd", "113-03-12"),
+        ('[$-zh-TW]ggge"年"m"月"d"日"', "中華民國113年3月12日"),
+        ('[$-404]gge"年"m"月"d"日" aaaa', "民國113年3月12日 星期二"),
+        ('[$-411]ggge"年"', "令和6年"),
+        ("[$-804]e.m.d 上午/下午h", "2024.3.12 下午6"),
+    ],
+)
+def test_dates_are_shown_in_their_era(code, shown):
+    assert show_number(45363.75, code) == shown

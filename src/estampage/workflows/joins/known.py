@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
+from estampage.collection.kinds.pairs import JoinValue
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message, listing, tr, tr_count
 from estampage.workflows.pairs.verdicts import record_verdict
@@ -21,6 +22,10 @@ class KnownJoins:
     """Pairs that were rejected here or confirmed as duplicates. They stay so."""
     passed_over: list[str] = field(default_factory=list)
     """What could have been a join, by its column or a plus or hyphen, but was taken for a remark or pages."""
+    not_accepted: list[str] = field(default_factory=list)
+    """Rows whose verdict is rejected, deferred, or anything else that does not say that they join."""
+    withdrawn: list[str] = field(default_factory=list)
+    """Pairs that were retracted or deferred here since this list gave them. They stay so."""
 
     def lines(self) -> list[str]:
         """The outcome in words, without the unresolved ids."""
@@ -39,6 +44,14 @@ class KnownJoins:
                     pairs=listing(self.disputed, 100),
                 )
             )
+        if self.withdrawn:
+            pairs = listing(self.withdrawn, 100)
+            lines.append(
+                tr("Left as they are, having been retracted or deferred since: {pairs}.", pairs=pairs)
+            )
+        if self.not_accepted:
+            rows = listing(self.not_accepted)
+            lines.append(tr("Left out, as their verdict is not accepted or known: {rows}.", rows=rows))
         if self.passed_over:
             lines.append(
                 tr("Taken for pages, dates or remarks: {cells}.", cells=listing(self.passed_over, 5))
@@ -58,18 +71,42 @@ def import_known_joins(
 
     path = Path(path)
     listed = read_join_list(path, lambda name: collection.fragment(name).id, book=book)
-    result = KnownJoins(unresolved=listed.unresolved, passed_over=listed.passed_over)
+    result = KnownJoins(
+        unresolved=listed.unresolved, passed_over=listed.passed_over, not_accepted=listed.not_accepted
+    )
     with collection.step(Message("Import known joins from {name}", {"name": path.name}), author=author):
         standing, written = JoinRecord(collection), set()
+        withdrawn = _withdrawn_pairs(collection, None if listed.is_exported else path.name)
         for join in listed.joins:
             status, pair = standing.status(join.a, join.b), frozenset((join.a, join.b))
+            label = f"{join.a}{'+' if join.touching else '-'}{join.b}"
             if status == "rejected" or standing.are_duplicates(join.a, join.b):
-                result.disputed.append(f"{join.a}{'+' if join.touching else '-'}{join.b}")
+                result.disputed.append(label)
             elif status in ("accepted", "known") or pair in written:
                 result.already += 1
+            elif pair in withdrawn:
+                result.withdrawn.append(label)
             else:
                 a, b = (collection.scans_named(id_)[0] for id_ in (join.a, join.b))
                 record_verdict(collection, "known", a, b, touching=join.touching)
                 written.add(pair)
     result.added = len(written)
     return result
+
+
+def _withdrawn_pairs(collection: Collection, list_name: str | None) -> set[frozenset[str]]:
+    """Find the ids of pairs that were joins and were taken back: all, or those that a list of a name gave."""
+    pairs = set()
+    for last in collection.log.latest([kinds.JOIN]):
+        if not _is_join(last.value) and any(
+            _is_join(one.value)
+            and not one.step.undone
+            and list_name in (None, one.step.message.values.get("name"))
+            for one in collection.log.past(last.kind, last.subject)
+        ):
+            pairs.add(frozenset(map(collection.own_id, collection.holders(last.subject.split("+")).values())))
+    return pairs
+
+
+def _is_join(value: JoinValue | None) -> bool:
+    return value is not None and value["verdict"] in ("accepted", "known")
