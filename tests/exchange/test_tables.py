@@ -50,7 +50,7 @@ def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, encoding, na
 )
 def test_an_encoding_that_cannot_be_told_is_not_guessed(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data)
-    with pytest.raises(EstampageError, match="[Ss]ave it as (UTF-8|xlsx)"):
+    with pytest.raises(EstampageError, match=r"[Ss]ave it as (UTF-8|xlsx)"):
         read_table(tmp_path / "t.csv")
 
 
@@ -210,4 +210,4 @@ def test_a_page_is_read_as_people_write_it(tmp_path, cell):
 
 
 def test_a_catalogue_s_number_loses_the_decimals_that_a_script_gave_it(tmp_path):
-    assert read(tmp_path, "file,合集號\n1.png,5549.0").rows[0]["id"] == "合集5549"
+    assert read(tmp_path, "file,合集號\n1.png,5549.0", required=()).rows[0]["id"] == "合集5549"

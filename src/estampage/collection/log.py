@@ -5,6 +5,7 @@
 
 import json
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -136,6 +137,25 @@ class Log:
     def past(self, kind: str, subject: str) -> list[Decision[Any]]:
         """Return all that was ever decided on a subject, undone or not, oldest first."""
         return self._read(f"{_LOGGED} WHERE kind = ? AND subject = ?", kind, subject)
+
+    def past_about(self, keys: Iterable[str], of: Iterable[Kind[Any]]) -> list[Decision[Any]]:
+        """Return all that was decided, and not undone, about these scans or fragments, oldest first."""
+        return self._read(
+            f"""SELECT decisions.id, decisions.kind, decisions.subject, decisions.value, step, {_STEP}
+            FROM (SELECT value AS wanted FROM json_each(?)) CROSS JOIN decisions
+            ON kind {AMONG} AND subject >= wanted AND subject < wanted || '!'
+            CROSS JOIN steps ON steps.id = step WHERE NOT undone""",
+            *(listed(set(keys)), listed(kind.name for kind in of)),
+        )
+
+    def counts_by_key(self, of: Iterable[Kind[Any]]) -> Counter[str]:
+        """Count what was decided of these kinds, and not undone, about each scan and fragment."""
+        subjects = self._database.query(
+            f"""SELECT subject FROM decisions CROSS JOIN steps ON steps.id = step
+            WHERE kind {AMONG} AND NOT undone""",
+            [listed(kind.name for kind in of)],
+        )
+        return Counter(subject.partition(" ")[0] for (subject,) in subjects)
 
     def decided_by(self, step: int, of: Iterable[Kind[Any]], limit: int = -1) -> list[Decision[Any]]:
         """Return a step's decisions of some kinds, in force or not: all, or the first few."""

@@ -15,7 +15,7 @@ from estampage.exchange.atomic import replacing
 from estampage.exchange.misreadings import check_ids, read_text
 from estampage.exchange.table_limits import MAX_BYTES, check_bytes, check_cells
 from estampage.exchange.text_files import ENCODING_NAMES
-from estampage.exchange.workbook_writing import CONTINUED, write_workbook
+from estampage.exchange.workbook_writing import CONTINUED, CUT_MARK, write_workbook
 from estampage.exchange.workbooks import PICTURE_FORMULA, UNCOMPUTED, Number, is_workbook, read_sheets
 from estampage.messages import enumeration, tr
 
@@ -270,7 +270,9 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...], encodin
         filled = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         for name, first in continued.items():
             if name in filled:
-                filled[first] = filled.get(first, "") + filled.pop(name)
+                filled[first] = filled.get(first, "").removesuffix(CUT_MARK) + filled.pop(name).removeprefix(
+                    CUT_MARK
+                )
         texts = {name: _value(cell) for name, cell in filled.items()}
         error_lines += [str(number)] * (not all(texts.values()))
         if catalogues:

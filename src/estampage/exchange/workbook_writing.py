@@ -16,11 +16,12 @@ CELL_UNITS = 32_767
 """The most that Excel keeps in a cell. It counts a character beyond U+FFFF as two."""
 CONTINUED = re.compile(r"(.+) \(continued \d+\)")
 """The heading of a column that holds what the cells of another have no room for."""
+CUT_MARK = "…"
+"""Stands on both sides of the cut."""
 
 # What XML cannot hold or would change, and text that would be taken for an escape (ECMA-376 1, 22.9.2.19).
 _TO_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
-# Spaces at a cell's ends are not read, so a cut goes between two other characters if it can.
-_PART = re.compile(rf".{{1,{CELL_UNITS // 2}}}(?:\Z|(?<=\S)(?=\S))|.{{1,{CELL_UNITS // 2}}}", re.DOTALL)
+_PART_CHARACTERS = 16_000
 
 
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,5 +71,7 @@ def _within_cells(columns: Sequence[str], rows: list[Sequence[object]]) -> Itera
 
 def _parts(value: object) -> list[Any]:
     if isinstance(value, str) and len(value.encode("utf-16-le", "surrogatepass")) > 2 * CELL_UNITS:
-        return _PART.findall(value)
+        parts = (value[start : start + _PART_CHARACTERS] for start in range(0, len(value), _PART_CHARACTERS))
+        cut = [f"{CUT_MARK}{part}{CUT_MARK}" for part in parts]
+        return [cut[0][1:], *cut[1:-1], cut[-1][:-1]]
     return [value]
