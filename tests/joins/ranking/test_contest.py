@@ -92,7 +92,11 @@ def test_a_stored_calibration_ranks_one_bone_as_the_whole_ranking_did(pool, pair
     part = pairs[(pairs["a"] < 4) | (pairs["b"] < 4)]
     ranked, _ = rank_pairs(part, pool, WEIGHTS, Calibration.from_json(calibration.to_json()))
     expected, found = (
-        {ends(one): probability(one["score"]) for one in own if max(ends(one)) < 4 and one["score"] > -3}
+        {
+            ends(one): float(probability(one["score"]))
+            for one in own
+            if max(ends(one)) < 4 and one["score"] > -3
+        }
         for own in (whole, ranked)
     )
     assert len(expected) >= 3
