@@ -11,14 +11,6 @@ from estampage.messages import tr_later
 Side = Literal["obverse", "reverse", "socket", ""]
 """The empty side is unknown, and may match any."""
 
-_SIDE_MARKS: dict[str, Side] = {
-    "Z": "obverse",
-    "正": "obverse",
-    "F": "reverse",
-    "反": "reverse",
-    "GJ": "socket",
-    "臼": "socket",
-}
 SIDE_NAMES = {
     "obverse": tr_later("obverse"),
     "reverse": tr_later("reverse"),
@@ -30,7 +22,7 @@ MEDIUM_NAMES = {
     "copy": tr_later("hand copy"),
     "photograph": tr_later("photograph"),
 }
-SIDE_SIGNS = {"obverse": "正", "reverse": "反", "socket": "臼", "": ""}
+SIDE_SIGNS: dict[Side, str] = {"obverse": "正", "reverse": "反", "socket": "臼", "": ""}
 _SIDE_WORDS: dict[Side, tuple[str, ...]] = {
     "obverse": ("obverse", "front", "recto", "z", "正", "正面"),
     "reverse": ("reverse", "back", "verso", "f", "反", "反面", "背", "背面"),
@@ -43,12 +35,20 @@ _MEDIUM_WORDS = {
     "photograph": ("photograph", "photo", "照片", "照", "彩照", "相片"),
 }
 
-_SIDE = "GJ|[ZF正反臼]"
-_PART = "[JY甲乙]"
+_SIDE = "(?i:gj|[zf]|obverse|reverse|recto|verso|front|back)|[正反背]面?|骨?臼"
+_PART = "[JYjy甲乙]"
+_OPEN, _CLOSE = r"[ _.\-]*[(\[【〔]? ?", r" ?[)\]】〕]?"
 _FILE_NAME = re.compile(
-    r"(?P<number>.*\d)[ _-]?"
-    rf"(?:(?P<part>{_PART})?(?P<side>{_SIDE})|(?P<first_side>{_SIDE})(?P<last_part>{_PART}))"
+    rf"(?P<number>.*\d)(?:[ _-]?(?P<part>{_PART}))?{_OPEN}(?P<side>{_SIDE}){_CLOSE}(?P<last_part>{_PART})?"
 )
+_HEXADECIMAL = re.compile(r"[0-9a-f-]{8,}f")
+_WHITE_NUMBER = re.compile(r"[SsBb]\d{4}(?!\d)")
+"""懷特 numbers its shells `S0162` and its bones `B1915`. But `b` also stands for 合補."""
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0xA0: 0x20}
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_NUMERALS = {sign: value for value, signs in enumerate(("〇零○", *"一二三四五六七八九")) for sign in signs}
+_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
+_NUMBER_IN_NUMERALS = re.compile(f"[{''.join([*_NUMERALS, *_POWERS])}]+(?=[甲乙]?[正反臼]?$)")
 
 # Each catalogue under the short title that scholars cite, then its other titles. Simplified, lower case.
 _BOOKS = {
@@ -75,15 +75,37 @@ class ParsedName:
 
 
 def parse_name(name: str, *, book: str = "") -> ParsedName:
-    """Split the side off a name such as `h05549F` or `合5549反`; put `book` before a bare number.
+    """Split the side off a name such as `h05549F` or `合5549（反）`; put `book` before a bare number.
 
     甲 and 乙 (`J`, `Y`) are separate pieces, so they stay in the id.
     """
-    id_, side = name.strip(), ""
-    if match := _FILE_NAME.fullmatch(id_):
-        id_ = match["number"] + (match["part"] or match["last_part"] or "")
-        side = match["side"] or match["first_side"]
-    return ParsedName(book + id_ if id_[:1].isdigit() else id_, _SIDE_MARKS.get(side, ""))
+    id_: str = visible(name).strip()
+    side: Side = ""
+    match = _FILE_NAME.fullmatch(id_.translate(_NARROW))
+    if match and not (match["part"] and match["last_part"]) and not _HEXADECIMAL.fullmatch(id_):
+        id_ = id_[: match.end("number")] + (match["part"] or match["last_part"] or "")
+        side = read_side(match["side"]) or ""
+    return ParsedName(book + id_ if id_[:1].isdigit() else id_, side)
+
+
+def visible(name: str) -> str:
+    """Drop the characters of no width that copying from a page leaves in a name."""
+    return _INVISIBLE.sub("", name)
+
+
+def in_figures(name: str) -> str:
+    """Respell a number in Chinese numerals that ends a name: `合集五五四九正` gives `合集5549正`."""
+
+    def figures(numerals: re.Match[str]) -> str:
+        total = digits = 0
+        for sign in numerals[0]:
+            if sign in _POWERS:
+                total, digits = total + (digits or 1) * _POWERS[sign], 0
+            else:
+                digits = 10 * digits + _NUMERALS[sign]
+        return str(total + digits)
+
+    return _NUMBER_IN_NUMERALS.sub(figures, name.replace("萬", "万"))
 
 
 def read_side(word: str) -> Side | None:
@@ -106,10 +128,11 @@ def _simplifier() -> Any:
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Spell `text` so that case, width and traditional or simplified forms make no difference."""
-    text = unicodedata.normalize("NFKC", text).casefold()
+    text = unicodedata.normalize("NFKC", visible(text)).casefold()
     return text if text.isascii() else str(_simplifier().convert(text))
 
 
+@lru_cache(maxsize=4096)
 def book_key(book: str) -> str:
     """One spelling for all the titles of a catalogue."""
     title = re.sub(r"[\s《》〈〉._-]", "", fold(book))
@@ -117,37 +140,77 @@ def book_key(book: str) -> str:
 
 
 def book_of(id_: str) -> str:
-    """The key of the catalogue that an id starts with; empty for a bare number."""
-    return book_key(re.split(r"\d", id_, maxsplit=1)[0])
+    """Return the key of the title that an id starts with; empty for a bare number, or one such as `B1915`."""
+    return "" if _WHITE_NUMBER.match(id_) else _title_and_number(id_)[0]
+
+
+def _title_and_number(id_: str) -> tuple[str, str]:
+    """Part an id, at its first digit, into the key of its title and the rest."""
+    title = re.split(r"\d", id_, maxsplit=1)[0]
+    key = book_key(title)
+    # White's shells and bones share one run of numbers.
+    is_white = key[-1:] in ("s", "b") and book_key(key[:-1]) == "怀特"
+    return "怀特" if is_white else key, id_[len(title) :]
 
 
 def cites_catalogue(id_: str) -> bool:
-    """Whether an id names a well-known catalogue, and so means the same bone wherever it stands."""
+    """Tell whether an id names a well-known catalogue, and so means the same bone wherever it stands."""
     anyone_s = re.match(r"[A-Za-z]\d{1,3}(?!\d)", id_)  # b00007 is 合補7, but b7 could be anything.
     return book_of(id_) in _BOOKS and not anyone_s and any(character.isdigit() for character in id_)
 
 
+def name_in_book(name: str, book: str) -> str:
+    """Complete a name that means something only in its book: `7` in 合集, or `B1915` in 懷特."""
+    if name[:1].isdigit() or (_WHITE_NUMBER.match(name) and book_key(book) == "怀特"):
+        return book + name
+    if book and not cites_catalogue(name) and _title_and_number(name)[0] == book_key(book) in _BOOKS:
+        return book + _title_and_number(name)[1]
+    return name
+
+
+def is_of_book(name: str, book: str) -> bool:
+    """Tell whether a name may be of a book. `b00012` and `W0123` are not of 合集, but `IMG_7` may be."""
+    title, number = _title_and_number(name_in_book(name, book))
+    return not (number and title in _BOOKS and title != book_key(book) in _BOOKS)
+
+
 def name_key(id_: str) -> str:
-    """One spelling for `合集 05549`, `合5549` and `h05549`. It finds ids and never replaces them."""
-    number = re.sub(r"^\D*|\s", "", fold(id_))
-    number = re.sub(r"(?<!\d)0+(?=\d)", "", number)
-    return book_of(id_) + re.sub(r"(?<=\d)[jy]$", lambda part: "甲" if part[0] == "j" else "乙", number)
+    """Give one spelling for `合集 05549`, `合5549` and `h05549`. It finds ids and never replaces them."""
+    title, number = _title_and_number(id_)
+    number = re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"\s", "", fold(number)))
+    return title + re.sub(r"(?<=\d)[jy]$", lambda part: "甲" if part[0] == "j" else "乙", number)
+
+
+def found_by(name: str) -> str:
+    """Give the `name_key` that finds a name. `B1915` may be of two catalogues, so neither's number does."""
+    return name.casefold() if _WHITE_NUMBER.match(name) else name_key(name)
 
 
 def cited_name(name: str, book: str = "", *, simplified: bool = False) -> str:
-    """A file's way of writing a catalogue number, such as `h05626`, as it is cited: 合集5626.
+    """Respell a file's way of writing a catalogue number, such as `h05626`, as it is cited: 合集5626.
 
     A bare number gets its `book`. Any other name stays as it was typed.
     """
-    name = book + name if name[:1].isdigit() else name
+    name = name_in_book(name, book)
     if not (cites_catalogue(name) and re.fullmatch(r"[A-Za-z]+[ _-]?\d+[JY]?", name)):
         return name
     return name_key(name) if simplified else name_key(name).translate(str.maketrans("补怀东编", "補懷東編"))
 
 
 def identity_key(name: str) -> str:
-    """Equal for two names that must mean one bone: `合5549` and `h05549`, but not `007` and `7`."""
+    """Give what two names share if they must mean one bone: `合5549` and `h05549`, but not `007` and `7`."""
     return name_key(name) if cites_catalogue(name) else name
+
+
+def in_one_series(a: str, b: str) -> bool:
+    """Tell whether two names are different numbers under one title, which cannot both be one bone's."""
+    (title_a, number_a), (title_b, number_b) = _title_and_number(a), _title_and_number(b)
+    return bool(number_a and number_b) and title_a == title_b and name_key(a) != name_key(b)
+
+
+def side_or_obverse(side: Side) -> Side:
+    """Name the side that a text or a picture counts as. Catalogues leave the obverse unmarked."""
+    return side or "obverse"
 
 
 def sides_agree(a: str, b: str) -> bool:

@@ -20,7 +20,7 @@ from estampage.workflows.scans import edits
 def bones(tmp_path):
     with Collection(tmp_path, create=True) as collection:
         collection.put_scans(Scan(id_.lower(), id_, "", "", 300) for id_ in "ABCD")
-        collection.put_scans([Scan("a2", "A", "", "", 300, side="reverse")])
+        collection.put_scans([Scan("a2", "A", "", "", 300, side="reverse", fragment_key="@a")])
         yield collection
 
 

@@ -4,13 +4,14 @@ from estampage.collection.gate import Collection
 from estampage.collection.kinds import Change, item_subject, pair_subject
 from estampage.collection.log import Decision, Step
 from estampage.collection.refusal import Refusal
-from estampage.collection.scans import Fragment, Scan, scan_key
+from estampage.collection.scans import Fragment, FragmentSide, Scan, scan_key
 
 __all__ = [
     "Change",
     "Collection",
     "Decision",
     "Fragment",
+    "FragmentSide",
     "Refusal",
     "Scan",
     "Step",

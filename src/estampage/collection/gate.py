@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from estampage.collection import kinds
 from estampage.collection.database import AMONG, listed
-from estampage.collection.derived import DESCRIBING, Derivation
+from estampage.collection.derived import DESCRIBING, derive
 from estampage.collection.kinds import Change, Kind
 from estampage.collection.log import Reversal, Slot, Source, Step
 from estampage.collection.refusal import Refusal, Violation
@@ -112,17 +112,19 @@ class Collection(Store):
                 self._follow(self._step, {(one.kind.name, one.subject) for one in changes})
 
     def put_scans(self, scans: Iterable[Scan], *, first_named: str = "") -> None:
-        """Add new scans. One without a `fragment_key` goes to the fragment of exactly its id, or founds it.
+        """Add new scans. Each goes to the fragment of its `fragment_key`, or founds one: never by its id.
 
         `first_named` is the id that a file or row gave, where the fragment has another.
         """
         with self.step(Message("Add scans"), source="add"):
-            for scan in scans:
-                others = [] if scan.fragment_key else self.scans_of(scan.fragment)
-                key = others[0].fragment_key if others else scan.fragment_key or fragment_key(scan.key)
-                founding = [] if self.holders([key]) else [Change(kinds.FRAGMENT, key, scan.fragment)]
+            keyed = [(scan, scan.fragment_key or fragment_key(scan.key)) for scan in scans]
+            founded, changes = set(self.holders(key for _, key in keyed)), []
+            for scan, key in keyed:
+                changes += [] if key in founded else [Change(kinds.FRAGMENT, key, scan.fragment)]
                 fields = vars(scan) | {"fragment": first_named or scan.fragment, "fragment_key": key}
-                self.apply([*founding, Change(kinds.SCAN, scan.key, fields)])
+                changes.append(Change(kinds.SCAN, scan.key, fields))
+                founded.add(key)
+            self.apply(changes)
 
     def replaced_by(self, step: Step) -> list[Step]:
         """Return the earlier steps whose decisions a step changed or withdrew."""
@@ -216,7 +218,7 @@ class Collection(Store):
             "UPDATE state SET clock = clock + 1, revision = iif(?, hex(randomblob(8)), revision)",
             [bool(described)],
         )
-        return keys | Derivation(self.database).refresh(described) if described else keys
+        return keys | derive(self.database, described) if described else keys
 
     def _newly_broken(self, pending: _Pending) -> Violation | None:
         """Find a rule that the change breaks. One broken before, as format 1 allowed, stops nothing."""

@@ -8,7 +8,7 @@ from typing import Any
 from estampage.collection import kinds
 from estampage.collection.assemblies import Assembler, Part
 from estampage.collection.database import AMONG, listed
-from estampage.collection.derived import Rank
+from estampage.collection.describing import Rank
 from estampage.collection.log import Decision
 from estampage.collection.refusal import Violation
 from estampage.collection.store import Store
@@ -20,6 +20,9 @@ from estampage.names import SIDE_NAMES
 
 _NAMING = (
     kinds.FRAGMENT,
+    kinds.ENTRY,
+    kinds.ENTRY_REMOVED,
+    kinds.FRAGMENT_ALIAS,
     kinds.ID,
     kinds.MERGED,
     kinds.MOVED,

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any, Literal
 
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.names import SIDE_SIGNS, Side
+from estampage.names import SIDE_SIGNS, Side, identity_key, side_or_obverse
 
 DpiSource = Literal["table", "option", "tag", "page", "manifest", "person", "book", "assumed"]
 
@@ -43,9 +43,9 @@ class Scan:
     removed: bool = False
     fragment_key: str = ""
     id_doubt: str = ""
-    """A code for what is doubtful about a number that was read from the page, until a person gives the id."""
+    """A code for what is doubtful about its number, until a person gives or confirms the id."""
     id_guess: str = ""
-    """What was probably printed there."""
+    """What was probably printed there, or the name that another fragment had taken."""
     pdf_scale: float = 0.0
     """The pixels to a PDF unit at which its page was drawn; 0 for the rule of format 1."""
 
@@ -64,6 +64,11 @@ class Scan:
         return self.fragment + SIDE_SIGNS[self.side]
 
     @property
+    def view(self) -> tuple[Side, str]:
+        """Its side and medium. Two scans of one view are of one fragment only if somebody merged them."""
+        return side_or_obverse(self.side), self.medium
+
+    @property
     def file_name(self) -> str:
         """The file's name without its folders."""
         return PureWindowsPath(self.file).name
@@ -78,22 +83,84 @@ class Scan:
 
 
 @dataclass(frozen=True)
+class FragmentSide:
+    """What is written on, and noted about, one side of a fragment. It needs no picture."""
+
+    side: Side
+    transcriptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each editor's inscriptions, exactly as typed, by source. The user's own has no source, and is first."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """Its note, caption and the like, and any other cell in which it differs from the fragment."""
+
+    @property
+    def transcription(self) -> tuple[str, ...]:
+        """The first transcription: the one that is searched, aligned with signs and joined."""
+        return next(iter(self.transcriptions.values()), ())
+
+
+@dataclass(frozen=True)
 class Fragment:
     """One physical piece. Its key never changes; its id and aliases are names for it."""
 
     id: str
     scans: tuple[Scan, ...]
+    """Empty if it has no picture yet."""
     key: str = ""
     aliases: tuple[str, ...] = ()
     metadata: dict[str, str] = field(default_factory=dict)
-    transcription: tuple[str, ...] = ()
-    """Its inscriptions, exactly as they were typed."""
+    """Period, material and the like, with the notes of its `main_side`."""
+    sides: tuple[FragmentSide, ...] = ()
+    """Those that have a scan, a text or a note: obverse, reverse, socket."""
     former_ids: tuple[str, ...] = ()
+    book: str = ""
+    """The book that it was first added to."""
+
+    @property
+    def main_side(self) -> Side:
+        """The side that its id alone stands for: the obverse, unless only another is known."""
+        return self.sides[0].side if self.sides else "obverse"
+
+    @property
+    def transcription(self) -> tuple[str, ...]:
+        """The inscriptions of its `main_side`, exactly as they were typed."""
+        return self.side(self.main_side).transcription
+
+    def side(self, side: Side) -> FragmentSide:
+        """Return one side, which is empty if nothing is known of it. An unknown side is the obverse."""
+        side = side_or_obverse(side)
+        return next((one for one in self.sides if one.side == side), FragmentSide(side))
+
+    def scans_of(self, side: Side) -> list[Scan]:
+        """Return the scans of one side. Those whose side is unknown count as the obverse's."""
+        return [scan for scan in self.scans if side_or_obverse(scan.side) == side_or_obverse(side)]
+
+    def label(self, side: Side) -> str:
+        """Write the id and side as a caption would, marking the obverse only beside another side."""
+        unmarked = side_or_obverse(side) == "obverse" and all(one.side == "obverse" for one in self.sides)
+        return self.id + ("" if unmarked else SIDE_SIGNS[side_or_obverse(side)])
+
+    @classmethod
+    def from_fields(cls, key: str, id_: str, stored: dict[str, Any], scans: list[Scan]) -> "Fragment":
+        """Build a fragment from its row's fields as JSON gives them, and its scans."""
+        sides = tuple(
+            FragmentSide(side, {source: tuple(lines) for source, lines in texts.items()}, notes)
+            for side, texts, notes in stored["sides"]
+        )
+        aliases, former_ids = tuple(stored["aliases"]), tuple(stored["former_ids"])
+        return cls(id_, tuple(scans), key, aliases, stored["metadata"], sides, former_ids, stored["book"])
 
 
-def fragment_key(first_scan: str, split_at: int | None = None) -> str:
-    """The key of a fragment that a scan founds: as it is added, or as it is split off at some `clock`."""
-    return f"@{first_scan}" if split_at is None else f"@{first_scan}.{split_at}"
+def fragment_key(first_scan: str, split: int = 0) -> str:
+    """Make the key of a fragment that a scan founds: as it is added, or as it is split off the nth time."""
+    return f"@{first_scan}.{split}" if split else f"@{first_scan}"
+
+
+def entry_key(full_name: str, copy: int = 0) -> str:
+    """Make the key of a fragment that is entered without a picture. It is the same in anyone's collection.
+
+    `copy` counts the earlier entries of that name, which have since been renamed or removed.
+    """
+    return "@n" + hashlib.sha256(f"{copy} {identity_key(full_name)}".encode()).hexdigest()[:16]
 
 
 def was_split_off(fragment_key: str) -> bool:

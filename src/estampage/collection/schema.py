@@ -8,6 +8,7 @@ from pathlib import Path
 from estampage.collection.database import Database
 from estampage.collection.derived import derive_afresh
 from estampage.collection.format1 import replay_log
+from estampage.collection.format2 import give_texts_their_sides
 from estampage.collection.format2_reversals import reversals_to_steps
 from estampage.errors import EstampageError
 from estampage.messages import tr
@@ -89,7 +90,8 @@ MIGRATIONS: list[list[str | Callable[[sqlite3.Connection], None]]] = [
     ],
     [
         reversals_to_steps,
-        # Every derived table is worked out afresh after the last step.
+        give_texts_their_sides,
+        "ALTER TABLE fragments ADD COLUMN live INTEGER NOT NULL DEFAULT 0",
     ],
 ]
 

@@ -5,20 +5,31 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from estampage.cache import Cache
 from estampage.collection import kinds
 from estampage.collection.database import AMONG, Database, listed
-from estampage.collection.derived import Rank
+from estampage.collection.describing import Rank
 from estampage.collection.kinds import Kind
 from estampage.collection.log import POSITION, Decision, Log, Step
 from estampage.collection.originals import copy_original, file_digest, is_intact, original_path
-from estampage.collection.scans import Fragment, Scan
+from estampage.collection.scans import Fragment, Scan, is_fragment_key
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
 from estampage.messages import enumeration, tr
-from estampage.names import SIDE_NAMES, SIDE_SIGNS, identity_key, name_key, parse_name
+from estampage.names import (
+    SIDE_NAMES,
+    SIDE_SIGNS,
+    ParsedName,
+    Side,
+    found_by,
+    identity_key,
+    in_figures,
+    name_key,
+    parse_name,
+    visible,
+)
 from estampage.own_files import DATABASE_NAME, OWN_FOLDERS
 
 Value = TypeVar("Value")
@@ -138,33 +149,80 @@ class Store:
         return self._scans(f"fragment_key {AMONG}", listed(fragment_keys), removed=removed)
 
     def fragments(self, keys: Iterable[str] | None = None) -> list[Fragment]:
-        """The fragments in order of id: all, or those of some keys that are still there."""
-        where, wanted = ("1", []) if keys is None else (f"fragment_key {AMONG}", [listed(keys)])
+        """List the fragments in order of id: all, or those of some keys that are still there.
+
+        Some may have no scan.
+        """
+        where, wanted = ("1", []) if keys is None else (f"fragments.key {AMONG}", [listed(keys)])
         rows = self.database.query(
-            f"""SELECT fragments.fields, scans.fields FROM scans CROSS JOIN fragments
-            ON fragments.key = fragment_key WHERE NOT removed AND {where} ORDER BY fragment, position""",
+            f"""SELECT fragments.key, id, fragments.fields, scans.fields FROM fragments
+            LEFT JOIN scans ON fragment_key = fragments.key AND NOT removed
+            WHERE live AND {where} ORDER BY id, position""",
             wanted,
         )
         scans, described = defaultdict(list), {}
-        for own, fields in rows:
-            scan = Scan.from_fields(json.loads(fields))
-            scans[scan.fragment_key].append(scan)
-            described[scan.fragment_key] = own
-        return [_fragment(scans[key], own) for key, own in described.items()]
+        for key, id_, own, fields in rows:
+            scans[key] += [Scan.from_fields(json.loads(fields))] if fields else []
+            described[key] = id_, own
+        return [
+            Fragment.from_fields(key, id_, json.loads(own), scans[key])
+            for key, (id_, own) in described.items()
+        ]
 
     def fragment(self, name: str) -> Fragment:
-        """The fragment that a name means: an id, alias or former id in any spelling, or a scan's key.
+        """Find the fragment that a name means: an id, alias or former id in any spelling, or a key.
 
         A side may follow, as in `合5549反`. Raises `EstampageError` if none or several fit.
         """
-        return self._look_up(name)[0]
+        return self.fragment_and_side(name)[0]
+
+    def fragment_and_side(self, name: str, *, weakest: Rank = Rank.MISTAKEN) -> tuple[Fragment, Side]:
+        """Find a fragment as `fragment` does, with the side that the name gives, or that a scan's key has.
+
+        Names whose rank is below `weakest` are passed over.
+        """
+        if scan := self.scans_by_key([name]).get(name):
+            return self.fragments([scan.fragment_key])[0], scan.side or "obverse"
+        if is_fragment_key(name) and (found := self.fragments(self.holders([name]).values())):
+            return found[0], ""
+        typed, named = visible(name).strip(), parse_name(name)
+        labels = [
+            ParsedName(typed[:-1], side) for side, sign in SIDE_SIGNS.items() if sign and typed.endswith(sign)
+        ]
+        readings = ParsedName(name, ""), ParsedName(typed, ""), *labels, named, parse_name(in_figures(typed))
+        for reading in dict.fromkeys(readings):
+            found = self.fragments(self._keys_named(reading.id, weakest))
+            if len(found) > 1:
+                ids = enumeration(one.id for one in found)
+                raise EstampageError(
+                    tr("{name} could be any of {ids}. Give the exact id.", name=name, ids=ids)
+                )
+            if found:
+                return found[0], reading.side
+        if parts := self.fragments(
+            key for part in "甲乙" for key in self._keys_named(named.id + part, weakest)
+        ):
+            ids = enumeration(one.id for one in parts)
+            raise EstampageError(
+                tr("There is no fragment {name}, but its parts are here: {ids}.", name=name, ids=ids)
+            )
+        if Rank.REMOVED in self.claims(named.id).values():
+            raise EstampageError(tr("{name} was removed. The history can bring it back.", name=name))
+        raise EstampageError(tr("There is no fragment {name} in {folder}.", name=name, folder=self.folder))
 
     def scans_named(self, name: str) -> tuple[Scan, ...]:
-        """Like `fragment`, but only the scans of the side that the name gives, or the scan of that key."""
-        fragment, part = self._look_up(name)
-        if scans := tuple(scan for scan in fragment.scans if not part or part in (scan.side, scan.key)):
+        """Find the scans that a name means: a fragment's, one side's, or the one of that key.
+
+        Raises `EstampageError` if there is none.
+        """
+        if scan := self.scans_by_key([name]).get(name):
+            return (scan,)
+        fragment, side = self.fragment_and_side(name)
+        if scans := tuple(fragment.scans_of(side) if side else fragment.scans):
             return scans
-        raise EstampageError(tr("{id} has no scan of its {side}.", id=fragment.id, side=tr(SIDE_NAMES[part])))
+        if not side:
+            raise EstampageError(tr("{id} has no scan yet.", id=fragment.id))
+        raise EstampageError(tr("{id} has no scan of its {side}.", id=fragment.id, side=tr(SIDE_NAMES[side])))
 
     def claims(self, name: str) -> dict[str, Rank]:
         """The keys of the fragments that have or had this very name, the strongest claim first."""
@@ -237,44 +295,11 @@ class Store:
         )
         return [Scan.from_fields(json.loads(text)) for (text,) in rows]
 
-    def _look_up(self, name: str) -> tuple[Fragment, str]:
-        """A fragment, and the side or scan key by which the name picks among its scans."""
-        if scan := self.scans_by_key([name]).get(name):
-            return self.fragments([scan.fragment_key])[0], name
-        named = parse_name(name)
-        labels = [(name[:-1], side) for side, sign in SIDE_SIGNS.items() if sign and name.endswith(sign)]
-        for spelling, side in dict.fromkeys(
-            [(name, ""), (name.strip(), ""), *labels, (named.id, named.side)]
-        ):
-            found = self.fragments(self._keys_named(spelling))
-            if len(found) > 1:
-                ids = enumeration(one.id for one in found)
-                raise EstampageError(
-                    tr("{name} could be any of {ids}. Give the exact id.", name=name, ids=ids)
-                )
-            if found:
-                return found[0], side
-        if parts := self.fragments(key for part in "甲乙" for key in self._keys_named(named.id + part)):
-            ids = enumeration(one.id for one in parts)
-            raise EstampageError(
-                tr("There is no fragment {name}, but its parts are here: {ids}.", name=name, ids=ids)
-            )
-        if self.claims(named.id):
-            raise EstampageError(tr("{name} was removed. The history can bring it back.", name=name))
-        raise EstampageError(tr("There is no fragment {name} in {folder}.", name=name, folder=self.folder))
-
-    def _keys_named(self, name: str) -> set[str]:
-        """The fragments that a name fits best: as their id, then as a present name, then loosely."""
+    def _keys_named(self, name: str, weakest: Rank) -> set[str]:
+        """Find the fragments that a name fits best: as their id, then as a present name, then loosely."""
         rows = self.database.query(
             """SELECT fragments.id != ?1, identity != ?2, rank, name != ?1, fragment FROM names
-            CROSS JOIN fragments ON key = fragment WHERE spelling = ?3 AND rank < ?4""",
-            [name, identity_key(name), name_key(name), Rank.REMOVED],
+            CROSS JOIN fragments ON key = fragment WHERE spelling IN (?3, ?4) AND rank <= ?5""",
+            [name, identity_key(name), name_key(name), found_by(name), weakest],
         )
         return {row[-1] for row in rows if row[:-1] == min(rows)[:-1]}
-
-
-def _fragment(scans: list[Scan], described: str) -> Fragment:
-    own: dict[str, Any] = {
-        name: tuple(part) if isinstance(part, list) else part for name, part in json.loads(described).items()
-    }
-    return Fragment(scans[0].fragment, tuple(scans), scans[0].fragment_key, **own)

@@ -174,7 +174,7 @@ ORDERED_BOXES = _kind(
 TEXT_HITS = _kind(
     tr_later("a table of inscriptions that were found"),
     "texts find --csv",
-    "id text score source match",
+    "id text score source match side",
     marks="text match, source match, text source=transcription, text source=draft",
     uses=(Use.CORPUS,),
     needs="text source",

@@ -45,7 +45,8 @@ def test_one_number_in_two_books_is_two_fragments(empty, files, table):
 @pytest.mark.parametrize(
     ("first", "second", "book", "count"),
     [
-        ("h05549", "5549", "合集", 1),
+        ("h05549", "5549", "合集", 2),
+        ("h05549", "5549F", "合集", 1),
         ("h05590Z", "合集5590反", "", 1),
         ("1203Z", "1203F", "", 1),
         ("1203Z", "1203Z", "", 2),
@@ -63,14 +64,14 @@ def test_a_reverse_stays_with_the_obverse_in_its_own_folder(empty, files):
     assert bones(empty) == {"1": ["1Z"], "b/1": ["1F", "1Z"]}
 
 
-def test_a_former_id_finds_the_fragment_and_its_other_side_but_yields_to_another_bone(empty, files):
+def test_a_corrected_number_finds_the_fragment_but_yields_to_every_scan_of_that_number(empty, files):
     add(empty, files("h05564Z"))
     key = empty.fragment("h05564").key
     edits.rename(empty, "h05564", "合集5566")
     assert empty.fragment("合5564").key == key
     add(empty, files("h05564F", "true/h05564Z")[:1])
     add(empty, files("true/h05564Z"))
-    assert bones(empty) == {"h05564": ["h05564Z"], "合集5566": ["h05564F", "h05564Z"]}
+    assert bones(empty) == {"h05564": ["h05564F", "h05564Z"], "合集5566": ["h05564Z"]}
     assert empty.fragment("合5564").key != key
 
 
@@ -126,7 +127,7 @@ def test_whatever_is_printed_is_a_name(empty, files):
 def test_a_table_cannot_merge_two_joined_pieces(empty, files, table):
     add(empty, files("A", "B"))
     estampage.accept(empty, "A", "B", distant=True)
-    assert "is a join of two pieces" in add(empty, table("file,id\nB.png,A\n")).failures[0]
+    assert "There is a fragment A already" in add(empty, table("file,id\nB.png,A\n")).failures[0]
     assert JoinRecord(empty).groups() == [["A", "B"]]
 
 

@@ -7,7 +7,10 @@ from estampage.collection.kinds.pairs import DUPLICATE, JOIN
 from estampage.collection.kinds.scans import (
     ALIAS,
     BOOK,
+    ENTRY,
+    ENTRY_REMOVED,
     FRAGMENT,
+    FRAGMENT_ALIAS,
     ID,
     MEDIUM,
     MERGED,
@@ -19,7 +22,10 @@ from estampage.collection.kinds.scans import (
     SCALE,
     SCAN,
     SIDE,
+    SIDE_CELL,
     TRANSCRIPTION,
+    side_and_item,
+    side_subject,
 )
 from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER
 
@@ -28,7 +34,8 @@ BY_NAME = {
 }
 
 __all__ = [
-    "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "FRAGMENT", "ID", "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED",
-    "METADATA", "MOVED", "OUTLINE", "REMOVED", "RIM", "SCALE", "SCAN", "SIDE", "SIGN", "SIGN_CATALOGUE",
-    "SIGN_ORDER", "TRANSCRIPTION", "Change", "Kind", "item_subject", "pair_subject",
+    "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "ENTRY", "ENTRY_REMOVED", "FRAGMENT", "FRAGMENT_ALIAS", "ID",
+    "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED", "METADATA", "MOVED", "OUTLINE", "REMOVED", "RIM", "SCALE",
+    "SCAN", "SIDE", "SIDE_CELL", "SIGN", "SIGN_CATALOGUE", "SIGN_ORDER", "TRANSCRIPTION", "Change", "Kind",
+    "item_subject", "pair_subject", "side_and_item", "side_subject",
 ]  # fmt: skip

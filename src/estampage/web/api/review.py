@@ -140,7 +140,7 @@ def context(bench: Bench, asked: Pair) -> Json:
         [fragment] = collection.fragments([scan.fragment_key])
         traits = dict(zip(TRAITS, stated_traits(fragment.metadata, fragment.id, scan.book), strict=True))
         traits["position"] = "" if traits["position"] == traits["material"] else traits["position"]
-        return {"traits": traits, "text": fragment.transcription or draft(scan)}
+        return {"traits": traits, "text": fragment.side(scan.side).transcription or draft(scan)}
 
     placed = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
     signs = placed.signs if placed else ()

@@ -45,7 +45,7 @@ def signs_on(bench: Bench, key: str) -> Json:
         | {"box_px": page_box_px(collection, scan), "bone_px": _bone_px(collection, scan)},
         "choice": choice_json(collection, scan),
         "inscriptions": inscriptions,
-        "typed": {"seen": collection.fragments([scan.fragment_key])[0].transcription},
+        "typed": {"seen": collection.fragments([scan.fragment_key])[0].side(scan.side).transcription},
     }
 
 
@@ -217,5 +217,6 @@ def transcribe(bench: Bench, key: str, asked: Transcription) -> Json:
         answer["notes"] += set_transcription(
             bench.collection, key, asked.lines, seen=asked.seen, author=bench.author
         )
-        answer["seen"] = bench.collection.fragment(key).transcription
+        fragment, side = bench.collection.fragment_and_side(key)
+        answer["seen"] = fragment.side(side).transcription
     return answer

@@ -9,7 +9,7 @@ from estampage.collection.verdicts import JoinRecord, Verdict, read_verdicts
 from estampage.exchange.table_kinds import DUPLICATES, JOINS, TRANSCRIPTIONS
 from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import all_signs
-from estampage.workflows.texts.corpus import obverses
+from estampage.workflows.texts.corpus import unpictured_sides
 from estampage.workflows.texts.groups import seam_texts
 
 
@@ -41,21 +41,28 @@ def export_duplicates(collection: Collection, path: Path) -> int:
 
 
 def export_transcriptions(collection: Collection, path: str | Path) -> int:
-    """One row for each scan that has signs or a typed transcription. Returns the count of rows."""
+    """Write a row for each scan with signs or a text, and each side with only a text. Returns their count."""
     read = {scan.key: signs for scan, signs in all_signs(collection)}
     seams, across = seam_texts(collection), defaultdict(list)
     for line, ids in enumerate(seams.ids):
         for id_ in ids:
-            across[id_].append(seams.corpus.text(line))
+            across[id_, seams.sides[line]].append(seams.corpus.text(line))
     rows = []
     for fragment in collection.fragments():
         for scan in fragment.scans:
-            signs, is_first = read.get(scan.key, []), scan == obverses(fragment)[0]
-            typed, draft = "\n".join(fragment.transcription) * is_first, transcription(signs)
+            signs, is_first = read.get(scan.key, []), scan == fragment.scans_of(scan.side)[0]
+            typed, draft = "\n".join(fragment.side(scan.side).transcription) * is_first, transcription(signs)
             if typed or signs:
                 counts = len(signs), sum(bool(one.confirmed) for one in signs)
-                more = "transcription" if typed else "draft", draft, "\n".join(across[fragment.id]) * is_first
+                more = (
+                    "transcription" if typed else "draft",
+                    draft,
+                    "\n".join(across[fragment.id, scan.view[0]]) * is_first,
+                )
                 rows.append((scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more))
+        for side in unpictured_sides(fragment).values():
+            more = "transcription", "", "\n".join(across[fragment.id, side.side])
+            rows.append((fragment.id, side.side, "\n".join(side.transcription), 0, 0, "", *more))
     TRANSCRIPTIONS.write(path, sorted(rows))
     return len(rows)
 

@@ -9,7 +9,7 @@ from estampage.collection.derived import Rank
 from estampage.exchange.decision_files import DecisionFile, SharedDecision, SharedStep
 from estampage.messages import tr
 from estampage.workflows.importing.comparing import Conflict, Offer
-from estampage.workflows.scans.identity import give_ids
+from estampage.workflows.scans.identity import give_ids, merge_fragments
 
 NEW_ID = kinds.Kind[str]("scan.id", kinds.ID.title, kinds.ID.shape, "scan")
 """Stands for the renaming, merge or split that gives a scan this id here. It is never logged."""
@@ -102,5 +102,25 @@ def take_ids(collection: Collection, step: Step, offers: list[Offer]) -> int:
         if target and step.message.template != "Merge {ids}" and collection.decision(kinds.ID, target):
             merging = False
         ids[key] = collection.own_id(target) if target and merging else id_
-    give_ids(collection, ids, merging=merging)
+    if merging:
+        _merge_as_named(collection, ids)
+    else:
+        give_ids(collection, ids, as_sides=False)
     return len(ids)
+
+
+def _merge_as_named(collection: Collection, ids: dict[str, str]) -> None:
+    """Give scans, by key, their ids. In version 1, the id of a fragment that keeps it recorded a merge."""
+    kept = {
+        id_: scan.fragment_key
+        for id_ in set(ids.values())
+        for scan in collection.scans_of(id_)
+        if scan.key not in ids
+    }
+    for fragment in collection.fragments(collection.holders(ids).values()):
+        if len(wanted := {ids.get(scan.key, "") for scan in fragment.scans}) == 1 and wanted <= kept.keys():
+            merge_fragments(collection, [kept[wanted.pop()], fragment.key])
+    give_ids(collection, ids, as_sides=False)
+    for key, id_ in ids.items():
+        if (own := collection.scan(key).fragment_key) != kept.setdefault(id_, own):
+            merge_fragments(collection, [kept[id_], own])

@@ -11,9 +11,15 @@ from estampage.imaging.scale import DPI_RANGE
 from estampage.messages import Message, listing, tr
 from estampage.names import Side, identity_key
 from estampage.progress import Progress, silent
-from estampage.workflows.scans.identity import alias_changes, give_ids
+from estampage.workflows.scans.identity import (
+    checked_id,
+    give_ids,
+    merge_fragments,
+    rename_fragment,
+    set_aliases_of,
+)
+from estampage.workflows.scans.sides import set_sides
 
-LONGEST_ID = 200
 SHORTEST_RULER_PX = 10
 HAND_SET = ("person", "table")
 """The sources of a scale that somebody gave for that very scan."""
@@ -22,17 +28,17 @@ HAND_SET = ("person", "table")
 def rename(collection: Collection, name: str, new_id: str, *, author: str = "") -> None:
     """Give a fragment another id, or confirm a doubtful one. The old id still finds it."""
     with collection.gate():
-        fragment, new_id = collection.fragment(name), _checked_id(new_id)
+        fragment, new_id = collection.fragment(name), checked_id(new_id)
         with collection.step(
             Message("Rename {old} to {new}", {"old": fragment.id, "new": new_id}), author=author
         ):
-            collection.decide(kinds.ID, fragment.key, new_id)
+            rename_fragment(collection, fragment.key, new_id)
 
 
 def split(collection: Collection, scan: Scan, new_id: str, *, author: str = "") -> None:
     """Make one scan of a fragment a fragment of its own. Joins in which it is posed go with it."""
     with collection.gate():
-        scan, new_id = collection.scan(scan.key), _checked_id(new_id)
+        scan, new_id = collection.scan(scan.key), checked_id(new_id)
         if len(collection.scans_of(scan.fragment)) < 2:
             raise EstampageError(tr("{id} has only this scan. Rename it instead.", id=scan.fragment))
         if identity_key(new_id) == identity_key(scan.fragment):
@@ -40,13 +46,14 @@ def split(collection: Collection, scan: Scan, new_id: str, *, author: str = "") 
         with collection.step(
             Message("Split {new} off {old}", {"new": new_id, "old": scan.fragment}), author=author
         ):
-            give_ids(collection, {scan.key: new_id}, merging=False)
+            give_ids(collection, {scan.key: new_id}, as_sides=False)
 
 
 def merge(collection: Collection, names: Sequence[str], *, author: str = "") -> None:
     """Make several fragments one, under the first one's id. The other ids become its aliases.
 
-    Where their metadata differ, the first one's counts, and the others' stays on their scans.
+    Each side has the inscriptions of all. Where their metadata differ, the first one's counts, and the
+    others' stays on their scans.
     """
     with collection.gate():
         fragments = list({(one := collection.fragment(name)).key: one for name in names}.values())
@@ -55,7 +62,7 @@ def merge(collection: Collection, names: Sequence[str], *, author: str = "") -> 
         with collection.step(
             Message("Merge {ids}", {"ids": listing([one.id for one in fragments])}), author=author
         ):
-            collection.apply(Change(kinds.MERGED, other.key, fragments[0].key) for other in fragments[1:])
+            merge_fragments(collection, [one.key for one in fragments])
 
 
 def set_aliases(
@@ -67,14 +74,13 @@ def set_aliases(
     author: str = "",
 ) -> None:
     """Set a fragment's aliases. Given those that the person had `seen`, any added elsewhere since stay."""
-    wanted = list(dict.fromkeys(_checked_id(alias) for alias in aliases if alias.strip()))
+    wanted = list(dict.fromkeys(checked_id(alias) for alias in aliases if alias.strip()))
     with collection.gate():
         fragment = collection.fragment(name)
         seen = fragment.aliases if seen is None else seen
         added = [alias for alias in wanted if alias not in (*seen, *fragment.aliases)]
-        scans = collection.scans_held_by([fragment.key], removed=True)
         with collection.step(Message("Set the aliases of {id}", {"id": fragment.id}), author=author):
-            collection.apply(alias_changes(scans, added, (alias for alias in seen if alias not in wanted)))
+            set_aliases_of(collection, fragment, added, (alias for alias in seen if alias not in wanted))
 
 
 def describe_scans(
@@ -98,12 +104,12 @@ def describe_scans(
     with collection.gate():
         chosen = {scan.key for scan in scans}
         present = collection.scans_by_key(one.key for one in (*scans, *rest_of_book)).values()
-        changes, kept = [], {}
+        changes, sides, kept = [], {}, {}
         for scan in present:
             alone = scan.key in chosen
             if side is not None and side != scan.side:
                 if alone or not scan.side:
-                    changes.append(Change(kinds.SIDE, scan.key, side))
+                    sides[scan.key] = side
                 else:
                     kept[scan.key] = scan
             if medium is not None and medium != scan.medium:
@@ -123,6 +129,7 @@ def describe_scans(
             summary = Message("Set the medium of {scan}", dict(whom))
         with collection.step(summary, author=author):
             collection.apply(changes)
+            set_sides(collection, sides)
     return list(kept.values())
 
 
@@ -145,9 +152,3 @@ def checked_dpi(dpi: float) -> float:
             )
         )
     return float(dpi)
-
-
-def _checked_id(typed: str) -> str:
-    if not 0 < len(id_ := " ".join(typed.split())) <= LONGEST_ID:
-        raise EstampageError(tr("An id needs from 1 to {most} characters.", most=LONGEST_ID))
-    return id_

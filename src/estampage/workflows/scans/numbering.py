@@ -1,15 +1,18 @@
 """Correcting a number that was read from a printed page."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw
 
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.derived import Rank
+from estampage.collection.describing import Rank
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr
-from estampage.names import parse_name
-from estampage.workflows.scans import edits
+from estampage.names import in_figures, name_in_book, parse_name
+from estampage.workflows.scans.identity import are_sides_of_one, checked_id, disown, give_ids, rename_fragment
+from estampage.workflows.scans.sides import set_sides
 
 SURROUNDINGS_MM = 18
 """A piece's number is printed within this distance of it."""
@@ -17,38 +20,38 @@ SURROUNDINGS_PX = 900
 
 
 def correct_number(collection: Collection, scan: Scan, typed: str, *, author: str = "") -> None:
-    """Give a scan the number that is printed beside it, such as `5590反`, or confirm the one that it has.
+    """Give one scan the number that is printed beside it, such as `5590反`, or confirm the one that it has.
 
-    If another fragment has that number, the scan becomes a further side of it. That is refused where
-    the fragment may have that side already, since two pictures of one side may well be two bones.
+    Its fragment's other scans stay, and the misread number is no name of it any more. It becomes a side of
+    the fragment that has the number. That is refused where the side is there already, in the same medium,
+    since two such pictures may well be two bones.
     """
     with collection.gate():
         scan = collection.scan(scan.key)
-        named = parse_name(" ".join(typed.split()), book=scan.book)
-        claims = collection.claims(named.id).items()
-        others = collection.fragments(
-            key for key, rank in claims if rank == Rank.PRESENT and key != scan.fragment_key
-        )
+        named = parse_name(checked_id(in_figures(typed)), book=scan.book)
         side = named.side or ("" if scan.id_doubt == "side" else scan.side)
-        summary = Message("Number {scan} as {number}", {"scan": scan.label, "number": typed.strip()})
-        with collection.step(summary, author=author):
-            if side != scan.side or scan.id_doubt == "side":
-                collection.decide(kinds.SIDE, scan.key, side)
-            if not others:
-                edits.rename(collection, scan.key, named.id)
-                return
-            own = {one.side or "obverse" for one in collection.scans_held_by([scan.fragment_key])}
-            if own & {one.side or "obverse" for one in others[0].scans}:
+        claims = collection.claims(name_in_book(named.id, scan.book))
+        is_own = claims.get(scan.fragment_key) == Rank.PRESENT
+        for other in collection.fragments(key for key, rank in claims.items() if rank == Rank.PRESENT):
+            if not (is_own or are_sides_of_one([replace(scan, side=side)], other.scans)):
                 raise EstampageError(
                     tr(
                         "{id} is here already, with this side. If both are one piece, merge them.",
-                        id=others[0].id,
+                        id=other.id,
                     )
                 )
-            collection.decide(kinds.MERGED, scan.fragment_key, others[0].key)
-            # A misread number is no name for this piece, and may be another's.
-            merged = collection.fragment(scan.key)
-            edits.set_aliases(collection, scan.key, [one for one in merged.aliases if one != scan.fragment])
+        summary = Message("Number {scan} as {number}", {"scan": scan.label, "number": typed.strip()})
+        with collection.step(summary, author=author):
+            if side != scan.side or scan.id_doubt == "side":
+                set_sides(collection, {scan.key: side})
+            if not is_own:
+                give_ids(collection, {scan.key: named.id})
+                if len(set(collection.holders([scan.key, scan.fragment_key]).values())) == 1:
+                    disown(collection, scan.fragment_key, [scan.fragment])
+            elif len(collection.scans_held_by([scan.fragment_key])) == 1:
+                rename_fragment(collection, scan.fragment_key, named.id)
+            elif collection.scan(scan.key).id_doubt:  # The doubts about its fragment's other scans stay.
+                collection.decide(kinds.MOVED, scan.key, collection.home(scan.key))
 
 
 def surroundings(collection: Collection, scan: Scan) -> Image.Image:

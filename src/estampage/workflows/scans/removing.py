@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from estampage.collection import Change, Collection, Scan, Step, kinds
+from estampage.collection import Change, Collection, Fragment, Scan, Step, kinds
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message, listing
 
@@ -22,16 +22,13 @@ def remove(
 ) -> list[Scan]:
     """Take out fragments, or single sides such as `合5549反`, as one step that can be undone.
 
-    The step's summary names the joins and duplicates that go with them.
+    Returns the scans. The step's summary names the joins and duplicates that go with them. A fragment that
+    was entered without a picture outlives its scans, unless it is named as a whole.
     """
     with collection.gate():
-        named = (
-            scan
-            for name in ([names] if isinstance(names, str) else names)
-            for scan in collection.scans_named(name)
-        )
-        scans = list({scan.key: scan for scan in named}.values())
-        gone, labels = set(_vanishing(collection, scans)), listing([scan.label for scan in scans])
+        scans, entries = _named(collection, [names] if isinstance(names, str) else names)
+        gone = set(_vanishing(collection, scans))
+        labels = listing([*(scan.label for scan in scans), *(one.id for one in entries if not one.scans)])
         record = JoinRecord(collection, gone)
         pairs = [
             one.label
@@ -46,7 +43,20 @@ def remove(
             summary = Message("Remove {scans}", {"scans": labels})
         with collection.step(summary, author=author, note=note):
             collection.apply(Change(kinds.REMOVED, scan.key, True) for scan in scans)
+            founded = collection.log.about(collection.held_keys(one.key for one in entries), [kinds.ENTRY])
+            collection.apply(Change(kinds.ENTRY_REMOVED, one.subject, True) for one in founded)
     return scans
+
+
+def _named(collection: Collection, names: Iterable[str]) -> tuple[list[Scan], list[Fragment]]:
+    """Find the scans that some names mean, and the fragments that they name as a whole."""
+    scans, whole = {}, {}
+    for name in names:
+        fragment, side = collection.fragment_and_side(name)
+        if not side:
+            whole[fragment.key] = fragment
+        scans |= {scan.key: scan for scan in (collection.scans_named(name) if side else fragment.scans)}
+    return list(scans.values()), list(whole.values())
 
 
 def work_on(collection: Collection, scans: Sequence[Scan]) -> list[Step]:

@@ -165,12 +165,17 @@ class Readings:
 
     @cached_property
     def _typed(self) -> dict[str, list[str]]:
+        """The typed inscriptions of each scan's side, by scan key."""
         fragments = self._collection.fragments({scan.fragment_key for scan in self.scans})
-        return {one.key: split_inscriptions(one.transcription) for one in fragments if one.transcription}
+        return {
+            scan.key: split_inscriptions(one.side(scan.side).transcription)
+            for one in fragments
+            for scan in one.scans
+        }
 
     def _inputs(self, scan: Scan) -> Inputs:
         decided, order = self._decided.get(scan.key, {}), self._orders.get(scan.key, [])
-        return Inputs(self._choices.of(scan), decided, order, self._typed.get(scan.fragment_key, []))
+        return Inputs(self._choices.of(scan), decided, order, self._typed.get(scan.key, []))
 
     def _is_marked(self, scan: Scan) -> bool:
         return scan.key in self._were_read or scan.key not in self._detected

@@ -10,22 +10,23 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from estampage.collection import Collection, Fragment, Scan, kinds
+from estampage.collection import Collection, Fragment, FragmentSide, Scan, kinds
 from estampage.collection.cache import FileShelf, pack_json, short_hash
 from estampage.errors import EstampageError
+from estampage.names import Side
 from estampage.progress import Progress, silent
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.transcription import parse_inscription, split_inscriptions
 from estampage.workflows.signs.marks import readers_key, reading_mark
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 
-CORPUS = FileShelf("texts", 1)
+CORPUS = FileShelf("texts", 2)
 _ARRAYS = ("line_counts", "lines", "signs", "utf8")
 
 
 @dataclass(frozen=True, eq=False)
 class CollectionTexts:
-    """A corpus with a piece for each scan, in order of id."""
+    """A corpus with a piece for each scan, and for each side that has only a text, in order of id."""
 
     files: dict[str, bytes]
     """Copies, since Windows cannot move a collection while a file of it is mapped."""
@@ -36,7 +37,7 @@ class CollectionTexts:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Each piece's scan."""
+        """Each piece's key. See `piece_keys`."""
         return self.files["keys"].decode().splitlines()
 
     @cached_property
@@ -89,32 +90,50 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
 
 
 def obverses(fragment: Fragment) -> list[Scan]:
-    """The scans that a fragment's transcription describes: its first, if none is of the obverse."""
-    return [scan for scan in fragment.scans if scan.side in ("", "obverse")] or [fragment.scans[0]]
+    """Return the scans of a fragment's obverse, or else its first scan, if it has any."""
+    return fragment.scans_of("obverse") or list(fragment.scans[:1])
+
+
+def unpictured_sides(fragment: Fragment) -> dict[str, FragmentSide]:
+    """Return the sides that have a text and no scan, by the keys of their pieces in the corpus."""
+    return {
+        kinds.side_subject(fragment.key, one.side): one
+        for one in fragment.sides
+        if one.transcription and not fragment.scans_of(one.side)
+    }
+
+
+def piece_keys(fragment: Fragment, side: Side = "") -> list[str]:
+    """Return the keys in the corpus of a fragment, or of one side: its scans, then its `unpictured_sides`."""
+    scans = fragment.scans_of(side) if side else fragment.scans
+    unpictured = (key for key, one in unpictured_sides(fragment).items() if side in ("", one.side))
+    return [*(scan.key for scan in scans), *unpictured]
+
+
+def typed_lines(side: FragmentSide) -> list[Line]:
+    """Return the text of a side that has no scan."""
+    return [Line(text, True) for text in split_inscriptions(side.transcription)]
 
 
 def scan_lines(fragment: Fragment, scan: Scan, signs: Sequence[ScanSign]) -> list[Line]:
-    """A scan's text, with its boxes.
+    """Return a scan's text, with its boxes: the transcription of its side, or else its own draft.
 
-    A fragment's transcription is the text of its obverse. A reverse has only what aligned with it, or else
-    its own draft. Beside a transcription, a draft is searched only where a person has read some of it.
+    A transcription is searched on the first scan of its side. Beside it, a draft is searched only where a
+    person has read some of it.
     """
-    typed, drafts = split_inscriptions(fragment.transcription), inscriptions_of(signs)
+    typed, drafts = split_inscriptions(fragment.side(scan.side).transcription), inscriptions_of(signs)
     if not typed:
         return [_draft_line(one, scan, searched=True) for one in drafts]
     boxes: list[dict[int, Box]] = [{} for _ in typed]
     for sign in (sign for sign in signs if sign.typed):
         boxes[sign.typed_at[0]].update(dict.fromkeys(sign.typed_at[1:], _box_mm(sign, scan)))
-    fronts = [one.key for one in obverses(fragment)]
+    is_first = scan.key == fragment.scans_of(scan.side)[0].key
     lines = [
-        Line(text, True, scan.key == fronts[0], None if scan.unscaled else own)
+        Line(text, True, is_first, None if scan.unscaled else own)
         for text, own in zip(typed, boxes, strict=True)
-        if own or scan.key in fronts
     ]
     read = {one.number for one in drafts if any(sign.confirmed and not sign.typed for sign in one.signs)}
-    return lines + [
-        _draft_line(one, scan, one.number in read) for one in drafts if one.number in read or not lines
-    ]
+    return lines + [_draft_line(one, scan, searched=True) for one in drafts if one.number in read]
 
 
 def signs_by_place(inscription: Inscription) -> list[ScanSign]:
@@ -165,17 +184,23 @@ def _updated(
         fragments, keys = collection.fragments(set(collection.holders(touched).values())), old.keys
     else:
         fragments = collection.fragments()
-        keys = [scan.key for fragment in fragments for scan in fragment.scans]
+        keys = [key for fragment in fragments for key in piece_keys(fragment)]
     readings = Readings(collection, [scan for fragment in fragments for scan in fragment.scans])
-    changed = []
+    changed, unpictured = [], {}
     for fragment in fragments:
-        shared = [fragment.transcription, [(scan.key, scan.side) for scan in fragment.scans]]
+        shared = [
+            [(one.side, one.transcription) for one in fragment.sides],
+            [(scan.key, scan.side) for scan in fragment.scans],
+        ]
         for scan in fragment.scans:
             key = readings.keys.get(scan.key)
             stamp = short_hash(shared, scan.dpi, scan.unscaled, key, key and readers_key())
             if stamps.get(scan.key) != stamp:
                 stamps[scan.key] = stamp
                 changed.append((fragment, scan))
+        for piece, side in unpictured_sides(fragment).items():
+            if stamps.get(piece) != (stamp := short_hash(side.transcription)):
+                stamps[piece], unpictured[piece] = stamp, side
 
     def pieces() -> Iterable[list[Line]]:
         read = readings.signs([scan for _, scan in changed if scan.key in readings.keys], progress)
@@ -184,11 +209,14 @@ def _updated(
             if isinstance(signs, EstampageError):  # One missing original must not stop every search.
                 signs, stamps[scan.key] = [], "unread"
             yield scan_lines(fragment, scan, signs)
+        yield from map(typed_lines, unpictured.values())
 
-    corpus, places = Corpus.of(pieces()), {scan.key: place for place, (_, scan) in enumerate(changed)}
+    corpus, made = Corpus.of(pieces()), [*(scan.key for _, scan in changed), *unpictured]
     if old:
-        order = [len(old.keys) + places[key] if key in places else old.pieces[key] for key in keys]
-        corpus = (old.corpus + corpus).take(np.array(order, int))
+        corpus, made = old.corpus + corpus, [*old.keys, *made]
+    if made != keys:
+        places = {key: place for place, key in enumerate(made)}
+        corpus = corpus.take(np.array([places[key] for key in keys], int))
     return {name: array.tobytes() for name, array in corpus.arrays().items()} | {
         "keys": "\n".join(keys).encode(),
         "stamps": "\n".join(stamps[key] for key in keys).encode(),

@@ -1,11 +1,12 @@
-"""Type or change a fragment's transcription."""
+"""Type or change the transcription of one side of a fragment."""
 
 from collections.abc import Sequence
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
 from estampage.texts.transcription import transcription_fault
+from estampage.workflows.scans.sides import text_changes
 
 
 def set_transcription(
@@ -13,27 +14,29 @@ def set_transcription(
     id_: str,
     inscriptions: str | Sequence[str],
     *,
+    source: str = "",
     seen: Sequence[str] | None = None,
     author: str = "",
 ) -> list[str]:
-    """Keep these inscriptions exactly as typed, in place of any others. None at all withdraws the text.
+    """Keep these inscriptions, exactly as typed, as the text of one side. None at all withdraws the text.
 
-    Returns a sentence on each that cannot be parsed, which is kept all the same. With `seen`, the text that
-    the person was shown, it raises `EstampageError` if that has changed meanwhile.
+    The side is the one that the name gives, as in `合5549反`, or else the fragment's `main_side`. A `source`
+    names another editor, whose text stands beside the user's own.
+
+    Returns a sentence on each inscription that cannot be parsed, which is kept all the same. With `seen`, the
+    text that the person was shown, it raises `EstampageError` if that has changed meanwhile.
     """
-    given = inscriptions.splitlines() if isinstance(inscriptions, str) else inscriptions
-    lines, fragment = [line for line in given if line.strip()], collection.fragment(id_)
-    with collection.step(Message(tr_later("Transcribe {id}"), {"id": fragment.id}), author=author):
-        standing = list(collection.fragment(id_).transcription)
-        if seen is not None and standing not in (list(seen), lines):
+    typed = inscriptions.splitlines() if isinstance(inscriptions, str) else inscriptions
+    lines, source = [line for line in typed if line.strip()], " ".join(source.split())
+    with collection.gate():
+        fragment, side = collection.fragment_and_side(id_)
+        own = fragment.side(side or fragment.main_side)
+        shown = own.transcriptions.get(source, ()) if source else own.transcription
+        if seen is not None and list(shown) not in (list(seen), lines):
             raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
-        if lines != standing:
-            # Fragments that were merged into this one brought their own texts.
-            for one in collection.log.about(collection.held_keys([fragment.key]), [kinds.TRANSCRIPTION]):
-                if one.subject != fragment.key or not lines:
-                    collection.decide(kinds.TRANSCRIPTION, one.subject, None)
-            if lines:
-                collection.decide(kinds.TRANSCRIPTION, fragment.key, lines)
+        label = fragment.id if own.side == "obverse" and not side else fragment.label(own.side)
+        with collection.step(Message(tr_later("Transcribe {id}"), {"id": label}), author=author):
+            collection.apply(text_changes(collection, fragment, own.side, lines, source))
     return [
         tr("Inscription {number} is kept as plain text. {fault}", number=number, fault=fault)
         for number, fault in enumerate(map(transcription_fault, lines), 1)

@@ -15,16 +15,23 @@ from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.models import fingerprint
+from estampage.names import Side, side_or_obverse
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.language import shipped_language
 from estampage.texts.order import ORDER_MODEL
 from estampage.texts.splicing import SEAM, PieceSign, splice, spliced_text
 from estampage.texts.transcription import parse_inscription
 from estampage.workflows.signs.marks import readers_key
-from estampage.workflows.texts.corpus import collection_texts, obverses, scan_lines, texts_digest
+from estampage.workflows.texts.corpus import (
+    collection_texts,
+    piece_keys,
+    scan_lines,
+    texts_digest,
+    typed_lines,
+)
 
-SEAM_LINES = Shelf[list[Any]]("texts-across-seams", 1, pack_json, json.loads, flushed=False)
-ALL_SEAM_LINES = Shelf[list[Any]]("all-texts-across-seams", 1, pack_json, json.loads, flushed=False)
+SEAM_LINES = Shelf[list[Any]]("texts-across-seams", 2, pack_json, json.loads, flushed=False)
+ALL_SEAM_LINES = Shelf[list[Any]]("all-texts-across-seams", 2, pack_json, json.loads, flushed=False)
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,12 @@ class JoinedInscription:
 
 @dataclass(frozen=True)
 class GroupText:
+    """The inscriptions on one side of a group."""
+
     ids: tuple[str, ...]
     inscriptions: tuple[JoinedInscription, ...]
     """Those that cross a seam come first."""
+    side: Side = "obverse"
 
     def __str__(self) -> str:
         return "\n".join(one.text for one in self.inscriptions)
@@ -62,27 +72,73 @@ class SeamTexts:
 
     corpus: Corpus
     ids: list[list[str]]
+    sides: list[Side]
 
 
 _seam_texts: WeakKeyDictionary[Collection, tuple[tuple[int, str], str, SeamTexts]] = WeakKeyDictionary()
 
 
 def group_text(collection: Collection, id_: str) -> GroupText:
-    """The transcription of the group that a fragment is in, or of the fragment alone.
+    """Give the transcription of the group that a fragment is in, or of the fragment alone.
 
-    Texts run on by the places of their signs where the scans were read, and otherwise by their wording alone.
+    It is of the side that the name gives, as in `合5549反`, or else of the fragment's `main_side`. Texts run
+    on by the places of their signs where the scans were read, and otherwise by their wording alone.
     """
-    fragment = collection.fragment(id_)
+    fragment, side = collection.fragment_and_side(id_)
+    return _side_text(collection, *_group_of(collection, fragment), side or fragment.main_side)
+
+
+def group_texts(collection: Collection, id_: str) -> list[GroupText]:
+    """Give the `group_text` of each side that has inscriptions, or of just the side that the name gives."""
+    fragment, named = collection.fragment_and_side(id_)
+    record, members = _group_of(collection, fragment)
+    sides = [named] if named else sorted({one.side for member in members for one in member.sides})
+    texts = (_side_text(collection, record, members, side) for side in sides)
+    return [text for text in texts if text.inscriptions]
+
+
+def _group_of(collection: Collection, fragment: Fragment) -> tuple[JoinRecord, list[Fragment]]:
+    """Return the verdicts around a fragment, and the members of its group."""
     record = JoinRecord(collection, [fragment.key])
-    ids = next((ids for ids in record.groups() if fragment.id in ids), [fragment.id])
-    return GroupText(tuple(ids), joined_text(collection, _lay_out(collection, record, ids)))
+    ids = next((ids for ids in record.groups() if fragment.id in ids), None)
+    return record, [collection.fragment(id_) for id_ in ids] if ids else [fragment]
+
+
+def _side_text(
+    collection: Collection, record: JoinRecord, members: Sequence[Fragment], side: Side
+) -> GroupText:
+    """Join one side's texts. Each bone counts once, and has a pose if it is in that side's largest layout."""
+    assembler = Assembler(collection)
+    layouts = (assembler.placements(layout) for layout in assembler.layouts(record.verdicts).all())
+    on_side = ([one for one in layout if side_or_obverse(one.scan.side) == side] for layout in layouts)
+    laid: dict[str, tuple[Scan, Pose | None]] = {}
+    for one in max(on_side, key=len, default=[]):
+        laid.setdefault(record.bones.get(one.scan.fragment, one.scan.fragment), (one.scan, one.pose))
+    bones = [(record.bones.get(member.id, member.id), member) for member in members]
+    for bone, member in bones:
+        for scan in member.scans_of(side):
+            laid.setdefault(bone, (scan, None))
+    unpictured = {
+        bone: member for bone, member in bones if bone not in laid and member.side(side).transcription
+    }
+    lines, texts = _posed(collection, sorted(laid.values(), key=lambda one: one[0].fragment))
+    for member in unpictured.values():
+        for line in typed_lines(member.side(side)):
+            if signs := _piece_signs(line, member.id, None):
+                lines.append(signs)
+                texts.append(line.text)
+    return GroupText(tuple(member.id for member in members), _spliced(lines, texts), side)
 
 
 def joined_text(
     collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]
 ) -> tuple[JoinedInscription, ...]:
-    """The inscriptions of scans that are laid together, each by a pose in millimetres if it has one."""
-    lines, texts = _posed(collection, scans)
+    """Give the inscriptions of scans that are laid together, each by a pose in millimetres if it has one."""
+    return _spliced(*_posed(collection, scans))
+
+
+def _spliced(lines: list[list[PieceSign]], texts: list[str]) -> tuple[JoinedInscription, ...]:
+    """Run the pieces' inscriptions, given as signs and as text, on across the seams."""
     as_typed = {tuple(line): text for line, text in zip(lines, texts, strict=True)}
     joined = [
         JoinedInscription(signs, as_typed.get(signs) or spliced_text(signs))
@@ -107,14 +163,14 @@ def seam_texts(collection: Collection) -> SeamTexts:
         texts = known[2]
     else:
         lines = collection.cache.open(ALL_SEAM_LINES).fetch(key, lambda: _seam_lines(collection))
-        corpus = Corpus.of([Line(text, typed)] for text, typed, _ in lines)
-        texts = SeamTexts(corpus, [ids for _, _, ids in lines])
+        corpus = Corpus.of([Line(text, typed)] for text, typed, _, _ in lines)
+        texts = SeamTexts(corpus, [ids for _, _, ids, _ in lines], [side for *_, side in lines])
     _seam_texts[collection] = moment, key.stamp, texts
     return texts
 
 
 def _seam_lines(collection: Collection) -> list[Any]:
-    """For each inscription that crosses a seam: its text, whether that was all typed, and its ids."""
+    """For each inscription that crosses a seam: its text, whether that was all typed, its ids and side."""
     record, texts = JoinRecord(collection), collection_texts(collection)
     if not record.verdicts:
         return []
@@ -123,7 +179,7 @@ def _seam_lines(collection: Collection) -> list[Any]:
     for one in record.verdicts:
         poses.setdefault(one.a.fragment, []).append([one.a.key, one.b.key, one.status, one.b_to_a_px])
     for ids in record.groups():
-        pieces = [texts.pieces[scan.key] for id_ in ids for scan in collection.scans_of(id_)]
+        pieces = [texts.pieces[key] for id_ in ids for key in piece_keys(collection.fragment(id_))]
         if np.count_nonzero(texts.corpus.line_counts[pieces]) > 1:
             stamps = [texts.stamps[piece] for piece in pieces]
             keys[Key.of(short_hash(ids), stamps, [poses.get(id_) for id_ in ids])] = ids
@@ -131,8 +187,9 @@ def _seam_lines(collection: Collection) -> list[Any]:
     lines = shelf.get_many(keys)
     new = {
         key: [
-            [one.text, one.typed, one.ids]
-            for one in group_text(collection, ids[0]).inscriptions
+            [one.text, one.typed, one.ids, text.side]
+            for text in group_texts(collection, ids[0])
+            for one in text.inscriptions
             if SEAM in one.text
         ]
         for key, ids in keys.items()
@@ -140,21 +197,6 @@ def _seam_lines(collection: Collection) -> list[Any]:
     }
     shelf.put(new)
     return [line for key in keys for line in (new[key] if key in new else lines[key.subject])]
-
-
-def _lay_out(
-    collection: Collection, record: JoinRecord, ids: Sequence[str]
-) -> list[tuple[Scan, Pose | None]]:
-    """One scan of each bone of a group, with its pose if it is in the largest layout of obverses."""
-    assembler = Assembler(collection)
-    layouts = [assembler.placements(layout) for layout in assembler.layouts(record.verdicts).all()]
-    largest = max(layouts, key=lambda one: (one[0].scan.side != "reverse", len(one)), default=[])
-    laid: dict[str, tuple[Scan, Pose | None]] = {}
-    for one in (one for one in largest if one.scan.side != "reverse"):
-        laid.setdefault(record.bones.get(one.scan.fragment, one.scan.fragment), (one.scan, one.pose))
-    for id_ in ids:
-        laid.setdefault(record.bones.get(id_, id_), (obverses(collection.fragment(id_))[0], None))
-    return sorted(laid.values(), key=lambda one: one[0].fragment)
 
 
 def _posed(
@@ -174,15 +216,19 @@ def _posed(
         except EstampageError:  # Its original is missing, but its transcription is not.
             signs = []
         for line in scan_lines(fragments[scan.fragment_key], scan, signs):
-            boxes = {place: _moved(box, pose) for place, box in (line.boxes_mm or {}).items() if pose}
-            parsed = enumerate(parse_inscription(line.text).signs)
-            if own := [
-                PieceSign(s.label, s.state, scan.fragment, s.gloss, boxes.get(place), line.typed)
-                for place, s in parsed
-            ]:
+            if own := _piece_signs(line, scan.fragment, pose):
                 lines.append(own)
                 texts.append(line.text)
     return lines, texts
+
+
+def _piece_signs(line: Line, id_: str, pose: Pose | None) -> list[PieceSign]:
+    """Parse an inscription of one fragment into signs, with their boxes moved by its pose."""
+    boxes = {place: _moved(box, pose) for place, box in (line.boxes_mm or {}).items() if pose}
+    return [
+        PieceSign(sign.label, sign.state, id_, sign.gloss, boxes.get(place), line.typed)
+        for place, sign in enumerate(parse_inscription(line.text).signs)
+    ]
 
 
 def _moved(box_mm: Box, pose: Pose) -> Box:

@@ -8,9 +8,10 @@ from typing import overload
 
 import numpy as np
 
-from estampage.collection import Collection
+from estampage.collection import Collection, kinds
 from estampage.errors import EstampageError
 from estampage.messages import tr
+from estampage.names import SIDE_SIGNS, Side, side_or_obverse
 from estampage.progress import Progress, silent
 from estampage.texts import parallels, phrases
 from estampage.texts.corpus import coded_signs
@@ -18,7 +19,7 @@ from estampage.texts.language import shipped_language
 from estampage.texts.splicing import SEAM
 from estampage.texts.transcription import parse_inscription, split_inscriptions
 from estampage.workflows.signs.results import ScanSign, inscriptions_of
-from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, signs_by_place
+from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, piece_keys, signs_by_place
 from estampage.workflows.texts.groups import seam_texts
 
 HITS_AT_ONCE = 2000
@@ -36,12 +37,19 @@ class TextHit:
     marks: tuple[tuple[int, int], ...]
     """The stretches of `text` that match."""
     scan_key: str = ""
+    """Empty across a seam, and for a side that has no scan."""
     score: float | None = None
     """For a parallel, from 0 to 1."""
+    side: Side = "obverse"
 
     @property
     def id(self) -> str:
         return "+".join(self.ids)
+
+    @property
+    def label(self) -> str:
+        """The id, marked as in a caption if the inscription is not on the obverse."""
+        return self.id + ("" if self.side == "obverse" else SIDE_SIGNS[self.side])
 
     @property
     def parts(self) -> list[tuple[str, bool]]:
@@ -76,7 +84,7 @@ class TextHits(Sequence[TextHit]):
             yield from self[start : start + HITS_AT_ONCE]
 
     def write_table(self, path: str | Path) -> None:
-        """`id`, `text`, for parallels `score`, then `source` and the wording that matches."""
+        """`id`, `text`, for parallels `score`, then `source`, the wording that matches, and the `side`."""
         from estampage.exchange.table_kinds import TEXT_HITS
 
         rows = (
@@ -85,6 +93,7 @@ class TextHits(Sequence[TextHit]):
                 "text": hit.text,
                 "score": hit.score,
                 "source": "transcription" if hit.typed else "draft",
+                "side": hit.side,
                 "match": " … ".join(hit.text[start:end] for start, end in hit.marks),
             }
             for hit in self
@@ -114,7 +123,9 @@ def find_phrase(collection: Collection, phrase: str, *, progress: Progress = sil
         start, end = phrases.typed_span(text := seams.corpus.text(line), first, after)
         if SEAM in text[start:end]:
             typed = bool(seams.corpus.lines["typed"][line])
-            across.append(TextHit(tuple(seams.ids[line]), text, typed, ((start, end),)))
+            across.append(
+                TextHit(tuple(seams.ids[line]), text, typed, ((start, end),), side=seams.sides[line])
+            )
 
     def make(chosen: range) -> list[TextHit]:
         rows = found[[place for place in chosen if place < len(found)]].tolist()
@@ -131,10 +142,10 @@ def find_parallels(
 ) -> TextHits:
     """The fragments that share rare wording with one, best first, each with the inscription that shares most.
 
-    Raises `EstampageError` if the fragment has no text.
+    A name such as `合5549反` asks for one side. Raises `EstampageError` if there is no text.
     """
-    fragment, texts = collection.fragment(id_), collection_texts(collection, progress)
-    own = [texts.pieces[scan.key] for scan in fragment.scans]
+    (fragment, side), texts = collection.fragment_and_side(id_), collection_texts(collection, progress)
+    own = [texts.pieces[key] for key in piece_keys(fragment, side)]
     if not texts.corpus.line_counts[own].any():
         raise EstampageError(
             tr("{id} has no text: it has no transcription, and no sign is read.", id=fragment.id)
@@ -142,7 +153,8 @@ def find_parallels(
     found = parallels.find_parallels(texts.corpus, own, shipped_language(), 3 * top)
     best: dict[str, TextHit] = {}
     for hit in _hits(collection, texts, [(one.line, one.shared, round(one.score, 4)) for one in found]):
-        best.setdefault(hit.id, hit)
+        if hit.id != fragment.id:
+            best.setdefault(hit.id, hit)
     hits, title = list(best.values())[:top], tr("Parallels of {id}", id=fragment.id)
     return TextHits(title, len(hits), lambda chosen: [hits[place] for place in chosen], True)
 
@@ -157,7 +169,7 @@ def signs_of_hit(collection: Collection, hit: TextHit) -> list[ScanSign]:
     parsed = enumerate(parse_inscription(hit.text).signs)
     places = [place for place, sign in parsed if any(start <= sign.start < end for start, end in hit.marks)]
     if hit.typed:
-        typed = split_inscriptions(collection.fragment(scan.key).transcription)
+        typed = split_inscriptions(collection.fragment(scan.key).side(scan.side).transcription)
         own = (sign for sign in signs if sign.typed and typed[sign.typed_at[0]] == hit.text)
         return [sign for sign in own if set(sign.typed_at[1:]) & set(places)]
     drafts = (signs_by_place(one) for one in inscriptions_of(signs) if one.text == hit.text)
@@ -178,7 +190,11 @@ def _hits(
             [place for _, place in run] for _, run in groupby(enumerate(places), lambda one: one[1] - one[0])
         )
         marks = tuple((signs[run[0]].start, signs[run[-1]].end) for run in runs)
-        hits.append(
-            TextHit((scans[key].fragment,), text, bool(corpus.lines["typed"][line]), marks, key, score)
-        )
+        if scan := scans.get(key):
+            id_, side = scan.fragment, side_or_obverse(scan.side)
+        else:
+            fragment_key, _, item = key.partition(" ")
+            id_, side = collection.own_id(fragment_key), kinds.side_and_item(item)[0]
+        typed = bool(corpus.lines["typed"][line])
+        hits.append(TextHit((id_,), text, typed, marks, key if scan else "", score, side))
     return hits

@@ -102,7 +102,7 @@ def test_one_name_in_two_folders_is_two_bones_unless_it_cites_a_catalogue(empty,
         save(f"scans/{name}.png", number)
     for _ in range(2):
         add(empty, tmp_path / "scans")
-        assert labels(empty) == ["1反", "1正", "b/1反", "b/1正", "合5", "合5"]
+        assert labels(empty) == ["1反", "1正", "b/1反", "b/1正", "合5", "合5 (2)"]
 
 
 def test_one_picture_under_two_ids_is_two_fragments(empty, save, tmp_path):

@@ -6,8 +6,10 @@ from typing import Any
 from estampage.collection import Change, Collection, Refusal, Scan, Step, item_subject, kinds
 from estampage.collection.derived import PLAIN_FIELDS
 from estampage.messages import tr
+from estampage.names import Side
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.identity import alias_changes, give_ids, rival
+from estampage.workflows.scans.sides import carry_texts, text_changes
 
 TRANSCRIPTION_COLUMN = "transcription"
 
@@ -56,6 +58,7 @@ class Corrections:
                 collection.apply(
                     change for key, scan in before.items() for change in _changes(scan, wanted[key])
                 )
+                carry_texts(collection, before.values())
                 # A listing gives back the aliases that it showed. Only the difference is asked for.
                 collection.apply(
                     change
@@ -89,25 +92,19 @@ class Corrections:
     def _write_transcriptions(self) -> set[str]:
         collection, inscriptions = self._collection, self._inscriptions
         self._inscriptions = defaultdict(list)
-        holders = collection.holders(keys[0] for keys in inscriptions)
-        texts: dict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
+        scans = collection.scans_by_key(key for keys in inscriptions for key in keys)
+        texts: dict[tuple[str, Side], dict[tuple[str, ...], None]] = defaultdict(dict)
         for keys, lines in inscriptions.items():
-            # The rows of two sides often repeat one text.
-            if keys[0] in holders:
-                texts[holders[keys[0]]][tuple(lines)] = None
-        retyped = set()
-        for fragment in collection.fragments(texts):
-            if (typed := [line for lines in texts[fragment.key] for line in lines]) != list(
-                fragment.transcription
+            if own := [scans[key] for key in keys if key in scans]:
+                # A row about every side gives the first side's text.
+                texts[own[0].fragment_key, min(scan.view[0] for scan in own)][tuple(lines)] = None
+        fragments, retyped = {one.key: one for one in collection.fragments(key for key, _ in texts)}, set()
+        for (key, side), rows in texts.items():
+            if changes := text_changes(
+                collection, fragments[key], side, [line for row in rows for line in row]
             ):
-                earlier = collection.log.about(collection.held_keys([fragment.key]), [kinds.TRANSCRIPTION])
-                merged = [
-                    Change(kinds.TRANSCRIPTION, one.subject, None)
-                    for one in earlier
-                    if one.subject != fragment.key
-                ]
-                collection.apply([*merged, Change(kinds.TRANSCRIPTION, fragment.key, typed)])
-                retyped.add(fragment.key)
+                collection.apply(changes)
+                retyped.add(key)
         return retyped
 
 

@@ -1,22 +1,23 @@
 """Putting drafts into the collection: new scans are named and added, and known ones corrected."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from estampage.collection import Collection, Refusal, Scan, Step, kinds, scan_key
-from estampage.collection.derived import Rank
+from estampage.collection.describing import Rank
 from estampage.collection.scans import fragment_key
 from estampage.messages import tr
-from estampage.names import parse_name
+from estampage.names import is_of_book
+from estampage.workflows.scans.adding.books import in_book
 from estampage.workflows.scans.adding.corrections import Corrections, free_aliases, without_transcription
 from estampage.workflows.scans.adding.entries import Entry
-from estampage.workflows.scans.adding.naming import in_another_book, name_scan
+from estampage.workflows.scans.adding.naming import FragmentChooser
 from estampage.workflows.scans.adding.pages import Draft, Page
 from estampage.workflows.scans.adding.replaced_pages import replace_by_pieces
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.edits import HAND_SET
+from estampage.workflows.scans.identity import in_another_book
 
 _DECIDED_BY: dict[str, list[kinds.Kind[Any]]] = {
     "dpi": [kinds.SCALE],
@@ -37,7 +38,7 @@ class Filing:
         """Every scan that this run has met, in order."""
         self._corrections = Corrections(collection, step, summary)
         self._named_by_table: set[str] = set()
-        self._files_of_id = Counter((entry.origin, parse_name(entry.name).id) for entry in entries)
+        self._chooser = FragmentChooser(collection, entries)
 
     def file(self, page: Page, drafts: list[Draft]) -> list[Scan]:
         """Add or correct the scans of one page, and return them as they stand; none if a rule refuses it.
@@ -50,7 +51,7 @@ class Filing:
         added, notes = len(self.summary.added), len(self.summary.notes)
         try:
             with self.collection.step(self.step):
-                scans = [self._file(page, draft, known) for draft in drafts]
+                scans = [self._file(page, draft, known, drafts) for draft in drafts]
                 if any(scan.region_px for scan in scans) and not any(scan.region_px for scan in known):
                     for whole in self.collection.scans_by_key(one.key for one in known).values():
                         self.summary.notes += replace_by_pieces(self.collection, whole, scans)
@@ -63,15 +64,16 @@ class Filing:
     def finish(self) -> None:
         self._corrections.take()
 
-    def _file(self, page: Page, draft: Draft, known: list[Scan]) -> Scan:
+    def _file(self, page: Page, draft: Draft, known: list[Scan], on_page: list[Draft]) -> Scan:
         stated, inscription = without_transcription(page.entry.stated)
         twins = [scan for scan in known if scan.region_px == draft.scan.region_px]
         if added := self._same_scan(page.entry, draft.scan, twins):
+            self._chooser.meet(added, draft.scan.origin)
             scan = self._correct(page.entry, stated, added, draft.scan)
         else:
             key = scan_key(page.original, page.number, draft.scan.region_px, len(twins))
             cells = without_transcription({"metadata": draft.scan.metadata})[0]["metadata"]
-            scan = self._add(page.entry, replace(draft.scan, key=key, metadata=cells))
+            scan = self._add(page.entry, replace(draft.scan, key=key, metadata=cells), on_page)
             if twins:
                 self.summary.notes.append(
                     tr("{page} is the same picture as {scan}.", page=page, scan=twins[0].label)
@@ -101,17 +103,15 @@ class Filing:
         by_file.sort(key=lambda twin: twin.file != scan.file)
         return next(iter(by_id + by_name + by_file), None)
 
-    def _add(self, entry: Entry, scan: Scan) -> Scan:
+    def _add(self, entry: Entry, scan: Scan, on_page: list[Draft]) -> Scan:
         """The scan keeps the id that its file or row gave, so that the same statement is known again."""
         collection = self.collection
-        naming = name_scan(
-            collection,
-            scan,
-            stated="fragment" in entry.stated and "caption" not in scan.metadata,
-            has_siblings=self._files_of_id[entry.origin, parse_name(entry.name).id] > 1,
-        )
-        self.summary.notes += filter(None, [naming.note])
-        filed = replace(scan, fragment=naming.id, fragment_key=naming.key or fragment_key(scan.key))
+        scan = scan if is_of_book(scan.fragment, scan.book) else replace(scan, book="")
+        choice = self._chooser.choose(entry, scan, [draft.scan for draft in on_page])
+        self.summary.notes += filter(None, [choice.note])
+        filed = replace(scan, fragment=choice.id, fragment_key=choice.key or fragment_key(scan.key))
+        if choice.doubtful and not scan.id_doubt:
+            filed = replace(filed, id_doubt="taken", id_guess=scan.label)
         filed = replace(
             filed, aliases=tuple(free_aliases(collection, filed, list(scan.aliases), self.summary))
         )
@@ -151,6 +151,13 @@ class Filing:
             kept = [one for one in scan.aliases if one in wanted["aliases"] or one not in added.aliases]
             wanted["aliases"] = (*kept, *(one for one in wanted["aliases"] if one not in added.aliases))
         wanted["fragment"] = self._wanted_id(scan, added, stated)
+        if wanted.pop("book", None):
+            by_hand = self._by_hand([scan.key, self.collection.home(scan.key)], _DECIDING_IDS)
+            fields, note = in_book(
+                self.collection, entry, scan, added, renaming=not (by_hand or "fragment" in stated)
+            )
+            wanted |= fields | ({"fragment": wanted["fragment"]} if "fragment" in stated else {})
+            self.summary.notes += filter(None, [note])
         if scan.key not in self.keys and (not scan.removed or stated.keys() > {"metadata"}):
             self._corrections.want(scan, wanted)
         return scan
@@ -170,17 +177,16 @@ class Filing:
         if id_ and self._is_one_of_several(scan):
             return scan.fragment
         if id_ and id_ != added.fragment:
-            taken = id_ != scan.fragment and in_another_book(id_, book, collection.scans_of(id_))
+            taken = id_ != scan.fragment and any(
+                in_another_book(id_, book, one) for one in collection.fragments(collection.claims(id_))
+            )
             return book + id_ if taken else id_
-        if not (id_ or book) or self._by_hand([scan.key, collection.home(scan.key)], _DECIDING_IDS):
+        if not id_ or self._by_hand([scan.key, collection.home(scan.key)], _DECIDING_IDS):
             return scan.fragment
-        if id_:
-            # The same row as at first takes back what other tables did to the id.
-            first = collection.decision(kinds.FRAGMENT, added.fragment_key)
-            changed = collection.log.about([scan.key, added.fragment_key], _DECIDING_IDS)
-            return first.value if first and changed else scan.fragment
-        number = scan.fragment.removeprefix(scan.book)
-        return book + number if number[:1].isdigit() else scan.fragment
+        # The same row as at first takes back what other tables did to the id.
+        first = collection.decision(kinds.FRAGMENT, added.fragment_key)
+        changed = collection.log.about([scan.key, added.fragment_key], _DECIDING_IDS)
+        return first.value if first and changed else scan.fragment
 
     def _is_one_of_several(self, scan: Scan) -> bool:
         """Whether its picture holds other bones too, so that naming the file does not name this one."""

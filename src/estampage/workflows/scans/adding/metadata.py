@@ -1,17 +1,14 @@
 """Tables that name no file: they describe, or correct, fragments that are already there."""
 
-from contextlib import suppress
 from typing import Any
 
 from estampage.collection import Collection, Scan, Step
-from estampage.errors import EstampageError
 from estampage.exchange.tables import Row, Table
 from estampage.messages import tr
-from estampage.names import parse_name
 from estampage.workflows.scans.adding.corrections import Corrections, without_transcription
 from estampage.workflows.scans.adding.entries import stated_in_row
-from estampage.workflows.scans.adding.naming import in_another_book
 from estampage.workflows.scans.adding.summary import AddSummary
+from estampage.workflows.scans.identity import fragment_of_row
 from estampage.workflows.scans.listing import MEASURED_COLUMNS
 
 
@@ -38,22 +35,13 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
 def _scans_meant(collection: Collection, row: Row, stated: dict[str, Any], book: str) -> list[Scan]:
     if key := row.get("scan_key"):
         return list(collection.scans_by_key([key]).values())
-    scans, side = _scans_named(collection, row["id"], book)
+    found = fragment_of_row(collection, row["id"], book)
+    scans, side = (list(found[0].scans), found[1]) if found else ([], "")
     # A side picks among a fragment's scans, or is news about a scan whose side was unknown.
     if side := stated.get("side") or side:
         unknown = scans if len(scans) == 1 and not scans[0].side else []
         return [scan for scan in scans if scan.side == side] or unknown
     return scans
-
-
-def _scans_named(collection: Collection, id_: str, book: str) -> tuple[list[Scan], str]:
-    named = parse_name(id_, book=book)
-    for name in dict.fromkeys([named.id, id_] if book and id_[:1].isdigit() else [id_]):
-        with suppress(EstampageError):
-            fragment = collection.fragment(name)
-            if not in_another_book(name, book, fragment.scans):
-                return list(fragment.scans), "" if fragment.id == id_ else named.side
-    return [], ""
 
 
 def _wanted(scan: Scan, row: Row, stated: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from estampage.names import SIDE_SIGNS, ParsedName, book_key, cites_catalogue, p
 from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.entries import token
 
-IdDoubt = Literal["", "missing", "unclear", "out_of_run", "repeated", "ambiguous", "side"]
+IdDoubt = Literal["", "missing", "unclear", "out_of_run", "repeated", "ambiguous", "side", "taken", "twice"]
 ID_DOUBTS: dict[str, str] = {
     "missing": tr_later("No number was found for this piece."),
     "unclear": tr_later("Its number could not be read surely."),
@@ -22,6 +22,8 @@ ID_DOUBTS: dict[str, str] = {
     "repeated": tr_later("Another piece nearby has the same number."),
     "ambiguous": tr_later("It is not clear which number belongs to it."),
     "side": tr_later("The sign after its number could not be read surely."),
+    "taken": tr_later("Another fragment has its name. If both are one piece, merge them."),
+    "twice": tr_later("Its fragment has this side twice. If they are two pieces, give this one its number."),
 }
 """The words for each `Scan.id_doubt`, as templates for `tr`."""
 

@@ -20,6 +20,7 @@ _SCALES = {
     "book": tr_later("{count:,} at {dpi:g} dpi as corrected for the book"),
     "assumed": tr_later("{count:,} at {dpi:g} dpi assumed"),
 }
+_NAME_DOUBTS = ("taken", "twice")
 
 
 @dataclass
@@ -39,7 +40,7 @@ class AddSummary:
     cut_off: list[Scan] = field(default_factory=list)
     """Scans whose bone runs off the picture."""
     doubtful_id: list[Scan] = field(default_factory=list)
-    """Pieces whose printed number is missing or doubtful. Each has its `id_doubt`."""
+    """Scans whose number is missing, doubtful or also another's. Each has its `id_doubt`."""
     crowded: list[Scan] = field(default_factory=list)
     """Scans with more outlines than the two faces of one piece."""
     unmatched_rows: list[str] = field(default_factory=list)
@@ -55,6 +56,7 @@ class AddSummary:
 
     def lines(self, *, names: int = 12) -> list[str]:
         """The summary in words, without the failures. A list shows its first `names` names."""
+        twins = [scan for scan in self.doubtful_id if scan.id_doubt in _NAME_DOUBTS]
         lists = {
             tr_later("No piece was found on: {names}."): self.blank,
             tr_later("Removed earlier, and left out (name a file to add it again): {names}."): _labels(
@@ -66,7 +68,13 @@ class AddSummary:
             tr_later("Several pieces, which splitting would make fragments, are on: {names}."): _labels(
                 self.crowded
             ),
-            tr_later("The printed number is missing or doubtful for: {names}."): _labels(self.doubtful_id),
+            tr_later("The printed number is missing or doubtful for: {names}."): _labels(
+                [scan for scan in self.doubtful_id if scan.id_doubt not in _NAME_DOUBTS]
+            ),
+            tr_later(
+                "These share a name with another scan. Merge them if they are one piece, "
+                "or else correct the number: {names}."
+            ): _labels(twins),
             tr_later("Rows that match no single fragment: {names}."): self.unmatched_rows,
             tr_later("Fragments that have no row: {names}."): self.unmatched_fragments,
         }
