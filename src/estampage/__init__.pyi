@@ -24,6 +24,7 @@ from .workflows.hands.compare import compare_hands as compare_hands
 from .workflows.importing.files import import_files as import_files
 from .workflows.importing.outcome import Imported as Imported
 from .workflows.joins.by_name import accept as accept
+from .workflows.joins.by_name import defer as defer
 from .workflows.joins.by_name import reject as reject
 from .workflows.joins.join import Join as Join
 from .workflows.joins.known import KnownJoins as KnownJoins

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from estampage.imaging.geometry import Pose, resample
+from estampage.imaging.geometry import Outline, Pose, resample
 from estampage.joins.groups import Layouts, Link, connected
 
 SQUARE = resample(np.array([[0.0, 0], [20, 0], [20, 20], [0, 20]]), 1)
-RINGS = dict.fromkeys("abcd", SQUARE)
+OUTLINES = dict.fromkeys("abcd", Outline(SQUARE))
 RIGHT, BELOW = Pose(0, 21, 0), Pose(0, 0, 21)
 poses = st.builds(Pose, st.floats(-3, 3), st.floats(-50, 50), st.floats(-50, 50))
 
@@ -22,16 +22,16 @@ def test_links_in_any_order_give_the_true_layout(places, order):
 
 def test_a_link_that_closes_a_loop_must_agree_with_it():
     layouts = Layouts([Link("a", "b", RIGHT), Link("a", "c", BELOW)])
-    assert layouts.clash(Link("b", "c", Pose(0.01, -20, 21)), RINGS) is None
-    assert layouts.clash(Link("b", "c", BELOW), RINGS).off_mm == pytest.approx(21)
+    assert layouts.clash(Link("b", "c", Pose(0.01, -20, 21)), OUTLINES) is None
+    assert layouts.clash(Link("b", "c", BELOW), OUTLINES).off_mm == pytest.approx(21)
 
 
 def test_a_link_may_not_lay_its_group_over_another_member():
     layouts = Layouts([Link("a", "b", RIGHT), Link("c", "d", Pose(0, 21, -21))])
-    clash = layouts.clash(Link("a", "c", BELOW), RINGS)
+    clash = layouts.clash(Link("a", "c", BELOW), OUTLINES)
     assert (clash.a, clash.b) == ("b", "d")
     assert clash.overlap_mm2 > 300
-    assert layouts.clash(Link("b", "c", BELOW), RINGS) is None
+    assert layouts.clash(Link("b", "c", BELOW), OUTLINES) is None
 
 
 def test_connected_members_share_a_representative():

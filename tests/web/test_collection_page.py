@@ -137,7 +137,7 @@ def test_ids_are_text_and_a_fragment_can_be_merged_and_split(visit, bones):
     tab, scan = open_scan(visit, bones)
     tab.click("Rename")
     tab.locator("dialog input").fill(MARKUP)
-    tab.keys("Escape")
+    tab.reload()
     tab.click("Rename")
     tab.answer("Save")
     expect(tab.locator("main h2")).to_have_text(MARKUP)

@@ -82,7 +82,7 @@ def test_drag_turn_nudge_undo_and_reload(visit, searched, join):
     tab.keys("]", "Shift+]")
     assert math.degrees(saved(tab, searched)[key].angle) == pytest.approx(2.75)
 
-    knob, piece = (tab.locator(part).bounding_box() for part in (".handle circle", ".selected polygon"))
+    knob, piece = (tab.locator(part).bounding_box() for part in (".handle circle", ".selected path"))
     x, y = knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2
     px, py = piece["x"] + piece["width"] / 2, piece["y"] + piece["height"] / 2
     tab.drag((x, y), (px + (py - y) / 2, py + (x - px) / 2), on_screen=True)
@@ -187,7 +187,7 @@ def test_turning_over_mirrors_the_group_and_shows_the_reverse(amend, visit, sear
     expect(picture).to_be_visible()
     image, outline, bare = (
         one.bounding_box()
-        for one in (picture.locator("image"), picture.locator("polygon"), tab.locator(".bare"))
+        for one in (picture.locator("image"), picture.locator("path"), tab.locator(".bare"))
     )
     assert bare["x"] < outline["x"] and image["x"] + image["width"] / 2 == pytest.approx(
         outline["x"] + outline["width"] / 2, abs=4

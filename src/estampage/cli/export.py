@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from estampage.cli.terminal import CollectionFolder, console, progress_bar
+from estampage.cli.terminal import CollectionFolder, PoseNumber, console, progress_bar
 from estampage.messages import Language, tr, tr_later
 
 app = typer.Typer(help="Write plates, tables, annotations and decisions.", no_args_is_help=True)
@@ -43,6 +43,7 @@ def note(
         typer.Argument(metavar="ID...", help="One id for its whole group, or the pieces of any join."),
     ],
     out: Annotated[Path, typer.Option(help="The .docx file to write.", dir_okay=False)],
+    pose: PoseNumber = None,
     language: LanguageOption = None,
     author: Annotated[str, typer.Option(help="By default those who accepted the joins.")] = "",
 ) -> None:
@@ -51,7 +52,7 @@ def note(
     from estampage.workflows.exporting.note import export_note
 
     with Collection(folder) as collection:
-        title = export_note(collection, names, out, language=language, author=author)
+        title = export_note(collection, names, out, pose=pose, language=language, author=author)
     console.print(tr("Wrote {path}: {title}", path=out, title=title))
 
 

@@ -22,6 +22,9 @@ CollectionFolder = Annotated[Path, typer.Argument(metavar="COLLECTION", help="Th
 CsvFile = Annotated[Path | None, typer.Option("--csv", help="Write the results as a table.", dir_okay=False)]
 ReportFile = Annotated[Path | None, typer.Option("--report", help="Write an HTML report.", dir_okay=False)]
 Author = Annotated[str, typer.Option(envvar="ESTAMPAGE_AUTHOR", help="Who decided, for the log.")]
+PoseNumber = Annotated[
+    int | None, typer.Option("--pose", metavar="N", help="Which pose to take, where searches disagree.")
+]
 Note = Annotated[str, typer.Option(help="Why, for the log.")]
 
 

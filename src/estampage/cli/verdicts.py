@@ -1,10 +1,12 @@
 """`estampage accept`, `reject` and `retract`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from estampage.cli.terminal import Author, CollectionFolder, Note, print_step
+from estampage.cli.terminal import Author, CollectionFolder, Note, PoseNumber, console, print_step
+from estampage.messages import tr
 
 First = Annotated[str, typer.Argument(metavar="A", help="A fragment's id or alias.")]
 Second = Annotated[str, typer.Argument(metavar="B", help="The other fragment.")]
@@ -14,16 +16,26 @@ def accept(
     folder: CollectionFolder,
     a: First,
     b: Second,
+    pose: PoseNumber = None,
     distant: Annotated[bool, typer.Option("--distant", help="They do not touch: record no pose.")] = False,
     author: Author = "",
     note: Note = "",
 ) -> None:
-    """Accept a join, in the pose that the search found."""
+    """Accept a join, in the pose that the queue shows."""
     from estampage.collection import Collection
     from estampage.workflows.joins.by_name import accept
+    from estampage.workflows.joins.poses import PosesDisagree
 
     with Collection(folder) as collection:
-        print_step(collection, accept(collection, a, b, distant=distant, author=author, note=note))
+        try:
+            step = accept(collection, a, b, pose=pose, distant=distant, author=author, note=note)
+        except PosesDisagree as disagreement:
+            if not sys.stdin.isatty():
+                raise
+            console.print(disagreement.listing)
+            pose = typer.prompt(tr("Which pose?"), type=int)
+            step = accept(collection, a, b, pose=pose, author=author, note=note)
+        print_step(collection, step)
 
 
 def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:

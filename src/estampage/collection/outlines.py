@@ -112,16 +112,19 @@ def _outline(scan: Scan, job: Job) -> Outlined:
 
 def _pack(outlined: Outlined) -> bytes:
     facts = [outlined.medium, outlined.dark_ground, outlined.stroke_mm, outlined.doubt, outlined.hollowed]
-    sizes = [len(outline.points_mm) for outline in outlined.outlines]
-    points = b"".join(outline.points_mm.astype("<f4").tobytes() for outline in outlined.outlines)
+    sizes = [[len(ring) for ring in outline.rings_mm] for outline in outlined.outlines]
+    points = b"".join(ring.astype("<f4").tobytes() for one in outlined.outlines for ring in one.rings_mm)
     return json.dumps([facts, sizes]).encode() + b"\n" + points
 
 
 def _unpack(packed: bytes) -> Outlined:
     stream = io.BytesIO(packed)
     facts, sizes = json.loads(stream.readline())
-    rings = (np.frombuffer(stream.read(8 * size), "<f4").reshape(-1, 2).astype(float) for size in sizes)
-    return Outlined(tuple(Outline(ring) for ring in rings), *facts)
+    rings = (
+        [np.frombuffer(stream.read(8 * size), "<f4").reshape(-1, 2).astype(float) for size in own]
+        for own in sizes
+    )
+    return Outlined(tuple(Outline(edge, tuple(holes)) for edge, *holes in rings), *facts)
 
 
 PICTURE = Stage(
@@ -129,7 +132,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    5,
+    6,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

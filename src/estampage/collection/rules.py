@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from estampage.collection import kinds
-from estampage.collection.assemblies import Assembler, Part
+from estampage.collection.assemblies import Assembler, Part, Placement
 from estampage.collection.database import AMONG, listed
 from estampage.collection.describing import Rank
 from estampage.collection.log import Decision
@@ -14,6 +14,7 @@ from estampage.collection.refusal import Violation
 from estampage.collection.store import Store
 from estampage.collection.verdicts import JOINED, Verdict, as_verdicts, decisions_around, id_pairs
 from estampage.errors import EstampageError
+from estampage.joins.contact import measure_contact
 from estampage.joins.groups import Layouts, Link, connected
 from estampage.messages import tr
 from estampage.names import SIDE_NAMES
@@ -44,6 +45,7 @@ def violations(store: Store, keys: set[str], shaped: set[str]) -> list[Violation
     if decisions := decisions_around(store, fragments):
         verdicts = as_verdicts(store, decisions)
         broken += [*_hidden_verdicts(store, decisions, verdicts), *_contradictions(store, verdicts)]
+        broken += _torn_joins(verdicts)
         broken += _misfits(store, verdicts, {holders[key] for key in shaped if key in holders})
     return broken
 
@@ -155,9 +157,25 @@ def _contradictions(store: Store, verdicts: Sequence[Verdict]) -> Iterator[Viola
                 yield violation("contradiction", reason, one, other)
 
 
+def _torn_joins(verdicts: Sequence[Verdict]) -> Iterator[Violation]:
+    """An accepted pose holds only while the scales of its two scans keep their proportion."""
+    for one in verdicts:
+        if one.kind == kinds.JOIN.name and one.status == "accepted" and one.is_torn:
+            reason = tr(
+                "With {a} at {a_dpi:g} dpi and {b} at {b_dpi:g} dpi, the accepted join {join} would not fit. "
+                "Change the scales of its whole group alike, or retract it first.",
+                a=one.a.label,
+                a_dpi=one.a.dpi,
+                b=one.b.label,
+                b_dpi=one.b.dpi,
+                join=one.label,
+            )
+            yield Violation(("scale", one.subject), reason, [one.a.key, one.b.key], (kinds.JOIN, kinds.SCALE))
+
+
 def _misfits(store: Store, verdicts: Sequence[Verdict], shaped: set[str]) -> Iterator[Violation]:
-    """The poses of a group agree, lay no piece over another, and show one side."""
-    joins = (one for one in verdicts if one.kind == kinds.JOIN.name and len(one.pair) == 2)
+    """The poses of a group agree, lay no piece over another, show one side, and close no rejected seam."""
+    joins = [one for one in verdicts if one.kind == kinds.JOIN.name and len(one.pair) == 2]
     posed = [one for one in joins if one.status == "accepted" and one.b_to_a]
     groups = connected((one.a.fragment_key, one.b.fragment_key) for one in posed)
     wanted = {groups[key] for key in shaped if key in groups}
@@ -173,6 +191,25 @@ def _misfits(store: Store, verdicts: Sequence[Verdict], shaped: set[str]) -> Ite
             yield Violation(("pose", one.subject), reason, keys, ())
         if link:
             layouts.add(link)
+    rejected = [one for one in joins if one.status == "rejected"]
+    for layout in layouts.all() if rejected else ():
+        yield from _closed_seams(store, rejected, assembler.placements(layout))
+
+
+def _closed_seams(store: Store, rejected: Sequence[Verdict], group: list[Placement]) -> Iterator[Violation]:
+    """A group does not lay two pieces edge to edge that were rejected as a join."""
+    for one in rejected:
+        ends = ([piece.laid for piece in group if piece.scan.fragment == id_] for id_ in one.pair)
+        if any(measure_contact(a, b).is_seam for a, b in product(*ends)):
+            reason = tr(
+                "Accepted joins would lay {a} and {b} edge to edge, against “{step}”. "
+                "Retract the rejection, or one of those joins, first.",
+                a=one.a.fragment,
+                b=one.b.fragment,
+                step=one.step,
+            )
+            keys = store.held_keys({piece.scan.fragment_key for piece in group})
+            yield Violation(("closed", one.subject), reason, keys, _PAIRING)
 
 
 def _misfit(join: Verdict, link: Link[Part], layouts: Layouts[Part], assembler: Assembler) -> str:
@@ -183,7 +220,7 @@ def _misfit(join: Verdict, link: Link[Part], layouts: Layouts[Part], assembler: 
         return tr(
             "{join} would mix the {one} and the {other} in one group.", join=join.label, one=one, other=other
         )
-    if (clash := layouts.clash(link, assembler.rings_mm)) is None:
+    if (clash := layouts.clash(link, assembler.outlines)) is None:
         return ""
     first, second = (assembler.scans[key].label for key, _ in (clash.a, clash.b))
     if clash.off_mm:

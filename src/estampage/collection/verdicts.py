@@ -1,5 +1,6 @@
 """What people have said about pairs of fragments, and the groups that follow from it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ STATUS_NAMES = {
     "": tr_later("undecided"),
 }
 JOINED = ("accepted", "known")
+SCALE_TOLERANCE = 0.002
+"""A pose outlasts so small a change in one scan's scale: half a millimetre across a whole page."""
 _STRENGTH = {"deferred": 1, "known": 2, "accepted": 3, "rejected": 3}
 _DUPLICATE_SIGNS = {"contained": "<", "contains": ">", "overlapping": "~"}
 
@@ -43,6 +46,8 @@ class Verdict:
     touching: bool
     relation: Relation
     step: Step
+    verified: bool = False
+    """For duplicates: whether the pictures proved them one bone."""
 
     @property
     def pair(self) -> frozenset[str]:
@@ -51,7 +56,18 @@ class Verdict:
 
     @property
     def b_to_a(self) -> Pose | None:
-        return Pose.from_pixels(self.b_to_a_px, self.a.mm_per_px) if self.b_to_a_px else None
+        """The pose in millimetres, unless it has none or `is_torn`."""
+        if not self.b_to_a_px or self.is_torn:
+            return None
+        return Pose.from_pixels(self.b_to_a_px, self.a.mm_per_px)
+
+    @property
+    def is_torn(self) -> bool:
+        """Whether the two scans' scales no longer stand to each other as they did when they were posed."""
+        if not self.b_to_a_px:
+            return False
+        posed_ratio = math.hypot(self.b_to_a_px[0], self.b_to_a_px[3])
+        return not math.isclose(posed_ratio, self.a.dpi / self.b.dpi, rel_tol=SCALE_TOLERANCE)
 
     @property
     def sign(self) -> str:
@@ -79,7 +95,10 @@ def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdic
             pose = value["b_to_a"] if (a.key, b.key) == (value["a"], value["b"]) else None
             facts = value.get("touching", True), value.get("relation", "")
             step = replace(one.step, **value["credit"]) if "credit" in value else one.step
-            verdicts.append(Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, step))
+            verified = value.get("verified", bool(value.get("relation")))
+            verdicts.append(
+                Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, step, verified)
+            )
     return verdicts
 
 
@@ -138,6 +157,10 @@ class JoinRecord:
         """Likewise for each that has duplicates or accepted joins."""
         self._joined = connected(same + id_pairs(self.verdicts, *JOINED))
         self._latest = {self._bone_pair(*one.pair): one.status for one in self.verdicts}
+        # A pair that was put aside is settled once other joins unite the two.
+        self.verdicts = [
+            one for one in self.verdicts if one.status != "deferred" or self.status(*one.pair) not in JOINED
+        ]
 
     def are_duplicates(self, a: str, b: str) -> bool:
         return len(self._bone_pair(a, b)) == 1

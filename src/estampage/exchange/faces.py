@@ -1,7 +1,7 @@
 """Posed pieces, cut out and laid side by side on one grid of pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import cv2
@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image
 
 from estampage.imaging import masks
-from estampage.imaging.geometry import MM_PER_INCH, Pose
+from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
 from estampage.imaging.limits import check_pixels
+from estampage.joins.contact import overlap_mm2
 
 FRINGE_MM = 0.25
 """Kept outside the outline, so that the cut takes nothing off the ink's edge."""
-SMALLEST_OVERLAP_MM2 = 1.0
 HATCHING = (230, 60, 40)
 
 
@@ -23,14 +23,23 @@ class Layer:
     """One piece, in the pixels of its face."""
 
     name: str
-    ring_px: np.ndarray
+    rings_px: tuple[np.ndarray, ...]
+    """Its edge, then its holes."""
     corner_px: tuple[int, int]
     rgba: np.ndarray | None
     """None where there is no scan of this side, and only the outline can be drawn."""
 
     def moved(self, x: int, y: int) -> "Layer":
         corner = self.corner_px[0] + x, self.corner_px[1] + y
-        return Layer(self.name, self.ring_px + np.array([x, y]), corner, self.rgba)
+        return Layer(self.name, tuple(ring + np.array([x, y]) for ring in self.rings_px), corner, self.rgba)
+
+    @property
+    def ring_px(self) -> np.ndarray:
+        return self.rings_px[0]
+
+    def mask(self, shape: tuple[int, ...], corner_px: np.ndarray) -> np.ndarray:
+        """Mark its bone in a window of the face, of that shape and with that top left corner."""
+        return masks.polygon_mask(shape, *(ring - corner_px for ring in self.rings_px))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +73,20 @@ def cut_layer(
     name: str,
     pixels: np.ndarray | None,
     mm_per_px: float,
-    ring_mm: np.ndarray,
+    outline: Outline,
     pose: Pose,
     dpi: float,
 ) -> Layer:
     """Cut a piece out of its grey or RGB picture along its outline, and pose it at `dpi`."""
     px_per_mm = dpi / MM_PER_INCH
-    ring = pose.apply(ring_mm) * px_per_mm
+    rings = tuple(pose.apply(ring) * px_per_mm for ring in outline.rings_mm)
     reach = FRINGE_MM * px_per_mm + 2
-    corner = np.floor(ring.min(axis=0) - reach).astype(int)
-    width, height = (np.ceil(ring.max(axis=0) + reach).astype(int) - corner).tolist()
+    corner = np.floor(rings[0].min(axis=0) - reach).astype(int)
+    width, height = (np.ceil(rings[0].max(axis=0) + reach).astype(int) - corner).tolist()
     check_pixels(width, height)
+    bare = Layer(name, rings, (int(corner[0]), int(corner[1])), None)
     if pixels is None:
-        return Layer(name, ring, (int(corner[0]), int(corner[1])), None)
+        return bare
     matrix = np.reshape(pose.to_pixels(mm_per_px, 1 / px_per_mm), (2, 3))
     matrix[:, 2] -= corner
     if (zoom := mm_per_px * px_per_mm) < 0.7:  # Warping alone would alias.
@@ -84,10 +94,10 @@ def cut_layer(
     posed = cv2.warpAffine(
         pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
-    inside = masks.polygon_mask((height, width), ring - corner)
+    inside = bare.mask((height, width), corner)
     alpha = (np.clip(reach - 1 - masks.depth(1 - inside), 0, 1) * 255).astype(np.uint8)
     rgba = np.dstack([posed] * (3 if posed.ndim == 2 else 1) + [alpha])
-    return Layer(name, ring, (int(corner[0]), int(corner[1])), rgba)
+    return replace(bare, rgba=rgba)
 
 
 def lay_out(title: str, layers: Sequence[Layer], dpi: float) -> Face:
@@ -117,14 +127,13 @@ def _on_paper(layers: Sequence[Layer], box_px: Sequence[int]) -> Image.Image:
 
 def _overlap(layers: Sequence[Layer], a: int, b: int, px_per_mm: float) -> Overlap | None:
     pair = layers[a], layers[b]
+    outlines = (Outline(one.ring_px, one.rings_px[1:]).mapped(lambda ring: ring / px_per_mm) for one in pair)
+    if any(layer.rgba is None for layer in pair) or not (area_mm2 := overlap_mm2(*outlines)):
+        return None
     near = np.max([layer.ring_px.min(axis=0) for layer in pair], axis=0).astype(int)
     far = np.min([layer.ring_px.max(axis=0) for layer in pair], axis=0).astype(int) + 1
-    if (far <= near).any() or any(layer.rgba is None for layer in pair):
-        return None
-    first, second = (masks.polygon_mask(tuple(far - near)[::-1], layer.ring_px - near) for layer in pair)
+    first, second = (layer.mask(tuple(far - near)[::-1], near) for layer in pair)
     shared = first & second
-    if (area_mm2 := np.count_nonzero(masks.shrink(shared, 1)) / px_per_mm**2) < SMALLEST_OVERLAP_MM2:
-        return None
     both = np.mean(
         [np.asarray(_on_paper([layer], [*near.tolist(), *far.tolist()])) for layer in pair], axis=0
     )
@@ -135,4 +144,4 @@ def _overlap(layers: Sequence[Layer], a: int, b: int, px_per_mm: float) -> Overl
         | (masks.depth(masks.padded(shared, 1))[1:-1, 1:-1] <= line_px)
     ] = HATCHING
     rgba = np.dstack([both, 255 * shared]).astype(np.uint8)
-    return Overlap(a, b, area_mm2, Layer("", np.empty((0, 2)), (int(near[0]), int(near[1])), rgba))
+    return Overlap(a, b, area_mm2, Layer("", (), (int(near[0]), int(near[1])), rgba))

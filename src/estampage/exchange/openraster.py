@@ -19,25 +19,13 @@ MARGIN_MM = 15.0
 
 def write_openraster(path: Path, faces: Sequence[Face]) -> None:
     """One layer for each scan, the faces side by side, over a layer of white paper."""
-    dpi = faces[0].dpi
-    margin = round(MARGIN_MM * dpi / MM_PER_INCH)
-    layers, left = [], margin
-    for face in faces:
-        for layer in face.layers:
-            if layer.rgba is not None:
-                layers.append((layer.name, Image.fromarray(layer.rgba), layer.moved(left, margin).corner_px))
-        left += face.size_px[0] + margin
-    size = left, max(face.size_px[1] for face in faces) + 2 * margin
-    check_pixels(*size)
-    layers.append(("paper", Image.new("RGBA", size, "white"), (0, 0)))
-
+    layers, merged = _layers(faces), merged_picture(faces)
+    size, dpi = merged.size, faces[0].dpi
     resolution = str(round(dpi))
     image = Element(
         "image", version="0.0.5", w=str(size[0]), h=str(size[1]), xres=resolution, yres=resolution
     )
-    stack, merged = SubElement(image, "stack"), Image.new("RGBA", size)
-    for _, picture, corner in reversed(layers):  # The first layer of a stack lies on top.
-        merged.alpha_composite(picture, corner)
+    stack = SubElement(image, "stack")
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr("mimetype", "image/openraster")  # It must come first, and not be compressed.
         for number, (name, picture, (x, y)) in enumerate(layers):
@@ -48,6 +36,29 @@ def write_openraster(path: Path, faces: Sequence[Face]) -> None:
         archive.writestr("mergedimage.png", _png(merged))
         merged.thumbnail((256, 256))
         archive.writestr("Thumbnails/thumbnail.png", _png(merged))
+
+
+def merged_picture(faces: Sequence[Face]) -> Image.Image:
+    """Draw the layers as a program that opens the file shows them."""
+    *pieces, (_, paper, _) = _layers(faces)
+    for _, picture, corner in reversed(pieces):
+        paper.alpha_composite(picture, corner)
+    return paper
+
+
+def _layers(faces: Sequence[Face]) -> list[tuple[str, Image.Image, tuple[int, int]]]:
+    """List each layer's name, picture and corner, from the top one down to the paper."""
+    margin = round(MARGIN_MM * faces[0].dpi / MM_PER_INCH)
+    layers, left = [], margin
+    for face in faces:
+        for layer in face.layers:
+            if layer.rgba is not None:
+                layers.append((layer.name, Image.fromarray(layer.rgba), layer.moved(left, margin).corner_px))
+        left += face.size_px[0] + margin
+    size = left, max(face.size_px[1] for face in faces) + 2 * margin
+    check_pixels(*size)
+    layers.append(("paper", Image.new("RGBA", size, "white"), (0, 0)))
+    return layers
 
 
 def _png(picture: Image.Image) -> bytes:

@@ -104,8 +104,8 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
     canvas.setLineWidth(0.3)
     for layer in face.drawn:
         if layer.rgba is None:
-            ring = on_page(layer.ring_px)
-            canvas.lines(np.hstack([ring, np.roll(ring, 1, axis=0)]).tolist())
+            for ring in map(on_page, layer.rings_px):
+                canvas.lines(np.hstack([ring, np.roll(ring, 1, axis=0)]).tolist())
         else:
             height, width = np.array(layer.rgba.shape[:2])
             x, y = on_page(np.add(layer.corner_px, [0, height]))

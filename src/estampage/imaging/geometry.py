@@ -1,6 +1,7 @@
 """Poses and closed curves, in millimetres, with x to the right and y down."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,11 +78,22 @@ class Outline:
     """The edge of one piece: (n, 2) points, clockwise on the page, from the original's top left pixel."""
 
     points_mm: np.ndarray
+    holes_mm: tuple[np.ndarray, ...] = ()
+    """The edges of the holes in it, where other pieces may lie."""
 
     @classmethod
     def around(cls, ring_mm: np.ndarray) -> "Outline":
         """An outline from a ring that runs either way."""
         return cls(ring_mm if signed_area(ring_mm) >= 0 else ring_mm[::-1])
+
+    def mapped(self, move: Callable[[np.ndarray], np.ndarray]) -> "Outline":
+        """Pass the points of the edge and of each hole through a function, such as `Pose.apply`."""
+        return Outline(move(self.points_mm), tuple(map(move, self.holes_mm)))
+
+    @property
+    def rings_mm(self) -> tuple[np.ndarray, ...]:
+        """The edge, then the holes."""
+        return self.points_mm, *self.holes_mm
 
     @property
     def area_mm2(self) -> float:

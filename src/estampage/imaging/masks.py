@@ -71,9 +71,10 @@ def enclose(mask: np.ndarray, radius_px: float) -> np.ndarray:
     return shrink(fill_holes(grow(mask, radius_px)), radius_px)
 
 
-def polygon_mask(shape: tuple[int, ...], ring_px: np.ndarray) -> np.ndarray:
-    """A filled ring whose corners need not be whole pixels."""
-    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [np.round(ring_px * 16).astype(np.int32)], 1, shift=4)
+def polygon_mask(shape: tuple[int, ...], *rings_px: np.ndarray) -> np.ndarray:
+    """Fill a ring whose corners need not be whole pixels. Further rings inside it are holes."""
+    rings = [np.round(ring * 16).astype(np.int32) for ring in rings_px]
+    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), rings, 1, shift=4)
 
 
 def bridge(mask: np.ndarray, radius_px: float) -> np.ndarray:

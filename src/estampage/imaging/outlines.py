@@ -38,7 +38,7 @@ class Outlined:
     """It is one rubbing, with the hollows that only a reverse has."""
 
     def moved(self, by_mm: np.ndarray) -> "Outlined":
-        return replace(self, outlines=tuple(Outline(one.points_mm + by_mm) for one in self.outlines))
+        return replace(self, outlines=tuple(one.mapped(lambda ring: ring + by_mm) for one in self.outlines))
 
 
 def find_outlines(

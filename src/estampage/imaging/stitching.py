@@ -39,7 +39,7 @@ def stitch(pieces: Sequence[PosedPiece], *, px_per_mm: float = 10.0, longest_px:
     darkness = np.zeros(size[::-1], np.uint8)
     for one in pieces:
         placed = Pose(0, *-start) @ one.pose
-        ring_px = placed.apply(one.outline.points_mm) * px_per_mm
+        ring_px, *holes_px = (placed.apply(ring) * px_per_mm for ring in one.outline.rings_mm)
         corner = (ring_px.min(axis=0) - 3).astype(int).clip(0)
         right, bottom = (ring_px.max(axis=0) + 4).astype(int)
         window = darkness[corner[1] : bottom, corner[0] : right]
@@ -52,7 +52,8 @@ def stitch(pieces: Sequence[PosedPiece], *, px_per_mm: float = 10.0, longest_px:
         matrix = (placed @ Pose(0, first_pixel_mm, first_pixel_mm)).matrix * scales
         matrix[:, 2] -= corner
         moved = cv2.warpAffine(grey, matrix, window.shape[::-1], flags=cv2.INTER_CUBIC, borderValue=255)
-        mask = cv2.dilate(255 * masks.polygon_mask(window.shape, ring_px - corner), np.ones((2, 2), np.uint8))
+        bone = masks.polygon_mask(window.shape, *(ring - corner for ring in (ring_px, *holes_px)))
+        mask = cv2.dilate(255 * bone, np.ones((2, 2), np.uint8))
         np.maximum(
             window, cv2.multiply(~moved, cv2.GaussianBlur(mask, (3, 3), 0.6), scale=1 / 255), out=window
         )

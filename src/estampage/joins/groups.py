@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from estampage.imaging import masks
-from estampage.imaging.geometry import Pose
+from estampage.imaging.geometry import Outline, Pose, resample
+from estampage.joins.contact import overlap_mm2
 
 Member = TypeVar("Member", bound=Hashable)
 
@@ -56,21 +57,24 @@ class Layouts(Generic[Member]):
             layout |= self._brought(link)
             self._layouts |= dict.fromkeys(layout, layout)
 
-    def clash(self, link: Link[Member], rings_mm: Mapping[Member, np.ndarray]) -> Clash[Member] | None:
-        """What speaks against a link, given the outlines of the members of both its groups."""
+    def clash(self, link: Link[Member], outlines: Mapping[Member, Outline]) -> Clash[Member] | None:
+        """Find what speaks against a link, given the outlines of the members of both its groups."""
         layout = self.of(link.a)
         if link.b in layout:
             held, proposed = (layout[link.a].inverse() @ layout[link.b]), link.b_to_a
-            ring = rings_mm[link.b]
-            seam = ring[np.argsort(distances_mm(proposed.apply(ring), rings_mm[link.a]))[: len(ring) // 4]]
+            fixed, edge = edge_points_mm(outlines[link.a]), edge_points_mm(outlines[link.b])
+            seam = edge[np.argsort(distances_mm(proposed.apply(edge), fixed))[: len(edge) // 4]]
             off_mm = float(np.linalg.norm(held.apply(seam) - proposed.apply(seam), axis=1).mean())
             return Clash(link.a, link.b, off_mm=off_mm) if off_mm > POSE_TOLERANCE_MM else None
-        for b, pose_b in self._brought(link).items():
-            for a, pose_a in layout.items():
-                if (a, b) != (link.a, link.b):
-                    shared = overlap_mm2(pose_a.apply(rings_mm[a]), pose_b.apply(rings_mm[b]))
-                    if shared > OVERLAP_TOLERANCE_MM2:
-                        return Clash(a, b, overlap_mm2=shared)
+        laid, brought = (
+            {member: outlines[member].mapped(pose.apply) for member, pose in poses.items()}
+            for poses in (layout, self._brought(link))
+        )
+        for b, a in product(brought, laid):
+            if (a, b) != (link.a, link.b) and (
+                overlap_mm2(laid[a], brought[b], deeper_than_mm=OVERLAP_DEPTH_MM) > OVERLAP_TOLERANCE_MM2
+            ):
+                return Clash(a, b, overlap_mm2=overlap_mm2(laid[a], brought[b]))
         return None
 
     def _brought(self, link: Link[Member]) -> dict[Member, Pose]:
@@ -85,19 +89,9 @@ def distances_mm(points_mm: np.ndarray, ring_mm: np.ndarray) -> np.ndarray:
     return np.abs((points_mm @ [1, 1j])[:, None] - ring_mm @ [1, 1j]).min(axis=1)
 
 
-def overlap_mm2(ring_a: np.ndarray, ring_b: np.ndarray) -> float:
-    """The area that two outlines share, leaving out the outer `OVERLAP_DEPTH_MM` of each."""
-    px_per_mm, margin_mm = 3.0, 2 * OVERLAP_DEPTH_MM
-    start = np.maximum(ring_a.min(axis=0), ring_b.min(axis=0)) - margin_mm
-    size = np.minimum(ring_a.max(axis=0), ring_b.max(axis=0)) + margin_mm - start
-    if (size <= 2 * margin_mm).any():
-        return 0.0
-    shape = tuple((size[::-1] * px_per_mm).astype(int))
-    a, b = (
-        masks.shrink(masks.polygon_mask(shape, (ring - start) * px_per_mm), OVERLAP_DEPTH_MM * px_per_mm)
-        for ring in (ring_a, ring_b)
-    )
-    return np.count_nonzero(a & b) / px_per_mm**2
+def edge_points_mm(outline: Outline) -> np.ndarray:
+    """Give points a millimetre apart along an outline and its holes."""
+    return np.vstack([resample(ring, 1.0) for ring in outline.rings_mm])
 
 
 def connected(pairs: Iterable[tuple[Member, Member]]) -> dict[Member, Member]:

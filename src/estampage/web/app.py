@@ -28,6 +28,7 @@ from estampage.web.api import (
 from estampage.web.faults import EXPECTED, in_words
 from estampage.web.guard import Access, Guard
 from estampage.web.language import Speaking, asked_language
+from estampage.web.once import Once
 from estampage.web.workbench import Workbench
 
 STATIC = Path(__file__).parent / "static"
@@ -54,6 +55,7 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _refusal)
+    app.add_middleware(Once)
     app.add_middleware(Guard, access)
     app.add_middleware(Speaking)
     return app

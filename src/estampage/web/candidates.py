@@ -1,12 +1,12 @@
 """Joins, duplicates and groups as the cards that the page shows."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
-from estampage.collection.assemblies import Placement, assemblies, place_pair
+from estampage.collection.assemblies import Placement, assemblies, place_pair, side_by_side, with_groups
 from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import Verdict
 from estampage.duplicates.scoring import RELATIONS
@@ -15,12 +15,13 @@ from estampage.messages import tr_later
 from estampage.web.shapes import posed_json, scan_json, step_json
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.duplicates.links import overlay_of
 from estampage.workflows.joins.explaining import chance_words, confidence, explain
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.joins.proposals import ProposedGroup
-from estampage.workflows.light_table.seams import contact_lines
-from estampage.workflows.pairs.verdicts import view_token
+from estampage.workflows.light_table.seams import Seam, measure_seams
+from estampage.workflows.pairs.verdicts import Overlay, view_token
 from estampage.workflows.scans.pictures import MARGIN_MM, PIECE_PX
 
 REASONS = (
@@ -32,40 +33,51 @@ REASONS = (
 )
 """Why a join is rejected: the word on a key, and the sentence that goes into the note."""
 AROUND_SEAM_MM = 25
-BETWEEN_LAYOUTS_MM = 15
 
 
 def join_card(collection: Collection, join: Join) -> Json:
-    """Its pieces are a, b, then the other members of their groups, in a's frame."""
-    return (
-        _pair(collection, "join", join.a, "+", join.b)
-        | _stitched(collection, join_placements(collection, join), [join.seam_mm])
-        | {
-            "status": join.status,
-            "probability": join.probability,
-            "confidence": confidence(join.probability),
-            "chance": chance_words(join.chance),
-            "findings": [vars(finding) for finding in explain(join)],
-        }
-    )
+    """Show a candidate. Its pieces are a, b, then the other members of their groups, in a's frame."""
+    pieces = join_placements(collection, join)
+    seams = measure_seams(collection, pieces, join)
+    card = _pair(collection, "join", join.a, "+", join.b) | {"status": join.status}
+    if seams[0].verdict:
+        card["decided"] = step_json(seams[0].verdict.step)
+    return card | _stitched(collection, pieces, seams) | _evidence(seams[0])
 
 
 def duplicate_card(collection: Collection, pair: DuplicateCandidate) -> Json:
+    """Show two scans that may be one bone. A verdict on the card sends its `overlay` back."""
+    overlay = overlay_of(pair)
     return _pair(collection, "duplicate", pair.a, RELATIONS.get(pair.relation, "?"), pair.b) | {
         "status": pair.status,
         "relation": pair.relation,
+        "overlay": overlay and asdict(overlay),
     }
 
 
 def verdict_card(collection: Collection, verdict: Verdict) -> Json:
-    """It needs no search: the pose is the verdict's own."""
+    """Show a verdict in its own pose. A deferred join has the evidence that was found in that pose."""
     card = _pair(collection, verdict.kind, verdict.a, verdict.sign, verdict.b)
-    card |= {"status": verdict.status, "decided": step_json(verdict.step), "relation": verdict.relation}
-    has_outlines = all(scan_outlines(collection, scan).outlines for scan in (verdict.a, verdict.b))
-    if verdict.kind == "join" and verdict.b_to_a and has_outlines:
-        pieces = place_pair(collection, verdict.a, verdict.b, verdict.b_to_a)
-        card |= _stitched(collection, pieces, contact_lines(*pieces))
-    return card
+    card |= {"status": verdict.status, "decided": step_json(verdict.step)}
+    if verdict.kind == "duplicate":
+        overlay = verdict.b_to_a_px and asdict(Overlay(verdict.b_to_a_px, verdict.relation, verdict.verified))
+        return card | {"relation": verdict.relation if verdict.verified else "", "overlay": overlay}
+    if not (
+        verdict.b_to_a and all(scan_outlines(collection, one).outlines for one in (verdict.a, verdict.b))
+    ):
+        return card
+    pieces = place_pair(collection, verdict.a, verdict.b, verdict.b_to_a)
+    if verdict.status == "deferred":
+        pieces = with_groups(collection, pieces)
+    seams = measure_seams(collection, pieces)
+    card |= _stitched(collection, pieces, seams)
+    return card | _evidence(seams[0]) if verdict.status == "deferred" else card
+
+
+def verdict_json(collection: Collection, verdict: Verdict) -> Json:
+    """Give what the page sends back to retract a verdict."""
+    seen = view_token(collection, [verdict.a, verdict.b])
+    return {"kind": verdict.kind, "a": verdict.a.key, "b": verdict.b.key, "seen": seen}
 
 
 def proposed_group_card(collection: Collection, group: ProposedGroup) -> Json:
@@ -92,6 +104,7 @@ def group_card(collection: Collection, verdicts: Sequence[Verdict]) -> Json:
             "title": f"{one.a.label} {one.sign} {one.b.label}",
             "status": one.status,
             "decided": step_json(one.step),
+            "verdict": verdict_json(collection, one),
         }
         for one in verdicts
     ]
@@ -102,12 +115,7 @@ def group_card(collection: Collection, verdicts: Sequence[Verdict]) -> Json:
 def _group(
     collection: Collection, status: str, scans: list[Scan], layouts: list[list[Placement]], joins: list[Json]
 ) -> Json:
-    pieces, left_mm = [], 0.0
-    for layout in layouts:
-        points = np.vstack([one.pose.apply(one.outline.points_mm) for one in layout])
-        shift = Pose(0, left_mm - points[:, 0].min(), -points[:, 1].min())
-        pieces += [Placement(one.scan, one.outline, shift @ one.pose) for one in layout]
-        left_mm += np.ptp(points[:, 0]) + BETWEEN_LAYOUTS_MM
+    pieces = side_by_side(layouts)
     ids = sorted({scan.fragment for scan in scans})
     return {
         "kind": "group",
@@ -116,11 +124,33 @@ def _group(
         "status": status,
         "pieces": [posed_json(collection, piece) for piece in pieces],
         "joins": joins,
+        "warnings": _warnings(measure_seams(collection, pieces)),
     }
 
 
-def _stitched(collection: Collection, pieces: list[Placement], seam_mm: list[np.ndarray]) -> Json:
-    """`close` are a and b again. A piece too large to be drawn whole at full detail is cut to the seam."""
+def _evidence(seam: Seam) -> Json:
+    """Word what the search says of a seam, if anything."""
+    if not (join := seam.evidence):
+        return {}
+    return {
+        "probability": join.probability,
+        "confidence": confidence(join.probability),
+        "chance": chance_words(join.chance),
+        "findings": [vars(finding) for finding in explain(join)],
+    }
+
+
+def _warnings(seams: Sequence[Seam]) -> list[str]:
+    return [words for seam in seams for words in seam.warnings(seam.a.scan.label, seam.b.scan.label)]
+
+
+def _stitched(collection: Collection, pieces: list[Placement], seams: list[Seam]) -> Json:
+    """Show pieces with their seams, of which the first is that of a and b.
+
+    `close` are a and b again. A piece too large to be drawn whole at full detail is cut to the seam.
+    """
+    seam_mm = seams[0].contact.lines_mm
+    others = [line for seam in seams[1:] if seam.status != "accepted" for line in seam.contact.lines_mm]
     posed = [posed_json(collection, piece) for piece in pieces]
     close = []
     for piece, own in zip(pieces[:2], posed, strict=False) if seam_mm else ():
@@ -133,6 +163,9 @@ def _stitched(collection: Collection, pieces: list[Placement], seam_mm: list[np.
         "pieces": posed,
         "close": close,
         "seam": [line.round(2).tolist() for line in seam_mm],
+        "other_seams": [line.round(2).tolist() for line in others],
+        "measures": seams[0].measure_words(),
+        "warnings": _warnings(seams),
     }
 
 

@@ -18,7 +18,7 @@ from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.proposals import propose_groups
-from estampage.workflows.joins.queue import proposed_join, stored_joins
+from estampage.workflows.joins.queue import proposals, stored_joins
 from estampage.workflows.scans.browsing import scan_book
 
 QueueName = Literal["open", "join", "duplicate", "groups", "deferred", "decided"]
@@ -64,11 +64,11 @@ def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | 
     record, pair = JoinRecord(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
     verdicts = [one for one in (record.verdicts if kind == "join" else record.duplicates) if one.pair == pair]
     if verdicts:
-        return _decided_card(collection, verdicts[-1])
+        return verdict_card(collection, verdicts[-1])
     if kind == "duplicate":
         return duplicate_card(collection, compare_scans(collection, a, b))
-    join = proposed_join(collection, a.key, b.key)
-    return join_card(collection, join) if join else None
+    found = sorted(proposals(collection, a.key, b.key), key=lambda one: not one.queued)
+    return join_card(collection, found[0].join) if found else None
 
 
 def _proposed(collection: Collection, name: QueueName, filters: Filters, page: PageAsked) -> Json:
@@ -109,20 +109,15 @@ def _verdicts(collection: Collection, statuses: Sequence[str], filters: Filters,
         if len(found) > page.end:
             break
         verdicts = as_verdicts(collection, decisions[start : start + page.end + 1])
+        record = JoinRecord(collection, {one.a.fragment_key for one in verdicts})
+        in_force = {(one.kind, one.subject) for one in (*record.verdicts, *record.duplicates)}
         found += [
-            one for one in verdicts if len(one.pair) == 2 and filters.passes(collection, [one.a, one.b])
+            one
+            for one in verdicts
+            if (one.kind, one.subject) in in_force and filters.passes(collection, [one.a, one.b])
         ]
-    cards = [_decided_card(collection, one) for one in found[page.start : page.end]]
+    cards = [verdict_card(collection, one) for one in found[page.start : page.end]]
     return {"items": cards, "more": len(found) > page.end}
-
-
-def _decided_card(collection: Collection, verdict: Verdict) -> Json:
-    """A pair that was put aside keeps its evidence, while a search still proposes it."""
-    card = verdict_card(collection, verdict)
-    is_open = (verdict.kind, verdict.status) == ("join", "deferred")
-    if is_open and (join := proposed_join(collection, verdict.a.fragment, verdict.b.fragment)):
-        return card | join_card(collection, join) | {"id": card["id"], "status": verdict.status}
-    return card
 
 
 def _groups(collection: Collection, filters: Filters, page: PageAsked) -> Json:

@@ -115,6 +115,7 @@ def shape_json(collection: Collection, scan: Scan, outline: Outline) -> Json:
     return {
         "scan": scan_json(collection, scan),
         "ring": thinned(outline).round(2).tolist(),
+        "holes": [thinned(Outline(hole)).round(2).tolist() for hole in outline.holes_mm],
         "box": piece_box_mm(scan, outline),
     }
 

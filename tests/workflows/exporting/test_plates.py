@@ -120,7 +120,7 @@ def test_overlap_is_shown_and_stated_and_the_orientation_is_kept(joined, tmp_pat
     assert 70 < overlap.area_mm2 < 130
     assert (plate.caption, plate.notes[0]) == (
         "my own",
-        f"A and B overlap by {overlap.area_mm2:.0f} mm², which is hatched.",
+        f"A and B overlap by {overlap.area_mm2:.0f} mm².",
     )
     assert plate.faces[0].size_px[1] > 1.4 * plate.faces[0].size_px[0]
     red, green, _ = np.asarray(Image.open(tmp_path / "plate.png"), int).T

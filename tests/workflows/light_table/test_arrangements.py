@@ -29,7 +29,7 @@ def test_only_the_new_join_is_recorded_and_to_the_nearest_piece(joined):
 
 def test_a_piece_on_top_of_another_is_pointed_out_and_a_clash_records_nothing(joined):
     pieces = with_stray(joined, Pose(0, 8, 0))
-    assert laid_joins(joined, pieces)[0].overlap_mm2 > 50
+    assert laid_joins(joined, pieces)[0].contact.overlap_mm2 > 50
     with pytest.raises(EstampageError, match="would lie over"):
         record_arrangement(joined, pieces)
     assert len(joined.history()) == 2

@@ -37,6 +37,8 @@ class DuplicateValue(TypedDict):
     b: str
     b_to_a: Matrix | None
     relation: Relation
+    verified: NotRequired[bool]
+    """Whether the pictures proved it. Left out, it is so wherever there is a relation."""
 
 
 JOIN = Kind[JoinValue]("join", tr_later("join"), JoinValue, "pair")

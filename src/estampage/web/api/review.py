@@ -8,6 +8,9 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan
+from estampage.collection.assemblies import place_pair
+from estampage.collection.kinds.kind import Matrix
+from estampage.collection.kinds.pairs import Relation
 from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr_later
@@ -18,15 +21,14 @@ from estampage.web.candidates import join_card
 from estampage.web.queues import Filters, QueueName, present_card, queue_page
 from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers, scan_json
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.duplicates.links import compare_scans, decide_duplicate
+from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
 from estampage.workflows.joins.search import find_joins
+from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.pairs import verdicts
 from estampage.workflows.signs.reading import scan_inscriptions
-from estampage.workflows.texts.corpus import obverses
-from estampage.workflows.texts.evidence import phrase_across
-from estampage.workflows.texts.groups import joined_text
+from estampage.workflows.texts.groups import text_as_laid
 
 OVERLAY_PX = 1200
 
@@ -106,6 +108,7 @@ def overlay(bench: Bench, a: str, b: str) -> Json | None:
         "pictures": {name: data_uri(image, longest_px=OVERLAY_PX) for name, image in vars(laid).items()},
         "size": laid.a.shape[::-1],
         "evidence": asdict(pair.match.evidence),
+        "relation": pair.relation,
         "scale_note": pair.scale_note,
     }
 
@@ -126,10 +129,7 @@ class Pair(BaseModel):
 
 @router.post("/pairs/context")
 def context(bench: Bench, asked: Pair) -> Json:
-    """What a scholar holds against the picture: each piece's catalogue entry and text.
-
-    The phrase across the seam goes by the places of the signs where they are known, and else by the wording.
-    """
+    """Give each piece's catalogue entry and text, and the inscriptions that run across their seam."""
     collection = bench.collection
     a, b = asked.scans(collection)
 
@@ -142,22 +142,34 @@ def context(bench: Bench, asked: Pair) -> Json:
         traits["position"] = "" if traits["position"] == traits["material"] else traits["position"]
         return {"traits": traits, "text": fragment.side(scan.side).transcription or draft(scan)}
 
-    placed = asked.pose and phrase_across(collection, a, b, asked.pose.to_pixels(b.mm_per_px, a.mm_per_px))
-    signs = placed.signs if placed else ()
-    if asked.kind == "join" and not placed:
-        fronts = [scan for end in (a, b) for scan in obverses(collection.fragment(end.key))[:1]]
-        joined = joined_text(collection, [(scan, None) for scan in fronts])
-        crossing = (one.signs for one in joined if len(one.ids) > 1)
-        signs = next(crossing, ())
-    parts = [
-        {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))}
-        for id_, run in groupby(signs, key=lambda sign: sign.piece)
+    if asked.pose and (seams := measure_seams(collection, place_pair(collection, a, b, asked.pose))):
+        joined = seams[0].text
+    else:
+        joined = list(text_as_laid(collection, [(a, None), (b, None)])) if asked.kind == "join" else []
+    crossing = [
+        {
+            "by_place": one.by_place,
+            "parts": [
+                {"side": "a" if id_ == a.fragment else "b", "text": spliced_text(list(run))}
+                for id_, run in groupby(one.signs, key=lambda sign: sign.piece)
+            ],
+        }
+        for one in joined
+        if len(one.ids) > 1
     ]
-    return {"a": entry(a), "b": entry(b), "phrase": parts, "by_place": bool(placed)}
+    return {"a": entry(a), "b": entry(b), "crossing": crossing}
+
+
+class Overlay(BaseModel):
+    b_to_a_px: Matrix
+    relation: Relation
+    verified: bool
 
 
 class Verdict(Pair):
     ruling: Literal["accepted", "rejected", "deferred", "retracted"]
+    overlay: Overlay | None = None
+    """For duplicates, that of the card."""
     seen: Name
     """The `view_token` of the card."""
     note: Note = ""
@@ -167,18 +179,18 @@ class Verdict(Pair):
 def rule(bench: Bench, asked: Verdict) -> Json:
     collection, ruling = bench.collection, asked.ruling
     logged: Json = {"author": bench.author, "note": asked.note}
-    if (asked.kind, ruling) == ("duplicate", "accepted"):
-        # It may start threads that read the collection, so it is first done without the lock.
-        compare_scans(collection, *asked.scans(collection))
     with bench.step(name_replaced=ruling != "retracted") as answer:
         a, b = asked.scans(collection)
         verdicts.require_view(collection, [a, b], asked.seen)
         if asked.kind == "duplicate":
-            decide_duplicate(collection, a.key, b.key, None if ruling == "retracted" else ruling, **logged)
+            shown = verdicts.Overlay(**dict(asked.overlay)) if asked.overlay else None
+            verdicts.rule_on_duplicate(
+                collection, a, b, None if ruling == "retracted" else ruling, shown, **logged
+            )
         elif ruling == "accepted":
             verdicts.accept_join(collection, a, b, asked.pose, **logged)
         elif ruling == "rejected":
-            verdicts.reject_join(collection, a, b, **logged)
+            verdicts.reject_join(collection, a, b, asked.pose, **logged)
         elif ruling == "deferred":
             verdicts.defer_join(collection, a, b, asked.pose, **logged)
         else:

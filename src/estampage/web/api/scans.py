@@ -144,7 +144,7 @@ def piece(bench: Bench, key: str, part: int, window: Window = None) -> Response:
 
 def _part(collection: Collection, scan: Scan, part: int, window_mm: list[float] | None) -> Outline:
     outline = scan_pictures.scan_part(collection, scan, part)
-    return Outline(np.clip(outline.points_mm, window_mm[:2], window_mm[2:])) if window_mm else outline
+    return outline.mapped(lambda ring: ring.clip(window_mm[:2], window_mm[2:])) if window_mm else outline
 
 
 @router.get("/pieces/{part}/back")

@@ -12,13 +12,13 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
-from estampage.web.candidates import join_card
+from estampage.web.candidates import join_card, verdict_json
 from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
 from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
-from estampage.workflows.light_table.seams import find_seams
+from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.pairs.verdicts import require_view, view_token
 
@@ -128,16 +128,20 @@ class Arrangement(BaseModel):
 @router.post("/arrangements/seams")
 def seams(bench: Bench, asked: Arrangement) -> list[Json]:
     """Which pieces touch, by their places in the list, and what is on record about them."""
+    pieces = asked.placements(bench.collection)
     return [
         {
-            "a": one.a,
-            "b": one.b,
+            "a": pieces.index(one.a),
+            "b": pieces.index(one.b),
             "status": one.status,
+            "through_others": one.through_others,
             "step": one.step and step_json(one.step),
-            "lines": [line.round(2).tolist() for line in one.lines_mm],
-            "overlap_mm2": round(one.overlap_mm2),
+            "verdict": one.verdict and verdict_json(bench.collection, one.verdict),
+            "lines": [line.round(2).tolist() for line in one.contact.lines_mm],
+            "measures": one.measure_words(),
+            "overlap_mm2": round(one.contact.overlap_mm2),
         }
-        for one in find_seams(bench.collection, asked.placements(bench.collection))
+        for one in measure_seams(bench.collection, pieces)
     ]
 
 
@@ -149,9 +153,9 @@ def arrangement_joins(bench: Bench, asked: Arrangement) -> Json:
         joins = [
             {
                 "label": one.label,
-                "touching": one.touching,
-                "gap_mm": one.gap_mm,
-                "overlap_mm2": round(one.overlap_mm2),
+                "touching": one.contact.touching,
+                "gap_mm": one.contact.gap_mm,
+                "overlap_mm2": round(one.contact.overlap_mm2),
             }
             for one in laid_joins(bench.collection, pieces)
         ]

@@ -1,31 +1,23 @@
 """What a person decided about duplicates, and what follows from a duplicate for the joins."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import Literal
 
 import numpy as np
 
-from estampage.collection import Change, Collection, Scan, kinds, pair_subject
+from estampage.collection import Collection, Scan, kinds, pair_subject
 from estampage.collection.outlines import scan_outlines
-from estampage.collection.verdicts import decisions_between, read_verdicts
+from estampage.collection.verdicts import read_verdicts
 from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import PLAUSIBLE_SCORE
 from estampage.duplicates.witness import lie_side_by_side
 from estampage.errors import EstampageError
-from estampage.messages import Message, tr, tr_later
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.features import features_stage
 from estampage.workflows.duplicates.pairs import DuplicatePairs
 from estampage.workflows.duplicates.stored import cached_pairs
-
-SUMMARIES = {
-    "accepted": tr_later("Confirm {a} and {b} as duplicates"),
-    "rejected": tr_later("Reject {a} and {b} as duplicates"),
-    "deferred": tr_later("Defer {a} and {b} as duplicates"),
-    None: tr_later("Retract the verdict on {a} and {b} as duplicates"),
-}
+from estampage.workflows.pairs.verdicts import Overlay, Ruling, rule_on_duplicate
 
 
 @dataclass(frozen=True)
@@ -55,47 +47,29 @@ def decide_duplicate(
     collection: Collection,
     a: str,
     b: str,
-    verdict: Literal["accepted", "rejected", "deferred"] | None,
+    verdict: Ruling | None,
     *,
     author: str = "",
     note: str = "",
 ) -> DuplicateCandidate:
-    """Log `accepted`, `rejected` or `deferred` for two fragments as duplicates, or withdraw that with None.
+    """Log `accepted`, `rejected` or `deferred` for a pair as duplicates, or withdraw that with None.
 
-    `a` and `b` are any names, or scans' keys. Accepting keeps the pose of the named scans that agree best.
+    `a` and `b` are any names, or scans' keys. The verdict keeps how the named scans that agree best overlay.
     """
-    if verdict not in SUMMARIES:
-        raise EstampageError(
-            tr("A verdict is accepted, rejected or deferred, not {verdict}.", verdict=verdict)
-        )
     pairs = list(product(collection.scans_named(a), collection.scans_named(b)))
-    first, second = pairs[0]
-    if first.fragment_key == second.fragment_key:
-        raise EstampageError(tr("{id} cannot be a duplicate of itself.", id=first.fragment))
-    best = DuplicateCandidate(first, second, -np.inf)
-    if verdict == "accepted":
-        best = max((compare_scans(collection, *pair) for pair in pairs), key=lambda one: one.score)
-    # A pose that the pictures do not bear out is worse than none.
-    posed = best.match if best.score > PLAUSIBLE_SCORE else None
-    ends = (best.a.key, best.b.key) if posed else (first.fragment_key, second.fragment_key)
-    ids = {"a": first.fragment, "b": second.fragment}
-    with collection.step(Message(SUMMARIES[verdict], dict(ids)), author=author, note=note):
-        earlier = decisions_between(collection, kinds.DUPLICATE, first.fragment_key, second.fragment_key)
-        if not (verdict or earlier):
-            raise EstampageError(tr("Nothing has been decided about {a} and {b} as duplicates.", **ids))
-        if verdict == "deferred" and any(one.value["verdict"] != "deferred" for one in earlier):
-            raise EstampageError(tr("{a} and {b} are already decided as duplicates.", **ids))
-        changes = {one.subject: Change(kinds.DUPLICATE, one.subject, None) for one in earlier}
-        if verdict:
-            pose = (
-                {"relation": posed.overlap, "b_to_a": best.b_to_a_px}
-                if posed
-                else {"relation": "", "b_to_a": None}
-            )
-            value = {"verdict": verdict, "a": ends[0], "b": ends[1], **pose}
-            changes[pair_subject(*ends)] = Change(kinds.DUPLICATE, pair_subject(*ends), value)
-        collection.apply(changes.values())
-    return DuplicateCandidate(best.a, best.b, best.score, posed, verdict or "")
+    pair = DuplicateCandidate(*pairs[0], -np.inf)
+    if verdict and pair.a.fragment_key != pair.b.fragment_key:
+        pair = max((compare_scans(collection, *one) for one in pairs), key=lambda one: one.score)
+    overlay = overlay_of(pair)
+    rule_on_duplicate(collection, pair.a, pair.b, verdict, overlay, author=author, note=note)
+    return replace(pair, match=pair.match if overlay else None, status=verdict or "")
+
+
+def overlay_of(pair: DuplicateCandidate) -> Overlay | None:
+    """Give what a verdict keeps of a pair. A pose that the pictures do not bear out is worse than none."""
+    if not (pair.match and pair.b_to_a_px and pair.score > PLAUSIBLE_SCORE):
+        return None
+    return Overlay(pair.b_to_a_px, pair.match.overlap, bool(pair.relation))
 
 
 def side_by_side(collection: Collection) -> list[SideBySide]:

@@ -1,14 +1,12 @@
 """How a plate or a note names its pieces: as catalogues are cited, and joined only as the record has them."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 from estampage.collection import Collection, Scan
-from estampage.collection.assemblies import Placement, assemblies
-from estampage.collection.verdicts import JoinRecord
+from estampage.collection.assemblies import Placement
 from estampage.messages import current_language
 from estampage.names import SIDE_SIGNS, cited_name
-from estampage.workflows.light_table.arrangements import as_accepted
+from estampage.workflows.light_table.seams import measure_seams
 
 
 def cited(name: str, book: str = "") -> str:
@@ -23,17 +21,11 @@ def cited_label(scan: Scan) -> str:
 def record_caption(collection: Collection, pieces: Sequence[Placement]) -> str:
     """`A+B` for an accepted join that lies as accepted, `A-B` for a distant one, and else `A, B`."""
     scans = {piece.scan.fragment: piece.scan for piece in reversed(pieces)}
-    keys = [scan.fragment_key for scan in scans.values()]
-    accepted = assemblies(collection, keys)
-    moved = {
-        frozenset((a.scan.fragment, b.scan.fragment))
-        for a, b in combinations(pieces, 2)
-        if as_accepted(a, b, accepted) is False
-    }
     signs = {
-        one.pair: one.sign
-        for one in JoinRecord(collection, keys).verdicts
-        if one.status == "accepted" and not (one.touching and one.pair in moved)
+        seam.verdict.pair: seam.verdict.sign
+        for seam in measure_seams(collection, pieces)
+        if seam.verdict
+        and (seam.status == "accepted" or (seam.status == "moved" and not seam.verdict.touching))
     }
     waiting, chains = list(dict.fromkeys(piece.scan.fragment for piece in pieces)), []
     while waiting:

@@ -8,6 +8,7 @@ import numpy as np
 
 from estampage.collection import Collection, Fragment
 from estampage.collection.assemblies import Placement
+from estampage.collection.verdicts import JOINED
 from estampage.errors import EstampageError
 from estampage.exchange.faces import Face, flatten
 from estampage.exchange.plates import Plate, letter, plate_picture, plate_width_mm
@@ -27,12 +28,14 @@ from estampage.messages import Language, current_language, enumeration, sentence
 from estampage.properties.traits import TRAITS, stated_traits
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
-from estampage.workflows.exporting.note_layout import NoteLayout, NotePair, lay_out_note
-from estampage.workflows.exporting.plates import draw_plate, named_pieces
+from estampage.workflows.exporting.note_layout import NoteLayout, describe_pieces, lay_out_names
+from estampage.workflows.exporting.plates import draw_plate, named_pieces, upright
 from estampage.workflows.joins.explaining import chance_words, explain
-from estampage.workflows.light_table.seams import contact_lines
+from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.pictures import join_placements
+from estampage.workflows.light_table.seams import Seam
 from estampage.workflows.texts.corpus import obverses
-from estampage.workflows.texts.groups import JoinedInscription, joined_text
+from estampage.workflows.texts.groups import JoinedInscription, joined_text, text_as_laid
 
 SEAM_MARGIN_MM = 7.0
 MOST_ENLARGED = 4
@@ -40,24 +43,52 @@ MOST_ENLARGED = 4
 
 def export_note(
     collection: Collection,
-    names: str | Sequence[str],
+    names: str | Sequence[str] | Join,
+    path: Path | str,
+    *,
+    pose: int | None = None,
+    language: Language | None = None,
+    author: str = "",
+) -> str:
+    """Write a Word file about the group of one fragment, the named ones or a `Join`, and return its title.
+
+    A join that is undecided, distant or only known from a list is marked so. A rejected one is refused, and
+    so are duplicates. `pose` is as for `accept`.
+    """
+    if isinstance(names, Join):
+        pieces = upright(join_placements(collection, names))
+    else:
+        pieces = lay_out_names(collection, named_pieces(collection, names), pose)
+    return write_note(collection, pieces, path, language=language, author=author)
+
+
+def write_note(
+    collection: Collection,
+    pieces: Sequence[Placement],
     path: Path | str,
     *,
     language: Language | None = None,
     author: str = "",
 ) -> str:
-    """Write a Word file about the group of one fragment, or about the named ones, and return its title.
-
-    A join that is undecided, distant or only known from a list is marked so. A rejected one is refused.
-    """
+    """Write a Word file about posed pieces, just as they lie, and return its title."""
     path = Path(path)
     if path.suffix.lower() != ".docx":
         raise EstampageError(tr("{path}: a note's name ends in .docx", path=path))
-    layout = lay_out_note(collection, named_pieces(collection, names))
+    layout = describe_pieces(collection, pieces)
     with speaking(language or current_language()):
         article = _NoteWriter(collection, layout).article(author)
     write_article(path, article)
     return article.title
+
+
+def note_title(collection: Collection, layout: NoteLayout) -> str:
+    """Word the title, which says how far the record bears the arrangement out."""
+    caption = record_caption(collection, layout.pieces)
+    if not layout.decided:
+        return tr("A proposed join, not yet decided: {pieces}", pieces=caption)
+    if layout.seams and all(seam.verdict and not seam.verdict.touching for seam in layout.seams):
+        return tr("A distant join: {pieces}", pieces=caption)
+    return tr("A join: {pieces}", pieces=caption)
 
 
 class _NoteWriter:
@@ -70,7 +101,7 @@ class _NoteWriter:
 
     def article(self, author: str) -> Article:
         plate = draw_plate(self.collection, self.pieces)
-        authors = [link.verdict.step.author for link in self.layout.links if link.verdict and link.decided]
+        authors = [seam.step.author for seam in self.layout.seams if seam.step and seam.status in JOINED]
         blocks = [
             *self._introduction(),
             *self._plates(plate),
@@ -79,24 +110,15 @@ class _NoteWriter:
             *self._credits(plate),
         ]
         byline = author or enumeration(dict.fromkeys(filter(None, authors)))
-        return Article(self._title(), byline, blocks, current_language())
-
-    def _title(self) -> str:
-        caption, links = record_caption(self.collection, self.pieces), self.layout.links
-        if not self.layout.decided:
-            return tr("A proposed join, not yet decided: {pieces}", pieces=caption)
-        if links and all(link.verdict and not link.verdict.touching for link in links):
-            return tr("A distant join: {pieces}", pieces=caption)
-        return tr("A join: {pieces}", pieces=caption)
+        return Article(note_title(self.collection, self.layout), byline, blocks, current_language())
 
     def _name(self, fragment: Fragment) -> str:
         return cited(fragment.id, fragment.scans[0].book)
 
     def _introduction(self) -> Iterator[Block]:
         if not self.layout.decided:
-            yield Paragraph(
-                [TextRun(tr("This is a candidate. Nobody has accepted it as a join."), marked=True)]
-            )
+            warning = tr("This is a candidate. Nobody has accepted the pieces as they lie here.")
+            yield Paragraph([TextRun(warning, marked=True)])
         yield Heading(tr("The pieces"))
         headings = {
             "period": tr("Period"),
@@ -131,7 +153,7 @@ class _NoteWriter:
     def _plates(self, plate: Plate) -> Iterator[Block]:
         yield Heading(tr("The plate"))
         apart = [tr("Pieces whose places on the bone are unknown stand side by side.")] * (
-            len(self.layout.clusters) > 1
+            len(self.layout.placed) < len(self.pieces)
         )
         together = plate_width_mm(plate.faces) <= TEXT_SIZE_MM[0]
         for faces in [plate.faces] if together else [[face] for face in plate.faces]:
@@ -146,29 +168,22 @@ class _NoteWriter:
         if notes := [*apart, *plate.notes]:
             yield Paragraph([TextRun(sentences(notes))], small=True)
         shown = plate.faces[-1 if any(piece.scan.side == "reverse" for piece in self.pieces) else 0]
-        for link in self.layout.links:
-            if len(points_mm := self._seam_mm(link)):
-                yield self._enlarged(shown, link, points_mm, to_scale=plate.scale_bar)
+        for seam in self.layout.seams:
+            if seam.contact.is_seam:
+                yield self._enlarged(shown, seam, to_scale=plate.scale_bar)
 
-    def _pair(self, link: NotePair) -> list[Placement]:
-        return [next(one for one in self.pieces if one.scan.fragment == id_) for id_ in self._in_order(link)]
+    def _letters_of(self, seam: Seam) -> tuple[str, str]:
+        return self.letters[seam.a.scan.fragment], self.letters[seam.b.scan.fragment]
 
-    def _in_order(self, link: NotePair) -> list[str]:
-        return sorted(link.ids, key=[one.id for one in self.layout.fragments].index)
-
-    def _seam_mm(self, link: NotePair) -> np.ndarray:
-        """Points a millimetre apart along which two pieces touch, in the plate's frame."""
-        touching = link.posed and (link.verdict is None or link.verdict.touching)
-        return np.vstack([np.empty((0, 2)), *(contact_lines(*self._pair(link)) if touching else [])])
-
-    def _enlarged(self, face: Face, link: NotePair, points_mm: np.ndarray, *, to_scale: bool) -> Figure:
+    def _enlarged(self, face: Face, seam: Seam, *, to_scale: bool) -> Figure:
+        points_mm = np.vstack(seam.contact.lines_mm)
         px_per_mm, first = face.dpi / MM_PER_INCH, self.pieces[0]
         origin_px = face.layers[0].ring_px[0] - first.pose.apply(first.outline.points_mm[0]) * px_per_mm
         near, far = points_mm.min(axis=0) - SEAM_MARGIN_MM, points_mm.max(axis=0) + SEAM_MARGIN_MM
         x1, y1, x2, y2 = np.rint(np.array([near, far]) * px_per_mm + origin_px).astype(int).ravel().tolist()
         room_mm = np.array(TEXT_SIZE_MM) * [1, 0.45]
         times = float(np.clip(np.floor(2 * (room_mm / (far - near)).min()) / 2, 1.5, MOST_ENLARGED))
-        a, b = (self.letters[id_] for id_ in self._in_order(link))
+        a, b = self._letters_of(seam)
         if to_scale:
             caption = tr(
                 "Figure {number}. The seam of {a} and {b}, {times:g} times natural size.",
@@ -199,14 +214,14 @@ class _NoteWriter:
                 or [[TextRun(tr("No text is on record."))]]
             )
             yield from map(Paragraph, lines)
-        posed = {one.scan.key: one.pose for one in max(self.layout.clusters, key=len)}
-        scans = {one.scan.fragment: one.scan for one in reversed(self.pieces) if one.scan.side != "reverse"}
-        laid = [scans.get(one.id) or obverses(one)[0] for one in self.layout.fragments]
-        joined = joined_text(self.collection, [(scan, posed.get(scan.key)) for scan in laid])
+        shown = {one.scan.fragment: one for one in reversed(self.pieces)}
+        laid = [shown[one.id] for one in self.layout.fragments]
+        joined = text_as_laid(
+            self.collection, [(one.scan, one.pose if one in self.layout.placed else None) for one in laid]
+        )
         yield Heading(tr("Joined"), level=2)
         for number, inscription in enumerate(joined, 1):
-            where = "".join(self.letters[id_] for id_ in inscription.ids)
-            yield Paragraph([TextRun(f"({number}) "), *_runs(inscription), TextRun(f"　[{where}]")])
+            yield Paragraph([TextRun(f"({number}) "), *self._joined_line(inscription)])
         legend = [
             tr("{bar} marks the seam. Signs that the join completes are bold and underlined.", bar=SEAM)
         ] * any(len(one.ids) > 1 for one in joined)
@@ -216,40 +231,34 @@ class _NoteWriter:
         if legend:
             yield Paragraph([TextRun(sentences(legend))], small=True)
 
+    def _joined_line(self, inscription: JoinedInscription) -> list[TextRun]:
+        """Set an inscription, with the letters of its pieces and what carries it over the seam."""
+        where = "".join(self.letters[id_] for id_ in inscription.ids)
+        if not inscription.by_place:
+            where = tr("{letters}, by the wording alone", letters=where)
+        return [*_runs(inscription), TextRun(f"　[{where}]")]
+
     def _reasons(self) -> Iterator[Block]:
-        if self.layout.links:
+        seams = self.layout.seams
+        if seams:
             yield Heading(tr("Evidence"))
-        for link in self.layout.links:
-            a, b = (self.letters[id_] for id_ in self._in_order(link))
-            if len(self.layout.links) > 1:
+        for seam in seams:
+            a, b = self._letters_of(seam)
+            if len(seams) > 1:
                 yield Heading(tr("{a} and {b}", a=a, b=b), level=2)
-            yield Paragraph([TextRun(sentences([_standing(link, a, b), *self._measured(link)]))])
-            if link.found:
-                findings = [one for one in explain(link.found) if one.verdict != "neutral"]
-                for verdict, lead in (("supports", tr("For the join: ")), ("opposes", tr("Against it: "))):
-                    if words := [one.words for one in findings if one.verdict == verdict]:
-                        yield Paragraph([TextRun(lead, bold=True), TextRun(sentences(words))])
-        steps = {link.verdict.step.id: link.verdict.step for link in self.layout.links if link.verdict}
+            yield Paragraph([TextRun(sentences([*_standing(seam, a, b), *_measured(seam)]))])
+            if len(self.layout.fragments) > 2:
+                yield from (Paragraph(self._joined_line(one)) for one in seam.text)
+            findings = explain(seam.evidence) if seam.evidence else []
+            for verdict, lead in (("supports", tr("For the join: ")), ("opposes", tr("Against it: "))):
+                if words := [one.words for one in findings if one.verdict == verdict]:
+                    yield Paragraph([TextRun(lead, bold=True), TextRun(sentences(words))])
+        steps = {seam.step.id: seam.step for seam in seams if seam.step and seam.verdict}
         if noted := [step for step in steps.values() if step.note]:
             yield Heading(tr("Notes"))
             for step in noted:
                 credit = enumeration(filter(None, (step.author, step.at[:10])))
                 yield Paragraph([TextRun(tr("{note} ({credit})", note=step.note, credit=credit))])
-
-    def _measured(self, link: NotePair) -> list[str]:
-        length_mm, words = len(self._seam_mm(link)), []
-        if length_mm and not any(piece.scan.unscaled for piece in self._pair(link)):
-            words.append(tr("They meet along {length} mm.", length=length_mm))
-        if link.found:
-            words.append(chance_words(link.found.chance))
-        if link.found and not link.decided:
-            words.append(
-                tr(
-                    "The search puts its probability at {probability:.0%}.",
-                    probability=min(link.found.probability, 0.99),
-                )
-            )
-        return words
 
     def _credits(self, plate: Plate) -> Iterator[Block]:
         yield Heading(tr("Credits"))
@@ -257,14 +266,33 @@ class _NoteWriter:
             yield Paragraph([TextRun(line)], small=True)
 
 
-def _standing(link: NotePair, a: str, b: str) -> str:
-    if not (link.decided and link.verdict):
-        return tr("The join of {a} and {b} is undecided.", a=a, b=b)
-    if link.verdict.status == "known":
-        return tr("{a} and {b} stand in a list of known joins.", a=a, b=b)
-    if not link.verdict.touching:
-        return tr("{a} and {b} are a distant join: they are of one bone, but do not touch.", a=a, b=b)
-    return tr("{a} and {b} join.", a=a, b=b)
+def _standing(seam: Seam, a: str, b: str) -> list[str]:
+    """Say what is on record about a seam."""
+    if seam.status == "moved":
+        return [tr("{a} and {b} are an accepted join, but not as they lie here.", a=a, b=b)]
+    if seam.status == "rejected":
+        return [tr("{a} and {b} were rejected as a join.", a=a, b=b)]
+    if seam.status not in JOINED:
+        return [tr("The join of {a} and {b} is undecided.", a=a, b=b)]
+    if seam.status == "known":
+        unposed = [tr("The list does not say how they lie.")] * seam.placed
+        return [tr("{a} and {b} stand in a list of known joins.", a=a, b=b), *unposed]
+    if seam.verdict is None:
+        return [tr("{a} and {b} are joined through other pieces.", a=a, b=b)]
+    if not seam.verdict.touching:
+        return [tr("{a} and {b} are a distant join: they are of one bone, but do not touch.", a=a, b=b)]
+    return [tr("{a} and {b} join.", a=a, b=b)]
+
+
+def _measured(seam: Seam) -> list[str]:
+    """Give a seam's length and gap, and the odds that a search gave it."""
+    words = seam.measure_words()
+    if found := seam.evidence:
+        words.append(chance_words(found.chance))
+    if found and seam.status not in JOINED:
+        probability = min(found.probability, 0.99)
+        words.append(tr("The search puts its probability at {probability:.0%}.", probability=probability))
+    return words
 
 
 def _runs(inscription: JoinedInscription) -> list[TextRun]:

@@ -1,4 +1,4 @@
-"""The pieces of a join note, laid out by what is on record or proposed, and each link between them."""
+"""What a join note is about: pieces as they lie, with their seams."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,167 +7,134 @@ from itertools import combinations
 import numpy as np
 
 from estampage.collection import Collection, Fragment, Scan
-from estampage.collection.assemblies import Assembler, Part, Placement
+from estampage.collection.assemblies import Assembler, Part, Placement, assemblies, side_by_side
 from estampage.collection.outlines import scan_outlines
-from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
+from estampage.collection.verdicts import JOINED, JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.joins.groups import POSE_TOLERANCE_MM, Layouts
+from estampage.joins.groups import Layouts, connected
 from estampage.messages import tr
+from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.exporting.plates import upright
-from estampage.workflows.joins.join import Join
-from estampage.workflows.joins.queue import proposed_join
+from estampage.workflows.joins.poses import choose_pose
+from estampage.workflows.light_table.arrangements import as_accepted
+from estampage.workflows.light_table.seams import Seam, measure_seams
 from estampage.workflows.texts.corpus import obverses
 
-APART_MM = 15.0
-"""Between pieces whose places on the bone are unknown."""
 MOST_UNDECIDED = 12
 
 
 @dataclass(frozen=True)
-class NotePair:
-    """Two of the note's fragments, with the verdict on them and what the search says of them in that pose."""
-
-    ids: tuple[str, str]
-    verdict: Verdict | None
-    found: Join | None
-    posed: bool
-
-    @property
-    def decided(self) -> bool:
-        return bool(self.verdict and self.verdict.status in JOINED)
-
-
-@dataclass(frozen=True)
 class NoteLayout:
+    pieces: list[Placement]
     fragments: list[Fragment]
-    clusters: list[list[Placement]]
-    """Each set of pieces that poses hold together. The sets stand side by side, in one frame."""
-    links: list[NotePair]
+    """In the order of the pieces."""
+    seams: list[Seam]
+    """One for each pair of fragments that meet or are joined."""
+    placed: list[Placement]
+    """The largest set of the pieces whose places on the bone are known from each other."""
     decided: bool
-    """Whether the record has all the fragments in one group."""
-
-    @property
-    def pieces(self) -> list[Placement]:
-        order = [one.key for one in self.fragments]
-        return sorted(
-            (one for own in self.clusters for one in own), key=lambda one: order.index(one.scan.fragment_key)
-        )
+    """Whether the record has all the fragments in one group, and none lies otherwise than accepted."""
 
 
-def lay_out_note(collection: Collection, names: Sequence[str]) -> NoteLayout:
-    """The group of one fragment, or the named fragments. Raises `EstampageError` for a rejected pair."""
-    named = {fragment.id: fragment for fragment in map(collection.fragment, names)}
-    record = JoinRecord(collection, [one.key for one in named.values()])
-    group = next((ids for ids in record.groups() if set(named) <= set(ids)), [])
+def describe_pieces(collection: Collection, pieces: Sequence[Placement]) -> NoteLayout:
+    """Measure an arrangement for a note. Raises `EstampageError` if it cannot be a join."""
+    keys = list(dict.fromkeys(piece.scan.fragment_key for piece in pieces))
+    fragments = sorted(collection.fragments(keys), key=lambda one: keys.index(one.key))
+    record, accepted = JoinRecord(collection, keys), assemblies(collection, keys)
+    ids = [one.id for one in fragments]
+    on_record = _require_join(collection, record, ids)
+
+    longest: dict[frozenset[str], Seam] = {}
+    seams = measure_seams(collection, pieces)
+    for seam in sorted(seams, key=lambda one: one.contact.length_mm):
+        if seam.contact.is_seam or (seam.verdict and seam.status != "rejected"):
+            longest[frozenset((seam.a.scan.fragment, seam.b.scan.fragment))] = seam
+    lies_so = {(a, b): as_accepted(a, b, accepted) for a, b in combinations(pieces, 2)}
+    sets = connected([*((one.a, one.b) for one in seams if one.placed), *filter(lies_so.get, lies_so)])
+    leaders = [sets.get(piece, piece) for piece in pieces]
+    placed = [piece for piece in pieces if sets.get(piece, piece) is max(leaders, key=leaders.count)]
+    moved = False in lies_so.values() or any(one.status == "moved" for one in seams)
+    listed = [one for one in seams if one in longest.values()]
+    return NoteLayout(list(pieces), fragments, listed, placed, on_record and not moved)
+
+
+def lay_out_names(collection: Collection, names: Sequence[str], pose: int | None = None) -> list[Placement]:
+    """Lay out the group of one fragment, or the named ones: as accepted, and else as `choose_pose` has them.
+
+    Pieces that no pose holds together stand side by side. `pose` picks among the poses of two fragments.
+    """
+    named = {(one := collection.fragment(name)).id: (one, name) for name in names}
+    fragments = {id_: fragment for id_, (fragment, _) in named.items()}
+    record = JoinRecord(collection, [one.key for one in fragments.values()])
     if len(named) == 1:
-        if not group:
-            raise EstampageError(
-                tr("{id} has no accepted join. For a candidate, name both pieces.", id=min(named))
-            )
-        named |= {id_: collection.fragment(id_) for id_ in group}
-    laying = _Laying(collection, record, list(named))
-    links = laying.on_record() + ([] if group else laying.proposed())
-    clusters = _clusters(collection, list(named.values()), laying.placements())
-    return NoteLayout(list(named.values()), _side_by_side(clusters), links, bool(group))
+        [id_] = named
+        if not (group := next((ids for ids in record.groups() if id_ in ids), [])):
+            raise EstampageError(tr("{id} has no accepted join. For a candidate, name both pieces.", id=id_))
+        fragments |= {member: collection.fragment(member) for member in group}
+    _require_join(collection, record, list(fragments))
+    accepted = [(one.a, one.b, one.b_to_a) for one in record.verdicts if one.status == "accepted"]
+    choices = [
+        choice
+        for a, b in combinations(named, 2)
+        if record.status(a, b) not in JOINED
+        and (choice := choose_pose(collection, named[a][1], named[b][1], pose if len(named) == 2 else None))
+    ]
+    choices.sort(key=lambda one: -np.inf if one.probability is None else -one.probability)
+
+    # Members that are not named still hold the named ones in place.
+    assembler, layouts = Assembler(collection), Layouts[Part]()
+    for a, b, b_to_a in [*accepted, *((one.a, one.b, one.b_to_a) for one in choices)]:
+        if b_to_a and (link := assembler.link(a, b, b_to_a)):
+            layouts.add(link)
+    laid = [assembler.placements(layout) for layout in layouts.all()]
+    pieces = side_by_side(map(upright, _each_once(collection, list(fragments.values()), laid)))
+    return sorted(pieces, key=lambda one: list(fragments).index(one.scan.fragment))
 
 
-class _Laying:
-    """Poses some fragments, on one side: first by the accepted joins, then by what is proposed."""
-
-    def __init__(self, collection: Collection, record: JoinRecord, ids: list[str]) -> None:
-        self._collection, self._record, self._ids = collection, record, ids
-        self._assembler, self._layouts = Assembler(collection), Layouts[Part]()
-        self._verdicts = [one for one in record.verdicts if one.pair <= set(ids)]
-        self._of_reverses = _is_of_reverses(record)
-
-    def placements(self) -> list[list[Placement]]:
-        return [self._assembler.placements(layout) for layout in self._layouts.all()]
-
-    def on_record(self) -> list[NotePair]:
-        # Members that are not named still hold the named ones in place.
-        accepted = [one for one in self._record.verdicts if one.status == "accepted"]
-        posed = {one.subject for one in accepted if self._place(one.a, one.b, one.b_to_a)}
-        links: dict[frozenset[str], NotePair] = {}
-        for one in sorted(self._verdicts, key=lambda one: one.subject not in posed):
-            if one.status in JOINED and one.pair not in links:
-                found = _found_so(self._collection, one) if one.subject in posed and one.touching else None
-                links[one.pair] = NotePair((one.a.fragment, one.b.fragment), one, found, one.subject in posed)
-        return list(links.values())
-
-    def proposed(self) -> list[NotePair]:
-        if rejected := next((one for one in self._verdicts if one.status == "rejected"), None):
-            raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=rejected.step))
-        if len(self._ids) > MOST_UNDECIDED:
-            raise EstampageError(
-                tr("A note on an undecided join takes {most} pieces at most.", most=MOST_UNDECIDED)
-            )
-        pairs = [pair for pair in combinations(self._ids, 2) if self._record.status(*pair) not in JOINED]
-        found = {pair: proposed_join(self._collection, *pair) for pair in pairs}
-        best_first = sorted(pairs, key=lambda pair: -join.score if (join := found[pair]) else np.inf)
-        return [link for pair in best_first if (link := self._propose(pair, found[pair]))]
-
-    def _propose(self, pair: tuple[str, str], found: Join | None) -> NotePair | None:
-        if any(set(pair) <= {piece.scan.fragment for piece in layout} for layout in self.placements()):
-            return None
-        deferred = next((one for one in self._verdicts if one.pair == set(pair)), None)
-        if deferred and self._place(deferred.a, deferred.b, deferred.b_to_a):
-            return NotePair(pair, deferred, _found_so(self._collection, deferred), True)
-        if found and self._place(found.a, found.b, found.b_to_a):
-            return NotePair(pair, deferred, found, True)
-        return NotePair(pair, deferred, None, False) if deferred else None
-
-    def _place(self, a: Scan, b: Scan, b_to_a: Pose | None) -> bool:
-        if b_to_a is None or ("reverse" in (a.side, b.side)) != self._of_reverses:
-            return False
-        if link := self._assembler.link(a, b, b_to_a):
-            self._layouts.add(link)
-        return bool(link)
+def _require_join(collection: Collection, record: JoinRecord, ids: list[str]) -> bool:
+    """Refuse fragments that cannot be a join, and tell whether the record has them in one group."""
+    if len(ids) < 2:
+        raise EstampageError(tr("A join needs two different fragments."))
+    joined = {one.pair for one in record.verdicts if one.status in JOINED}
+    if any(set(ids) <= set(group) for group in record.groups()) and (
+        frozenset(ids) in joined or len({record.bones.get(id_, id_) for id_ in ids}) > 1
+    ):
+        return True
+    if len(ids) > MOST_UNDECIDED:
+        raise EstampageError(
+            tr("A note on an undecided join takes {most} pieces at most.", most=MOST_UNDECIDED)
+        )
+    for one in record.verdicts:
+        if one.status == "rejected" and one.pair <= set(ids):
+            raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=one.step))
+    searched = stored_duplicates(collection)
+    for a, b in (pair for pair in combinations(ids, 2) if frozenset(pair) not in joined):
+        found = searched and searched.between(a, b)
+        if record.are_duplicates(a, b) or (found and found.relation and found.status != "rejected"):
+            raise EstampageError(tr("{a} and {b} are duplicates of one bone, not a join.", a=a, b=b))
+    return False
 
 
-def _is_of_reverses(record: JoinRecord) -> bool:
-    posed = [one for one in record.verdicts if one.b_to_a]
-    return bool(posed) and all("reverse" in (one.a.side, one.b.side) for one in posed)
-
-
-def _found_so(collection: Collection, verdict: Verdict) -> Join | None:
-    """What the search says of a pair, if it proposed the very pose that is on record."""
-    found, pose = proposed_join(collection, verdict.a.key, verdict.b.key), verdict.b_to_a
-    if not (found and pose and {found.a.key, found.b.key} == {verdict.a.key, verdict.b.key}):
-        return None
-    on_record = pose if found.a.key == verdict.a.key else pose.inverse()
-    moved = (on_record @ found.b_to_a.inverse()).apply(found.seam_mm) - found.seam_mm
-    return found if np.hypot(*moved.T).mean() < POSE_TOLERANCE_MM / 2 else None
-
-
-def _clusters(
+def _each_once(
     collection: Collection, fragments: list[Fragment], layouts: list[list[Placement]]
 ) -> list[list[Placement]]:
-    """Each fragment once: in the largest layout that has it, or else by itself."""
-    waiting, clusters = {one.key: one for one in fragments}, []
-    for layout in sorted(layouts, key=len, reverse=True):
+    """Put each fragment in the largest layout that has it, obverses first, or else by itself."""
+    waiting, sets = {one.key: one for one in fragments}, []
+
+    def merit(layout: list[Placement]) -> tuple[int, bool]:
+        wanted = sum(piece.scan.fragment_key in waiting for piece in layout)
+        return wanted, all(piece.scan.side != "reverse" for piece in layout)
+
+    for layout in sorted(layouts, key=merit, reverse=True):
         if own := [piece for piece in layout if piece.scan.fragment_key in waiting]:
-            clusters.append(own)
-            waiting = {
-                key: one
-                for key, one in waiting.items()
-                if all(piece.scan.fragment_key != key for piece in own)
-            }
-    for fragment in waiting.values():
-        scan = obverses(fragment)[0]
-        if not (outlines := scan_outlines(collection, scan).outlines):
-            raise EstampageError(tr("{scan} has no outline.", scan=scan.label))
-        clusters.append([Placement(scan, outlines[0], Pose())])
-    return clusters
+            sets.append(own)
+            for piece in own:
+                waiting.pop(piece.scan.fragment_key, None)
+    return [*sets, *([_alone(collection, obverses(one)[0])] for one in waiting.values())]
 
 
-def _side_by_side(clusters: list[list[Placement]]) -> list[list[Placement]]:
-    laid, left_mm = [], 0.0
-    for cluster in map(upright, clusters):
-        points = np.vstack([one.pose.apply(one.outline.points_mm) for one in cluster])
-        (x1, y1), (x2, _) = points.min(axis=0), points.max(axis=0)
-        laid.append(
-            [Placement(one.scan, one.outline, Pose(0, left_mm - x1, -y1) @ one.pose) for one in cluster]
-        )
-        left_mm += x2 - x1 + APART_MM
-    return laid
+def _alone(collection: Collection, scan: Scan) -> Placement:
+    if not (outlines := scan_outlines(collection, scan).outlines):
+        raise EstampageError(tr("{scan} has no outline.", scan=scan.label))
+    return Placement(scan, outlines[0], Pose())

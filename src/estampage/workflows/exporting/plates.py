@@ -15,7 +15,10 @@ from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.imaging.geometry import Pose
 from estampage.messages import Language, current_language, enumeration, speaking, tr
 from estampage.workflows.exporting.captions import cited_label, record_caption
+from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.other_side import other_side
+from estampage.workflows.light_table.seams import measure_seams
 
 PLATE_SUFFIXES = (".pdf", *RASTER_FORMATS, ".ora")
 LOOSE_FIT_MM = 1.5
@@ -23,17 +26,23 @@ LOOSE_FIT_MM = 1.5
 
 def export_plate(
     collection: Collection,
-    names: str | Sequence[str],
+    names: str | Sequence[str] | Join,
     path: Path | str,
     *,
     dpi: int | None = None,
     caption: str | None = None,
     language: Language | None = None,
 ) -> Plate:
-    """Draw the whole group of one fragment, or only the named members of a group, in that order.
+    """Draw the whole group of one fragment, or only the named members of a group, in that order; or a `Join`.
 
-    The largest piece stands upright. Raises `EstampageError` unless accepted joins hold them all in place.
+    The largest piece stands upright. Raises `EstampageError` unless accepted joins hold the named in place.
     """
+    laid = join_placements(collection, names) if isinstance(names, Join) else _as_accepted(collection, names)
+    return export_placements(collection, upright(laid), path, dpi=dpi, caption=caption, language=language)
+
+
+def _as_accepted(collection: Collection, names: str | Sequence[str]) -> list[Placement]:
+    """Lay out the group of one fragment, or the named members, as the accepted joins hold them."""
     fragments = {(one := collection.fragment(name)).key: one for name in named_pieces(collection, names)}
     layouts = [
         layout
@@ -48,8 +57,7 @@ def export_plate(
     layout = max(layouts, key=lambda one: (len(one), not any(piece.scan.side == "reverse" for piece in one)))
     first = [piece for key in fragments for piece in layout if piece.scan.fragment_key == key]
     rest = sorted((piece for piece in layout if piece not in first), key=lambda piece: piece.scan.fragment)
-    pieces = upright(first + rest if len(fragments) == 1 else first)
-    return export_placements(collection, pieces, path, dpi=dpi, caption=caption, language=language)
+    return first + rest if len(fragments) == 1 else first
 
 
 def export_placements(
@@ -106,7 +114,7 @@ def _is_name(collection: Collection, name: str) -> bool:
 def upright(pieces: Sequence[Placement]) -> list[Placement]:
     """The pieces turned as one, so that the largest stands as in its scan."""
     turn = Pose(-max(pieces, key=lambda piece: piece.outline.area_mm2).pose.angle)
-    return [Placement(piece.scan, piece.outline, turn @ piece.pose) for piece in pieces]
+    return [piece.moved(turn) for piece in pieces]
 
 
 def draw_plate(
@@ -120,15 +128,10 @@ def draw_plate(
     key = " / ".join(
         f"{letter(number)}\N{NO-BREAK SPACE}{cited_label(scan)}" for number, scan in enumerate(scans)
     )
-    notes = [
-        tr(
-            "{a} and {b} overlap by {area:.0f} mm², which is hatched.",
-            a=letter(one.a),
-            b=letter(one.b),
-            area=one.area_mm2,
-        )
-        for one in faces[0].overlaps
-    ]
+    letters = {piece: letter(number) for number, piece in enumerate(pieces)}
+    seams = measure_seams(collection, pieces)
+    notes = [words for seam in seams for words in seam.warnings(letters[seam.a], letters[seam.b])]
+    notes += [tr("Where pieces overlap, they are hatched.")] * bool(faces[0].overlaps)
     hidden = "obverse" if shown == "reverse" else "reverse"
     if turned := _other_face(collection, pieces, hidden, dpi):
         faces.insert(1 if shown == "obverse" else 0, turned[0])
@@ -151,9 +154,7 @@ def _title(side: str) -> str:
 def _layer(collection: Collection, number: int, piece: Placement, dpi: float) -> Layer:
     scan, picture = piece.scan, scan_picture(collection, piece.scan)
     pixels = picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
-    return cut_layer(
-        f"{letter(number)} {scan.label}", pixels, scan.mm_per_px, piece.outline.points_mm, piece.pose, dpi
-    )
+    return cut_layer(f"{letter(number)} {scan.label}", pixels, scan.mm_per_px, piece.outline, piece.pose, dpi)
 
 
 def _other_face(
@@ -163,7 +164,7 @@ def _other_face(
     layers, used, loose = [], [], []
     for number, piece in enumerate(pieces):
         if (other := other_side(collection, piece, side)) is None:
-            mirrored = piece.pose.apply(piece.outline.points_mm) * [-1, 1]
+            mirrored = piece.laid.mapped(lambda ring: ring * [-1, 1])
             layers.append(cut_layer("", None, 1, mirrored, Pose(), dpi))
             continue
         layers.append(_layer(collection, number, other.placement, dpi))

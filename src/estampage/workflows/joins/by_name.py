@@ -1,25 +1,41 @@
-"""Deciding on two fragments that a person names."""
+"""Deciding on a candidate, or on two fragments that a person names."""
+
+from typing import TYPE_CHECKING
 
 from estampage.collection import Collection, Step
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.workflows.pairs.verdicts import accept_join, reject_join
+from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_join
+
+if TYPE_CHECKING:  # The search takes long to import, and a rejection does not need it.
+    from estampage.workflows.joins.join import Join
 
 
 def accept(
-    collection: Collection, a: str, b: str, *, distant: bool = False, author: str = "", note: str = ""
+    collection: Collection,
+    a: "str | Join",
+    b: str = "",
+    *,
+    pose: int | None = None,
+    distant: bool = False,
+    author: str = "",
+    note: str = "",
 ) -> Step:
-    """Accept the join that a search proposed for two fragments; or a `distant` one, which has no pose.
+    """Accept a `Join` just as it is, or two named fragments. A `distant` join gets no pose.
 
-    Raises `EstampageError` if no search has proposed the two as they now are, or if a rule refuses the join.
+    Names take the pose that Review shows. Any other is named in the step's summary, and where searches
+    disagree, an `EstampageError` lists the poses, for `pose` to pick one by its number.
     """
+    if not isinstance(a, str):
+        b_to_a = None if distant else a.b_to_a
+        return accept_join(collection, a.a, a.b, b_to_a, touching=not distant, author=author, note=note)
     first, second = collection.scans_named(a), collection.scans_named(b)
     if distant or first[0].fragment_key == second[0].fragment_key:
         return accept_join(collection, first[0], second[0], None, touching=False, author=author, note=note)
 
-    from estampage.workflows.joins.queue import proposed_join
+    from estampage.workflows.joins.poses import choose_pose
 
-    if (join := proposed_join(collection, a, b)) is None:
+    if (chosen := choose_pose(collection, a, b, pose)) is None:
         raise EstampageError(
             tr(
                 "No search has proposed {a}+{b} as they now are, so its pose is unknown. Search again for "
@@ -28,10 +44,18 @@ def accept(
                 b=b,
             )
         )
-    return accept_join(collection, join.a, join.b, join.b_to_a, author=author, note=note)
+    source = "" if chosen.queued else chosen.source
+    return accept_join(collection, chosen.a, chosen.b, chosen.b_to_a, source=source, author=author, note=note)
 
 
-def reject(collection: Collection, a: str, b: str, *, author: str = "", note: str = "") -> Step:
-    """Record that two fragments do not join."""
+def reject(collection: Collection, a: "str | Join", b: str = "", *, author: str = "", note: str = "") -> Step:
+    """Record that a `Join`'s fragments, or two named ones, do not join."""
+    if not isinstance(a, str):
+        return reject_join(collection, a.a, a.b, a.b_to_a, author=author, note=note)
     first, second = collection.scans_named(a), collection.scans_named(b)
     return reject_join(collection, first[0], second[0], author=author, note=note)
+
+
+def defer(collection: Collection, join: "Join", *, author: str = "", note: str = "") -> Step:
+    """Put a `Join` aside for later, in its pose."""
+    return defer_join(collection, join.a, join.b, join.b_to_a, author=author, note=note)

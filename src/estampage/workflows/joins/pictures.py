@@ -1,6 +1,7 @@
 """Pictures of joins and groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from estampage.collection import Collection
 from estampage.collection.assemblies import Placement, place_pair
 from estampage.collection.outlines import scan_picture
 from estampage.imaging.stitching import PosedPiece, Stitched, stitch
+from estampage.joins.contact import Contact
 from estampage.workflows.joins.join import Join
 
 
@@ -15,6 +17,12 @@ def join_placements(collection: Collection, join: Join) -> list[Placement]:
     """a, b, then the other members of their groups, in a's frame."""
     placements = place_pair(collection, join.a, join.b, join.b_to_a)
     return placements + [place_pair(collection, join.a, scan, pose)[1] for scan, pose in join.companions]
+
+
+def with_measures(join: Join, contact: Contact) -> Join:
+    """Give a candidate the measures of its whole seam, so that its evidence is worded with those."""
+    measured = {name: getattr(contact, name) for name in ("length_mm", "gap_mm", "overlap_mm2")}
+    return replace(join, measures=join.measures | measured)
 
 
 def draw(

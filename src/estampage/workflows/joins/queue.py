@@ -1,6 +1,9 @@
 """The queue: the candidates of the searches so far, as the collection now stands."""
 
+from typing import NamedTuple
+
 from estampage.collection import Collection
+from estampage.messages import tr
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.lists import search_cost
 from estampage.workflows.joins.preparing import QUICKLY_SEARCHED_PIECES, Prepared, as_last_prepared, prepare
@@ -29,10 +32,27 @@ def stored_joins(collection: Collection) -> JoinResults | None:
     return _results(collection, [one for one in searches if not one.narrow] or searches)
 
 
-def proposed_join(collection: Collection, a: str, b: str) -> Join | None:
-    """Two fragments as the latest search that proposed them laid them. Nothing is searched."""
-    found = (_results(collection, [search]) for search in past_searches(collection))
-    return next(filter(None, (results.between(a, b) for results in found if results)), None)
+class Proposal(NamedTuple):
+    """A stored candidate, a phrase for the search that found it, and whether the queue shows it."""
+
+    join: Join
+    source: str
+    queued: bool
+
+
+def proposals(collection: Collection, a: str, b: str) -> list[Proposal]:
+    """List every stored candidate for two named fragments. Nothing is searched."""
+    searches = past_searches(collection)
+    queue = [one for one in searches if not one.narrow]
+    asked = [
+        (queue, tr("the queue")),
+        *(([one], tr("a search of one piece or edge")) for one in searches if one.narrow),
+    ]
+    return [
+        Proposal(join, source, own is queue)
+        for own, source in asked
+        if own and (results := _results(collection, own)) and (join := results.between(a, b))
+    ]
 
 
 def _count_scans(collection: Collection) -> int:

@@ -12,7 +12,7 @@ from estampage.collection.assemblies import Assembler, Part
 from estampage.collection.database import AMONG, listed
 from estampage.collection.kinds import Kind
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status, Verdict
-from estampage.imaging.geometry import Pose
+from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
 from estampage.joins.seams.query import seam_pose
@@ -151,11 +151,14 @@ class Reader:
                 frozenset((one, other)) in self._deferred for one in ids[0] for other in ids[1]
             ):
                 return None
-            rings_mm = ChainMap(
-                self._assembler.rings_mm,
-                {part: self._library.ring_mm(pair[end]) for part, end in zip(parts, "ab", strict=True)},
+            outlines = ChainMap(
+                self._assembler.outlines,
+                {
+                    part: Outline(self._library.ring_mm(pair[end]))
+                    for part, end in zip(parts, "ab", strict=True)
+                },
             )
-            if self._layouts.clash(Link(parts[0], parts[1], pose), rings_mm):
+            if self._layouts.clash(Link(parts[0], parts[1], pose), outlines):
                 return None
             return PairStatus(position, a, b, status, companions, frozenset(ids))
         return PairStatus(position, a, b, status, companions)

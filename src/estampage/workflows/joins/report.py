@@ -1,6 +1,6 @@
 """The HTML report of a join search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ from estampage.collection.assemblies import Placement
 from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri, write_report
 from estampage.imaging import masks
+from estampage.joins.contact import measure_contact
 from estampage.parallel import map_blocks
 from estampage.workflows.joins.candidates import Candidates
 from estampage.workflows.joins.explaining import chance_words, confidence, expected_words, explain
 from estampage.workflows.joins.join import SURE, Join
-from estampage.workflows.joins.pictures import draw, join_placements
+from estampage.workflows.joins.pictures import draw, join_placements, with_measures
 from estampage.workflows.joins.proposals import LIKELY, propose_groups
 
 GROUPS_SHOWN = 20
@@ -30,7 +31,13 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
     groups = propose_groups(collection, likely)
 
     def card(join: Join) -> dict[str, Any]:
-        figure = _figure(collection, lambda: join_placements(collection, join), [join.seam_mm])
+        try:
+            pieces = join_placements(collection, join)
+        except EstampageError as error:
+            figure: dict[str, Any] = {"error": str(error)}
+        else:
+            contact = measure_contact(pieces[0].laid, pieces[1].laid)
+            join, figure = with_measures(join, contact), _figure(collection, pieces, contact.lines_mm)
         words = {"confidence": confidence(join.probability), "chance": chance_words(join.chance)}
         return {"join": join, "figure": figure, "findings": explain(join), **words}
 
@@ -45,7 +52,7 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
         cards=list(map_blocks(card, leading)),
         group_count=len(groups),
         likely=LIKELY,
-        groups=[(group, _figure(collection, group.placements.copy, [])) for group in groups[:GROUPS_SHOWN]],
+        groups=[(group, _figure(collection, group.placements, [])) for group in groups[:GROUPS_SHOWN]],
         suggestions=results.suggestions,
         has_list=any(one.value["verdict"] == "known" for one in collection.decisions(kinds.JOIN)),
         known=results.best(KNOWN_LISTED, statuses=["known"]),
@@ -53,10 +60,9 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
 
 
 def _figure(
-    collection: Collection, placed: Callable[[], Sequence[Placement]], seams_mm: Sequence[np.ndarray]
+    collection: Collection, placements: Sequence[Placement], seams_mm: Sequence[np.ndarray]
 ) -> dict[str, Any]:
     try:
-        placements = placed()
         picture, (x1, y1, x2, y2) = draw(collection, placements, longest_px=700)
     except EstampageError as error:
         return {"error": str(error)}

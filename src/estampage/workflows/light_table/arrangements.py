@@ -7,17 +7,15 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from estampage.collection import Collection, Step
+from estampage.collection import Collection, Step, kinds
 from estampage.collection.assemblies import Placement, assemblies
 from estampage.collection.verdicts import JoinRecord, Verdict
 from estampage.errors import EstampageError
-from estampage.imaging.geometry import Pose, resample
-from estampage.joins.groups import distances_mm, overlap_mm2
+from estampage.imaging.geometry import Pose
+from estampage.joins.contact import Contact, measure_contact
 from estampage.messages import Message, listing, tr
-from estampage.workflows.pairs.verdicts import accept_join
+from estampage.workflows.pairs.verdicts import record_verdict, with_deferred_notes
 
-TOUCHING_MM = 3.0
-"""Ink stops short of a broken edge, so pieces that touch lie up to this far apart."""
 UNMOVED_MM = 0.05
 
 
@@ -27,16 +25,11 @@ class LaidJoin:
 
     a: Placement
     b: Placement
-    gap_mm: float
-    overlap_mm2: float
-
-    @property
-    def touching(self) -> bool:
-        return self.gap_mm <= TOUCHING_MM
+    contact: Contact
 
     @property
     def label(self) -> str:
-        return f"{self.a.scan.label}{'+' if self.touching else '-'}{self.b.scan.label}"
+        return f"{self.a.scan.label}{'+' if self.contact.touching else '-'}{self.b.scan.label}"
 
 
 def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[LaidJoin]:
@@ -47,7 +40,6 @@ def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[Laid
     """
     if len({piece.scan.fragment_key for piece in pieces}) < 2:
         raise EstampageError(tr("A join needs two different fragments."))
-    rings = [piece.pose.apply(resample(piece.outline.points_mm, 1.0)) for piece in pieces]
     fragments = [piece.scan.fragment_key for piece in pieces]
     record, accepted = JoinRecord(collection, fragments), assemblies(collection, fragments)
     posed = {
@@ -57,37 +49,30 @@ def laid_joins(collection: Collection, pieces: Sequence[Placement]) -> list[Laid
     }
     rejected = {one.pair: one for one in record.verdicts if one.status == "rejected"}
 
-    def nearness(pair: tuple[int, int]) -> tuple[int, float]:
-        gaps = distances_mm(rings[pair[0]], rings[pair[1]])
-        return -int(np.count_nonzero(gaps <= TOUCHING_MM)), float(gaps.min())
-
-    def laid(i: int, j: int, gap_mm: float) -> LaidJoin:
-        shared = overlap_mm2(rings[i], rings[j])
-        return LaidJoin(pieces[i], pieces[j], 0.0 if shared else gap_mm, shared)
-
-    pairs = list(combinations(range(len(pieces)), 2))
-    nearest_first = [
-        (i, j, gap_mm) for (_, gap_mm), (i, j) in sorted(zip(map(nearness, pairs), pairs, strict=True))
-    ]
+    contacts = {
+        (i, j): measure_contact(pieces[i].laid, pieces[j].laid)
+        for i, j in combinations(range(len(pieces)), 2)
+    }
+    pairs = sorted(contacts, key=lambda pair: (-contacts[pair].length_mm, contacts[pair].gap_mm))
     joins, held = [], DisjointSet(range(len(pieces)))
     moved = any(as_accepted(pieces[i], pieces[j], accepted) is False for i, j in pairs)
-    for i, j, gap_mm in nearest_first:
+    for i, j in pairs:
         a, b = pieces[i], pieces[j]
         if join := posed.pop(frozenset((a.scan.key, b.scan.key)), None):
             held.merge(i, j)
             if moved and not _as_posed(a, b, join):
-                joins.append(laid(i, j, gap_mm))
+                joins.append(LaidJoin(a, b, contacts[i, j]))
         elif fragments[i] == fragments[j]:
             held.merge(i, j)
     for i, j in pairs:
         if as_accepted(pieces[i], pieces[j], accepted):
             held.merge(i, j)
-    for i, j, gap_mm in nearest_first:
+    for i, j in pairs:
         refusal = rejected.get(frozenset((pieces[i].scan.fragment, pieces[j].scan.fragment)))
         if refusal and not held.connected(i, j):
             raise EstampageError(tr("This would overrule “{step}”. Retract that first.", step=refusal.step))
         if held.merge(i, j):
-            joins.append(laid(i, j, gap_mm))
+            joins.append(LaidJoin(pieces[i], pieces[j], contacts[i, j]))
     if not joins:
         raise EstampageError(tr("These pieces are already on record as they lie."))
     return joins
@@ -103,10 +88,14 @@ def record_arrangement(
 ) -> Step:
     """Accept the `laid_joins`, all or none, as one step. `distant` says that not even close pieces touch."""
     labels = listing(list(dict.fromkeys(piece.scan.label for piece in pieces)))
-    with collection.step(Message("Join {scans}", {"scans": labels}), author=author, note=note) as step:
-        for join in laid_joins(collection, pieces):
-            b_to_a = join.a.pose.inverse() @ join.b.pose
-            accept_join(collection, join.a.scan, join.b.scan, b_to_a, touching=join.touching and not distant)
+    with collection.gate():
+        joins = laid_joins(collection, pieces)
+        pairs = [(one.a.scan, one.b.scan) for one in joins]
+        note = with_deferred_notes(collection, kinds.JOIN, pairs, author, note)
+        with collection.step(Message("Join {scans}", {"scans": labels}), author=author, note=note) as step:
+            for join in joins:
+                b_to_a, touching = join.a.pose.inverse() @ join.b.pose, join.contact.touching and not distant
+                record_verdict(collection, "accepted", join.a.scan, join.b.scan, b_to_a, touching=touching)
         accepted = assemblies(collection, (piece.scan.fragment_key for piece in pieces))
         for a, b in combinations(pieces, 2):
             if as_accepted(a, b, accepted) is False:

@@ -1,18 +1,22 @@
-"""What is on record about the seams of pieces as they lie."""
+"""The seams of pieces as they lie. A card, the light table, a plate and a note all show these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Literal
 
-import numpy as np
-
 from estampage.collection import Collection, Scan, Step, kinds, pair_subject
 from estampage.collection.assemblies import Placement, assemblies
-from estampage.collection.verdicts import JoinRecord
-from estampage.imaging.geometry import resample
-from estampage.joins.groups import distances_mm, overlap_mm2
-from estampage.workflows.light_table.arrangements import TOUCHING_MM, as_accepted
+from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
+from estampage.imaging.geometry import Pose
+from estampage.joins.contact import Contact, may_touch, measure_contact
+from estampage.messages import tr
+from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.pictures import with_measures
+from estampage.workflows.joins.poses import candidate_at
+from estampage.workflows.light_table.arrangements import as_accepted
+from estampage.workflows.texts.groups import JoinedInscription, text_as_laid
 
 SeamStatus = Literal["accepted", "moved", "known", "rejected", "retracted", "deferred", ""]
 """`moved` pieces are accepted, but do not lie as they were recorded. The empty status is undecided."""
@@ -20,66 +24,104 @@ SeamStatus = Literal["accepted", "moved", "known", "rejected", "retracted", "def
 
 @dataclass(frozen=True, eq=False)
 class Seam:
-    """Two pieces, by their places in the list, that touch or have a verdict."""
+    """Two pieces that touch or have a verdict. Their text and evidence are worked out when first read."""
 
-    a: int
-    b: int
+    a: Placement
+    b: Placement
+    contact: Contact
     status: SeamStatus
+    verdict: Verdict | None
+    """The verdict on this very pair that gives it its status. Pieces that other joins unite have none."""
     step: Step | None
-    """The verdict on this very pair. Two members of one group need none."""
-    lines_mm: list[np.ndarray]
-    """The stretches along which they touch, in the table's frame; none if they lie apart."""
-    overlap_mm2: float
+    """The step of that verdict, or of a retraction."""
+    placed: bool
+    """Whether the pose means anything: they touch, or lie as accepted. Else they only stand side by side."""
+    _collection: Collection = field(repr=False)
+    _candidate: Join | None = field(repr=False)
+
+    @property
+    def b_to_a(self) -> Pose:
+        return self.a.pose.inverse() @ self.b.pose
+
+    @property
+    def through_others(self) -> bool:
+        """Whether the two count as joined only because other joins unite them."""
+        return self.status in (*JOINED, "moved") and self.verdict is None
+
+    @property
+    def to_scale(self) -> bool:
+        return not (self.a.scan.unscaled or self.b.scan.unscaled)
+
+    @cached_property
+    def evidence(self) -> Join | None:
+        """What a search found, if one proposed this very pose."""
+        found = self._candidate or candidate_at(self._collection, self.a.scan, self.b.scan, self.b_to_a)
+        return found and with_measures(found, self.contact)
+
+    @cached_property
+    def text(self) -> list[JoinedInscription]:
+        """The inscriptions that run across it."""
+        scans = [(one.scan, one.pose if self.placed else None) for one in (self.a, self.b)]
+        return [one for one in text_as_laid(self._collection, scans) if len(one.ids) > 1]
+
+    def measure_words(self) -> list[str]:
+        """Give its length and gap as a sentence, if the pieces touch and have a scale."""
+        if not (self.contact.length_mm and self.to_scale):
+            return []
+        values = {"length": self.contact.length_mm, "gap": self.contact.gap_mm}
+        return [tr("They meet along {length:.0f} mm, {gap:.1f} mm apart.", **values)]
+
+    def warnings(self, a: str, b: str) -> list[str]:
+        """Give the sentences that must go with any picture of it, calling the pieces by these names."""
+        words = []
+        if area := self.contact.overlap_mm2:
+            words.append(tr("{a} and {b} overlap by {area:.0f} mm².", a=a, b=b, area=area))
+        if self.status == "rejected" and self.contact.is_seam:
+            words.append(tr("{a} and {b} lie edge to edge, but were rejected as a join.", a=a, b=b))
+        return words
 
 
-def find_seams(collection: Collection, pieces: Sequence[Placement]) -> list[Seam]:
+def measure_seams(
+    collection: Collection, pieces: Sequence[Placement], candidate: Join | None = None
+) -> list[Seam]:
+    """Measure every seam among some pieces, in the order of their pairs.
+
+    If the first two pieces are those of a `candidate`, their seam comes first and has its evidence.
+    """
     fragments = {piece.scan.fragment_key for piece in pieces}
     record, accepted = JoinRecord(collection, fragments), assemblies(collection, fragments)
-    steps = {one.pair: one.step for one in record.verdicts}
-    rings = [_ring(piece) for piece in pieces]
-    boxes = [(ring.min(axis=0) - TOUCHING_MM, ring.max(axis=0)) for ring in rings]
+    verdicts: dict[frozenset[str], list[Verdict]] = {}
+    for one in record.verdicts:
+        verdicts.setdefault(one.pair, []).append(one)
     seams = []
-    for i, j in combinations(range(len(pieces)), 2):
-        a, b = pieces[i].scan, pieces[j].scan
-        if a.fragment_key == b.fragment_key or record.are_duplicates(a.fragment, b.fragment):
+    for place, (a, b) in enumerate(combinations(pieces, 2)):
+        ids, found = (a.scan.fragment, b.scan.fragment), None if place else candidate
+        own = verdicts.get(frozenset(ids), [])
+        if not (own or found or (may_touch(a.laid, b.laid) and not record.are_duplicates(*ids))):
             continue
-        near = (boxes[i][0] <= boxes[j][1]).all() and (boxes[j][0] <= boxes[i][1]).all()
-        lines, shared = (_contact(rings[i], rings[j]), overlap_mm2(rings[i], rings[j])) if near else ([], 0.0)
-        step = steps.get(frozenset((a.fragment, b.fragment)))
-        if not (lines or shared or step):
+        contact = measure_contact(a.laid, b.laid)
+        if not (own or found or contact.touching):
             continue
-        status: SeamStatus = record.status(a.fragment, b.fragment)
-        if status == "accepted" and as_accepted(pieces[i], pieces[j], accepted) is False:
+        status: SeamStatus = record.status(*ids)
+        verdict = _verdict_for(a.scan, b.scan, [one for one in own if one.status == status])
+        step, lies_so = verdict.step if verdict else None, as_accepted(a, b, accepted)
+        if status == "accepted" and not lies_so and (lies_so is False or contact.touching):
             status = "moved"
-        elif not status and (step := _retraction(collection, a, b)):
+        elif not status and (step := _retraction(collection, a.scan, b.scan)):
             status = "retracted"
-        seams.append(Seam(i, j, status, step, lines, shared))
+        placed = contact.touching or bool(lies_so or found)
+        seams.append(Seam(a, b, contact, status, verdict, step, placed, collection, found))
     return seams
 
 
-def contact_lines(a: Placement, b: Placement) -> list[np.ndarray]:
-    """The stretches along which two pieces touch."""
-    return _contact(_ring(a), _ring(b))
-
-
-def _ring(piece: Placement) -> np.ndarray:
-    return piece.pose.apply(resample(piece.outline.points_mm, 1.0))
-
-
-def _contact(ring: np.ndarray, other: np.ndarray) -> list[np.ndarray]:
-    """The runs of points half way between two rings, where they touch."""
-    touches = distances_mm(ring, other) <= TOUCHING_MM
-    places = np.roll(np.arange(len(ring)), -int(touches.argmin()))  # So that no run wraps round.
-    runs = np.split(places, np.flatnonzero(np.diff(touches[places])) + 1)
-    return [
-        (ring[run] + other[np.linalg.norm(ring[run, None] - other, axis=2).argmin(axis=1)]) / 2
-        for run in runs
-        if touches[run[0]]
-    ]
+def _verdict_for(a: Scan, b: Scan, verdicts: list[Verdict]) -> Verdict | None:
+    """Pick the verdict on these very scans, or else the newest on their fragments."""
+    exact = [one for one in verdicts if {one.a.key, one.b.key} == {a.key, b.key}]
+    return (exact or verdicts)[-1] if verdicts else None
 
 
 def _retraction(collection: Collection, a: Scan, b: Scan) -> Step | None:
-    """The step that withdrew an accepted or known join of two pieces, if that is the last word on them."""
+    """Find the step that withdrew an accepted or known join of two pieces, if that is the last word."""
     subjects = pair_subject(a.key, b.key), pair_subject(a.fragment_key, b.fragment_key)
     past = [one for subject in subjects for one in collection.log.past(kinds.JOIN.name, subject)]
     past = sorted((one for one in past if not one.step.undone), key=lambda one: one.id)

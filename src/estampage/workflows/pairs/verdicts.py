@@ -1,16 +1,39 @@
-"""Accepting, rejecting, deferring and retracting joins. The gate refuses what would break a rule."""
+"""Verdicts on joins and on duplicates. Each takes the scans and the pose that the person saw.
+
+Nothing here looks up a search. The gate refuses what would break a rule.
+"""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from estampage.collection import Change, Collection, Scan, Step, kinds, pair_subject
 from estampage.collection.cache import short_hash
-from estampage.collection.kinds.pairs import JoinValue
+from estampage.collection.kinds import Kind
+from estampage.collection.kinds.pairs import DuplicateValue, JoinValue, Relation
 from estampage.collection.outlines import outline_stamps
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, decisions_between
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.messages import Message, enumeration, tr
+from estampage.messages import Message, enumeration, tr, tr_later
+
+Ruling = Literal["accepted", "rejected", "deferred"]
+
+_DUPLICATE_SUMMARIES = {
+    "accepted": tr_later("Confirm {a} and {b} as duplicates"),
+    "rejected": tr_later("Reject {a} and {b} as duplicates"),
+    "deferred": tr_later("Defer {a} and {b} as duplicates"),
+    None: tr_later("Retract the verdict on {a} and {b} as duplicates"),
+}
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """How two scans were shown to lie on each other."""
+
+    b_to_a_px: list[float]
+    relation: Relation
+    verified: bool
 
 
 def accept_join(
@@ -20,20 +43,35 @@ def accept_join(
     b_to_a: Pose | None,
     *,
     touching: bool = True,
+    source: str = "",
     author: str = "",
     note: str = "",
 ) -> Step:
-    """Record a join, with its pose in millimetres if known. It replaces an earlier verdict on the pair."""
-    summary = Message("Accept {pair}", {"pair": f"{a.label}{'+' if touching else '-'}{b.label}"})
-    with collection.step(summary, author=author, note=note) as step:
-        record_verdict(collection, "accepted", a, b, b_to_a, touching=touching)
+    """Record a join, with its pose in millimetres if known. It replaces an earlier verdict on the pair.
+
+    `source` says where the pose comes from, if the person did not see it.
+    """
+    pair = f"{a.label}{'+' if touching else '-'}{b.label}"
+    summary = Message("Accept {pair}", {"pair": pair})
+    if source:
+        summary = Message("Accept {pair}, in the pose from {source}", {"pair": pair, "source": source})
+    with collection.gate():
+        note = with_deferred_notes(collection, kinds.JOIN, [(a, b)], author, note)
+        with collection.step(summary, author=author, note=note) as step:
+            record_verdict(collection, "accepted", a, b, b_to_a, touching=touching)
     return step
 
 
-def reject_join(collection: Collection, a: Scan, b: Scan, *, author: str = "", note: str = "") -> Step:
-    """Record that two fragments do not join. They are not proposed again."""
-    with collection.step(Message("Reject {pair}", {"pair": _pair(a, b)}), author=author, note=note) as step:
-        record_verdict(collection, "rejected", a, b)
+def reject_join(
+    collection: Collection, a: Scan, b: Scan, b_to_a: Pose | None = None, *, author: str = "", note: str = ""
+) -> Step:
+    """Record that two fragments do not join, with the pose that was judged. They are not proposed again."""
+    with collection.gate():
+        note = with_deferred_notes(collection, kinds.JOIN, [(a, b)], author, note)
+        with collection.step(
+            Message("Reject {pair}", {"pair": _pair(a, b)}), author=author, note=note
+        ) as step:
+            record_verdict(collection, "rejected", a, b, b_to_a)
     return step
 
 
@@ -94,6 +132,61 @@ def record_verdict(
     ]
     value = JoinValue(verdict=verdict, a=ends[0], b=ends[1], b_to_a=matrix, touching=touching)
     collection.apply([*outdated, Change(kinds.JOIN, pair_subject(*ends), value)])
+
+
+def rule_on_duplicate(
+    collection: Collection,
+    a: Scan,
+    b: Scan,
+    ruling: Ruling | None,
+    overlay: Overlay | None = None,
+    *,
+    author: str = "",
+    note: str = "",
+) -> Step:
+    """Log a verdict on two scans as duplicates, with how they were overlaid. None withdraws the verdict."""
+    if ruling not in _DUPLICATE_SUMMARIES:
+        raise EstampageError(
+            tr("A verdict is accepted, rejected or deferred, not {verdict}.", verdict=ruling)
+        )
+    with collection.gate():
+        a, b = collection.scan(a.key), collection.scan(b.key)
+        ids = {"a": a.fragment, "b": b.fragment}
+        if a.fragment_key == b.fragment_key:
+            raise EstampageError(tr("{id} cannot be a duplicate of itself.", id=a.fragment))
+        earlier = decisions_between(collection, kinds.DUPLICATE, a.fragment_key, b.fragment_key)
+        if not (ruling or earlier):
+            raise EstampageError(tr("Nothing has been decided about {a} and {b} as duplicates.", **ids))
+        if ruling == "deferred" and any(one.value["verdict"] != "deferred" for one in earlier):
+            raise EstampageError(tr("{a} and {b} are already decided as duplicates.", **ids))
+        values: dict[str, DuplicateValue | None] = {one.subject: None for one in earlier}
+        if ruling:
+            value = DuplicateValue(
+                verdict=ruling, a=a.fragment_key, b=b.fragment_key, b_to_a=None, relation=""
+            )
+            if overlay:
+                value.update({"a": a.key, "b": b.key, "b_to_a": overlay.b_to_a_px})
+                value.update({"relation": overlay.relation, "verified": overlay.verified})
+            values[pair_subject(value["a"], value["b"])] = value
+            note = with_deferred_notes(collection, kinds.DUPLICATE, [(a, b)], author, note)
+        summary = Message(_DUPLICATE_SUMMARIES[ruling], dict(ids))
+        with collection.step(summary, author=author, note=note) as step:
+            collection.apply(Change(kinds.DUPLICATE, subject, one) for subject, one in values.items())
+    return step
+
+
+def with_deferred_notes(
+    collection: Collection, kind: Kind[Any], pairs: Sequence[tuple[Scan, Scan]], author: str, note: str
+) -> str:
+    """Put the notes with which these pairs were deferred before a new note, so that a verdict keeps them."""
+    steps = [
+        one.step
+        for a, b in pairs
+        for one in decisions_between(collection, kind, a.fragment_key, b.fragment_key)
+        if one.value["verdict"] == "deferred" and one.step.note not in note
+    ]
+    kept = (one.note if one.author in ("", author) else f"{one.note} ({one.author})" for one in steps)
+    return " / ".join(filter(None, dict.fromkeys([*kept, note])))
 
 
 def view_token(collection: Collection, scans: Sequence[Scan]) -> str:

@@ -103,7 +103,7 @@ def _cut(collection: Collection, scan: Scan, outlines: list[Outline], longest_px
     dpi, box_px = _framing(scan, np.vstack([one.points_mm for one in outlines]), longest_px)
     pixels, canvas = _pixels(collection, scan), Image.new("RGBA", (box_px[2:] - box_px[:2]).clip(1).tolist())
     for outline in outlines:
-        layer = cut_layer("", pixels, scan.mm_per_px, outline.points_mm, Pose(), dpi)
+        layer = cut_layer("", pixels, scan.mm_per_px, outline, Pose(), dpi)
         assert layer.rgba is not None
         canvas.alpha_composite(Image.fromarray(layer.rgba), tuple((layer.corner_px - box_px[:2]).tolist()))
     return canvas

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -51,6 +52,12 @@ class JoinedInscription:
     def ids(self) -> tuple[str, ...]:
         """The fragments that it runs over, in reading order."""
         return tuple(dict.fromkeys(sign.piece for sign in self.signs))
+
+    @property
+    def by_place(self) -> bool:
+        """Whether the places of the signs carry it over each seam, rather than the wording alone."""
+        seen = [sign for sign in self.signs if sign.is_seen]
+        return all(a.box_mm and b.box_mm for a, b in pairwise(seen) if a.piece != b.piece)
 
 
 @dataclass(frozen=True)
@@ -145,6 +152,16 @@ def _spliced(lines: list[list[PieceSign]], texts: list[str]) -> tuple[JoinedInsc
         for signs in map(tuple, splice(lines, shipped_language()))
     ]
     return tuple(sorted(joined, key=lambda one: len(one.ids) == 1))
+
+
+def text_as_laid(
+    collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]
+) -> tuple[JoinedInscription, ...]:
+    """Give the `joined_text` of an arrangement. If nothing runs on by place, try the wording alone."""
+    joined = joined_text(collection, scans)
+    if any(len(one.ids) > 1 for one in joined) or not any(pose for _, pose in scans):
+        return joined
+    return joined_text(collection, [(scan, None) for scan, _ in scans])
 
 
 def posed_lines(collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]) -> list[list[PieceSign]]:

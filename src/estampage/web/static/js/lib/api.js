@@ -19,26 +19,37 @@ export class Silence extends Refusal {
   }
 }
 
-const asSilence = (error) => Promise.reject(error.name === "AbortError" ? error : new Silence());
+/** The keys of requests whose answers never came. Sent again with its key, a request is carried out only once. */
+const unanswered = new Map();
 
-async function request(method, path, body, options = {}) {
-  const isJson = body !== undefined && !(body instanceof FormData);
-  const headers = isJson ? { ...SPEAKING, "content-type": "application/json" } : SPEAKING;
-  const sent = { method, headers, body: isJson ? JSON.stringify(body) : body, ...options };
-  const response = await fetch(`api/${path}`, sent).catch(asSilence);
-  if (response.ok) return response;
+/** Ask the server, and `read` the body of its answer. */
+async function request(read, method, path, body, options = {}) {
+  const json = body === undefined || body instanceof FormData ? undefined : JSON.stringify(body);
+  const name = `${method} ${path} ${json}`;
+  const key = method !== "GET" && (unanswered.get(name) ?? crypto.randomUUID());
+  const headers = {
+    ...SPEAKING,
+    ...(json && { "content-type": "application/json" }),
+    ...(key && { "idempotency-key": key }),
+  };
+  const asSilence = (error) => {
+    if (error.name === "AbortError") throw error;
+    if (key && !(body instanceof FormData)) unanswered.set(name, key);
+    throw new Silence();
+  };
+  unanswered.delete(name);
+  const response = await fetch(`api/${path}`, { method, headers, body: json ?? body, ...options }).catch(asSilence);
+  if (response.ok) return read(response).catch(asSilence);
   const { error, kind } = await response.json().catch(() => ({}));
-  // A restarted server lets this tab in again once its new address has been opened in any other.
-  if (response.status === 401) throw new Silence(error);
   throw new Refusal(
     error ?? t("The server cannot use what the page sent. Reload the page, and try again."),
     kind,
   );
 }
 
-export const send = async (...given) => (await request(...given)).json().catch(asSilence);
+export const send = (...asked) => request((response) => response.json(), ...asked);
 
-export const blobOf = async (...given) => (await request(...given)).blob().catch(asSilence);
+export const blobOf = (...asked) => request((response) => response.blob(), ...asked);
 
 /** Empty values are left out, and a list repeats its name. */
 export const queryOf = (values) =>

@@ -62,8 +62,8 @@ function keepTyping(form, name) {
 }
 
 /**
- * A form in a dialog. Without `submit` it only informs. It stays open if `submit` is refused, and what was
- * typed about its `subject` is there again until that succeeds or is cancelled. A `lengthy` one steps aside meanwhile.
+ * A form in a dialog. Without `submit` it only informs. It stays open if `submit` is refused, and a `lengthy` one
+ * steps aside meanwhile. What was typed about a `subject` outlasts a reload, but never the closing of the dialog.
  */
 export function ask(title, content, { confirm, submit, subject = "", lengthy = false, wide = false } = {}) {
   const fault = h("p", { class: "fault", role: "alert", hidden: true });
@@ -79,10 +79,9 @@ export function ask(title, content, { confirm, submit, subject = "", lengthy = f
     go.disabled = true;
     try {
       const values = Object.fromEntries(new FormData(form));
-      if (lengthy) dialog.close();
+      if (lengthy) close();
       await submit(values);
-      inTab.delete(typed);
-      dialog.close();
+      close();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       dialog.showFault(error.message);
@@ -91,16 +90,18 @@ export function ask(title, content, { confirm, submit, subject = "", lengthy = f
       go.disabled = false;
     }
   };
-  const close = button(submit ? t("Cancel") : t("Close"), () => {
-    inTab.delete(typed);
+  const forget = () => inTab.delete(typed);
+  const close = () => {
+    forget();
     dialog.close();
-  });
+  };
+  const leave = button(submit ? t("Cancel") : t("Close"), close);
   const body = h("div", { class: "body" }, content);
-  const form = h("form", { onsubmit }, h("h2", title), body, fault, h("footer", close, go));
+  const form = h("form", { onsubmit }, h("h2", title), body, fault, h("footer", leave, go));
   const onclose = () => dialog.open || dialog.remove();
-  const dialog = h("dialog", { "aria-label": title, class: wide && "wide", onclose }, form);
+  const dialog = h("dialog", { "aria-label": title, class: wide && "wide", oncancel: forget, onclose }, form);
   dialog.showFault = (words) => Object.assign(fill(fault, words), { hidden: !words });
-  keepTyping(form, typed);
+  if (subject) keepTyping(form, typed);
   open();
   return dialog;
 }

@@ -139,7 +139,8 @@ export class Scene {
     const picture =
       (back || !turned) &&
       svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
-    const outline = svg("polygon", { points: own.corners, class: picture ? null : "bare" });
+    const d = [own.corners, ...own.holes].map((ring) => `M${ring.join(" ")}Z`).join("");
+    const outline = svg("path", { d, "fill-rule": "evenodd", class: picture ? null : "bare" });
     return {
       back,
       own,

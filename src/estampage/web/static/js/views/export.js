@@ -3,8 +3,8 @@
 import { download, send } from "../lib/api.js";
 import { field, fill, h, latest, quiet, select } from "../lib/dom.js";
 import { ask, wordsOf } from "../lib/notices.js";
-import { LANGUAGES, language } from "../lib/setup.js";
-import { Typing, inBrowser } from "../lib/state.js";
+import { LANGUAGES, language, setup } from "../lib/setup.js";
+import { inBrowser } from "../lib/state.js";
 import { t } from "../lib/words.js";
 
 const REDRAW_AFTER_MS = 350;
@@ -18,18 +18,18 @@ const FORMS = [
 
 /** The file is called `name`. A plate keeps the pieces as they lie, unless they are to stand `upright`. */
 export function exportPieces(name, pieces, { upright = false } = {}) {
-  const names = [...new Set(pieces.map(({ scan }) => scan))];
   const last = inBrowser.get("export") ?? { form: "pdf", language };
   const form = select(FORMS, last.form, { name: "form" });
   const spoken = select(LANGUAGES, last.language, { name: "language" });
-  const caption = new Typing(t("Caption"), { tag: "textarea", rows: 3 });
-  const captionField = field(t("Caption"), caption.show(`caption ${names.toSorted()}`));
+  const caption = h("textarea", { rows: 3, maxlength: setup.limits.note });
+  const captionField = field(t("Caption"), caption);
   const advice = quiet();
   const sheet = h("div", { class: "preview", "aria-busy": true });
   const isNote = () => form.value === "docx";
+  let onRecord = "";
   const asked = () => {
-    const typed = caption.isChanged && !isNote() ? caption.value.trim() : "";
-    return { pieces, upright, language: spoken.value, caption: typed || null };
+    const typed = caption.value.trim();
+    return { pieces, upright, form: form.value, language: spoken.value, caption: typed && typed !== onRecord ? typed : null };
   };
   const read = latest(async (body) => [body, await send("POST", "plates/preview", body)]);
   let drawn, timer;
@@ -37,9 +37,7 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
   async function draw() {
     captionField.hidden = isNote() || form.value === "ora";
     advice.textContent = isNote()
-      ? t(
-          "A short article with the plate, the transcriptions and the reasons. The pieces lie as they are on record, or as a search proposed them.",
-        )
+      ? t("A short article with this plate, the transcriptions and the reasons.")
       : t("At natural size, with a scale bar, and with the other side where there is one.");
     if (drawn === JSON.stringify(asked())) return;
     drawn = JSON.stringify(asked());
@@ -47,9 +45,11 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
     try {
       const [body, plate] = await read(asked());
       fill(sheet, h("img", { src: plate.picture, alt: plate.caption }));
-      if (!body.caption) caption.element.placeholder = plate.caption;
-      if (!body.caption && document.activeElement !== caption.element)
-        caption.show(`caption ${names.toSorted()}`, plate.caption);
+      if (!body.caption && body.form !== "docx") {
+        const isUntouched = !asked().caption;
+        caption.placeholder = onRecord = plate.caption;
+        if (isUntouched && document.activeElement !== caption) caption.value = onRecord;
+      }
     } catch (error) {
       fill(sheet, h("p", { class: "fault" }, wordsOf(error)));
     }
@@ -58,15 +58,12 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
 
   function submit(chosen) {
     inBrowser.set("export", chosen);
-    const request = isNote()
-      ? ["notes", { names, language: chosen.language }]
-      : [`plates/${chosen.form}`, asked()];
-    return download(`${name}.${chosen.form}`, "POST", ...request);
+    return download(`${name}.${chosen.form}`, "POST", isNote() ? "notes" : `plates/${chosen.form}`, asked());
   }
 
   const oninput = ({ target }) => {
     clearTimeout(timer);
-    timer = setTimeout(draw, target === caption.element ? REDRAW_AFTER_MS : 0);
+    timer = setTimeout(draw, target === caption ? REDRAW_AFTER_MS : 0);
   };
   const choices = h(
     "section",

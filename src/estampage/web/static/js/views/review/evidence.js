@@ -3,6 +3,7 @@
 import { linkTo, thumbnailOf } from "../../lib/api.js";
 import { facts, h, percent, quiet, section } from "../../lib/dom.js";
 import { STATUSES, creditOf, t, wordFor } from "../../lib/words.js";
+import { retractButton } from "./retracting.js";
 
 const signed = new Intl.NumberFormat("en", {
   signDisplay: "exceptZero",
@@ -35,11 +36,14 @@ export function standingOf(card) {
 export function evidenceOf(card, { context, overlay }) {
   const link = (scan, kind) =>
     h("a", { class: kind, href: linkTo("fragment", { scan: scan.key }) }, scan.label);
-  if (!card.a) return [h("h2", card.title), group(card)];
+  const warnings = card.warnings?.map((words) => h("p", { class: "doubt callout" }, words));
+  if (!card.a) return [h("h2", card.title), warnings, group(card)];
   return [
     h("h2", link(card.a, "a"), ` ${card.sign} `, link(card.b, "b")),
     card.status && verdict(card),
     card.findings && h("p", { class: "belief" }, h("strong", percent(card.probability)), card.confidence),
+    card.measures?.map((words) => quiet(words)),
+    warnings,
     (card.a.unscaled || card.b.unscaled) &&
       h("p", { class: "doubt callout" }, t("The scale is only assumed.")),
     card.kind === "duplicate" && relation(card, overlay),
@@ -65,7 +69,7 @@ function catalogue({ a, b }) {
   return stated.length && h("table", { class: "traits" }, stated.map(line));
 }
 
-function texts(card, { phrase, by_place: byPlace, ...context }) {
+function texts(card, { crossing, ...context }) {
   const own = (side) =>
     h(
       "div",
@@ -74,12 +78,14 @@ function texts(card, { phrase, by_place: byPlace, ...context }) {
     );
   const written = ["a", "b"].filter((side) => context[side].text.length);
   const part = ({ side, text }) => h("span", { class: side }, text);
+  const lines = (title, byPlace) => {
+    const own = crossing.filter((line) => line.by_place === byPlace);
+    const line = ({ parts }) => h("p", { class: "text phrase" }, parts.map(part));
+    return own.length && section(title, own.map(line));
+  };
   return [
-    phrase.length &&
-      section(
-        byPlace ? t("Across the seam") : t("By the wording alone"),
-        h("p", { class: "text phrase" }, phrase.map(part)),
-      ),
+    lines(t("Across the seam"), true),
+    lines(t("By the wording alone"), false),
     written.length && section(t("Transcriptions"), written.map(own)),
   ];
 }
@@ -102,10 +108,11 @@ function findings(card) {
   );
 }
 
-const relation = ({ relation, a, b }, overlay) => [
+// A verdict from an older version kept no relation unless it was a confirmation.
+const relation = ({ relation, a, b, ...card }, overlay) => [
   h(
     "p",
-    RELATIONS[relation](a.label, b.label),
+    RELATIONS[card.overlay || !overlay ? relation : overlay.relation](a.label, b.label),
     overlay && overlay.evidence.mirrored && ` ${t("One is the mirror image of the other.")}`,
   ),
   overlay?.scale_note && h("p", { class: "doubt callout" }, overlay.scale_note),
@@ -134,11 +141,12 @@ function agreement({ a, b }, { evidence: seen }) {
 }
 
 function group({ status, joins }) {
-  const recorded = ({ title, status, decided }) =>
+  const recorded = ({ title, status, decided, verdict }) =>
     h(
       "li",
       { class: `status ${status}` },
       h("div", h("span", title), h("small", `${wordFor(STATUSES, status)} · ${creditOf(decided)}`)),
+      retractButton(verdict, title),
     );
   if (status) return section(t("Joins"), h("ul", { class: "legend seam-list" }, joins.map(recorded)));
   return [

@@ -73,7 +73,7 @@ function stitched() {
       scene.show(card.pieces, { classOf: sides });
       fill(
         seam,
-        card.seam?.map((points) => svg("polyline", { points })),
+        [...(card.seam ?? []), ...(card.other_seams ?? [])].map((points) => svg("polyline", { points })),
       );
       marks.hidden = close.element.hidden = !card.close?.length;
       if (card.close?.length) showSeam(card);

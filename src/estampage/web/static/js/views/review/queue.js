@@ -83,15 +83,22 @@ export async function show(root, given, visit) {
 
   /** Read the list anew, and go to the card `id`. Without one, the card in view stays if it can. */
   async function refresh(id, count) {
+    const before = cards.items;
     const items = await cards.reload(count);
     const wanted = items.find((card) => card.id === (id ?? current?.id));
     if (wanted || !current) return go(wanted ?? items[0], { isUnasked: !id && Boolean(current) });
     const { kind, a, b, status } = current;
     const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
-    if (placeOf(current) >= 0) return;
-    const stays = now?.id === current?.id && (now.status === status || note.isChanged);
-    if (stays) cards.set([now, ...cards.items]);
-    return go(cards.items[0], { isUnasked: !stays });
+    if (!current || placeOf(current) >= 0) return;
+    const place = Math.max(0, before.findIndex(({ id }) => id === current.id));
+    // A card that has only slipped down the list, or that has a note typed on it, stays in view.
+    if (now?.id === current.id && (now.status === status || note.isChanged)) {
+      cards.set(cards.items.toSpliced(place, 0, now));
+      return go(now);
+    }
+    // The card in view has been settled, so go on to the first one after it that is still there.
+    const next = before.slice(place + 1).find((card) => placeOf(card) >= 0);
+    return go(cards.items[placeOf(next)] ?? cards.items[place] ?? cards.items.at(-1), { isUnasked: true });
   }
 
   function drawTabs() {
@@ -201,8 +208,8 @@ export async function show(root, given, visit) {
   async function rule(ruling, reason = "") {
     const card = shown;
     if (!card) return;
-    const { kind, a, b, b_to_a: pose, seen } = card;
-    const verdict = { kind, a: a.key, b: b.key, b_to_a: pose, seen, ruling };
+    const { kind, a, b, b_to_a: pose, overlay, seen } = card;
+    const verdict = { kind, a: a.key, b: b.key, b_to_a: pose, overlay, seen, ruling };
     const decided = note.submit((typed) =>
       decide(
         "POST",
@@ -225,7 +232,7 @@ export async function show(root, given, visit) {
       throw error;
     }
     // An accepted pair may settle others: those within one group, or of one bone.
-    if (!state.fragment && (ruling === "accepted" || !current)) await refresh();
+    if (["accepted", "retracted"].includes(ruling) || state.fragment || !current) await refresh();
   }
 
   note.element.addEventListener(

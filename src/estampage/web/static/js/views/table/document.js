@@ -143,7 +143,9 @@ export class TableDocument {
     clearTimeout(this.#timer);
     this.#timer = null;
     try {
-      await inTurn(() => this.#send());
+      // A save that is tried again must be the same request, whatever has been moved meanwhile.
+      let state;
+      await inTurn(() => this.#send((state ??= { body: this.#body, sent: this.#changes })));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const isDeleted = error.kind === "TableDeleted";
@@ -161,9 +163,8 @@ export class TableDocument {
     return this.#resume();
   };
 
-  async #send() {
-    const sent = this.#changes;
-    const answer = await send("PUT", "tables", this.#body, { keepalive: true });
+  async #send({ body, sent }) {
+    const answer = await send("PUT", "tables", body, { keepalive: true });
     if (answer.id !== this.id) {
       this.content.name = this.kept.name = answer.name;
       say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));

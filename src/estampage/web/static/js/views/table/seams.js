@@ -4,11 +4,12 @@ import { Refusal, send } from "../../lib/api.js";
 import { fill, h, latest, svg, toggle } from "../../lib/dom.js";
 import { idOf } from "../../lib/scene.js";
 import { STATUSES, creditOf, t, wordFor } from "../../lib/words.js";
+import { retractButton } from "../review/retracting.js";
 
 export class Seams {
   element = h("section", { hidden: true });
   layer = svg("g", { class: "seams" });
-  /** For the pieces as they were when `#asked`: { a, b, status, step, lines, overlap_mm2 }, a and b by `idOf`. */
+  /** For the pieces as they were when `#asked`: the server's seams, with a and b by `idOf`. */
   found = [];
   #asked = "";
   #pending = null;
@@ -84,7 +85,7 @@ export class Seams {
 
   #draw(found) {
     const laid = new Map(this.handling.pieces.map((piece) => [idOf(piece), piece]));
-    const entry = ({ a, b, status, step, overlap_mm2: area }) => {
+    const entry = ({ a, b, status, step, verdict, measures, through_others: isImplied, overlap_mm2: area }) => {
       const ends = [laid.get(a), laid.get(b)];
       const labels = ends.map((piece) => this.scene.shapeOf(piece).scan.label);
       return h(
@@ -96,10 +97,14 @@ export class Seams {
           h(
             "small",
             { title: step && creditOf(step) },
-            [wordFor(STATUSES, status), step?.author, step?.note].filter(Boolean).join(" · "),
+            [wordFor(STATUSES, status), isImplied && t("through other pieces"), step?.author, step?.note]
+              .filter(Boolean)
+              .join(" · "),
           ),
+          measures.map((words) => h("small", words)),
           area && h("small", { class: "doubt" }, t("They overlap by {area} mm².", { area })),
         ),
+        verdict && retractButton(verdict, labels.join(" · ")),
       );
     };
     this.found = found.filter(({ a, b }) => laid.has(a) && laid.has(b));
