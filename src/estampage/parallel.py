@@ -1,11 +1,12 @@
 """Run blocks of work on every core, or on a cluster."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from estampage.errors import EstampageError
@@ -14,14 +15,10 @@ from estampage.messages import Language, current_language, speaking, tr
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_PROCESSES = 60  # Windows cannot wait on more.
+MAX_PROCESSES = 60
 PICTURE_PROCESSES = 4
 """For jobs that open pictures. Each process may hold a colour folio, which takes most of a gigabyte."""
 _BLOCKS_AHEAD_PER_WORKER = 8
-_THREAD_VARIABLES = (
-    *(f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")),
-    *("VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM", "LOKY_MAX_CPU_COUNT"),
-)
 
 
 def in_blocks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
@@ -30,7 +27,7 @@ def in_blocks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
 
 
 def attempt_each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | EstampageError]:
-    """An item that fails gets its error, and stops no other."""
+    """Call `work` on each item. One that fails gets its error in place of a result, and stops no other."""
     results: list[Result | EstampageError] = []
     for item in items:
         try:
@@ -64,7 +61,7 @@ def map_on_workers(
     most_processes: int = MAX_PROCESSES,
     worth_processes: bool = True,
 ) -> Generator[Result, None, None]:
-    """Like `map_blocks` for long jobs: in a process on every core, or on the workers of a Dask scheduler.
+    """Map a long job as `map_blocks` does: in a process on every core, or on a Dask scheduler's workers.
 
     The processes end with the job, so that they hold no file open afterwards. Where one process would do, or
     the job is too short to be `worth_processes`, threads do it. Dask hands a dead worker's blocks to others.
@@ -85,6 +82,7 @@ def map_on_workers(
 
 
 def _in_language(language: Language, work: Callable[[Item], Result], block: Item) -> Result:
+    """Call `work` on a cluster's worker, in the language of whoever asked."""
     with speaking(language):
         return work(block)
 
@@ -92,34 +90,28 @@ def _in_language(language: Language, work: Callable[[Item], Result], block: Item
 def _map_in_processes(
     work: Callable[[Item], Result], blocks: Iterable[Item], processes: int, threads_each: int
 ) -> Iterator[Result]:
-    # Not joblib.Parallel, which crashes if the path of the temporary folder is not ASCII.
-    from joblib.externals.loky import ProcessPoolExecutor
+    """Yield `work(block)` for each block, in order, from so many workers. A thread waits on each."""
+    from estampage.workers import Worker
 
-    environment = dict.fromkeys(_THREAD_VARIABLES, str(threads_each))
-    environment["ESTAMPAGE_LANGUAGE"] = current_language()
-    # Else the C library of Linux hands each picture's memory back, and must be given it afresh for the next.
-    environment |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
-    pool, finished = ProcessPoolExecutor(processes, initializer=_keep_alive, env=environment), False
-    try:
-        yield from _in_order((pool.submit(work, block) for block in blocks), processes)
-        finished = True
-    except BrokenExecutor as error:
-        raise EstampageError(
-            tr("A worker process stopped, perhaps for lack of memory. Close other programs and try again.")
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=not finished)
+    pool, idle = ThreadPoolExecutor(processes), SimpleQueue[Worker]()
 
+    def call(block: Item) -> Result:
+        worker = idle.get()
+        try:
+            result: Result = worker.call(block)
+            return result
+        finally:
+            idle.put(worker)
 
-def _keep_alive() -> None:
-    """Loky replaces a worker that grows by 300 MB as leaking, and counts the pages of mapped files too."""
-    from joblib.externals.loky import process_executor
-
-    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    with ExitStack() as stack:
+        stack.callback(pool.shutdown, cancel_futures=True)  # Last, when no thread has a worker to wait for.
+        for _ in range(processes):
+            idle.put(stack.enter_context(Worker(work, threads_each)))
+        yield from _in_order((pool.submit(copy_context().run, call, block) for block in blocks), processes)
 
 
 def _in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
-    """The results of futures that are submitted as they are drawn, a few ahead of the reader."""
+    """Yield the results of futures that are submitted as they are drawn, a few ahead of the reader."""
     ahead = deque[Future[Result]]()
     for future in futures:
         ahead.append(future)
@@ -130,6 +122,7 @@ def _in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Resul
 
 
 def _dask_client(scheduler: str) -> Any:
+    """Connect to a scheduler and wait for a worker. Raises `EstampageError` if there is none."""
     try:
         from distributed import Client
 
