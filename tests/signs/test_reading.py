@@ -200,6 +200,27 @@ def test_a_reading_follows_the_outline_and_survives_a_damaged_cache(collection, 
     assert transcription(scan_signs(collection, scan)) == "貞? 大? 人?"
 
 
+def test_what_was_read_comes_back_when_the_cache_is_deleted_and_nothing_else_is_read(collection, tmp_path):
+    read_signs(collection, "合2")
+
+    def answers(bones):
+        texts = [transcription(scan_signs(bones, scan)) for scan in bones.scans()]
+        return texts, len(find_phrase(bones, "田木")), len(occurrences_of_label(bones, "田"))
+
+    shutil.copytree(collection.folder, tmp_path / "moved", ignore=shutil.ignore_patterns("cache"))
+    with Collection(tmp_path / "moved") as moved:
+        assert answers(moved) == answers(collection) == (["", "田? 木? 五?"], 1, 1)
+
+
+def test_a_reading_that_is_stopped_keeps_what_it_read(collection):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        read_signs(collection, progress=stop)
+    assert [len(scan_signs(collection, scan)) for scan in collection.scans()] == [6, 0]
+
+
 def test_a_published_method_reads_a_collection(collection, scan, catalogue):
     choose_catalogue(collection, catalogue, "six", method="hoosc", options={"rings": 1})
     assert len(set("".join(plain(collection, scan))) & set("田木五貞大人")) >= 4

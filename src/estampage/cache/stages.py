@@ -95,6 +95,12 @@ class Stage(Generic[Value]):
         results.compute(progress, scheduler)
         return results.values(self)
 
+    def method_stamp(self) -> str:
+        """Stamp the version and settings of this stage, and of all that it needs."""
+        return short_hash(
+            self.name, self.version, self.settings(), [one.method_stamp() for one in self.needs]
+        )
+
     def stamps(self, collection: Owner, subjects: Sequence[Keyed]) -> dict[str, str]:
         """Return, by key, a stamp that changes whenever that subject's result may. Nothing is computed."""
         return Results(collection, subjects, self).stamps[self.name]

@@ -133,13 +133,13 @@ def find(
     from estampage.collection import Collection, kinds
     from estampage.exchange.sign_files import sign_image
     from estampage.workflows.signs import search as sign_search
-    from estampage.workflows.signs.marks import reading_mark
     from estampage.workflows.signs.reports import write_occurrences_report, write_occurrences_table
+    from estampage.workflows.signs.requested import requested_scans
 
     if sum(given is not None for given in (label, image, like)) != 1:
         raise typer.BadParameter(tr("Give one of --label, --image and --like."))
     with Collection(folder) as collection:
-        if not (reading_mark(collection) or collection.log.count([kinds.SIGN])):
+        if not (requested_scans(collection) or collection.log.count([kinds.SIGN])):
             raise EstampageError(tr("{folder} has no signs yet. `estampage read` finds them.", folder=folder))
         if image:
             sought, found = (

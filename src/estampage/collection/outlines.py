@@ -27,11 +27,11 @@ _shared_page = lru_cache(maxsize=2)(open_picture)
 
 def scan_picture(collection: Store, scan: Scan) -> Picture:
     """Decode the whole page that a scan is on."""
-    return open_scan(collection.original_path(scan.original), scan)
+    return _open_scan(collection.original_path(scan.original), scan)
 
 
-def open_scan(path: Path, scan: Scan) -> Picture:
-    """Like `scan_picture`, from the path of the original, for workers that do not open the collection."""
+def _open_scan(path: Path, scan: Scan) -> Picture:
+    """Decode a scan's page from its original. Raises `EstampageError` if that is missing or damaged."""
     if not path.is_file():
         raise EstampageError(
             tr(
@@ -91,7 +91,7 @@ def scan_rim_mm(collection: Store, scan: Scan) -> list[np.ndarray]:
 
 def _decode(scan: Scan, job: Job) -> Picture:
     """Decode a scan's page for the stages that need it."""
-    return open_scan(original_path(job.folder, scan.original), scan)
+    return _open_scan(original_path(job.folder, scan.original), scan)
 
 
 def _outline_inputs(collection: Store, scans: Sequence[Scan]) -> Iterator[dict[str, Any]]:

@@ -14,15 +14,13 @@ from estampage.imaging.outlines import Outlined
 from estampage.messages import tr_later
 
 METHODS_KEPT = 2
-FEATURES_VERSION = 6
-"""Raise it when the tracing or the keypoints change."""
 
 
 def features_stage(method: DuplicateMethod) -> Stage[Features | None]:
     """Declare the stage that gives a scan's features by one method, or None if it shows no bone."""
     return Stage(
         "duplicate-features",
-        FEATURES_VERSION,
+        6,  # Raise it when the tracing or the keypoints change.
         partial(_describe, method),
         title=tr_later("Describing"),
         needs=(PICTURE, OUTLINES),

@@ -8,14 +8,13 @@ import numpy as np
 from estampage.cache import Files, Index
 from estampage.cache.indexes import IndexBuilder
 from estampage.collection import Collection
-from estampage.collection.outlines import OUTLINES
 from estampage.collection.requests import requests
 from estampage.duplicates.features import DuplicateMethod
 from estampage.duplicates.polar import PolarMethod
 from estampage.duplicates.scoring import SCORE_VERSION, judge_key
 from estampage.errors import EstampageError
 from estampage.progress import Progress, silent
-from estampage.workflows.duplicates.features import FEATURES_VERSION
+from estampage.workflows.duplicates.features import features_stage
 from estampage.workflows.duplicates.methods import duplicate_method
 from estampage.workflows.duplicates.pairs import PAIR, best_first
 from estampage.workflows.scans.browsing import scan_book
@@ -67,4 +66,4 @@ def requested_method(collection: Collection) -> DuplicateMethod:
 
 
 def _index(collection: Collection) -> IndexBuilder:
-    return collection.cache.index(PAIRS, OUTLINES.version, FEATURES_VERSION, PolarMethod().key, judge_key())
+    return collection.cache.index(PAIRS, features_stage(PolarMethod()).method_stamp(), judge_key())

@@ -3,12 +3,14 @@
 import io
 import os
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from estampage.collection.cache import Cache, FileShelf
+from estampage.cache import Cache
+from estampage.cache import Index as CachedIndex
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.progress import Progress, silent
@@ -19,7 +21,7 @@ from estampage.signs.identification import Identifier
 from estampage.signs.labels import Lexicon
 from estampage.signs.matching import Index, Method
 
-INDEXES = FileShelf("sign-indexes", 2, keep=20)
+INDEXES = CachedIndex("sign-indexes", 3, keep=20)
 
 
 def prepare_identifier(
@@ -64,13 +66,19 @@ def coverage(identifier: Identifier) -> str:
 
 
 def _index(catalogue: Catalogue, method: Method, folder: Path, progress: Progress) -> Index:
-    with closing(Cache(folder)) as cache:
-        shelf = cache.open_files(INDEXES, method.key, catalogue.digest)
-        if files := shelf.get():
-            with np.load(io.BytesIO(files.read("index"))) as stored:
-                return dict(stored)
-        index, packed = method.index(catalogue, progress), io.BytesIO()
-        np.savez(packed, allow_pickle=False, **index)
-        with suppress(EstampageError):  # A cache that cannot be written costs only time.
-            shelf.put(write={"index": packed.getvalue()})
-        return index
+    """Load a catalogue's index from the cache in `folder`, or else compute and store it."""
+
+    @cache
+    def packed() -> bytes:
+        file = io.BytesIO()
+        np.savez(file, allow_pickle=False, **method.index(catalogue, progress))
+        return file.getvalue()
+
+    with closing(Cache(folder)) as stored:
+        builder = stored.index(INDEXES, method.key, catalogue.digest)
+        try:
+            content = bytes(builder.fetch((), lambda: [{"index": packed()}]).read("index"))
+        except EstampageError:  # A cache that cannot be written costs only time.
+            content = packed()
+    with np.load(io.BytesIO(content)) as arrays:
+        return dict(arrays)

@@ -52,7 +52,7 @@ def read_signs(
     """
     scans = scans_to_read(collection, id_, book)
     readings = Readings(collection, scans, detect=True)
-    failed = readings.bring_up_to_date(scans, progress, scheduler)
+    failed = readings.compute(progress, scheduler)
     failures = [(scan, failed[scan.key]) for scan in scans if scan.key in failed]
     return ReadScans([scan for scan in scans if scan.key not in failed], failures, collection, readings)
 

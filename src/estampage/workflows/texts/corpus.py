@@ -10,17 +10,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from estampage.cache import Files, Index, pack_json, short_hash
 from estampage.collection import Collection, Fragment, FragmentSide, Scan, kinds
-from estampage.collection.cache import FileShelf, pack_json, short_hash
+from estampage.collection.requests import requests
 from estampage.errors import EstampageError
 from estampage.names import Side
 from estampage.progress import Progress, silent
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.transcription import parse_inscription, split_inscriptions
-from estampage.workflows.signs.marks import readers_key, reading_mark
+from estampage.workflows.signs.requested import readers_stamp, requested_scans
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 
-CORPUS = FileShelf("texts", 2)
+CORPUS = Index("texts", 3)
 _ARRAYS = ("line_counts", "lines", "signs", "utf8")
 
 
@@ -46,47 +47,51 @@ class CollectionTexts:
 
     @cached_property
     def stamps(self) -> list[str]:
-        """Names what each piece was made from."""
+        """The stamp of what each piece was made from."""
         return self.files["stamps"].decode().splitlines()
 
     @cached_property
-    def state(self) -> "_State":
-        return _State(**json.loads(self.files["state"]))
+    def inputs(self) -> "_Inputs":
+        return _Inputs(**json.loads(self.files["inputs"]))
 
 
 @dataclass(frozen=True)
-class _State:
+class _Inputs:
     """All that the texts depend on, in a form that is quick to get."""
 
-    scans: str
-    """Stands for the scans, the transcriptions, the choices of catalogue, and what was read and how."""
+    shared: str
+    """The stamp of the scans, the transcriptions, the choices of catalogue, and what was read and how."""
     corrected: dict[str, int]
     """For each scan whose signs people have touched, a number that changes with those decisions."""
+    stamp: str
+    """Of both; empty if there is no text."""
 
 
-_states: WeakKeyDictionary[Collection, tuple[tuple[int, str], _State, str]] = WeakKeyDictionary()
+_known_inputs: WeakKeyDictionary[Collection, tuple[tuple[int, int], _Inputs]] = WeakKeyDictionary()
 _opened: WeakKeyDictionary[Collection, CollectionTexts] = WeakKeyDictionary()
 
 
 def texts_digest(collection: Collection) -> str:
-    """Changes whenever any scan's text may. It is empty if there is none, and it reads no scan."""
-    return _state(collection)[1]
+    """Return a stamp that changes whenever any text may, or "" if there is none. No scan is read."""
+    return _inputs(collection).stamp
 
 
 def collection_texts(collection: Collection, progress: Progress = silent) -> CollectionTexts:
-    """The current texts. Only those of scans that changed are made anew. No unread scan is read."""
-    state, shelf = _state(collection)[0], collection.cache.open_files(CORPUS)
-    if (texts := _opened.get(collection)) and texts.state == state:
-        return texts
-    with shelf.lock():
-        texts = None
-        if files := shelf.get():
-            texts = CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
-        if texts is None or texts.state != state:
-            texts = CollectionTexts(_updated(collection, texts, state, progress))
-            shelf.put(write=texts.files)
-    _opened[collection] = texts
+    """Return the present texts. A scan that nobody asked to read is not read."""
+    inputs, texts = _inputs(collection), _opened.get(collection)
+    if texts is None or texts.inputs != inputs:
+        index = collection.cache.index(CORPUS)
+
+        def build() -> list[dict[str, bytes]]:
+            last = index.last()
+            return [_updated(collection, last and _copied(last), inputs, progress)]
+
+        texts = _opened[collection] = _copied(index.fetch([inputs.shared, inputs.stamp], build))
     return texts
+
+
+def _copied(files: Files) -> CollectionTexts:
+    return CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
 
 
 def obverses(fragment: Fragment) -> list[Scan]:
@@ -157,35 +162,37 @@ def _box_mm(sign: ScanSign, scan: Scan) -> Box:
     return x1, y1, x2, y2
 
 
-def _state(collection: Collection) -> tuple[_State, str]:
-    moment = collection.clock, reading_mark(collection)
-    if (known := _states.get(collection)) is None or known[0] != moment:
+def _inputs(collection: Collection) -> _Inputs:
+    """Gather what the texts depend on, unless nothing has changed since the last call."""
+    moment = collection.clock, len(requested_scans(collection))
+    if (known := _known_inputs.get(collection)) is None or known[0] != moment:
         corrected: dict[str, int] = {}
         for one in collection.log.latest([kinds.SIGN, kinds.SIGN_ORDER]):
             corrected[one.key] = hash((corrected.get(one.key, 0), one.id))
         choices = [(one.subject, one.value) for one in collection.decisions(kinds.SIGN_CATALOGUE)]
-        readers = readers_key() if moment[1] or corrected else ""
-        state = _State(short_hash(collection.revision, moment[1], choices, readers), corrected)
-        has_text = moment[1] or corrected or collection.log.count([kinds.TRANSCRIPTION])
-        digest = short_hash(CORPUS.version, vars(state)) if has_text else ""
-        known = _states[collection] = moment, state, digest
-    return known[1:]
+        read = [request["scope"] for request in requests(collection, "reading")]
+        shared = short_hash(collection.revision, read, choices, readers_stamp() if read or corrected else "")
+        has_text = read or corrected or collection.log.count([kinds.TRANSCRIPTION])
+        stamp = short_hash(CORPUS.version, shared, corrected) if has_text else ""
+        known = _known_inputs[collection] = moment, _Inputs(shared, corrected, stamp)
+    return known[1]
 
 
 def _updated(
-    collection: Collection, old: CollectionTexts | None, state: _State, progress: Progress
+    collection: Collection, old: CollectionTexts | None, inputs: _Inputs, progress: Progress
 ) -> dict[str, bytes]:
-    """The contents of the files."""
+    """Return the contents of the corpus's files. Pieces whose stamps are as before are taken from `old`."""
     from estampage.workflows.signs.reading import Readings
 
     stamps = dict(zip(old.keys, old.stamps, strict=True)) if old else {}
-    if old and old.state.scans == state.scans:
-        touched = {key for key, _ in old.state.corrected.items() ^ state.corrected.items()}
+    if old and old.inputs.shared == inputs.shared:
+        touched = {key for key, _ in old.inputs.corrected.items() ^ inputs.corrected.items()}
         fragments, keys = collection.fragments(set(collection.holders(touched).values())), old.keys
     else:
         fragments = collection.fragments()
         keys = [key for fragment in fragments for key in piece_keys(fragment)]
     readings = Readings(collection, [scan for fragment in fragments for scan in fragment.scans])
+    readings.compute(progress)
     changed, unpictured = [], {}
     for fragment in fragments:
         shared = [
@@ -193,8 +200,7 @@ def _updated(
             [(scan.key, scan.side) for scan in fragment.scans],
         ]
         for scan in fragment.scans:
-            key = readings.keys.get(scan.key)
-            stamp = short_hash(shared, scan.dpi, scan.unscaled, key, key and readers_key())
+            stamp = short_hash(shared, scan.dpi, scan.unscaled, readings.stamps.get(scan.key))
             if stamps.get(scan.key) != stamp:
                 stamps[scan.key] = stamp
                 changed.append((fragment, scan))
@@ -203,9 +209,9 @@ def _updated(
                 stamps[piece], unpictured[piece] = stamp, side
 
     def pieces() -> Iterable[list[Line]]:
-        read = readings.signs([scan for _, scan in changed if scan.key in readings.keys], progress)
+        read = readings.signs([scan for _, scan in changed if scan.key in readings.stamps])
         for fragment, scan in changed:
-            signs = next(read)[1] if scan.key in readings.keys else []
+            signs = next(read)[1] if scan.key in readings.stamps else []
             if isinstance(signs, EstampageError):  # One missing original must not stop every search.
                 signs, stamps[scan.key] = [], "unread"
             yield scan_lines(fragment, scan, signs)
@@ -220,5 +226,5 @@ def _updated(
     return {name: array.tobytes() for name, array in corpus.arrays().items()} | {
         "keys": "\n".join(keys).encode(),
         "stamps": "\n".join(stamps[key] for key in keys).encode(),
-        "state": pack_json(vars(state)),
+        "inputs": pack_json(vars(inputs)),
     }

@@ -22,7 +22,7 @@ from estampage.texts.language import shipped_language
 from estampage.texts.order import ORDER_MODEL
 from estampage.texts.splicing import SEAM, PieceSign, splice, spliced_text
 from estampage.texts.transcription import parse_inscription
-from estampage.workflows.signs.marks import readers_key
+from estampage.workflows.signs.requested import readers_stamp
 from estampage.workflows.texts.corpus import (
     collection_texts,
     piece_keys,
@@ -191,7 +191,7 @@ def _seam_lines(collection: Collection) -> list[Any]:
     record, texts = JoinRecord(collection), collection_texts(collection)
     if not record.verdicts:
         return []
-    shelf, keys = collection.cache.open(SEAM_LINES, readers_key()), {}
+    shelf, keys = collection.cache.open(SEAM_LINES, readers_stamp()), {}
     poses: dict[str, list[object]] = {}
     for one in record.verdicts:
         poses.setdefault(one.a.fragment, []).append([one.a.key, one.b.key, one.status, one.b_to_a_px])

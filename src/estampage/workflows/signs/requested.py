@@ -1,0 +1,42 @@
+"""Which scans were asked to be read, and the stamp of the models that read them."""
+
+from collections.abc import Iterable
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from estampage.cache import short_hash
+from estampage.collection import Collection
+from estampage.collection.requests import record_request, requests
+from estampage.models import fingerprint
+
+READING_VERSION = 2
+"""Raise it when the code changes what a reading says."""
+
+_known: WeakKeyDictionary[Collection, tuple[int, frozenset[str]]] = WeakKeyDictionary()
+"""Each open collection's `requested_scans` at some clock, since they are asked for scan after scan."""
+
+
+@cache
+def readers_stamp() -> str:
+    """Stamp the code and the shipped models that a reading depends on."""
+    from estampage.signs.finding import models_key
+    from estampage.texts.language import LANGUAGE_MODEL
+    from estampage.texts.order import ORDER_MODEL
+
+    return short_hash(READING_VERSION, models_key(), fingerprint(ORDER_MODEL), fingerprint(LANGUAGE_MODEL))
+
+
+def requested_scans(collection: Collection) -> frozenset[str]:
+    """Return the keys of the scans that were read, and so are read again whenever that is needed."""
+    clock, known = collection.clock, _known.get(collection)
+    if known is None or known[0] != clock:
+        listed = (request["options"]["scans"].split() for request in requests(collection, "reading"))
+        known = _known[collection] = clock, frozenset().union(*listed)
+    return known[1]
+
+
+def request_reading(collection: Collection, keys: Iterable[str]) -> None:
+    """Record that these scans were read. Those that are added later wait to be asked for."""
+    if new := sorted(set(keys) - requested_scans(collection)):
+        record_request(collection, "reading", f"scans {short_hash(new)}", {"scans": " ".join(new)})
+        del _known[collection]
