@@ -10,7 +10,6 @@ import numpy as np
 
 from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.models import SHIPPED, JoinModels
-from estampage.joins.pieces import PX_PER_MM
 from estampage.training.joins.datasets import Bones, read_bones
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.trials import Trial, trial_of
@@ -29,13 +28,13 @@ def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
         return trial_of(versions, models, training.rubbings[-200:])
 
     broken = [
-        photographed(aside.photographs, Remake("breaks", apart=True), FIRST_VERSION + number)
+        photographed(aside.photographs, Remake("breaks", worn=True), FIRST_VERSION + number)
         for number in range(3)
     ]
     return {
         "real shells": Trial(aside.shells, models),
-        "straight breaks": rubbings(Remake("straight", False, PX_PER_MM), 2),
-        "rubbed apart": rubbings(Remake("breaks", True, PX_PER_MM), 1),
+        "straight breaks": rubbings(Remake("straight"), 2),
+        "rubbed apart": rubbings(Remake("breaks", worn=True), 1),
         "photographs": trial_of(broken, models),
     }
 

@@ -1,9 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 
 from estampage.imaging.outlines import find_outlines
-from estampage.imaging.simulate import crack_along_lines, print_pieces, shatter, simulate_bone
-from estampage.imaging.simulate.bone import Slab
+from estampage.imaging.simulate import ink_again, print_pieces, rub_again, shatter, simulate_bone
+from estampage.imaging.simulate.lines import Sheet, find_cores, part_sheet
 
 
 def broken(seed):
@@ -30,11 +31,43 @@ def test_each_prints_pose_takes_it_back_to_its_own_place(seed):
     assert len(set(owners) - {0}) == len(prints) > 1
 
 
-def test_a_bone_parts_along_its_white_line_and_nowhere_else():
-    labels = np.pad(np.ones((200, 200), np.uint8), 20)
-    ink = labels * 230
-    ink[:, 115:122] = 0
-    parted = crack_along_lines(Slab(ink, labels, 5), np.random.default_rng(0), 6).labels
-    left, right = np.unique(parted[30:210, 30:105]), np.unique(parted[30:210, 132:210])
-    assert len(left) == len(right) == 1
-    assert left != right
+def cracked(at_px):
+    ink = np.pad(np.full((200, 200), 225, np.uint8), 20)
+    ink[:, at_px : at_px + 5] = 0
+    return ink
+
+
+def test_each_sheet_parts_along_its_own_white_line_and_nowhere_else():
+    cores = find_cores(cracked(115), 5, np.random.default_rng(0))
+    for at_px in (115, 118):
+        parted = part_sheet(Sheet.unstretched(cracked(at_px)), cores, 5).labels
+        left, right = np.unique(parted[20:220, 20:at_px]), np.unique(parted[20:220, at_px + 5 : 220])
+        assert len(left) == len(right) == 1
+        assert left != right
+
+
+def test_bone_that_only_one_sheet_shows_is_no_piece_of_the_other():
+    whole, half, rng = cracked(115), cracked(115), np.random.default_rng(0)
+    half[:, 115:] = 0
+    for guide, ink in ((whole, half), (half, whole)):
+        parted = part_sheet(Sheet.unstretched(ink), find_cores(guide, 5, rng), 5).labels
+        assert parted[20:220, 20:115].all()
+        assert not parted[20:220, 135:].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_another_rubbing_keeps_the_cracks_and_loses_the_sheets_texture(seed):
+    rng = np.random.default_rng(seed)
+    texture = cv2.GaussianBlur(rng.normal(0, 30, (240, 240)), (0, 0), 1)
+    ink = cv2.convertScaleAbs((cracked(115) > 0) * (215 + texture))
+    again = ink_again(ink, 5, rng, [rng.uniform(0, 0.2, (64, 64)).astype(np.float32)])
+    inside = np.s_[40:200, 40:100]
+    assert abs(np.corrcoef(texture[inside].ravel(), again[inside].ravel())[0, 1]) < 0.25
+    assert np.median(again[30:210, 117]) < 40 < 130 < np.median(again[inside])
+
+
+def test_a_stretched_sheet_knows_where_each_pixel_lay():
+    ink = np.tile(cracked(115), (3, 3))
+    sheet = rub_again(ink, 5, np.random.default_rng(1))
+    restored = cv2.remap(ink, sheet.on_bone_px, None, cv2.INTER_LINEAR)
+    assert np.mean((restored > 100) != (sheet.ink > 100)) < 0.6 * np.mean((ink > 100) != (sheet.ink > 100))

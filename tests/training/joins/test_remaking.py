@@ -22,7 +22,7 @@ def gap_mm(bone):
     return np.median(np.abs(one[facing[:, 0].astype(int), None] - other).min(axis=1))
 
 
-def test_pieces_rubbed_apart_still_meet_but_across_wider_gaps(bones):
+def test_worn_pieces_still_meet_but_across_wider_gaps(bones):
     remade = Remaker(bones)
     together, apart = (
         [gap_mm(bone) for bone in remade(bones, Remake("seams", apart))] for apart in (False, True)

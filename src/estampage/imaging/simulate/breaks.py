@@ -41,38 +41,6 @@ def shatter(
     return Slab(_worn(slab, labels, rng, rng.uniform(0.5, 1.4)), labels, slab.px_per_mm)
 
 
-def crack_along_lines(slab: Slab, rng: np.random.Generator, pieces: int) -> Slab:
-    """Part a bone where its rubbing already shows white lines: real cracks, sutures and grooves."""
-    from skimage.segmentation import watershed
-
-    whole = _whole(slab)
-    smooth = cv2.GaussianBlur(slab.ink, (0, 0), 0.35 * slab.px_per_mm)
-    coarse = cv2.resize(smooth, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    inside = cv2.resize(whole, coarse.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    firm = np.argwhere((masks.depth(inside) > slab.px_per_mm) & (coarse >= np.median(coarse[inside > 0])))
-    if len(firm) < pieces:
-        return slab
-    markers = np.zeros(coarse.shape, np.uint8)
-    for label, (y, x) in enumerate(rng.choice(firm, pieces, replace=False), 1):
-        cv2.circle(markers, (int(x), int(y)), round(slab.px_per_mm), label, cv2.FILLED)
-    basins = watershed(255 - coarse, markers, mask=masks.grow(inside, 2) > 0, compactness=0.02)
-    basins = _without_inked_borders(basins, coarse < 0.6 * np.median(coarse[inside > 0]))
-    labels = cv2.resize(basins.astype(np.uint8), whole.shape[::-1], interpolation=cv2.INTER_NEAREST) * whole
-    return Slab(_worn(slab, labels, rng, rng.uniform(0.3, 0.7)), labels, slab.px_per_mm)
-
-
-def _without_inked_borders(basins: np.ndarray, white: np.ndarray) -> np.ndarray:
-    """Merge neighbours whose border runs mostly through ink: no bone broke there."""
-    above = cv2.dilate(basins.astype(np.uint8), np.ones((3, 3), np.uint8))
-    border = (basins > 0) & (above > basins)
-    pairs, pair = np.unique(basins[border].astype(int) * 256 + above[border], return_inverse=True)
-    length = np.bincount(pair)
-    merged = np.arange(256)
-    for code in pairs[(np.bincount(pair, white[border]) < 0.5 * length) & (length > 20)]:
-        merged[merged == merged[code % 256]] = merged[code // 256]
-    return merged[basins]
-
-
 def _whole(slab: Slab) -> np.ndarray:
     return masks.shrink(masks.grow((slab.labels > 0).astype(np.uint8), slab.px_per_mm), slab.px_per_mm)
 

@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression
 
 from estampage.exchange.json_files import write_json
 from estampage.joins.evidence import SEAM_EVIDENCE
-from estampage.joins.pieces import PX_PER_MM
 from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score
 from estampage.joins.ranking.pool import MEDIA, Pool, mirror_image
 from estampage.joins.ranking.scales import wrong_evidence
@@ -161,9 +160,7 @@ def ordinary_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
 def held_out_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
     """Of bones that the networks never saw: real shells, straight breaks among strays, and photographs."""
     training, aside = bones.split()
-    broken = Remaker([*aside.shells, *aside.rubbings])(
-        aside.rubbings, Remake("straight", False, PX_PER_MM), VERSION
-    )
+    broken = Remaker([*aside.shells, *aside.rubbings])(aside.rubbings, Remake("straight"), VERSION)
     photographs = Remaker(aside.photographs)(aside.photographs, Remake("breaks"), VERSION)
     trials = [
         ("rubbing", Trial(aside.shells, models)),

@@ -13,16 +13,21 @@ from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.imaging.ground import measure_ink
 from estampage.imaging.opening import open_picture
-from estampage.imaging.simulate import Print, print_pieces
+from estampage.imaging.simulate import Print, print_pieces, rub_again
+from estampage.imaging.simulate.inking import FULL_SLAB_INK
 from estampage.imaging.simulate.lines import Sheet, find_cores, part_sheet
+from estampage.training.joins.material import Bone, place_prints
+from estampage.training.joins.remaking import bends, other_shape
 
 PLATES_DPI = 120
 PLATE_PX_PER_MM = PLATES_DPI / MM_PER_INCH
-FULL_PLATE_INK = 225
 SMALLEST_PIECE_MM2 = 170
 LEAST_FIRM_SHARE = 0.555
 """A plate with less firm ink within its outline is taken for a reverse, whose hollows are no seams."""
 STRETCH_SMOOTHING_MM = 4.0
+SPECKLE_PX = 160
+SHEETS = 3
+"""A plate is rubbed so often for each cut. Three sheets give each seam six times, and two only twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,7 @@ class RubbedTwice:
 def read_plate(path: Path) -> np.ndarray:
     """Read a plate as uint8 ink, without its caption."""
     amount = measure_ink(open_picture(path).grey, PLATE_PX_PER_MM).amount
-    ink = cv2.convertScaleAbs(amount.clip(0), alpha=FULL_PLATE_INK)
+    ink = cv2.convertScaleAbs(amount.clip(0), alpha=FULL_SLAB_INK)
     firm = masks.shrink((ink > 120).view(np.uint8), 1.2 * PLATE_PX_PER_MM)
     return np.asarray(ink * masks.grow(firm, 8 * PLATE_PX_PER_MM))
 
@@ -109,3 +114,42 @@ def cut_sheets(
             [replace(one, to_slab=pose @ one.to_slab) for one, pose in zip(own, poses, strict=True)]
         )
     return prints
+
+
+def plate_speckles(plates: Sequence[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    """Cut squares of real texture from plates, without their lines, as the share of ink that they take."""
+    speckles = []
+    for ink in plates:
+        level = cv2.medianBlur(ink, 15)
+        light = (cv2.GaussianBlur(ink, (0, 0), 0.7) < 0.75 * level) | (level < 140)
+        _, marks, stats, _ = cv2.connectedComponentsWithStats(light.view(np.uint8))
+        large = (stats[:, cv2.CC_STAT_AREA] > 0.7 * PLATE_PX_PER_MM**2)[marks] & light
+        lines = masks.grow(large.view(np.uint8), 0.5 * PLATE_PX_PER_MM) > 0
+        for corner in rng.uniform(0.1, 0.9, (12, 2)) * np.subtract(ink.shape, SPECKLE_PX).clip(0):
+            window = tuple(slice(int(start), int(start) + SPECKLE_PX) for start in corner)
+            square, missing = ink[window].astype(np.float32), lines[window].copy()
+            if missing.mean() > 0.4 or level[window][~missing].std() > 13:
+                continue
+            square = 1 - square / np.quantile(square[~missing], 0.75)
+            while missing.any():
+                shift = tuple(rng.integers(SPECKLE_PX, size=2))
+                square[missing] = np.roll(square, shift, (0, 1))[missing]
+                missing &= np.roll(missing, shift, (0, 1))
+            speckles.append(square)
+    return speckles
+
+
+def remake_plate(ink: np.ndarray, speckles: Sequence[np.ndarray], rng: np.random.Generator) -> Bone:
+    """Bend a plate into another shell, rub that several times, and cut the same pieces from each sheet."""
+    warp = other_shape(rng)
+    size = np.abs(warp) @ ink.shape[::-1]
+    to_plate = cv2.invertAffineTransform(np.column_stack([warp, (size - warp @ ink.shape[::-1]) / 2]))
+    places_px = cv2.transform(bends(tuple(size[::-1].astype(int)), PLATE_PX_PER_MM, rng), to_plate)
+    shell = cv2.remap(ink, *cv2.split(places_px), cv2.INTER_CUBIC)  # type: ignore[call-overload]
+    shell = shell[masks.window(shell)]
+    sheets = [rub_again(shell, PLATE_PX_PER_MM, rng, speckles) for _ in range(SHEETS)]
+    return [
+        replace(one, sheet=sheet)
+        for sheet, prints in enumerate(cut_sheets(shell, sheets, rng, unevenness=rng.uniform(0, 0.7)), 1)
+        for one in place_prints(prints, rng)
+    ]

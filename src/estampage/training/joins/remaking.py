@@ -9,29 +9,25 @@ import numpy as np
 
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, resample
-from estampage.imaging.simulate import Slab, crack_along_lines, print_pieces, rub_apart, shatter
+from estampage.imaging.simulate import Slab, print_pieces, rub_apart, shatter, wear_apart
 from estampage.imaging.simulate.inking import MARGIN_DEPTHS_MM, MARGIN_STEP_MM
 from estampage.imaging.simulate.noise import noise_field, wander
 from estampage.joins.pieces import PX_PER_MM, Piece, outward_normals, smooth_ring, to_canvas
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, place_prints
 from estampage.training.joins.photographs import break_photograph
-from estampage.training.joins.wearing import lose_ends, speckle_of, with_other_speckle
-
-SHELL_PX_PER_MM = 5.0
-"""The plates of whole shells hold no more detail than this."""
+from estampage.training.joins.wearing import lose_ends, speckle_of
 
 
 @dataclass(frozen=True)
 class Remake:
     """A way to make new scans of a bone."""
 
-    parted: Literal["seams", "lines", "breaks", "straight"]
-    """At its own seams; along the white lines of its rubbing; by breaks that wind as real edges do; or by
-    nearly straight ones, after which each piece loses an end."""
-    apart: bool = False
-    """Whether the pieces are worn, inked and scaled as if they lay in different collections."""
-    px_per_mm: float = SHELL_PX_PER_MM
+    parted: Literal["seams", "breaks", "straight"]
+    """At its own seams; by breaks that wind as real edges do; or by nearly straight ones, after which each
+    piece loses an end."""
+    worn: bool = False
+    """Whether the edges have lost more since, as those of two collections have."""
 
 
 class Remaker:
@@ -47,7 +43,7 @@ class Remaker:
         """One `version` of each bone, empty where it could not be parted."""
 
         def numbered(number: int) -> Bone:
-            seed = [version, number, how.apart, *how.parted.encode()]
+            seed = [version, number, how.worn, *how.parted.encode()]
             return self.one(bones[number], how, np.random.default_rng(seed))
 
         return list(map_blocks(numbered, range(len(bones))))
@@ -56,14 +52,12 @@ class Remaker:
         if not bone:
             return []
         if all(one.piece.colour is not None for one in bone):
-            return break_photograph(bone, rng, self._curves, anew=how.parted != "seams", eroded=how.apart)
-        slab = assemble(bone, rng, how.px_per_mm)
-        area_mm2 = np.count_nonzero(slab.labels) / how.px_per_mm**2
+            return break_photograph(bone, rng, self._curves, anew=how.parted != "seams", eroded=how.worn)
+        slab = assemble(bone, rng)
+        area_mm2 = np.count_nonzero(slab.labels) / PX_PER_MM**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(450, 1100)), 2, 60))
         if how.parted == "seams":
             slab = _bent(slab, rng)
-        elif how.parted == "lines":
-            slab = crack_along_lines(_bent(slab, rng), rng, round(1.6 * pieces))
         elif how.parted == "breaks":
             slab = shatter(slab, rng, pieces, curves=self._curves)
         else:
@@ -71,26 +65,23 @@ class Remaker:
             slab = lose_ends(broken, rng)
         if len(np.unique(slab.labels[::4, ::4])) < 3:
             return []
-        if how.apart:
-            slab = rub_apart(slab, rng, self._margins)
-        if self._speckles and (how.apart or how.parted == "straight"):
-            slab = with_other_speckle(slab, rng, self._speckles)
+        slab = rub_apart(wear_apart(slab, rng, self._margins) if how.worn else slab, rng, self._speckles)
+        dpi, unevenness = PX_PER_MM * MM_PER_INCH, rng.uniform(0, 0.7)
         prints = print_pieces(
-            slab,
-            rng,
-            dpi=how.px_per_mm * MM_PER_INCH,
-            max_turn_degrees=11,
-            scale_error=0.02 if how.apart else 0.01,
-            unevenness=rng.uniform(0, 1) ** 1.5,
+            slab, rng, dpi=dpi, max_turn_degrees=11, scale_error=0.015, unevenness=unevenness
         )
         return place_prints(prints, rng) if len(prints) > 1 else []
 
 
-def assemble(bone: Bone, rng: np.random.Generator, px_per_mm: float = SHELL_PX_PER_MM) -> Slab:
+def other_shape(rng: np.random.Generator) -> np.ndarray:
+    """Draw a 2 x 2 matrix that mirrors, stretches and shears one bone into another."""
+    mirror = np.diag([rng.choice([-1, 1]), 1])
+    return np.asarray(mirror @ (np.eye(2) + rng.normal(0, 0.07, (2, 2))) * rng.uniform(0.85, 1.2))
+
+
+def assemble(bone: Bone, rng: np.random.Generator, px_per_mm: float = PX_PER_MM) -> Slab:
     """The pieces in place, the whole mirrored, stretched and sheared at random into another bone."""
-    warp = (
-        np.diag([rng.choice([-1, 1]), 1]) @ (np.eye(2) + rng.normal(0, 0.09, (2, 2))) * rng.uniform(0.85, 1.2)
-    )
+    warp = other_shape(rng)
     points = np.vstack([one.pose.apply(one.piece.ring_mm) for one in bone]) @ warp.T * px_per_mm
     corner = points.min(axis=0) - 4 * px_per_mm
     size = np.ceil(points.max(axis=0) + 4 * px_per_mm - corner).astype(int).tolist()
@@ -109,17 +100,19 @@ def assemble(bone: Bone, rng: np.random.Generator, px_per_mm: float = SHELL_PX_P
     return Slab(cv2.convertScaleAbs(ink, alpha=1.15), labels, px_per_mm)
 
 
+def bends(shape: tuple[int, ...], px_per_mm: float, rng: np.random.Generator) -> np.ndarray:
+    """Draw a map for `cv2.remap` that gives real seams, which are few, new courses with the same nicks."""
+    places_px = np.dstack(np.indices(shape, np.float32)[::-1])
+    for size_mm, most_mm in ((30, 1.6), (11, 0.35)):
+        shifts = cv2.merge([noise_field(rng, shape, size_mm * px_per_mm) for _ in "xy"])
+        places_px += np.float32(rng.uniform(0, most_mm) * px_per_mm) * shifts
+    return places_px
+
+
 def _bent(slab: Slab, rng: np.random.Generator) -> Slab:
-    """Real seams are few, so each is given a new course. Its gaps and nicks stay as they were."""
-    shape, scale = slab.ink.shape, slab.px_per_mm
-    y, x = np.indices(shape, np.float32)
-    for size_mm, most_mm in ((30, 2.0), (11, 0.5)):
-        shift_px = rng.uniform(0, most_mm) * scale
-        x += shift_px * noise_field(rng, shape, size_mm * scale)
-        y += shift_px * noise_field(rng, shape, size_mm * scale)
-    return Slab(
-        cv2.remap(slab.ink, x, y, cv2.INTER_CUBIC), cv2.remap(slab.labels, x, y, cv2.INTER_NEAREST), scale
-    )
+    x, y = cv2.split(bends(slab.ink.shape, slab.px_per_mm, rng))
+    ink, labels = cv2.remap(slab.ink, x, y, cv2.INTER_CUBIC), cv2.remap(slab.labels, x, y, cv2.INTER_NEAREST)
+    return Slab(ink, labels, slab.px_per_mm)
 
 
 def edge_curves(pieces: Sequence[Piece], rng: np.random.Generator) -> list[np.ndarray]:
@@ -150,7 +143,7 @@ def straight_curves(rng: np.random.Generator, count: int = 500) -> list[np.ndarr
 
 
 def margin_of(piece: Piece) -> np.ndarray:
-    """How a real piece's ink ends, all round it: a strip for `rub_apart`."""
+    """How a real piece's ink ends, all round it: a strip for `wear_apart`."""
     course = smooth_ring(piece.ring_mm @ [1, 1j], 1.5)
     ring = resample(np.column_stack([course.real, course.imag]), MARGIN_STEP_MM)
     at = ring[:, None] - outward_normals(ring)[:, None] * MARGIN_DEPTHS_MM[:, None] - piece.corner_mm

@@ -11,10 +11,10 @@ import numpy as np
 
 from estampage.joins.models import SHIPPED, JoinModels
 from estampage.joins.pieces import Piece
-from estampage.parallel import Item, Result, map_on_workers
+from estampage.parallel import Item, Result, map_blocks, map_on_workers
 from estampage.training.joins.datasets import Bones, read_bones
 from estampage.training.joins.material import Bone, Seam, seams_of
-from estampage.training.joins.plates import shells_rubbed_twice, single_plates
+from estampage.training.joins.plates import plate_speckles, remake_plate, shells_rubbed_twice, single_plates
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.rubbed_twice import (
     as_collection,
@@ -93,8 +93,9 @@ def remade(out: Path, part: Part, source: Source, version: int) -> list[Bone]:
 
 
 def versions(count: Callable[[Source], int]) -> list[Version]:
-    """The first so many versions of each source."""
-    return [(source, number) for source in SOURCES for number in range(count(source))]
+    """List the first so many versions of each source, the sources taking turns."""
+    wanted = [(source, number) for source in SOURCES for number in range(count(source))]
+    return sorted(wanted, key=lambda version: version[1] / count(version[0]))
 
 
 def on_every_core(run: Run[Config], work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -106,24 +107,40 @@ def on_every_core(run: Run[Config], work: Callable[[Item], Result], items: Seque
 def _remakers(out: Path, part: Part) -> tuple[Bones, Remaker, Remaker]:
     """The real bones, and their remakers for ink and for photographs: once in each process."""
     real = real_bones(out)[part]
-    return real, Remaker([*real.shells, *real.rubbings]), Remaker(real.photographs)
+    return real, Remaker(real.rubbings), Remaker(real.photographs)
 
 
-def _remake(out: Path, part: Part, version: Version) -> None:
+@cache
+def _plates(data: Path, every: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Read the plates and their textures, once in each process."""
+    plates = single_plates(data / "plastrons/train", every=every)
+    return plates, plate_speckles(plates, np.random.default_rng(0))
+
+
+def _remake(run: Run[Config], part: Part, version: Version) -> None:
+    """Save one version of a source's bones, unless an earlier run has."""
     source, number = version
-    real, inked, photographed = _remakers(out, part)
-    own, remaker = getattr(real, source.material), photographed if source.material == "photographs" else inked
-    save_bones(out / part / source.name(number), remaker(own, source.how, number) if source.how else own)
+    if (path := run.out / part / source.name(number)).with_suffix(".npz").exists():
+        return
+    if source.material == "plates":
+        plates, speckles = _plates(run.data, run.config.every)
+        rngs = np.random.default_rng(number).spawn(len(plates))
+        made = list(map_blocks(lambda at: remake_plate(plates[at], speckles, rngs[at]), range(len(plates))))
+    else:
+        real, inked, photographed = _remakers(run.out, part)
+        remaker = photographed if source.material == "photographs" else inked
+        made = remaker(getattr(real, source.material), source.how, number)
+    save_bones(path, made)
 
 
 def remake_training(run: Run[Config]) -> None:
     """Part the bones that the networks learn from, in many ways."""
-    on_every_core(run, partial(_remake, run.out, "training"), versions(lambda source: source.versions))
+    on_every_core(run, partial(_remake, run, "training"), versions(lambda source: source.versions))
 
 
 def remake_aside(run: Run[Config]) -> None:
     """Part the bones that are kept for the ranker."""
-    on_every_core(run, partial(_remake, run.out, "aside"), versions(lambda source: source.aside_versions))
+    on_every_core(run, partial(_remake, run, "aside"), versions(lambda source: source.aside_versions))
 
 
 def shipped_models(run: Run[Config]) -> None:
@@ -164,7 +181,7 @@ def ranking_trials(out: Path) -> dict[str, tuple[list[list[Bone]], list[Bone]]]:
     photographs = [*real["training"].photographs, *real["aside"].photographs]
     for version in range(PHOTOGRAPH_TRIALS):
         trials[f"photographs-{version}"] = (
-            [Remaker(photographs)(photographs, Remake("breaks", apart=version > 0), 100 + version)],
+            [Remaker(photographs)(photographs, Remake("breaks", worn=version > 0), 100 + version)],
             [],
         )
     return trials

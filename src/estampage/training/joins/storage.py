@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from estampage.exchange.atomic import replacing
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.packed import PackedPieces
 from estampage.training.joins.material import Bone, Placed
@@ -17,7 +18,8 @@ def save_bones(path: Path, bones: Sequence[Bone]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     sizes, poses = [len(bone) for bone in bones], [astuple(one.pose) for one in placed]
     arrays = {"sizes": sizes, "poses": poses, "sheets": [one.sheet for one in placed], **packed.arrays()}
-    np.savez(path.with_suffix(".npz"), **arrays)  # type: ignore[arg-type]
+    with replacing(path.with_suffix(".npz")) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def load_bones(path: Path) -> list[Bone]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from estampage.joins.edges.margins import margin_band
 from estampage.joins.models import JoinModels
-from estampage.joins.pieces import PX_PER_MM, Piece
+from estampage.joins.pieces import Piece
 from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.training.joins.encoder import EdgeEncoder, train_encoder
@@ -44,8 +44,8 @@ def tune(
     again = []
     for version in range(versions):
         progress(stage, version, versions + 1)
-        again += remade(groups, Remake("seams", version % 3 == 2, PX_PER_MM), version)
-    broken = remade([*groups, *strays], Remake("breaks", True, PX_PER_MM))
+        again += remade(groups, Remake("seams", worn=version % 3 == 2), version)
+    broken = remade([*groups, *strays], Remake("breaks", worn=True))
     progress(stage, versions + 1, versions + 1)
 
     def seams(measure: Callable[[Piece], np.ndarray]) -> SeamSets:

@@ -1,7 +1,5 @@
 """What else befalls the pieces of a broken bone: further losses, and the speckle of another rubbing."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -44,19 +42,3 @@ def speckle_of(piece: Piece) -> np.ndarray | None:
     _, marks, stats, _ = cv2.connectedComponentsWithStats((light > 0.25).astype(np.uint8))
     large = (stats[:, cv2.CC_STAT_AREA] > LARGEST_SPECK_MM2 * PX_PER_MM**2)[marks] & (marks > 0)
     return np.asarray(light.clip(0, 1) * (1 - masks.grow(large.astype(np.uint8), 2)))
-
-
-def with_other_speckle(slab: Slab, rng: np.random.Generator, speckles: Sequence[np.ndarray]) -> Slab:
-    """Most pieces get the pores of another rubbing, since no two impressions take the ink alike."""
-    ink = slab.ink.copy()
-    for label in range(1, slab.labels.max() + 1):
-        x, y, width, height = cv2.boundingRect((slab.labels == label).astype(np.uint8))
-        if not width or rng.random() < 0.3:
-            continue
-        window, speckle = np.s_[y : y + height, x : x + width], speckles[int(rng.integers(len(speckles)))]
-        # Tiled askew, so that the repeats do not look like grain.
-        matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), slab.px_per_mm / PX_PER_MM)
-        tiled = cv2.warpAffine(speckle, matrix, (width, height), borderMode=cv2.BORDER_WRAP)
-        speckled = ink[window] * (1 - rng.uniform(0.5, 1) * tiled)
-        np.copyto(ink[window], speckled, casting="unsafe", where=slab.labels[window] == label)
-    return Slab(ink, slab.labels, slab.px_per_mm)
