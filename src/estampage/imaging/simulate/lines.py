@@ -11,6 +11,8 @@ from estampage.imaging.simulate.bone import Slab
 SMALLEST_CORE_MM2 = 25.0
 REACH_MM = 4.5
 """A piece ends at most this far from its core."""
+FAINTEST_BONE = 110
+"""Of uint8 ink."""
 NO_PIECE = 255
 """The label of bone that only one of two rubbings shows."""
 
@@ -36,11 +38,11 @@ def find_cores(ink: np.ndarray, px_per_mm: float, rng: np.random.Generator) -> n
     The labels are uint8, the largest patch first. They stay clear of the lines, which `grow_cores` finds.
     """
     soft = cv2.GaussianBlur(ink, (0, 0), 0.13 * px_per_mm)
-    firm = soft > rng.uniform(0.62, 0.82) * np.median(soft[::4, ::4][soft[::4, ::4] > 100])
+    firm = soft > rng.uniform(0.55, 0.78) * np.median(soft[::4, ::4][soft[::4, ::4] > 100])
     # Pores and lone signs part nothing.
     _, marks, stats, _ = cv2.connectedComponentsWithStats((~firm).view(np.uint8))
     firm |= (stats[:, cv2.CC_STAT_AREA] < rng.uniform(2, 12) * px_per_mm**2)[marks]
-    inner = masks.shrink(firm.view(np.uint8), rng.uniform(0.7, 1.5) * px_per_mm)
+    inner = masks.shrink(firm.view(np.uint8), rng.uniform(0.45, 1.15) * px_per_mm)
     count, patches, stats, _ = cv2.connectedComponentsWithStats(inner, connectivity=4)
     areas_mm2 = stats[:, cv2.CC_STAT_AREA] / px_per_mm**2
     kept = 1 + np.argsort(-areas_mm2[1:])[: min(NO_PIECE - 1, np.sum(areas_mm2[1:] >= SMALLEST_CORE_MM2))]
@@ -66,10 +68,12 @@ def part_sheet(sheet: Sheet, cores: np.ndarray, px_per_mm: float) -> Slab:
     A piece that this sheet does not show is left out, and so is bone that has no core.
     """
     moved = cv2.remap(cores, sheet.on_bone_px, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
-    inked = cv2.blur(sheet.ink, (round(px_per_mm),) * 2) > 110
+    inked = cv2.blur(sheet.ink, (round(px_per_mm),) * 2) > FAINTEST_BONE
     shown = np.bincount(moved[::2, ::2].ravel(), inked[::2, ::2].ravel(), 256)
     own = moved * (inked & (shown > 0.75 * np.bincount(moved[::2, ::2].ravel(), minlength=256))[moved])
     far = masks.depth((own == 0).view(np.uint8)) > REACH_MM * px_per_mm
     own[far & inked] = NO_PIECE
     labels = grow_cores(sheet.ink, own, px_per_mm)
-    return Slab(sheet.ink, labels * (labels != NO_PIECE), px_per_mm)
+    # The wax in a mended gap prints grey. It belongs to neither piece, and both would show the cut.
+    firm = masks.grow((cv2.blur(sheet.ink, (2, 2)) > FAINTEST_BONE).view(np.uint8), 1)
+    return Slab(sheet.ink * firm, labels * (labels != NO_PIECE), px_per_mm)

@@ -26,8 +26,6 @@ LEAST_FIRM_SHARE = 0.555
 """A plate with less firm ink within its outline is taken for a reverse, whose hollows are no seams."""
 STRETCH_SMOOTHING_MM = 4.0
 SPECKLE_PX = 160
-SHEETS = 3
-"""A plate is rubbed so often for each cut. Three sheets give each seam six times, and two only twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,14 +138,16 @@ def plate_speckles(plates: Sequence[np.ndarray], rng: np.random.Generator) -> li
 
 
 def remake_plate(ink: np.ndarray, speckles: Sequence[np.ndarray], rng: np.random.Generator) -> Bone:
-    """Bend a plate into another shell, rub that several times, and cut the same pieces from each sheet."""
+    """Bend a plate into another shell, rub that twice, and cut the same pieces from each sheet."""
     warp = other_shape(rng)
     size = np.abs(warp) @ ink.shape[::-1]
     to_plate = cv2.invertAffineTransform(np.column_stack([warp, (size - warp @ ink.shape[::-1]) / 2]))
     places_px = cv2.transform(bends(tuple(size[::-1].astype(int)), PLATE_PX_PER_MM, rng), to_plate)
     shell = cv2.remap(ink, *cv2.split(places_px), cv2.INTER_CUBIC)  # type: ignore[call-overload]
     shell = shell[masks.window(shell)]
-    sheets = [rub_again(shell, PLATE_PX_PER_MM, rng, speckles) for _ in range(SHEETS)]
+    # This makes up for the blur of so much resampling, which would dim the strokes.
+    shell = cv2.addWeighted(shell, 1.6, cv2.GaussianBlur(shell, (0, 0), 0.9), -0.6, 0)
+    sheets = [rub_again(shell, PLATE_PX_PER_MM, rng, speckles) for _ in range(2)]
     return [
         replace(one, sheet=sheet)
         for sheet, prints in enumerate(cut_sheets(shell, sheets, rng, unevenness=rng.uniform(0, 0.7)), 1)

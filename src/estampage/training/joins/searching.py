@@ -49,7 +49,7 @@ class Config:
     """Of the edge encoder. The stroke encoder's are twice as large."""
     isn_patch_px: int = 64
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
-    cuts: int = 4
+    cuts: int = 6
     """How often the shells that were rubbed twice are cut into pieces."""
     every: int = 1
     """Learn from one bone in so many."""

@@ -28,7 +28,7 @@ class Source:
 
 
 SOURCES = (
-    Source("plates", Remake("seams"), 6, 0, 0.58, 0.42, 1),
+    Source("plates", Remake("seams"), 12, 0, 0.58, 0.42, 1),
     Source("rubbings", Remake("straight"), 10, 3, 0.2, 0.18, 2),
     Source("rubbings", Remake("breaks"), 2, 1, 0.05, 0.03, 1),
     Source("rubbings", Remake("breaks", worn=True), 3, 1, 0.07, 0.03, 1),
