@@ -272,9 +272,9 @@ def is_draft(row: Mapping[str, str]) -> bool:
     if source := cells.get("source"):
         return source.casefold() == "draft"
     text = cells.get("transcription", "")
-    return text == cells["draft"] if "draft" in cells else has_guesses(text)
+    return text == cells.get("draft") or has_guesses(text)
 
 
 def has_guesses(text: str) -> bool:
     """Tell whether a draft still has signs with the question mark that the machine gave them."""
-    return any(word.endswith(("?", "？")) for word in text.split())
+    return any(word.endswith("?") for word in text.split())

@@ -52,6 +52,7 @@ class Row(Mapping[str, str]):
     cells: dict[str, str]
     numbers: dict[str, float] = field(default_factory=dict)
     """The numbers behind a workbook's numeric cells."""
+    in_workbook: bool = False
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -85,6 +86,10 @@ class Row(Mapping[str, str]):
         if not _NUMBER.fullmatch(text := text.replace(",", ".").replace("−", "-")):
             raise self.error(tr("{column} {cell!r} is not a number", column=column, cell=typed))
         return float(text)
+
+    def is_typed(self, column: str) -> bool:
+        """Tell whether a workbook holds the cell as text. CSV cannot say."""
+        return self.in_workbook and column not in self.numbers
 
     def page(self) -> int | None:
         """Read the cell `page`, such as 3, 3.0, p. 3 or 第3頁, as a number. None if it is anything else."""
@@ -278,7 +283,7 @@ def _table(path: Path, lines: Iterator[Line], required: tuple[str, ...], encodin
         if catalogues:
             texts["id"] = _cited_id(texts, catalogues)
         numbers = {name: cell.value for name, cell in filled.items() if isinstance(cell, Number)}
-        rows.append(Row(path, number, dict.fromkeys(columns, "") | texts, numbers))
+        rows.append(Row(path, number, dict.fromkeys(columns, "") | texts, numbers, not encoding))
     note = tr(
         "{path}: error values such as #N/A were read as empty cells, on lines ({count:,}): {lines}.",
         path=path,

@@ -142,16 +142,16 @@ def test_a_table_of_files_is_one_step_and_may_swap_ids(empty, files, table):
     assert (empty.scans(), len(read_verdicts(empty))) == (before, 1)
 
 
-def test_the_first_table_again_corrects_later_tables_but_not_a_person(empty, files, table):
+def test_the_first_table_again_overrules_neither_a_later_table_nor_a_person(empty, files, table):
     files("1", "2")
     right = table("file,id,dpi\n1.png,A,200\n2.png,B,200\n", "right.csv")
     add(empty, right)
-    add(empty, table("file,id,dpi\n1.png,wrong,600\n"))
+    add(empty, table("file,id,dpi\n1.png,other,600\n"))
     edits.rename(empty, "B", "mine")
     edits.describe_scans(empty, empty.scans_of("mine"), dpi=210)
     summary = add(empty, right)
-    assert [(scan.fragment, scan.dpi) for scan in empty.scans()] == [("A", 200), ("mine", 210)]
-    assert any("mine stays as it was corrected" in note for note in summary.notes)
+    assert [(scan.fragment, scan.dpi) for scan in empty.scans()] == [("mine", 210), ("other", 600)]
+    assert any("id of mine stays “mine”, as it was corrected from “B”" in note for note in summary.notes)
 
 
 def test_a_scale_changes_or_the_summary_says_why_not(empty, files, table):

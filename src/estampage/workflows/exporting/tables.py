@@ -7,6 +7,7 @@ from pathlib import Path
 from estampage.collection import Collection, kinds
 from estampage.collection.verdicts import JoinRecord, Verdict, read_verdicts
 from estampage.exchange.table_kinds import DUPLICATES, JOINS, TRANSCRIPTIONS
+from estampage.workflows.scans.cells import RowRecorder
 from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import all_signs
 from estampage.workflows.texts.corpus import unpictured_sides
@@ -47,7 +48,8 @@ def export_transcriptions(collection: Collection, path: str | Path) -> int:
     for line, ids in enumerate(seams.ids):
         for id_ in ids:
             across[id_, seams.sides[line]].append(seams.corpus.text(line))
-    rows = []
+    rows: list[tuple[object, ...]] = []
+    recorder = RowRecorder(collection)
     for fragment in collection.fragments():
         for scan in fragment.scans:
             signs, is_first = read.get(scan.key, []), scan == fragment.scans_of(scan.side)[0]
@@ -59,10 +61,15 @@ def export_transcriptions(collection: Collection, path: str | Path) -> int:
                     draft,
                     "\n".join(across[fragment.id, scan.view[0]]) * is_first,
                 )
-                rows.append((scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more))
+                record = scan.key, recorder.of_text(fragment, scan, typed, draft)
+                rows.append(
+                    (scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more, *record)
+                )
         for side in unpictured_sides(fragment).values():
             more = "transcription", "", "\n".join(across[fragment.id, side.side])
-            rows.append((fragment.id, side.side, "\n".join(side.transcription), 0, 0, "", *more))
+            typed = "\n".join(side.transcription)
+            record = "", recorder.of_text(fragment, None, typed, "")
+            rows.append((fragment.id, side.side, typed, 0, 0, "", *more, *record))
     TRANSCRIPTIONS.write(path, sorted(rows))
     return len(rows)
 

@@ -17,6 +17,7 @@ from estampage.names import book_of
 from estampage.parallel import PICTURE_PROCESSES, attempt_each, in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.adding.drafts import Draft, Page
+from estampage.workflows.scans.adding.edited_cells import tables_value
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text
 from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.manifests import downloads_folder
@@ -58,10 +59,11 @@ def add(
     sources = [sources] if isinstance(sources, Path | str) else list(sources)
     gathered.take_all(sources)
     names = listing([as_text(Path(source).resolve().name) for source in sources])
+    tables = tables_value(gathered.table_names)
     if gathered.entries:
-        step = Step(Message("Add {names}", {"names": names}), author, source="add")
+        step = Step(Message("Add {names}", {"names": names, **tables}), author, source="add")
     else:
-        step = Step(Message("Apply the table {name}", {"name": names}), author, source="add")
+        step = Step(Message("Apply the table {name}", {"name": names, **tables}), author, source="add")
     filing = Filing(collection, step, summary, gathered.entries)
     listed = _list_pages(collection, gathered.entries, options, summary, progress)
     pictures = _file_pages(filing, listed, options, progress)

@@ -9,37 +9,33 @@ import numpy as np
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import ready_outlines, scan_outlines
 from estampage.errors import EstampageError
+from estampage.exchange.row_records import RECORD_COLUMN
+from estampage.exchange.table_kinds import SCANS
 from estampage.imaging.outlines import Outlined
 from estampage.messages import tr
 from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
-
-COLUMNS = (
-    *("id", "side", "file", "dpi", "area_mm2", "width_mm", "height_mm", "medium", "aliases"),
-    *("dpi_source", "page", "region_px", "outlines", "doubt", "scan_key", "id_doubt", "id_guess"),
-)
-MEASURED_COLUMNS = frozenset(COLUMNS) - {"id", "side", "dpi", "medium", "aliases", "page"}
-"""Those that a listing, edited and added again, does not bring back as metadata."""
+from estampage.workflows.scans.cells import RowRecorder, metadata_heading
 
 
 def list_scans(collection: Collection, *, progress: Progress = silent) -> list[dict[str, Any]]:
-    """One row a scan: `COLUMNS`, then its metadata. Sizes are those of all its outlines together."""
-    scans, rows = collection.scans(), []
+    """Make a row of `SCANS` for each scan, with its metadata. Sizes are those of all its outlines."""
+    scans, recorder, rows = collection.scans(), RowRecorder(collection), []
     for block in in_blocks(scans, 1000):
         ready = ready_outlines(collection, block)
         spread = map if len(ready) == len(block) else map_blocks
         for row in spread(partial(_row, collection, ready), block):
-            rows.append(row)
+            rows.append(row | {RECORD_COLUMN: recorder.of_scan(scans[len(rows)])})
             progress(tr("Measuring"), len(rows), len(scans))
     return rows
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys([*COLUMNS, *(column for row in rows for column in row)]))
+    return list(dict.fromkeys([*SCANS.columns, *(column for row in rows for column in row)]))
 
 
 def _row(collection: Collection, ready: Mapping[str, Outlined], scan: Scan) -> dict[str, Any]:
-    row: dict[str, Any] = dict.fromkeys(COLUMNS) | {
+    row: dict[str, Any] = dict.fromkeys(SCANS.columns) | {
         "id": scan.fragment,
         "side": scan.side,
         "file": scan.file,
@@ -65,4 +61,4 @@ def _row(collection: Collection, ready: Mapping[str, Outlined], scan: Scan) -> d
             )
             area = round(sum(one.area_mm2 for one in found.outlines), 1)
             row |= {"area_mm2": area, "width_mm": width, "height_mm": height}
-    return row | {f"{name} (metadata)" if name in row else name: cell for name, cell in scan.metadata.items()}
+    return row | {metadata_heading(name): cell for name, cell in scan.metadata.items()}

@@ -1,17 +1,30 @@
 """What a table or an option changes about scans that are already there, gathered and taken all at once."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
-from estampage.collection import Change, Collection, Refusal, Scan, Step, item_subject, kinds
-from estampage.collection.derived import PLAIN_FIELDS
+from estampage.collection import Change, Collection, Fragment, Refusal, Scan, Step, item_subject, kinds
+from estampage.collection.describing import PLAIN_FIELDS
+from estampage.collection.scans import is_fragment_key
 from estampage.messages import tr
-from estampage.names import Side
+from estampage.names import Side, side_or_obverse
+from estampage.workflows.scans.adding.edited_cells import EditFinder, RowSource
 from estampage.workflows.scans.adding.summary import AddSummary
-from estampage.workflows.scans.identity import alias_changes, give_ids, rival
-from estampage.workflows.scans.sides import carry_texts, text_changes
+from estampage.workflows.scans.cells import TEXT_COLUMN, text_cell
+from estampage.workflows.scans.identity import alias_changes, give_ids, rival, set_aliases_of
+from estampage.workflows.scans.sides import carry_texts, cell_changes, text_changes
 
-TRANSCRIPTION_COLUMN = "transcription"
+Owner = tuple[str, Side]
+"""Whose text it is: a scan's key, wherever that scan goes; or a fragment's key, with the side."""
+
+
+@dataclass
+class _Text:
+    """The cells that the rows of one scan or side give as its text."""
+
+    source: RowSource
+    cells: list[str] = field(default_factory=list)
 
 
 class Corrections:
@@ -19,102 +32,140 @@ class Corrections:
 
     def __init__(self, collection: Collection, step: Step, summary: AddSummary) -> None:
         self._collection, self._step, self._summary = collection, step, summary
+        self.edits = EditFinder(collection, summary)
         self._wanted: dict[str, dict[str, Any]] = {}
-        self._inscriptions: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._texts: dict[Owner, _Text] = {}
+        self._unpictured: list[tuple[Fragment, Side, dict[str, Any]]] = []
 
     def want(self, scan: Scan, fields: dict[str, Any]) -> None:
         """Ask for values of a scan's fields. `aliases` is the whole list, and `metadata` only adds cells."""
         earlier = self._wanted.get(scan.key, {})
+        lists = [one["aliases"] for one in (earlier, fields) if "aliases" in one] or [scan.aliases]
+        aliases = [
+            alias
+            for alias in dict.fromkeys(alias for listed in lists for alias in listed)
+            if alias not in scan.aliases or all(alias in listed for listed in lists)
+        ]
         cells = earlier.get("metadata", {}) | fields.get("metadata", {})
-        self._wanted[scan.key] = earlier | fields | {"metadata": cells}
+        self._wanted[scan.key] = earlier | fields | {"metadata": cells, "aliases": aliases}
 
-    def aliases(self, scan: Scan) -> tuple[str, ...]:
-        """A scan's aliases, with what was asked so far."""
-        return tuple(self._wanted.get(scan.key, {}).get("aliases", scan.aliases))
+    def describe_side(
+        self, fragment: Fragment, side: Side, stated: dict[str, Any], source: RowSource
+    ) -> None:
+        """Ask for the edited cells, and the further aliases, of a side that has no scan."""
+        cells = {
+            column: cell
+            for column, cell in stated["metadata"].items()
+            if self.edits.is_side_edit(fragment, side, column, cell, source)
+        }
+        self._unpictured.append((fragment, side, stated | {"metadata": cells}))
 
-    def transcribe(self, scans: list[Scan], inscription: str, row: str) -> None:
-        """Note one more inscription of the fragment that these scans show. `row` says where it stands."""
+    def transcribe(self, owner: Owner, cell: str, source: RowSource, row: str) -> None:
+        """Note one more row's inscriptions. All those of a side together are its text."""
         from estampage.texts.transcription import transcription_fault
 
-        if fault := transcription_fault(inscription):
+        is_unedited = source.record and source.record.had(TEXT_COLUMN, text_cell([cell]))
+        if not is_unedited and (fault := transcription_fault(cell)):
             self._summary.notes.append(
                 tr("{row}: the transcription is kept as typed. {fault}", row=row, fault=fault)
             )
-        self._inscriptions[tuple(scan.key for scan in scans)].append(inscription)
+        self._texts.setdefault(owner, _Text(source)).cells.append(cell)
 
     def take(self, *, with_texts: bool = True) -> None:
         """Write what was asked, or nothing if it would break a rule, and count each scan in the summary."""
         collection, wanted, self._wanted = self._collection, self._wanted, {}
-        if not (wanted or (with_texts and self._inscriptions)):
+        if not (wanted or self._unpictured or (with_texts and self._texts)):
             return
         try:
             with collection.step(self._step):
                 before = collection.scans_by_key(wanted)
-                ids = {
-                    key: id_
-                    for key, scan in before.items()
-                    if (id_ := wanted[key].get("fragment", scan.fragment)) != scan.fragment
-                }
-                collection.apply(
-                    change for key, scan in before.items() for change in _changes(scan, wanted[key])
-                )
-                carry_texts(collection, before.values())
-                # A listing gives back the aliases that it showed. Only the difference is asked for.
-                collection.apply(
-                    change
-                    for key, scan in before.items()
-                    for change in alias_changes(
-                        [scan], (), set(scan.aliases) - set(wanted[key].get("aliases", scan.aliases))
-                    )
-                )
-                give_ids(collection, ids)
-                for key, scan in before.items():
-                    self._add_aliases(
-                        key, [one for one in wanted[key].get("aliases", ()) if one not in scan.aliases]
-                    )
-                retyped = self._write_transcriptions() if with_texts else set()
+                texts = self._edited_texts() if with_texts else {}
+                self._write_unpictured()
+                self._write_scans(list(before.values()), wanted)
+                retyped = self._write_texts(texts)
         except Refusal as refusal:
             self._summary.failures.append(
                 tr("No scan that was already there has changed. {reason}", reason=refusal)
             )
             return
         for key, scan in collection.scans_by_key(before).items():
-            changed = scan != before[key] or scan.fragment_key in retyped
+            changed = scan != before[key] or (scan.fragment_key, side_or_obverse(scan.side)) in retyped
             (self._summary.updated if changed else self._summary.known).append(scan)
 
-    def _add_aliases(self, key: str, aliases: list[str]) -> None:
-        if aliases:
-            scan = self._collection.scan(key)
-            self._collection.apply(
-                alias_changes([scan], free_aliases(self._collection, scan, aliases, self._summary))
-            )
+    def _write_scans(self, scans: list[Scan], wanted: dict[str, dict[str, Any]]) -> None:
+        """Drop aliases before giving ids, and add them after, so that a name can pass between scans."""
+        collection = self._collection
+        collection.apply(change for scan in scans for change in _changes(scan, wanted[scan.key]))
+        carry_texts(collection, (one for one in scans if wanted[one.key].get("side", one.side) != one.side))
+        ids = {scan.key: wanted[scan.key].get("fragment", scan.fragment) for scan in scans}
+        give_ids(collection, {scan.key: ids[scan.key] for scan in scans if ids[scan.key] != scan.fragment})
+        for scan in scans:
+            if aliases := [alias for alias in wanted[scan.key]["aliases"] if alias not in scan.aliases]:
+                moved = collection.scan(scan.key)
+                free = free_aliases(collection, moved.fragment_key, moved.fragment, aliases, self._summary)
+                collection.apply(alias_changes([moved], free))
 
-    def _write_transcriptions(self) -> set[str]:
-        collection, inscriptions = self._collection, self._inscriptions
-        self._inscriptions = defaultdict(list)
-        scans = collection.scans_by_key(key for keys in inscriptions for key in keys)
-        texts: dict[tuple[str, Side], dict[tuple[str, ...], None]] = defaultdict(dict)
-        for keys, lines in inscriptions.items():
-            if own := [scans[key] for key in keys if key in scans]:
-                # A row about every side gives the first side's text.
-                texts[own[0].fragment_key, min(scan.view[0] for scan in own)][tuple(lines)] = None
-        fragments, retyped = {one.key: one for one in collection.fragments(key for key, _ in texts)}, set()
-        for (key, side), rows in texts.items():
-            if changes := text_changes(
-                collection, fragments[key], side, [line for row in rows for line in row]
-            ):
-                collection.apply(changes)
-                retyped.add(key)
-        return retyped
+    def _write_unpictured(self) -> None:
+        collection, unpictured, self._unpictured = self._collection, self._unpictured, []
+        collection.apply(
+            change
+            for one, side, stated in unpictured
+            for change in cell_changes(one, side, stated["metadata"])
+        )
+        for one, _, stated in unpictured:
+            if aliases := [alias for alias in stated.get("aliases", ()) if alias not in one.aliases]:
+                set_aliases_of(
+                    collection, one, free_aliases(collection, one.key, one.id, aliases, self._summary)
+                )
+
+    def _sides_of(self, owners: list[Owner]) -> dict[Owner, tuple[Fragment, Side]]:
+        """Find the fragment and side that each owner now stands for. A removed scan stands for none."""
+        holders = self._collection.holders(key for key, _ in owners)
+        fragments = {one.key: one for one in self._collection.fragments(set(holders.values()))}
+        scans = {scan.key: scan for one in fragments.values() for scan in one.scans}
+        return {
+            (key, side): (fragments[holders[key]], side_or_obverse(scans[key].side if key in scans else side))
+            for key, side in owners
+            if key in scans or (is_fragment_key(key) and holders.get(key) in fragments)
+        }
+
+    def _edited_texts(self) -> dict[Owner, list[str]]:
+        """Put together each side's text, and return those that are edits."""
+        texts, self._texts = self._texts, {}
+        sides, owners = self._sides_of(list(texts)), defaultdict(list)
+        for owner, (fragment, side) in sides.items():
+            owners[fragment.key, side].append(owner)
+        edited = {}
+        for first, *others in owners.values():
+            # The rows of two pictures of one side often repeat one text.
+            rows = dict.fromkeys(tuple(texts[owner].cells) for owner in (first, *others))
+            cells = [cell for row in rows for cell in row]
+            if lines := self.edits.of_text(*sides[first], cells, texts[first].source):
+                edited[first] = lines
+        return edited
+
+    def _write_texts(self, texts: dict[Owner, list[str]]) -> set[tuple[str, Side]]:
+        """Write the texts, and return the fragment's key and the side of each."""
+        sides = self._sides_of(list(texts))
+        self._collection.apply(
+            [
+                change
+                for owner, side in sides.items()
+                for change in text_changes(self._collection, *side, texts[owner])
+            ]
+        )
+        return {(fragment.key, side) for fragment, side in sides.values()}
 
 
-def free_aliases(collection: Collection, scan: Scan, aliases: list[str], summary: AddSummary) -> list[str]:
-    """Those of the aliases that mean no other fragment. The others are named in the summary."""
-    rivals = {alias: rival(collection, alias, scan.fragment_key) for alias in aliases}
+def free_aliases(
+    collection: Collection, key: str, id_: str, aliases: list[str], summary: AddSummary
+) -> list[str]:
+    """Return the aliases that mean no other fragment than that of `key`. Name the others in the summary."""
+    rivals = {alias: rival(collection, alias, key) for alias in aliases}
     summary.notes += [
         tr(
             "{id} did not get the alias {alias}, which already means {other}.",
-            id=scan.fragment,
+            id=id_,
             alias=alias,
             other=other,
         )
@@ -125,13 +176,14 @@ def free_aliases(collection: Collection, scan: Scan, aliases: list[str], summary
 
 
 def without_transcription(stated: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    """What a row states about a scan, and apart from it the inscription that it gives."""
+    """Part what a row states about a scan from the inscriptions that it gives."""
     cells = dict(stated.get("metadata", {}))
-    inscription = cells.pop(TRANSCRIPTION_COLUMN, "")
+    inscription = cells.pop(TEXT_COLUMN, "")
     return stated | {"metadata": cells}, inscription
 
 
 def _changes(scan: Scan, wanted: dict[str, Any]) -> list[Change]:
+    """Return the decisions that give a scan the wanted fields, but for its id and its new aliases."""
     changes = [
         Change(kind, scan.key, wanted[name])
         for kind, name in PLAIN_FIELDS.items()
@@ -139,6 +191,7 @@ def _changes(scan: Scan, wanted: dict[str, Any]) -> list[Change]:
     ]
     if "dpi" in wanted and (wanted["dpi"], wanted["dpi_source"]) != (scan.dpi, scan.dpi_source):
         changes.append(Change(kinds.SCALE, scan.key, {"dpi": wanted["dpi"], "source": wanted["dpi_source"]}))
+    changes += alias_changes([scan], (), (alias for alias in scan.aliases if alias not in wanted["aliases"]))
     return changes + [
         Change(kinds.METADATA, item_subject(scan.key, column), cell)
         for column, cell in wanted["metadata"].items()

@@ -13,6 +13,8 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.names import read_medium, read_side
+from estampage.workflows.scans.adding.edited_cells import RowSource
+from estampage.workflows.scans.cells import split_aliases
 from estampage.workflows.scans.edits import checked_dpi
 
 _NOT_METADATA = ("file", "id", "dpi", "side", "medium", "aliases", "page")
@@ -70,6 +72,8 @@ class Entry:
     width_mm: float | None = None
     by_name: bool = False
     """The user named this very file, and so wants it even if it was removed."""
+    source: RowSource = field(default_factory=RowSource)
+    """The table's row that describes it, if one does."""
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
@@ -95,8 +99,8 @@ def stated_in_row(row: Row) -> dict[str, Any]:
         if (side := read_side(word)) is None:
             raise row.error(tr("the side {word!r} is not obverse 正, reverse 反 or socket 臼", word=word))
         stated["side"] = side
-    if aliases := [alias.strip() for alias in re.split(r"[;,|=\n；，、＝]", row.get("aliases", ""))]:
-        stated |= {"aliases": tuple(filter(None, aliases))} if any(aliases) else {}
+    if aliases := split_aliases(row.get("aliases", "")):
+        stated["aliases"] = aliases
     if metadata := {column: cell for column, cell in row.items() if cell and column not in _NOT_METADATA}:
         stated["metadata"] = metadata
     return stated

@@ -19,11 +19,6 @@ from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.edits import HAND_SET
 from estampage.workflows.scans.identity import in_another_book
 
-_DECIDED_BY: dict[str, list[kinds.Kind[Any]]] = {
-    "dpi": [kinds.SCALE],
-    "side": [kinds.SIDE],
-    "medium": [kinds.MEDIUM],
-}
 _DECIDING_IDS = [kinds.ID, kinds.MERGED, kinds.MOVED]
 
 
@@ -82,7 +77,9 @@ class Filing:
                 self.summary.doubted_tags[draft.doubted_tag] += 1
         self.keys[scan.key] = None
         if inscription:
-            self._corrections.transcribe([scan], inscription, f"{scan.label} ({page})")
+            self._corrections.transcribe(
+                (scan.key, ""), inscription, page.entry.source, f"{scan.label} ({page})"
+            )
         if "fragment" in stated:
             self._named_by_table.add(scan.key)
         return scan
@@ -112,9 +109,10 @@ class Filing:
         filed = replace(scan, fragment=choice.id, fragment_key=choice.key or fragment_key(scan.key))
         if choice.doubtful and not scan.id_doubt:
             filed = replace(filed, id_doubt="taken", id_guess=scan.label)
-        filed = replace(
-            filed, aliases=tuple(free_aliases(collection, filed, list(scan.aliases), self.summary))
+        aliases = free_aliases(
+            collection, filed.fragment_key, filed.fragment, list(scan.aliases), self.summary
         )
+        filed = replace(filed, aliases=tuple(aliases))
         collection.put_scans([filed], first_named=scan.fragment)
         self.summary.added.append(filed)
         return filed
@@ -128,9 +126,7 @@ class Filing:
                 return scan
             self.collection.decide(kinds.REMOVED, scan.key, None)
             self.summary.added.append(scan)
-        wanted = {
-            name: value for name, value in stated.items() if not self._overruled(scan, added, name, value)
-        }
+        wanted = self._corrections.edits.of_scan(scan, stated, entry.source)
         if "dpi" in wanted and wanted["dpi_source"] != "table" and scan.dpi_source in HAND_SET:
             if wanted.pop("dpi") != scan.dpi:
                 self.summary.notes.append(
@@ -147,10 +143,7 @@ class Filing:
         ):
             # A corrected medium can make a tag count.
             wanted |= {"dpi": fresh.dpi, "dpi_source": fresh.dpi_source}
-        if "aliases" in wanted:
-            kept = [one for one in scan.aliases if one in wanted["aliases"] or one not in added.aliases]
-            wanted["aliases"] = (*kept, *(one for one in wanted["aliases"] if one not in added.aliases))
-        wanted["fragment"] = self._wanted_id(scan, added, stated)
+        wanted["fragment"] = self._wanted_id(scan, wanted)
         if wanted.pop("book", None):
             by_hand = self._by_hand([scan.key, self.collection.home(scan.key)], _DECIDING_IDS)
             fields, note = in_book(
@@ -162,31 +155,13 @@ class Filing:
             self._corrections.want(scan, wanted)
         return scan
 
-    def _overruled(self, scan: Scan, added: Scan, name: str, value: Any) -> bool:
-        """Whether this only repeats what was stated at first, which a person has corrected since."""
-        if name not in _DECIDED_BY or value != getattr(added, name) or value == getattr(scan, name):
-            return False
-        if by_hand := self._by_hand([scan.key], _DECIDED_BY[name]):
-            self.summary.notes.append(
-                tr("{scan} stays as it was corrected: {step}.", scan=scan.label, step=by_hand)
-            )
-        return bool(by_hand)
-
-    def _wanted_id(self, scan: Scan, added: Scan, stated: dict[str, Any]) -> str:
-        collection, book, id_ = self.collection, stated.get("book", ""), stated.get("fragment")
-        if id_ and self._is_one_of_several(scan):
+    def _wanted_id(self, scan: Scan, edits: dict[str, Any]) -> str:
+        """Return the id that a row's edit gives a scan. A bare number that another book has gets its own."""
+        collection, book, id_ = self.collection, edits.get("book", ""), edits.get("fragment")
+        if not id_ or self._is_one_of_several(scan):
             return scan.fragment
-        if id_ and id_ != added.fragment:
-            taken = id_ != scan.fragment and any(
-                in_another_book(id_, book, one) for one in collection.fragments(collection.claims(id_))
-            )
-            return book + id_ if taken else id_
-        if not id_ or self._by_hand([scan.key, collection.home(scan.key)], _DECIDING_IDS):
-            return scan.fragment
-        # The same row as at first takes back what other tables did to the id.
-        first = collection.decision(kinds.FRAGMENT, added.fragment_key)
-        changed = collection.log.about([scan.key, added.fragment_key], _DECIDING_IDS)
-        return first.value if first and changed else scan.fragment
+        others = collection.fragments(collection.claims(id_))
+        return book + id_ if any(in_another_book(id_, book, one) for one in others) else str(id_)
 
     def _is_one_of_several(self, scan: Scan) -> bool:
         """Whether its picture holds other bones too, so that naming the file does not name this one."""

@@ -1,60 +1,154 @@
-"""Tables that name no file: they describe, or correct, fragments that are already there."""
+"""Tables that add no picture: they describe, or correct, fragments that are already there."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from estampage.collection import Collection, Scan, Step
+from estampage.collection import Collection, Fragment, Scan, Step
+from estampage.collection.describing import is_note
+from estampage.collection.scans import is_fragment_key
+from estampage.exchange import headings
+from estampage.exchange.row_records import RECORD_COLUMN, RowRecord
+from estampage.exchange.table_kinds import (
+    SCANS,
+    TRANSCRIPTIONS,
+    TableKind,
+    has_guesses,
+    is_draft,
+    kind_of_table,
+)
 from estampage.exchange.tables import Row, Table
-from estampage.messages import tr
-from estampage.workflows.scans.adding.corrections import Corrections, without_transcription
+from estampage.messages import listing, tr
+from estampage.names import Side, side_or_obverse
+from estampage.workflows.scans.adding.corrections import Corrections, Owner, without_transcription
+from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import stated_in_row
 from estampage.workflows.scans.adding.summary import AddSummary
+from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, text_cell
 from estampage.workflows.scans.identity import fragment_of_row
-from estampage.workflows.scans.listing import MEASURED_COLUMNS
+
+# What only Estampage could have put into a row. With `scan_key` alone, a table is the user's own.
+_MEASURED = ("dpi_source", "area_mm2", "outlines", "id_doubt", "id_guess", "source", "signs", "draft")
+
+
+class _Meant(NamedTuple):
+    """What a row is about. `scans` is empty for a side that has no picture."""
+
+    fragment: Fragment
+    side: Side
+    scans: list[Scan]
+    by_key: bool = False
+
+    def own_scans(self) -> list[Scan]:
+        """Return those of its scans that its text and notes are about."""
+        is_lone = len(self.scans) == 1
+        return [
+            one for one in self.scans if is_lone or side_or_obverse(one.side) == side_or_obverse(self.side)
+        ]
+
+    def text_owner(self) -> Owner:
+        own = self.own_scans()
+        return (own[0].key, "") if own else (self.fragment.key, self.side)
 
 
 def attach_table(collection: Collection, table: Table, book: str, step: Step, summary: AddSummary) -> None:
-    """Apply a table as part of `step`, whole or not at all. A row with a `scan_key` can change an id."""
+    """Apply a table's edits as part of `step`, all or none. A row with a `scan_key` can change an id."""
     corrections, described = Corrections(collection, step, summary), set()
+    kind, name, drafts = kind_of_table(table), table_name(table), []
     for row in table:
         with summary.noting_failure():
+            source = _source_of(row, name, kind)
             stated, inscription = without_transcription(stated_in_row(row))
-            scans = _scans_meant(collection, row, stated, book)
-            where = tr("line {line} ({id})", line=row.line, id=row["id"] or "?")
-            if not scans:
+            where = tr("line {line} ({id})", line=row.line, id=row.get("id") or "?")
+            if not (meant := _find_meant(collection, row, stated.get("side", ""), source, book)):
                 summary.unmatched_rows.append(where)
+                continue
+            described.add(meant.fragment.key)
+            if inscription and kind is TRANSCRIPTIONS and _is_still_draft(row, source.record):
+                drafts += [where] * _is_edited_draft(row, source.record)
             elif inscription:
-                corrections.transcribe(scans, inscription, where)
-            for scan in scans:
-                described.add(scan.fragment)
-                corrections.want(scan, _wanted(scan, row, stated, corrections.aliases(scan)))
+                corrections.transcribe(meant.text_owner(), inscription, source, where)
+            _want(corrections, meant, _editable(stated, row, kind, meant), source)
     corrections.take()
-    if "scan_key" not in table.columns:
-        summary.unmatched_fragments += [one.id for one in collection.fragments() if one.id not in described]
+    if drafts:
+        summary.notes.append(
+            tr(
+                "These stay drafts, as they still have the machine's guesses, marked with ?: {rows}.",
+                rows=listing(drafts),
+            )
+        )
+    if not kind:
+        summary.unmatched_fragments += [one.id for one in collection.fragments() if one.key not in described]
 
 
-def _scans_meant(collection: Collection, row: Row, stated: dict[str, Any], book: str) -> list[Scan]:
-    if key := row.get("scan_key"):
-        return list(collection.scans_by_key([key]).values())
-    found = fragment_of_row(collection, row["id"], book)
-    scans, side = (list(found[0].scans), found[1]) if found else ([], "")
-    # A side picks among a fragment's scans, or is news about a scan whose side was unknown.
-    if side := stated.get("side") or side:
-        unknown = scans if len(scans) == 1 and not scans[0].side else []
-        return [scan for scan in scans if scan.side == side] or unknown
-    return scans
+def _source_of(row: Row, table: str, kind: TableKind | None) -> RowSource:
+    """Tell an exported row from one that somebody added. Raises if its record is not its own."""
+    if not (text := row.get(RECORD_COLUMN)):
+        return RowSource(row, table, kind if any(map(row.get, _MEASURED)) else None)
+    record = RowRecord.parse(text)
+    if not record or row.get("scan_key", "") not in ("", record.key):
+        raise row.error(
+            tr("scan_key or as_exported was changed, or was not sorted with its row. Export the table again.")
+        )
+    return RowSource(row, table, kind, record)
 
 
-def _wanted(scan: Scan, row: Row, stated: dict[str, Any], aliases: tuple[str, ...]) -> dict[str, Any]:
-    wanted = dict(stated)
-    if row.get("scan_key"):
-        wanted["metadata"] = {
-            name: cell for name, cell in stated["metadata"].items() if name not in MEASURED_COLUMNS
-        }
-        if wanted.get("dpi") == scan.dpi:  # as `list` wrote it, so no word on where the scale came from
-            del wanted["dpi"]
-    else:
-        del wanted["fragment"]
-        wanted["aliases"] = tuple(dict.fromkeys(aliases + stated.get("aliases", ())))
-        if row.get("page"):
-            wanted["metadata"] = stated["metadata"] | {"page": row["page"]}
-    return wanted
+def _find_meant(collection: Collection, row: Row, side: Side, source: RowSource, book: str) -> _Meant | None:
+    """Find what a row is about: by its key if it has one, and else by its id and side."""
+    if key := source.record.key if source.record else row.get("scan_key"):
+        for fragment in collection.fragments(collection.holders([key]).values()):
+            scans = [scan for scan in fragment.scans if scan.key == key]
+            if scans or is_fragment_key(key):
+                return _Meant(fragment, scans[0].side if scans else side, scans, by_key=True)
+        return None
+    if not (found := fragment_of_row(collection, row.get("id", ""), book)):
+        return None
+    fragment, side = found[0], side or found[1]
+    scans = list(fragment.scans)
+    if source.exported_as and (file := row.get("file")):
+        # The id may have passed to another bone since.
+        if not (scans := [scan for scan in scans if file in (scan.file, scan.file_name)]):
+            return None
+        side = scans[0].side if len(scans) == 1 else side
+    if side:
+        # A side picks among the scans. In a column, it is also news about a lone scan whose side was unknown.
+        is_news = len(scans) == 1 and not scans[0].side and row.get("side")
+        scans = scans if is_news else [one for one in scans if side_or_obverse(one.side) == side]
+    return _Meant(fragment, side or fragment.main_side, scans)
+
+
+def _is_edited_draft(row: Row, record: RowRecord | None) -> bool:
+    """Tell whether somebody has changed the cell of a row that was exported as a draft."""
+    cell = text_cell([row["transcription"]])
+    return not record.had("draft", cell) if record else cell != text_cell([row.get("draft", cell)])
+
+
+def _is_still_draft(row: Row, record: RowRecord | None) -> bool:
+    """Tell whether a row holds the machine's reading. It becomes typed once every guess is edited away."""
+    was_draft = record.had("transcription", "") and not record.had("draft", "") if record else is_draft(row)
+    return was_draft and (not _is_edited_draft(row, record) or has_guesses(row["transcription"]))
+
+
+def _editable(stated: dict[str, Any], row: Row, kind: TableKind | None, meant: _Meant) -> dict[str, Any]:
+    """Drop from what a row states the columns that only name or measure."""
+    fixed = {*kind.columns, *SCANS.columns} - set(kind.editable) if kind else set()
+    fixed |= set() if meant.by_key else {"id"}
+    cells = stated["metadata"] | ({"page": row["page"]} if row.get("page") else {})
+    # The reader respells known headings, but a column keeps the name that it was stored under.
+    stored = [name for scan in meant.scans for name in scan.metadata]
+    names = {headings.key(name): name for name in stored} if kind else {}
+    metadata = {}
+    for column, cell in cells.items():
+        if column not in fixed:
+            name = column.removesuffix(METADATA_MARK) if kind else column
+            metadata[name if name in stored else names.get(headings.key(name), name)] = cell
+    fields = {name: value for name, value in stated.items() if FIELD_COLUMNS.get(name) not in fixed}
+    return fields | {"metadata": metadata}
+
+
+def _want(corrections: Corrections, meant: _Meant, stated: dict[str, Any], source: RowSource) -> None:
+    """Ask for a row's edits. Where it is about every side, its notes go to the main one."""
+    if not meant.own_scans():
+        corrections.describe_side(meant.fragment, meant.side, stated, source)
+    shared = {name: cell for name, cell in stated["metadata"].items() if not is_note(name)}
+    for scan in meant.scans:
+        fields = stated if scan in meant.own_scans() else stated | {"metadata": shared}
+        corrections.want(scan, corrections.edits.of_scan(scan, fields, source))

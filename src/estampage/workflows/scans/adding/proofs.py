@@ -19,6 +19,7 @@ from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress
 from estampage.workflows.scans.adding.entries import token
 from estampage.workflows.scans.adding.numbers import FURTHER_NUMBERS, ID_DOUBTS
+from estampage.workflows.scans.cells import RowRecorder
 
 PAGES_PER_SHEET = 50
 """A browser is slow with the pictures of more."""
@@ -83,8 +84,9 @@ def write_proof(
     )
     # A table that was edited may hold corrections that have not been applied yet.
     if out.is_free(table := f"{stem}.xlsx"):
+        record = RowRecorder(collection).of_scan
         rows = [
-            (one.fragment, one.side, one.id_guess, one.id_doubt, one.file, one.page + 1, one.key)
+            (one.fragment, one.side, one.id_guess, one.id_doubt, one.file, one.page + 1, one.key, record(one))
             for one in pieces
         ]
         with writing_own_files(), out.writing(table) as path:

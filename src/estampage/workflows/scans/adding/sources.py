@@ -14,9 +14,11 @@ from estampage.exchange.json_files import read_json
 from estampage.exchange.table_kinds import Use, kind_of_table, read_for
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table
 from estampage.imaging.folders import SUFFIXES, is_system_file, list_folder
+from estampage.imaging.opening import page_count
 from estampage.messages import enumeration, tr, tr_count
 from estampage.own_files import OWN_FOLDERS
 from estampage.progress import Progress
+from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text, stated_in_row, token
 from estampage.workflows.scans.adding.manifests import fetch_entries
 from estampage.workflows.scans.adding.summary import AddSummary
@@ -36,6 +38,7 @@ class Sources:
     """Files under it are named relative to it."""
     entries: list[Entry] = field(default_factory=list)
     metadata_tables: list[Table] = field(default_factory=list)
+    table_names: list[str] = field(default_factory=list)
     _from_tables: list[Entry] = field(default_factory=list)
     _neighbours: dict[Path, FileNames[Path]] = field(default_factory=dict)
 
@@ -95,6 +98,7 @@ class Sources:
 
     def _take_table(self, table: Table) -> None:
         self.summary.notes += table.notes
+        self.table_names.append(table_name(table))
         if not table.rows:
             raise EstampageError(tr("{path}: the table has no rows under its headings", path=table.path))
         if (kind := kind_of_table(table)) and kind.editable:
@@ -114,7 +118,10 @@ class Sources:
 
     def _take_rows(self, table: Table) -> None:
         gathered, by_name = FileNames((entry.file, entry) for entry in self.entries), 0
-        for row in table:
+        name = table_name(table)
+        if without_file := tuple(row for row in table if not row["file"] and row.get("id")):
+            self.metadata_tables.append(replace(table, rows=without_file))
+        for row in (row for row in table if row["file"] or not row.get("id")):
             with self.summary.noting_failure():
                 if path := self._file_beside(row):
                     entry = self._entry(path, table.path)
@@ -122,7 +129,7 @@ class Sources:
                     entry, by_name = elsewhere, by_name + 1
                 else:
                     raise row.error(tr("{path}: there is no such file", path=as_text(row.path())))
-                self._from_tables.append(_described(entry, row))
+                self._from_tables.append(_described(replace(entry, source=RowSource(row, name)), row))
         if by_name:
             self.summary.notes.append(
                 tr_count(
@@ -179,11 +186,17 @@ def _is_table(source: Path | str) -> bool:
 
 
 def _described(entry: Entry, row: Row) -> Entry:
+    """Give an entry what its row states. `page` picks among a file's pages, or else is that of a book."""
     entry = replace(entry, stated=entry.stated | stated_in_row(row))
     if not row.get("page"):
         return entry
-    if entry.path.suffix.lower() not in (".pdf", ".tif", ".tiff") or not row["page"].isdecimal():
-        # Then it is the page of a book, which is worth keeping as metadata.
+    with entry.naming_faults():
+        has_pages = entry.path.suffix.lower() in (".pdf", ".tif", ".tiff") and (
+            row.page() or page_count(entry.path) > 1
+        )
+    if not has_pages:
         metadata = entry.stated.get("metadata", {}) | {"page": row["page"]}
         return replace(entry, stated=entry.stated | {"metadata": metadata})
-    return replace(entry, page=int(row["page"]) - 1)
+    if not (page := row.page()):
+        raise row.error(tr("the page {cell!r} is not one number, from 1", cell=row["page"]))
+    return replace(entry, page=page - 1)

@@ -1,0 +1,224 @@
+"""Which cells of a table are edits. The others only repeat what once was so, and change nothing.
+
+A row that carries a record is compared with that. Any other is compared with the history.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import partial
+from itertools import pairwise, zip_longest
+from typing import Any
+
+from estampage.collection import Collection, Fragment, Scan, Step
+from estampage.exchange.row_records import RECORD_COLUMN, RowRecord, is_altered_by_spreadsheet, plain_cell
+from estampage.exchange.table_kinds import TRANSCRIPTIONS, TableKind
+from estampage.exchange.tables import Row, Table
+from estampage.messages import tr
+from estampage.names import Side
+from estampage.workflows.scans.adding.summary import AddSummary
+from estampage.workflows.scans.cells import (
+    FIELD_COLUMNS,
+    TEXT_COLUMN,
+    PastCell,
+    ScanPast,
+    metadata_heading,
+    scan_cells,
+    side_past,
+    text_cell,
+)
+
+_SHOWN_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class RowSource:
+    """Where some cells come from. The default stands for the options of `add`, and for a manifest."""
+
+    row: Row | None = None
+    table: str = ""
+    """Its table's `table_name`."""
+    exported_as: TableKind | None = None
+    record: RowRecord | None = None
+    """An exported row has none if an earlier release wrote it, or if the column was deleted."""
+
+    def is_exported(self, column: str) -> bool:
+        """Tell whether Estampage filled this column, and did not leave it to the user to add."""
+        return bool(self.exported_as) and (column == TEXT_COLUMN) == (self.exported_as is TRANSCRIPTIONS)
+
+    def took(self, step: Step) -> bool:
+        """Tell whether a step applied this same table. Steps of earlier formats name only their sources."""
+        values = step.message.values
+        names = str(values.get("tables", values.get("name", values.get("names", "")))).split("/")
+        return step.source == "add" and (self.table in names or not (self.table or values.get("tables")))
+
+
+def table_name(table: Table) -> str:
+    """Name a table so that it is known when given again: an export by its records, any other by its file."""
+    if records := sorted(filter(None, (row.get(RECORD_COLUMN) for row in table))):
+        return hashlib.sha256(" ".join(records).encode()).hexdigest()[:16]
+    return table.path.name.encode(errors="replace").decode()
+
+
+def tables_value(names: Iterable[str]) -> dict[str, str]:
+    """Make the value by which a step's message remembers the tables that it applied."""
+    return {"tables": joined} if (joined := "/".join(dict.fromkeys(names))) else {}
+
+
+class EditFinder:
+    """Picks the edits among cells, and names in the summary each cell that it leaves."""
+
+    def __init__(self, collection: Collection, summary: AddSummary) -> None:
+        self._collection, self._summary = collection, summary
+
+    def of_scan(self, scan: Scan, stated: dict[str, Any], source: RowSource) -> dict[str, Any]:
+        """Return the stated fields of a scan, without those that must not change it."""
+        present, past, left = scan_cells(vars(scan)), ScanPast(self._collection, scan), set()
+
+        def past_of(column: str) -> list[PastCell]:
+            # A scale that was assumed, or given in another way, was never this table's word.
+            counted = ("", stated.get("dpi_source"))
+            cells = past.of(column)
+            if source.is_exported(column):
+                return cells
+            return [one for one in cells[:-1] if one.scale_source in counted] + [
+                one if one.scale_source in counted else one._replace(text="") for one in cells[-1:]
+            ]
+
+        for column, cell in scan_cells(stated).items():
+            if column == "aliases" and not (source.record and source.is_exported(column)):
+                stated = stated | {"aliases": self._aliases(scan, stated["aliases"], past, source)}
+            elif column == "dpi" and cell == present[column] and not source.is_exported(column):
+                continue  # It confirms a scale that may only have been assumed.
+            elif not self._is_edit(
+                scan.label, column, cell, present.get(column, ""), partial(past_of, column), source
+            ):
+                left.add(column)
+        metadata = stated.get("metadata", {})
+        return {name: value for name, value in stated.items() if FIELD_COLUMNS.get(name) not in left} | {
+            "metadata": {name: cell for name, cell in metadata.items() if metadata_heading(name) not in left}
+        }
+
+    def of_text(self, fragment: Fragment, side: Side, cells: list[str], source: RowSource) -> list[str]:
+        """Return the inscriptions that the cells give a side; none if they must not change it."""
+        text = text_cell(cells)
+        if not self.is_side_edit(fragment, side, TEXT_COLUMN, text, source):
+            return []
+        lines = text.splitlines()
+        if fragment.side(side).transcription and not source.is_exported(TEXT_COLUMN):
+            lines = _with_corrections(lines, side_past(self._collection, fragment, side, TEXT_COLUMN), source)
+        return [] if tuple(lines) == fragment.side(side).transcription else lines
+
+    def is_side_edit(self, fragment: Fragment, side: Side, column: str, cell: str, source: RowSource) -> bool:
+        """Tell whether to take a side's text, or another cell of a side that has no scan."""
+        own = fragment.side(side)
+        present = text_cell(own.transcription) if column == TEXT_COLUMN else own.notes.get(column, "")
+        past = partial(side_past, self._collection, fragment, side, column)
+        return self._is_edit(fragment.label(side), column, cell, present, past, source)
+
+    def _is_edit(
+        self,
+        label: str,
+        column: str,
+        cell: str,
+        present: str,
+        read_past: Callable[[], list[PastCell]],
+        source: RowSource,
+    ) -> bool:
+        is_exported, cell, present = source.is_exported(column), plain_cell(cell), plain_cell(present)
+        record = source.record if is_exported else None
+        if cell == present or (record and record.had(column, cell)):
+            return False
+        words = {"label": label, "column": column, "cell": _short(cell), "present": _short(present)}
+        if (
+            is_exported
+            and source.row
+            and is_altered_by_spreadsheet(present, cell, source.row.is_typed(column))
+        ):
+            self._note(
+                source, tr("{column} stays “{present}”: “{cell}” is what a spreadsheet makes of it.", **words)
+            )
+            return False
+        past = read_past()
+        own = [place for place, one in enumerate(past) if source.took(one.step)]
+        since = past[own[-1] :] if own else past
+        if (own or not record) and any(plain_cell(one.text) == cell for one in since):
+            if plain_cell(past[-1].text) != cell:
+                self._note(
+                    source,
+                    tr(
+                        "{column} of {label} stays “{present}”, as it was corrected from “{cell}”: {step}.",
+                        step=past[-1].step,
+                        **words,
+                    ),
+                )
+            return False
+        # Without a record, nothing says that the export is newer than a change.
+        is_outdated = not record.had(column, present) if record else is_exported and _has_changed(since)
+        if is_outdated:
+            conflict = tr(
+                "Conflict: {column} of {label} was edited to “{cell}”, but has become “{present}” meanwhile, "
+                "and stays so. To change it, edit a new export.",
+                **words,
+            )
+            self._summary.failures.append(str(source.row.error(conflict)) if source.row else conflict)
+        return not is_outdated
+
+    def _aliases(
+        self, scan: Scan, listed: tuple[str, ...], past: ScanPast, source: RowSource
+    ) -> tuple[str, ...]:
+        """Work out a scan's aliases from a row without a record, which knew for sure only the first ones."""
+        first = past.first_aliases() if source.exported_as or (source.row or {}).get("file") else ()
+        kept = [alias for alias in scan.aliases if alias in listed or alias not in first]
+        for alias in (one for one in listed if one not in scan.aliases):
+            if (step := past.dropping(alias)) and not source.took(step):
+                note = tr(
+                    "{label} stays without the alias {alias}: {step}.",
+                    label=scan.label,
+                    alias=alias,
+                    step=step,
+                )
+                self._note(source, note)
+            else:
+                kept.append(alias)
+        return tuple(kept)
+
+    def _note(self, source: RowSource, note: str) -> None:
+        self._summary.notes.append(str(source.row.error(note)) if source.row else note)
+
+
+def _with_corrections(lines: list[str], past: list[PastCell], source: RowSource) -> list[str]:
+    """Carry over to a table's changed text what others have corrected since it first gave one.
+
+    So a row that is added for one inscription does not bring back the mistakes in the other rows.
+    """
+    first = next((place for place, one in enumerate(past) if source.took(one.step)), len(past))
+    present, corrected, added = past[-1].text.splitlines() if past else [], list(lines), []
+    for earlier, later in pairwise(past[first:]):
+        if not source.took(later.step):
+            for was, became in _changed_lines(earlier.text.splitlines(), later.text.splitlines()):
+                corrected, added = (
+                    [became if was and one == was else one for one in own] for own in (corrected, added)
+                )
+                added += [became] * (not was)
+    kept = [
+        now if line not in present and now in ("", *present) else line
+        for line, now in zip(lines, corrected, strict=True)
+    ]
+    return [*filter(None, kept), *(line for line in added if line in present and line not in kept)]
+
+
+def _changed_lines(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    """Pair each line that changed with what it became. One of the two is empty if it was added or deleted."""
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            yield from zip_longest(old[old_start:old_end], new[new_start:new_end], fillvalue="")
+
+
+def _has_changed(past: list[PastCell]) -> bool:
+    return len({one.text for one in past}) > 1
+
+
+def _short(text: str) -> str:
+    return " ".join(text[:_SHOWN_CHARACTERS].split()) + "…" * (len(text) > _SHOWN_CHARACTERS)
