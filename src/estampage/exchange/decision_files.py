@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -10,7 +10,7 @@ from estampage.errors import EstampageError
 from estampage.messages import Message, tr
 
 FORMAT = "Estampage decisions"
-VERSION = 2
+VERSION = 3
 
 
 class _Closed(BaseModel):
@@ -38,7 +38,9 @@ class SharedDecision(_Closed):
     value: Any
     """None where the decision was withdrawn."""
     replaces: list[str] = []
-    """The `uid` of each earlier step that decided the same thing."""
+    """The `uid` of each other step on the same subject that its collection has taken into account."""
+    restored_by: str = ""
+    """The `uid` of the undoing or redoing that brought it back into force."""
 
 
 class SharedStep(_Closed):
@@ -50,10 +52,15 @@ class SharedStep(_Closed):
     uid: str = ""
     template: str = ""
     values: dict[str, str | int | float] = {}
+    reversal: Literal["", "undo", "redo"] = ""
+    reverses: str = ""
+    """The `uid` of the step that it undoes or redoes, whose `template` and `values` it has."""
+    declines: bool = False
+    """That step was somebody else's."""
 
     @property
     def message(self) -> Message:
-        """The summary as a template. A file is a stranger's text, so its slots may only name values."""
+        """Give the summary as a template. A file is a stranger's text, so slots may only name values."""
         plain = re.sub(r"\{(\w+)(:,)?\}", "", self.template)
         try:
             if self.template and not re.search("[{}]", plain) and self.template.format(**self.values):

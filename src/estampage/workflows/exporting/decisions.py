@@ -3,7 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Collection, Step, kinds
+from estampage.collection.lineage import lineage, subjects_ever_decided
 from estampage.collection.scans import is_fragment_key, was_split_off
 from estampage.exchange.decision_files import (
     DecisionFile,
@@ -21,47 +22,81 @@ def export_decisions(collection: Collection, path: Path | str, *, author: str | 
 
     What was withdrawn or undone is noted too, so that a colleague who imported it earlier can follow.
     """
-    steps: dict[int, SharedStep] = {}
+    shared = decision_file(collection, author)
+    write_json(Path(path), shared.model_dump())
+    return sum(one.value is not None for step in shared.actions for one in step.decisions)
+
+
+def decision_file(collection: Collection, author: str | None = None) -> DecisionFile:
+    """Gather the last word on every shared subject, with the steps that it takes into account."""
+    decided: dict[int, list[SharedDecision]] = {}
     keys: set[str] = set()
     with collection.database.transaction(), speaking("en"):
-        for one in collection.log.latest(kind for kind in kinds.BY_NAME.values() if kind.shared):
-            step = one.step
-            if step.source == "automatic" or author not in (None, step.author):
+        for kind, subject in subjects_ever_decided(
+            collection, (k for k in kinds.BY_NAME.values() if k.shared)
+        ):
+            own = lineage(collection, kind, subject)
+            decided |= {step.id: [] for step in own.refusals if author in (None, step.author)}
+            if own.last is None:
                 continue
-            if step.id not in steps:
-                facts = {name: getattr(step, name) for name in ("summary", "author", "at", "note", "uid")}
-                steps[step.id] = SharedStep(**facts, **vars(step.message), decisions=[])
-            past = collection.log.past(one.kind, one.subject)
-            replaces = list(dict.fromkeys(other.step.uid for other in past if other.id < one.id))
-            steps[step.id].decisions.append(
-                SharedDecision(kind=one.kind, subject=one.subject, value=one.value, replaces=replaces)
+            maker, value = (own.decision.step, own.decision.value) if own.decision else (own.last, None)
+            came_with_scan = own.decision and own.last.id == maker.id and maker.source == "automatic"
+            if came_with_scan or author not in (None, maker.author, own.last.author):
+                continue
+            decided.setdefault(own.last.id, [])
+            decided.setdefault(maker.id, []).append(
+                SharedDecision(
+                    kind=kind.name,
+                    subject=subject,
+                    value=value,
+                    replaces=sorted(own.known - {maker.uid, own.last.uid}),
+                    restored_by="" if own.last.id == maker.id else own.last.uid,
+                )
             )
-            keys.update(filter(None, kinds.BY_NAME[one.kind].keys_of(one.subject, one.value)))
+            keys.update(filter(None, kind.keys_of(subject, value)))
+            if kind is kinds.MOVED and not value and (added := collection.decision(kinds.SCAN, subject)):
+                keys.add(added.value["fragment_key"])
         fragments = _fragments(collection, set(filter(is_fragment_key, keys)))
         keys.update(key for fragment in fragments.values() for key in fragment.scans)
-        scans = {
-            key: SharedScan(
-                label=scan.label,
-                file=scan.file_name,
-                sha256=scan.original.partition(".")[0],
-                page=scan.page + 1,
-                region_px=scan.region_px,
-            )
-            for key, scan in collection.scans_by_key(keys, removed=True).items()
-        }
-        undone = collection.log.steps("undone AND uid NOT IN (SELECT uid FROM steps WHERE NOT undone)")
-    shared = DecisionFile(
-        actions=list(steps.values()),
-        scans=scans,
-        fragments=fragments,
-        undone=[step.uid for step in undone if author in (None, step.author)],
+        steps = {step.id: step for step in reversed(collection.log.steps())}
+        undone = {step.uid for step in steps.values() if step.undone and author in (None, step.author)}
+        return DecisionFile(
+            actions=[
+                _shared_step(step, steps, decided[step.id]) for step in steps.values() if step.id in decided
+            ],
+            scans=_scans(collection, keys),
+            fragments=fragments,
+            undone=sorted(undone - {step.uid for step in steps.values() if not step.undone}),
+        )
+
+
+def _shared_step(step: Step, steps: dict[int, Step], decisions: list[SharedDecision]) -> SharedStep:
+    """Describe a step for the file, given all steps by number."""
+    facts = ("summary", "author", "at", "note", "uid", "reversal", "declines")
+    return SharedStep(
+        **{name: getattr(step, name) for name in facts},
+        **vars(step.message),
+        reverses=steps[step.reverses].uid if step.reverses else "",
+        decisions=decisions,
     )
-    write_json(Path(path), shared.model_dump())
-    return sum(one.value is not None for step in steps.values() for one in step.decisions)
+
+
+def _scans(collection: Collection, keys: set[str]) -> dict[str, SharedScan]:
+    """Describe the scans among some keys."""
+    return {
+        key: SharedScan(
+            label=scan.label,
+            file=scan.file_name,
+            sha256=scan.original.partition(".")[0],
+            page=scan.page + 1,
+            region_px=scan.region_px,
+        )
+        for key, scan in collection.scans_by_key(keys, removed=True).items()
+    }
 
 
 def _fragments(collection: Collection, keys: set[str]) -> dict[str, SharedFragment]:
-    """Each with the scans that it came with, or was split off with."""
+    """Describe some fragments, each with the scans that it came with, or was split off with."""
     scans = defaultdict(list)
     for one in collection.log.about(keys, [kinds.SCAN, kinds.MOVED]):
         key = one.value if one.kind == kinds.MOVED.name else one.value["fragment_key"]

@@ -1,154 +1,191 @@
 """A colleague's decisions. Each step is taken whole, found to be there already, or listed as a conflict."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-from estampage.collection import Change, Collection, Step, kinds
+from estampage.collection import Change, Collection, Refusal, Step, kinds
+from estampage.collection.lineage import hear, lineage
 from estampage.errors import EstampageError
-from estampage.exchange.decision_files import DecisionFile, SharedDecision, SharedStep, read_decision_file
+from estampage.exchange.decision_files import DecisionFile
 from estampage.messages import tr
-from estampage.workflows.importing import version1
-from estampage.workflows.importing.comparing import Conflict, Offer, OfferReview
-from estampage.workflows.importing.matching import match_keys
+from estampage.workflows.importing.bones import GROUPING, Meeting, filed_otherwise, require_their_grouping
+from estampage.workflows.importing.comparing import Finding, compare, difference
+from estampage.workflows.importing.offers import Offer, Offers
+from estampage.workflows.importing.older_versions import upgraded
 from estampage.workflows.importing.outcome import Imported
 
+_SHARED = [kind for kind in kinds.BY_NAME.values() if kind.shared]
 
-def import_decisions(
-    collection: Collection, path: Path, document: dict[str, Any], imported: Imported
-) -> None:
-    """Each step keeps its author, date and note. A malformed file raises `EstampageError`."""
-    shared = read_decision_file(path, document)
+
+def import_decisions(collection: Collection, shared: DecisionFile, imported: Imported) -> None:
+    """Take in a file's steps, each with its author, date and note. A bad value raises `EstampageError`."""
     with collection.database.transaction():
-        try:
-            shared = version1.upgraded(collection, shared) if shared.version == 1 else shared
-            importer = _Importer(collection, shared)
-        except EstampageError as error:
-            raise EstampageError(tr("{where}: {reason}", where=path, reason=error)) from error
-        outcome = importer.run()
-    imported.added += outcome.added
-    imported.known += outcome.known
-    imported.conflicts += outcome.conflicts
-    imported.left_out += importer.left_out
-    imported.withdrawn += outcome.withdrawn
+        offers = Offers(collection, upgraded(collection, shared))
+        importer = _Importer(collection, offers)
+        importer.take_all()
+        imported.conflicts += [*_declined_there(collection, offers), *filed_otherwise(collection, offers)]
+    imported.left_out += offers.left_out
+    for _, outcome in sorted(importer.outcomes.items()):
+        imported.include(outcome)
 
 
 class _Importer:
-    def __init__(self, collection: Collection, shared: DecisionFile) -> None:
-        self.collection, self.shared = collection, shared
-        self.left_out: list[str] = []
-        self.keys = match_keys(collection, shared)
-        self.kinds = kinds.BY_NAME | ({version1.NEW_ID.name: version1.NEW_ID} if shared.version == 1 else {})
-        self.steps = [(step := _as_step(one), self._offers(one, step)) for one in shared.actions]
-        subjects = {offer.change.subject for _, offers in self.steps for offer in offers}
-        self.review = OfferReview(collection, {one.uid for one in shared.actions}, subjects)
+    """Takes the steps of one file, which it knows by their places."""
 
-    def run(self) -> Imported:
-        taken_back = self.collection.log.steps("source = 'import' AND NOT undone")
-        undone = set(self.shared.undone)
-        tasks: list[tuple[Step, Callable[[Imported], None]]] = [
-            *((step, partial(self._undo, step)) for step in taken_back if step.uid in undone),
-            *((step, partial(self._take, step, offers)) for step, offers in self.steps),
-        ]
-        # Only what stands is in the file, so a step may be sound only together with later ones.
-        with suppress(EstampageError), self.collection.gate():
-            outcome = Imported()
-            for step, task in tasks:
-                try:
-                    task(outcome)
-                except Conflict as conflict:
-                    outcome.conflicts.append(_conflict_line(step, conflict))
-            return outcome
-        return self._one_by_one(tasks)
+    def __init__(self, collection: Collection, offers: Offers) -> None:
+        self.collection, self.offers = collection, offers
+        self.outcomes: dict[int, Imported] = {}
 
-    def _one_by_one(self, tasks: list[tuple[Step, Callable[[Imported], None]]]) -> Imported:
-        """Some step breaks a rule here. Take the others, and try the refused again while any goes in."""
-        outcome = Imported()
-        while True:
-            refused, outcome.conflicts = [], []
-            for step, task in tasks:
-                try:
-                    task(outcome)
-                except (Conflict, EstampageError) as conflict:
-                    refused.append((step, task))
-                    outcome.conflicts.append(_conflict_line(step, conflict))
-            if len(refused) in (0, len(tasks)):
-                return outcome
-            tasks = refused
+    def take_all(self) -> None:
+        """Take as many steps as the rules admit, and note an outcome for each.
 
-    def _undo(self, step: Step, outcome: Imported) -> None:
-        self.collection.undo(step.id, author=step.author)
-        outcome.withdrawn.append(str(step))
+        Only last words are in the file, so a step may be sound only together with others.
+        """
+        places = sorted(self.offers.by_step)
+        if not self._take_together(places):
+            return
+        while (refused := [place for place in places if self._take_together([place])]) != places:
+            places = refused
+        while places and (refusal := self._take_together(places)):
+            blamed = [place for place in places if self._bears_on(place, refusal)]
+            places = [place for place in places if place != (blamed or places)[-1]]
 
-    def _take(self, theirs: Step, offers: list[Offer], outcome: Imported) -> None:
-        collection, added, withdrawn = self.collection, 0, []
-        step = Step(theirs.message, theirs.author, theirs.note, "import", theirs.at, theirs.uid)
-        with collection.gate(), collection.database.savepoint(), collection.step(step):
-            new_ids = [offer for offer in offers if offer.change.kind is version1.NEW_ID]
-            added += version1.take_ids(collection, step, new_ids) if new_ids else 0
-            for offer in offers:
-                changes = [] if offer.change.kind is version1.NEW_ID else self.review.changes_for(offer)
-                earlier = (collection.decision(kind, subject) for kind, subject, _ in changes)
-                withdrawn += [str(one.step) for one in earlier if one]
-                collection.apply([*self._new_fragments(changes), *changes])
-                added += bool(changes and offer.change.value is not None)
-        outcome.added += added
-        outcome.known += sum(offer.change.value is not None for offer in offers) - added
-        outcome.withdrawn += withdrawn
+    def _take_together(self, places: Sequence[int]) -> Refusal | None:
+        """Pass some steps through one gate. Returns the refusal, if none was taken for it."""
+        regrouped: set[str] = set()
+        try:
+            with self.collection.gate():
+                outcomes = {place: self._take(place, regrouped) for place in places}
+                require_their_grouping(self.collection, self.offers, regrouped)
+        except Refusal as refusal:
+            if len(places) == 1:
+                self.outcomes[places[0]] = Imported(conflicts=[_line(self.offers.step(places[0]), refusal)])
+            return refusal
+        self.outcomes |= outcomes
+        return None
 
-    def _new_fragments(self, changes: list[Change]) -> list[Change]:
-        """A scan that they split off needs its fragment here too."""
-        return [
-            Change(kinds.FRAGMENT, key, self.shared.fragments[key].id)
-            for kind, _, key in changes
-            if kind is kinds.MOVED and key and not self.collection.holders([key])
-        ]
-
-    def _offers(self, shared: SharedStep, step: Step) -> list[Offer]:
-        """A step's decisions that mean something here. Withdrawals come first, to clear the way."""
-        offers = [
-            Offer(change, step, one.replaces if self.shared.version > 1 else None)
-            for one in shared.decisions
-            if (change := self._own_change(one))
-        ]
-        return sorted(offers, key=lambda offer: offer.change.value is not None)
-
-    def _own_change(self, one: SharedDecision) -> Change | None:
-        kind, value = self.kinds.get(one.kind), one.value
-        if kind is None or not kind.shared:
-            title = tr(kind.title) if kind else one.kind
-            self.left_out.append(tr("the {kind}, which holds only in its own collection", kind=title))
-            return None
-        value = kind.checked(value)
-        ends = (
-            [value["a"], value["b"]] if kind.about == "pair" and value else kind.keys_of(one.subject, value)
+    def _bears_on(self, place: int, refusal: Refusal) -> bool:
+        """Tell whether a step decides something that a broken rule blames."""
+        broken = refusal.violation
+        return any(
+            kind in (broken.kinds or [kind]) and not set(kind.keys_of(subject, value)).isdisjoint(broken.keys)
+            for kind, subject, value in (offer.change for offer in self.offers.by_step[place])
         )
-        theirs = [key for key in ends if key is not None]
-        if missing := [
-            key for key in theirs if key not in self.keys or not kind.may_name(key, theirs.index(key))
-        ]:
-            self.left_out += [
-                tr("decisions about {name}, whose scan is not here", name=self._their_name(key))
-                for key in missing
-                if value is not None
-            ]
-            return None
-        own = [self.keys[key] for key in theirs]
-        if kind.about == "pair":
-            return Change(kind, kinds.pair_subject(*own), value and value | {"a": own[0], "b": own[1]})
-        return Change(kind, own[0] + one.subject.removeprefix(theirs[0]), own[1] if own[1:] else value)
 
-    def _their_name(self, key: str) -> str:
-        scan, fragment = self.shared.scans.get(key), self.shared.fragments.get(key)
-        return scan.label if scan else fragment.id if fragment else key
+    def _take(self, place: int, regrouped: set[str]) -> Imported:
+        """Within a gate: take what is newer in a step, unless any of it conflicts. Adds to `regrouped`."""
+        collection, step, outcome = self.collection, self.offers.step(place), Imported()
+        newer, unheard, reasons = [], [], []
+        for offer in self.offers.by_step[place]:
+            kind, subject, value = offer.change
+            own = lineage(collection, kind, subject)
+            finding = compare(collection, own, offer, step.author)
+            own_value = own.decision.value if own.decision else None
+            unheard.append((kind, subject, offer.known - own.known - own.declined))
+            if finding is Finding.NEWER:
+                newer.append((offer, own.decision))
+            elif finding is Finding.CONFLICT:
+                undone = [one.reverses for one in own.refusals if offer.origin in own.declined]
+                hint = (
+                    tr("it was undone here; redo step {number} to take it", number=max(undone))
+                    if undone
+                    else ""
+                )
+                reasons.append(hint or difference(collection, offer.change, own_value))
+            elif finding is Finding.AGREED:
+                outcome.known += value is not None
+            elif value is not None or offer.last in own.known:
+                outcome.outdated.append(_line(step, difference(collection, offer.change, own_value)))
+        meeting = Meeting(collection, self.offers, [offer.change for offer, _ in newer])
+        if reasons := list(dict.fromkeys(reasons or meeting.clashes())):
+            return Imported(conflicts=[_line(step, reason) for reason in reasons])
+        drawn_here = meeting.drawn_here()
+        taken = [one for one in newer if one[1] or one[0].change.subject not in drawn_here]
+        try:
+            with collection.database.savepoint():
+                self._write(place, [offer for offer, _ in taken])
+        except EstampageError as error:
+            return Imported(conflicts=[_line(step, error)])
+        for kind, subject, uids in unheard:
+            hear(collection, kind, subject, uids if subject not in drawn_here else ())
+        changed = [(offer.change, own) for offer, own in taken if offer.change.value != (own and own.value)]
+        regrouped.update(change.subject for change, _ in changed if change.kind in GROUPING)
+        outcome.added = sum(change.value is not None for change, _ in changed)
+        outcome.known += sum(offer.change.value is not None for offer, _ in newer) - outcome.added
+        outcome.withdrawn = [str(own.step) for _, own in changed if own]
+        return outcome
+
+    def _write(self, place: int, offers: Sequence[Offer]) -> None:
+        """Log a step so that the offers' values stand, each under the step that first gave it."""
+        if not offers or self._reverse_as_they_did(place, offers):
+            return
+        by_maker: dict[int, list[Change]] = defaultdict(list)
+        for offer in offers:
+            if not self._stands(offer):
+                by_maker[offer.maker].append(offer.change)
+        replaces = any(self.collection.decision(*one[:2]) for changes in by_maker.values() for one in changes)
+        last = self.offers.step(place)
+        for maker, changes in sorted(by_maker.items(), key=lambda one: (one[0] == place, one[0])):
+            with self.collection.step(last if maker == place else self.offers.step(maker)):
+                # Withdrawals come first, to clear the way.
+                changes.sort(key=lambda change: change.value is not None)
+                self.collection.apply([*self._new_fragments(changes), *changes])
+        if not last.id:  # It decides nothing here, and is in the history only if something gave way to it.
+            self.collection.log.append(last := replace(last, source="import" if replaces else "automatic"))
+        for offer in offers:
+            hear(self.collection, offer.change.kind, offer.change.subject, (), last)
+
+    def _reverse_as_they_did(self, place: int, offers: Sequence[Offer]) -> bool:
+        """Undo or redo our copy of the step that they reversed, if just that makes the offers stand."""
+        log, theirs = self.collection.log, self.offers.shared.actions[place]
+        wanted = {(offer.change.kind.name, offer.change.subject) for offer in offers}
+        for target in log.steps(
+            "uid = ? AND undone = ?", theirs.reverses, theirs.reversal == "redo", limit=1
+        ):
+            if (
+                theirs.reversal
+                and {(one.kind, one.subject) for one in log.decided_by(target.id, _SHARED)} == wanted
+            ):
+                with suppress(EstampageError), self.collection.database.savepoint():
+                    self.collection.reverse(replace(self.offers.step(place), reverses=target.id))
+                    if all(map(self._stands, offers)):
+                        return True
+                    raise EstampageError
+        return False
+
+    def _stands(self, offer: Offer) -> bool:
+        """Tell whether an offer's very decision, or the lack of one, is in force here."""
+        own = self.collection.decision(offer.change.kind, offer.change.subject)
+        return ((own.step.uid, own.value) if own else ("", None)) == (offer.origin, offer.change.value)
+
+    def _new_fragments(self, changes: Sequence[Change]) -> list[Change]:
+        """Found the fragments that some changes name, and that were split off there."""
+        named = {
+            key
+            for kind, subject, value in changes
+            if value is not None
+            for key in kind.keys_of(subject, value)
+        }
+        fragments = self.offers.shared.fragments
+        new = sorted(key for key in named if key in fragments and not self.collection.holders([key]))
+        return [Change(kinds.FRAGMENT, key, fragments[key].id) for key in new]
 
 
-def _as_step(shared: SharedStep) -> Step:
-    return Step(shared.message, shared.author, shared.note, "import", shared.at, shared.uid)
+def _declined_there(collection: Collection, offers: Offers) -> Iterator[str]:
+    """Describe the steps that stand here, and that somebody other than their author has undone there."""
+    for place, theirs in enumerate(offers.shared.actions):
+        for own in collection.log.steps("uid = ? AND NOT undone", theirs.reverses) if theirs.declines else ():
+            decided = {(one.kind, one.subject): one for one in collection.log.decided_by(own.id, _SHARED)}
+            if any(decided[slot].id == number for slot, number in collection.log.pointers(decided).items()):
+                yield _line(
+                    offers.step(place),
+                    tr("here it stands, as step {number}: {step}", number=own.id, step=own),
+                )
 
 
-def _conflict_line(step: Step, conflict: Exception) -> str:
+def _line(step: Step, reason: object) -> str:
+    """Say which step was not taken, and why."""
     by = f"{step.summary} ({step.author})" if step.author else step.summary
-    return tr("{where}: {reason}", where=by, reason=str(conflict).rstrip(".。"))
+    return tr("{where}: {reason}", where=by, reason=str(reason).rstrip(".。"))
