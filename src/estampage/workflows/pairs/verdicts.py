@@ -11,7 +11,7 @@ from estampage.collection import Change, Collection, Scan, Step, kinds, pair_sub
 from estampage.collection.cache import short_hash
 from estampage.collection.kinds import Kind
 from estampage.collection.kinds.pairs import DuplicateValue, JoinValue, Relation
-from estampage.collection.outlines import outline_stamps
+from estampage.collection.outlines import OUTLINES
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, decisions_between
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
@@ -196,7 +196,7 @@ def view_token(collection: Collection, scans: Sequence[Scan]) -> str:
     decisions = collection.log.about(collection.held_keys(fragments), [kinds.JOIN, kinds.DUPLICATE])
     holders = collection.holders(one.value[end] for one in decisions for end in "ab")
     among = [one.id for one in decisions if {holders[one.value[end]] for end in "ab"} <= fragments]
-    return short_hash(sorted(fragments), outline_stamps(collection, list(present.values())), among)
+    return short_hash(sorted(fragments), OUTLINES.stamps(collection, list(present.values())), among)
 
 
 def require_view(collection: Collection, scans: Sequence[Scan], seen: str) -> None:

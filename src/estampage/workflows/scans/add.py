@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from estampage.collection import Collection, Scan, Step
-from estampage.collection.outlines import ready_outlines, remember_outlines, scan_outlines
+from estampage.collection.outlines import OUTLINES, remember_outlines
 from estampage.errors import EstampageError
-from estampage.imaging.outlines import RUNS_OFF, Outlined
+from estampage.imaging.outlines import RUNS_OFF
 from estampage.imaging.scale import odd_strokes
 from estampage.messages import Message, listing, tr
 from estampage.names import book_of
@@ -164,18 +164,6 @@ def _note_what_is_left_out(page: Page, drafts: list[Draft], summary: AddSummary)
         )
 
 
-def _outlines_of(
-    collection: Collection, scans: list[Scan], summary: AddSummary, progress: Progress
-) -> Iterator[tuple[Scan, Outlined]]:
-    """Nearly all were found just now, and are read in bulk. Those whose scale has changed are found anew."""
-    others: list[Scan] = []
-    for block in in_blocks(scans, 1000):
-        ready = ready_outlines(collection, block)
-        others += (scan for scan in block if scan.key not in ready)
-        yield from ((scan, ready[scan.key]) for scan in block if scan.key in ready)
-    yield from _each(partial(scan_outlines, collection), others, tr("Checking"), summary, progress)
-
-
 def _review(collection: Collection, keys: list[str], summary: AddSummary, progress: Progress) -> list[Scan]:
     """Point out what looks wrong among the scans of this run, and return them as they now stand."""
     current = collection.scans_by_key(keys)
@@ -187,7 +175,10 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
         }.values()
         counted.update(scan.key for scan in listed)
     books = defaultdict(list)
-    for scan, found in _outlines_of(collection, scans, summary, progress):
+    for scan, found in OUTLINES.values(collection, scans, progress):
+        if isinstance(found, EstampageError):
+            summary.failures.append(str(found))
+            continue
         if found.doubt:
             (summary.cut_off if found.doubt == RUNS_OFF else summary.doubtful_outline).append(scan)
         if len(found.outlines) > 2:

@@ -3,16 +3,16 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, starmap
 from typing import Literal, NamedTuple
 
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import scan_outlines
+from estampage.collection.outlines import OUTLINES
 from estampage.errors import EstampageError
+from estampage.imaging.outlines import Outlined
 from estampage.imaging.scale import odd_strokes
-from estampage.messages import tr, tr_later
+from estampage.messages import tr_later
 from estampage.names import book_of
-from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.browsing import neighbours
 
@@ -58,12 +58,8 @@ class Doubts:
                 return
             scans = collection.scans() if changed is None else collection.scans_held_by(changed)
             looks: dict[str, list[_Look]] = {key: [] for key in changed or ()}
-            blocks = in_blocks(scans, 32)
-            found = map_blocks(lambda block: [_look(collection, scan) for scan in block], blocks)
-            for done, (block, seen) in enumerate(zip(blocks, found, strict=True)):
-                progress(tr("Checking"), 32 * done, len(scans))
-                for scan, look in zip(block, seen, strict=True):
-                    looks.setdefault(scan.fragment_key, []).append(look)
+            for scan, found in OUTLINES.values(collection, scans, progress):
+                looks.setdefault(scan.fragment_key, []).append(_look(scan, found))
             self._looks |= looks
             self._reasons = {
                 "outline": _by_fragment(self._looks, _outline_doubts(self._all())),
@@ -83,8 +79,8 @@ class Doubts:
         near = self._collection.scans_held_by(
             neighbours(self._collection, scan.fragment_key, NEIGHBOURS_EACH_WAY)
         )
-        looks = [_look(self._collection, one) for one in near if _batch(one) == _batch(scan)]
-        return _scale_doubts(looks).get(scan.key, "")
+        outlined = OUTLINES.values(self._collection, [one for one in near if _batch(one) == _batch(scan)])
+        return _scale_doubts(list(starmap(_look, outlined))).get(scan.key, "")
 
     def _all(self) -> list[_Look]:
         return [look for looks in self._looks.values() for look in looks]
@@ -94,10 +90,9 @@ def _batch(scan: Scan) -> tuple[str, str, float]:
     return scan.origin, book_of(scan.fragment), scan.dpi
 
 
-def _look(collection: Collection, scan: Scan) -> _Look:
-    try:
-        found = scan_outlines(collection, scan)
-    except EstampageError:
+def _look(scan: Scan, found: Outlined | EstampageError) -> _Look:
+    """Note what a scan and its outlines show by themselves."""
+    if isinstance(found, EstampageError):
         return _Look(scan.key, UNREADABLE, scan.unscaled, None, _batch(scan))
     stroke_mm = None if scan.dpi_source == "person" else found.stroke_mm
     return _Look(

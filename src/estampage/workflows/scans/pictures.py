@@ -5,24 +5,24 @@ import io
 import numpy as np
 from PIL import Image
 
+from estampage.cache import Job, Stage
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import Key, Shelf, short_hash
-from estampage.collection.outlines import outline_stamps, scan_outlines, scan_picture
+from estampage.collection.outlines import OUTLINES, PICTURE, scan_outlines, scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.faces import cut_layer
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
+from estampage.imaging.opening import Picture
 from estampage.messages import tr
 
 THUMBNAIL_PX, PIECE_PX, PAGE_PX = 320, 2400, 4800
 MARGIN_MM = 1.0
-THUMBNAILS = Shelf("thumbnails", 1, bytes, bytes, per_scan=True, flushed=False)
 
 Box = tuple[float, float, float, float]
 
 
 def picture_version(collection: Collection, scan: Scan) -> str:
-    """Changes whenever a scan's outlines do, and with them its thumbnail and pieces."""
-    return short_hash(outline_stamps(collection, [scan])[scan.key])
+    """Return a stamp that changes with a scan's outlines, and so with its thumbnail and pieces."""
+    return OUTLINES.stamps(collection, [scan])[scan.key]
 
 
 def scan_part(collection: Collection, scan: Scan, part: int) -> Outline:
@@ -43,7 +43,7 @@ def page_box_px(collection: Collection, scan: Scan) -> Box:
 
 def page_picture(collection: Collection, scan: Scan) -> bytes:
     """The scan as it was added, in JPEG."""
-    return encoded(_page(collection, scan, PAGE_PX), "JPEG")
+    return encoded(_page(scan, scan_picture(collection, scan), PAGE_PX), "JPEG")
 
 
 def piece_box_mm(scan: Scan, outline: Outline) -> Box:
@@ -55,13 +55,12 @@ def piece_box_mm(scan: Scan, outline: Outline) -> Box:
 
 def piece_picture(collection: Collection, scan: Scan, outline: Outline) -> bytes:
     """One piece, cut out along its outline, in WebP."""
-    return encoded(_cut(collection, scan, [outline], PIECE_PX), "WEBP")
+    return encoded(_cut(scan, scan_picture(collection, scan), [outline], PIECE_PX), "WEBP")
 
 
 def thumbnail(collection: Collection, scan: Scan) -> bytes:
     """All the pieces of a scan, small and on white, in JPEG. It is cached."""
-    key = Key(scan.key, picture_version(collection, scan))
-    return collection.cache.open(THUMBNAILS).fetch(key, lambda: encoded(_small(collection, scan), "JPEG"))
+    return THUMBNAILS.value(collection, scan)
 
 
 def encoded(image: Image.Image, form: str) -> bytes:
@@ -70,24 +69,27 @@ def encoded(image: Image.Image, form: str) -> bytes:
     return file.getvalue()
 
 
-def _pixels(collection: Collection, scan: Scan) -> np.ndarray:
-    picture = scan_picture(collection, scan)
+def _pixels(scan: Scan, picture: Picture) -> np.ndarray:
+    """Choose the colour of a photograph, and the grey of anything else."""
     return picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
 
 
-def _small(collection: Collection, scan: Scan) -> Image.Image:
-    """A doubtful outline might hide part of the bone, so then the whole scan is shown."""
-    outlined = scan_outlines(collection, scan)
+def _draw_thumbnail(scan: Scan, job: Job) -> bytes:
+    """Draw a scan's pieces on white, or the whole scan where a doubtful outline might hide bone."""
+    outlined, picture = job.get(OUTLINES), job.get(PICTURE)
     if outlined.doubt or not outlined.outlines:
-        return _page(collection, scan, THUMBNAIL_PX)
-    pieces = _cut(collection, scan, list(outlined.outlines), THUMBNAIL_PX)
+        return encoded(_page(scan, picture, THUMBNAIL_PX), "JPEG")
+    pieces = _cut(scan, picture, list(outlined.outlines), THUMBNAIL_PX)
     small = Image.new("RGB", pieces.size, "white")
     small.paste(pieces, mask=pieces)
-    return small
+    return encoded(small, "JPEG")
 
 
-def _page(collection: Collection, scan: Scan, longest_px: int) -> Image.Image:
-    page = Image.fromarray(_pixels(collection, scan)).crop(scan.region_px)
+THUMBNAILS = Stage("thumbnails", 2, _draw_thumbnail, needs=(PICTURE, OUTLINES), pack=bytes, unpack=bytes)
+
+
+def _page(scan: Scan, picture: Picture, longest_px: int) -> Image.Image:
+    page = Image.fromarray(_pixels(scan, picture)).crop(scan.region_px)
     page.thumbnail((longest_px, longest_px))
     return page
 
@@ -99,9 +101,9 @@ def _framing(scan: Scan, points_mm: np.ndarray, longest_px: int) -> tuple[float,
     return dpi, np.round(np.concatenate([start, end]) * dpi / MM_PER_INCH).astype(int)
 
 
-def _cut(collection: Collection, scan: Scan, outlines: list[Outline], longest_px: int) -> Image.Image:
+def _cut(scan: Scan, picture: Picture, outlines: list[Outline], longest_px: int) -> Image.Image:
     dpi, box_px = _framing(scan, np.vstack([one.points_mm for one in outlines]), longest_px)
-    pixels, canvas = _pixels(collection, scan), Image.new("RGBA", (box_px[2:] - box_px[:2]).clip(1).tolist())
+    pixels, canvas = _pixels(scan, picture), Image.new("RGBA", (box_px[2:] - box_px[:2]).clip(1).tolist())
     for outline in outlines:
         layer = cut_layer("", pixels, scan.mm_per_px, outline, Pose(), dpi)
         assert layer.rgba is not None

@@ -4,6 +4,18 @@ import { Refusal, Silence, get, send } from "./api.js";
 import { button, h } from "./dom.js";
 import { t } from "./words.js";
 
+/** Returns a function that words how long a stage will still take, once its pace is known. */
+function timeLeft() {
+  let first = {};
+  return (words, done, total) => {
+    const now = performance.now();
+    if (first.words !== words || first.total !== total || done < first.done) first = { words, done, total, now };
+    if (now - first.now < 5000 || done === first.done) return "";
+    const minutes = Math.round(((now - first.now) / 60000 / (done - first.done)) * (total - done));
+    return minutes ? t("about {minutes} min left", { minutes }) : t("under a minute left");
+  };
+}
+
 /** Show a bar while `work(report)` runs. The style sheet keeps a quick one from flashing up. */
 export async function withProgress(title, cancel, work) {
   const stage = h("small");
@@ -18,9 +30,11 @@ export async function withProgress(title, cancel, work) {
   );
   const card = h("div", { class: "job" }, h("div", h("strong", title), stage), stop, bar);
   document.querySelector("#jobs").append(card);
+  const left = timeLeft();
   try {
     return await work((words, done, total) => {
-      stage.textContent = total > 1 ? `${words} · ${t("{done} of {total}", { done, total })}` : words;
+      const counts = total > 1 ? [t("{done} of {total}", { done, total }), left(words, done, total)] : [];
+      stage.textContent = [words, ...counts].filter(Boolean).join(" · ");
       bar.value = total > 1 ? done / total : 0;
     });
   } finally {
