@@ -9,9 +9,12 @@ from estampage.joins.edges.library import Library
 from estampage.joins.edges.margins import BIAS, STROKE
 from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, weigh
 from estampage.joins.evidence.seam_strips import seam_strips
+from estampage.joins.evidence.strokes import slide_to_strokes
 from estampage.joins.models import SHIPPED
+from estampage.joins.paper.isn import seam_patches
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces, mirrored
 from estampage.joins.seams.query import Query, seam_pose
+from estampage.joins.search import measure_quickly
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
@@ -36,7 +39,7 @@ def fitted(a, b, start, settle=True):
     seams = query.settle(np.array([1]), turn, shift)
     if not settle:
         seams["turn"], seams["shift"] = turn, shift
-    measures = query.measure(seams, query.codes())
+    measures = measure_quickly(query, seams)
     return query, seams, dict(zip(COLUMNS, measures[0], strict=True))
 
 
@@ -75,7 +78,7 @@ def test_grooves_are_counted_as_crossing_or_stopping(below, crossing, stopping):
 def test_the_patch_has_the_seam_level_through_its_middle():
     turn = Pose(1.0)
     query, seams, _ = fitted(piece(turn.apply(UPPER)), piece(LOWER), turn)
-    bodies = query.patches(seams, 64)[0, 1, :, 8:-8]
+    bodies = seam_patches(query, seams, 64)[0, 1, :, 8:-8]
     assert bodies[:20].min() == bodies[-20:].min() == 127
     assert (bodies[24:40].min(axis=0) < 100).all()
 
@@ -84,7 +87,7 @@ def test_the_strip_shows_a_groove_at_one_place_on_both_sides_however_they_were_s
     def strip(scanned):
         lower = merge_pieces([piece(LOWER, (19,))], [scanned])
         query, seams, _ = fitted(piece(UPPER, (19,)), lower, scanned.inverse())
-        return seam_strips(query.meeting(seams))[0].astype(float)
+        return seam_strips(query.batch(seams))[0].astype(float)
 
     upright, turned = strip(Pose()), strip(Pose(1.0, 30, -8))
     unlike, slid = (np.abs(upright - np.roll(turned, by, axis=2))[..., 16:-16].mean() for by in (0, 6))
@@ -110,7 +113,7 @@ def test_strokes_that_run_on_speak_for_a_straight_seam_and_those_that_stop_again
 
 def test_the_strokes_say_where_along_a_straight_seam_the_pieces_lie():
     query, seams, _ = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, GROOVES_X), Pose(0, 2.0, 0), settle=False)
-    (slid,) = query.slid(seams)
+    (slid,) = slide_to_strokes(query, seams)
     assert seam_pose(slid).apply(np.array([20, 0])) == pytest.approx([20, 0], abs=0.6)
 
 

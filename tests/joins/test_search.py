@@ -7,14 +7,22 @@ from estampage.joins.edges import index
 from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import distances_mm
+from estampage.joins.paper.search import PaperSettings, paper_measures, search_by_paper
 from estampage.joins.ranking.pairs import own_score
 from estampage.joins.search import SHIPPED, SearchSettings, search_piece
+
+
+def search(finder, row, paper=None, chosen=None, **settings):
+    others, settings = np.arange(len(finder.library)) != row, SearchSettings(**settings)
+    if paper:
+        return search_by_paper(finder.library, row, others, settings, paper, SHIPPED, chosen=chosen)
+    return search_piece(finder, row, others, settings, SHIPPED, chosen=chosen)
 
 
 def best_partners(puzzle, finder=None, **settings):
     rows = np.arange(len(puzzle.library))
     finder = finder or Finder(puzzle.library)
-    lists = [search_piece(finder, row, rows != row, SearchSettings(**settings), SHIPPED) for row in rows]
+    lists = [search(finder, row, **settings) for row in rows]
     return [found[own_score(found).argmax()] for found in lists if len(found)]
 
 
@@ -30,7 +38,8 @@ def test_each_half_finds_the_other_in_its_true_pose(halves):
 
 @pytest.mark.parametrize("equal_pixel", [False, True])
 def test_eem_picks_its_own_edges_and_recovers_poses(halves, equal_pixel):
-    assert recovered(halves, best_partners(halves, method="eem", equal_pixel=equal_pixel)) >= 7
+    lists = [search(Finder(halves.library), row, PaperSettings(equal_pixel)) for row in range(12)]
+    assert recovered(halves, np.concatenate(lists)) >= 7
 
 
 def test_the_index_finds_what_the_exhaustive_search_finds(halves, monkeypatch):
@@ -53,11 +62,10 @@ def seam_points(puzzle, a, b):
     )
 
 
-@pytest.mark.parametrize("method", ["learned", "eem"])
-def test_a_chosen_edge_is_the_only_one_searched(halves, method):
+@pytest.mark.parametrize("paper", [None, PaperSettings()])
+def test_a_chosen_edge_is_the_only_one_searched(halves, paper):
     def errors(chosen):
-        settings = SearchSettings(method)
-        found = search_piece(Finder(halves.library), 0, np.arange(12) != 0, settings, SHIPPED, chosen=chosen)
+        found = search(Finder(halves.library), 0, paper, chosen)
         return [halves.error_mm(one) for one in found]
 
     seam = seam_points(halves, 0, 1)
@@ -74,18 +82,21 @@ def test_natural_rim_is_not_searched_from_either_side(halves, query):
 
 
 def test_the_papers_method_reports_eem_and_isn_and_obeys_its_threshold(halves):
-    def found(**settings):
-        return search_piece(
-            Finder(halves.library), 0, np.arange(12) != 0, SearchSettings(**settings), SHIPPED
-        )
+    def measures(limit_mm):
+        return paper_measures(search(Finder(halves.library), 0, PaperSettings(limit_mm=limit_mm)))
 
-    loose = found(method="eem", eem_limit_mm=1.5)
+    loose = measures(1.5)
     limit_mm = float(np.median(loose["eem_mm"]))
-    strict = found(method="eem", eem_limit_mm=limit_mm)
-    assert 0 < len(strict) < len(loose)
-    assert strict["eem_mm"].max() <= limit_mm + 1e-3
+    strict = measures(limit_mm)
+    assert 0 < len(strict["eem_mm"]) < len(loose["eem_mm"])
+    assert 0 < strict["eem_mm"].min() <= strict["eem_mm"].max() <= limit_mm + 1e-3
     assert len(set(loose["isn"].tolist())) > 1
-    assert np.isnan(found()[["eem_mm", "isn"]].tolist()).all()
+
+
+def test_the_default_search_fills_every_column(halves):
+    found = search(Finder(halves.library), 0)
+    assert all(np.isfinite(found[name]).all() for name in found.dtype.names)
+    assert found["run_score"].any()
 
 
 def test_a_suggested_partner_is_kept_however_it_scores(halves):

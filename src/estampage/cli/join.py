@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from estampage.cli.property_options import with_property_options
 from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
 from estampage.messages import tr
@@ -16,6 +17,7 @@ PAIRS_PRINTED = 10
 PAIRS_REPORTED = 200
 
 
+@with_property_options
 def command(
     folder: CollectionFolder,
     fragment: Annotated[str, typer.Option(metavar="ID", help=tr("Search only this fragment."))] = "",
@@ -41,19 +43,15 @@ def command(
     isn: Annotated[
         Path | None, typer.Option(metavar="FILE", help=tr("Another ISN for the method eem."))
     ] = None,
-    material: Annotated[
-        str, typer.Option(help=tr("Leave out fragments on record as another material."))
-    ] = "",
-    period: Annotated[str, typer.Option(help=tr("Leave out fragments on record as of another period."))] = "",
-    findspot: Annotated[str, typer.Option(help=tr("Leave out fragments on record as found elsewhere."))] = "",
     loops: Annotated[bool, typer.Option(help=tr("Count three pieces that agree as evidence."))] = True,
     scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help=tr("Search on this Dask cluster."))] = "",
+    **limits: str,
 ) -> None:
     """Find the fragments that may join."""
     from estampage.collection import Collection
     from estampage.workflows.joins.search import find_edge_partners, find_joins
 
-    if edge and (not fragment or any((book, material, period, findspot, scheduler))):
+    if edge and (not fragment or any((book, *limits.values(), scheduler))):
         raise EstampageError(tr("--edge needs --fragment, and goes with no book, limit or scheduler."))
     with Collection(folder) as collection:
         with progress_bar() as progress:
@@ -81,12 +79,10 @@ def command(
                     eem_limit_mm=eem_limit,
                     isn=isn,
                     top=top,
-                    material=material,
-                    period=period,
-                    findspot=findspot,
                     loops=loops,
                     scheduler=scheduler,
                     progress=progress,
+                    **limits,
                 )
         listed = top if fragment else PAIRS_REPORTED
         print_summary(results, listed)

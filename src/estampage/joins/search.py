@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Literal
 
 import numpy as np
 
+from estampage.imaging.geometry import Pose
 from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
-from estampage.joins.evidence import COLUMNS, QUICK_KINDS, SEAM_KINDS, measure, weigh
+from estampage.joins.evidence import COLUMNS, IS_QUICK, SEAM_KINDS, measure, weigh
+from estampage.joins.evidence.strokes import slide_to_strokes
 from estampage.joins.models import SHIPPED as SHIPPED
 from estampage.joins.models import JoinModels as JoinModels
-from estampage.joins.paper import eem
-from estampage.joins.paper.isn import patch_size_px
-from estampage.joins.seams.judging import judge_pictures
 from estampage.joins.seams.query import Query, posed_seams
 from estampage.parallel import Result, in_blocks, map_blocks
 
@@ -27,13 +24,14 @@ RUNS_PER_PARTNER = 4
 """So many runs are posed for each partner that is wanted."""
 PHOTOGRAPH_EFFORT = 10
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
-SLID = 25
+SLID_POSES = 25
 """So many of the best poses are also tried where their strokes meet best."""
 CLOSE_PARTNERS, CLOSE_POSES = 28, 20
 """The close look is for the best partners and the best poses. Further down, it seldom changes anything."""
-ASK_STEP = 3
+RETRIEVAL_STEP = 3
 """Ring points between two that ask for mates. One hit is enough for a run, so more find little more."""
 SHOWN = ("length_mm", "gap_mm", "overlap_mm2", "strokes_crossing", "strokes_stopping")
+"""The measures that a candidate keeps, to be shown to people."""
 CANDIDATE = np.dtype(
     [
         ("a", "<i4"),
@@ -42,12 +40,12 @@ CANDIDATE = np.dtype(
         ("shift", "<c8"),
         *((name, "<i2") for name in ("at_a", "points_a", "at_b", "points_b")),
         ("evidence", "<f2", len(SEAM_KINDS)),
-        *((name, "<f2") for name in (*SHOWN, "eem_mm", "isn")),
+        *((name, "<f2") for name in (*SHOWN, "run_score")),
     ]
 )
 """A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres.
 
-`eem_mm` is EEM's mean distance and `isn` is ISN's log odds. Both are NaN unless the method is `eem`.
+The fields that it shares with a `SEAM` mean the same.
 """
 Scorer = Callable[[np.ndarray], np.ndarray]
 """From a matrix of quick measures to a score for each seam."""
@@ -57,100 +55,177 @@ Scorer = Callable[[np.ndarray], np.ndarray]
 class SearchSettings:
     """How partners are looked for."""
 
-    method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
-    equal_pixel: bool = False
-    """EEM's variant that spaces its samples along the edge."""
     top: int = 50
     """Partners kept for each piece."""
-    eem_limit_mm: float = eem.USUAL_LIMIT_MM
-    """EEM's threshold on the mean distance between the samples of two edges."""
+
+    @property
+    def runs(self) -> int:
+        """How many runs are posed."""
+        return RUNS_PER_PARTNER * max(self.top, 20)
 
 
-def _eem_seams(
-    query: Query, turn: float, allowed: np.ndarray, settings: SearchSettings, count: int
+def search_piece(
+    finder: Finder,
+    row: int,
+    allowed: np.ndarray,
+    settings: SearchSettings,
+    models: JoinModels,
+    *,
+    own: Library | None = None,
+    chosen: np.ndarray | None = None,
+    suggested: Sequence[int] = (),
 ) -> np.ndarray:
-    piece = query.piece
-    edges = (
-        eem.pick_edges(piece.ring_mm, piece.searchable)
-        if query.chosen is None
-        else eem.longest_edge(piece.searchable)
-    )
-    match = partial(
-        eem.match_edge, turn=turn, equal_pixel=settings.equal_pixel, max_distance_mm=settings.eem_limit_mm
-    )
-    matches = (match(piece.ring_mm, edge, query.library, allowed) for edge in edges)
-    runs = np.concatenate([np.empty(0, eem.RUN), *(runs[: count // len(edges)] for runs in matches)])
-    seams = query.pose(runs)
-    seams["eem_mm"] = -runs["score"]
-    return seams
+    """Find a piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points.
 
-
-def _posed(
-    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: dict[float, EdgeCodes]
-) -> np.ndarray:
-    """Seams that are posed but not yet measured, at the turns that the `codes` were made for."""
-    count = RUNS_PER_PARTNER * max(settings.top, 20)
-    if settings.method == "eem":
-        found = [_eem_seams(query, turn, allowed, settings, 2 * count) for turn in codes]
-    elif query.is_photograph:
-        seeds = finder.seeds(codes[0], allowed, PHOTOGRAPH_EFFORT / 3)
-        runs = best_runs(codes[0], query.library, seeds, PHOTOGRAPH_EFFORT * count)
-        found = [np.concatenate([query.pose(runs), query.along_paint(allowed, PHOTOGRAPH_EFFORT * count)])]
-        if settings.any_rotation:
-            return found[0]
-    else:
-        # The turns share their effort: only the best runs of them all are posed.
-        many = len(codes) > 1
-        effort, step, count = (0.25, 2 * CODE_STEP, 2 * count) if many else (1, ASK_STEP, count)
-        turns = [
-            best_runs(own, query.library, finder.seeds(own, allowed, effort, step), count)
-            for own in codes.values()
-        ]
-        floor = np.sort(np.concatenate([runs["score"] for runs in turns]))[-count:].min(initial=np.inf)
-        found = [query.pose(runs[runs["score"] >= floor]) for runs in turns]
+    The piece is `row` of `own`, or else of the finder's library. The `suggested` rows are compared with it
+    point by point, and are kept however they score.
+    """
+    query = Query(own or finder.library, row, models, finder.library, chosen=chosen)
+    is_suggested = np.zeros(len(allowed), bool)
+    is_suggested[np.asarray(suggested, int)] = True
+    found = _best_partners(query, finder, allowed & ~is_suggested, settings)
+    if not (allowed & is_suggested).any():
+        return found
+    every_one = replace(settings, top=len(suggested))
     return np.concatenate(
-        [
-            seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
-            for turn, seams in zip(codes, found, strict=True)
-        ]
+        [found, _best_partners(query, Finder(finder.library), allowed & is_suggested, every_one)]
     )
 
 
-def _measured(
-    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes], settings: SearchSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """The posed seams that touch without lying on each other, and their quick measures."""
-    nearest = np.round(np.angle(seams["turn"]) * len(codes) / (2 * np.pi)) % len(codes)
-    parts = [seams[nearest == place] for place in range(len(codes))]
-    for part, own in zip(parts, codes.values(), strict=True):
-        query.measure_geometry(part, own)
-    seams = np.concatenate(parts)
-    seams = seams[query.is_possible(seams)]
-    return seams, measure(query.meeting(seams, any_rotation=settings.any_rotation), "quick")
+def _best_partners(query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings) -> np.ndarray:
+    """Propose seams, look closely at the leaders, and return the best `CANDIDATE` of each top partner."""
+
+    def quick_score(measures: np.ndarray) -> np.ndarray:
+        return np.asarray(weigh(measures, query.models.ranker).compress(IS_QUICK, axis=1).sum(axis=1))
+
+    seams, measures = propose(query, finder, allowed, settings, quick_score)
+    best = best_for_each(seams["b"], -np.arange(len(seams)))[: settings.top]
+    # Among the leading poses may be several of one partner, which the close look decides between.
+    close = np.union1d(best[:CLOSE_PARTNERS], np.arange(min(CLOSE_POSES, len(seams))))
+    kept = np.union1d(best, close)
+    judged = _judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
+    totals = judged["evidence"].sum(axis=1, dtype=np.float32)
+    return judged[best_for_each(judged["b"], totals)[: settings.top]]
 
 
 def propose(
     query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, score: Scorer
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Possible seams, several to a partner, and their quick measures: by `score`, or by EEM's distance."""
-    learned = settings.method == "learned"
+    """Find possible seams, several to a partner. Return them and their quick measures, best `score` first."""
     # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
-    turns = TURNS_ALL_ROUND if settings.any_rotation and not (learned and query.is_photograph) else 1
-    codes = {turn: query.codes(turn) for turn in (np.arange(turns) * 2 * np.pi / turns).tolist()}
-    seams, measures = _measured(query, _posed(query, finder, allowed, settings, codes), codes, settings)
-    scores = score(measures) if learned else -seams["eem_mm"]
-    if learned and not query.is_photograph:
-        promising = seams[np.argsort(-scores, kind="stable")[:SLID]]
-        slid, more = _measured(query, query.slid(promising), codes, settings)
+    codes = codes_by_turn(query, settings.any_rotation and not query.is_photograph)
+    if query.is_photograph:
+        posed = _pose_photograph(query, finder, allowed, settings, codes[0])
+    else:
+        posed = _pose_ink(query, finder, allowed, settings, codes)
+    seams, measures = measure_possible(query, posed, codes, settings.any_rotation)
+    scores = score(measures)
+    if not query.is_photograph:
+        promising = seams[np.argsort(-scores, kind="stable")[:SLID_POSES]]
+        slid, more = measure_possible(query, slide_to_strokes(query, promising), codes, settings.any_rotation)
         seams, measures = np.concatenate([seams, slid]), np.concatenate([measures, more])
         scores = np.concatenate([scores, score(more)])
     order = np.argsort(-scores, kind="stable")
     return seams[order], measures[order]
 
 
+def codes_by_turn(query: Query, all_round: bool) -> dict[float, EdgeCodes]:
+    """Encode the piece's edge for each turn, in radians, at which partners are looked for."""
+    turns = TURNS_ALL_ROUND if all_round else 1
+    return {turn: query.codes(turn) for turn in (np.arange(turns) * 2 * np.pi / turns).tolist()}
+
+
+def near_turn(seams: np.ndarray, turn: float) -> np.ndarray:
+    """Keep the posed seams whose other piece is turned by about `turn` radians."""
+    return np.asarray(
+        seams[np.abs(np.angle(seams["turn"] * np.exp(-1j * turn), deg=True)) <= MAX_TURN_DEGREES]
+    )
+
+
+def _pose_ink(
+    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: dict[float, EdgeCodes]
+) -> np.ndarray:
+    """Retrieve and pose the best runs of a rubbing or copy. The turns share one budget of runs."""
+    many = len(codes) > 1
+    effort, step, count = (
+        (0.25, 2 * CODE_STEP, 2 * settings.runs) if many else (1, RETRIEVAL_STEP, settings.runs)
+    )
+    runs_by_turn = {
+        turn: best_runs(own, query.library, finder.seeds(own, allowed, effort, step), count)
+        for turn, own in codes.items()
+    }
+    scores = np.concatenate([runs["score"] for runs in runs_by_turn.values()])
+    floor = np.sort(scores)[-count:].min(initial=np.inf)
+    return np.concatenate(
+        [near_turn(query.pose(runs[runs["score"] >= floor]), turn) for turn, runs in runs_by_turn.items()]
+    )
+
+
+def _pose_photograph(
+    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: EdgeCodes
+) -> np.ndarray:
+    """Retrieve and pose the best runs of a photograph, and the pieces that continue its paint."""
+    count = PHOTOGRAPH_EFFORT * settings.runs
+    runs = best_runs(codes, query.library, finder.seeds(codes, allowed, PHOTOGRAPH_EFFORT / 3), count)
+    seams = np.concatenate([query.pose(runs), query.pose_along_paint(allowed, count)])
+    return seams if settings.any_rotation else near_turn(seams, 0.0)
+
+
+def measure_possible(
+    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes], any_rotation: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep the posed seams that touch without lying on each other. Return them and their quick measures."""
+    nearest = np.round(np.angle(seams["turn"]) * len(codes) / (2 * np.pi)) % len(codes)
+    parts = [seams[nearest == place] for place in range(len(codes))]
+    for part, own in zip(parts, codes.values(), strict=True):
+        query.measure_geometry(part, own)
+    seams = np.concatenate(parts)
+    seams = seams[query.is_possible(seams)]
+    return seams, measure(query.batch(seams, any_rotation=any_rotation), "quick")
+
+
+def measure_quickly(
+    query: Query, seams: np.ndarray, *, turn: float = 0.0, any_rotation: bool = False
+) -> np.ndarray:
+    """Fill in the geometry of seams that are posed at about `turn`, and return their quick measures."""
+    query.measure_geometry(seams, query.codes(turn))
+    return measure(query.batch(seams, any_rotation=any_rotation), "quick")
+
+
+def _judge(
+    query: Query, seams: np.ndarray, measures: np.ndarray, any_rotation: bool, close: np.ndarray
+) -> np.ndarray:
+    """Weigh quickly measured seams as `CANDIDATE`s. Those marked `close` get the close kinds too."""
+    measures[close] = measure(query.batch(seams[close], any_rotation=any_rotation), "close", measures[close])
+    evidence = weigh(measures, query.models.ranker)
+    return as_candidates(query.row, seams, measures, np.where(close[:, None] | IS_QUICK, evidence, 0))
+
+
+def as_candidates(
+    a: int | np.ndarray, seams: np.ndarray, measures: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    """Pack the seams of row `a`, their measures and their log odds into `CANDIDATE`s."""
+    candidates = np.zeros(len(seams), CANDIDATE)
+    candidates["a"], candidates["evidence"] = a, evidence
+    for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b", "run_score"):
+        candidates[name] = seams[name]
+    for name in SHOWN:
+        candidates[name] = measures[:, COLUMNS.index(name)]
+    return candidates
+
+
+def posed_candidates(posed: Sequence[tuple[int, int, Pose]]) -> np.ndarray:
+    """Make `CANDIDATE`s that have only their rows and the pose from b to a."""
+    candidates = np.zeros(len(posed), CANDIDATE)
+    candidates[["a", "b", "turn", "shift"]] = [
+        (a, b, np.exp(1j * pose.angle), complex(pose.x_mm, pose.y_mm)) for a, b, pose in posed
+    ]
+    return candidates
+
+
 def turned_round(candidates: np.ndarray) -> np.ndarray:
-    """The same candidates with a and b exchanged."""
+    """Return the same candidates with a and b exchanged."""
     turned = candidates.copy()
     for one, other in (("a", "b"), ("at_a", "at_b"), ("points_a", "points_b")):
         turned[one], turned[other] = candidates[other], candidates[one]
@@ -160,38 +235,9 @@ def turned_round(candidates: np.ndarray) -> np.ndarray:
 
 
 def best_for_each(partners: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The position of each partner's highest score, best first."""
+    """Return the position of each partner's highest score, best first."""
     order = np.argsort(-scores, kind="stable")
     return order[np.sort(np.unique(partners[order], return_index=True)[1])]
-
-
-def as_candidates(
-    a: int | np.ndarray, seams: np.ndarray, measures: np.ndarray, evidence: np.ndarray
-) -> np.ndarray:
-    candidates = np.zeros(len(seams), CANDIDATE)
-    candidates["a"], candidates["evidence"], candidates["isn"] = a, evidence, np.nan
-    for name in ("b", "turn", "shift", "at_a", "points_a", "at_b", "points_b", "eem_mm"):
-        candidates[name] = seams[name]
-    for name in SHOWN:
-        candidates[name] = measures[:, COLUMNS.index(name)]
-    return candidates
-
-
-def _judge(
-    query: Query,
-    seams: np.ndarray,
-    measures: np.ndarray,
-    any_rotation: bool,
-    close: np.ndarray | None = None,
-) -> np.ndarray:
-    """The seams as `CANDIDATE`s. All of them, or those marked `close`, have the close kinds of evidence."""
-    close = np.ones(len(seams), bool) if close is None else close
-    measures[close] = measure(
-        query.meeting(seams[close], any_rotation=any_rotation), "close", measures[close]
-    )
-    evidence = weigh(measures, query.models.ranker)
-    evidence[~close, QUICK_KINDS:] = 0
-    return as_candidates(query.row, seams, measures, evidence)
 
 
 def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
@@ -213,19 +259,16 @@ def settle(
     """Move roughly posed `CANDIDATE`s to the nearest fit, with quick evidence; and say which are possible."""
     settled, possible = posed.copy(), np.zeros(len(posed), bool)
 
-    def fill(places: np.ndarray) -> None:
+    def settle_row(places: np.ndarray) -> None:
         rough = posed[places]
         query = Query(own or library, rough["a"][0], models, library)
         seams = query.settle(rough["b"], rough["turn"], rough["shift"])
-        measures = query.measure(seams, query.codes(), any_rotation=any_rotation)
-        evidence = weigh(measures, models.ranker)
-        evidence[:, QUICK_KINDS:] = 0
-        settled[places], possible[places] = (
-            as_candidates(query.row, seams, measures, evidence),
-            query.is_possible(seams),
-        )
+        measures = measure_quickly(query, seams, any_rotation=any_rotation)
+        evidence = np.where(IS_QUICK, weigh(measures, models.ranker), 0)
+        settled[places] = as_candidates(query.row, seams, measures, evidence)
+        possible[places] = query.is_possible(seams)
 
-    for_each_row(posed["a"], fill)
+    for_each_row(posed["a"], settle_row)
     return settled, possible
 
 
@@ -237,59 +280,17 @@ def examine(
     own: Library | None = None,
     any_rotation: bool = False,
 ) -> np.ndarray:
-    """Given `CANDIDATE`s that have their rows and pose, the same with all their evidence."""
+    """Measure posed `CANDIDATE`s where they lie. Those that touch come back with all their seam evidence."""
     examined = posed.copy()
 
-    def fill(places: np.ndarray) -> None:
-        given = posed[places]
-        query = Query(own or library, given["a"][0], models, library)
-        seams = posed_seams(given["b"], given["turn"], given["shift"])
-        measures = query.measure(seams, query.codes(), any_rotation=any_rotation)
+    def examine_row(places: np.ndarray) -> None:
+        pairs = posed[places]
+        query = Query(own or library, pairs["a"][0], models, library)
+        seams = posed_seams(pairs["b"], pairs["turn"], pairs["shift"])
+        measures = measure_quickly(query, seams, any_rotation=any_rotation)
         touching = seams["points_a"] > 0
-        examined[places[touching]] = _judge(query, seams[touching], measures[touching], any_rotation)
+        close = np.ones(touching.sum(), bool)
+        examined[places[touching]] = _judge(query, seams[touching], measures[touching], any_rotation, close)
 
-    for_each_row(posed["a"], fill)
+    for_each_row(posed["a"], examine_row)
     return examined
-
-
-def search_piece(
-    finder: Finder,
-    row: int,
-    allowed: np.ndarray,
-    settings: SearchSettings,
-    models: JoinModels,
-    *,
-    own: Library | None = None,
-    chosen: np.ndarray | None = None,
-    suggested: Sequence[int] = (),
-) -> np.ndarray:
-    """A piece's best `CANDIDATE`s among the `allowed` rows, along all its edge or the `chosen` points.
-
-    The piece is `row` of `own`, or else of the finder's library. The `suggested` rows are compared with it
-    point by point, and are kept however they score.
-    """
-    query = Query(own or finder.library, row, models, finder.library, chosen=chosen)
-
-    def score(measures: np.ndarray) -> np.ndarray:
-        return np.asarray(weigh(measures, models.ranker)[:, :QUICK_KINDS].sum(axis=1))
-
-    def best_among(rows: np.ndarray, finder: Finder, top: int) -> np.ndarray:
-        seams, measures = propose(query, finder, rows, replace(settings, top=top), score)
-        best = best_for_each(seams["b"], -np.arange(len(seams)))[:top]
-        if settings.method == "eem":
-            return _judge(query, seams[best], measures[best], settings.any_rotation)
-        # Among the leading poses may be several of one partner, which the close look decides between.
-        close = np.union1d(best[:CLOSE_PARTNERS], np.arange(min(CLOSE_POSES, len(seams))))
-        kept = np.union1d(best, close)
-        judged = _judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
-        totals = judged["evidence"].sum(axis=1, dtype=np.float32)
-        return judged[best_for_each(judged["b"], totals)[:top]]
-
-    hinted = np.zeros(len(allowed), bool)
-    hinted[np.asarray(suggested, int)] = True
-    found = best_among(allowed & ~hinted, finder, settings.top)
-    if (allowed & hinted).any():
-        found = np.concatenate([found, best_among(allowed & hinted, Finder(finder.library), len(suggested))])
-    if settings.method == "eem":
-        found["isn"] = judge_pictures(query.patches(found, patch_size_px(models.seam)), models.seam)
-    return found

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from fastapi import Query
+from fastapi import Query, Request
 
 from estampage.collection import Collection, Decision, Scan, kinds
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, as_verdicts
 from estampage.names import book_key
-from estampage.properties.traits import TRAITS, read_trait, read_traits
+from estampage.properties import PROPERTIES
 from estampage.web.candidates import duplicate_card, group_card, join_card, proposed_group_card, verdict_card
-from estampage.web.shapes import Name, PageAsked
+from estampage.web.shapes import LONGEST_NAME, Name, PageAsked
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import proposals, stored_joins
+from estampage.workflows.properties import fragments_having
 from estampage.workflows.scans.browsing import scan_book
 
 QueueName = Literal["open", "join", "duplicate", "groups", "deferred", "decided"]
@@ -32,21 +33,23 @@ PROPOSING_JOINS = 500
 class Filters:
     """A pair passes if either piece does. `least` is a probability, and bears only on proposed joins."""
 
-    book: Name = ""
-    period: Name = ""
-    material: Name = ""
-    least: Annotated[float, Query(ge=0, le=1)] = 0
+    book: str
+    least: float
+    limits: dict[str, str]
 
     def passes(self, collection: Collection, scans: Sequence[Scan]) -> bool:
         if self.book and book_key(self.book) not in map(scan_book, scans):
             return False
-        wanted = {trait: text for trait in TRAITS if (text := getattr(self, trait, ""))}
-        fragments = collection.fragments(scan.fragment_key for scan in scans) if wanted else []
-        stated = [read_traits(one.metadata, one.id, one.scans[0].book) for one in fragments]
-        return all(
-            any(own[TRAITS.index(trait)] == read_trait(trait, text) for own in stated)
-            for trait, text in wanted.items()
-        )
+        keys = [scan.fragment_key for scan in scans]
+        return not self.limits or bool(fragments_having(collection, self.limits, keys))
+
+
+def read_filters(
+    request: Request, book: Name = "", least: Annotated[float, Query(ge=0, le=1)] = 0
+) -> Filters:
+    """Read the filters of a query. Each property has a parameter under its key."""
+    limits = {prop.key: request.query_params.get(prop.key, "") for prop in PROPERTIES}
+    return Filters(book, least, {key: text[:LONGEST_NAME] for key, text in limits.items() if text})
 
 
 def queue_page(collection: Collection, name: QueueName, filters: Filters, page: PageAsked) -> Json:
@@ -86,9 +89,7 @@ def _proposed(collection: Collection, name: QueueName, filters: Filters, page: P
     answer = {"items": cards, "more": len(duplicates) > page.end}
     if not results:
         return answer
-    results = results.narrowed(
-        book=filters.book, period=filters.period, material=filters.material, least_probability=filters.least
-    )
+    results = results.narrowed(book=filters.book, least_probability=filters.least, **filters.limits)
     start, count = max(0, page.start - len(duplicates)), page.count - len(cards)
     cards += [join_card(collection, one) for one in results.best(count, start=start, statuses=[""])]
     further = results.probabilities(start + count + PAIRS_AHEAD, statuses=[""])[start + count :]

@@ -1,29 +1,36 @@
-"""The one list of the kinds of evidence for a join, and the ranker that weighs their measures.
+"""The one list of the kinds of evidence for a join, whether they look at pictures, texts or properties.
 
-To add a kind: write its module in `kinds/`, list it here, and refit the ranker.
+To add a kind, write its module and list it in `KINDS`. A `SeamEvidence` also needs the ranker refitted.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from estampage.joins.evidence import (
+    catalogue,
     colour,
     edges,
     grain,
     natural,
+    older_scan,
+    other_face,
     rim,
     seam,
     strokes,
     surface,
+    text,
     turn,
     writing,
 )
-from estampage.joins.evidence.kind import Meeting
+from estampage.joins.evidence.kind import Evidence, PairEvidence, SeamEvidence
+from estampage.joins.evidence.pair_batch import OnePair
+from estampage.joins.seams.batch import SeamBatch
 from estampage.models import open_network
 
-SEAM_KINDS = (
+KINDS: tuple[Evidence, ...] = (
     edges.EDGES,
     rim.RIM,
     natural.NATURAL,
@@ -34,30 +41,46 @@ SEAM_KINDS = (
     strokes.STROKES,
     colour.COLOUR,
     seam.SEAM_STRIP,
+    other_face.OTHER_FACE,
+    text.TEXT,
+    catalogue.CATALOGUE,
+    older_scan.OLDER_SCAN,
 )
-"""Each gives log odds from its own measures, and the score is their sum. The quick ones come first."""
+"""Each gives log odds, and they are summed. The ranker's outputs are in this order."""
+SEAM_KINDS = tuple(kind for kind in KINDS if isinstance(kind, SeamEvidence))
+PAIR_KINDS = tuple(kind for kind in KINDS if isinstance(kind, PairEvidence))
 SEAM_EVIDENCE = tuple(kind.name for kind in SEAM_KINDS)
-QUICK_KINDS = sum(kind.cost == "quick" for kind in SEAM_KINDS)
+PAIR_EVIDENCE = tuple(kind.name for kind in PAIR_KINDS)
+IS_QUICK = np.array([kind.cost == "quick" for kind in SEAM_KINDS])
 COLUMNS = ("photographs", *(name for kind in SEAM_KINDS for name in kind.measures))
 """Of a matrix of measures. The first is 1 between two photographs, which have weights of their own."""
 
 
 def measure(
-    meeting: Meeting, cost: Literal["quick", "close"], measures: np.ndarray | None = None
+    batch: SeamBatch, cost: Literal["quick", "close"], measures: np.ndarray | None = None
 ) -> np.ndarray:
     """Fill the columns of the kinds of one cost, in `measures` or in a new (seams, `COLUMNS`) matrix."""
     if measures is None:
-        measures = np.zeros((len(meeting.seams), len(COLUMNS)), np.float32)
-    measures[:, 0] = meeting.photographs
+        measures = np.zeros((len(batch.seams), len(COLUMNS)), np.float32)
+    measures[:, COLUMNS.index("photographs")] = batch.photographs
     for kind in SEAM_KINDS:
-        if kind.cost == cost and kind.measure and len(measures):
-            for name, values in zip(kind.measures, kind.measure(meeting), strict=True):
+        if kind.cost == cost and len(measures):
+            for name, values in zip(kind.measures, kind.measure(batch), strict=True):
                 measures[:, COLUMNS.index(name)] = values
     return measures
 
 
 def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:
-    """(seams, `SEAM_KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
+    """Turn measures into (seams, `SEAM_KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
     if not len(measures):
         return np.empty((0, len(SEAM_KINDS)), np.float32)
     return np.asarray(open_network(ranker).run(None, {"input": measures})[0])
+
+
+def pair_details(pair: OnePair, log_odds: Mapping[str, float]) -> dict[str, Any]:
+    """Gather the details of each `PairEvidence` that has log odds for a pair."""
+    details: dict[str, Any] = {}
+    for kind in PAIR_KINDS:
+        if log_odds[kind.name]:
+            details |= kind.details(pair, log_odds[kind.name])
+    return details

@@ -5,8 +5,9 @@ import numpy as np
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.paint import CLEAR_STEPS
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM
-from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, SeamEvidence, Wording
 from estampage.joins.fitting import dot
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 SLANTS = np.array([0.0, -0.35, 0.35, -0.8, 0.8, -1.4, 1.4])
@@ -45,7 +46,7 @@ def _distance(one: np.ndarray, i: int, other: np.ndarray, j: int, depth: int) ->
 
 @compiled
 def _scaled(colours: np.ndarray, first: int, count: int, lightness: float) -> np.ndarray:
-    """A stretch of a ring's colours in units of a clear difference, its lightness times `lightness`."""
+    """Scale a stretch of a ring's colours to units of a clear difference, and relight it by `lightness`."""
     scaled = np.empty((count, *colours.shape[1:]), np.float32)
     for k in range(count):
         for depth in range(colours.shape[1]):
@@ -62,7 +63,7 @@ def _scaled(colours: np.ndarray, first: int, count: int, lightness: float) -> np
 def _covariance(
     a: np.ndarray, at_a: np.ndarray, b: np.ndarray, at_b: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """Of the outermost colours of facing points: each side's mean, how they vary together, and how much."""
+    """Compare the outermost colours of facing points: each side's mean, their covariance and their spread."""
     mean_a, mean_b = np.zeros(3), np.zeros(3)
     shared = own_a = own_b = 0.0
     for channel in range(3):
@@ -84,7 +85,7 @@ def _compare(
     seams: np.ndarray,
     facing: np.ndarray,
 ) -> np.ndarray:
-    """(9, seams): the measures along the seam."""
+    """Compare colours along each seam, and return the first nine of `_MEASURES` as (9, seams)."""
     found, pad = np.zeros((9, len(seams)), np.float32), 14
     a = _scaled(own, -pad, len(own) + 2 * pad, 1.0)
     plain = _scaled(ground.reshape(1, 1, 3), 0, 1, 1.0)
@@ -126,7 +127,7 @@ def _compare(
 
 @inner
 def _one_line(a: np.record, b: np.record, seam: np.record) -> float:
-    """From 0 to 1: how well two `PAINT_LINE`s continue each other in direction, place and colours."""
+    """Rate from 0 to 1 how well two `PAINT_LINE`s continue each other in direction, place and colours."""
     heading, between = -seam.turn * b.heading, seam.turn * b.at_mm + seam.shift - a.at_mm
     if dot(heading, a.heading) < 0.8 or dot(between, between) > 14**2:
         return 0.0
@@ -148,7 +149,7 @@ def _follow_lines(
     starts: np.ndarray,
     seams: np.ndarray,
 ) -> np.ndarray:
-    """(4, seams): the lines that run on; the best of them; how far apart they lie; and those that stop."""
+    """Follow the lines of paint across each seam, and return the last four of `_MEASURES` as (4, seams)."""
     found = np.zeros((4, len(seams)), np.float32)
     for n in range(len(seams)):
         seam = seams[n]
@@ -178,29 +179,29 @@ def _follow_lines(
     return found
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    found, both = np.zeros((len(_MEASURES), len(meeting.seams)), np.float32), meeting.photographs
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    found, both = np.zeros((len(_MEASURES), len(batch.seams)), np.float32), batch.photographs
     if both.any():
-        own, row, others = meeting.own, meeting.row, meeting.others
-        ground, grounds = (np.ascontiguousarray(traits["ground"]) for traits in meeting.traits)
+        own, row, others = batch.own, batch.row, batch.others
+        ground, grounds = (np.ascontiguousarray(traits["ground"]) for traits in batch.traits)
         colours = own.colours[own.starts[row] : own.starts[row + 1]]
         found[:9, both] = _compare(
-            colours, ground, others.colours, others.starts, meeting.seams[both], meeting.facing[both]
+            colours, ground, others.colours, others.starts, batch.seams[both], batch.facing[both]
         )
         found[9, both] = np.hypot(*(grounds[both] - ground)[:, 1:].T)
         found[10, both] = np.abs(grounds[both, 0] - ground[0]) / LIGHTNESS_UNITS
-        palette, palettes = meeting.traits[0]["palette"], meeting.traits[1]["palette"][both]
+        palette, palettes = batch.traits[0]["palette"], batch.traits[1]["palette"][both]
         shared, apart = palettes @ palette, np.linalg.norm(palettes - palette, axis=1)
         sizes = np.linalg.norm(palettes, axis=1) * np.linalg.norm(palette)
         found[11:14, both] = 10 * np.sqrt(shared), 5 * shared / (sizes + 0.02), 10 * apart
         lines = own.paint_of(row)
         found[14:, both] = _follow_lines(
-            lines, len(colours), others.paint_lines, others.paint_starts, others.starts, meeting.seams[both]
+            lines, len(colours), others.paint_lines, others.paint_starts, others.starts, batch.seams[both]
         )
     return list(found)
 
 
-COLOUR = Evidence(
+COLOUR = SeamEvidence(
     tr_later("colour"),
     Wording(
         tr_later("Colour and pattern run on across the seam."),

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 _OF_THE_SEAM: dict[str, Direction] = {
@@ -24,12 +25,12 @@ _OF_THE_SEAM: dict[str, Direction] = {
 }
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    own, others = (traits["log_area"] for traits in meeting.traits)
-    return [*(meeting.seams[name] for name in _OF_THE_SEAM), np.minimum(own, others), np.maximum(own, others)]
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    own, others = (traits["log_area"] for traits in batch.traits)
+    return [*(batch.seams[name] for name in _OF_THE_SEAM), np.minimum(own, others), np.maximum(own, others)]
 
 
-EDGES = Evidence(
+EDGES = SeamEvidence(
     tr_later("edges"),
     Wording(
         tr_later("The edges fit unusually well, for {length_mm:.0f} mm and {gap_mm:.1f} mm apart."),

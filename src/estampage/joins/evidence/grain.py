@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from estampage.joins.evidence.kind import EITHER, FOR, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import EITHER, FOR, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    own, others = (traits["grain"] for traits in meeting.traits)
-    both = own * np.conj(others * meeting.seams["turn"] ** 2)
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    own, others = (traits["grain"] for traits in batch.traits)
+    both = own * np.conj(others * batch.seams["turn"] ** 2)
     return [np.cos(np.angle(both)), np.sqrt(np.abs(both))]
 
 
-GRAIN = Evidence(
+GRAIN = SeamEvidence(
     tr_later("grain"),
     Wording(
         tr_later("The grain runs the same way."),

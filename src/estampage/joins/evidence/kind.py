@@ -1,17 +1,16 @@
 """What a kind of evidence must say about itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
-from estampage.joins.edges.library import Library
-from estampage.joins.fitting import EdgeField, as_complex
-from estampage.joins.models import JoinModels
-from estampage.joins.seams.measures import facing_samples
+from estampage.joins.evidence.pair_batch import OnePair, PairBatch
+from estampage.joins.seams.batch import SeamBatch
+from estampage.messages import tr
 
+Verdict = Literal["supports", "opposes", "neutral"]
 Direction = Literal[1, 0, -1]
 FOR: Direction = 1
 """More of this measure can only speak for a join. Left free, a ranker is tempted by odd candidates."""
@@ -19,61 +18,45 @@ AGAINST: Direction = -1
 EITHER: Direction = 0
 
 
-@dataclass(frozen=True, eq=False)
-class Meeting:
-    """One piece, in `row` of the library `own`, posed against others: what a kind of evidence measures."""
-
-    own: Library
-    row: int
-    edge: EdgeField
-    others: Library
-    seams: np.ndarray
-    """`SEAM`s whose geometry is measured."""
-    models: JoinModels
-    any_rotation: bool
-
-    @cached_property
-    def facing(self) -> np.ndarray:
-        """See `facing_samples`."""
-        return facing_samples(self.edge, as_complex(self.others.rings_mm), self.others.starts, self.seams)
-
-    @cached_property
-    def traits(self) -> tuple[np.ndarray, np.ndarray]:
-        """The `TRAITS` of the piece, and of each seam's other piece."""
-        return self.own.traits[self.row], self.others.traits[self.seams["b"]]
-
-    @cached_property
-    def photographs(self) -> np.ndarray:
-        """For each seam: whether both pieces are photographs."""
-        return np.asarray(
-            self.own.pieces["photograph"][self.row] & self.others.pieces["photograph"][self.seams["b"]]
-        )
-
-    def differences(self, traits: Sequence[str]) -> list[np.ndarray]:
-        own, others = self.traits
-        return [np.abs(others[name] - own[name]) for name in traits]
-
-
 @dataclass(frozen=True)
 class Wording:
-    """Templates for `tr`. Their slots are among `search.SHOWN` and `turn_degrees`."""
+    """A template for `tr` for each verdict."""
 
     supports: str
     opposes: str
     neutral: str
 
+    def __call__(self, verdict: Verdict, slots: Mapping[str, Any]) -> str:
+        return tr(getattr(self, verdict), **slots)
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """One kind of evidence. It gives log odds, and the kinds are summed."""
+    """One term of a join's log odds, and how to put it in words."""
 
     name: str
-    wording: Wording
-    cost: Literal["quick", "close", "given"]
-    """Measured for every posed seam; only for the best of them; or handed in, as log odds, by a workflow."""
-    measures: Mapping[str, Direction] = field(default_factory=dict)
-    """What the ranker weighs."""
-    measure: Callable[[Meeting], Sequence[np.ndarray]] | None = None
-    """One array for each of `measures`, in their order."""
+    wording: Callable[[Verdict, Mapping[str, Any]], str]
+    """Writes its sentence. The slots are `search.SHOWN`, `turn_degrees` and the pair's details."""
+
+
+@dataclass(frozen=True, eq=False)
+class SeamEvidence(Evidence):
+    """A kind that measures the pictures along a seam during the search. The ranker weighs its measures."""
+
+    cost: Literal["quick", "close"]
+    """Measured for every posed seam, or only for the best of them."""
+    measures: Mapping[str, Direction]
+    measure: Callable[[SeamBatch], Sequence[np.ndarray]]
+    """Returns one array for each of `measures`, in their order."""
     media: tuple[Literal["ink", "photographs"], ...] = ("ink", "photographs")
     """Where it counts: between two photographs, and between any other two pieces."""
+
+
+@dataclass(frozen=True, eq=False)
+class PairEvidence(Evidence):
+    """A kind that weighs the pairs that the search found, by anything known of them. It needs no refit."""
+
+    log_odds: Callable[[PairBatch], np.ndarray]
+    """Returns 0 for each pair of which it can say nothing. It must treat decoys as it treats real pairs."""
+    details: Callable[[OnePair, float], Mapping[str, Any]] = lambda pair, log_odds: {}
+    """Finds the slots of its wording, for a pair that is shown and to which it gave these log odds."""

@@ -4,7 +4,8 @@ import numpy as np
 
 from estampage.joins.compiled import compiled
 from estampage.joins.edges.margins import RIM, SERRATION, UNITS
-from estampage.joins.evidence.kind import AGAINST, EITHER, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 
@@ -17,7 +18,7 @@ def _side_means(
     facing: np.ndarray,
     column: int,
 ) -> np.ndarray:
-    """(2, seams): the mean of a column of the margins, along a's side of each seam and along b's."""
+    """Average a column of the margins along a's side of each seam and along b's, as (2, seams)."""
     means = np.zeros((2, len(seams)))
     for n in range(len(seams)):
         other, count = margins[2 * starts[seams[n].b] : 2 * starts[seams[n].b + 1]], 0
@@ -30,10 +31,10 @@ def _side_means(
     return means
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    own, others = meeting.own.margin(meeting.row), meeting.others
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    own, others = batch.own.margin(batch.row), batch.others
     rim, teeth_mm = (
-        _side_means(own, others.margins, others.starts, meeting.seams, meeting.facing, column)
+        _side_means(own, others.margins, others.starts, batch.seams, batch.facing, column)
         for column in (RIM, SERRATION)
     )
     return [
@@ -44,7 +45,7 @@ def _measure(meeting: Meeting) -> list[np.ndarray]:
     ]
 
 
-NATURAL = Evidence(
+NATURAL = SeamEvidence(
     tr_later("natural edge"),
     Wording(
         tr_later("Both sides look like one kind of break or suture."),

@@ -1,11 +1,11 @@
 """Whether the outline runs on from one piece to the other, past each end of the seam."""
 
-from estampage.joins.evidence.kind import EITHER, Evidence, Wording
+from estampage.joins.evidence.kind import EITHER, SeamEvidence, Wording
 from estampage.messages import tr_later
 
 _NAMES = [f"rim{end}_{name}" for end in (1, 2) for name in ("straight", "step_mm", "corner", "sharper")]
 
-RIM = Evidence(
+RIM = SeamEvidence(
     tr_later("rim"),
     Wording(
         tr_later("The outline runs on past the end of the seam."),
@@ -14,5 +14,5 @@ RIM = Evidence(
     ),
     "quick",
     dict.fromkeys(_NAMES, EITHER),
-    lambda meeting: [meeting.seams[name] for name in _NAMES],
+    lambda batch: [batch.seams[name] for name in _NAMES],
 )

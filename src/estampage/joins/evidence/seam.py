@@ -1,11 +1,11 @@
 """The strip network's opinion of the whole seam, read along its length."""
 
-from estampage.joins.evidence.kind import FOR, Evidence, Wording
+from estampage.joins.evidence.kind import FOR, SeamEvidence, Wording
 from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.seams.judging import judge_pictures
 from estampage.messages import tr_later
 
-SEAM_STRIP = Evidence(
+SEAM_STRIP = SeamEvidence(
     tr_later("seam"),
     Wording(
         tr_later("Read along its length, the seam looks like a true one."),
@@ -14,5 +14,5 @@ SEAM_STRIP = Evidence(
     ),
     "close",
     {"strip_network": FOR},
-    lambda meeting: [judge_pictures(seam_strips(meeting), meeting.models.strip)],
+    lambda batch: [judge_pictures(seam_strips(batch), batch.models.strip)],
 )

@@ -4,9 +4,9 @@ import numpy as np
 
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.margins import BIAS, MARGIN_SIZE, SLANT, UNITS
-from estampage.joins.evidence.kind import Meeting
 from estampage.joins.evidence.strokes import stroke_log_odds, stroke_mates
 from estampage.joins.fitting import as_complex, dot, normal_at, unit
+from estampage.joins.seams.batch import SeamBatch
 
 STRIP_SAMPLES = 112
 STEP_MM = 0.5
@@ -20,16 +20,14 @@ _COURSE_WEIGHTS = np.exp(-0.5 * (np.arange(0, 10, 0.25) / COURSE_SMOOTHING_MM) *
 MARGIN_REACH_MM = 3.5
 
 
-def seam_strips(meeting: Meeting) -> np.ndarray:
-    """(seams, 2, `STRIP_ROWS`, `STRIP_SAMPLES`) int8: a's side and b's.
+def seam_strips(batch: SeamBatch) -> np.ndarray:
+    """Pull seams straight, as (seams, 2, `STRIP_ROWS`, `STRIP_SAMPLES`) int8: a's side and b's.
 
     Past the ends of a short seam the strip runs straight on, and so shows the corners.
     """
-    own, others = meeting.own.margin(meeting.row), meeting.others
+    own, others = batch.own.margin(batch.row), batch.others
     rings = as_complex(others.rings_mm)
-    return _strips(
-        meeting.edge.ring, own, stroke_mates(own), rings, others.margins, others.starts, meeting.seams
-    )
+    return _strips(batch.edge.ring, own, stroke_mates(own), rings, others.margins, others.starts, batch.seams)
 
 
 @compiled
@@ -70,7 +68,7 @@ def _strips(
 
 @compiled
 def _course(ring: np.ndarray, first: int, points: int) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spaced points along a stretch of the ring, smoothed, and the heading at each."""
+    """Return evenly spaced points along a stretch of the ring, smoothed, and the heading at each."""
     course, heading = np.zeros(STRIP_SAMPLES, np.complex128), np.zeros(STRIP_SAMPLES, np.complex128)
     steps = max(points - 1, 1)
     moves = np.array(
@@ -92,7 +90,7 @@ def _course(ring: np.ndarray, first: int, points: int) -> tuple[np.ndarray, np.n
 
 @inner
 def _nearest(ring: np.ndarray, point: complex, start: int) -> int:
-    """The ring's nearest point, within a few of `start`."""
+    """Find the ring's nearest point, within a few of `start`."""
     nearest, least, j = 0, np.inf, (start - 4) % len(ring)
     for _ in range(9):
         squared = dot(point - ring[j], point - ring[j])

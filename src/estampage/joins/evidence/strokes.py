@@ -14,13 +14,16 @@ from estampage.joins.edges.margins import (
     STROKE_SIGNS,
     UNITS,
 )
-from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
+from estampage.joins.seams.query import Query
 from estampage.messages import tr_later
 
 SLIDE_SAMPLES = 6
 """The shape of a straight seam does not say where along it the pieces lie, so the strokes may slide 3 mm."""
 SLIDE_COST = 0.04
 """Log odds for each squared sample of slide."""
+SHORTEST_SLIDE_MM = 1.0
 SMOOTHING = 0.75
 CLEAR_STROKE = 0.36 * UNITS
 FAINT_STROKE = 0.2 * UNITS
@@ -29,7 +32,7 @@ _WIDTH = BIAS + 2
 
 
 def stroke_mates(margin: np.ndarray) -> np.ndarray:
-    """A margin, changed so that its product with another is their log odds but for its own bias."""
+    """Change a margin so that its product with another is their log odds but for its own bias."""
     mates = np.zeros_like(margin)
     mates[:, :STROKE_CODE_SIZE], mates[:, BIAS] = margin[:, :STROKE_CODE_SIZE] * STROKE_SIGNS, 127
     return mates
@@ -37,7 +40,7 @@ def stroke_mates(margin: np.ndarray) -> np.ndarray:
 
 @inner
 def stroke_log_odds(own: np.ndarray, mates: np.ndarray, i: int, other: np.ndarray, j: int) -> float:
-    """What sample i of one margin and sample j of another add to the log odds that the two mate."""
+    """Return what sample i of one margin and sample j of another add to the log odds that the two mate."""
     total = np.int32(127) * np.int32(own[i, BIAS])
     for k in range(MARGIN_SIZE):
         total = np.int32(total + np.int32(mates[i, k]) * np.int32(other[j, k]))
@@ -51,7 +54,7 @@ def _round_ring(sample: int, count: int) -> int:
 
 @inner
 def _strongest(margin: np.ndarray, middle: int) -> int:
-    """The first sample with the clearest stroke, within a millimetre and a half."""
+    """Find the first sample with the clearest stroke, within a millimetre and a half."""
     best = _round_ring(middle - 3, len(margin))
     for k in range(-2, 4):
         if margin[_round_ring(middle + k, len(margin)), STROKE] > margin[best, STROKE]:
@@ -60,8 +63,8 @@ def _strongest(margin: np.ndarray, middle: int) -> int:
 
 
 @inner
-def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float, float]:
-    """Whether a clear stroke ends at sample i, as (it runs on, it stops). Each side counts for half."""
+def _count_stroke(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float, float]:
+    """Count a clear stroke that ends at sample i, as (it runs on, it stops). Each side counts for half."""
     if margin[i, STROKE] < CLEAR_STROKE or _strongest(margin, i) != i:
         return 0.0, 0.0
     j = _strongest(other, j)
@@ -71,7 +74,7 @@ def _count(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float
 
 
 def _sliding_mates(margin: np.ndarray, mates: np.ndarray) -> np.ndarray:
-    """Its `stroke_mates` and its bias, twice round the ring, from the first sample that a slide needs."""
+    """Lay out a margin's mates and bias twice round the ring, from the first sample that a slide needs."""
     mates = np.column_stack([mates[:, : BIAS + 1], margin[:, BIAS]])
     around = np.arange(-SLIDE_SAMPLES, 2 * len(margin) + SLIDE_SAMPLES)
     return np.asarray(mates.take(around, axis=0, mode="wrap").ravel() * np.float32(STROKE_SHARPNESS / 127**2))
@@ -119,7 +122,7 @@ def _follow(
     seams: np.ndarray,
     facing: np.ndarray,
 ) -> np.ndarray:
-    """(9, seams): the measures, and last the best slide in samples."""
+    """Find each seam's best slide, and follow the strokes across it there. See `_follow_strokes`."""
     found = np.zeros((9, len(seams)), np.float32)
     totals, laid = np.empty(2 * SLIDE_SAMPLES + 1), np.zeros(_WIDTH * len(own), np.float32)
     for n in range(len(seams)):
@@ -138,10 +141,10 @@ def _follow(
                 i, j = _round_ring(facing[n, k] + slide, len(own)), _round_ring(first + k, len(other))
                 recent = SMOOTHING * recent + (1 - SMOOTHING) * stroke_log_odds(own, mates, i, other, j)
                 agreeing, clashing = agreeing + max(recent, 0.0), clashing + max(-recent, 0.0)
-                runs_on, stops = _count(other, j, own, i)
+                runs_on, stops = _count_stroke(other, j, own, i)
                 crossing, stopping = crossing + runs_on, stopping + stops
                 if k == 0 or facing[n, k] != facing[n, k - 1]:
-                    runs_on, stops = _count(own, i, other, j)
+                    runs_on, stops = _count_stroke(own, i, other, j)
                     crossing, stopping = crossing + runs_on, stopping + stops
         found[0, n], found[1, n], found[2, n] = best, totals[SLIDE_SAMPLES], best - totals.mean()
         found[3, n], found[4, n], found[5, n] = 20 * best / max(samples, 1), agreeing, clashing
@@ -149,19 +152,22 @@ def _follow(
     return found
 
 
-def _followed(meeting: Meeting) -> np.ndarray:
-    own, others = meeting.own.margin(meeting.row), meeting.others
+def _follow_strokes(batch: SeamBatch) -> np.ndarray:
+    """Return (9, seams): the measures of `STROKES`, and last the best slide in samples."""
+    own, others = batch.own.margin(batch.row), batch.others
     mates = stroke_mates(own)
     sliding = _sliding_mates(own, mates)
-    return _follow(own, mates, sliding, others.margins, others.starts, meeting.seams, meeting.facing)
+    return _follow(own, mates, sliding, others.margins, others.starts, batch.seams, batch.facing)
 
 
-def best_slides_mm(meeting: Meeting) -> np.ndarray:
-    """How far each other piece should move, clockwise along the fixed edge, for the strokes to meet."""
-    return np.asarray(_followed(meeting)[-1] / SAMPLES_PER_POINT)
+def slide_to_strokes(query: Query, seams: np.ndarray) -> np.ndarray:
+    """Return new poses, not yet measured, for the measured seams whose strokes meet better further along."""
+    slides_mm = _follow_strokes(query.batch(seams))[-1] / SAMPLES_PER_POINT
+    worthwhile = np.abs(slides_mm) >= SHORTEST_SLIDE_MM
+    return query.slide(seams[worthwhile], slides_mm[worthwhile])
 
 
-STROKES = Evidence(
+STROKES = SeamEvidence(
     tr_later("strokes"),
     Wording(
         tr_later(
@@ -188,6 +194,6 @@ STROKES = Evidence(
         "strokes_crossing": FOR,
         "strokes_stopping": AGAINST,
     },
-    lambda meeting: list(_followed(meeting)[:-1]),
+    lambda batch: list(_follow_strokes(batch)[:-1]),
     media=("ink",),
 )

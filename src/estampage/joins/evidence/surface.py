@@ -1,10 +1,10 @@
 """Whether the two surfaces took the ink alike."""
 
 from estampage.joins.edges.traits import SURFACE_TRAITS
-from estampage.joins.evidence.kind import AGAINST, Evidence, Wording
+from estampage.joins.evidence.kind import AGAINST, SeamEvidence, Wording
 from estampage.messages import tr_later
 
-SURFACE = Evidence(
+SURFACE = SeamEvidence(
     tr_later("surface"),
     Wording(
         tr_later("The surfaces look alike."),
@@ -13,6 +13,6 @@ SURFACE = Evidence(
     ),
     "quick",
     {f"{name}_difference": AGAINST for name in SURFACE_TRAITS},
-    lambda meeting: meeting.differences(SURFACE_TRAITS),
+    lambda batch: batch.differences(SURFACE_TRAITS),
     media=("ink",),
 )

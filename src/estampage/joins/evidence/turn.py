@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from estampage.joins.evidence.kind import AGAINST, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 USUAL_TURN_DEGREES = 9.0
 """Stands in where pieces may lie at any turn."""
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    turn_degrees = np.abs(np.angle(meeting.seams["turn"], deg=True))
-    return [np.where(meeting.any_rotation, USUAL_TURN_DEGREES, turn_degrees)]
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    turn_degrees = np.abs(np.angle(batch.seams["turn"], deg=True))
+    return [np.where(batch.any_rotation, USUAL_TURN_DEGREES, turn_degrees)]
 
 
-TURN = Evidence(
+TURN = SeamEvidence(
     tr_later("turn"),
     Wording(
         tr_later("One piece is turned by only {turn_degrees:.0f}°."),

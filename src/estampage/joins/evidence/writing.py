@@ -3,20 +3,21 @@
 import numpy as np
 
 from estampage.joins.edges.traits import WRITING_TRAITS
-from estampage.joins.evidence.kind import AGAINST, EITHER, Evidence, Meeting, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, SeamEvidence, Wording
+from estampage.joins.seams.batch import SeamBatch
 from estampage.messages import tr_later
 
 ENOUGH_STROKES_MM = 30.0
 
 
-def _measure(meeting: Meeting) -> list[np.ndarray]:
-    """A difference counts as far as both pieces have strokes to show it."""
-    strokes_mm = np.minimum(*(traits["strokes_mm"] for traits in meeting.traits))
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    """Measure the differences in writing, each as far as both pieces have strokes to show it."""
+    strokes_mm = np.minimum(*(traits["strokes_mm"] for traits in batch.traits))
     shown = strokes_mm / (strokes_mm + ENOUGH_STROKES_MM)
-    return [*(shown * difference for difference in meeting.differences(WRITING_TRAITS)), shown]
+    return [*(shown * difference for difference in batch.differences(WRITING_TRAITS)), shown]
 
 
-WRITING = Evidence(
+WRITING = SeamEvidence(
     tr_later("writing"),
     Wording(
         tr_later("The writing is of one size and manner."),

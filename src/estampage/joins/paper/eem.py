@@ -37,7 +37,7 @@ def _length(offset: complex) -> float:
 
 @inner
 def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
-    """Offsets from the middle to six samples on each side, in ring order. False if the ring is too small."""
+    """Fill in the offsets from the middle to six samples on each side. False if the ring is too small."""
     count, half = len(ring), SAMPLES // 2
     for direction in (-1, 1):
         walked, inside, outer = 0, 0j, 0j
@@ -69,7 +69,7 @@ def _match(
     step: float,
     equal_pixel: bool,
 ) -> np.ndarray:
-    """For each row, the least summed distance and the position that gave it."""
+    """Find, for each row, the least summed distance and the position that gave it."""
     best = np.full((len(rows), 2), np.inf)
     samples = np.empty(SAMPLES, np.complex128)
     for n in range(len(rows)):
@@ -96,7 +96,7 @@ def match_edge(
     equal_pixel: bool = False,
     max_distance_mm: float = USUAL_LIMIT_MM,
 ) -> np.ndarray:
-    """The `RUN` of each allowed piece that comes within a mean of `max_distance_mm` of the edge, best first.
+    """Find the `RUN` of each allowed piece within a mean of `max_distance_mm` of the edge, best first.
 
     `equal_pixel` spaces the samples along the edge instead of on circles. `turn` is the middle of the turns
     tried. A run's score is minus its mean distance.
@@ -123,7 +123,7 @@ def match_edge(
 
 
 def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, count: int = 4) -> list[Edge]:
-    """Up to `count` stretches that turn no sharp corner and are off the rim, the most winding first."""
+    """Pick up to `count` stretches that turn no sharp corner and are off the rim, the most winding first."""
     points = min(PICKED_EDGE_POINTS, len(ring_mm) // 3)
     ring = as_complex(ring_mm)
     windows = (np.arange(len(ring))[:, None] + np.arange(points)) % len(ring)
@@ -141,5 +141,5 @@ def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, count: int = 4) -> l
 
 
 def longest_edge(searchable: np.ndarray) -> list[Edge]:
-    """The longest unbroken stretch of chosen points, if any is chosen."""
+    """Return the longest unbroken stretch of chosen points, if any is chosen."""
     return [Edge(*stretch) for stretch in sorted(stretches_where(searchable), key=lambda one: -one[1])[:1]]

@@ -8,6 +8,7 @@ import numpy as np
 from estampage.imaging.geometry import Pose
 from estampage.imaging.masks import polygon_mask
 from estampage.joins.pieces import Piece, to_canvas
+from estampage.joins.seams.query import Query, seam_pose, stretch
 from estampage.models import open_network
 
 PATCH_PX = 64
@@ -16,7 +17,7 @@ DRAWN_PX = 256
 
 
 def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray, size_px: int = PATCH_PX) -> np.ndarray:
-    """(2, size, size) uint8, the seam level through the middle: the stitched ink, and the bodies on it.
+    """Draw a seam level through the middle of a (2, size, size) patch: the stitched ink, and the bodies.
 
     `seam_mm` are a's points along the seam. Right and wrong candidates are composed by this same code,
     so that the network cannot learn the paste.
@@ -33,6 +34,15 @@ def seam_patch(a: Piece, b: Piece, b_to_a: Pose, seam_mm: np.ndarray, size_px: i
     return np.stack([cv2.resize(layer, (size_px, size_px), interpolation=cv2.INTER_AREA) for layer in layers])
 
 
+def seam_patches(query: Query, seams: np.ndarray, size_px: int) -> np.ndarray:
+    """Draw the `seam_patch` of each of a piece's measured seams."""
+    a, patches = query.piece, np.empty((len(seams), 2, size_px, size_px), np.uint8)
+    for patch, seam in zip(patches, seams, strict=True):
+        along_mm = stretch(a.ring_mm, seam["at_a"], seam["points_a"])
+        patch[:] = seam_patch(a, query.library.piece(seam["b"]), seam_pose(seam), along_mm, size_px)
+    return patches
+
+
 def patch_size_px(model: Path) -> int:
-    """The side of the patches that an ISN was trained on."""
+    """Return the side of the patches that an ISN was trained on."""
     return int(open_network(model).get_inputs()[0].shape[-1])

@@ -3,11 +3,9 @@
 import numpy as np
 
 from estampage.joins.edges.library import Library
-from estampage.joins.evidence import SEAM_EVIDENCE
+from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE
 from estampage.joins.search import CANDIDATE
 
-PAIR_EVIDENCE = ("other face", "catalogue", "text", "older scan")
-"""The kinds of evidence that come from elsewhere than the two pictures."""
 PAIR = np.dtype(
     [
         *CANDIDATE.descr,
@@ -35,7 +33,7 @@ def pair_codes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def own_score(candidates: np.ndarray) -> np.ndarray:
     """The sum of the pictures' evidence. In the paper's method, that is ISN's alone."""
-    return np.asarray(candidates["evidence"].sum(axis=1, dtype=np.float32) + np.nan_to_num(candidates["isn"]))
+    return np.asarray(candidates["evidence"].sum(axis=1, dtype=np.float32))
 
 
 def as_pairs(candidates: np.ndarray) -> np.ndarray:
@@ -88,7 +86,6 @@ def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library
     mutual = np.flatnonzero((pairs["a"] == seconds["b"]) & (pairs["b"] == seconds["a"]))
     mutual = mutual[same_pose(pairs[mutual], seconds[mutual], library)]
     pairs["spread"][mutual] = (own_score(pairs[mutual]) - own_score(seconds[mutual])) / 2
-    for name in ("evidence", "isn"):
-        pairs[name][mutual] = (pairs[name][mutual] + seconds[name][mutual]) / 2
+    pairs["evidence"][mutual] = (pairs["evidence"][mutual] + seconds["evidence"][mutual]) / 2
     pairs["directions"][mutual] = 2
     return pairs

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import PAIR_EVIDENCE
 from estampage.joins.pieces import mirrored
-from estampage.joins.ranking.pairs import PAIR_EVIDENCE
 from estampage.joins.search import JoinModels, examine, settle
 from estampage.parallel import map_blocks
 

@@ -49,11 +49,12 @@ SEAM = np.dtype(
         ("shift", "c16"),
         # Each side of the seam as its first ring point and its number of points.
         *((name, "i4") for name in ("at_a", "points_a", "at_b", "points_b")),
-        *((name, "f4") for name in (*MEASURES, "eem_mm")),
+        *((name, "f4") for name in MEASURES),
+        ("run_score", "f4"),  # How well the run that gave the pose matched; 0 if no run gave it.
     ]
 )
 LONGEST_CHIP_POINTS = 5
-HELD_REACH_POINTS = 30
+PINNED_REACH_POINTS = 30
 
 
 @compiled
@@ -107,20 +108,20 @@ def hold_seams(
     starts: np.ndarray,
     seams: np.ndarray,
     middles: np.ndarray,
-    held: np.ndarray,
+    pinned: np.ndarray,
 ) -> None:
-    """Refine rough poses around a point of each ring, which may not move in the direction `held`."""
+    """Refine rough poses around a point of each ring, which may not move in the direction `pinned`."""
     for n in range(len(seams)):
         seam = seams[n]
         ring = rings[starts[seam.b] : starts[seam.b + 1]]
         seam.turn, seam.shift = refine_pose(
-            field, ring, middles[n], HELD_REACH_POINTS, seam.turn, seam.shift, held[n]
+            field, ring, middles[n], PINNED_REACH_POINTS, seam.turn, seam.shift, pinned[n]
         )
 
 
 @compiled
 def facing_samples(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray) -> np.ndarray:
-    """For each half millimetre along b's side of each measured seam: the half millimetre of a that it faces.
+    """Find the half millimetre of a that faces each half millimetre along b's side of each measured seam.
 
     -1 stands for a chip, and pads the rows.
     """
@@ -190,7 +191,7 @@ def measure_seams(
 
 @inner
 def _longest_contact(facing: np.ndarray) -> tuple[int, int]:
-    """The first point and the length of the longest stretch in contact, chips included."""
+    """Return the first point and the length of the longest stretch in contact, chips included."""
     count = len(facing)
     start, last, best_start, best = 0, -count, 0, 0
     for j in range(2 * count):
@@ -205,7 +206,7 @@ def _longest_contact(facing: np.ndarray) -> tuple[int, int]:
 
 @inner
 def _bend(ring: np.ndarray, j: int) -> float:
-    """The sine of the turn that the edge makes over 6 mm."""
+    """Return the sine of the turn that the edge makes over 6 mm."""
     count = len(ring)
     return dot(
         unit(ring[(j + 3) % count] - ring[j % count]), 1j * unit(ring[j % count] - ring[(j - 3) % count])
@@ -216,6 +217,7 @@ def _bend(ring: np.ndarray, j: int) -> float:
 def _measure_fit(
     field: EdgeField, ring: np.ndarray, facing: np.ndarray, gaps: np.ndarray, seam: np.record
 ) -> None:
+    """Fill in a seam's length, the width and steadiness of its gap, its bow and its bends."""
     count, first = len(ring), seam.at_b
     total = centre = 0.0
     for j in range(first, first + seam.points_b):
@@ -252,7 +254,7 @@ def _measure_codes(
     facing: np.ndarray,
     seam: np.record,
 ) -> None:
-    """The encoder's opinion of the points that the pose really brings together."""
+    """Fill in the encoder's log odds for the points that the pose really brings together."""
     early = late = 0.0
     seam.code_peak = -10
     for k in range(seam.points_b):
@@ -271,7 +273,7 @@ def _measure_codes(
 def _rim(
     ring_a: np.ndarray, i: int, ring_b: np.ndarray, j: int, onward: int
 ) -> tuple[float, float, float, float]:
-    """Past one end of a seam: how straight the outline runs on, its step, and each piece's corner there."""
+    """Measure past one end of a seam: how straight the outline runs on, its step, and the two corners."""
     near_a, far_a = ring_a[(i + 3 * onward) % len(ring_a)], ring_a[(i + 11 * onward) % len(ring_a)]
     near_b, far_b = ring_b[(j - 3 * onward) % len(ring_b)], ring_b[(j - 11 * onward) % len(ring_b)]
     away_a, away_b = unit(far_a - near_a), unit(far_b - near_b)

@@ -10,13 +10,10 @@ from estampage.joins.edges.encoder import UNSEARCHED, EdgeCodes, encode_edge, in
 from estampage.joins.edges.features import measure_edge, turned
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.paint import likely_pairs
-from estampage.joins.evidence import measure
-from estampage.joins.evidence.kind import Meeting
-from estampage.joins.evidence.strokes import best_slides_mm
 from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.models import JoinModels
-from estampage.joins.paper.isn import seam_patch
 from estampage.joins.pieces import Piece
+from estampage.joins.seams.batch import SeamBatch
 from estampage.joins.seams.measures import (
     SEAM,
     hold_seams,
@@ -28,22 +25,22 @@ from estampage.joins.seams.measures import (
 
 MAX_OVERLAP_MM2 = 25.0
 SHORTEST_SEAM_MM = 6
-SHORTEST_SLIDE_MM = 1.0
 
 
 def posed_seams(rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Make `SEAM`s that have only their other piece and its pose."""
     seams = np.zeros(len(rows), SEAM)
-    seams["eem_mm"] = np.nan
     seams["b"], seams["turn"], seams["shift"] = rows, turns, shifts
     return seams
 
 
 def seam_pose(seam: np.void) -> Pose:
-    """From b's millimetres to a's."""
+    """Return the pose of a seam or a candidate, from b's millimetres to a's."""
     return Pose(float(np.angle(seam["turn"])), float(seam["shift"].real), float(seam["shift"].imag))
 
 
 def stretch(ring_mm: np.ndarray, first: int, points: int) -> np.ndarray:
+    """Return so many points of a ring from the first, going round past its end."""
     return ring_mm[np.arange(int(first), int(first) + int(points)) % len(ring_mm)]
 
 
@@ -59,7 +56,7 @@ class Query:
         *,
         chosen: np.ndarray | None = None,
     ) -> None:
-        """The piece is `row` of `own`. Its partners are rows of `among`, or else of `own` too.
+        """Prepare `row` of `own` to meet rows of `among`, or else of `own` too.
 
         `chosen` limits the search to some of the ring's points.
         """
@@ -74,16 +71,16 @@ class Query:
         return piece if self.chosen is None else replace(piece, searchable=piece.searchable & self.chosen)
 
     @cached_property
-    def _along(self) -> np.ndarray:
+    def _edge_features(self) -> np.ndarray:
         return measure_edge(self.piece).along
 
     def codes(self, turn: float = 0.0) -> EdgeCodes:
-        """Codes for every ring point, to meet pieces that must be turned by about `turn` to fit.
+        """Return codes for every ring point, to meet pieces that must be turned by about `turn` to fit.
 
         Those for no turn are stored. Any others are made for the even points, and stand for the odd ones too.
         """
         if turn:
-            even = encode_edge(turned(self._along, -turn), self.piece.searchable, self.models.encoder)
+            even = encode_edge(turned(self._edge_features, -turn), self.piece.searchable, self.models.encoder)
             return interleaved(even, even)
         stored = self.own.edge_codes(self.row)
         if self.chosen is None:
@@ -91,36 +88,34 @@ class Query:
         return EdgeCodes(stored.codes, np.where(self.chosen, stored.bias, np.float32(UNSEARCHED)))
 
     def pose(self, runs: np.ndarray) -> np.ndarray:
-        """A `SEAM` for each run, posed but not yet measured."""
+        """Pose each run, and return its `SEAM`, not yet measured."""
         seams = np.zeros(len(runs), SEAM)
-        seams["eem_mm"] = np.nan
+        seams["run_score"] = runs["score"]
         pose_runs(self._field, self._rings, self.library.starts, runs, seams)
         return seams
 
     def settle(self, rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        """A `SEAM` for each rough pose, moved to the nearest fit but not yet measured."""
+        """Move each rough pose to the nearest fit, and return its `SEAM`, not yet measured."""
         seams = posed_seams(rows, turns, shifts)
         settle_seams(self._field, self._rings, self.library.starts, seams)
         return seams
 
-    def along_paint(self, allowed: np.ndarray, count: int) -> np.ndarray:
-        """Up to `count` poses, not yet measured, in which a line of paint runs on into another piece."""
+    def pose_along_paint(self, allowed: np.ndarray, count: int) -> np.ndarray:
+        """Find up to `count` poses, not yet measured, in which a line of paint runs on into another piece."""
         own, usable = self.own.paint_of(self.row), np.repeat(allowed, self.library.traits["paint_lines"])
         rows = np.repeat(np.arange(len(allowed)), self.library.traits["paint_lines"])[usable]
         mine, theirs = likely_pairs(own, others := self.library.paint_lines[usable], count)
         a, b = own[mine], others[theirs]
         turns, across_mm = -a["heading"] / b["heading"], self._field.gap_mm / np.cos(a["slant"])
         seams = posed_seams(rows[theirs], turns, a["at_mm"] - a["heading"] * across_mm - turns * b["at_mm"])
-        held = (1j * a["heading"]).astype(complex)
-        hold_seams(self._field, self._rings, self.library.starts, seams, b["point"].astype(int), held)
+        pinned = (1j * a["heading"]).astype(complex)
+        hold_seams(self._field, self._rings, self.library.starts, seams, b["point"].astype(int), pinned)
         return seams
 
-    def slid(self, seams: np.ndarray) -> np.ndarray:
-        """New poses, not yet measured, for measured seams whose strokes would meet better further along."""
-        slides_mm = best_slides_mm(self.meeting(seams))
-        worthwhile = np.abs(slides_mm) >= SHORTEST_SLIDE_MM
-        moved = seams[worthwhile]
-        slide_seams(self._field, self._rings, self.library.starts, moved, slides_mm[worthwhile])
+    def slide(self, seams: np.ndarray, slides_mm: np.ndarray) -> np.ndarray:
+        """Move measured seams clockwise along the edge, and return the new poses, not yet measured."""
+        moved = seams.copy()
+        slide_seams(self._field, self._rings, self.library.starts, moved, slides_mm)
         return posed_seams(moved["b"], moved["turn"], moved["shift"])
 
     def measure_geometry(self, seams: np.ndarray, codes: EdgeCodes) -> None:
@@ -130,16 +125,12 @@ class Query:
             self._field, codes.mates, codes.bias, self._rings, others.starts, others.codes, others.bias, seams
         )
 
-    def meeting(self, seams: np.ndarray, *, any_rotation: bool = False) -> Meeting:
-        return Meeting(self.own, self.row, self._field, self.library, seams, self.models, any_rotation)
-
-    def measure(self, seams: np.ndarray, codes: EdgeCodes, *, any_rotation: bool = False) -> np.ndarray:
-        """Fill in posed seams, and return the matrix of their quick measures."""
-        self.measure_geometry(seams, codes)
-        return measure(self.meeting(seams, any_rotation=any_rotation), "quick")
+    def batch(self, seams: np.ndarray, *, any_rotation: bool = False) -> SeamBatch:
+        """Hand seams whose geometry is measured to the kinds of evidence."""
+        return SeamBatch(self.own, self.row, self._field, self.library, seams, self.models, any_rotation)
 
     def is_possible(self, seams: np.ndarray) -> np.ndarray:
-        """Which measured seams touch, off the rim, with no more overlap than an outline's error."""
+        """Say which measured seams touch, off the rim, with no more overlap than an outline's error."""
         library = self.library
         possible = (seams["length_mm"] >= SHORTEST_SEAM_MM) & (seams["overlap_mm2"] <= MAX_OVERLAP_MM2)
         middle_a = (seams["at_a"] + seams["points_a"] // 2) % self.own.pieces["points"][self.row]
@@ -151,11 +142,3 @@ class Query:
             shared = chosen_before[seams["at_a"] + seams["points_a"]] - chosen_before[seams["at_a"]]
             possible &= 2 * shared >= np.minimum(seams["points_a"], self.chosen.sum())
         return np.asarray(possible)
-
-    def patches(self, seams: np.ndarray, size_px: int) -> np.ndarray:
-        """The stitched picture of each measured seam, for ISN."""
-        a, patches = self.piece, np.empty((len(seams), 2, size_px, size_px), np.uint8)
-        for patch, seam in zip(patches, seams, strict=True):
-            along_mm = stretch(a.ring_mm, seam["at_a"], seam["points_a"])
-            patch[:] = seam_patch(a, self.library.piece(seam["b"]), seam_pose(seam), along_mm, size_px)
-        return patches

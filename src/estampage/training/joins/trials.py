@@ -13,6 +13,7 @@ from estampage.joins.edges.library import Library
 from estampage.joins.evidence import COLUMNS
 from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.models import JoinModels
+from estampage.joins.paper.isn import seam_patches
 from estampage.joins.seams.query import Query
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, propose, search_piece
 from estampage.parallel import map_blocks
@@ -143,7 +144,7 @@ class Trial:
             seams, measures, right, weights = (
                 part[weights > 0] for part in (seams, measures, right, weights)
             )
-            pictures = query.patches(seams, patch_px) if patch_px else seam_strips(query.meeting(seams))
+            pictures = seam_patches(query, seams, patch_px) if patch_px else seam_strips(query.batch(seams))
             return Proposals(np.full(len(seams), row), seams, measures, right, pictures, weights)
 
         return Proposals.joined(list(map_blocks(of_row, rows.tolist())))

@@ -6,6 +6,7 @@ from estampage.collection.cache import short_hash
 from estampage.imaging.scale import DPI_RANGE
 from estampage.messages import page_phrases, tr
 from estampage.names import MEDIUM_NAMES, SIDE_NAMES
+from estampage.properties import PROPERTIES
 from estampage.web.api.catalogue import ORDERS
 from estampage.web.candidates import REASONS
 from estampage.web.queues import PAIRS_AHEAD
@@ -43,8 +44,10 @@ def setup(bench: Bench) -> Json:
         "sides": [(side, tr(name).capitalize()) for side, name in SIDE_NAMES.items()],
         "media": [(medium, tr(name).capitalize()) for medium, name in MEDIUM_NAMES.items()],
         "orders": [(order, tr(name)) for order, name in ORDERS.items()],
-        "periods": ["1", "2", "3", "4", "5"],
-        "materials": [("shell", tr("Shell")), ("bone", tr("Bone"))],
+        "properties": [
+            {"name": prop.name, "key": prop.key, "label": tr(prop.label), "choices": prop.choices()}
+            for prop in PROPERTIES
+        ],
         "reasons": [(tr(label), tr(sentence)) for label, sentence in REASONS],
     }
 

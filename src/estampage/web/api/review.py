@@ -15,10 +15,10 @@ from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr_later
 from estampage.progress import Progress
-from estampage.properties.traits import TRAITS, stated_traits
+from estampage.properties.values import in_words
 from estampage.texts.splicing import spliced_text
 from estampage.web.candidates import join_card
-from estampage.web.queues import Filters, QueueName, present_card, queue_page
+from estampage.web.queues import Filters, QueueName, present_card, queue_page, read_filters
 from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers, scan_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.duplicates.links import compare_scans
@@ -27,6 +27,7 @@ from estampage.workflows.duplicates.search import find_duplicates
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.pairs import verdicts
+from estampage.workflows.properties import fragment_properties
 from estampage.workflows.signs.reading import scan_inscriptions
 from estampage.workflows.texts.groups import text_as_laid
 
@@ -38,7 +39,9 @@ router = APIRouter()
 
 
 @router.get("/queue/{name}")
-def queue(bench: Bench, name: QueueName, filters: Annotated[Filters, Depends()], page: Paging) -> Json:
+def queue(
+    bench: Bench, name: QueueName, filters: Annotated[Filters, Depends(read_filters)], page: Paging
+) -> Json:
     return queue_page(bench.collection, name, filters, page)
 
 
@@ -138,8 +141,7 @@ def context(bench: Bench, asked: Pair) -> Json:
 
     def entry(scan: Scan) -> Json:
         [fragment] = collection.fragments([scan.fragment_key])
-        traits = dict(zip(TRAITS, stated_traits(fragment.metadata, fragment.id, scan.book), strict=True))
-        traits["position"] = "" if traits["position"] == traits["material"] else traits["position"]
+        traits = in_words(fragment_properties(collection, [fragment.key])[fragment.key])
         return {"traits": traits, "text": fragment.side(scan.side).transcription or draft(scan)}
 
     if asked.pose and (seams := measure_seams(collection, place_pair(collection, a, b, asked.pose))):

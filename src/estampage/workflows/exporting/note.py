@@ -25,7 +25,8 @@ from estampage.exchange.word import (
 )
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
-from estampage.properties.traits import TRAITS, stated_traits
+from estampage.properties import PROPERTIES
+from estampage.properties.values import in_words
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
 from estampage.workflows.exporting.note_layout import NoteLayout, describe_pieces, lay_out_names
@@ -34,6 +35,7 @@ from estampage.workflows.joins.explaining import chance_words, explain
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.seams import Seam
+from estampage.workflows.properties import fragment_properties
 from estampage.workflows.texts.corpus import obverses
 from estampage.workflows.texts.groups import JoinedInscription, joined_text, text_as_laid
 
@@ -120,19 +122,10 @@ class _NoteWriter:
             warning = tr("This is a candidate. Nobody has accepted the pieces as they lie here.")
             yield Paragraph([TextRun(warning, marked=True)])
         yield Heading(tr("The pieces"))
-        headings = {
-            "period": tr("Period"),
-            "script group": tr("Script group"),
-            "material": tr("Material"),
-            "findspot": tr("Findspot"),
-        }
-        rows = [["", tr("Number"), tr("Also published as"), *headings.values(), tr("Size (mm)")]]
+        headings = [tr(prop.label) for prop in PROPERTIES]
+        rows = [["", tr("Number"), tr("Also published as"), *headings, tr("Size (mm)")]]
+        values = fragment_properties(self.collection, [one.key for one in self.layout.fragments])
         for fragment in self.layout.fragments:
-            traits = dict(
-                zip(
-                    TRAITS, stated_traits(fragment.metadata, fragment.id, fragment.scans[0].book), strict=True
-                )
-            )
             piece = next(one for one in self.pieces if one.scan.fragment_key == fragment.key)
             width, height = np.ptp(piece.outline.points_mm, axis=0)
             aliases = dict.fromkeys(
@@ -143,7 +136,7 @@ class _NoteWriter:
                     self.letters[fragment.id],
                     self._name(fragment),
                     "\n".join(aliases),
-                    *(traits[name] for name in headings),  # type: ignore[index]
+                    *in_words(values[fragment.key]).values(),
                     "" if piece.scan.unscaled else f"{width:.0f} × {height:.0f}",
                 ]
             )

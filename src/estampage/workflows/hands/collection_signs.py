@@ -9,15 +9,19 @@ from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.joins.groups import connected
+from estampage.properties import PROPERTIES
+from estampage.properties.values import Values
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.hands.samples import SampleFile, in_one_spelling
+from estampage.workflows.properties import fragment_properties
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.signs.search import all_signs
 
 
 def collection_entries(collection: Collection) -> list[SampleFile]:
-    """Every sign that was found or drawn, with its `sign`, its `bone` and its fragment's metadata."""
-    metadata = {fragment.id: fragment.metadata for fragment in collection.fragments()}
+    """List every sign, with its `sign`, its `bone`, and its fragment's metadata and properties."""
+    values = fragment_properties(collection)
+    metadata = {one.id: _with_properties(one.metadata, values[one.key]) for one in collection.fragments()}
     whole_bones = _whole_bones(collection)
 
     @lru_cache(maxsize=1)
@@ -41,6 +45,16 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
                 SampleFile(name, known, partial(crop, scan.key, sign.polygon_px), scan.key, sign.id)
             )
     return in_one_spelling(entries)
+
+
+def _with_properties(metadata: dict[str, str], values: Values) -> dict[str, str]:
+    """Add a column for each property. Estimates are left out: they may rest on the hand itself."""
+    known = {
+        prop.name: value.text or prop.class_names(value.classes)
+        for prop in PROPERTIES
+        if (value := values.get(prop.name)) and value.source != "machine"
+    }
+    return metadata | known
 
 
 def _whole_bones(collection: Collection) -> dict[str, str]:

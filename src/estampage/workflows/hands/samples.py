@@ -20,6 +20,8 @@ from estampage.imaging.opening import open_picture
 from estampage.messages import enumeration, sentences, tr, tr_later
 from estampage.names import fold
 from estampage.progress import Progress, silent
+from estampage.properties.property import read_value
+from estampage.properties.values import property_of
 
 MAX_SAMPLES = 20_000
 LONGEST_PX = 512
@@ -166,5 +168,7 @@ def _shrunk(grey: np.ndarray) -> np.ndarray:
 
 
 def _key(column: str, text: str) -> str:
-    """`Left` is `left` and 賓 is 宾; but two signs may differ in just that way."""
+    """Spell a cell so that `Left` is `left`, 賓 is 宾 and 武丁 is period 1. Signs keep their spelling."""
+    if prop := property_of(column):
+        return prop.spelling(read_value(prop, text))
     return text.strip() if kind_of(column) == "sign" else fold(text.strip())

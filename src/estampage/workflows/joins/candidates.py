@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
@@ -9,17 +10,17 @@ import numpy as np
 
 from estampage.collection import Collection, Scan
 from estampage.collection.verdicts import Status
-from estampage.joins.evidence import SEAM_EVIDENCE
+from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE
+from estampage.joins.paper.search import paper_evidence, paper_measures
 from estampage.joins.ranking.calibration import LARGE_PIECES
-from estampage.joins.ranking.pairs import PAIR, PAIR_EVIDENCE
+from estampage.joins.ranking.pairs import PAIR
 from estampage.joins.ranking.scales import Scale
 from estampage.joins.seams.query import seam_pose, stretch
-from estampage.joins.search import SHIPPED, SHOWN, turned_round
+from estampage.joins.search import SHIPPED, SHOWN, posed_candidates, turned_round
 from estampage.messages import tr, tr_count
 from estampage.names import book_key
-from estampage.properties.traits import Trait
 from estampage.workflows.joins.explaining import left_out_notice
-from estampage.workflows.joins.facts import posed_candidates
+from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.join import (
     Join,
     TextSuggestion,
@@ -30,10 +31,9 @@ from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared, collection_models, tuned_folder
 from estampage.workflows.joins.ranking import Ranker, confirmed_duplicates
 from estampage.workflows.joins.reading import PairStatus, Reader, sieve
-from estampage.workflows.texts.evidence import phrase_across
+from estampage.workflows.properties import unread_notices
 
 OPEN: tuple[Status, ...] = ("", "deferred")
-PAPER_MEASURES = ("eem_mm", "isn")
 BONES_LISTED_AT_ONCE = 2000
 _Block = tuple[np.ndarray, Reader, list[PairStatus]]
 
@@ -59,6 +59,11 @@ class Candidates:
     """After a search of one fragment: the undecided partners that its text alone suggests, best first."""
     _rest: Callable[[Sequence[int]], np.ndarray] | None = field(default=None, repr=False)
     """Gives those `PAIR`s of some rows that were too weak to be ranked with the others."""
+    by_paper: bool = False
+
+    @cached_property
+    def _facts(self) -> CollectionFacts:
+        return CollectionFacts(self.collection, self._prepared)
 
     @property
     def pieces(self) -> int:
@@ -96,7 +101,7 @@ class Candidates:
             )
         if self.outdated:
             notices.append(tr("The collection has changed since this search. Search again to take that in."))
-        return notices
+        return notices + unread_notices(self.collection)
 
     def best(self, count: int = 200, *, statuses: Iterable[Status] = OPEN, start: int = 0) -> list[Join]:
         """The best pairs after the first `start`, each once. By default, only the undecided and deferred."""
@@ -109,15 +114,11 @@ class Candidates:
             self._join(pairs[one.position], reader, one) for pairs, reader, one in islice(found, start, None)
         ]
 
-    def narrowed(
-        self, *, book: str = "", period: str = "", material: str = "", least_probability: float = 0.0
-    ) -> Self:
+    def narrowed(self, *, book: str = "", least_probability: float = 0.0, **limits: str) -> Self:
         """Only the pairs so probable, and with either piece of that book, on record with those traits."""
         rows, pairs = self._prepared.rows, self._pairs
         meant = rows.where("book", book_key(book)) if book else rows.current
-        traits: dict[Trait, str] = {"period": period, "material": material}
-        for trait, text in traits.items():
-            meant = meant & rows.with_trait(trait, text) if text else meant
+        meant = meant & self._facts.having(limits)
         likely = probability_of(pairs["score"]) >= least_probability
         return replace(self, _pairs=pairs[likely & (meant[pairs["a"]] | meant[pairs["b"]])], _rest=None)
 
@@ -225,14 +226,13 @@ class Candidates:
             )
         )
         evidence |= {"rivals": float(pair["rivals"]), "third piece": float(pair["loops"])}
-        by_paper = () if np.isnan(pair["isn"]) else PAPER_MEASURES
-        if by_paper:
-            evidence["ISN"] = float(pair["isn"])
+        measures = {name: pair[name] for name in SHOWN}
+        if self.by_paper:
+            evidence |= paper_evidence(pair)
+            measures |= paper_measures(pair)
         evidence["rarity"] = float(pair["rarity"])
         evidence["calibration"] = float(pair["score"]) - sum(evidence.values())
         third = reader.scans.get(int(pair["third"])) if pair["loops"] > 0.5 else None
-        witness = self._witnesses.get(" ".join(sorted((a.key, b.key))), "")
-        b_to_a_px = pose.to_pixels(b.mm_per_px, a.mm_per_px)
         return Join(
             a,
             b,
@@ -242,14 +242,11 @@ class Candidates:
             status=reading.status,
             evidence=evidence,
             beaten=dict(zip(SEAM_EVIDENCE, (pair["beaten"] / 100).tolist(), strict=True)),
-            measures={name: float(pair[name]) for name in (*SHOWN, *by_paper)},
+            measures={name: float(value) for name, value in measures.items()},
             seam_mm=seam_mm,
             companions=reading.companions,
-            traits=reader.traits(a, b) if evidence["catalogue"] else (),
             third=third.fragment if third else "",
-            witness=witness
-            and "".join(scan.label for scan in self.collection.scans_by_key([witness]).values()),
-            phrase=str((evidence["text"] > 0 and phrase_across(self.collection, a, b, b_to_a_px)) or ""),
+            details=self._facts.details(pair, evidence),
         )
 
 

@@ -17,13 +17,12 @@ from estampage.joins.pieces import Piece, merge_pieces
 from estampage.joins.ranking.pairs import PAIR, PairIndex
 from estampage.joins.ranking.pool import MEDIA
 from estampage.joins.seams.query import stretch
-from estampage.joins.search import CANDIDATE, search_piece
+from estampage.joins.search import CANDIDATE, posed_candidates
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.facts import posed_candidates
 from estampage.workflows.joins.join import Join
-from estampage.workflows.joins.lists import as_asked
+from estampage.workflows.joins.lists import search_outline
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.joins.ranking import Ranker, Ranking
 
@@ -93,7 +92,7 @@ def search_groups(
     everyone = accepted_groups(collection, prepared, verdicts)
     groups = {number: group for number, group in everyone.items() if ranker.wanted[list(group)].any()}
     entries = collection.cache.open(
-        GROUP_LISTS, prepared.models.key, astuple(options.settings), options.limits
+        GROUP_LISTS, prepared.models.key, astuple(options.settings), repr(options.paper), options.limits
     )
     within = np.flatnonzero(ranker.within).tolist() if options.limits else []
     stamp = short_hash(prepared.rows.generation, prepared.rows.epoch, within, CANDIDATE.descr)
@@ -134,9 +133,9 @@ def _search_group(ranker: Ranker, group: Mapping[int, Pose]) -> np.ndarray:
     pieces = [prepared.library.piece(row) for row in members]
     merged = merge_pieces(pieces, list(group.values()))
     allowed = np.all([ranker.within, *(prepared.rows.may_meet(row) for row in members)], axis=0)
-    settings = ranker.options.settings_for(MEDIA[prepared.rows.rows["medium"][members].max()])
-    found = search_piece(
-        prepared.finder, 0, allowed, settings, prepared.models, own=Library.of(merged, prepared.models)
+    medium = MEDIA[prepared.rows.rows["medium"][members].max()]
+    found = search_outline(
+        prepared, 0, allowed, ranker.options, medium, own=Library.of(merged, prepared.models)
     )
 
     rings = [pose.apply(piece.ring_mm) for piece, pose in zip(pieces, group.values(), strict=True)]
@@ -148,4 +147,4 @@ def _search_group(ranker: Ranker, group: Mapping[int, Pose]) -> np.ndarray:
         one["shift"] = (one["shift"] - complex(group[row].x_mm, group[row].y_mm)) * back
     # The seam lies along no one member's ring, so only b's side of it is kept.
     found["at_a"] = found["points_a"] = 0
-    return as_asked(found, ranker.options)
+    return found

@@ -1,8 +1,8 @@
 """A candidate as users see it: two scans, a pose, a probability and the evidence."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,21 +10,12 @@ from estampage.collection import Scan
 from estampage.collection.verdicts import Status
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking.curves import probability
-from estampage.properties.traits import Trait
+from estampage.properties.weighing import PropertyMatch
 
 HIGHEST_PROBABILITY = 0.995
 """No ranking has been checked to a finer point than this."""
 SMALLEST_CHANCE = 1e-9
 SURE = 0.9
-
-
-class TraitMatch(NamedTuple):
-    """What the catalogue says of both fragments, as typed, and the log odds that it adds."""
-
-    trait: Trait
-    a: str
-    b: str
-    log_odds: float
 
 
 class TextSuggestion(NamedTuple):
@@ -56,13 +47,25 @@ class Join:
     """(n, 2) points along the seam, in a's millimetres."""
     companions: tuple[tuple[Scan, Pose], ...] = ()
     """The other members of a's and b's accepted groups, posed in a's millimetres."""
-    traits: tuple[TraitMatch, ...] = ()
     third: str = ""
     """A fragment that fits both."""
-    witness: str = ""
-    """An older scan that shows both in place."""
-    phrase: str = ""
-    """The words that run across the seam."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the kinds of evidence found, for their wording."""
+
+    @property
+    def traits(self) -> tuple[PropertyMatch, ...]:
+        """The properties that bear on the join."""
+        return tuple(self.details.get("traits", ()))
+
+    @property
+    def witness(self) -> str:
+        """An older scan that shows both in place."""
+        return str(self.details.get("witness", ""))
+
+    @property
+    def phrase(self) -> str:
+        """The words that run across the seam."""
+        return str(self.details.get("phrase", ""))
 
     @property
     def probability(self) -> float:

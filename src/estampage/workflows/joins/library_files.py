@@ -14,7 +14,7 @@ from estampage.joins.edges.index import SMALLEST_INDEX_CODES, Finder, fill_index
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
 from estampage.workflows.joins.library_rows import ROW, LibraryRows
 
-LIBRARY = FileShelf("join-library", version=100 + LIBRARY_VERSION)
+LIBRARY = FileShelf("join-library", version=200 + LIBRARY_VERSION)
 ROWS_COPIED_AT_ONCE = 5000
 
 

@@ -17,7 +17,6 @@ from estampage.joins.groups import connected
 from estampage.joins.ranking.pool import MEDIA
 from estampage.names import Side, book_key, book_of
 from estampage.properties.numbers import implied_side
-from estampage.properties.traits import TRAITS, Trait, read_trait, read_traits
 
 SIDES: tuple[Side, ...] = ("", "obverse", "reverse", "socket")
 ROW = np.dtype(
@@ -34,7 +33,6 @@ ROW = np.dtype(
         ("fragment", "<i4"),  # Its key. They are numbered in the order of the ids.
         ("batch", "<i4"),  # Only of photographs without a scale.
         ("book", "<i4"),
-        ("traits", "<i4", len(TRAITS)),
     ]
 )
 
@@ -119,19 +117,6 @@ class LibraryRows:
         """Which current rows have one of these values."""
         return np.isin(self.rows[column], [self.number_of(text) for text in texts]) & self.current
 
-    def with_trait(self, trait: Trait, text: str) -> np.ndarray:
-        """Which rows are on record with this value, in any spelling."""
-        return np.asarray(
-            self.rows["traits"][:, TRAITS.index(trait)] == self.number_of(read_trait(trait, text))
-        )
-
-    def within(self, limits: Mapping[Trait, str]) -> np.ndarray:
-        """Which current rows have the wanted traits, or none on record."""
-        within = self.current.copy()
-        for trait, wanted in limits.items():
-            within &= self.with_trait(trait, "") | self.with_trait(trait, wanted)
-        return within
-
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Whether rows may be proposed for each other: not within a fragment, or across sides or scales."""
         fragment, side, batch = self._meeting_columns
@@ -203,7 +188,7 @@ def describe(
         return numbers.setdefault(text, len(numbers))
 
     anew = np.array([source in changed for source in rows["source"].tolist()], bool)
-    for name in ("fragment", "batch", "book", "traits"):
+    for name in ("fragment", "batch", "book"):
         rows[name][anew | (rows["since"] == 0)] = 0
         old, places = np.unique(rows[name], return_inverse=True)
         rows[name] = np.array([number(texts[n]) for n in old.tolist()], int)[places].reshape(rows[name].shape)
@@ -218,10 +203,9 @@ def describe(
                 number(fragment.key),
                 number(f"batch {scan.batch}" if scan.unscaled else ""),
                 number(book_key(scan.book) or book_of(fragment.id)),
-                [number(value) for value in read_traits(fragment.metadata, fragment.id, scan.book)],
             )
-    described, nothing = rows[anew], (b"", 0, 0, 0, 0, 0, [0] * len(TRAITS))
-    described[["stamp", "side", "medium", "fragment", "batch", "book", "traits"]] = [
+    described, nothing = rows[anew], (b"", 0, 0, 0, 0, 0)
+    described[["stamp", "side", "medium", "fragment", "batch", "book"]] = [
         facts.get(key.decode(), nothing) for key in described["scan"].tolist()
     ]
     rows[anew] = described

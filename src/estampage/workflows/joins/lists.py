@@ -9,11 +9,14 @@ import numpy as np
 from estampage.cache.files import Files
 from estampage.collection import Collection
 from estampage.collection.cache import Key, Shelf, short_hash
+from estampage.joins.edges.library import Library
+from estampage.joins.paper.search import search_by_paper
 from estampage.joins.ranking.pool import MEDIA, mirror_image
 from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, search_piece
 from estampage.messages import tr
 from estampage.parallel import in_blocks, map_on_workers
 from estampage.progress import Progress
+from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.library_files import open_library
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
@@ -59,17 +62,39 @@ def search_row(
 ) -> np.ndarray:
     """The candidates of a row, or of the mirror image of row n for `~n`. Their `a` is as in a `Pool`."""
     rows, real = prepared.rows, max(row, ~row)
-    found = search_piece(
-        prepared.finder,
+    found = search_outline(
+        prepared,
         max(row, 0),
         rows.may_meet(real) & within,
-        options.settings_for(MEDIA[rows.rows["medium"][real]]),
-        prepared.models,
+        options,
+        MEDIA[rows.rows["medium"][real]],
         own=None if row == real else mirror_image(prepared.library, real, prepared.models),
         chosen=chosen if chosen is None or row == real else chosen[::-1],
         suggested=suggested,
     )
-    return _numbered(as_asked(found, options), row, len(rows))
+    return _numbered(found, row, len(rows))
+
+
+def search_outline(
+    prepared: Prepared,
+    row: int,
+    allowed: np.ndarray,
+    options: JoinOptions,
+    medium: str,
+    *,
+    own: Library | None = None,
+    chosen: np.ndarray | None = None,
+    suggested: Sequence[int] = (),
+) -> np.ndarray:
+    """Search `row` of `own`, or else of the library, by the method that the options name."""
+    settings, models = options.settings_for(medium), prepared.models
+    if options.paper:
+        return search_by_paper(
+            prepared.library, row, allowed, settings, options.paper, models, own=own, chosen=chosen
+        )
+    return search_piece(
+        prepared.finder, row, allowed, settings, models, own=own, chosen=chosen, suggested=suggested
+    )
 
 
 def search_cost(prepared: Prepared, rows: Sequence[int], options: JoinOptions) -> int:
@@ -77,13 +102,6 @@ def search_cost(prepared: Prepared, rows: Sequence[int], options: JoinOptions) -
     turning = np.array([options.settings_for(medium).any_rotation for medium in MEDIA])
     media = prepared.rows.rows["medium"][[max(row, ~row) for row in rows]]
     return int(np.where(turning[media], ANY_ROTATION_COST, 1).sum())
-
-
-def as_asked(candidates: np.ndarray, options: JoinOptions) -> np.ndarray:
-    """The candidates with only the evidence that the method counts."""
-    if options.is_paper:
-        candidates["evidence"] = 0
-    return candidates
 
 
 def _numbered(candidates: np.ndarray, row: int, rows: int) -> np.ndarray:
@@ -97,14 +115,15 @@ class _BlockSearch:
 
     files: Files
     options: JoinOptions
+    within: np.ndarray
     tuned: JoinModels | None
     """None for the shipped models, of which a worker has its own copy."""
 
     def __call__(self, block: Mapping[int, Sequence[int]]) -> list[np.ndarray]:
         prepared = Prepared(open_library(self.files), self.tuned or SHIPPED)
-        within = prepared.rows.within(self.options.limits)
         return [
-            search_row(prepared, row, self.options, within, suggested=hints) for row, hints in block.items()
+            search_row(prepared, row, self.options, self.within, suggested=hints)
+            for row, hints in block.items()
         ]
 
 
@@ -120,9 +139,13 @@ class Lists:
     ) -> None:
         """`hints` gives the rows that get a close look from a real row, however their edges fit."""
         self._hints = cache(hints)
-        self._prepared, self._options, self._within = prepared, options, prepared.rows.within(options.limits)
+        self._prepared, self._options, self._within = (
+            prepared,
+            options,
+            CollectionFacts(collection, prepared).within(options.limits),
+        )
         self._entries = collection.cache.open(
-            LISTS, prepared.models.key, astuple(options.settings), options.limits
+            LISTS, prepared.models.key, astuple(options.settings), repr(options.paper), options.limits
         )
         # An edit of metadata changes who is within the limits.
         scope = np.flatnonzero(self._within).tolist() if options.limits else []
@@ -157,7 +180,10 @@ class Lists:
             return
         prepared, done = self._prepared, 0
         work = _BlockSearch(
-            prepared.stored.files, self._options, None if prepared.models == SHIPPED else prepared.models
+            prepared.stored.files,
+            self._options,
+            self._within,
+            None if prepared.models == SHIPPED else prepared.models,
         )
         blocks = [
             {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)

@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from estampage.errors import EstampageError
 from estampage.joins.paper.isn import patch_size_px
+from estampage.joins.paper.search import PaperSettings
 from estampage.joins.search import SearchSettings
 from estampage.messages import tr
-from estampage.properties.traits import Trait
-from estampage.workflows.joins.preparing import Prepared
 
 MAX_TOP = 1000
 MAX_EEM_LIMIT_MM = 10
@@ -21,10 +20,9 @@ class JoinOptions:
 
     settings: SearchSettings = field(default_factory=SearchSettings)
     book: str = ""
-    limits: dict[Trait, str] = field(default_factory=dict)
+    limits: dict[str, str] = field(default_factory=dict)
     loops: bool = True
-    isn: str = ""
-    """The path of an ISN to use instead of the shipped one."""
+    paper: PaperSettings | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -36,18 +34,13 @@ class JoinOptions:
             stored["book"],
             stored["limits"],
             stored["loops"],
-            stored["isn"],
+            stored["paper"] and PaperSettings(**stored["paper"]),
         )
 
     @property
     def is_paper(self) -> bool:
         """Whether pairs are ranked as in the paper: by ISN alone, among those that EEM lets through."""
-        return self.settings.method == "eem"
-
-    def with_models(self, prepared: Prepared) -> Prepared:
-        return (
-            replace(prepared, models=replace(prepared.models, seam=Path(self.isn))) if self.isn else prepared
-        )
+        return self.paper is not None
 
     def settings_for(self, medium: str) -> SearchSettings:
         """Nobody lays a piece upright for a photograph."""
@@ -69,11 +62,12 @@ def method_options(
         raise EstampageError(tr("The equal-pixel variant, EEM's limit and an ISN belong to the method eem."))
     if not 1 <= top <= MAX_TOP:
         raise EstampageError(tr("The number of partners must be from 1 to {most:,}.", most=MAX_TOP))
-    limit_mm = SearchSettings.eem_limit_mm if eem_limit_mm is None else float(eem_limit_mm)
+    limit_mm = PaperSettings.limit_mm if eem_limit_mm is None else float(eem_limit_mm)
     if not 0 < limit_mm <= MAX_EEM_LIMIT_MM:
         raise EstampageError(tr("EEM's limit must be above 0 and at most {most} mm.", most=MAX_EEM_LIMIT_MM))
     if isn:
         patch_size_px(Path(isn))
     # A short list is cut from the usual one, so that its scores are the same.
-    settings = SearchSettings(method, any_rotation, equal_pixel, max(top, SearchSettings.top), limit_mm)
-    return JoinOptions(settings, isn=str(Path(isn).resolve()) if isn else "")
+    settings = SearchSettings(any_rotation, max(top, SearchSettings.top))
+    paper = PaperSettings(equal_pixel, limit_mm, str(Path(isn).resolve()) if isn else "")
+    return JoinOptions(settings, paper=paper if method == "eem" else None)

@@ -26,7 +26,7 @@ def stored_joins(collection: Collection) -> JoinResults | None:
     if any(not one.narrow for one in searches) and _count_scans(collection) <= QUICKLY_SEARCHED_PIECES:
         prepared = prepare(collection)
         for search in searches:
-            if not (search.narrow or search.options.isn):
+            if not (search.narrow or (search.options.paper and search.options.paper.isn)):
                 _catch_up(collection, prepared, search)
         searches = past_searches(collection)
     return _results(collection, [one for one in searches if not one.narrow] or searches)
@@ -78,5 +78,6 @@ def _results(collection: Collection, searches: list[Search]) -> JoinResults | No
         ranking.scales,
         ranking.witnesses,
         prepared.rows.current,
+        by_paper=all(one.options.is_paper for one in searches),
         outdated=any(one.revision != collection.revision for one in searches),
     )

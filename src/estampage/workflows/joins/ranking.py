@@ -20,7 +20,7 @@ from estampage.joins.ranking.pool import MEDIA, Pool, no_facts
 from estampage.joins.ranking.scales import Scale, score_alone
 from estampage.joins.ranking.scoring import rank_pairs
 from estampage.joins.ranking.weights import ContextWeights
-from estampage.workflows.joins.facts import GivenEvidence
+from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.library_rows import LibraryRows
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
@@ -92,13 +92,13 @@ class Ranker:
     def __init__(
         self, collection: Collection, prepared: Prepared, options: JoinOptions, wanted: np.ndarray
     ) -> None:
-        self.prepared, self.options = options.with_models(prepared), options
-        self.given = GivenEvidence(collection, prepared)
+        self.prepared, self.options = prepared, options
+        self.given = CollectionFacts(collection, prepared)
         self._duplicates = confirmed_duplicates(collection)
         self.bones = prepared.rows.bones(self._duplicates)
         # A fragment's joins are its duplicates' too.
         self.wanted = np.isin(self.bones, self.bones[wanted]) & prepared.rows.current
-        self.within = prepared.rows.within(options.limits)
+        self.within = self.given.within(options.limits)
 
     @cached_property
     def stamp(self) -> str:
@@ -123,7 +123,7 @@ class Ranker:
             return np.asarray(block[own_score(block) >= floors[pool.medium_of(block)]])
 
         found = np.concatenate([decoys[:0], *map(leading, lists)])
-        witnessed = self.given.witnessed[: 0 if self.options.is_paper else None]
+        witnessed = self.given.older_scan_candidates[: 0 if self.options.is_paper else None]
         witnessed = witnessed[self.wanted[witnessed["a"]] | self.wanted[witnessed["b"]]]
         found = found[
             ~np.isin(pair_codes(found["a"], found["b"]), pair_codes(witnessed["a"], witnessed["b"]))
@@ -143,7 +143,7 @@ class Ranker:
         ranking = Ranking.of(
             pairs[self.wanted[pairs["a"]] | self.wanted[pairs["b"]]], calibration.scales, self.prepared.rows
         )
-        return replace(ranking, witnesses=self.given.witnesses, complete=bool(share >= 1))
+        return replace(ranking, complete=bool(share >= 1))
 
     def score_alone(self, candidates: np.ndarray, scales: list[Scale]) -> np.ndarray:
         """Further candidates as `PAIR`s, by a ranking's scales but without its rivals and loops."""
@@ -156,7 +156,7 @@ class Ranker:
 
     def hints(self, row: int) -> list[int]:
         """The rows whose texts earn them a close look from this one, however their edges fit."""
-        return [] if self.options.is_paper else sorted(self.given.suggested(row, HINTS))
+        return [] if self.options.is_paper else sorted(self.given.text_partners(row, HINTS))
 
     def examine(self, posed: np.ndarray) -> np.ndarray:
         return self._plain_pool.examine(posed)
@@ -182,7 +182,7 @@ class Ranker:
             self.wanted,
             partners,
             may_join,
-            no_facts if self.options.is_paper else self.given,
+            no_facts if self.options.is_paper else self.given.log_odds,
         )
 
     @cached_property

@@ -1,8 +1,7 @@
 """Reading ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
 
 from collections import ChainMap
-from collections.abc import Callable, Container, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +15,7 @@ from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
 from estampage.joins.seams.query import seam_pose
-from estampage.properties.traits import TRAITS, read_trait, stated_traits, weigh_traits
 from estampage.workflows.joins.grouped import group_number, laid_out, link_of
-from estampage.workflows.joins.join import TraitMatch
 from estampage.workflows.joins.library_rows import scan_sources
 from estampage.workflows.joins.preparing import Prepared
 
@@ -105,20 +102,6 @@ class Reader:
     def link(self, verdict: Verdict) -> Link[Part] | None:
         """The two outlines that a verdict poses, if it has a pose."""
         return link_of(self._assembler, verdict)
-
-    def traits(self, a: Scan, b: Scan) -> tuple[TraitMatch, ...]:
-        """What the catalogue says of two of the `scans`, where it bears on their join."""
-        stated = [
-            stated_traits(self._metadata.get(scan.fragment_key, {}), scan.fragment, scan.book)
-            for scan in (a, b)
-        ]
-        log_odds = weigh_traits(*(tuple(map(read_trait, TRAITS, own)) for own in stated))
-        return tuple(TraitMatch(*one) for one in zip(TRAITS, *stated, log_odds, strict=True) if one[-1])
-
-    @cached_property
-    def _metadata(self) -> dict[str, Mapping[str, str]]:
-        keys = {scan.fragment_key for scan in self.scans.values()}
-        return {one.key: one.metadata for one in self._collection.fragments(keys)}
 
     def _read_decided(self, position: int, pair: np.void, a: Scan, b: Scan) -> PairStatus | None:
         if self.record.are_duplicates(a.fragment, b.fragment):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from estampage.workflows.joins.candidates import PAPER_MEASURES, Candidates
+from estampage.joins.paper.search import PAPER_MEASURES, paper_measures
+from estampage.workflows.joins.candidates import Candidates
 from estampage.workflows.joins.join import chance_of, probability_of
 from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
@@ -19,7 +20,7 @@ class JoinResults(Candidates):
         """The `lists` as CSV or xlsx. A fragment's partners stand under its confirmed duplicates too."""
         from estampage.exchange.table_kinds import JOIN_CANDIDATES
 
-        more = () if np.isnan(self._pairs["isn"]).all() else PAPER_MEASURES
+        more = PAPER_MEASURES if self.by_paper else ()
         rows = (row for block in self._listed() for row in _table_rows(*block, more))
         JOIN_CANDIDATES.write(path, rows, (*JOIN_CANDIDATES.columns, *more))
 
@@ -41,7 +42,7 @@ def _table_rows(
             own["score"].astype(float).round(4),
             probability_of(own["score"].astype(float)).round(5),
             own["gap_mm"].astype(float).round(1),
-            *(own[name].astype(float).round(3) for name in more),
+            *(paper_measures(own)[name].astype(float).round(3) for name in more),
         ]
     )
     chance = cache(lambda surprise: float(f"{chance_of(surprise):.2g}"))

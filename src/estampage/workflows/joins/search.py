@@ -17,7 +17,6 @@ from estampage.messages import enumeration, tr
 from estampage.names import book_key
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
-from estampage.properties.traits import Trait
 from estampage.workflows.joins.candidates import OPEN
 from estampage.workflows.joins.explaining import left_out_notice
 from estampage.workflows.joins.grouped import accepted_groups, search_groups
@@ -47,16 +46,14 @@ def find_joins(
     eem_limit_mm: float | None = None,
     isn: Path | str | None = None,
     top: int = 50,
-    material: str = "",
-    period: str = "",
-    findspot: str = "",
     loops: bool = True,
     scheduler: str = "",
     progress: Progress = silent,
+    **limits: str,
 ) -> JoinResults:
     """Search one fragment, one book or everything against the whole collection.
 
-    `material`, `period` and `findspot` leave out the fragments that are on record as something else.
+    `limits` such as `period="1"` leave out the fragments that are on record as something else.
     `loops` is the evidence of three pieces that agree. `scheduler` is the address of a Dask cluster.
     `equal_pixel`, `eem_limit_mm` (1.2 unless given) and the ONNX file `isn` belong to the method `eem`.
     Photographs are searched at any turn, whatever `any_rotation` says.
@@ -64,7 +61,6 @@ def find_joins(
     """
     if fragment and book:
         raise EstampageError(tr("Search either one fragment or one book, not both."))
-    limits: dict[Trait, str] = {"material": material, "period": period, "findspot": findspot}
     options = replace(
         method_options(method, any_rotation, top, equal_pixel, eem_limit_mm, isn),
         book=book_key(book),
@@ -182,6 +178,7 @@ def _search_narrowly(
         ranker.wanted,
         top=top,
         searched=len(rows),
+        by_paper=options.is_paper,
         suggestions=suggestions,
     )
 
@@ -191,7 +188,7 @@ def _suggestions(collection: Collection, ranker: Ranker, record: JoinRecord) -> 
     found = sorted(
         (-log_odds, rows.scan_key(row), rows.scan_key(other))
         for row in np.flatnonzero(ranker.wanted).tolist()
-        for other, log_odds in ranker.given.suggested(row, 2 * SUGGESTIONS).items()
+        for other, log_odds in ranker.given.text_partners(row, 2 * SUGGESTIONS).items()
         if ranker.within[other] and ranker.bones[other] != ranker.bones[row]
     )
     scans = collection.scans_by_key({key for _, *keys in found for key in keys})

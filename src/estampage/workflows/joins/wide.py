@@ -12,6 +12,7 @@ from estampage.errors import EstampageError
 from estampage.joins.search import CANDIDATE
 from estampage.messages import tr
 from estampage.progress import Progress, silent
+from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.grouped import search_groups
 from estampage.workflows.joins.lists import Lists, rows_to_mirror
 from estampage.workflows.joins.options import JoinOptions
@@ -30,7 +31,9 @@ class WideSearch:
     def __init__(self, collection: Collection, prepared: Prepared, options: JoinOptions) -> None:
         self._collection, self._prepared = collection, prepared
         rows = prepared.rows
-        wanted = rows.within(options.limits) & (rows.where("book", options.book) if options.book else True)
+        wanted = CollectionFacts(collection, prepared).within(options.limits) & (
+            rows.where("book", options.book) if options.book else True
+        )
         self._ranker = ranker = Ranker(collection, prepared, options, wanted)
         self._accepted = [one for one in read_verdicts(collection) if one.status == "accepted"]
         joins = [(one.subject, one.b_to_a_px) for one in self._accepted]
@@ -87,6 +90,7 @@ class WideSearch:
             ranking.witnesses,
             ranker.wanted,
             top=top,
+            by_paper=ranker.options.is_paper,
             searched=sum(row >= 0 for row in self.unsearched),
             _rest=None if ranking.complete else rest,
         )

@@ -11,6 +11,7 @@ from estampage.joins.evidence import SEAM_EVIDENCE, weigh
 from estampage.joins.groups import distances_mm
 from estampage.joins.pieces import Piece, cut_pieces
 from estampage.joins.seams.query import Query, seam_pose
+from estampage.joins.search import measure_quickly
 from estampage.workflows.joins.preparing import collection_models
 
 REACH_MM = 6.0
@@ -31,7 +32,7 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     shifts = twist * (complex(b_to_a.x_mm, b_to_a.y_mm) - pivot) + pivot + REACH_MM * (across + 1j * down)
     query = Query(library, 0, models)
     seams = query.settle(np.ones(len(twist), int), twist * np.exp(1j * b_to_a.angle), shifts)
-    evidence = weigh(query.measure(seams, query.codes(b_to_a.angle), any_rotation=True), models.ranker)
+    evidence = weigh(measure_quickly(query, seams, turn=b_to_a.angle, any_rotation=True), models.ranker)
     fit = evidence[
         :, [list(SEAM_EVIDENCE).index(kind) for kind in ("edges", "rim", "strokes", "colour")]
     ].sum(axis=1)

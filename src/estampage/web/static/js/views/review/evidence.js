@@ -2,6 +2,7 @@
 
 import { linkTo, thumbnailOf } from "../../lib/api.js";
 import { facts, h, percent, quiet, section } from "../../lib/dom.js";
+import { setup } from "../../lib/setup.js";
 import { STATUSES, creditOf, t, wordFor } from "../../lib/words.js";
 import { retractButton } from "./retracting.js";
 
@@ -17,13 +18,6 @@ const RELATIONS = {
   overlapping: () => t("The two overlap, and each shows bone that the other lacks."),
   "": () => t("Not verified: these agree no more than different bones can."),
 };
-const TRAITS = [
-  ["period", t("Period")],
-  ["script group", t("Script group")],
-  ["material", t("Material")],
-  ["position", t("Position")],
-  ["findspot", t("Findspot")],
-];
 
 /** A word or a number for the list. */
 export function standingOf(card) {
@@ -63,9 +57,9 @@ const verdict = ({ status, decided }) =>
   );
 
 function catalogue({ a, b }) {
-  const stated = TRAITS.filter(([trait]) => a.traits[trait] || b.traits[trait]);
+  const stated = setup.properties.filter(({ name }) => a.traits[name] || b.traits[name]);
   const cell = (side, { traits }, trait) => h("td", { class: side }, traits[trait] || "–");
-  const line = ([trait, label]) => h("tr", h("th", label), cell("a", a, trait), cell("b", b, trait));
+  const line = ({ name, label }) => h("tr", h("th", label), cell("a", a, name), cell("b", b, name));
   return stated.length && h("table", { class: "traits" }, stated.map(line));
 }
 

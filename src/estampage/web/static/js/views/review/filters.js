@@ -45,7 +45,7 @@ export const searchButtons = () => [
   button(t("Search for joins"), askSearch, { class: "primary" }),
 ];
 
-/** Choices that set the `book`, `period`, `material` and `least` of `state`, and then call `changed`. */
+/** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. */
 export function filterBar(state, changed) {
   const element = h("span", { class: "row filters" });
   const choice = (name, label, options) => {
@@ -59,12 +59,9 @@ export function filterBar(state, changed) {
     return select([["", label], ...options], state[name], properties);
   };
   const others = [
-    choice(
-      "period",
-      t("Period"),
-      setup.periods.map((period) => [period, t("Period {period}", { period })]),
-    ),
-    choice("material", t("Material"), setup.materials),
+    ...setup.properties
+      .filter(({ choices }) => choices.length)
+      .map(({ key, label, choices }) => choice(key, label, choices)),
     choice(
       "least",
       t("Probability"),

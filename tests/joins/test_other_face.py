@@ -1,11 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
-from estampage.joins.faces import other_face_log_odds
+from estampage.joins.evidence import PAIR_EVIDENCE
 from estampage.joins.models import SHIPPED
+from estampage.joins.pair_evidence import weigh_pairs
 from estampage.joins.pieces import merge_pieces, mirrored
+from estampage.joins.search import posed_candidates
 
 
 def added(halves, first, backs_ab, error=None):
@@ -16,8 +20,11 @@ def added(halves, first, backs_ab, error=None):
         [Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)]
     )
     pose = (error or Pose()) @ halves.true_pose(first, first + 1)
-    turn, shift = np.exp([1j * pose.angle]), np.array([complex(pose.x_mm, pose.y_mm)])
-    return other_face_log_odds(library, np.array([[0, 1]]), np.array([backs_ab]), turn, shift, SHIPPED)[0]
+    facts = SimpleNamespace(
+        other_faces=np.array(backs_ab), older_scans={}, texts=None, properties=lambda rows: [{}] * len(rows)
+    )
+    log_odds = weigh_pairs(posed_candidates([(0, 1, pose)]), library, SHIPPED, facts, mirror_images=None)
+    return log_odds[0, PAIR_EVIDENCE.index("other face")]
 
 
 def test_backs_that_run_on_speak_for_a_join_and_backs_that_do_not_meet_against_it(halves):

@@ -1,0 +1,64 @@
+"""Choosing fragments by their properties."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from estampage.errors import EstampageError
+from estampage.messages import enumeration, tr
+from estampage.properties import PROPERTIES
+from estampage.properties.property import Property, Value, read_value
+from estampage.properties.values import Values, property_of
+
+Limits = Mapping[str, str]
+"""The wanted text under the name or the key of each property. An empty text limits nothing."""
+LIKELY, POSSIBLE = 0.5, 0.05
+
+
+def wanted_values(limits: Limits) -> list[tuple[Property, Value]]:
+    """Read limits as values. Raises `EstampageError` if one names no property."""
+    wanted = []
+    for name, text in limits.items():
+        if not (prop := property_of(name)):
+            known = enumeration(prop.key for prop in PROPERTIES)
+            raise EstampageError(
+                tr("There is no property {name}. Choose from {known}.", name=name, known=known)
+            )
+        value = read_value(prop, text)
+        if value.probabilities or not value.understood:
+            wanted.append((prop, value))
+    return wanted
+
+
+def has_values(values: Values, wanted: list[tuple[Property, Value]]) -> bool:
+    """Say whether a fragment is on record with all the wanted values, or is likely to have them."""
+    return all(prop.name in values and _has(prop, values[prop.name], value) for prop, value in wanted)
+
+
+def may_have_values(values: Values, wanted: list[tuple[Property, Value]]) -> bool:
+    """Say whether nothing that is known of a fragment rules out the wanted values."""
+    return all(prop.name not in values or _may_have(prop, values[prop.name], value) for prop, value in wanted)
+
+
+@lru_cache(maxsize=4096)
+def _has(prop: Property, value: Value, wanted: Value) -> bool:
+    if not wanted.understood:
+        return prop.spelling(value) == prop.spelling(wanted)
+    shares = (
+        share
+        for name, share in value.probabilities
+        if any(prop.includes(one, name) for one in wanted.classes)
+    )
+    return sum(shares) >= LIKELY - 1e-9
+
+
+@lru_cache(maxsize=4096)
+def _may_have(prop: Property, value: Value, wanted: Value) -> bool:
+    # Texts that are not understood, such as another culture's periods, can still be told from each other.
+    if not wanted.understood:
+        return (value.understood and not value.probabilities) or _has(prop, value, wanted)
+    shares = (
+        share
+        for name, share in value.probabilities
+        if any(prop.may_coincide(one, name) for one in wanted.classes)
+    )
+    return not value.probabilities or sum(shares) >= POSSIBLE

@@ -1,0 +1,156 @@
+"""What a property must say about itself, and the value that a fragment has for it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, Protocol
+
+from estampage.messages import enumeration, tr
+from estampage.names import fold
+
+Source = Literal["typed", "running head", "number", "duplicate", "group", "machine"]
+"""From the source that counts first to the one that counts last."""
+RUNNING_HEAD = "running head"
+"""The metadata column that holds what a book prints above the fragment's page."""
+
+_NOT_KNOWN = re.compile(
+    r"[\W_]*(unknown|uncertain|undetermined|n/?a|nan|none|null|不明|不详|未详|未知|未定|待考|待定|无)?[\W_]*"
+)
+
+
+@dataclass(frozen=True)
+class Value:
+    """A fragment's value for one property: a distribution over the property's classes, and its source."""
+
+    probabilities: tuple[tuple[str, float], ...]
+    """(class, probability), likeliest first. Empty if the text says nothing."""
+    source: Source
+    text: str = ""
+    """As it was typed or printed. Empty if it was worked out."""
+    understood: bool = True
+
+    @classmethod
+    def of(cls, weights: Mapping[str, float], source: Source, text: str = "") -> "Value":
+        """Make a value whose probabilities are in proportion to the weights of some classes."""
+        total, ranked = sum(weights.values()), sorted(weights.items(), key=lambda one: (-one[1], one[0]))
+        return cls(tuple((name, weight / total) for name, weight in ranked if weight > 0), source, text)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes that are possible, likeliest first."""
+        return tuple(name for name, _ in self.probabilities)
+
+
+class Clues(Protocol):
+    """What the values of some fragments can be predicted from. Each clue is fetched when it is first used."""
+
+    @property
+    def transcriptions(self) -> Mapping[str, Sequence[str]]:
+        """Under each fragment's key, its typed inscriptions."""
+
+
+class Property(ABC):
+    """One thing that a specialist sorts fragments by. Subclass it, and list an instance in `PROPERTIES`."""
+
+    name: str
+    label: str
+    """Its heading in cards and tables, for `tr`."""
+    headings: tuple[str, ...]
+    """Its metadata columns, in lower case and simplified characters."""
+    other_headings: tuple[str, ...] = ()
+    """Columns that may state it in passing, as 左後甲 states a material. What else they say is no fault."""
+    classes: Mapping[str, str] = {}
+    """Each class with its name, for `tr`. Empty if they cannot be listed."""
+    refines: str = ""
+    """The name of a coarser property that says much the same. Only one of the two counts for a pair."""
+    agrees: str
+    differs: str
+    """Sentences for `tr`, with the slots `a` and `b`."""
+    limit_help: str
+    """What its option of `estampage join` does, for `tr`."""
+
+    @property
+    def key(self) -> str:
+        """Its name as a keyword, a query parameter or a column."""
+        return self.name.replace(" ", "_")
+
+    @property
+    def stamp(self) -> str:
+        """Changes with how it predicts or weighs, to outdate rankings. Add a model's fingerprint."""
+        return self.name
+
+    @abstractmethod
+    def read(self, text: str) -> Collection[str] | None:
+        """Return the classes that a folded text allows, or None if the text is not understood."""
+
+    @abstractmethod
+    def log_odds(self, a: str, b: str) -> float:
+        """Return what two pieces of these classes add to the log odds of a join."""
+
+    def from_number(self, id_: str, book: str) -> str:
+        """Return what a catalogue number says by itself, as a text that `read` understands, or ""."""
+        return ""
+
+    def predict(self, clues: Clues) -> Mapping[str, Mapping[str, float]]:
+        """Return the probability of each class under the key of each fragment for which it can tell."""
+        return {}
+
+    def of_partner(self, name: str) -> Collection[str]:
+        """Return the classes that a piece may have if it joins one of this class."""
+        return (name,)
+
+    def includes(self, outer: str, inner: str) -> bool:
+        """Say whether every piece of the class `inner` is also of the class `outer`."""
+        return outer == inner
+
+    def may_coincide(self, a: str, b: str) -> bool:
+        """Say whether one piece can be of both classes."""
+        return a == b
+
+    def spelling(self, value: Value) -> str:
+        """Return one text for the ways to type a value. It keeps apart what is finer than a class."""
+        return fold(value.text)
+
+    def class_names(self, classes: Sequence[str]) -> str:
+        """Name some classes in the reader's language."""
+        return enumeration(tr(self.classes[name]) if self.classes else name for name in classes)
+
+    def choices(self) -> list[tuple[str, str]]:
+        """List what a filter offers: a text that `read` understands, and its name for people."""
+        return [(name, tr(label)) for name, label in self.classes.items()]
+
+    def words(self, value: Value) -> str:
+        """Write a value as it was typed, or else by its classes. One that is not its own gets its source."""
+        if value.source == "machine":
+            name, probability = value.probabilities[0]
+            share = min(probability, 0.99)
+            return tr("{value} (estimated, {share:.0%})", value=self.class_names([name]), share=share)
+        text = value.text or self.class_names(value.classes)
+        if value.source == "duplicate":
+            return tr("{value} (from a duplicate)", value=text)
+        return tr("{value} (from a joined piece)", value=text) if value.source == "group" else text
+
+
+@lru_cache(maxsize=20_000)
+def read_value(prop: Property, text: str, source: Source = "typed") -> Value:
+    """Read a text as a value. One that allows every class, or that is not understood, says nothing."""
+    text = text.strip()
+    folded = re.sub("[\u200b-\u200f\u2060\ufeff]", "", fold(text))
+    classes = () if _NOT_KNOWN.fullmatch(folded) else prop.read(folded)
+    if not classes or set(classes) == prop.classes.keys():
+        return Value((), source, text, understood=classes is not None)
+    return Value.of(dict.fromkeys(classes, 1), source, text)
+
+
+def read_terms(text: str, terms: Mapping[str, Iterable[str]], filler: str) -> set[str] | None:
+    """Collect the classes of the terms in a text. Return None if it holds anything but terms and filler.
+
+    `terms` maps patterns to classes. Each is taken out of the text before the next is looked for.
+    """
+    found: set[str] = set()
+    for pattern, classes in terms.items():
+        text, count = re.subn(pattern, " ", text)
+        found.update(classes if count else ())
+    return None if re.sub(rf"{filler}|[\W_]", "", text) or not found else found

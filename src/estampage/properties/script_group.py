@@ -1,0 +1,71 @@
+"""The script group 組類: the school of carvers."""
+
+import re
+from collections.abc import Mapping
+
+from estampage.messages import tr_later
+from estampage.properties.property import RUNNING_HEAD, Property, Value, read_terms
+
+SAME, NEIGHBOURING, APART = 0.7, -1.5, -4.0
+"""Log odds, set by judgement: scholars disagree above all on groups that grew out of each other."""
+_NEIGHBOURS = [
+    *({"师", "宾"}, {"宾", "出"}, {"出", "何"}, {"何", "黄"}),
+    *({"师", "历"}, {"历", "无名"}, {"无名", "黄"}, {"何", "无名"}),
+    *({"师", "子"}, {"子", "圆体"}, {"子", "妇女"}, {"圆体", "妇女"}),
+]
+_NOT_ROYAL = ("子", "午", "花东", "妇女", "圆体")
+_TERMS = {
+    r"(非王)?花(园庄)?东地?(子)?|huadong": ["花东"],
+    r"非王无名|(非王)?妇女|fun[uü]": ["妇女"],
+    r"(非王)?[圆劣]体|yuanti|lieti": ["圆体"],
+    r"(非王)?子|\bzi\b": ["子"],
+    r"(非王)?午|\bwu\b": ["午"],
+    "非王|non-?royal": _NOT_ROYAL,
+    r"无名?|wuming|nameless|unnamed": ["无名"],
+    r"[师𠂤自]|\b(shi|dui)\b": ["师"],
+    r"[宾𡧊𰌾]|\b(dian)?bin\b": ["宾"],
+    r"出|\bchu\b": ["出"],
+    r"事?何|\bhe\b": ["何"],
+    r"黄|\bhuang\b": ["黄"],
+    r"[历厤]|\bli\b": ["历"],
+}
+_FILLER = (
+    r"[小大]字|肥笔|过渡|同版|卜辞|字体|典型?|[组类间一二三四草早中晚期或和及与至]|\d"
+    r"|groups?|style|type|script|diviners?|transition(al)?|typical|\b(or|and|to|[a-d]|i{1,3})(?![a-z])"
+)
+
+
+class ScriptGroup(Property):
+    name, label = "script group", tr_later("Script group")
+    headings = ("script group", "组类", "类组", "组别", "字体", "字体分类", "字体类别", "group", "组")
+    other_headings = (RUNNING_HEAD,)
+    classes: Mapping[str, str] = {
+        "师": tr_later("Shi group"),
+        "宾": tr_later("Bin group"),
+        "出": tr_later("Chu group"),
+        "何": tr_later("He group"),
+        "黄": tr_later("Huang group"),
+        "历": tr_later("Li group"),
+        "无名": tr_later("Nameless group"),
+        "子": tr_later("Zi group"),
+        "午": tr_later("Wu group"),
+        "花东": tr_later("Huadong group"),
+        "妇女": tr_later("Funü group"),
+        "圆体": tr_later("Yuanti and Lieti groups"),
+    }
+    refines = "period"
+    agrees = tr_later("The script groups agree: {a} and {b}.")
+    differs = tr_later("The script groups differ: {a} against {b}.")
+    limit_help = tr_later("Leave out fragments on record as of another script group.")
+
+    def read(self, text: str) -> set[str] | None:
+        """Read a subgroup such as 典賓B as its group, and a transitional one such as 師賓間 as both."""
+        return read_terms(re.sub("([a-zü]+)", r" \1 ", text).replace(" - ", "-"), _TERMS, _FILLER)
+
+    def spelling(self, value: Value) -> str:
+        """Return one text for 賓組 and 宾, and another for 典賓."""
+        text = super().spelling(value)
+        return re.sub(r"[组类\s]|group", "", text) if value.classes else text
+
+    def log_odds(self, a: str, b: str) -> float:
+        return SAME if a == b else NEIGHBOURING if {a, b} in _NEIGHBOURS else APART

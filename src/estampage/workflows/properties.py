@@ -1,0 +1,176 @@
+"""The properties of a collection's fragments: stated, passed on by duplicates and joins, or predicted."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from estampage.cache import short_hash
+from estampage.collection import Collection, Decision, kinds
+from estampage.collection.database import AMONG, listed
+from estampage.collection.verdicts import JOINED, decisions_around
+from estampage.errors import EstampageError
+from estampage.joins.groups import connected
+from estampage.messages import listing, tr
+from estampage.properties import PROPERTIES
+from estampage.properties.limits import Limits, has_values, may_have_values, wanted_values
+from estampage.properties.property import Source, Value
+from estampage.properties.values import Values, completed, shared_values, stated_values, unread_cells
+
+MANY_FRAGMENTS = 2000
+"""For more, all the fragments are read, and remembered until the collection changes."""
+_DESCRIPTIONS = """SELECT key, id, json_extract(fields, '$.metadata'), (
+        SELECT json_extract(scans.fields, '$.book') FROM scans
+        WHERE fragment_key = fragments.key AND NOT removed ORDER BY position LIMIT 1
+    ) FROM fragments WHERE present AND holder = key"""
+
+
+def fragment_properties(collection: Collection, keys: Iterable[str] | None = None) -> dict[str, Values]:
+    """Return the values of some fragments, or of all, under their keys.
+
+    A fragment's own value counts first, then its duplicates', then its group's, then the machine's.
+    """
+    wanted = None if keys is None else set(keys)
+    values = _stated(collection, wanted)
+    for key, passed in passed_values(collection, wanted).items():
+        if key in values:
+            values[key] = completed(values[key], passed)
+    for key, predicted in predicted_values(collection, list(values)).items():
+        values[key] = completed(values[key], predicted)
+    return values
+
+
+def predicted_values(collection: Collection, keys: Sequence[str]) -> dict[str, dict[str, Value]]:
+    """Return the machine's values for those of the fragments of which it can tell something."""
+    clues, values = _Clues(collection, keys), defaultdict[str, dict[str, Value]](dict)
+    for prop in PROPERTIES:
+        for key, probabilities in prop.predict(clues).items():
+            values[key][prop.name] = Value.of(probabilities, "machine")
+    return values
+
+
+def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[str, Values]:
+    """Return the values that fragments lack themselves, and get from confirmed duplicates and joins."""
+    if keys is None or len(keys) > MANY_FRAGMENTS:
+        decisions = [*collection.decisions(kinds.DUPLICATE), *collection.decisions(kinds.JOIN)]
+    else:
+        decisions = decisions_around(collection, keys)
+    duplicates, joins = (
+        _confirmed_pairs(collection, decisions, kind.name) for kind in (kinds.DUPLICATE, kinds.JOIN)
+    )
+    stated = _stated(collection, {key for pair in duplicates + joins for key in pair})
+    values = dict(stated)
+    links: dict[Source, list[tuple[str, str]]] = {"duplicate": duplicates, "group": duplicates + joins}
+    for source, pairs in links.items():
+        bones = defaultdict(list)
+        for key, bone in connected(pairs).items():
+            bones[bone] += [key] * (key in stated)
+        for members in bones.values():
+            shared = shared_values((stated[key] for key in members), source)
+            values |= {key: completed(values[key], shared) for key in members}
+    passed = {
+        key: {name: value for name, value in own.items() if value.source in links}
+        for key, own in values.items()
+    }
+    return {key: own for key, own in passed.items() if own}
+
+
+def fragments_having(collection: Collection, limits: Limits, keys: Iterable[str] | None = None) -> set[str]:
+    """Return the keys of the fragments that are on record with the wanted values, or likely to have them."""
+    wanted = wanted_values(limits)
+    return {key for key, own in fragment_properties(collection, keys).items() if has_values(own, wanted)}
+
+
+def fragments_within(collection: Collection, limits: Limits) -> set[str]:
+    """Return the keys of the fragments that may have the wanted values, those with none on record included.
+
+    Raises `EstampageError` for a text that is not understood and that no fragment has.
+    """
+    wanted, values = wanted_values(limits), fragment_properties(collection)
+    for prop, value in wanted:
+        if not (value.understood or any(has_values(own, [(prop, value)]) for own in values.values())):
+            raise EstampageError(
+                tr(
+                    "{property}: {text} is not understood, and no fragment has it.",
+                    property=tr(prop.label),
+                    text=value.text,
+                )
+            )
+    return {key for key, own in values.items() if may_have_values(own, wanted)}
+
+
+def properties_stamp(collection: Collection) -> str:
+    """Return a hash that changes whenever the values of some fragment may."""
+    passed = [
+        (key, name, value.probabilities)
+        for key, own in passed_values(collection).items()
+        for name, value in own.items()
+    ]
+    return short_hash(collection.revision, [prop.stamp for prop in PROPERTIES], sorted(passed))
+
+
+def unread_notices(collection: Collection) -> list[str]:
+    """Return one sentence that names each typed value that is not understood, or none if all are."""
+    cells = [f"{heading} = {text}" for heading, text in _unread(collection, collection.revision)]
+    return [tr("These values are not understood, and say nothing: {values}.", values=listing(cells))] * bool(
+        cells
+    )
+
+
+@dataclass(frozen=True)
+class _Clues:
+    """The `Clues` of some fragments."""
+
+    collection: Collection
+    keys: Sequence[str]
+
+    @cached_property
+    def transcriptions(self) -> Mapping[str, Sequence[str]]:
+        return {one.key: one.transcription for one in self.collection.fragments(self.keys)}
+
+
+def _confirmed_pairs(
+    collection: Collection, decisions: Sequence[Decision[Any]], kind: str
+) -> list[tuple[str, str]]:
+    """List the keys of the two fragments of each accepted or known pair of one kind."""
+    ends = [
+        (one.value["a"], one.value["b"])
+        for one in decisions
+        if one.kind == kind and one.value["verdict"] in JOINED
+    ]
+    holders = collection.holders(key for pair in ends for key in pair)
+    return [(holders[a], holders[b]) for a, b in ends if a in holders and b in holders]
+
+
+def _stated(collection: Collection, keys: set[str] | None) -> dict[str, Values]:
+    """Read the values that some fragments, or all, have by their own metadata and number."""
+    if keys is not None and len(keys) <= MANY_FRAGMENTS:
+        return _read(collection.database.query(f"{_DESCRIPTIONS} AND key {AMONG}", [listed(keys)]))
+    everyone = _all_stated(collection, collection.revision)
+    return dict(everyone) if keys is None else {key: everyone[key] for key in keys if key in everyone}
+
+
+@lru_cache(maxsize=1)
+def _all_stated(collection: Collection, revision: str) -> dict[str, Values]:
+    return _read(collection.database.query(_DESCRIPTIONS))
+
+
+def _read(descriptions: Iterable[tuple[str, str, str, str | None]]) -> dict[str, Values]:
+    return {
+        key: stated_values(json.loads(metadata), id_, book or "") for key, id_, metadata, book in descriptions
+    }
+
+
+@lru_cache(maxsize=1)
+def _unread(collection: Collection, revision: str) -> list[tuple[str, str]]:
+    """List the cells that are not understood as (column, text), the commonest first."""
+    cells = collection.database.query(
+        """SELECT cell.key, cell.value, count(*) FROM fragments, json_each(fields, '$.metadata') AS cell
+        WHERE present AND holder = fragments.key GROUP BY 1, 2"""
+    )
+    counts = Counter(
+        {cell: count for heading, text, count in cells for cell in unread_cells({heading: text})}
+    )
+    return [cell for cell, _ in counts.most_common()]
