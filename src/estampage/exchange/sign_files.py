@@ -101,8 +101,8 @@ def read_corpus(path: Path | str) -> list[str]:
 def _corpus_cells(path: Path) -> list[str]:
     """Read a table's texts, without the machine's drafts. A table with one column needs no heading."""
     rows = [row for sheet in read_lists(path, ",;\t") for row in sheet]
-    headed = {headings.key(cell) for row in rows[:50] for cell in row}
-    column = next((name for name in ("transcription", "text") if name in headed), None)
+    headers = (set(map(headings.key, row)) for row in rows[:50])
+    column = next((name for keys in headers for name in ("transcription", "text") if name in keys), None)
     if column is None and not any(any(row[1:]) for row in rows):
         return [line for row in rows for line in row[0].splitlines()]
     table = read_for(Use.CORPUS, path, [column := column or "transcription"])

@@ -140,3 +140,9 @@ def side_past(collection: Collection, fragment: Fragment, side: Side, column: st
         for one in collection.log.past_about(collection.held_keys([fragment.key]), [kind])
         if kinds.side_and_item(one.item) == (side_or_obverse(side), item)
     ]
+
+
+def has_had_text(collection: Collection, fragment: Fragment, side: Side) -> bool:
+    """Tell whether a side has a text, or ever had one, even by a step that was undone."""
+    subject = kinds.side_subject(fragment.key, side)
+    return bool(fragment.side(side).transcription or collection.log.past(kinds.TRANSCRIPTION.name, subject))

@@ -230,3 +230,14 @@ def test_a_page_is_one_page_or_the_row_is_refused(empty, own, plain_rubbing, tmp
     assert [(scan.fragment, scan.page) for scan in empty.scans()] == [("A", 0), ("B", 1)]
     assert len(summary.failures) == 2
     assert empty.fragment("A").metadata == {"page": "iv"}
+
+
+def test_exported_texts_reach_a_collection_that_never_had_them(bones, save, tmp_path):
+    set_transcription(bones, "合集1反", ["王占曰"])
+    export_transcriptions(bones, path := tmp_path / "texts.csv")
+    bones.undo()
+    assert not add(bones, path).updated
+    with Collection(tmp_path / "theirs", create=True) as theirs:
+        add(theirs, save("other/h00001F.png", 12))
+        add(theirs, path)
+        assert theirs.fragment("合集1").side("reverse").transcription == ("王占曰",)

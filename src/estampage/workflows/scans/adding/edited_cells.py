@@ -23,6 +23,7 @@ from estampage.workflows.scans.cells import (
     TEXT_COLUMN,
     PastCell,
     ScanPast,
+    has_had_text,
     metadata_heading,
     scan_cells,
     side_past,
@@ -71,6 +72,8 @@ class EditFinder:
 
     def __init__(self, collection: Collection, summary: AddSummary) -> None:
         self._collection, self._summary = collection, summary
+        self.outdated_cells = 0
+        """How many cells were left because nobody edited them, though the collection says otherwise."""
 
     def of_scan(self, scan: Scan, stated: dict[str, Any], source: RowSource) -> dict[str, Any]:
         """Return the stated fields of a scan, without those that must not change it."""
@@ -101,9 +104,13 @@ class EditFinder:
         }
 
     def of_text(self, fragment: Fragment, side: Side, cells: list[str], source: RowSource) -> list[str]:
-        """Return the inscriptions that the cells give a side; none if they must not change it."""
+        """Return the inscriptions that the cells give a side; none if they must not change it.
+
+        An exported text that nobody edited is taken where there never was one, as in a colleague's collection.
+        """
         text = text_cell(cells)
-        if not self.is_side_edit(fragment, side, TEXT_COLUMN, text, source):
+        is_news = source.exported_as and not has_had_text(self._collection, fragment, side)
+        if not (is_news or self.is_side_edit(fragment, side, TEXT_COLUMN, text, source)):
             return []
         lines = text.splitlines()
         if fragment.side(side).transcription and not source.is_exported(TEXT_COLUMN):
@@ -128,7 +135,10 @@ class EditFinder:
     ) -> bool:
         is_exported, cell, present = source.is_exported(column), plain_cell(cell), plain_cell(present)
         record = source.record if is_exported else None
-        if cell == present or (record and record.had(column, cell)):
+        if cell == present:
+            return False
+        if record and record.had(column, cell):
+            self.outdated_cells += 1
             return False
         words = {"label": label, "column": column, "cell": _short(cell), "present": _short(present)}
         if (

@@ -1,5 +1,6 @@
 """Tables that add no picture: they describe, or correct, fragments that are already there."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from estampage.collection import Collection, Fragment, Scan, Step
@@ -53,12 +54,13 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
     """Apply a table's edits as part of `step`, all or none. A row with a `scan_key` can change an id."""
     corrections, described = Corrections(collection, step, summary), set()
     kind, name, drafts = kind_of_table(table), table_name(table), []
+    matcher = _RowMatcher(collection, book)
     for row in table:
         with summary.noting_failure():
             source = _source_of(row, name, kind)
             stated, inscription = without_transcription(stated_in_row(row))
             where = tr("line {line} ({id})", line=row.line, id=row.get("id") or "?")
-            if not (meant := _find_meant(collection, row, stated.get("side", ""), source, book)):
+            if not (meant := matcher.match(row, stated.get("side", ""), source)):
                 summary.unmatched_rows.append(where)
                 continue
             described.add(meant.fragment.key)
@@ -68,6 +70,13 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
                 corrections.transcribe(meant.text_owner(), inscription, source, where)
             _want(corrections, meant, _editable(stated, row, kind, meant), source)
     corrections.take()
+    if count := corrections.edits.outdated_cells:
+        summary.notes.append(
+            tr(
+                "Cells that differ from the collection, but were not edited and so were left: {count:,}.",
+                count=count,
+            )
+        )
     if drafts:
         summary.notes.append(
             tr(
@@ -91,27 +100,42 @@ def _source_of(row: Row, table: str, kind: TableKind | None) -> RowSource:
     return RowSource(row, table, kind, record)
 
 
-def _find_meant(collection: Collection, row: Row, side: Side, source: RowSource, book: str) -> _Meant | None:
-    """Find what a row is about: by its key if it has one, and else by its id and side."""
-    if key := source.record.key if source.record else row.get("scan_key"):
-        for fragment in collection.fragments(collection.holders([key]).values()):
-            scans = [scan for scan in fragment.scans if scan.key == key]
-            if scans or is_fragment_key(key):
-                return _Meant(fragment, scans[0].side if scans else side, scans, by_key=True)
-        return None
-    if not (found := fragment_of_row(collection, row.get("id", ""), book)):
-        return None
-    fragment, side = found[0], side or found[1]
-    scans = list(fragment.scans)
-    if source.exported_as and (file := row.get("file")):
-        # The id may have passed to another bone since.
-        if not (scans := [scan for scan in scans if file in (scan.file, scan.file_name)]):
+class _RowMatcher:
+    """Finds what rows are about."""
+
+    def __init__(self, collection: Collection, book: str) -> None:
+        self._collection, self._book = collection, book
+
+    def match(self, row: Row, side: Side, source: RowSource) -> _Meant | None:
+        """Go by the row's key if it has one. A text whose picture is not here goes by its id, as others do."""
+        key = source.record.key if source.record else row.get("scan_key", "")
+        if holder := key and self._collection.holders([key]).get(key):
+            for fragment in self._collection.fragments([holder]):
+                scans = [scan for scan in fragment.scans if scan.key == key]
+                if scans or is_fragment_key(key):
+                    return _Meant(fragment, scans[0].side if scans else side, scans, by_key=True)
             return None
-        side = scans[0].side if len(scans) == 1 else side
-    if side:
-        # A side picks among the scans. In a column, it is also news about a lone scan whose side was unknown.
-        is_news = len(scans) == 1 and not scans[0].side and row.get("side")
-        scans = scans if is_news else [one for one in scans if side_or_obverse(one.side) == side]
+        if key and source.exported_as is not TRANSCRIPTIONS:
+            return None
+        if not (found := fragment_of_row(self._collection, row.get("id", ""), self._book)):
+            return None
+        fragment, side, scans = found[0], side or found[1], list(found[0].scans)
+        if source.exported_as and not key and (file := row.get("file")) in self._files:
+            # The id may have passed to another bone since.
+            if not (scans := [scan for scan in scans if file in (scan.file, scan.file_name)]):
+                return None
+            side = scans[0].side if len(scans) == 1 else side
+        return _of_side(fragment, scans, side, in_column=bool(row.get("side")))
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return {name for one in self._collection.scans(removed=True) for name in (one.file, one.file_name)}
+
+
+def _of_side(fragment: Fragment, scans: list[Scan], side: Side, *, in_column: bool) -> _Meant:
+    """Pick the scans of a side. A side `in_column` is also news about a lone scan whose side was unknown."""
+    if side and not (in_column and len(scans) == 1 and not scans[0].side):
+        scans = [one for one in scans if side_or_obverse(one.side) == side]
     return _Meant(fragment, side or fragment.main_side, scans)
 
 
