@@ -106,7 +106,7 @@ class EditFinder:
     def of_text(self, fragment: Fragment, side: Side, cells: list[str], source: RowSource) -> list[str]:
         """Return the inscriptions that the cells give a side; none if they must not change it.
 
-        An exported text that nobody edited is taken where there never was one, as in a colleague's collection.
+        An exported text that nobody edited is taken where there never was one, as at a colleague's.
         """
         text = text_cell(cells)
         is_news = source.exported_as and not has_had_text(self._collection, fragment, side)

@@ -107,7 +107,7 @@ class _RowMatcher:
         self._collection, self._book = collection, book
 
     def match(self, row: Row, side: Side, source: RowSource) -> _Meant | None:
-        """Go by the row's key if it has one. A text whose picture is not here goes by its id, as others do."""
+        """Go by the row's key if it has one, and else by its id, as for a text whose scan is not here."""
         key = source.record.key if source.record else row.get("scan_key", "")
         if holder := key and self._collection.holders([key]).get(key):
             for fragment in self._collection.fragments([holder]):
