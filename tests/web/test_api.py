@@ -3,6 +3,7 @@
 import re
 from dataclasses import astuple
 
+import docx
 import pytest
 
 from estampage.collection.verdicts import read_verdicts
@@ -15,6 +16,7 @@ from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_j
 from estampage.workflows.scans.edits import describe_scans, merge
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
+from estampage.workflows.texts.edits import set_transcription
 
 
 @pytest.fixture
@@ -204,3 +206,32 @@ def test_a_merge_is_refused_if_a_fragment_was_merged_elsewhere_meanwhile(client,
     asked["seen"] = stated_token(bones.scan(b.key))
     client.post("/api/fragments/split", json=asked).raise_for_status()
     assert bones.scan(b.key).fragment == "apart"
+
+
+def test_a_card_the_table_and_the_note_show_one_seam(api, searched, tmp_path):
+    card = api.get("/api/queue/join").json()["items"][0]
+    for end, text in (("a", "癸巳卜…"), ("b", "…賓貞旬亡禍")):
+        set_transcription(searched, card[end]["key"], text)
+    [seam] = api.post("/api/arrangements/seams", json={"pieces": card["pieces"]}).json()
+    asked = {"pieces": card["pieces"], "upright": True, "language": "en"}
+    (tmp_path / "note.docx").write_bytes(api.post("/api/notes", json=asked).content)
+    paragraphs = [one.text for one in docx.Document(tmp_path / "note.docx").paragraphs]
+    text = "\n".join(paragraphs)
+    assert card["measures"] == seam["measures"] and card["measures"][0] in text
+    assert len(set(re.findall(r"(?:along|for) (\d+) mm", text + str(card["findings"])))) == 1
+    assert "癸巳卜｜賓貞旬亡禍　[AB, by the wording alone]" in text
+    assert api.post("/api/plates/preview", json=asked | {"form": "docx"}).json()["caption"] == paragraphs[0]
+    alone = asked | {"pieces": card["pieces"][:1], "form": "docx"}
+    assert [api.post(path, json=alone).status_code for path in ("/api/plates/preview", "/api/notes")] == [
+        400
+    ] * 2
+
+
+def test_a_deferred_card_keeps_its_pose_and_leaves_once_it_is_settled(api, searched, join):
+    defer_join(searched, join.a, join.b, pose := Pose(0, 9, 9) @ join.b_to_a)
+    [card] = api.get("/api/queue/deferred").json()["items"]
+    assert card["b_to_a"] == pytest.approx(astuple(pose)) and "findings" not in card
+    third = next(scan for scan in searched.scans() if scan not in (join.a, join.b))
+    for scan in (join.a, join.b):
+        accept_join(searched, scan, third, None, touching=False)
+    assert not api.get("/api/queue/deferred").json()["items"]

@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urljoin
 
 import docx
@@ -5,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
+import estampage
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import JoinRecord, read_verdicts
 from estampage.workflows.joins.queue import stored_joins
@@ -154,6 +156,9 @@ def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(amend, visit, bo
     expect(tab.button("Defer")).to_be_hidden()
     expect(tab.locator(".queue small")).to_have_text(["Deferred"])
     expect(tab.locator(".standing")).to_contain_text("Deferred")
+    expect(tab.locator(".evidence")).to_contain_text("The same bone.")
+    [deferred] = JoinRecord(bones).duplicates
+    assert (deferred.verified, deferred.relation, len(deferred.b_to_a_px)) == (True, "same", 6)
     tab.click("Accept")
     tab.told("Confirm")
     tab.click("Decided")
@@ -172,3 +177,62 @@ def test_an_accepted_group_is_shown_and_comes_whole_onto_the_table(visit, search
     tab.get_by_role("link", name="Light table").click()
     tab.click(labels[0], ".picker")
     expect(tab.locator(".piece.selected")).to_have_count(2)
+
+
+def test_a_cancelled_caption_and_a_cancelled_scale_are_forgotten(visit, searched):
+    tab = visit(searched, "review")
+    expect(tab.locator(".close .piece image")).to_have_count(2)
+    caption = tab.locator("dialog textarea")
+    tab.keys("x")
+    expect(caption).to_have_value(re.compile("sim"))
+    caption.fill("cancelled")
+    tab.keys("Escape", "x")
+    expect(caption).to_have_value(re.compile("sim"))
+    tab.keys("Escape")
+    tab.get_by_role("link", name="Collection").click()
+    tab.locator("main input[type=checkbox]").first.check()
+    for _ in range(2):
+        tab.get_by_role("button", name=re.compile("scale", re.IGNORECASE)).first.click()
+        expect(tab.locator("dialog [name=dpi]")).to_have_value("")
+        tab.locator("dialog [name=dpi]").fill("123")
+        tab.keys("Escape")
+
+
+def test_any_join_can_be_retracted_from_its_group_or_from_the_table(visit, searched, tmp_path):
+    [join] = stored_joins(searched).best(1)
+    accept_join(searched, join.a, join.b, join.b_to_a)
+    other = next(scan for scan in searched.scans() if scan not in (join.a, join.b))
+    (tmp_path / "known.txt").write_text(f"{join.a.fragment}+{other.fragment}\n")
+    estampage.import_known_joins(searched, tmp_path / "known.txt")
+    tab = visit(searched, "review?queue=groups")
+    tab.locator(".queue button", has_text="Accepted").click()
+    tab.click("Retract", ".seam-list .known")
+    expect(tab.locator(".queue button", has_text="Accepted")).not_to_contain_text(other.fragment)
+    expect(tab.locator(".seam-list li")).to_have_count(1)
+    tab.keys("t")
+    tab.click("Retract", ".table .seam-list .accepted")
+    expect(tab.locator(".seam-list .retracted")).to_be_visible()
+    assert not read_verdicts(searched)
+
+
+def test_the_queue_keeps_its_place_when_an_accept_settles_the_next_card(visit, searched):
+    joins = stored_joins(searched).best(6)
+    tab = visit(searched, "review")
+    tab.locator(".queue button", has_text=title(joins[2])).click()
+    expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
+    estampage.accept(searched, joins[3].a.fragment, joins[3].b.fragment, distant=True)
+    with tab.expect_response("**/api/cards/**"):
+        tab.keys("a")
+    expect(tab.locator(".queue button", has_text=title(joins[3]))).to_have_count(0)
+    expect(tab.locator(".queue [aria-current=true]")).to_have_count(1)
+    expect(tab.locator(".queue button").first).to_have_attribute("aria-current", "false")
+
+
+def test_partners_follow_a_verdict(visit, searched):
+    tab = visit(searched, "review?fragment=sim003")
+    expect(tab.locator(".close .piece image")).to_have_count(2)
+    partner = tab.locator(f"{TITLE} .b").inner_text()
+    tab.keys("a")
+    expect(tab.locator(".wholes").get_by_label(partner, exact=True).first).to_be_visible()
+    expect(tab.locator(TITLE)).not_to_contain_text(partner)
+    expect(tab.locator(".wholes > :first-child .piece")).to_have_count(3)

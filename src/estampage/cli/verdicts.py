@@ -30,12 +30,16 @@ def accept(
         try:
             step = accept(collection, a, b, pose=pose, distant=distant, author=author, note=note)
         except PosesDisagree as disagreement:
-            if not sys.stdin.isatty():
+            if not _can_ask():
                 raise
             console.print(disagreement.listing)
             pose = typer.prompt(tr("Which pose?"), type=int)
             step = accept(collection, a, b, pose=pose, author=author, note=note)
         print_step(collection, step)
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def reject(folder: CollectionFolder, a: First, b: Second, author: Author = "", note: Note = "") -> None:

@@ -48,7 +48,8 @@ def measure_contact(a: Outline, b: Outline) -> Contact:
     gaps = np.concatenate([apart[on_a].min(axis=1), apart[:, on_b].min(axis=0)])
     middles = (np.concatenate(rings_a) + np.concatenate(rings_b)[apart.argmin(axis=1)]) / 2
     lines = [np.column_stack([middles[run].real, middles[run].imag]) for run in along_a]
-    return Contact(lines, STEP_MM * len(gaps) / 2, float(np.median(gaps)), shared)
+    steps = len(gaps) - len(along_a) - len(along_b)
+    return Contact(lines, STEP_MM * steps / 2, float(np.median(gaps)), shared)
 
 
 def may_touch(a: Outline, b: Outline) -> bool:
@@ -75,13 +76,13 @@ def _stretches(rings: list[np.ndarray], apart: np.ndarray) -> list[np.ndarray]:
     """List the runs of one piece's points that touch the other, as rows of the distances `apart`.
 
     Past a seam's ends, an edge that turns away is still near the other's corner. So a run begins and ends
-    with a point that faces the other piece: the nearest point there has it, or a neighbour, as its nearest.
+    with a point that faces the other piece: the nearest point there has it as its own nearest.
     """
-    points = np.concatenate(rings)
+    every = np.arange(len(apart))
     touches = apart.min(axis=1) <= TOUCHING_MM
-    faces = np.abs(points[apart.argmin(axis=0)[apart.argmin(axis=1)]] - points) <= 1.5 * STEP_MM
+    faces = apart.argmin(axis=0)[apart.argmin(axis=1)] == every
     stretches = []
-    for rows in np.split(np.arange(len(points)), np.cumsum([len(ring) for ring in rings[:-1]], dtype=int)):
+    for rows in np.split(every, np.cumsum([len(ring) for ring in rings[:-1]], dtype=int)):
         rows = np.roll(rows, -int(touches[rows].argmin()))  # So that no run wraps round.
         for run in np.split(rows, np.flatnonzero(np.diff(touches[rows])) + 1):
             if len(facing := np.flatnonzero(faces[run] & touches[run])):

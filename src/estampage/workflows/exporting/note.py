@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from estampage.collection import Collection, Fragment
+from estampage.collection import Collection, Fragment, Scan
 from estampage.collection.assemblies import Placement
 from estampage.collection.verdicts import JOINED
 from estampage.errors import EstampageError
@@ -23,8 +23,9 @@ from estampage.exchange.word import (
     TextRun,
     write_article,
 )
-from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
+from estampage.names import SIDE_NAMES, SIDE_SIGNS, Side, side_or_obverse
 from estampage.properties import PROPERTIES
 from estampage.properties.values import in_words
 from estampage.texts.splicing import SEAM
@@ -36,7 +37,6 @@ from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.seams import Seam
 from estampage.workflows.properties import fragment_properties
-from estampage.workflows.texts.corpus import obverses
 from estampage.workflows.texts.groups import JoinedInscription, joined_text, text_as_laid
 
 SEAM_MARGIN_MM = 7.0
@@ -192,29 +192,27 @@ class _NoteWriter:
         return Figure(flatten(face, (x1, y1, x2, y2)), times * float(far[0] - near[0]), caption)
 
     def _texts(self) -> Iterator[Block]:
-        own = {
-            one.id: joined_text(self.collection, [(obverses(one)[0], None)]) for one in self.layout.fragments
-        }
+        fragments = self.layout.fragments
+        own = {one.id: list(self._own_texts(one)) for one in fragments}
         if not any(own.values()):
             return
         yield Heading(tr("Transcriptions"))
-        for fragment in self.layout.fragments:
-            yield Heading(f"{self.letters[fragment.id]}　{self._name(fragment)}", level=2)
-            typed = [[TextRun(line)] for line in fragment.transcription]
-            lines = (
-                typed
-                or [[TextRun(one.text)] for one in own[fragment.id]]
-                or [[TextRun(tr("No text is on record."))]]
-            )
-            yield from map(Paragraph, lines)
-        shown = {one.scan.fragment: one for one in reversed(self.pieces)}
-        laid = [shown[one.id] for one in self.layout.fragments]
-        joined = text_as_laid(
-            self.collection, [(one.scan, one.pose if one in self.layout.placed else None) for one in laid]
-        )
-        yield Heading(tr("Joined"), level=2)
-        for number, inscription in enumerate(joined, 1):
-            yield Paragraph([TextRun(f"({number}) "), *self._joined_line(inscription)])
+        for fragment in fragments:
+            for side, lines in own[fragment.id] or [(fragment.main_side, [tr("No text is on record.")])]:
+                name = self._name(fragment) + (
+                    SIDE_SIGNS[side] if fragment.label(side) != fragment.id else ""
+                )
+                yield Heading(f"{self.letters[fragment.id]}　{name}", level=2)
+                yield from (Paragraph([TextRun(line)]) for line in lines)
+        joined: list[JoinedInscription] = []
+        for side in sorted({one.side for fragment in fragments for one in fragment.sides}):
+            inscriptions = self._joined_side(side)
+            if side == "obverse" or any(len(one.ids) > 1 for one in inscriptions):
+                title = tr("Joined") if side == "obverse" else tr("Joined: {side}", side=tr(SIDE_NAMES[side]))
+                yield from [Heading(title, level=2)] * bool(inscriptions)
+                for number, inscription in enumerate(inscriptions, 1):
+                    yield Paragraph([TextRun(f"({number}) "), *self._joined_line(inscription)])
+            joined += inscriptions
         legend = [
             tr("{bar} marks the seam. Signs that the join completes are bold and underlined.", bar=SEAM)
         ] * any(len(one.ids) > 1 for one in joined)
@@ -223,6 +221,25 @@ class _NoteWriter:
         )
         if legend:
             yield Paragraph([TextRun(sentences(legend))], small=True)
+
+    def _own_texts(self, fragment: Fragment) -> Iterator[tuple[Side, Sequence[str]]]:
+        """Yield each side that has a text, with its lines: as typed, or else as the machine read them."""
+        for one in fragment.sides:
+            scans = [(scan, None) for scan in fragment.scans_of(one.side)[:1]]
+            if lines := one.transcription or [line.text for line in joined_text(self.collection, scans)]:
+                yield one.side, lines
+
+    def _joined_side(self, side: Side) -> tuple[JoinedInscription, ...]:
+        """Run one side's texts together. Only the scans that are laid out have places."""
+        scans: dict[str, tuple[Scan, Pose | None]] = {}
+        for piece in self.pieces:
+            if side_or_obverse(piece.scan.side) == side:
+                pose = piece.pose if piece in self.layout.placed else None
+                scans.setdefault(piece.scan.fragment, (piece.scan, pose))
+        for fragment in self.layout.fragments:
+            for scan in fragment.scans_of(side):
+                scans.setdefault(fragment.id, (scan, None))
+        return text_as_laid(self.collection, list(scans.values()))
 
     def _joined_line(self, inscription: JoinedInscription) -> list[TextRun]:
         """Set an inscription, with the letters of its pieces and what carries it over the seam."""
