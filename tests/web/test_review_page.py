@@ -186,16 +186,19 @@ def test_a_cancelled_caption_and_a_cancelled_scale_are_forgotten(visit, searched
     tab.keys("x")
     expect(caption).to_have_value(re.compile("sim"))
     caption.fill("cancelled")
-    tab.keys("Escape", "x")
+    tab.keys("Escape")
+    expect(caption).to_have_count(0)
+    tab.keys("x")
     expect(caption).to_have_value(re.compile("sim"))
     tab.keys("Escape")
     tab.get_by_role("link", name="Collection").click()
     tab.locator("main input[type=checkbox]").first.check()
     for _ in range(2):
-        tab.get_by_role("button", name=re.compile("scale", re.IGNORECASE)).first.click()
+        tab.click("Side, medium, scale")
         expect(tab.locator("dialog [name=dpi]")).to_have_value("")
         tab.locator("dialog [name=dpi]").fill("123")
         tab.keys("Escape")
+        expect(tab.locator("dialog")).to_have_count(0)
 
 
 def test_any_join_can_be_retracted_from_its_group_or_from_the_table(visit, searched, tmp_path):
@@ -216,7 +219,7 @@ def test_any_join_can_be_retracted_from_its_group_or_from_the_table(visit, searc
 
 
 def test_the_queue_keeps_its_place_when_an_accept_settles_the_next_card(visit, searched):
-    joins = stored_joins(searched).best(6)
+    joins = stored_joins(searched).best(20)
     tab = visit(searched, "review")
     tab.locator(".queue button", has_text=title(joins[2])).click()
     expect(tab.locator(TITLE)).to_have_text(title(joins[2]))
@@ -224,8 +227,8 @@ def test_the_queue_keeps_its_place_when_an_accept_settles_the_next_card(visit, s
     with tab.expect_response("**/api/cards/**"):
         tab.keys("a")
     expect(tab.locator(".queue button", has_text=title(joins[3]))).to_have_count(0)
-    expect(tab.locator(".queue [aria-current=true]")).to_have_count(1)
-    expect(tab.locator(".queue button").first).to_have_attribute("aria-current", "false")
+    listed = tab.locator(".queue span").all_inner_texts()
+    expect(tab.locator(TITLE)).to_have_text(next(title(one) for one in joins[4:] if title(one) in listed))
 
 
 def test_partners_follow_a_verdict(visit, searched):
