@@ -49,5 +49,5 @@ def test_a_table_whose_save_is_lost_is_not_forked_by_a_later_move(visit, bones):
     tab = visit(bones, "table")
     lost = lose_first_answer(tab, "tables", lambda: tab.get_by_label("Name of the table").fill("later"))
     tab.get_by_label("Name of the table").fill("first")
-    expect(tab.locator("[role=status]", has_text="Saved")).to_be_visible()
+    expect(tab.locator(".panel small[role=status]")).to_have_text("Saved")
     assert lost and [one["name"] for one in light_tables(bones)] == ["later"]
