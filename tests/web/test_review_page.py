@@ -106,7 +106,7 @@ def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, sea
         )
         [back] = add(searched, path, dpi=scan.dpi).added
         amend(searched, back.key, side="reverse")
-        estampage.merge(searched, [scan.fragment, back.fragment])
+        estampage.merge(searched, [scan.fragment, back.key])
         amend(searched, scan.key, metadata={"組類": "賓組"}, side="obverse")
     set_transcription(searched, join.a.fragment, "癸巳卜…")
     set_transcription(searched, join.b.fragment, "…賓貞旬亡禍")

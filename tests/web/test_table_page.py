@@ -179,8 +179,8 @@ def test_a_stretch_of_edge_brings_its_partner_into_place(visit, searched, join):
 def test_turning_over_mirrors_the_group_and_shows_the_reverse(amend, visit, searched, join, tmp_path):
     Image.fromarray(scan_picture(searched, join.a).grey[:, ::-1]).save(tmp_path / "back.png")
     [back] = add(searched, tmp_path / "back.png", dpi=join.a.dpi).added
-    amend(searched, back.key, fragment=join.a.fragment)
     amend(searched, back.key, side="reverse")
+    amend(searched, back.key, fragment=join.a.fragment)
     tab = lay(visit, searched, (join.a, Pose()), (join.b, Pose(0, 90, 0)))
     tab.keys("f")
     picture = tab.get_by_role("img", name=f"{join.a.fragment}反")
