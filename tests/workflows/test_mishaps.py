@@ -80,7 +80,7 @@ def test_add_survives_being_killed(joined, more):
 def test_join_survives_being_killed(joined, more, tmp_path):
     add(joined, sorted(more.iterdir())[:12])
     moments = random.Random(8)
-    for written in ("files/join-library/*/lock", "files/join-library/*/codes-*"):
+    for written in ("scans/join-edges/*/*", "files/join-library/*/codes-*"):
         process = start("join", joined.folder)
         kill_after(process, lambda name=written: any(joined.cache.folder.glob(name)), moments.uniform(0, 0.3))
         assert_sound(joined.folder, [16])

@@ -3,11 +3,13 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from estampage.collection import Collection
 from estampage.workflows.joins import preparing
+from estampage.workflows.joins.encoding import edges_stage
 from estampage.workflows.scans import add as adding
 
 
@@ -23,7 +25,9 @@ def test_adding_and_encoding_in_processes_equal_those_in_threads(simulated, tmp_
 
     in_threads = outcome("threads")
     monkeypatch.setattr(adding, "PAGES_WORTH_PROCESSES", 1)
-    monkeypatch.setattr(preparing, "SCANS_WORTH_PROCESSES", 1)
+    monkeypatch.setattr(
+        preparing, "edges_stage", lambda models: replace(edges_stage(models), worth_processes=1)
+    )
     assert outcome("processes") == in_threads
     assert ["torn" in failure for failure in in_threads[0]] == [True]
 

@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from estampage.errors import EstampageError
 from estampage.messages import tr
@@ -44,14 +45,21 @@ class Files:
     def __contains__(self, name: str) -> bool:
         return any(one.name == name for one in self.stored)
 
-    def read(self, name: str) -> memoryview:
-        """Map a file into memory, read-only: give it to `np.frombuffer` or `io.BytesIO`.
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Files, (self.folder, self.stamp, self.stored)
 
-        Raises `EstampageError` if the file is gone, or cannot be seen from this machine.
+    def read(self, name: str) -> memoryview:
+        """Return a file mapped into memory, read-only: give it to `np.frombuffer` or `io.BytesIO`.
+
+        The first call maps all the files, so that they can still be read after a later build replaces them.
+        Raises `EstampageError` if they are gone by then, or cannot be seen from this machine.
         """
-        (stored,) = (one for one in self.stored if one.name == name)
+        return self._mappings[name]
+
+    @cached_property
+    def _mappings(self) -> dict[str, memoryview]:
         try:
-            return _mapped(self.folder / stored.file, stored.size)
+            return {one.name: _mapped(self.folder / one.file, one.size) for one in self.stored}
         except (OSError, ValueError) as error:
             raise EstampageError(
                 tr("{folder} cannot be read here, or changed during the work. Try again.", folder=self.folder)
@@ -87,30 +95,14 @@ def write_files(folder: Path, parts: Iterable[Mapping[str, Content]]) -> tuple[S
     )
 
 
-def write_file(folder: Path, name: str, content: Content) -> StoredFile:
-    """Write under a file name that was never used."""
-    empty = StoredFile(name, f"{name}-{secrets.token_hex(4)}.bin", 0, 0, 0)
-    (folder / empty.file).touch()
-    return append_file(folder, empty, content)
-
-
-def append_file(folder: Path, stored: StoredFile, content: Content) -> StoredFile:
-    path = folder / stored.file
-    with path.open("r+b") as file:
-        file.seek(stored.size)
-        size = stored.size + file.write(content)  # type: ignore[arg-type]
-        file.flush()
-        os.fsync(file.fileno())
-    checksum = zlib.crc32(content, stored.checksum)  # type: ignore[arg-type]
-    return StoredFile(stored.name, stored.file, size, checksum, path.stat().st_mtime_ns)
-
-
 def _mapped(path: Path, size: int) -> memoryview:
+    """Map the first `size` bytes of a file."""
     with path.open("rb") as file:
         return memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) if size else b"")
 
 
 def _is_sound(path: Path, stored: StoredFile, thorough: bool) -> bool:
+    """Check one file against its record."""
     status = path.stat()
     touched = status.st_mtime_ns != stored.modified_ns
     if status.st_size < stored.size:

@@ -111,6 +111,12 @@ class Entries(Generic[Value]):
             self.put_packed({key: packed})
         return self.shelf.unpack(packed)
 
+    def clear(self) -> None:
+        """Drop every entry and free its room on the disk, unless the file is in use."""
+        for folder in self.place.folders():
+            with suppress(OSError):
+                (folder / rows.FILE_NAME).unlink()
+
     def keep_only(self, subjects: Container[str]) -> None:
         """Drop the entries of all other subjects."""
         for folder in self.place.folders():

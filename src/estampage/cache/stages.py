@@ -290,9 +290,11 @@ class Results(Generic[Subject]):
                         self.failures[subject.key] = error
                 yield subject, found[subject.key] if subject.key in found else self.failures[subject.key]
 
-    def sound_values(self, stage: Stage[Value]) -> Iterator[tuple[Subject, Value]]:
+    def sound_values(
+        self, stage: Stage[Value], subjects: Sequence[Subject] | None = None
+    ) -> Iterator[tuple[Subject, Value]]:
         """Yield each subject with its result, like `values`, but raise the first error."""
-        for subject, value in self.values(stage):
+        for subject, value in self.values(stage, subjects):
             if isinstance(value, EstampageError):
                 raise value
             yield subject, value

@@ -1,7 +1,6 @@
 """The cache as a whole: opening its shelves and indexes, and checking it."""
 
 from collections.abc import Container
-from typing import Any
 
 from estampage.cache import rows
 from estampage.cache.folders import CacheFolder
@@ -20,11 +19,6 @@ class Cache(CacheFolder):
     def index(self, index: Index, *settings: object) -> IndexBuilder:
         """Open an index for these settings."""
         return IndexBuilder(self.place("files", index.name, index.version, short_hash(settings), index.keep))
-
-    def open_files(self, index: Index, *settings: object) -> Any:
-        from importlib import import_module
-
-        return import_module("estampage.collection.cache").FileSet(self.index(index, *settings).place)
 
     def keep_scans(self, keys: Container[str]) -> int:
         """Drop the entries about any scan but these, and count them."""

@@ -60,10 +60,6 @@ def scan_outlines(collection: Store, scan: Scan) -> Outlined:
     return OUTLINES.value(collection, scan)
 
 
-def outline_stamps(collection: Store, scans: Sequence[Scan]) -> dict[str, str]:
-    return OUTLINES.stamps(collection, scans)
-
-
 def ready_outlines(collection: Store, scans: Sequence[Scan]) -> dict[str, Outlined]:
     """Return the outlines of many scans by key, leaving out those that cannot be read."""
     return {scan.key: one for scan, one in OUTLINES.values(collection, scans) if isinstance(one, Outlined)}

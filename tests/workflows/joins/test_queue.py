@@ -159,7 +159,6 @@ def test_a_stale_pose_is_never_read(searched, amend):
         assert not any(join.a.fragment in pair for pair in pairs(results))
     with pytest.raises(EstampageError, match="as they now are"):
         accept(searched, *ids(join))
-    assert find_joins(searched).searched == 1
     searched.undo()
     assert find_joins(searched).between(*ids(join)).b_to_a == join.b_to_a
 

@@ -1,6 +1,6 @@
 """Finding, among millions of edge points, those that may mate with a query's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,22 +25,26 @@ def cells_for(codes: int) -> int:
     return int(2 ** round(np.log2(2 * np.sqrt(codes))))
 
 
-def new_index(library: Library) -> Any:
-    """An empty FAISS index, its cells fitted to the library: inverted lists of 32-byte codes."""
+def new_index(codes: np.ndarray) -> Any:
+    """Make an empty FAISS index whose cells are fitted to a library's codes."""
     import faiss
 
-    cells = cells_for(len(library.codes))
+    cells = cells_for(len(codes))
     index = faiss.index_factory(CODE_SIZE, f"IVF{cells},PQ{CODE_SIZE}x4fs", faiss.METRIC_INNER_PRODUCT)
     index.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 8, True, 1
-    sample = np.random.default_rng(0).permutation(len(library.codes))[: 48 * cells]
-    index.train(_unit(library.codes[np.sort(sample)]))
+    sample = np.random.default_rng(0).permutation(len(codes))[: 48 * cells]
+    index.train(_unit(codes[np.sort(sample)]))
     return index
 
 
-def fill_index(index: Any, library: Library) -> None:
-    """Add the codes that the index does not have yet."""
-    for start in range(index.ntotal, len(library.codes), CODES_AT_ONCE):
-        index.add(_unit(library.codes[start : start + CODES_AT_ONCE]))
+def fill_index(index: Any, code_numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Add the codes that an index lacks. Takes and returns its `Finder.code_numbers`."""
+    absent = np.ones(len(codes), bool)
+    absent[code_numbers[code_numbers >= 0]] = False
+    new = np.flatnonzero(absent).astype("<i4")
+    for start in range(0, len(new), CODES_AT_ONCE):
+        index.add(_unit(codes[new[start : start + CODES_AT_ONCE]]))
+    return np.concatenate([code_numbers, new], dtype="<i4")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,8 @@ class Finder:
 
     library: Library
     index: Any = None
+    code_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, "<i4"))
+    """For each entry of the index, the number of its code in the library; -1 if that is gone."""
 
     def seeds(self, query: EdgeCodes, allowed: np.ndarray, effort: float = 1, step: int = 1) -> np.ndarray:
         """(n, 3): the row of an `allowed` piece, a point of the query, and the number of the piece's code.
@@ -79,6 +85,7 @@ class Finder:
         wider = min(8.0, max(len(allowed) / np.count_nonzero(allowed), 60 / len(asked), effort / 2))
         probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
         _, found = self.index.search(_unit(query.mates[asked]), round(NEIGHBOURS * wider), params=probes)
+        found = np.where(found >= 0, self.code_numbers[found], np.int64(-1))
         return np.repeat(asked, found.shape[1])[found.ravel() >= 0], found[found >= 0]
 
     def _exhaustive(
@@ -103,6 +110,5 @@ def build_finder(library: Library) -> Finder:
     """With an index, if the library is large enough to need one."""
     if len(library.codes) < SMALLEST_INDEX_CODES:
         return Finder(library)
-    index = new_index(library)
-    fill_index(index, library)
-    return Finder(library, index)
+    index = new_index(library.codes)
+    return Finder(library, index, fill_index(index, np.empty(0, "<i4"), library.codes))

@@ -78,7 +78,7 @@ class Candidates:
     @property
     def left_out(self) -> list[Scan]:
         """The scans whose pictures could not be read."""
-        return list(self.collection.scans_by_key(self._prepared.stored.state.left_out).values())
+        return list(self.collection.scans_by_key(self._prepared.left_out).values())
 
     def notices(self) -> list[str]:
         """Sentences on what limited the search."""

@@ -1,38 +1,70 @@
-"""From a collection's scans to encoded pieces, in this process or another."""
+"""The stage that cuts a scan into pieces, and encodes their edges."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
+import numpy as np
+
+from estampage.cache import Job, Stage
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.outlines import ready_outlines, scan_outlines, scan_picture, scan_rim_mm
-from estampage.errors import EstampageError
-from estampage.imaging.outlines import Outlined
-from estampage.joins.edges.library import Library
-from estampage.joins.models import JoinModels
-from estampage.joins.pieces import cut_pieces
+from estampage.collection.outlines import OUTLINES, PICTURE, drawn_px
+from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
+from estampage.joins.models import SHIPPED, JoinModels
+from estampage.joins.pieces import Piece, cut_pieces
+from estampage.messages import tr_later
 
 
-def encode_scans(folder: Path, models: JoinModels, scans: Sequence[Scan]) -> list[list[Library] | None]:
-    """For each scan, a library for each of its outlines; or None if its picture cannot be read."""
-    with Collection(folder) as collection:
-        ready = ready_outlines(collection, scans)
-        return [_encode(collection, scan, ready.get(scan.key), models) for scan in scans]
+def _rims_px(collection: Collection, scans: Sequence[Scan]) -> Iterator[Any]:
+    """Yield the lines that a person marked as rim on each scan, or None."""
+    marked = drawn_px(collection, scans, kinds.RIM)
+    return (marked.get(scan.key) for scan in scans)
 
 
-def _encode(
-    collection: Collection, scan: Scan, found: Outlined | None, models: JoinModels
-) -> list[Library] | None:
-    try:
-        found, picture = found or scan_outlines(collection, scan), scan_picture(collection, scan)
-    except EstampageError:
-        return None
-    pieces = cut_pieces(
+def _cut(scan: Scan, job: Job) -> list[Piece]:
+    picture = job.get(PICTURE)
+    return cut_pieces(
         picture.grey,
         scan.dpi,
-        found.outlines,
+        job.get(OUTLINES).outlines,
         medium=scan.medium,
-        rim_mm=scan_rim_mm(collection, scan),
-        rim_checked=collection.decision(kinds.RIM, scan.key) is not None,
+        rim_mm=[np.array(line) * scan.mm_per_px for line in job.inputs or ()],
+        rim_checked=job.inputs is not None,
         colour=picture.colour,
     )
-    return [Library.of(piece, models) for piece in pieces]
+
+
+PIECES = Stage("pieces", 1, _cut, needs=(PICTURE, OUTLINES), inputs=_rims_px, stored=False)
+"""One piece for each outline, at the scale of the join search."""
+
+
+def edges_stage(models: JoinModels) -> Stage[Library]:
+    """Declare the stage that gives a scan's `PIECES` as a library, encoded by these models."""
+    return Stage(
+        "join-edges",
+        LIBRARY_VERSION,
+        partial(_encode, None if models == SHIPPED else models),  # A worker has its own shipped models.
+        title=tr_later("Encoding edges"),
+        needs=(PIECES,),
+        settings=lambda: models.library_key,
+        pack=_pack,
+        unpack=_unpack,
+    )
+
+
+def _encode(tuned: JoinModels | None, _: Scan, job: Job) -> Library:
+    return Library.joined([Library.of(piece, tuned or SHIPPED) for piece in job.get(PIECES)])
+
+
+def _pack(library: Library) -> bytes:
+    """Write the size in bytes of each of a library's arrays, and then the arrays."""
+    arrays = [getattr(library, name).tobytes() for name in ITEM_TYPES]
+    return b"".join([np.array(list(map(len, arrays)), "<i8").tobytes(), *arrays])
+
+
+def _unpack(packed: bytes) -> Library:
+    stream = io.BytesIO(packed)
+    sizes = np.frombuffer(stream.read(8 * len(ITEM_TYPES)), "<i8").tolist()
+    kinds_and_sizes = zip(ITEM_TYPES.values(), sizes, strict=True)
+    return Library(*(np.frombuffer(stream.read(size), kind) for kind, size in kinds_and_sizes))

@@ -53,13 +53,13 @@ class CollectionFacts:
     def within(self, limits: Limits) -> np.ndarray:
         """Mark the rows that may have the wanted properties, those with none on record included."""
         if not wanted_values(limits):
-            return self._rows.current.copy()
+            return np.ones(len(self._rows), bool)
         return self._rows.where("fragment", *fragments_within(self._collection, limits))
 
     def having(self, limits: Limits) -> np.ndarray:
         """Mark the rows that are on record with the wanted properties, or likely to have them."""
         if not wanted_values(limits):
-            return self._rows.current.copy()
+            return np.ones(len(self._rows), bool)
         return self._rows.where("fragment", *fragments_having(self._collection, limits))
 
     def properties(self, rows: Sequence[int]) -> list[Values]:
@@ -78,7 +78,7 @@ class CollectionFacts:
     def texts(self) -> ScanTexts | None:
         if not texts_digest(self._collection):
             return None
-        return join_texts(self._collection, self._rows.rows["scan"].astype(str).tolist()) or None
+        return join_texts(self._collection, self._rows.scan.astype(str).tolist()) or None
 
     def text_partners(self, row: int, count: int) -> dict[int, float]:
         """Find the rows that the text alone speaks for, best first, with its log odds."""

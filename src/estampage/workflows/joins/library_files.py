@@ -1,111 +1,141 @@
-"""The join library in the cache: flat files that grow at the end, and the index over them."""
+"""The join library in the cache: all scans' encoded pieces end to end, and the index of their edge codes."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
-from estampage.cache.files import Files
-from estampage.collection.cache import FileSet, FileShelf, pack_json
+from estampage.cache import Files, Index, Key, Results, Stage
+from estampage.cache.files import Content
+from estampage.collection import Scan
+from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.index import SMALLEST_INDEX_CODES, Finder, fill_index, new_index
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
-from estampage.workflows.joins.library_rows import ROW, LibraryRows
+from estampage.joins.edges.packed import PIECE
+from estampage.messages import tr
+from estampage.progress import Progress
 
-LIBRARY = FileShelf("join-library", version=200 + LIBRARY_VERSION)
-ROWS_COPIED_AT_ONCE = 5000
-
-
-@dataclass(frozen=True)
-class LibraryState:
-    """What the files describe."""
-
-    revision: str = ""
-    """Of the collection. Empty while an update is under way."""
-    generation: str = ""
-    epoch: int = 0
-    first_rows: int = 0
-    """How many rows the generation began with."""
-    left_out: dict[str, list[int]] = field(default_factory=dict)
-    """Under the key of each scan that could not be read: its original's size and time, if it exists."""
+LIBRARY = Index("join-library", 200 + LIBRARY_VERSION)
+SCAN = np.dtype([("key", "S16"), ("stamp", "S16"), ("items", [(name, "<i8") for name in ITEM_TYPES])])
+"""One scan of a library: the stamp of its edges, and how many items of each array are its own."""
+ORIGIN = np.dtype([("scan", "S16"), ("stamp", "S16"), ("outline", "<i4")])
+"""One piece of a library: its scan's key and stamp, and which of that scan's outlines it is."""
+SCANS_COPIED_AT_ONCE = 256
+QUICKLY_INDEXED_CODES = 500_000
+LARGEST_CHANGED_SHARE = 0.02
+"""An index of more than `QUICKLY_INDEXED_CODES` is only extended, until so many codes have come or gone."""
 
 
-class StoredLibrary:
-    """One state of the files, mapped read-only. Only what a search touches is read."""
-
-    def __init__(self, files: Files) -> None:
-        self.files = files
-        self.state = LibraryState(**json.loads(bytes(files.read("state"))))
-        texts = json.loads(bytes(files.read("texts")))
-        rows = np.frombuffer(files.read("rows"), ROW)
-        self.rows = LibraryRows(rows, texts, self.state.generation, self.state.epoch)
-        self.library = Library(*(np.frombuffer(files.read(name), kind) for name, kind in ITEM_TYPES.items()))
-        self._index = files.read("index")
-
-    def read_index(self) -> Any:
-        """A copy of the FAISS index, or None if there is none."""
-        if not len(self._index):
-            return None
-        import faiss
-
-        return faiss.deserialize_index(np.frombuffer(self._index, np.uint8))
-
-    @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.library, self.read_index())
+@lru_cache(maxsize=1)
+def open_library(files: Files) -> Library:
+    """Map a library read-only, once in each process. Only what a search touches is read."""
+    return Library(*(np.frombuffer(files.read(name), kind) for name, kind in ITEM_TYPES.items()))
 
 
-open_library = lru_cache(maxsize=1)(StoredLibrary)
-"""Once in each process that works on it."""
+@lru_cache(maxsize=1)
+def open_finder(files: Files) -> Finder:
+    """Load a library's index, once in each process."""
+    if "index" not in files:
+        return Finder(open_library(files))
+    return Finder(open_library(files), _read_index(files), np.frombuffer(files.read("code_numbers"), "<i4"))
 
 
-def start_library(shelf: FileSet) -> Files:
-    """Begin anew, with no pieces."""
-    empty = dict.fromkeys([*ITEM_TYPES, "rows", "index"], b"")
-    return shelf.put(write=empty | {"texts": pack_json([""]), "state": pack_json({})})
+def encoded_stamps(files: Files | None) -> dict[str, int]:
+    """Return the place of each scan in a library, under the stamp of its edges."""
+    stamps = np.frombuffer(files.read("scans"), SCAN)["stamp"].astype(str).tolist() if files else []
+    return {stamp: place for place, stamp in enumerate(stamps)}
 
 
-def append_pieces(shelf: FileSet, base: Files, pieces: Sequence[Library], rows: np.ndarray) -> Files:
-    """Add pieces with their `ROW`s, which are not yet current."""
-    rows["items"] = [[len(getattr(piece, name)) for name in ITEM_TYPES] for piece in pieces]
-    addition = Library.joined(pieces)
-    arrays = {name: getattr(addition, name).tobytes() for name in ITEM_TYPES}
-    return shelf.put(base=base, append=arrays | {"rows": rows.tobytes()})
+def read_origins(files: Files) -> np.ndarray:
+    """Return the `ORIGIN` of each piece of a library."""
+    return _origins(np.frombuffer(files.read("scans"), SCAN))
 
 
-def copy_rows(shelf: FileSet, old: StoredLibrary, kept: np.ndarray) -> Files:
-    """Begin anew with some of the old rows, in that order."""
-    files, items = start_library(shelf), old.rows.rows["items"]
-    ends = np.cumsum(items, axis=0)
-    for start in range(0, len(kept), ROWS_COPIED_AT_ONCE):
-        block = kept[start : start + ROWS_COPIED_AT_ONCE]
-        pieces = [
-            Library(
-                *(
-                    getattr(old.library, name)[end - count : end]
-                    for name, count, end in zip(ITEM_TYPES, items[row], ends[row], strict=True)
-                )
-            )
-            for row in block
-        ]
-        files = append_pieces(shelf, files, pieces, old.rows.rows[block])
-    return files
+def build_library(
+    results: Results[Scan], edges: Stage[Library], last: Files | None, progress: Progress
+) -> Iterator[Mapping[str, Content]]:
+    """Yield the files of a library of the scans in `results`, in their order."""
+    listed, codes, pieces = [], bytearray(), bytearray()
+    encoded = _encoded_scans(results, edges, last)
+    yield dict.fromkeys(ITEM_TYPES, b"")
+    while block := list(islice(encoded, SCANS_COPIED_AT_ONCE)):
+        listed += [(*key, tuple(map(len, arrays))) for key, arrays in block]
+        columns = zip(ITEM_TYPES, zip(*(arrays for _, arrays in block), strict=True), strict=True)
+        joined = {name: b"".join(arrays) for name, arrays in columns}
+        codes += joined["codes"]
+        pieces += joined["pieces"]
+        yield joined
+        progress(tr("Indexing edges"), len(listed), len(results.subjects) + 1)
+    scans, code_counts = np.array(listed, SCAN), np.frombuffer(pieces, PIECE)["points"] // CODE_STEP
+    yield {"scans": scans.tobytes()}
+    if code_counts.sum() >= SMALLEST_INDEX_CODES:
+        yield _index_files(np.frombuffer(codes, ITEM_TYPES["codes"]), _origins(scans), code_counts, last)
+    progress(tr("Indexing edges"), len(listed) + 1, len(listed) + 1)
 
 
-def finish_library(
-    shelf: FileSet, stored: StoredLibrary, rows: np.ndarray, texts: Sequence[str], state: LibraryState
-) -> Files:
-    """Store the described rows, with the index brought up to date. A new generation gets a new index."""
-    written = {"rows": rows.tobytes(), "texts": pack_json(texts), "state": pack_json(asdict(state))}
-    renewed = state.generation != stored.state.generation
-    if len(stored.library.codes) < SMALLEST_INDEX_CODES:
-        written["index"] = b""
-    elif renewed or state.epoch != stored.state.epoch:
-        import faiss
+def _encoded_scans(
+    results: Results[Scan], edges: Stage[Library], last: Files | None
+) -> Iterator[tuple[Key, list[np.ndarray]]]:
+    """Yield each scan's key and arrays: from the `last` library if it is there, and else from the stage."""
+    places = encoded_stamps(last)
+    new = results.sound_values(
+        edges, [scan for scan in results.subjects if results.key(edges, scan).stamp not in places]
+    )
+    old = list(open_library(last).arrays().values()) if last else []
+    counts = structured_to_unstructured(np.frombuffer(last.read("scans") if last else b"", SCAN)["items"])
+    starts = np.cumsum(counts, axis=0) - counts
+    for scan in results.subjects:
+        key = results.key(edges, scan)
+        if (place := places.get(key.stamp)) is None:
+            yield key, list(next(new)[1].arrays().values())
+        else:
+            spans = zip(old, starts[place].tolist(), counts[place].tolist(), strict=True)
+            yield key, [array[start : start + count] for array, start, count in spans]
 
-        index = (None if renewed else stored.read_index()) or new_index(stored.library)
-        fill_index(index, stored.library)
-        written["index"] = faiss.serialize_index(index)
-    return shelf.put(base=stored.files, write=written)
+
+def _origins(scans: np.ndarray) -> np.ndarray:
+    """Make an `ORIGIN` for each piece of some `SCAN`s."""
+    counts = scans["items"]["pieces"]
+    origins = np.empty(counts.sum(), ORIGIN)
+    origins["scan"], origins["stamp"] = np.repeat(scans["key"], counts), np.repeat(scans["stamp"], counts)
+    origins["outline"] = np.arange(len(origins)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return origins
+
+
+def _index_files(
+    codes: np.ndarray, origins: np.ndarray, code_counts: np.ndarray, last: Files | None
+) -> dict[str, Content]:
+    """Index the codes: afresh, or by extending the `last` library's index if that is large and much alike."""
+    import faiss
+
+    index, numbers, fitted = None, np.empty(0, "<i4"), len(codes)
+    if last and "index" in last and len(codes) > QUICKLY_INDEXED_CODES:
+        kept, first_count = _renumbered(last, origins, code_counts), int.from_bytes(last.read("fitted"))
+        unchanged = np.count_nonzero(kept[:first_count] >= 0)
+        entries = np.count_nonzero(kept < 0) + len(codes)
+        if entries - unchanged <= LARGEST_CHANGED_SHARE * len(codes):
+            index, numbers, fitted = _read_index(last), kept, first_count
+    index = index or new_index(codes)
+    numbers = fill_index(index, numbers, codes)
+    return {"index": faiss.serialize_index(index), "code_numbers": numbers, "fitted": fitted.to_bytes(8)}
+
+
+def _renumbered(last: Files, origins: np.ndarray, code_counts: np.ndarray) -> np.ndarray:
+    """Return, for each entry of the `last` index, the number of its code in the new library, or -1."""
+    starts = dict(zip(origins.tolist(), (np.cumsum(code_counts) - code_counts).tolist(), strict=True))
+    new_starts = np.array([starts.get(origin, -1) for origin in read_origins(last).tolist()], "<i4")
+    old_starts = (open_library(last).starts // CODE_STEP).astype("<i4")
+    old_numbers = np.frombuffer(last.read("code_numbers"), "<i4")
+    rows = np.repeat(np.arange(len(new_starts), dtype="<i4"), np.diff(old_starts))[old_numbers]
+    moved = new_starts[rows] + old_numbers - old_starts[rows]
+    return np.where((old_numbers >= 0) & (new_starts[rows] >= 0), moved, np.int32(-1))
+
+
+def _read_index(files: Files) -> Any:
+    """Return a copy of a library's FAISS index."""
+    import faiss
+
+    return faiss.deserialize_index(np.frombuffer(files.read("index"), np.uint8))

@@ -1,89 +1,94 @@
 """Who is who in the join library: which outline each row is, and what the collection says of it."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
-from estampage.collection import Collection, Scan, kinds
-from estampage.collection.cache import short_hash
-from estampage.collection.outlines import outline_stamps
-from estampage.joins.edges.library import ITEM_TYPES
+from estampage.cache import Files, pack_json, short_hash
+from estampage.collection import Scan
 from estampage.joins.groups import connected
 from estampage.joins.ranking.pool import MEDIA
-from estampage.names import Side, book_key, book_of
+from estampage.names import Side
 from estampage.properties.numbers import implied_side
+from estampage.workflows.scans.browsing import scan_book
 
 SIDES: tuple[Side, ...] = ("", "obverse", "reverse", "socket")
-ROW = np.dtype(
-    [
-        ("source", "S16"),  # A hash of all that the piece was made from.
-        ("scan", "S16"),
-        ("stamp", "S16"),  # Of all that the collection said of the scan when the row was described.
-        ("outline", "<i4"),
-        ("items", "<i8", len(ITEM_TYPES)),  # How much of each of the library's arrays is this piece's.
-        ("since", "<i4"),  # The epoch since which the row has been current; 0 while it is not.
-        ("side", "i1"),
-        ("medium", "i1"),
-        # Positions among the texts, of which the first is empty.
-        ("fragment", "<i4"),  # Its key. They are numbered in the order of the ids.
-        ("batch", "<i4"),  # Only of photographs without a scale.
-        ("book", "<i4"),
-    ]
+_COLUMN_TYPES = {"scan": "S16", "stamp": "S16", "side": "i1", "medium": "i1"} | dict.fromkeys(
+    ("outline", "fragment", "batch", "book"), "<i4"
 )
 
 
 def side_of(scan: Scan) -> Side:
+    """Return the side that a scan shows: the stated one, or else that which its book implies."""
     return implied_side(scan.fragment, scan.side, scan.book)
 
 
-def scan_stamps(collection: Collection) -> dict[str, tuple[str, bytes]]:
-    """Under each scan's key, in order of id: its fragment's key, and a hash of all that is said of it."""
-    drawn: dict[str, str] = defaultdict(str)
-    for one in (*collection.decisions(kinds.OUTLINE), *collection.decisions(kinds.RIM)):
-        drawn[one.subject] += short_hash(one.kind, one.value)
-    return {
-        key: (fragment, hashlib.sha256((record + drawn.get(key, "")).encode()).hexdigest()[:16].encode())
-        for key, fragment, record in collection.scan_records()
-    }
-
-
-def scan_sources(collection: Collection, scans: Sequence[Scan]) -> dict[str, bytes]:
-    """Under each scan's key, a hash of all that decides its pieces and whom they may meet."""
-    stamps = outline_stamps(collection, scans)
-    rims = {one.subject: one.value for one in collection.log.about(stamps, [kinds.RIM])}
-    return {
-        scan.key: short_hash(
-            [scan.key, stamps[scan.key], rims.get(scan.key)],
-            [scan.fragment_key, side_of(scan), scan.unscaled and scan.batch],
-        ).encode()
-        for scan in scans
-    }
+def piece_stamp(scan: Scan, edges_stamp: str, outline: int) -> bytes:
+    """Stamp all that decides a piece, and whom it may meet."""
+    return short_hash(edges_stamp, outline, scan.fragment_key, side_of(scan), _batch(scan)).encode()
 
 
 @dataclass(frozen=True, eq=False)
 class LibraryRows:
-    """Within one `generation` rows are only added, so that stored candidates can name pieces by row."""
+    """Columns with one item for each piece of a library, which is known by its row."""
 
-    rows: np.ndarray
+    scan: np.ndarray
+    """The scan's key, as bytes."""
+    outline: np.ndarray
+    """Which of the scan's outlines it is. The largest is 0."""
+    stamp: np.ndarray
+    """The `piece_stamp`, by which a piece is found again in a later library."""
+    side: np.ndarray
+    """A place in `SIDES`."""
+    medium: np.ndarray
+    """A place in `MEDIA`."""
+    fragment: np.ndarray
+    """The place of the fragment's key in `texts`. Fragments are numbered in the order of their ids."""
+    batch: np.ndarray
+    """A place in `texts`; 0 except for photographs without a scale."""
+    book: np.ndarray
+    """The place of the book's key in `texts`."""
     texts: Sequence[str]
-    generation: str
-    epoch: int
-    """Rises whenever other rows become current."""
+    """The first is empty."""
+
+    @classmethod
+    def from_files(cls, files: Files) -> "LibraryRows":
+        """Map the files that `to_files` made."""
+        columns = {name: np.frombuffer(files.read(name), kind) for name, kind in _COLUMN_TYPES.items()}
+        return cls(**columns, texts=json.loads(bytes(files.read("texts"))))
+
+    def to_files(self) -> dict[str, bytes]:
+        """Return the contents of a file for each field."""
+        return {name: getattr(self, name).tobytes() for name in _COLUMN_TYPES} | {
+            "texts": pack_json(self.texts)
+        }
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.scan)
+
+    # For the search's older code only: `epoch`, `current`, `generation` and `rows`.
+    epoch = 1
 
     @cached_property
     def current(self) -> np.ndarray:
-        return self.rows["since"] > 0
+        return np.ones(len(self), bool)
+
+    @cached_property
+    def generation(self) -> str:
+        return short_hash(self.stamp.tobytes().decode())
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        columns = {name: getattr(self, name) for name in _COLUMN_TYPES}
+        columns |= {"source": self.stamp, "since": self.current.astype(int)}
+        return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)
 
     def number_of(self, text: str) -> int:
-        """The number that stands for a text, or -1."""
+        """Return the place of a text in `texts`, or -1."""
         return self._numbers.get(text, -1)
 
     @cached_property
@@ -91,48 +96,35 @@ class LibraryRows:
         return {text: number for number, text in enumerate(self.texts)}
 
     def fragments_holding(self, keys: Iterable[str]) -> np.ndarray:
-        """The number of the fragment of each key of a scan or a fragment, or -1."""
+        """Return the number of the fragment of each key of a scan or a fragment, or -1."""
         return np.fromiter(map(self._fragments.get, keys, repeat(-1)), int)
 
     @cached_property
     def _fragments(self) -> dict[str, int]:
-        rows = self.rows[self.current]
-        return self._numbers | dict(
-            zip(rows["scan"].astype(str).tolist(), rows["fragment"].tolist(), strict=True)
-        )
+        return self._numbers | dict(zip(self.scan.astype(str).tolist(), self.fragment.tolist(), strict=True))
 
     def scan_key(self, row: int) -> str:
-        return str(self.rows["scan"][row].decode())
+        """Return the key of a row's scan."""
+        return str(self.scan[row].decode())
 
     def row_of(self, scan_key: str, outline: int = 0) -> int | None:
-        """The current row of one of a scan's outlines, by default the largest."""
-        return self._by_outline.get((scan_key.encode(), outline))
-
-    @cached_property
-    def _by_outline(self) -> dict[tuple[bytes, int], int]:
-        current = np.flatnonzero(self.current)
-        return dict(zip(self.rows[["scan", "outline"]][current].tolist(), current.tolist(), strict=True))
+        """Return the row of one of a scan's outlines, by default the largest, if it has one."""
+        row = int(self.scan.searchsorted(key := scan_key.encode())) + outline
+        return row if 0 <= row < len(self) and self.scan[row] == key else None
 
     def where(self, column: str, *texts: str) -> np.ndarray:
-        """Which current rows have one of these values."""
-        return np.isin(self.rows[column], [self.number_of(text) for text in texts]) & self.current
+        """Mark the rows whose `fragment`, `batch` or `book` is one of these texts."""
+        return np.isin(getattr(self, column), [self.number_of(text) for text in texts])
 
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Whether rows may be proposed for each other: not within a fragment, or across sides or scales."""
-        fragment, side, batch = self._meeting_columns
+        """Tell whether rows may be proposed as a pair: not in one fragment, or across sides or scales."""
+        fragment, side, batch = self.fragment, self.side, self.batch
         sides_agree = (side[a] == side[b]) | (side[a] == 0) | (side[b] == 0)
-        return np.asarray(
-            self.current[b] & (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree
-        )
-
-    @cached_property
-    def _meeting_columns(self) -> list[np.ndarray]:
-        """Copies, since every query runs down them, and in `rows` their items lie far apart."""
-        return [self.rows[name].copy() for name in ("fragment", "side", "batch")]
+        return np.asarray((fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree)
 
     def partner_counts(self, within: np.ndarray) -> np.ndarray:
-        """(rows, `MEDIA`): about how many of the rows `within` each may meet."""
-        kinds, media = self._kinds, self.rows["medium"]
+        """Count, as (rows, `MEDIA`), about how many of the rows `within` each row may meet."""
+        kinds, media = self._kinds, self.medium
         shape = kinds.max(initial=0) // len(SIDES) + 1, len(SIDES), len(MEDIA)
         counts = np.bincount((kinds * len(MEDIA) + media)[within], minlength=np.prod(shape)).reshape(shape)
         counts[:, 0], counts[:, 1:] = counts.sum(axis=1), counts[:, 1:] + counts[:, :1]
@@ -143,8 +135,7 @@ class LibraryRows:
     @cached_property
     def _kinds(self) -> np.ndarray:
         """For each row, a number for its batch and side."""
-        _, side, batch = self._meeting_columns
-        return np.asarray(np.unique(batch, return_inverse=True)[1] * len(SIDES) + side)
+        return np.asarray(np.unique(self.batch, return_inverse=True)[1] * len(SIDES) + self.side)
 
     @cached_property
     def other_faces(self) -> np.ndarray:
@@ -152,61 +143,47 @@ class LibraryRows:
 
         Beside a reverse, a scan of no stated side is the obverse.
         """
-        rows, faces = self.rows, np.full(len(self), -1)
-        whole = np.flatnonzero(
-            self.current & (rows["outline"] == 0) & (rows["side"] != SIDES.index("socket"))
-        )
-        shown = rows[["fragment", "medium", "batch"]][whole].tolist()
-        is_back = (rows["side"][whole] == SIDES.index("reverse")).tolist()
+        faces = np.full(len(self), -1)
+        whole = np.flatnonzero((self.outline == 0) & (self.side != SIDES.index("socket")))
+        shown = list(map(tuple, np.column_stack([self.fragment, self.medium, self.batch])[whole].tolist()))
+        is_back = (self.side[whole] == SIDES.index("reverse")).tolist()
         by_face = dict(zip(zip(shown, is_back, strict=True), whole.tolist(), strict=True))
         faces[whole] = [by_face.get((own, not back), -1) for own, back in zip(shown, is_back, strict=True)]
         return faces
 
     def bones(self, duplicates: Iterable[tuple[str, str]]) -> np.ndarray:
-        """For each row, a number that it shares with its fragment's other rows and those of `duplicates`."""
+        """Give each row a number that it shares with its fragment's other rows and those of `duplicates`."""
         numbers = [(self.number_of(a), self.number_of(b)) for a, b in sorted(duplicates)]
         table = np.arange(len(self.texts))
         for number, bone in connected(pair for pair in numbers if min(pair) > 0).items():
             table[number] = bone
-        return np.asarray(table[self.rows["fragment"]])
+        return np.asarray(table[self.fragment])
 
 
-def describe(
-    collection: Collection,
-    rows: np.ndarray,
-    texts: Sequence[str],
-    stamps: Mapping[str, tuple[str, bytes]],
-    changed: Mapping[bytes, Scan],
-) -> list[str]:
-    """Note in `rows` what the collection says of their scans, and return the new texts.
+def describe_rows(origins: np.ndarray, scans: Sequence[Scan]) -> LibraryRows:
+    """Describe the pieces of a library, from their `ORIGIN`s and the collection's scans in order of id."""
+    by_key = {scan.key.encode(): scan for scan in scans}
+    own = [by_key[key] for key in origins["scan"].tolist()]
+    batches, books = list(map(_batch, own)), list(map(scan_book, own))
+    texts = list(dict.fromkeys(["", *(scan.fragment_key for scan in scans), *batches, *books]))
+    numbers = {text: number for number, text in enumerate(texts)}
+    columns = {
+        "scan": origins["scan"],
+        "outline": origins["outline"],
+        "stamp": list(
+            map(piece_stamp, own, origins["stamp"].astype(str).tolist(), origins["outline"].tolist())
+        ),
+        "side": [SIDES.index(side_of(scan)) for scan in own],
+        "medium": [MEDIA.index(scan.medium) for scan in own],
+        "fragment": [numbers[scan.fragment_key] for scan in own],
+        "batch": [numbers[batch] for batch in batches],
+        "book": [numbers[book] for book in books],
+    }
+    return LibraryRows(
+        **{name: np.array(columns[name], kind) for name, kind in _COLUMN_TYPES.items()}, texts=texts
+    )
 
-    The rows of the `changed` sources are described anew. Other current rows keep what their `texts` said.
-    """
-    numbers = {text: n for n, text in enumerate(dict.fromkeys(["", *(key for key, _ in stamps.values())]))}
 
-    def number(text: str) -> int:
-        return numbers.setdefault(text, len(numbers))
-
-    anew = np.array([source in changed for source in rows["source"].tolist()], bool)
-    for name in ("fragment", "batch", "book"):
-        rows[name][anew | (rows["since"] == 0)] = 0
-        old, places = np.unique(rows[name], return_inverse=True)
-        rows[name] = np.array([number(texts[n]) for n in old.tolist()], int)[places].reshape(rows[name].shape)
-
-    facts = {}
-    for fragment in collection.fragments({scan.fragment_key for scan in changed.values()}):
-        for scan in fragment.scans:
-            facts[scan.key] = (
-                stamps.get(scan.key, ("", b""))[1],
-                SIDES.index(side_of(scan)),
-                MEDIA.index(scan.medium),
-                number(fragment.key),
-                number(f"batch {scan.batch}" if scan.unscaled else ""),
-                number(book_key(scan.book) or book_of(fragment.id)),
-            )
-    described, nothing = rows[anew], (b"", 0, 0, 0, 0, 0)
-    described[["stamp", "side", "medium", "fragment", "batch", "book"]] = [
-        facts.get(key.decode(), nothing) for key in described["scan"].tolist()
-    ]
-    rows[anew] = described
-    return list(numbers)
+def _batch(scan: Scan) -> str:
+    """Name the photographs that share a scan's assumed scale; empty if its scale is known."""
+    return f"batch {scan.batch}" if scan.unscaled else ""

@@ -6,18 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from estampage.cache.files import Files
 from estampage.collection import Collection
 from estampage.collection.cache import Key, Shelf, short_hash
 from estampage.joins.edges.library import Library
 from estampage.joins.paper.search import search_by_paper
 from estampage.joins.ranking.pool import MEDIA, mirror_image
-from estampage.joins.search import CANDIDATE, SHIPPED, JoinModels, search_piece
+from estampage.joins.search import CANDIDATE, search_piece
 from estampage.messages import tr
 from estampage.parallel import in_blocks, map_on_workers
 from estampage.progress import Progress
 from estampage.workflows.joins.facts import CollectionFacts
-from estampage.workflows.joins.library_files import open_library
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
@@ -113,14 +111,12 @@ def _numbered(candidates: np.ndarray, row: int, rows: int) -> np.ndarray:
 class _BlockSearch:
     """All that a worker needs, here or on another machine that sees the same folder."""
 
-    files: Files
+    prepared: Prepared
     options: JoinOptions
     within: np.ndarray
-    tuned: JoinModels | None
-    """None for the shipped models, of which a worker has its own copy."""
 
     def __call__(self, block: Mapping[int, Sequence[int]]) -> list[np.ndarray]:
-        prepared = Prepared(open_library(self.files), self.tuned or SHIPPED)
+        prepared = self.prepared
         return [
             search_row(prepared, row, self.options, self.within, suggested=hints)
             for row, hints in block.items()
@@ -180,10 +176,9 @@ class Lists:
             return
         prepared, done = self._prepared, 0
         work = _BlockSearch(
-            prepared.stored.files,
+            prepared,
             self._options,
             self._within,
-            None if prepared.models == SHIPPED else prepared.models,
         )
         blocks = [
             {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import scan_outlines, scan_picture, scan_rim_mm
 from estampage.joins.edges.natural import propose_natural_edges
-from estampage.joins.pieces import cut_pieces
+from estampage.workflows.joins.encoding import PIECES
 
 
 @dataclass(frozen=True)
@@ -17,16 +16,9 @@ class ProposedEdge:
 
 
 def proposed_edges(collection: Collection, scan: Scan) -> list[ProposedEdge]:
-    """Nothing is stored. What is already marked as rim is left out, and a photograph has no proposals."""
-    pieces = cut_pieces(
-        scan_picture(collection, scan).grey,
-        scan.dpi,
-        scan_outlines(collection, scan).outlines,
-        medium=scan.medium,
-        rim_mm=scan_rim_mm(collection, scan),
-    )
+    """Propose rims and sutures, but for what is marked as rim already. A photograph gets none."""
     return [
         ProposedEdge(edge.kind, (edge.line_mm.astype(float) / scan.mm_per_px).round(1).tolist())
-        for piece in pieces
+        for piece in PIECES.value(collection, scan)
         for edge in propose_natural_edges(piece)
     ]

@@ -103,9 +103,8 @@ class Ranker:
     @cached_property
     def stamp(self) -> str:
         """Changes with all that a ranking rests on."""
-        state = self.prepared.stored.state
         return short_hash(
-            [state.revision, state.generation, state.epoch, self.prepared.models.key],
+            [self.prepared.revision, self.prepared.stamp, self.prepared.models.key],
             [self.options.to_json(), self._duplicates, self.given.stamp],
         )
 

@@ -16,7 +16,6 @@ from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
 from estampage.joins.seams.query import seam_pose
 from estampage.workflows.joins.grouped import group_number, laid_out, link_of
-from estampage.workflows.joins.library_rows import scan_sources
 from estampage.workflows.joins.preparing import Prepared
 
 _DECIDED = f"""SELECT first, second FROM standing CROSS JOIN decisions ON decisions.id = decision
@@ -68,19 +67,10 @@ class Reader:
     """What the collection says of some rows."""
 
     def __init__(self, collection: Collection, prepared: Prepared, asked: np.ndarray) -> None:
-        self._rows = rows = prepared.rows
+        self._rows = prepared.rows
         self._collection, self._library = collection, prepared.library
-        asked = asked[asked >= 0]
-        asked = asked[rows.current[asked]]
-        keys = [key.decode() for key in rows.rows["scan"][asked].tolist()]
-        found = collection.scans_by_key(set(keys))
-        self.scans = {row: found[key] for row, key in zip(asked.tolist(), keys, strict=True) if key in found}
+        self.scans = prepared.unchanged_scans(collection, asked[asked >= 0].tolist())
         """Only of the rows whose pieces are as they were searched, so that no stale pose is ever read."""
-        if collection.revision != prepared.stored.state.revision:
-            sources = scan_sources(collection, list(found.values()))
-            self.scans = {
-                row: scan for row, scan in self.scans.items() if sources[scan.key] == rows.rows["source"][row]
-            }
         self.record = JoinRecord(collection, {scan.fragment_key for scan in self.scans.values()})
         self._assembler = Assembler(collection)
         self._layouts = laid_out(self._assembler, self.record.verdicts)

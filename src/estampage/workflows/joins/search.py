@@ -165,7 +165,7 @@ def _search_narrowly(
         ranker.wanted[grouped["a"]] = True
 
     name = " ".join(["fragment" if chosen is None else "edge", *map(prepared.rows.scan_key, rows.tolist())])
-    search_ = Search(options, prepared.stored.state.revision, (token_hex(8),), narrow=name)
+    search_ = Search(options, prepared.revision, (token_hex(8),), narrow=name)
     rankings = Rankings(collection, prepared)
     rankings.entries.put({search_.keys[0]: ranking})
     rankings.note(search_)
@@ -203,7 +203,7 @@ def _rows_of(prepared: Prepared, scans: Sequence[Scan]) -> np.ndarray:
     rows = np.isin(prepared.rows.rows["scan"], [scan.key.encode() for scan in scans]) & prepared.rows.current
     if rows.any():
         return rows
-    if unread := [scan for scan in scans if scan.key in prepared.stored.state.left_out]:
+    if unread := [scan for scan in scans if scan.key in prepared.left_out]:
         raise EstampageError(left_out_notice(unread))
     raise EstampageError(tr("{scan} has no outline.", scan=scans[0].label))
 

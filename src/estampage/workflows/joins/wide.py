@@ -38,7 +38,7 @@ class WideSearch:
         self._accepted = [one for one in read_verdicts(collection) if one.status == "accepted"]
         joins = [(one.subject, one.b_to_a_px) for one in self._accepted]
         stamps = ranker.stamp, short_hash(ranker.stamp, joins)
-        self._search = Search(options, prepared.stored.state.revision, stamps)
+        self._search = Search(options, prepared.revision, stamps)
         self._rankings = Rankings(collection, prepared)
         self._lists = Lists(
             collection,
