@@ -1,5 +1,6 @@
 from .collection import Collection as Collection
 from .collection import Fragment as Fragment
+from .collection import FragmentSide as FragmentSide
 from .collection import Scan as Scan
 from .collection import Step as Step
 from .errors import EstampageError as EstampageError
@@ -43,6 +44,7 @@ from .workflows.scans.check import Checked as Checked
 from .workflows.scans.check import check as check
 from .workflows.scans.edits import merge as merge
 from .workflows.scans.edits import rename as rename
+from .workflows.scans.edits import set_notes as set_notes
 from .workflows.scans.listing import list_scans as list_scans
 from .workflows.scans.removing import remove as remove
 from .workflows.signs.catalogue import choose_catalogue as choose_catalogue
@@ -54,6 +56,7 @@ from .workflows.signs.results import ScanSign as ScanSign
 from .workflows.texts.edits import set_transcription as set_transcription
 from .workflows.texts.groups import GroupText as GroupText
 from .workflows.texts.groups import group_text as group_text
+from .workflows.texts.groups import group_texts as group_texts
 from .workflows.texts.ordering import order_boxes as order_boxes
 from .workflows.texts.search import TextHit as TextHit
 from .workflows.texts.search import TextHits as TextHits

@@ -39,9 +39,11 @@ _SIDE = "(?i:gj|[zf]|obverse|reverse|recto|verso|front|back)|[正反背]面?|骨
 _PART = "[JYjy甲乙]"
 _OPEN, _CLOSE = r"[ _.\-]*[(\[【〔]? ?", r" ?[)\]】〕]?"
 _FILE_NAME = re.compile(
-    rf"(?P<number>.*\d)(?:[ _-]?(?P<part>{_PART}))?{_OPEN}(?P<side>{_SIDE}){_CLOSE}(?P<last_part>{_PART})?"
+    r"(?P<number>.*[\d〇○一二三四五六七八九十百千])"
+    rf"(?:[ _-]?(?P<part>{_PART}))?{_OPEN}(?P<side>{_SIDE}){_CLOSE}(?P<last_part>{_PART})?"
 )
-_HEXADECIMAL = re.compile(r"[0-9a-f-]{8,}f")
+_HEXADECIMAL = re.compile(r"[0-9a-f-]*\d[a-f][0-9a-f-]{2,}f")
+"""A name that a program made up. Its last letter is no side."""
 _WHITE_NUMBER = re.compile(r"[SsBb]\d{4}(?!\d)")
 """懷特 numbers its shells `S0162` and its bones `B1915`. But `b` also stands for 合補."""
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0xA0: 0x20}
@@ -144,9 +146,12 @@ def book_of(id_: str) -> str:
     return "" if _WHITE_NUMBER.match(id_) else _title_and_number(id_)[0]
 
 
+@lru_cache(maxsize=4096)
 def _title_and_number(id_: str) -> tuple[str, str]:
     """Part an id, at its first digit, into the key of its title and the rest."""
     title = re.split(r"\d", id_, maxsplit=1)[0]
+    if title == id_ and (figures := in_figures(id_)) != id_ and cites_catalogue(figures):
+        return _title_and_number(figures)
     key = book_key(title)
     # White's shells and bones share one run of numbers.
     is_white = key[-1:] in ("s", "b") and book_key(key[:-1]) == "怀特"
@@ -156,7 +161,18 @@ def _title_and_number(id_: str) -> tuple[str, str]:
 def cites_catalogue(id_: str) -> bool:
     """Tell whether an id names a well-known catalogue, and so means the same bone wherever it stands."""
     anyone_s = re.match(r"[A-Za-z]\d{1,3}(?!\d)", id_)  # b00007 is 合補7, but b7 could be anything.
-    return book_of(id_) in _BOOKS and not anyone_s and any(character.isdigit() for character in id_)
+    title, number = _title_and_number(id_)
+    return title in _BOOKS and bool(number) and not (anyone_s or _WHITE_NUMBER.match(id_))
+
+
+def listed_book(id_: str, book: str, first_name: str) -> str:
+    """Return the key of the book that a fragment is listed in: the one it was added to, or its id's title.
+
+    Letters name a book only if it came with them, under its `first_name`, so that `T1` invents none.
+    """
+    title, has_number = book_of(id_), _title_and_number(id_)[1]
+    is_title = cites_catalogue(id_) or title == book_of(first_name) or not re.search("[\0-\x7f]", title)
+    return book_key(book) or (title if has_number and is_title else "")
 
 
 def name_in_book(name: str, book: str) -> str:
@@ -174,6 +190,7 @@ def is_of_book(name: str, book: str) -> bool:
     return not (number and title in _BOOKS and title != book_key(book) in _BOOKS)
 
 
+@lru_cache(maxsize=4096)
 def name_key(id_: str) -> str:
     """Give one spelling for `合集 05549`, `合5549` and `h05549`. It finds ids and never replaces them."""
     title, number = _title_and_number(id_)
@@ -183,7 +200,7 @@ def name_key(id_: str) -> str:
 
 def found_by(name: str) -> str:
     """Give the `name_key` that finds a name. `B1915` may be of two catalogues, so neither's number does."""
-    return name.casefold() if _WHITE_NUMBER.match(name) else name_key(name)
+    return name.casefold() if _WHITE_NUMBER.match(name) and name[0] in "Bb" else name_key(name)
 
 
 def cited_name(name: str, book: str = "", *, simplified: bool = False) -> str:

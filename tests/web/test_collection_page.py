@@ -2,16 +2,21 @@ import json
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from estampage import FragmentSide, set_transcription
 from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
+from estampage.messages import Message
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.joins.natural import ProposedEdge
 from estampage.workflows.pairs.verdicts import reject_join
 from estampage.workflows.scans import edits as scan_edits
+from estampage.workflows.scans.entering import NewFragment, enter_fragments
 from estampage.workflows.scans.outlines import mark_rim
+from estampage.workflows.scans.pictures import MARGIN_MM
 
 MARKUP = """<img src=x onerror="document.title='run'">&amp;{0}"""
 DROP = """(files) => {
@@ -242,3 +247,86 @@ def test_known_joins_come_in_and_decisions_go_out_and_are_dropped_back(visit, bo
     with tab.expect_download() as saved:
         tab.click("All decisions, for a colleague", "dialog")
     assert '"verdict": "known"' in json.dumps(json.loads(saved.value.path().read_bytes()))
+
+
+def test_each_side_is_edited_shown_and_found_apart(visit, bones):
+    set_transcription(bones, "sim001", "貞雨")
+    tab, _ = open_scan(visit, bones)
+    tab.click("Add the text of another side")
+    tab.answer("Next", side="reverse")
+    tab.answer("Save", text="王占曰吉\n婦井示", cell0="記事刻辭")
+    expect(tab.get_by_role("region", name="Reverse")).to_contain_text("婦井示")
+    expect(tab.get_by_role("region", name="Obverse").locator(".text")).to_have_text(["貞雨"])
+    assert bones.fragment("sim001").side("reverse") == FragmentSide(
+        "reverse", {"": ("王占曰吉", "婦井示")}, {"note": "記事刻辭"}
+    )
+    tab.click("Edit the text and notes: Obverse")
+    set_transcription(bones, "sim001", "貞不雨")
+    tab.locator("dialog [name=text]").fill("貞其雨")
+    tab.click("Save", "dialog")
+    expect(tab.locator("dialog")).to_contain_text("changed elsewhere")
+    tab.keys("Escape")
+    tab.get_by_role("link", name="← Collection").click()
+    tab.get_by_role("searchbox").fill("记事")
+    expect(tab.locator(".tiles strong")).to_have_text(["sim001"])
+
+
+def test_a_fragment_without_a_picture_is_listed_opened_found_removed_and_restored(visit, bones):
+    with bones.step(Message("Enter")):
+        enter_fragments(bones, [NewFragment("合集7", [FragmentSide("obverse", {"": ("王占曰吉",)})])])
+    tab = visit(bones, "texts?words=王占曰")
+    tab.get_by_role("link", name="合集7").click()
+    expect(tab.get_by_text("No picture yet")).to_be_visible()
+    tab.click("Rename")
+    tab.answer("Save", text="合集8")
+    tab.get_by_role("link", name="← Collection").click()
+    tab.get_by_label("Show").select_option("unscanned")
+    expect(tab.locator(".tiles li")).to_have_text(["王占曰吉合集8No picture yet"])
+    tab.get_by_role("link", name="合集8").click()
+    tab.click("Remove")
+    tab.click("Restore")
+    expect(tab.get_by_role("region", name="Obverse")).to_contain_text("王占曰吉")
+
+
+def test_ticked_fragments_are_merged_after_an_edit(visit, bones):
+    tab = visit(bones)
+    for id_ in ("sim001", "sim002"):
+        tab.get_by_label(f"Select {id_}").check()
+    tab.click("Side, medium, scale")
+    tab.answer("Save", medium="copy")
+    tab.told("Set the medium of")
+    tab.click("Merge")
+    tab.answer("Merge")
+    assert len(bones.fragment("sim001").scans) == 2
+
+
+def test_a_second_scan_under_one_name_is_shown_and_merged_into_the_first(visit, bones):
+    twin = replace(bones.scans()[0], key="twin", fragment_key="", fragment="sim001 (2)", id_doubt="taken")
+    bones.put_scans([twin], first_named="sim001")
+    tab = visit(bones)
+    tab.get_by_role("link", name="Another fragment has its name").click()
+    tab.click("Merge into sim001")
+    expect(tab.locator(".sides a")).to_have_count(2)
+    expect(tab.get_by_text("Another fragment has its name")).to_be_hidden()
+
+
+def test_tiles_are_at_one_scale(visit, bones):
+    tab = visit(bones)
+    pictures = tab.locator(".tiles li:not(:has(.reduced))")
+    expect(pictures.nth(2)).to_be_visible()
+    scales = []
+    for tile in pictures.all():
+        (scan,) = bones.scans_named(tile.locator("strong").inner_text())
+        width_mm = np.ptp(ring_px(bones, scan)[:, 0]) * scan.mm_per_px + 2 * MARGIN_MM
+        scales.append(tile.locator("img").bounding_box()["width"] / width_mm)
+    assert scales == pytest.approx([scales[0]] * len(scales), rel=0.04)
+
+
+def test_escape_takes_back_a_typed_resolution(visit, bones):
+    tab, scan = open_scan(visit, bones)
+    tab.get_by_label("Resolution (dpi)").focus()
+    tab.keys("Control+A", "6", "0", "0", "Escape", "Tab")
+    tab.settled()
+    tab.reload()
+    expect(tab.get_by_label("Resolution (dpi)")).to_have_value("200")
+    assert bones.scan(scan.key) == scan

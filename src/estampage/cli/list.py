@@ -23,10 +23,13 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
     """List the scans with their sizes."""
     from estampage.collection import Collection
     from estampage.exchange.table_kinds import SCANS
+    from estampage.workflows.scans.adding.numbers import ID_DOUBTS
+    from estampage.workflows.scans.browsing import find_fragments
     from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
         rows = list_scans(collection, progress=progress)
+        unpictured = find_fragments(collection, mark="unscanned", count=1).total
     if csv:
         SCANS.write(csv, rows, columns_of(rows))
     elif rows:
@@ -35,6 +38,7 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
             f"{set_cell_size(row['id'], widest)}  {_word(row['side'], 7)}  {_word(row['medium'], 10)}  "
             f"{row['width_mm'] or '?':>5} x {row['height_mm'] or '?':>5} mm  "
             f"{row['dpi']:5g} dpi {_word(row['dpi_source'], 8)}  {row['file']}"
+            + (f"  ? {tr(ID_DOUBTS[row['id_doubt']])}" if row["id_doubt"] in ID_DOUBTS else "")
             for row in rows
         ]
         console.out("\n".join(lines))
@@ -42,9 +46,11 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
         tr(
             "Scans: {scans:,}. Fragments: {fragments:,}.",
             scans=len(rows),
-            fragments=len({row["id"] for row in rows}),
+            fragments=len({row["id"] for row in rows}) + unpictured,
         )
     )
+    if unpictured:
+        console.print(tr("Fragments without a picture: {count:,}.", count=unpictured))
 
 
 def _word(english: str, width: int) -> str:

@@ -58,16 +58,24 @@ def like(
 @app.command(help=tr("Show the text of a fragment, or of its whole group across the seams."))
 def show(folder: CollectionFolder, fragment: FragmentId) -> None:
     from estampage.collection import Collection
-    from estampage.workflows.texts.groups import group_text
+    from estampage.names import SIDE_SIGNS
+    from estampage.workflows.texts.groups import group_texts
 
     with Collection(folder) as collection:
-        text = group_text(collection, fragment)
-    for one in text.inscriptions:
-        console.print(f"{'+'.join(one.ids)}  {one.text}")
-    if not text.inscriptions:
-        console.print(
-            tr("{id} has no text: it has no transcription, and no sign is read.", id="+".join(text.ids))
-        )
+        texts, (own, named) = group_texts(collection, fragment), collection.fragment_and_side(fragment)
+    for text in texts:
+        mark = SIDE_SIGNS[text.side] if len(texts) > 1 or text.side != "obverse" else ""
+        for one in text.inscriptions:
+            console.print(f"{'+'.join(one.ids)}{mark}  {one.text}")
+    for side in (one for one in own.sides if named in ("", one.side)):
+        for source, lines in list(side.transcriptions.items())[1:]:
+            for line in lines:
+                console.print(f"{own.label(side.side)} [{source}]  {line}")
+        for column, cell in side.notes.items():
+            console.print(f"{own.label(side.side)} ({column})  {cell}")
+    if not texts:
+        label = own.label(named) if named else own.id
+        console.print(tr("{id} has no text: it has no transcription, and no sign is read.", id=label))
 
 
 def _give(hits: "TextHits", csv: Path | None, report: Path | None) -> None:
@@ -78,7 +86,9 @@ def _give(hits: "TextHits", csv: Path | None, report: Path | None) -> None:
     shown = hits[: PRINTED_BESIDE_FILE if csv or report else PRINTED]
     for hit in shown:
         text = "".join(f"«{part}»" if matches else part for part, matches in hit.parts)
-        console.print(f"{hit.id}  {text}" if hit.score is None else f"{hit.score:.2f}  {hit.id}  {text}")
+        console.print(
+            f"{hit.label}  {text}" if hit.score is None else f"{hit.score:.2f}  {hit.label}  {text}"
+        )
     console.print(tr("Inscriptions found: {total:,}.", total=len(hits)))
     if len(shown) < len(hits) and not csv:
         console.print(tr("The first {count:,} are shown. --csv writes them all.", count=len(shown)))

@@ -4,22 +4,12 @@ import re
 from typing import Literal
 
 from estampage.collection.describing import Description
-from estampage.names import book_key, book_of, cites_catalogue, fold, found_by
+from estampage.names import fold, found_by, listed_book
 
-Mark = Literal["live", "removed", "number", "assumed", "unscaled", "unscanned"]
-"""What holds for a fragment, or for at least one of its scans. The last four count only for what is live."""
+Mark = Literal["live", "removed", "number", "assumed", "unscaled", "scanned", "unscanned"]
+"""What holds for a fragment, or for at least one of its scans. The last five count only for what is live."""
 NAME_START = "\t"
 """Stands before each name's key in a row's words."""
-
-
-def book_of_scan(book: str, id_: str) -> str:
-    """Return the key of the book that a scan was added to, or else of the one that its id cites.
-
-    A title in Chinese counts though it is not well known. Letters, as in `T1` or `IMG_7`, name no book.
-    """
-    title = book_of(id_)
-    is_title = cites_catalogue(id_) or bool(re.fullmatch(r"[^\x00-\x7f]+", title) and re.search(r"\d", id_))
-    return book_key(book) or (title if is_title else "")
 
 
 def among(item: str) -> str:
@@ -38,9 +28,14 @@ def browsing_row(key: str, id_: str, described: Description) -> tuple[str, str, 
         "number": any(scan.get("id_doubt") for scan in live),
         "assumed": assumed,
         "unscaled": any(scan["medium"] == "photograph" for scan in assumed),
+        "scanned": live,
         "unscanned": described.live and not live,
     }
-    books = sorted({book_of_scan(one["book"], id_) for one in live or scans or [fields]} - {""})
+    books = sorted(
+        filter(
+            None, {scan["listed_book"] for scan in live or scans} or [listed_book(id_, fields["book"], id_)]
+        )
+    )
     words = [f"{fold(name)}{NAME_START}{found_by(name)}" for name in described.names]
     cells = [fields["metadata"], *(notes for _, _, notes in fields["sides"])]
     return (

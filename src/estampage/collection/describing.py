@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from estampage.collection import kinds
-from estampage.names import Side, fold, in_one_series, is_of_book, name_in_book, side_or_obverse
+from estampage.names import Side, fold, in_one_series, is_of_book, listed_book, name_in_book, side_or_obverse
 
 Fields = dict[str, Any]
 
@@ -129,6 +129,11 @@ def _scan(
     scan |= {name: value for kind, name in PLAIN_FIELDS.items() if (value := facts.get(kind)) is not None}
     if not any(is_of_book(name, scan["book"]) for name in (scan["fragment"], holder.id)):
         scan["book"] = ""
+    scan["listed_book"] = listed_book(holder.id, scan["book"], scan["fragment"])
+    # A doubtful side may also have kept it from its number, which only naming it mends.
+    is_side_settled = (
+        scan.get("id_doubt") == "side" and facts.get(kinds.SIDE) and scan["fragment"] == holder.id
+    )
     scan |= {"fragment": holder.id, "fragment_key": holder.key}
     if scale := facts.get(kinds.SCALE):
         scan |= {"dpi": scale["dpi"], "dpi_source": scale["source"]}
@@ -137,7 +142,7 @@ def _scan(
     scan["aliases"] = [alias for alias, kept in names.items() if kept]
     own = cells.get(side_or_obverse(scan["side"]), {}) | scan["metadata"] | facts.items(kinds.METADATA)
     scan["metadata"] = {column: cell for column, cell in own.items() if cell}
-    if _is_placed_by_hand(facts, home, holder) or (scan.get("id_doubt") == "side" and facts.get(kinds.SIDE)):
+    if _is_placed_by_hand(facts, home, holder) or is_side_settled:
         scan |= {"id_doubt": "", "id_guess": ""}
     return scan
 

@@ -45,9 +45,13 @@ class Scan:
     id_doubt: str = ""
     """A code for what is doubtful about its number, until a person gives or confirms the id."""
     id_guess: str = ""
-    """What was probably printed there, or the name that another fragment had taken."""
+    """What was probably printed there."""
     pdf_scale: float = 0.0
     """The pixels to a PDF unit at which its page was drawn; 0 for the rule of format 1."""
+    caption_px: tuple[int, int, int, int] | None = None
+    """The box of its printed number, if one was found."""
+    listed_book: str = ""
+    """The key of its `book`, or else of the one that its id starts with. The collection fills it in."""
 
     @property
     def mm_per_px(self) -> float:
@@ -79,6 +83,7 @@ class Scan:
         fields = dict(stored)
         fields["aliases"] = tuple(fields["aliases"])
         fields["region_px"] = fields["region_px"] and tuple(fields["region_px"])
+        fields["caption_px"] = fields.get("caption_px") and tuple(fields["caption_px"])
         return cls(**fields)
 
 

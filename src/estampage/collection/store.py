@@ -183,8 +183,6 @@ class Store:
         """
         if scan := self.scans_by_key([name]).get(name):
             return self.fragments([scan.fragment_key])[0], scan.side or "obverse"
-        if is_fragment_key(name) and (found := self.fragments(self.holders([name]).values())):
-            return found[0], ""
         typed, named = visible(name).strip(), parse_name(name)
         labels = [
             ParsedName(typed[:-1], side) for side, sign in SIDE_SIGNS.items() if sign and typed.endswith(sign)
@@ -296,7 +294,9 @@ class Store:
         return [Scan.from_fields(json.loads(text)) for (text,) in rows]
 
     def _keys_named(self, name: str, weakest: Rank) -> set[str]:
-        """Find the fragments that a name fits best: as their id, then as a present name, then loosely."""
+        """Find the fragments that a name fits best: as key or id, then as a present name, then loosely."""
+        if is_fragment_key(name) and (holders := self.holders([name])):
+            return set(holders.values())
         rows = self.database.query(
             """SELECT fragments.id != ?1, identity != ?2, rank, name != ?1, fragment FROM names
             CROSS JOIN fragments ON key = fragment WHERE spelling IN (?3, ?4) AND rank <= ?5""",

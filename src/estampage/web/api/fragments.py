@@ -4,65 +4,81 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan
-from estampage.messages import listing, tr, tr_later
-from estampage.names import Side
+from estampage.messages import Message, listing, tr, tr_later
+from estampage.names import SIDE_SIGNS, Side
 from estampage.progress import Progress, silent
-from estampage.web.shapes import Name, Number, Paging, Point, require_seen, scan_json, stated_token
+from estampage.web.shapes import Name, Note, Number, Paging, Point, require_seen, scan_json, stated_token
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans import removing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
+from estampage.workflows.scans.adding.summary import NAME_DOUBTS
 from estampage.workflows.scans.browsing import book_sizes, find_fragments, in_order, scans_of_book
-from estampage.workflows.scans.numbering import correct_number
+from estampage.workflows.scans.numbering import correct_number, suggested_number
+from estampage.workflows.scans.pictures import thumbnail_sizes_mm
 from estampage.workflows.scans.restoring import restore
+from estampage.workflows.texts.edits import set_transcription
 
-Shown = Literal["live", "outline", "scale", "assumed", "number", "removed"]
+Shown = Literal["live", "outline", "scale", "assumed", "number", "removed", "scanned", "unscanned"]
 Names = Annotated[list[Name], Field(min_length=1)]
 
 router = APIRouter()
 
 
 @router.get("/fragments")
-def fragments(bench: Bench, page: Paging, query: Name = "", book: Name = "", show: Shown = "live") -> Json:
-    """A fragment's scans stand in the order in which they matter to what is shown."""
+def fragments(
+    bench: Bench,
+    page: Paging,
+    query: Name = "",
+    book: Name = "",
+    show: Shown = "live",
+    only: Annotated[list[Name] | None, Query()] = None,
+) -> Json:
+    """List fragments as tiles, or `only` those of some keys. The scans that matter to `show` come first."""
     collection = bench.collection
     doubts = bench.doubts.of_kind(show) if show == "outline" or show == "scale" else None
     mark = "live" if show == "outline" or show == "scale" else show
     found = find_fragments(
-        collection, query, book=book, mark=mark, only=doubts, start=page.start, count=page.count
+        collection, query, book=book, mark=mark, only=only or doubts, start=page.start, count=page.count
     )
     if show == "removed":
         return page.answer([_removed_tile(collection, key) for key in found.keys], found.total)
 
     def doubt_about(scan: Scan) -> str:
-        if show == "number":
+        if show == "number" or (show == "live" and scan.id_doubt in NAME_DOUBTS):
             return ID_DOUBTS.get(scan.id_doubt, "")
         return (doubts or {}).get(scan.fragment_key, {}).get(scan.key, "")
 
-    tiles = []
-    for fragment in in_order(collection, found.keys):
-        scans = sorted(
-            fragment.scans, key=lambda one: (not doubt_about(one), one.side not in ("obverse", ""))
-        )
-        doubt = doubt_about(scans[0])
+    tiles, shown = [], in_order(collection, found.keys)
+    sizes_mm = thumbnail_sizes_mm(collection, [scan for fragment in shown for scan in fragment.scans])
+    for fragment in shown:
+        scans = sorted(fragment.scans, key=lambda one: (not doubt_about(one), one.view[0]))
+        doubt = next(map(doubt_about, scans), "")
         tiles.append(
-            _tile(collection, scans)
-            | {"aliases": fragment.aliases, "doubt": doubt and tr(doubt), "guess": scans[0].id_guess}
+            _tile(collection, fragment.key, scans, sizes_mm)
+            | {"aliases": fragment.aliases, "doubt": doubt and tr(doubt)}
+            | {
+                "guess": suggested_number(scans[0]) if scans else "",
+                "text": () if scans else fragment.transcription[:4],
+            }
         )
     return page.answer(tiles, found.total)
 
 
-def _tile(collection: Collection, scans: list[Scan]) -> Json:
-    shown = [scan_json(collection, scan) for scan in scans]
-    return {"id": scans[0].fragment_key, "name": scans[0].fragment, "scans": shown, "aliases": []}
+def _tile(
+    collection: Collection, key: str, scans: list[Scan], sizes_mm: dict[str, tuple[float, float]]
+) -> Json:
+    shown = [scan_json(collection, scan) | {"size_mm": sizes_mm.get(scan.key)} for scan in scans]
+    return {"id": key, "name": collection.own_id(key), "scans": shown, "aliases": [], "text": []}
 
 
 def _removed_tile(collection: Collection, key: str) -> Json:
-    return _tile(collection, [scan for scan in collection.scans_held_by([key], removed=True) if scan.removed])
+    scans = [scan for scan in collection.scans_held_by([key], removed=True) if scan.removed]
+    return _tile(collection, key, scans, thumbnail_sizes_mm(collection, scans))
 
 
 @router.get("/books")
@@ -89,7 +105,7 @@ def _restating(bench: Workbench, keys: list[str], seen: str | None) -> Iterator[
 
 
 class Naming(BaseModel):
-    """A fragment is named by the key of a scan, which no rename elsewhere can give to another bone."""
+    """A fragment is named by its key or a scan's, which no rename elsewhere can give to another bone."""
 
     scan: Name
     name: Name
@@ -139,10 +155,7 @@ def merge(bench: Bench, asked: Merging) -> Json:
 def remove(bench: Bench, asked: Chosen) -> Json:
     collection = bench.collection
     with bench.step() as answer:
-        hidden = removing.work_on(
-            collection, [one for name in asked.names for one in collection.scans_named(name)]
-        )
-        removing.remove(collection, asked.names, author=bench.author)
+        hidden = removing.work_on(collection, removing.remove(collection, asked.names, author=bench.author))
         if hidden:
             steps = listing([step.summary for step in hidden], 5)
             answer["notes"].append(
@@ -170,6 +183,35 @@ def aliases(bench: Bench, asked: Aliases) -> Json:
         scan_edits.set_aliases(
             bench.collection, asked.scan, asked.aliases, seen=asked.seen, author=bench.author
         )
+    return answer
+
+
+class EditedCell(BaseModel):
+    column: Name
+    cell: Note
+    seen: str
+
+
+class SideEdit(BaseModel):
+    """The text of a side, unless `lines` is None, and those of its notes that were changed."""
+
+    fragment: Name
+    side: Literal["obverse", "reverse", "socket"]
+    lines: Annotated[list[Note], Field(max_length=2000)] | None = None
+    seen: list[str] = []
+    cells: list[EditedCell] = []
+
+
+@router.post("/fragments/side")
+def edit_side(bench: Bench, asked: SideEdit) -> Json:
+    collection, name = bench.collection, asked.fragment + SIDE_SIGNS[asked.side]
+    cells, seen = {one.column: one.cell for one in asked.cells}, {one.column: one.seen for one in asked.cells}
+    with bench.step() as answer:
+        label = collection.fragment(name).label(asked.side)
+        with collection.step(Message("Edit the text and notes of {id}", {"id": label}), author=bench.author):
+            if asked.lines is not None:
+                answer["notes"] += set_transcription(collection, name, asked.lines, seen=asked.seen)
+            scan_edits.set_notes(collection, name, cells, seen=seen)
     return answer
 
 

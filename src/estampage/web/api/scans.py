@@ -8,12 +8,13 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from estampage.collection import Collection, Scan, kinds
+from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.assemblies import Placement, assemblies
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
 from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Outline, Pose
 from estampage.messages import tr, tr_later
+from estampage.names import book_key
 from estampage.web.shapes import Count, Line, Number, picture, posed_json, scan_json, shape_json
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.joins.natural import proposed_edges
@@ -23,7 +24,7 @@ from estampage.workflows.scans import redrawing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.scans.doubts import NO_PIECE
-from estampage.workflows.scans.numbering import surroundings
+from estampage.workflows.scans.numbering import namesake, suggested_number, surroundings
 
 SCALE_SOURCES = {
     "assumed": tr_later("The scale is only assumed."),
@@ -39,9 +40,16 @@ router = APIRouter(prefix="/scans/{key}")
 
 @router.get("")
 def details(bench: Bench, key: str) -> Json:
-    """`key` may be any name of a fragment or of one side."""
+    """Describe a scan and its fragment, or a fragment that has none. `key` may be any name of either."""
     collection = bench.collection
-    scan = collection.scans_by_key([key], removed=True).get(key) or collection.scans_named(key)[0]
+    scan = collection.scans_by_key([key], removed=True).get(key)
+    if not scan:
+        holder = collection.holders([key]).get(key)
+        if holder and not collection.fragments([holder]):
+            return {"key": holder, "label": collection.own_id(holder), "removed": True}
+        named, side = collection.fragment_and_side(key)
+        if not (scan := next(iter(named.scans_of(side or named.main_side) or named.scans), None)):
+            return _fragment_json(collection, named) | {"key": named.key, "book": book_key(named.book)}
     if scan.removed:
         return scan_json(collection, scan)
     # Read first: a version that lags behind what is shown can only cause a needless refusal.
@@ -60,27 +68,50 @@ def details(bench: Bench, key: str) -> Json:
     def in_px(lines_mm: list[np.ndarray]) -> list[list[float]]:
         return [(line / scan.mm_per_px).round(2).tolist() for line in lines_mm]
 
-    return scan_json(collection, scan) | {
-        "scans": [scan_json(collection, one) for one in fragment.scans],
+    return (
+        scan_json(collection, scan)
+        | _fragment_json(collection, fragment)
+        | {
+            "transcription": fragment.side(scan.side).transcription,
+            "file_name": scan.file_name,
+            "book": scan_book(scan),
+            "joined": firsts(group),
+            "duplicates": firsts(record.duplicates_of(fragment.id)),
+            "box_px": scan_pictures.page_box_px(collection, scan),
+            "rings_px": in_px([one.points_mm for one in outlined.outlines]),
+            "rim_px": in_px(scan_rim_mm(collection, scan)),
+            "corrected": bool(collection.decision(kinds.OUTLINE, scan.key)),
+            "rim_decided": bool(collection.decision(kinds.RIM, scan.key)),
+            "doubt": doubt and tr(doubt),
+            "assumed": scan.dpi_source == "assumed",
+            "scale_source": tr(SCALE_SOURCES[scan.dpi_source]) if scan.dpi_source in SCALE_SOURCES else "",
+            "number_doubt": tr(ID_DOUBTS[scan.id_doubt]) if scan.id_doubt in ID_DOUBTS else "",
+            "guess": suggested_number(scan),
+            "namesake": namesake(collection, scan),
+            "seen": seen,
+        }
+    )
+
+
+def _fragment_json(collection: Collection, fragment: Fragment) -> Json:
+    """Describe a fragment and its sides. Cells go as lists, since a browser reorders numeric keys."""
+    sides = fragment.sides or (fragment.side("obverse"),)
+    return {
+        "fragment": fragment.id,
+        "fragment_key": fragment.key,
+        "scans": [scan_json(collection, one) for one in sorted(fragment.scans, key=lambda one: one.view[0])],
         "aliases": fragment.aliases,
         "former_ids": fragment.former_ids,
-        "metadata": list(fragment.metadata.items()),
-        "transcription": fragment.transcription,
-        "file_name": scan.file_name,
-        "book": scan_book(scan),
-        "joined": firsts(group),
-        "duplicates": firsts(record.duplicates_of(fragment.id)),
-        "box_px": scan_pictures.page_box_px(collection, scan),
-        "rings_px": in_px([one.points_mm for one in outlined.outlines]),
-        "rim_px": in_px(scan_rim_mm(collection, scan)),
-        "corrected": bool(collection.decision(kinds.OUTLINE, scan.key)),
-        "rim_decided": bool(collection.decision(kinds.RIM, scan.key)),
-        "doubt": doubt and tr(doubt),
-        "assumed": scan.dpi_source == "assumed",
-        "scale_source": tr(SCALE_SOURCES[scan.dpi_source]) if scan.dpi_source in SCALE_SOURCES else "",
-        "number_doubt": tr(ID_DOUBTS[scan.id_doubt]) if scan.id_doubt in ID_DOUBTS else "",
-        "guess": scan.id_guess,
-        "seen": seen,
+        "metadata": [cell for cell in fragment.metadata.items() if cell[0] not in sides[0].notes],
+        "sides": [
+            {
+                "side": one.side,
+                "text": one.transcription,
+                "transcriptions": list(one.transcriptions.items()),
+                "notes": list(one.notes.items()),
+            }
+            for one in sides
+        ],
     }
 
 

@@ -97,11 +97,15 @@ def search(bench: Bench, kind: TextSearch, words: Name, page: Paging) -> Json:
         ]
         if kind == "phrase":
             return page.answer(items, len(hits))
-        own = bench.collection.fragment(words)
+        own, side = bench.collection.fragment_and_side(words)
+        sides = [own.side(side)] if side else own.sides
         return {
             "items": items,
             "more": len(hits) > page.end,
-            "own": {"name": own.id, "text": own.transcription},
+            "own": {
+                "name": own.label(side) if side else own.id,
+                "text": [line for one in sides for line in one.transcription],
+            },
         }
 
     return bench.jobs.start(tr_later("Searching the texts"), work)
@@ -121,8 +125,19 @@ def _hits(collection: Collection, kind: TextSearch, words: str, top: int, progre
 
 def _hit_json(collection: Collection, hit: TextHit) -> Json:
     """Where the matching signs have boxes, `frame_px` is the part of the scan that shows them."""
-    scans = [collection.scans_named(name)[0] for name in ([hit.scan_key] if hit.scan_key else hit.ids)]
-    shown = {"name": hit.id, "parts": hit.parts, "typed": hit.typed, "score": hit.score}
+    fragments = [collection.fragment(name) for name in ([hit.scan_key] if hit.scan_key else hit.ids)]
+    scans = (
+        [collection.scan(hit.scan_key)]
+        if hit.scan_key
+        else [scan for one in fragments for scan in one.scans_of(hit.side)[:1]]
+    )
+    shown = {
+        "name": hit.label,
+        "fragment": fragments[0].id,
+        "parts": hit.parts,
+        "typed": hit.typed,
+        "score": hit.score,
+    }
     shown["scans"] = [scan_json(collection, scan) for scan in scans]
     try:
         signs = signs_of_hit(collection, hit)

@@ -18,7 +18,7 @@ from estampage.parallel import PICTURE_PROCESSES, attempt_each, in_blocks, map_o
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.edited_cells import tables_value
-from estampage.workflows.scans.adding.entries import Entry, Options, as_text
+from estampage.workflows.scans.adding.entries import Entry, Options, as_text, is_undecoded
 from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
@@ -64,6 +64,10 @@ def add(
         step = Step(Message("Add {names}", {"names": names, **tables}), author, source="add")
     else:
         step = Step(Message("Apply the table {name}", {"name": names, **tables}), author, source="add")
+    if undecoded := [entry.file for entry in gathered.entries if is_undecoded(entry.path.name)]:
+        summary.notes.append(
+            tr("These names were not in Unicode, and were read as GBK: {names}.", names=listing(undecoded, 5))
+        )
     filing = Filing(collection, step, summary, gathered.entries)
     listed = _list_pages(collection, gathered.entries, options, summary, progress)
     pictures = _file_pages(filing, listed, options, progress)

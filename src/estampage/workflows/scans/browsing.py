@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from estampage.collection import Collection, Fragment, Scan
-from estampage.collection.browsing import NAME_START, Mark, among, book_of_scan
+from estampage.collection.browsing import NAME_START, Mark, among
 from estampage.collection.database import AMONG, listed
 from estampage.errors import EstampageError
-from estampage.names import book_key, fold, name_key, parse_name
+from estampage.names import book_key, cites_catalogue, fold, in_figures, name_key, parse_name
 
 MOST_WORDS = 20
 
@@ -26,8 +26,8 @@ class FoundFragments:
 
 
 def scan_book(scan: Scan) -> str:
-    """The key of the book that a scan was added to, or else of the one that its id starts with."""
-    return book_of_scan(scan.book, scan.fragment)
+    """Return the key of the book that a scan was added to, or else of the one that its id starts with."""
+    return scan.listed_book
 
 
 def book_sizes(collection: Collection) -> dict[str, int]:
@@ -53,8 +53,9 @@ def find_fragments(
 ) -> FoundFragments:
     """The fragments that have a `mark` and hold every word of `query`, in natural order.
 
-    A word may be part of a name or of the metadata, or the start of a name in another spelling. Fragments
-    that the query, or a word of it, names exactly come first. `only` limits the search to some keys.
+    A word may be part of a name, the metadata or a side's notes, or the start of a name in another
+    spelling. Fragments that the query, or a word of it, names exactly come first. `only` limits the search
+    to some keys.
     """
     tests = [("instr(marks, ?)", [among(mark)])]
     if book:
@@ -119,8 +120,10 @@ def _holding(words: list[str], query: str) -> _Test:
         return "instr(words, ?)", [text]
 
     def either(word: str) -> _Test:
-        text, start = fold(word), _name_start(word)
-        return has(text) if text in start else _joined([has(text), has(start)], "OR")
+        texts = dict.fromkeys([fold(word), fold(_id_in(word)), _name_start(word)])
+        return _joined(
+            [has(text) for text in texts if not any(other != text and other in text for other in texts)], "OR"
+        )
 
     each = _joined([either(word) for word in words], "AND")
     return _joined([each, has(_name_start(query))], "OR") if len(words) > 1 else each
@@ -134,9 +137,16 @@ def _among(collection: Collection, keys: list[str], tests: list[_Test]) -> list[
     return [key for key in keys if key in passing]
 
 
+def _id_in(word: str) -> str:
+    """Read a word as a name, in figures and without its side: `五五四九正` gives `5549`."""
+    # One numeral alone, as in 第一 or 三, is more likely a word than a number.
+    figures = in_figures(word)
+    return parse_name(figures if sum(map(str.isnumeric, word)) > 1 or cites_catalogue(figures) else word).id
+
+
 def _name_start(name: str) -> str:
     # A name of nothing but punctuation has no key, and must not match every row.
-    return NAME_START + (name_key(parse_name(name).id) or NAME_START)
+    return NAME_START + (name_key(_id_in(name)) or NAME_START)
 
 
 def _named(collection: Collection, name: str) -> list[str]:
@@ -149,6 +159,6 @@ def _named(collection: Collection, name: str) -> list[str]:
 
 def _spelled(collection: Collection, name: str) -> list[str]:
     rows = collection.database.query(
-        "SELECT fragment FROM names WHERE spelling = ? ORDER BY rank, name", [name_key(parse_name(name).id)]
+        "SELECT fragment FROM names WHERE spelling = ? ORDER BY rank, name", [name_key(_id_in(name))]
     )
     return [key for (key,) in rows]

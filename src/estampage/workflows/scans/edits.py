@@ -1,7 +1,7 @@
 """A person's corrections to fragments and scans. Each is one step of the history."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from estampage.collection import Change, Collection, Scan, kinds
 from estampage.collection.kinds.scans import ScaleValue
@@ -18,7 +18,7 @@ from estampage.workflows.scans.identity import (
     rename_fragment,
     set_aliases_of,
 )
-from estampage.workflows.scans.sides import set_sides
+from estampage.workflows.scans.sides import cell_changes, set_sides
 
 SHORTEST_RULER_PX = 10
 HAND_SET = ("person", "table")
@@ -81,6 +81,34 @@ def set_aliases(
         added = [alias for alias in wanted if alias not in (*seen, *fragment.aliases)]
         with collection.step(Message("Set the aliases of {id}", {"id": fragment.id}), author=author):
             set_aliases_of(collection, fragment, added, (alias for alias in seen if alias not in wanted))
+
+
+def set_notes(
+    collection: Collection,
+    name: str,
+    cells: Mapping[str, str],
+    *,
+    seen: Mapping[str, str] | None = None,
+    author: str = "",
+) -> None:
+    """Set cells, such as `note`, of the side that a name gives, or else of the fragment's `main_side`.
+
+    An empty cell clears its column. With `seen`, the notes that the person was shown, it raises
+    `EstampageError` if one of them has changed meanwhile.
+    """
+    cells = {checked_id(column): cell.strip() for column, cell in cells.items()}
+    with collection.gate():
+        fragment, side = collection.fragment_and_side(name)
+        own = fragment.side(side or fragment.main_side)
+        if any(
+            own.notes.get(column, "") not in (cell, cells.get(column))
+            for column, cell in (seen or {}).items()
+        ):
+            raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
+        with collection.step(
+            Message("Set the notes of {id}", {"id": fragment.label(own.side)}), author=author
+        ):
+            collection.apply(cell_changes(fragment, own.side, cells))
 
 
 def describe_scans(

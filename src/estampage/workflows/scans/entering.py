@@ -12,7 +12,7 @@ from estampage.names import name_in_book
 from estampage.parallel import in_blocks
 from estampage.workflows.scans.identity import checked_id
 
-FRAGMENTS_AT_ONCE = 20_000
+FRAGMENTS_AT_ONCE = 4000
 
 
 @dataclass(frozen=True)

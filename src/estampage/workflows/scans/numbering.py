@@ -1,5 +1,6 @@
 """Correcting a number that was read from a printed page."""
 
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,23 @@ from estampage.collection import Collection, Scan, kinds
 from estampage.collection.describing import Rank
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
+from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.pages.pairing import NEAR_MM
 from estampage.messages import Message, tr
 from estampage.names import in_figures, name_in_book, parse_name
-from estampage.workflows.scans.identity import are_sides_of_one, checked_id, disown, give_ids, rename_fragment
+from estampage.workflows.scans.adding.summary import NAME_DOUBTS
+from estampage.workflows.scans.identity import (
+    are_sides_of_one,
+    checked_id,
+    disown,
+    give_ids,
+    rename_fragment,
+    rival,
+)
 from estampage.workflows.scans.sides import set_sides
 
-SURROUNDINGS_MM = 18
-"""A piece's number is printed within this distance of it."""
+MARGIN_MM = 12
+"""Around a piece and its caption, so that a rival caption shows too."""
 SURROUNDINGS_PX = 900
 
 
@@ -28,7 +39,7 @@ def correct_number(collection: Collection, scan: Scan, typed: str, *, author: st
     """
     with collection.gate():
         scan = collection.scan(scan.key)
-        named = parse_name(checked_id(in_figures(typed)), book=scan.book)
+        named = parse_name(in_figures(checked_id(unicodedata.normalize("NFKC", typed))), book=scan.book)
         side = named.side or ("" if scan.id_doubt == "side" else scan.side)
         claims = collection.claims(name_in_book(named.id, scan.book))
         is_own = claims.get(scan.fragment_key) == Rank.PRESENT
@@ -54,12 +65,37 @@ def correct_number(collection: Collection, scan: Scan, typed: str, *, author: st
                 collection.decide(kinds.MOVED, scan.key, collection.home(scan.key))
 
 
+def suggested_number(scan: Scan) -> str:
+    """Give what to offer for a doubtful number: the guess, or its label if only its name is doubted."""
+    return scan.label if scan.id_doubt in NAME_DOUBTS else scan.id_guess
+
+
+def namesake(collection: Collection, scan: Scan) -> str:
+    """Give the id of the other fragment that has the name which a doubtful scan was added under, if any."""
+    if not (scan.id_doubt and (added := collection.decision(kinds.SCAN, scan.key))):
+        return ""
+    return rival(collection, name_in_book(added.value["fragment"], scan.book), scan.fragment_key)
+
+
 def surroundings(collection: Collection, scan: Scan) -> Image.Image:
-    """The scan in a frame, with as much of its page as shows its printed number."""
+    """Picture a scan in a frame, with as much of its page as shows its printed number.
+
+    If no caption was found, it may be anywhere near, or for a piece that is alone on its page, anywhere.
+    """
     page = Image.fromarray(scan_picture(collection, scan).grey)
     region = np.array(scan.region_px or (0, 0, *page.size))
-    reach = round(SURROUNDINGS_MM / scan.mm_per_px) * np.array([-1, -1, 1, 1])
-    box = np.clip(region + reach, 0, page.size * 2)
+    as_added = {one.key: one for one in collection.imported_scans(scan.original, scan.page) if one.region_px}
+    # Captions were looked for at the scale that the page had then.
+    px_per_mm = as_added.get(scan.key, scan).dpi / MM_PER_INCH
+    if scan.caption_px:
+        wanted = np.r_[np.minimum(region, scan.caption_px)[:2], np.maximum(region, scan.caption_px)[2:]]
+        reach_px = round(MARGIN_MM * px_per_mm)
+    else:
+        wanted, reach_px = (
+            region,
+            round((NEAR_MM + MARGIN_MM) * px_per_mm) if len(as_added) > 1 else max(page.size),
+        )
+    box = np.clip(wanted + reach_px * np.array([-1, -1, 1, 1]), 0, page.size * 2)
     shown = page.crop(tuple(box.tolist()))
     shown.thumbnail((SURROUNDINGS_PX, SURROUNDINGS_PX))
     shown = shown.convert("RGB")

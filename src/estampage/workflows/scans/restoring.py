@@ -7,13 +7,20 @@ from estampage.errors import EstampageError
 from estampage.messages import Message, listing, tr
 
 
-def restore(collection: Collection, scan_keys: Iterable[str], *, author: str = "") -> list[Scan]:
-    """Take removed scans back in, as one step. The gate refuses it if their names now mean another bone."""
+def restore(collection: Collection, keys: Iterable[str], *, author: str = "") -> list[Scan]:
+    """Take removed scans, or fragments without pictures, back in by their keys, as one step.
+
+    Returns the scans. The gate refuses it if their names now mean another bone.
+    """
     with collection.gate():
-        scans = [one for one in collection.scans_by_key(scan_keys, removed=True).values() if one.removed]
-        if not scans:
+        keys = list(keys)
+        scans = [one for one in collection.scans_by_key(keys, removed=True).values() if one.removed]
+        fragments = collection.held_keys(collection.holders(keys).values())
+        entries = [one.subject for one in collection.log.about(fragments, [kinds.ENTRY_REMOVED]) if one.value]
+        if not (scans or entries):
             raise EstampageError(tr("There is no removed scan to restore."))
-        summary = Message("Restore {scans}", {"scans": listing([scan.label for scan in scans])})
-        with collection.step(summary, author=author):
+        labels = [scan.label for scan in scans] or [collection.own_id(key) for key in entries]
+        with collection.step(Message("Restore {scans}", {"scans": listing(labels)}), author=author):
             collection.apply(Change(kinds.REMOVED, scan.key, False) for scan in scans)
+            collection.apply(Change(kinds.ENTRY_REMOVED, key, False) for key in entries)
     return scans

@@ -34,8 +34,9 @@ def set_transcription(
         shown = own.transcriptions.get(source, ()) if source else own.transcription
         if seen is not None and list(shown) not in (list(seen), lines):
             raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
-        label = fragment.id if own.side == "obverse" and not side else fragment.label(own.side)
-        with collection.step(Message(tr_later("Transcribe {id}"), {"id": label}), author=author):
+        with collection.step(
+            Message(tr_later("Transcribe {id}"), {"id": fragment.label(own.side)}), author=author
+        ):
             collection.apply(text_changes(collection, fragment, own.side, lines, source))
     return [
         tr("Inscription {number} is kept as plain text. {fault}", number=number, fault=fault)

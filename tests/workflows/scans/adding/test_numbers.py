@@ -9,6 +9,7 @@ from estampage.collection.outlines import scan_outlines
 from estampage.exchange.tables import read_table, write_table
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.adding import pages
+from estampage.workflows.scans.numbering import correct_number
 
 DPI = 200
 PX_PER_MM = DPI / 25.4
@@ -90,7 +91,13 @@ def test_doubtful_numbers_keep_their_place_names_until_the_table_corrects_them(e
 def test_a_lost_sign_leaves_the_number_and_marks_the_side(empty, scanned):
     add(empty, scanned("plate.png", ["5713 正", "5713", "5714"]), split=True)
     found = {scan.label: scan.id_doubt for scan in empty.scans()}
-    assert found == {"5713正": "", "5713": "side", "5714": ""}
+    assert found == {"5713正": "", "plate-p1/5713": "side", "5714": ""}
+    (lost,) = empty.scans_named("plate-p1/5713")
+    correct_number(empty, lost, lost.id_guess)
+    assert [(scan.label, scan.id_doubt) for scan in empty.fragment("5713").scans] == [
+        ("5713正", ""),
+        ("5713反", ""),
+    ]
 
 
 def test_both_sides_in_one_picture_are_two_scans_without_splitting(empty, scanned):

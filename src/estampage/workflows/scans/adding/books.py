@@ -4,7 +4,7 @@ from typing import Any
 
 from estampage.collection import Collection, Scan
 from estampage.messages import tr
-from estampage.names import book_key, is_of_book, name_in_book
+from estampage.names import book_key, is_of_book, name_in_book, parse_name
 from estampage.workflows.scans.adding.entries import Entry
 from estampage.workflows.scans.identity import are_sides_of_one, rival
 
@@ -17,7 +17,9 @@ def in_book(
     Returns those fields, or none with a note that says why. The id stays unless `renaming`.
     """
     book = entry.stated["book"]
-    if book == scan.book or not is_of_book(added.fragment, book):
+    number = added.fragment.removeprefix(added.book)
+    written = entry.stated.get("fragment") or (number if added.region_px else parse_name(entry.name).id)
+    if book == scan.book or not is_of_book(written, book):
         return {}, ""
     moves = bool(scan.book) and book_key(scan.book) != book_key(book)
     # A folder of several books is often added whole after one of them. That corrects nothing.
@@ -26,7 +28,6 @@ def in_book(
             "{scan} stays in {book}. To change its book, add its own folder.", scan=scan.label, book=scan.book
         )
         return {}, note
-    number = added.fragment.removeprefix(added.book)
     id_ = book + number if renaming and number[:1].isdigit() else scan.fragment
     if other := rival(collection, name_in_book(id_, book), scan.fragment_key):
         own = collection.scans_held_by([scan.fragment_key])

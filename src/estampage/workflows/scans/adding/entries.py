@@ -1,6 +1,7 @@
 """What `add` is asked to do, whatever the source."""
 
 import hashlib
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -112,8 +113,20 @@ def token(place: object) -> str:
 
 
 def as_text(name: object) -> str:
-    """A file name as text that can be stored, even if the system could not decode it."""
-    return unicodedata.normalize("NFC", str(name).encode(errors="backslashreplace").decode())
+    """Give a path as text that can be stored. A part that the system could not decode is read as GBK.
+
+    That is how `unzip` leaves the names of an archive from Chinese Windows.
+    """
+    parts = (
+        os.fsencode(part).decode("gb18030", "backslashreplace") if is_undecoded(part) else part
+        for part in str(name).split("/")
+    )
+    return unicodedata.normalize("NFC", "/".join(parts))
+
+
+def is_undecoded(name: object) -> bool:
+    """Tell whether a path has bytes that the system could not decode."""
+    return bool(re.search("[\ud800-\udfff]", str(name)))
 
 
 def _checked_medium(word: str) -> str:

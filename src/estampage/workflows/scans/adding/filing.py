@@ -108,7 +108,7 @@ class Filing:
         self.summary.notes += filter(None, [choice.note])
         filed = replace(scan, fragment=choice.id, fragment_key=choice.key or fragment_key(scan.key))
         if choice.doubtful and not scan.id_doubt:
-            filed = replace(filed, id_doubt="taken", id_guess=scan.label)
+            filed = replace(filed, id_doubt="taken")
         aliases = free_aliases(
             collection, filed.fragment_key, filed.fragment, list(scan.aliases), self.summary
         )

@@ -151,6 +151,9 @@ def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
     for number, draft in enumerate(drafts):
         id_ = f"{whole.fragment}{on_page}-{number + 1}" if len(drafts) > 1 else whole.fragment
         scan, caption = replace(draft.scan, fragment=id_), draft.piece.caption if draft.piece else None
+        if caption:
+            x1, y1, x2, y2 = (round(float(edge) / whole.mm_per_px) for edge in caption.box_mm)
+            scan = replace(scan, caption_px=(x1, y1, x2, y2))
         drafts[number] = replace(draft, scan=scan, proof=proof_pictures(picture.grey, scan, caption))
     return drafts
 

@@ -20,7 +20,8 @@ _SCALES = {
     "book": tr_later("{count:,} at {dpi:g} dpi as corrected for the book"),
     "assumed": tr_later("{count:,} at {dpi:g} dpi assumed"),
 }
-_NAME_DOUBTS = ("taken", "twice")
+NAME_DOUBTS = ("taken", "twice")
+"""The values of `Scan.id_doubt` which say that two scans of one side have one name."""
 
 
 @dataclass
@@ -56,7 +57,7 @@ class AddSummary:
 
     def lines(self, *, names: int = 12) -> list[str]:
         """The summary in words, without the failures. A list shows its first `names` names."""
-        twins = [scan for scan in self.doubtful_id if scan.id_doubt in _NAME_DOUBTS]
+        twins = [scan for scan in self.doubtful_id if scan.id_doubt in NAME_DOUBTS]
         lists = {
             tr_later("No piece was found on: {names}."): self.blank,
             tr_later("Removed earlier, and left out (name a file to add it again): {names}."): _labels(
@@ -69,7 +70,7 @@ class AddSummary:
                 self.crowded
             ),
             tr_later("The printed number is missing or doubtful for: {names}."): _labels(
-                [scan for scan in self.doubtful_id if scan.id_doubt not in _NAME_DOUBTS]
+                [scan for scan in self.doubtful_id if scan.id_doubt not in NAME_DOUBTS]
             ),
             tr_later(
                 "These share a name with another scan. Merge them if they are one piece, "

@@ -29,7 +29,7 @@ export function picker(label, pick) {
   }
 
   const found = new Pages(
-    (start, count) => get("fragments", { query: search.value, start, count }),
+    (start, count) => get("fragments", { query: search.value, show: "scanned", start, count }),
     draw,
     24,
   );

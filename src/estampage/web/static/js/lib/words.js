@@ -16,6 +16,7 @@ export const SHOWN = [
   ["outline", t("Doubtful outline")],
   ["scale", t("Doubtful scale")],
   ["assumed", t("Scale only assumed")],
+  ["unscanned", t("Without a picture")],
   ["removed", t("Removed scans")],
 ];
 export const STATUSES = [

@@ -37,11 +37,13 @@ function pictureOf({ scans, boxes_px: boxes, frame_px: frame }) {
 }
 
 function hitOf(hit) {
-  const { name, scans, sign, parts, typed, score } = hit;
-  const place = linkTo("signs", { scan: scans[0].key, sign });
+  const { name, fragment, scans, sign, parts, typed, score } = hit;
+  const place = scans.length
+    ? linkTo("signs", { scan: scans[0].key, sign })
+    : linkTo("fragment", { scan: fragment });
   const parallels = h(
     "a",
-    { href: linkTo("texts", { kind: "parallels", words: scans[0].fragment }) },
+    { href: linkTo("texts", { kind: "parallels", words: fragment }) },
     t("Parallels"),
   );
   return h(

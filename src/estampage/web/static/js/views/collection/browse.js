@@ -9,6 +9,27 @@ import { afterSaving } from "../../lib/saving.js";
 import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
 import { describe, edit, merge, numberForm, restore } from "./edits.js";
 
+const KEYS_AT_ONCE = 200;
+const PX_PER_MM = 2.4;
+/** The room for a tile's pictures. Larger ones are reduced, and the tile says so. */
+const [MOST_WIDTH_PX, HEIGHT_PX] = [440, 170];
+
+/** A fragment's first scans, all tiles at one scale. A scan of unknown size fills its share of the tile. */
+function picturesOf(scans) {
+  const shown = scans.slice(0, 3);
+  const sizes = shown.map((scan) => scan.size_mm).filter(Boolean);
+  const width = sizes.reduce((sum, [mm]) => sum + mm, 0);
+  const scale = Math.min(PX_PER_MM, MOST_WIDTH_PX / width, ...sizes.map(([, mm]) => HEIGHT_PX / mm));
+  const picture = (scan) => {
+    const image = thumbnailOf(scan);
+    if (scan.size_mm) [image.width, image.height] = scan.size_mm.map((mm) => Math.round(mm * scale));
+    return image;
+  };
+  const share = scale / PX_PER_MM;
+  const mark = sizes.length < shown.length ? t("Not to scale") : share < 0.98 && `× ${share.toFixed(2)}`;
+  return [shown.map(picture), mark && h("span", { class: "reduced" }, mark)];
+}
+
 export async function show(root, given, visit) {
   const { count: shownBefore, scrollTop, ...filtersBefore } = visit.last;
   const isBack = Object.keys(given).length ? linkTo("", given) === linkTo("", filtersBefore) : true;
@@ -77,21 +98,21 @@ export async function show(root, given, visit) {
   }
 
   function tile(fragment) {
-    const { id, name, aliases, scans, doubt, guess, show } = fragment;
+    const { id, name, aliases, scans, text, doubt, guess, show } = fragment;
     const onchange = ({ target }) => {
       if (target.checked) chosen.set(id, fragment);
       else chosen.delete(id);
       showSelection();
     };
     const sides = scans.filter((scan) => scan.side).map((scan) => wordFor(SIDES, scan.side));
-    const caption = doubt || [...aliases, ...sides].join(" · ");
+    const caption = doubt || [...aliases, ...(scans.length ? sides : [t("No picture yet")])].join(" · ");
     const pictures =
       show === "number"
         ? h("img", { src: `api/scans/${scans[0].key}/surroundings`, alt: "", loading: "lazy" })
-        : scans.slice(0, 3).map(thumbnailOf);
+        : [picturesOf(scans), text.length && h("p", { class: "text" }, text.join("\n"))];
     const link = h(
       "a",
-      { href: linkTo("fragment", { scan: scans[0].key }), onclick: remember },
+      { href: linkTo("fragment", { scan: scans[0]?.key ?? id }), onclick: remember },
       h("div", { class: "pictures" }, pictures),
       h("strong", { title: name }, name),
       h("small", { class: doubt && "doubt", title: caption }, caption),
@@ -102,7 +123,7 @@ export async function show(root, given, visit) {
       return h(
         "li",
         link,
-        button(t("Restore"), () => restore(scans)),
+        button(t("Restore"), () => restore([id, ...scans.map(({ key }) => key)])),
       );
     const label = t("Select {id}", { id: name });
     return h(
@@ -114,22 +135,41 @@ export async function show(root, given, visit) {
 
   function showSelection() {
     const all = [...chosen.values()];
-    const firsts = all.map(({ scans }) => scans[0].key).join();
+    const firsts = all.flatMap(({ scans }) => scans.slice(0, 1).map(({ key }) => key)).join();
     const scans = all.flatMap((fragment) => fragment.scans.map((scan) => scan.key));
     selection.hidden = !all.length;
     fill(
       selection,
       all.length && [
         h("strong", t("{count} selected", { count: all.length })),
-        button(t("Put on the light table"), () => (location = linkTo("table", { add: firsts }))),
-        button(t("Side, medium, scale"), () =>
-          describe(t("Scans: {count}", { count: scans.length }), { scans }),
+        button(t("Put on the light table"), () => (location = linkTo("table", { add: firsts })), {
+          disabled: !scans.length,
+        }),
+        button(
+          t("Side, medium, scale"),
+          () => describe(t("Scans: {count}", { count: scans.length }), { scans }),
+          { disabled: !scans.length },
         ),
         button(t("Merge"), () => merge(all, clearSelection), { disabled: all.length < 2 }),
-        button(t("Remove"), () => edit("remove", { names: scans }).then(clearSelection)),
+        button(t("Remove"), () => edit("remove", { names: [...chosen.keys()] }).then(clearSelection)),
         button(t("Clear selection"), clearSelection, { class: "plain push", key: "Escape" }),
       ],
     );
+  }
+
+  /** Read the ticked fragments anew, so that what is done to them next rests on how they now stand. */
+  async function renewSelection() {
+    const keys = [...chosen.keys()];
+    for (let start = 0; start < keys.length; start += KEYS_AT_ONCE) {
+      const only = keys.slice(start, start + KEYS_AT_ONCE);
+      const { items } = await get("fragments", { only, count: only.length });
+      for (const key of only.filter((one) => chosen.has(one))) {
+        const now = items.find(({ id }) => id === key);
+        if (now) chosen.set(key, now);
+        else chosen.delete(key);
+      }
+    }
+    showSelection();
   }
 
   function clearSelection() {
@@ -158,7 +198,7 @@ export async function show(root, given, visit) {
   fill(root, bar, wall, selection);
   wall.addEventListener("scrollend", remember);
 
-  visit.refresh = () => fragments.reload().then(showBooks);
+  visit.refresh = () => fragments.reload().then(() => Promise.all([showBooks(), renewSelection()]));
   await Promise.all([fragments.reload(isBack ? shownBefore : 0), showBooks()]);
   if (isBack && scrollTop) wall.scrollTop = scrollTop;
   remember();

@@ -10,7 +10,7 @@ import { MEDIA, SIDES, t } from "../../lib/words.js";
 export const edit = (verb, body, scan) =>
   decide("POST", `fragments/${verb}`, body, { shown: scan?.stated }).finally(announceChange);
 
-export const restore = (scans) => edit("restore", { names: scans.map(({ key }) => key) });
+export const restore = (keys) => edit("restore", { names: keys });
 
 function askText(scan, title, label, value, submit, advice) {
   const input = h("input", { name: "text", value });
@@ -41,7 +41,11 @@ export const split = (scan) =>
     t("The scan becomes a fragment of its own, and takes its joins and signs along."),
   );
 
-const tokensOf = (scans) => Object.fromEntries(scans.map((scan) => [scan.key, scan.stated.seen]));
+const tokensOf = (scans) =>
+  Object.fromEntries(scans.filter((scan) => scan?.stated).map((scan) => [scan.key, scan.stated.seen]));
+
+/** Merge a scan's fragment into the one that had its name first. */
+export const mergeInto = (scan, id) => edit("merge", { names: [id, scan.key], seen: tokensOf([scan]) });
 
 export const mergeWith = (scan) =>
   askText(
@@ -59,13 +63,14 @@ export const setAliases = (scan) =>
   );
 
 export function merge(fragments, then) {
-  const options = fragments.map(({ name, scans }) => [scans[0].key, name]);
+  const options = fragments.map(({ id, name }) => [id, name]);
   const content = [
     field(t("Id to keep"), select(options, options[0][0], { name: "kept" })),
     quiet(t("For scans of one physical piece. The other id becomes an alias.")),
   ];
   const seen = tokensOf(fragments.map(({ scans }) => scans[0]));
-  const submit = ({ kept }) => edit("merge", { names: [kept, ...Object.keys(seen)], seen }).then(then);
+  const keys = fragments.map(({ id }) => id);
+  const submit = ({ kept }) => edit("merge", { names: [kept, ...keys], seen }).then(then);
   ask(t("Merge"), content, { confirm: t("Merge"), submit });
 }
 

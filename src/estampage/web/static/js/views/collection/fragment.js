@@ -10,7 +10,8 @@ import { Stage } from "../../lib/stage.js";
 import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
 import { edgeTools, editEdge } from "./edge-tools.js";
-import { edit, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
+import { edit, mergeInto, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
+import { sideSections } from "./sides.js";
 
 /** `scan` is a scan's key, or any name of a fragment or of one side. */
 export async function show(root, { scan: name }, visit) {
@@ -21,22 +22,22 @@ export async function show(root, { scan: name }, visit) {
   const columns = h("div", { class: "columns" }, sides, stage.element, panel);
   const read = afterSaving(() => get(`scans/${encodeURIComponent(scan?.key ?? name)}`));
   const description = describing(() => scan);
-  const collection = h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
   const proposed = [];
   let scan, number;
 
   async function refresh() {
     const now = await read();
     // A dialog that is open goes on with what is shown behind it.
-    scan = Object.assign(now, { stated: Object.assign(scan?.stated ?? {}, now.stated) });
+    scan = Object.assign(now, { stated: now.stated && Object.assign(scan?.stated ?? {}, now.stated) });
     if (scan.removed) {
       const words = t("Its picture, and all that was decided about it, are kept.");
       const actions = [
         button(t("Back to the collection"), () => (location = "#/collection")),
-        button(t("Restore"), () => restore([scan]), { class: "primary" }),
+        button(t("Restore"), () => restore([scan.key]), { class: "primary" }),
       ];
       return fill(root, blank(t("{label} has been removed", scan), words, actions));
     }
+    if (!scan.scans.length) return fill(root, withoutPicture(scan));
     fill(root, bar, columns);
     draw();
     const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
@@ -68,6 +69,7 @@ export async function show(root, { scan: name }, visit) {
       panel,
       identity(scan),
       number,
+      sideSections(scan),
       description.draw(),
       edges(scan, proposed, draw),
       relations(scan),
@@ -80,7 +82,7 @@ export async function show(root, { scan: name }, visit) {
   const bar = h(
     "div",
     { class: "bar" },
-    collection,
+    backLink(),
     toolButtons(
       stage,
       edgeTools(stage, () => scan, draw),
@@ -96,6 +98,26 @@ export async function show(root, { scan: name }, visit) {
   visit.refresh = refresh;
   await refresh();
 }
+
+const backLink = () => h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
+
+const withoutPicture = (fragment) => [
+  h("div", { class: "bar" }, backLink()),
+  h(
+    "div",
+    { class: "columns" },
+    h(
+      "div",
+      { class: "wall grow" },
+      blank(
+        t("No picture yet"),
+        t("Add a scan under this number, and it comes here."),
+        button(t("Remove"), () => edit("remove", { names: [fragment.key] })),
+      ),
+    ),
+    h("aside", { class: "panel" }, identity(fragment), sideSections(fragment), record(fragment)),
+  ),
+];
 
 const identity = (scan) =>
   h(
@@ -117,6 +139,13 @@ const printedNumber = (scan) =>
     h("img", { class: "surroundings", src: `api/scans/${scan.key}/surroundings`, alt: "" }),
     h("p", { class: "doubt" }, scan.number_doubt),
     numberForm(scan, scan.guess),
+    scan.namesake &&
+      h(
+        "div",
+        { class: "row links" },
+        h("a", { href: linkTo("fragment", { scan: scan.namesake }) }, t("Look at {namesake}", scan)),
+        button(t("Merge into {namesake}", scan), () => mergeInto(scan, scan.namesake)),
+      ),
   );
 
 /** The section on side, medium and scale. Its field for the resolution is never made anew. */
@@ -126,6 +155,7 @@ function describing(current) {
     type: "number",
     step: "any",
     onchange: () => dpi.value && dpi.submit((typed) => set({ dpi: Number(typed) })),
+    onkeydown: ({ key }) => key === "Escape" && dpi.discard(),
   });
   const resolution = field(t("Resolution (dpi)"), dpi.element);
   const element = h("section");
@@ -228,13 +258,11 @@ function edges(scan, proposed, draw) {
   );
 }
 
-function relations({ joined, duplicates, transcription }) {
+function relations({ joined, duplicates }) {
   const link = (scan) => h("a", { href: linkTo("fragment", { scan: scan.key }) }, scan.fragment);
-  const lines = transcription.map((line) => h("p", { class: "text" }, line));
   return [
     joined.length && section(t("Joined with"), row(joined.map(link))),
     duplicates.length && section(t("Duplicates"), row(duplicates.map(link))),
-    lines.length && section(t("Transcription"), lines),
   ];
 }
 
@@ -242,7 +270,7 @@ const record = (scan) =>
   section(
     t("Details"),
     facts([
-      [t("File"), scan.file_name],
+      scan.file_name && [t("File"), scan.file_name],
       scan.book && [t("Book"), scan.book],
       scan.former_ids.length && [t("Formerly"), scan.former_ids.join(", ")],
       ...scan.metadata,

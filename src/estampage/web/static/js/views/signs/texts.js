@@ -34,7 +34,7 @@ export function textStrip({ choose, transcribe }) {
   );
 
   function draw(shown, selected) {
-    const isOther = shown.scan.fragment !== page?.scan.fragment;
+    const isOther = shown.scan.key !== page?.scan.key;
     const [before, now] = [page, shown].map((one) => one?.typed.seen.join("\n"));
     const chip = (sign) =>
       button(sign.written, () => choose(sign), {
