@@ -3,6 +3,7 @@ from urllib.parse import urljoin
 
 import docx
 import numpy as np
+import pytest
 from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
@@ -159,6 +160,8 @@ def test_duplicates_are_overlaid_blinked_deferred_and_confirmed(amend, visit, bo
     expect(tab.locator(".evidence")).to_contain_text("The same bone.")
     [deferred] = JoinRecord(bones).duplicates
     assert (deferred.verified, deferred.relation, len(deferred.b_to_a_px)) == (True, "same", 6)
+    with pytest.raises(estampage.EstampageError, match="duplicates of one bone"):
+        estampage.export_note(bones, ["again", largest.fragment], tmp_path / "note.docx")
     tab.click("Accept")
     tab.told("Confirm")
     tab.click("Decided")

@@ -42,7 +42,7 @@ def join_card(collection: Collection, join: Join) -> Json:
     card = _pair(collection, "join", join.a, "+", join.b) | {"status": join.status}
     if seams[0].verdict:
         card["decided"] = step_json(seams[0].verdict.step)
-    return card | _stitched(collection, pieces, seams) | _evidence(seams[0])
+    return card | _stitched(collection, pieces, seams, [join.seam_mm]) | _evidence(seams[0])
 
 
 def duplicate_card(collection: Collection, pair: DuplicateCandidate) -> Json:
@@ -144,12 +144,14 @@ def _warnings(seams: Sequence[Seam]) -> list[str]:
     return [words for seam in seams for words in seam.warnings(seam.a.scan.label, seam.b.scan.label)]
 
 
-def _stitched(collection: Collection, pieces: list[Placement], seams: list[Seam]) -> Json:
-    """Show pieces with their seams, of which the first is that of a and b.
+def _stitched(
+    collection: Collection, pieces: list[Placement], seams: list[Seam], matched_mm: Sequence[np.ndarray] = ()
+) -> Json:
+    """Show pieces with their seams. The first is that of a and b; `matched_mm` marks it if they do not touch.
 
     `close` are a and b again. A piece too large to be drawn whole at full detail is cut to the seam.
     """
-    seam_mm = seams[0].contact.lines_mm
+    seam_mm = seams[0].contact.lines_mm or matched_mm
     others = [line for seam in seams[1:] if seam.status != "accepted" for line in seam.contact.lines_mm]
     posed = [posed_json(collection, piece) for piece in pieces]
     close = []

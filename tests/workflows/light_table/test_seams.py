@@ -13,12 +13,15 @@ from estampage.collection.assemblies import Placement, assemblies
 from estampage.collection.outlines import remember_outlines, scan_outlines
 from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Outline, Pose
+from estampage.signs.catalogue import box_polygon
+from estampage.web.candidates import verdict_card
 from estampage.workflows.exporting.note import write_note
 from estampage.workflows.exporting.plates import draw_plate
 from estampage.workflows.light_table.arrangements import record_arrangement
 from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_join
 from estampage.workflows.scans.edits import describe_scans
+from estampage.workflows.signs.edits import add_sign
 
 PLACES = {"A": Pose(), "B": Pose(0, 13, 0), "C": Pose(0, 0, 13), "D": Pose(0, 13, 13)}
 
@@ -170,3 +173,36 @@ def test_a_join_is_not_imported_onto_another_scale(tiles, tmp_path):
             estampage.add(theirs, [tmp_path / "scans" / f"{id_}.png"], dpi=dpi)
         imported = estampage.import_files(theirs, tmp_path / "mine.json")
         assert "would not fit" in str(imported.conflicts) and not JoinRecord(theirs).verdicts
+
+
+def test_a_join_that_an_older_version_tore_has_no_pose_and_is_reported(tiles, monkeypatch):
+    a, b, b_to_a = as_placed(tiles, "A", "B")
+    accept_join(tiles, a, b, b_to_a)
+    with monkeypatch.context() as patch:
+        patch.setattr("estampage.collection.rules._torn_joins", lambda _: [])
+        describe_scans(tiles, [b], dpi=400)
+    assert not assemblies(tiles) and "would not fit" in str(estampage.check(tiles))
+    describe_scans(tiles, [b], dpi=300)
+    assert assemblies(tiles)
+
+
+def test_a_card_warns_of_the_rejected_seam_that_it_would_close(tiles):
+    for pair in ("AC", "BD"):
+        accept_join(tiles, *as_placed(tiles, *pair))
+    estampage.reject(tiles, "A", "B")
+    defer_join(tiles, *as_placed(tiles, "C", "D"))
+    card = verdict_card(tiles, JoinRecord(tiles).verdicts[-1])
+    assert card["warnings"] == ["A and B lie edge to edge, but were rejected as a join."]
+
+
+def test_read_signs_whose_places_do_not_run_on_are_joined_by_the_wording_in_the_note_too(tiles, tmp_path):
+    for id_, labels in (("A", "癸巳卜"), ("B", "賓貞旬")):
+        estampage.set_transcription(tiles, id_, {"A": "癸巳卜…", "B": "…賓貞旬"}[id_])
+        for row, label in enumerate(labels):
+            box = box_polygon(120, 100 + 45 * row, 160, 140 + 45 * row)
+            add_sign(tiles, tiles.scans_of(id_)[0], box, label=label)
+    under, above = (laid(tiles, {"A": Pose(), "B": Pose(0, 0, y)}) for y in (13, -13))
+    [[placed], [worded]] = (measure_seams(tiles, pieces)[0].text for pieces in (under, above))
+    assert (placed.by_place, worded.by_place) == (True, False)
+    assert "癸巳卜｜賓貞旬　[AB]" in note_text(tiles, under, tmp_path)
+    assert f"{worded.text}　[AB, by the wording alone]" in note_text(tiles, above, tmp_path)

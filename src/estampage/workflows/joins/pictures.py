@@ -20,9 +20,12 @@ def join_placements(collection: Collection, join: Join) -> list[Placement]:
 
 
 def with_measures(join: Join, contact: Contact) -> Join:
-    """Give a candidate the measures of its whole seam, so that its evidence is worded with those."""
+    """Give a candidate the measures of its whole seam, so that its evidence is worded with those.
+
+    Edges that lie too far apart to touch, as worn ones may, keep the search's own.
+    """
     measured = {name: getattr(contact, name) for name in ("length_mm", "gap_mm", "overlap_mm2")}
-    return replace(join, measures=join.measures | measured)
+    return replace(join, measures=join.measures | measured) if contact.length_mm else join
 
 
 def draw(

@@ -37,7 +37,8 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
             figure: dict[str, Any] = {"error": str(error)}
         else:
             contact = measure_contact(pieces[0].laid, pieces[1].laid)
-            join, figure = with_measures(join, contact), _figure(collection, pieces, contact.lines_mm)
+            figure = _figure(collection, pieces, contact.lines_mm or [join.seam_mm])
+            join = with_measures(join, contact)
         words = {"confidence": confidence(join.probability), "chance": chance_words(join.chance)}
         return {"join": join, "figure": figure, "findings": explain(join), **words}
 

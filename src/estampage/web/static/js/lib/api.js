@@ -38,7 +38,9 @@ async function request(read, method, path, body, options = {}) {
     throw new Silence();
   };
   unanswered.delete(name);
-  const response = await fetch(`api/${path}`, { method, headers, body: json ?? body, ...options }).catch(asSilence);
+  const response = await fetch(`api/${path}`, { method, headers, body: json ?? body, ...options }).catch(
+    asSilence,
+  );
   if (response.ok) return read(response).catch(asSilence);
   const { error, kind } = await response.json().catch(() => ({}));
   throw new Refusal(

@@ -29,7 +29,13 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
   let onRecord = "";
   const asked = () => {
     const typed = caption.value.trim();
-    return { pieces, upright, form: form.value, language: spoken.value, caption: typed && typed !== onRecord ? typed : null };
+    return {
+      pieces,
+      upright,
+      form: form.value,
+      language: spoken.value,
+      caption: typed && typed !== onRecord ? typed : null,
+    };
   };
   const read = latest(async (body) => [body, await send("POST", "plates/preview", body)]);
   let drawn, timer;

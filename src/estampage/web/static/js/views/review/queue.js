@@ -90,7 +90,10 @@ export async function show(root, given, visit) {
     const { kind, a, b, status } = current;
     const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
     if (!current || placeOf(current) >= 0) return;
-    const place = Math.max(0, before.findIndex(({ id }) => id === current.id));
+    const place = Math.max(
+      0,
+      before.findIndex(({ id }) => id === current.id),
+    );
     // A card that has only slipped down the list, or that has a note typed on it, stays in view.
     if (now?.id === current.id && (now.status === status || note.isChanged)) {
       cards.set(cards.items.toSpliced(place, 0, now));

@@ -85,7 +85,16 @@ export class Seams {
 
   #draw(found) {
     const laid = new Map(this.handling.pieces.map((piece) => [idOf(piece), piece]));
-    const entry = ({ a, b, status, step, verdict, measures, through_others: isImplied, overlap_mm2: area }) => {
+    const entry = ({
+      a,
+      b,
+      status,
+      step,
+      verdict,
+      measures,
+      through_others: isImplied,
+      overlap_mm2: area,
+    }) => {
       const ends = [laid.get(a), laid.get(b)];
       const labels = ends.map((piece) => this.scene.shapeOf(piece).scan.label);
       return h(
