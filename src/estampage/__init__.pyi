@@ -8,6 +8,7 @@ from .exchange.sign_files import read_catalogue as read_catalogue
 from .exchange.sign_files import read_queries as read_queries
 from .hands.study import Question as Question
 from .imaging.geometry import Pose as Pose
+from .properties.property import Value as Value
 from .signs.detection import detect_signs as detect_signs
 from .signs.identification import Reading as Reading
 from .workflows.duplicates.candidates import DuplicateCandidate as DuplicateCandidate
@@ -36,6 +37,7 @@ from .workflows.joins.search import find_edge_partners as find_edge_partners
 from .workflows.joins.search import find_joins as find_joins
 from .workflows.joins.tuning import tune_joins as tune_joins
 from .workflows.pairs.verdicts import retract_join as retract_join
+from .workflows.properties import fragment_properties as fragment_properties
 from .workflows.scans.add import add as add
 from .workflows.scans.adding.summary import AddSummary as AddSummary
 from .workflows.scans.backups import back_up as back_up

@@ -70,7 +70,7 @@ def test_a_band_of_paint_gives_the_pose_where_the_edges_no_longer_fit():
     taken = [photographed(level, [(5, RED)], 1.0), photographed(ragged, [(5, RED)], -2.2)]
     library = Library.joined([Library.of(piece, SHIPPED) for piece, _ in taken])
     assert library.traits["paint_lines"].tolist() == [4, 4]
-    seams = Query(library, 0, SHIPPED).along_paint(np.array([False, True]), 10)
+    seams = Query(library, 0, SHIPPED).pose_along_paint(np.array([False, True]), 10)
     errors_mm = [
         np.abs((taken[0][1].inverse() @ seam_pose(seam) @ taken[1][1]).apply(CRACK) - CRACK).max()
         for seam in seams

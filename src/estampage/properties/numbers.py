@@ -17,7 +17,7 @@ _LAST_NUMBERS = {
 
 
 def period_of(id_: str, book: str = "") -> Period | None:
-    """The period under which 合集 or 合補 prints a fragment; None for any other id.
+    """Return the period under which 合集 or 合補 prints a fragment, or None for any other id.
 
     `book` is the catalogue that the scan was added with. It counts where the id alone could be anyone's.
     """
@@ -32,5 +32,5 @@ def period_of(id_: str, book: str = "") -> Period | None:
 
 
 def implied_side(id_: str, side: Side, book: str = "") -> Side:
-    """The side on record, or `obverse` for a number of 合集 or 合補, which mark only the other sides."""
+    """Return the side on record, or `obverse` for a number of 合集 or 合補, which mark only the others."""
     return side or ("obverse" if period_of(id_, book) else "")

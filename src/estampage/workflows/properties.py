@@ -24,7 +24,7 @@ MANY_FRAGMENTS = 2000
 _DESCRIPTIONS = """SELECT key, id, json_extract(fields, '$.metadata'), (
         SELECT json_extract(scans.fields, '$.book') FROM scans
         WHERE fragment_key = fragments.key AND NOT removed ORDER BY position LIMIT 1
-    ) FROM fragments WHERE present AND holder = key"""
+    ) FROM fragments WHERE live"""
 
 
 def fragment_properties(collection: Collection, keys: Iterable[str] | None = None) -> dict[str, Values]:
@@ -168,7 +168,7 @@ def _unread(collection: Collection, revision: str) -> list[tuple[str, str]]:
     """List the cells that are not understood as (column, text), the commonest first."""
     cells = collection.database.query(
         """SELECT cell.key, cell.value, count(*) FROM fragments, json_each(fields, '$.metadata') AS cell
-        WHERE present AND holder = fragments.key GROUP BY 1, 2"""
+        WHERE live GROUP BY 1, 2"""
     )
     counts = Counter(
         {cell: count for heading, text, count in cells for cell in unread_cells({heading: text})}

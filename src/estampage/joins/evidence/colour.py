@@ -34,6 +34,7 @@ _MEASURES: dict[str, Direction] = {
     "lines_apart": FOR,
     "lines_stopped": AGAINST,
 }
+_MEASURED = np.dtype([(name, "f4") for name in _MEASURES])
 
 
 @inner
@@ -84,13 +85,14 @@ def _compare(
     starts: np.ndarray,
     seams: np.ndarray,
     facing: np.ndarray,
-) -> np.ndarray:
-    """Compare colours along each seam, and return the first nine of `_MEASURES` as (9, seams)."""
-    found, pad = np.zeros((9, len(seams)), np.float32), 14
+    measured: np.ndarray,
+) -> None:
+    """Compare colours along each seam, and fill in its measures of colour, pattern and paint."""
+    pad = 14
     a = _scaled(own, -pad, len(own) + 2 * pad, 1.0)
     plain = _scaled(ground.reshape(1, 1, 3), 0, 1, 1.0)
     for n in range(len(seams)):
-        seam = seams[n]
+        seam, found = seams[n], measured[n]
         other = colours[starts[seam.b] : starts[seam.b + 1]]
         points = np.flatnonzero(facing[n, : 2 * seam.points_b : 2] >= 0)
         if not len(points):
@@ -103,9 +105,10 @@ def _compare(
         )
         b[:, :, 0] *= min(max(exposure, 0.75), 1.33)
         mean_a, mean_b, shared, spread = _covariance(a, at_a, b, at_b)
-        found[2, n] = np.hypot(mean_a[1] - mean_b[1], mean_a[2] - mean_b[2])
-        found[3, n] = 10 * abs(np.log(exposure))
-        found[5, n], found[6, n] = shared / 4, 4 * shared / (spread + 0.15 * len(points))
+        found.hue_step = np.hypot(mean_a[1] - mean_b[1], mean_a[2] - mean_b[2])
+        found.lightness_step = 10 * abs(np.log(exposure))
+        found.pattern_shared = shared / 4
+        found.pattern_correlation = 4 * shared / (spread + 0.15 * len(points))
         for k in range(len(points)):
             i, j, step, onward = at_a[k], at_b[k], np.inf, np.inf
             for slant in SLANTS:
@@ -117,12 +120,11 @@ def _compare(
                     step = min(step, distance) if depth == 0 else step
                 onward = min(onward, total / len(COLOUR_DEPTHS_MM))
             paint = min(max(_distance(a, i, plain, 0, 0), _distance(b, j, plain, 0, 0)) / 3, 1.0) ** 2
-            found[0, n] += 4 * min(step, 4.0) / len(points)
-            found[1, n] += min(max(step - 1.2, 0.0), 1.5)
-            found[4, n] += 4 * min(onward, 4.0) / len(points)
-            found[7, n] += paint * np.exp(-0.5 * onward**2)
-            found[8, n] += paint
-    return found
+            found.colour_step += 4 * min(step, 4.0) / len(points)
+            found.colour_clash_mm += min(max(step - 1.2, 0.0), 1.5)
+            found.pattern_step += 4 * min(onward, 4.0) / len(points)
+            found.paint_continued_mm += paint * np.exp(-0.5 * onward**2)
+            found.paint_mm += paint
 
 
 @inner
@@ -148,11 +150,11 @@ def _follow_lines(
     line_starts: np.ndarray,
     starts: np.ndarray,
     seams: np.ndarray,
-) -> np.ndarray:
-    """Follow the lines of paint across each seam, and return the last four of `_MEASURES` as (4, seams)."""
-    found = np.zeros((4, len(seams)), np.float32)
+    measured: np.ndarray,
+) -> None:
+    """Follow the lines of paint across each seam, and fill in its measures of lines."""
     for n in range(len(seams)):
-        seam = seams[n]
+        seam, found = seams[n], measured[n]
         others, count = (
             lines[line_starts[seam.b] : line_starts[seam.b + 1]],
             starts[seam.b + 1] - starts[seam.b],
@@ -164,41 +166,53 @@ def _follow_lines(
                 one = _one_line(a, others[k], seam)
                 fit, theirs[k] = max(fit, one), max(theirs[k], one)
             weight = min(a.strength, 4.0)
-            found[0, n], found[1, n] = found[0, n] + weight * fit, max(found[1, n], weight * fit)
+            found.lines_continued += weight * fit
+            found.lines_best = max(found.lines_best, weight * fit)
             total, middle, squares = (
                 total + fit,
                 middle + fit * a.at_mm,
                 squares + fit * dot(a.at_mm, a.at_mm),
             )
             if (a.point - seam.at_a) % points < seam.points_a:
-                found[3, n] += weight * max(0.0, 1 - 3 * fit)
+                found.lines_stopped += weight * max(0.0, 1 - 3 * fit)
         for k in range(len(others)):
             if (others[k].point - seam.at_b) % count < seam.points_b:
-                found[3, n] += min(others[k].strength, 4.0) * max(0.0, 1 - 3 * theirs[k])
-        found[2, n] = np.sqrt(max(0.0, squares - dot(middle, middle) / total))
-    return found
+                found.lines_stopped += min(others[k].strength, 4.0) * max(0.0, 1 - 3 * theirs[k])
+        found.lines_apart = np.sqrt(max(0.0, squares - dot(middle, middle) / total))
+
+
+def _measure_photographs(batch: SeamBatch) -> np.ndarray:
+    """Return the `_MEASURED` of each seam between two photographs."""
+    own, row, others, both = batch.own, batch.row, batch.others, batch.photographs
+    seams, (traits, others_traits) = batch.seams[both], batch.traits
+    measured = np.zeros(len(seams), _MEASURED)
+    ground, grounds = np.ascontiguousarray(traits["ground"]), others_traits["ground"][both]
+    colours = own.colours[own.starts[row] : own.starts[row + 1]]
+    _compare(colours, ground, others.colours, others.starts, seams, batch.facing[both], measured)
+    _follow_lines(
+        own.paint_of(row),
+        len(colours),
+        others.paint_lines,
+        others.paint_starts,
+        others.starts,
+        seams,
+        measured,
+    )
+    measured["ground_hue_difference"] = np.hypot(*(grounds - ground)[:, 1:].T)
+    measured["ground_lightness_difference"] = np.abs(grounds[:, 0] - ground[0]) / LIGHTNESS_UNITS
+    palette, palettes = traits["palette"], others_traits["palette"][both]
+    shared, sizes = palettes @ palette, np.linalg.norm(palettes, axis=1) * np.linalg.norm(palette)
+    measured["palette_shared"] = 10 * np.sqrt(shared)
+    measured["palette_likeness"] = 5 * shared / (sizes + 0.02)
+    measured["palette_unshared"] = 10 * np.linalg.norm(palettes - palette, axis=1)
+    return measured
 
 
 def _measure(batch: SeamBatch) -> list[np.ndarray]:
-    found, both = np.zeros((len(_MEASURES), len(batch.seams)), np.float32), batch.photographs
-    if both.any():
-        own, row, others = batch.own, batch.row, batch.others
-        ground, grounds = (np.ascontiguousarray(traits["ground"]) for traits in batch.traits)
-        colours = own.colours[own.starts[row] : own.starts[row + 1]]
-        found[:9, both] = _compare(
-            colours, ground, others.colours, others.starts, batch.seams[both], batch.facing[both]
-        )
-        found[9, both] = np.hypot(*(grounds[both] - ground)[:, 1:].T)
-        found[10, both] = np.abs(grounds[both, 0] - ground[0]) / LIGHTNESS_UNITS
-        palette, palettes = batch.traits[0]["palette"], batch.traits[1]["palette"][both]
-        shared, apart = palettes @ palette, np.linalg.norm(palettes - palette, axis=1)
-        sizes = np.linalg.norm(palettes, axis=1) * np.linalg.norm(palette)
-        found[11:14, both] = 10 * np.sqrt(shared), 5 * shared / (sizes + 0.02), 10 * apart
-        lines = own.paint_of(row)
-        found[14:, both] = _follow_lines(
-            lines, len(colours), others.paint_lines, others.paint_starts, others.starts, batch.seams[both]
-        )
-    return list(found)
+    measured = np.zeros(len(batch.seams), _MEASURED)
+    if batch.photographs.any():
+        measured[batch.photographs] = _measure_photographs(batch)
+    return [measured[name] for name in _MEASURES]
 
 
 COLOUR = SeamEvidence(

@@ -14,7 +14,7 @@ from estampage.joins.edges.margins import (
     STROKE_SIGNS,
     UNITS,
 )
-from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, SeamEvidence, Wording
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, SeamEvidence, Wording
 from estampage.joins.seams.batch import SeamBatch
 from estampage.joins.seams.query import Query
 from estampage.messages import tr_later
@@ -29,6 +29,17 @@ CLEAR_STROKE = 0.36 * UNITS
 FAINT_STROKE = 0.2 * UNITS
 SAME_SLANT = 0.6 * UNITS
 _WIDTH = BIAS + 2
+_MEASURES: dict[str, Direction] = {
+    "strokes_best": FOR,
+    "strokes_as_posed": FOR,
+    "strokes_contrast": EITHER,
+    "strokes_per_cm": FOR,
+    "strokes_agreeing": FOR,
+    "strokes_clashing": AGAINST,
+    "strokes_crossing": FOR,
+    "strokes_stopping": AGAINST,
+}
+_FOLLOWED = np.dtype([(name, "f4") for name in (*_MEASURES, "slide_samples")])
 
 
 def stroke_mates(margin: np.ndarray) -> np.ndarray:
@@ -121,9 +132,9 @@ def _follow(
     starts: np.ndarray,
     seams: np.ndarray,
     facing: np.ndarray,
-) -> np.ndarray:
-    """Find each seam's best slide, and follow the strokes across it there. See `_follow_strokes`."""
-    found = np.zeros((9, len(seams)), np.float32)
+    followed: np.ndarray,
+) -> None:
+    """Find each seam's best slide, follow the strokes across it there, and fill in its `_FOLLOWED`."""
     totals, laid = np.empty(2 * SLIDE_SAMPLES + 1), np.zeros(_WIDTH * len(own), np.float32)
     for n in range(len(seams)):
         other = margins[2 * starts[seams[n].b] : 2 * starts[seams[n].b + 1]]
@@ -146,23 +157,32 @@ def _follow(
                 if k == 0 or facing[n, k] != facing[n, k - 1]:
                     runs_on, stops = _count_stroke(own, i, other, j)
                     crossing, stopping = crossing + runs_on, stopping + stops
-        found[0, n], found[1, n], found[2, n] = best, totals[SLIDE_SAMPLES], best - totals.mean()
-        found[3, n], found[4, n], found[5, n] = 20 * best / max(samples, 1), agreeing, clashing
-        found[6, n], found[7, n], found[8, n] = np.floor(crossing + 0.5), stopping, slide
-    return found
+        found = followed[n]
+        found.strokes_best, found.strokes_as_posed = best, totals[SLIDE_SAMPLES]
+        found.strokes_contrast, found.strokes_per_cm = best - totals.mean(), 20 * best / max(samples, 1)
+        found.strokes_agreeing, found.strokes_clashing = agreeing, clashing
+        found.strokes_crossing, found.strokes_stopping = np.floor(crossing + 0.5), stopping
+        found.slide_samples = slide
 
 
 def _follow_strokes(batch: SeamBatch) -> np.ndarray:
-    """Return (9, seams): the measures of `STROKES`, and last the best slide in samples."""
+    """Return the `_FOLLOWED` of each seam."""
     own, others = batch.own.margin(batch.row), batch.others
     mates = stroke_mates(own)
     sliding = _sliding_mates(own, mates)
-    return _follow(own, mates, sliding, others.margins, others.starts, batch.seams, batch.facing)
+    followed = np.zeros(len(batch.seams), _FOLLOWED)
+    _follow(own, mates, sliding, others.margins, others.starts, batch.seams, batch.facing, followed)
+    return followed
+
+
+def _measure(batch: SeamBatch) -> list[np.ndarray]:
+    followed = _follow_strokes(batch)
+    return [followed[name] for name in _MEASURES]
 
 
 def slide_to_strokes(query: Query, seams: np.ndarray) -> np.ndarray:
     """Return new poses, not yet measured, for the measured seams whose strokes meet better further along."""
-    slides_mm = _follow_strokes(query.batch(seams))[-1] / SAMPLES_PER_POINT
+    slides_mm = _follow_strokes(query.batch(seams))["slide_samples"] / SAMPLES_PER_POINT
     worthwhile = np.abs(slides_mm) >= SHORTEST_SLIDE_MM
     return query.slide(seams[worthwhile], slides_mm[worthwhile])
 
@@ -184,16 +204,7 @@ STROKES = SeamEvidence(
         ),
     ),
     "quick",
-    {
-        "strokes_best": FOR,
-        "strokes_as_posed": FOR,
-        "strokes_contrast": EITHER,
-        "strokes_per_cm": FOR,
-        "strokes_agreeing": FOR,
-        "strokes_clashing": AGAINST,
-        "strokes_crossing": FOR,
-        "strokes_stopping": AGAINST,
-    },
-    lambda batch: list(_follow_strokes(batch)[:-1]),
+    _MEASURES,
+    _measure,
     media=("ink",),
 )

@@ -38,7 +38,7 @@ class ScanTexts:
     def log_odds(
         self, a: np.ndarray, b: np.ndarray, b_to_a_mm: np.ndarray, mirrored_b: np.ndarray | None = None
     ) -> np.ndarray:
-        """For each pair and (2, 3) pose in the millimetres of the originals, a log likelihood ratio.
+        """Return a log likelihood ratio for each pair and (2, 3) pose in the originals' millimetres.
 
         It is 0 where either has no text. Where `mirrored_b`, the pose is that of b's (-x, y).
         """
@@ -47,7 +47,7 @@ class ScanTexts:
         return self._texts.log_odds(self._pieces[a], self._pieces[b], b_to_a_mm, mirrored_b)
 
     def partners(self, a: int, top: int) -> tuple[np.ndarray, np.ndarray]:
-        """The scans that the text alone speaks for, best first, and their log odds."""
+        """Find the scans that the text alone speaks for, best first, and their log odds."""
         if not self._texts:
             return np.zeros(0, int), np.zeros(0, np.float32)
         others, pieces = self._with_text
@@ -79,7 +79,7 @@ def texts_digest(collection: Collection) -> str:
 
 
 def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts:
-    """The texts of some scans, or scans' keys. A scan that was never read or typed has none."""
+    """Gather the texts of some scans, or scans' keys. A scan that was never read or typed has none."""
     if not (digest := texts_digest(collection)):
         return ScanTexts("", _weighed(None), np.zeros(0, int))
     texts = corpus.collection_texts(collection)
@@ -88,7 +88,7 @@ def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts
 
 
 def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[float]) -> SeamPhrase | None:
-    """The wording that best runs across the seam, if any does. Six numbers lay b's pixels on a's."""
+    """Find the wording that best runs across the seam, if any. Six numbers lay b's pixels on a's."""
     if not corpus.texts_digest(collection):
         return None
     lines = posed_lines(collection, [(a, Pose()), (b, Pose.from_pixels(list(b_to_a_px), a.mm_per_px))])
