@@ -12,45 +12,25 @@ from pathlib import Path
 
 import numpy as np
 from decisions import build
+from library import make_up_edges
 
 import estampage
 from estampage.collection import Collection
-from estampage.collection.outlines import OUTLINES
 from estampage.collection.verdicts import read_verdicts
-from estampage.imaging.geometry import Outline
-from estampage.joins.edges.library import Library
-from estampage.joins.pieces import cut_pieces
 from estampage.joins.ranking.pairs import as_pairs
-from estampage.joins.search import CANDIDATE, SHIPPED
+from estampage.joins.search import CANDIDATE
 from estampage.workflows.joins import library_files
-from estampage.workflows.joins.library_rows import ROW, describe, scan_sources, scan_stamps
 from estampage.workflows.joins.options import JoinOptions
-from estampage.workflows.joins.preparing import as_last_prepared
+from estampage.workflows.joins.preparing import as_last_prepared, prepare
 from estampage.workflows.joins.ranking import MOST_CANDIDATES, Ranking
 from estampage.workflows.joins.stored import Rankings, Search
 
 
 def make_up_search(bones: Collection) -> None:
-    square = Outline(np.array([[2.0, 2], [6, 2], [6, 6], [2, 6]]))
-    piece = Library.of(cut_pieces(np.full((40, 40), 128, np.uint8), 127, [square])[0], SHIPPED)
-    everything = bones.scans()
-    scans = dict(zip(scan_sources(bones, everything).values(), everything, strict=True))
-    rows = np.zeros(len(scans), ROW)
-    rows["source"], rows["scan"], rows["since"] = list(scans), [scan.key for scan in everything], 1
-    shelf = bones.cache.open_files(library_files.LIBRARY, SHIPPED.library_key, OUTLINES.version)
-    files = library_files.append_pieces(shelf, library_files.start_library(shelf), [piece] * len(rows), rows)
-    state = library_files.LibraryState(bones.revision)
-    library_files.finish_library(
-        shelf,
-        library_files.open_library(files),
-        rows,
-        describe(bones, rows, [""], scan_stamps(bones), scans),
-        state,
-    )
-
-    prepared = as_last_prepared(bones)
+    make_up_edges(bones)
+    prepared = prepare(bones)
     pairs = as_pairs(np.zeros(MOST_CANDIDATES, CANDIDATE))
-    pairs["a"], pairs["b"] = np.random.default_rng(0).integers(len(rows), size=(2, len(pairs)))
+    pairs["a"], pairs["b"] = np.random.default_rng(0).integers(len(prepared.rows), size=(2, len(pairs)))
     decided = [[prepared.rows.row_of(scan.key) for scan in (one.a, one.b)] for one in read_verdicts(bones)]
     pairs["a"][: len(decided)], pairs["b"][: len(decided)] = np.transpose(decided)
     pairs["turn"], pairs["points_a"], pairs["score"] = 1, 4, np.linspace(5, -8, len(pairs))

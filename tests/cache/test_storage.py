@@ -63,6 +63,7 @@ def test_superseded_entries_settings_versions_and_scans_are_dropped(cache):
 def test_what_an_older_version_left_goes_but_nothing_of_the_users(tmp_path, in_collection):
     cache = Cache(tmp_path / "cache")
     older = {"cache.sqlite", "thumbnails/ab/c.jpg", f"joins-{'0' * 16}/codes", f"duplicates-{'0' * 12}.index"}
+    older.add("scans/sign-vectors/1/vectors")
     others = {"downloads/a.jpg", "signs-of-mine.npz", "scans/areas/mine/notes.txt"}
     for name in {*older, *others, f"signs-{'0' * 24}.npz", *["../collection.sqlite"] * in_collection}:
         (cache.folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -22,6 +22,7 @@ _OBSOLETE = re.compile(r"signs-[0-9a-f]{24}\.npz")
 _OBSOLETE_IN_COLLECTION = re.compile(
     r"cache\.sqlite(-journal)?|thumbnails|joins-[0-9a-f]{16}|duplicates-\w+\.index"
 )
+_OBSOLETE_SHELVES = ("scans/scans-read", "scans/sign-vectors", "entries/reading-mark")
 
 
 class CacheFolder:
@@ -69,8 +70,10 @@ class CacheFolder:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def drop_obsolete(self) -> None:
-        """Delete the files that version 0.1 left."""
+        """Delete the files that earlier versions left."""
         own = (self.folder.parent / "collection.sqlite").exists() and self.folder.name == "cache"
+        for name in _OBSOLETE_SHELVES if own else ():
+            shutil.rmtree(self.folder / name, ignore_errors=True)
         for path in self.folder.glob("*"):
             if _OBSOLETE.fullmatch(path.name) or (own and _OBSOLETE_IN_COLLECTION.fullmatch(path.name)):
                 with suppress(OSError):
