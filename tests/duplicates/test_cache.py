@@ -16,6 +16,8 @@ from estampage.workflows.duplicates.search import (
     find_duplicates,
     find_picture,
 )
+from estampage.workflows.duplicates.stored import searched_as_it_is
+from estampage.workflows.scans.edits import rename
 from estampage.workflows.scans.outlines import correct_outlines
 
 
@@ -99,6 +101,8 @@ def test_a_check_searches_only_where_the_collection_has_changed(library, prints)
 
     find_duplicates(library, book="new")
     assert ("Searching" in stages(), stages()) == (True, set())
+    rename(library, "old1", "another name")
+    assert searched_as_it_is(library)
     prints.put(library, "drawn", prints.hand_copy(3))
     assert "Describing" in stages()
     assert stored_duplicates(library).between("drawn", "old3").relation == "same"

@@ -27,6 +27,8 @@ _KEY = np.dtype([("subject", "S16"), ("stamp", "S16")])
 class IndexedScans:
     """A collection ready to be searched. A scan's place is the same in `scans` and in the index."""
 
+    revision: str
+    """Of the collection, when the scans were listed."""
     method: DuplicateMethod
     features: Stage[Features | None]
     results: Results[Scan]
@@ -49,7 +51,7 @@ def index_scans(
     collection: Collection, method: DuplicateMethod, *, scheduler: str = "", progress: Progress
 ) -> IndexedScans:
     """Describe and index a collection's scans. One whose picture cannot be opened is passed over."""
-    features, scans = features_stage(method), collection.scans()
+    features, revision, scans = features_stage(method), collection.revision, collection.scans()
     results = Results(collection, scans, features)
     results.compute(progress, scheduler)
     # Also where the features are still stored, or the answer would depend on the cache.
@@ -61,7 +63,7 @@ def index_scans(
     quantiser = _quantiser(collection, method, features, results, progress)
     files = quantiser and _index(collection, method, features, results, quantiser, progress)
     unreadable = [(scan, str(failures[scan.key])) for scan in scans if scan.key in failures]
-    return IndexedScans(method, features, results, readable, files, unreadable)
+    return IndexedScans(revision, method, features, results, readable, files, unreadable)
 
 
 @lru_cache(maxsize=1)

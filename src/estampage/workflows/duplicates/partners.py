@@ -85,7 +85,7 @@ class Searcher:
     ) -> list[Examined]:
         """Examine the head of the shortlist of the features with that `key`, reusing `earlier` matches."""
         rows, matches = worth_examining(shortlist, self.depth), {one.stamp: one.match for one in earlier}
-        partners = dict(zip(rows, feature_keys(self.index, shortlist.scans[rows]), strict=True))
+        partners = dict(zip(rows, feature_keys(self.index, shortlist.scans[rows].tolist()), strict=True))
         stamps = {row: short_hash(key.stamp, partners[row].stamp, shortlist.guess(row)) for row in rows}
         new = {row: partner for row, partner in partners.items() if stamps[row] not in matches}
         stored = self.features.get_many(new.values())

@@ -51,13 +51,13 @@ def find_duplicates(
     searched, pairs, options = list(found.proposed), found.pairs[found.usual], method_options(chosen)
     if not book:
         record_request(collection, "duplicates", "", options, supersedes=lambda _: True)
-        store_pairs(collection, pairs, whole=True)
+        store_pairs(collection, pairs, whole=indexed)
     # A book that is searched by another method than the stored pairs were leaves them as they are.
     elif all(one["options"] == options for one in requests(collection, "duplicates")):
         record_request(collection, "duplicates", f"book {book_key(book)}", options)
         if earlier is not None:
             pairs = np.concatenate([pairs, earlier[~np.isin(earlier["a"][:, 0], np.array(searched, "S16"))]])
-        store_pairs(collection, pairs, whole=False)
+        store_pairs(collection, pairs, whole=None)
     blank = [indexed.scans[place] for place in np.flatnonzero(indexed.point_counts == 0)]
     blank.sort(key=lambda scan: scan.label)
     keys = [scan.key for scan in indexed.scans]

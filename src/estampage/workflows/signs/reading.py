@@ -21,7 +21,7 @@ from estampage.workflows.signs.requested import request_reading, requested_scans
 from estampage.workflows.signs.results import Inscription, ScanSign, boxes_of, inscriptions_of
 from estampage.workflows.signs.results import transcription as transcription
 from estampage.workflows.signs.settings import Choices
-from estampage.workflows.signs.stages import FOUND, NEW_READING, READING, Reading, corrections
+from estampage.workflows.signs.stages import FOUND, READING, Reading, corrections, first_reading
 
 
 class Readings:
@@ -35,8 +35,8 @@ class Readings:
             requested = requested_scans(collection)
             drawn, _ = corrections(collection, [scan for scan in scans if scan.key not in requested])
             scans = [scan for scan in scans if scan.key in requested or scan.key in drawn]
-        self.scans, self._collection, self._stage = scans, collection, NEW_READING if detect else READING
-        self._results = Results(collection, scans, self._stage)
+        self.scans, self._collection, self._detect = scans, collection, detect
+        self._results = Results(collection, scans, first_reading(lambda _: detect))
         self.stamps = self._results.stamps[READING.name]
         """For the key of each of `scans`, a stamp that changes whenever its reading may."""
 
@@ -51,7 +51,7 @@ class Readings:
         try:
             self._results.compute(progress, scheduler)
         finally:  # What was read before a stop stays read.
-            if self._stage is NEW_READING:
+            if self._detect:
                 request_reading(self._collection, self.stamps.keys() - self._results.missing(READING))
         return self._results.failures
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import starmap
@@ -93,8 +93,10 @@ FOUND = Stage(
 )
 
 
-def _reading_inputs(collection: Collection, scans: Sequence[Scan], *, detect: bool) -> Iterator[Inputs]:
-    """Yield what people have said of each scan. With `detect`, every scan counts as asked for."""
+def _reading_inputs(
+    collection: Collection, scans: Sequence[Scan], *, detect: Callable[[Scan], bool]
+) -> Iterator[Inputs]:
+    """Yield what people have said of each scan. Those to `detect` count as asked for."""
     choices, requested = Choices(collection), requested_scans(collection)
     decided, orders = corrections(collection, scans)
     fragments = {one.key: one for one in collection.fragments({scan.fragment_key for scan in scans})}
@@ -105,7 +107,7 @@ def _reading_inputs(collection: Collection, scans: Sequence[Scan], *, detect: bo
             decided.get(scan.key, {}),
             orders.get(scan.key, []),
             split_inscriptions(fragment.side(scan.side).transcription) if fragment else [],
-            detected=detect or scan.key in requested,
+            detected=detect(scan) or scan.key in requested,
         )
 
 
@@ -138,12 +140,15 @@ READING = Stage[Reading](
     _read,
     title=tr_later("Reading"),
     needs=(PICTURE, FOUND),
-    inputs=partial(_reading_inputs, detect=False),
+    inputs=partial(_reading_inputs, detect=lambda _: False),
     settings=readers_stamp,
     pack=lambda reading: reading.packed_signs + b"\n" + reading.vectors.astype("<f2").tobytes(),
     unpack=_unpack_reading,
     most_processes=MAX_PROCESSES,
 )
 """A scan that nobody asked to read has only the signs that people drew."""
-NEW_READING = replace(READING, inputs=partial(_reading_inputs, detect=True))
-"""The same results, as they will be once the scans have been asked for."""
+
+
+def first_reading(wanted: Callable[[Scan], bool]) -> Stage[Reading]:
+    """Declare the stage `READING` as it will be once the `wanted` scans have been asked for."""
+    return replace(READING, inputs=partial(_reading_inputs, detect=wanted))

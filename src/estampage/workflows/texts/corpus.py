@@ -84,7 +84,7 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
 
         def build() -> list[dict[str, bytes]]:
             last = index.last()
-            return [_updated(collection, last and _copied(last), inputs, progress)]
+            return [_updated(collection, _copied(last) if last else None, inputs, progress)]
 
         texts = _opened[collection] = _copied(index.fetch([inputs.shared, inputs.stamp], build))
     return texts
