@@ -17,6 +17,9 @@ def text_of(path):
 
 
 def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
+    # As the fixture lays them, the two meet only at a corner.
+    pair = *joined.scans_named("合集2235正"), *joined.scans_named("乙補3283")
+    accept_join(joined, *pair, Pose(0, 19.5, 0), author="first", note="=seam")
     rename(joined, "合集2235", "h02235")
     set_aliases(joined, "乙補3283", ["b00979", "館藏\x07<1>"])
     amend(joined, joined.scans_of("乙補3283")[0].key, metadata={"組類": "賓組", "attribution": "A museum"})
@@ -41,8 +44,8 @@ def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
     document = docx.Document(tmp_path / "a.docx")
     assert [run.text for one in document.paragraphs for run in one.runs if run.underline] == ["賓"]
     faces, seam = document.inline_shapes
-    # Two faces of 46 mm, each with 14 mm of paper on either side.
-    assert faces.width.mm == pytest.approx(2 * (46 + 28), abs=2)
+    # Two faces of 43.5 mm, each with 14 mm of paper on either side.
+    assert faces.width.mm == pytest.approx(2 * (43.5 + 28), abs=2)
     assert "4 times natural size" in text and seam.width.mm > 4 * 14
 
 

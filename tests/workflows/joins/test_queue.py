@@ -12,7 +12,7 @@ from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.workflows.joins import preparing, queue, ranking
 from estampage.workflows.joins.by_name import accept, reject
-from estampage.workflows.joins.poses import choose_pose
+from estampage.workflows.joins.poses import candidate_at
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.joins.search import find_edge_partners, find_joins
 from estampage.workflows.pairs.verdicts import accept_join, defer_join, retract_join
@@ -104,7 +104,7 @@ def test_a_narrow_search_leaves_the_queue_alone_but_its_pose_can_be_accepted(sea
     found = find_edge_partners(searched, first.a, line_px, any_rotation=True).best(5)[-1]
     assert answers(stored_joins(searched)) == answers(find_joins(searched, top=50)) == before
     find_edge_partners(searched, first.a, line_px, any_rotation=True)
-    assert choose_pose(searched, *ids(found)).b_to_a == found.b_to_a
+    assert candidate_at(searched, found.a, found.b, found.b_to_a).b_to_a == found.b_to_a
 
 
 @pytest.mark.usefixtures("large")
