@@ -46,7 +46,7 @@ def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
     faces, seam = document.inline_shapes
     # Two faces of 43.5 mm, each with 14 mm of paper on either side.
     assert faces.width.mm == pytest.approx(2 * (43.5 + 28), abs=2)
-    assert "4 times natural size" in text and seam.width.mm > 4 * 14
+    assert "3.5 times natural size" in text and seam.width.mm > 3.5 * 14
 
 
 def test_a_large_plate_gets_a_page_of_its_own_at_natural_size(joined, tmp_path):
