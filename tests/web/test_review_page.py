@@ -119,6 +119,21 @@ def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, sea
     expect(tab.locator(".phrase span")).to_have_text(["癸巳卜", "賓貞旬亡禍"])
 
 
+def test_the_queue_is_filtered_by_any_property_with_classes(amend, visit, searched):
+    join = stored_joins(searched).best()[-1]
+    amend(searched, join.a.key, metadata={"分期": "武丁", "組類": "典賓B", "部位": "左後甲", "坑位": "櫃3"})
+    estampage.find_joins(searched)
+    tab = visit(searched, "review")
+    tab.get_by_label("Position").select_option("plastron")
+    tab.get_by_label("Script group").select_option(label="Bin group")
+    expect(tab.locator(TITLE)).to_contain_text(join.a.label)
+    expect(tab.locator(".traits th")).to_have_text(
+        ["Period", "Script group", "Material", "Position", "Findspot"]
+    )
+    tab.get_by_label("Script group").select_option(label="Huang group")
+    expect(tab.get_by_text("No pair passes these filters.")).to_be_visible()
+
+
 def test_the_partners_of_one_fragment_go_on_to_a_note_and_the_light_table(visit, searched):
     tab = visit(searched, f"fragment?scan={searched.fragment('sim003').scans[0].key}")
     tab.click("Find partners")

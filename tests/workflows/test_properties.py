@@ -11,12 +11,16 @@ from estampage.errors import EstampageError
 from estampage.properties import PROPERTIES
 from estampage.properties.property import Property, read_terms
 from estampage.properties.values import in_words
+from estampage.web.candidates import join_card
 from estampage.workflows import properties
+from estampage.workflows.hands.collection_signs import collection_entries
+from estampage.workflows.hands.compare import collection_choices
 from estampage.workflows.joins.explaining import explain
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.pairs.verdicts import accept_join, reject_join
 from estampage.workflows.properties import fragment_properties, properties_stamp, unread_notices
 from estampage.workflows.scans.add import add
+from estampage.workflows.signs.edits import add_sign
 from estampage.workflows.texts.edits import set_transcription
 
 
@@ -82,6 +86,15 @@ def test_a_value_that_is_not_understood_is_named_once(four, amend):
     assert unread_notices(four) == ["These values are not understood, and say nothing: 組類 = 偽刻."]
 
 
+def test_hands_group_by_a_period_however_it_is_stated(four, amend):
+    amend(four, four.scans_of("b")[0].key, metadata={"period": "I"})
+    amend(four, four.scans_of("c")[0].key, fragment="合集7")
+    amend(four, four.scans_of("d")[0].key, fragment="合集20000")
+    for scan in four.scans():
+        add_sign(four, scan, [(99, 99), (150, 99), (150, 150), (99, 150)], label="貞")
+    assert collection_choices(four)["period"] == {"武丁": 3, "1附": 1}
+
+
 @pytest.mark.parametrize(
     ("limit", "message"), [({"period": "櫃3"}, "not understood"), ({"colour": "red"}, "findspot")]
 )
@@ -118,10 +131,6 @@ def diviner(monkeypatch):
 
 
 def test_a_new_property_is_one_class_and_one_line(diviner, searched, amend, tmp_path):
-    from estampage.web.candidates import join_card
-    from estampage.workflows.hands.collection_signs import collection_entries
-    from estampage.workflows.signs.edits import add_sign
-
     (before,) = find_joins(searched).best(1)
     a, b = before.a, before.b
     amend(searched, a.key, metadata={"貞人": "爭貞"})
@@ -132,7 +141,7 @@ def test_a_new_property_is_one_class_and_one_line(diviner, searched, amend, tmp_
     assert join.evidence["catalogue"] == -2
     assert "Two diviners: 爭貞 and Lü (estimated, 90%)." in [one.words for one in explain(join)]
     assert "Two diviners" in json.dumps(join_card(searched, join))
-    assert all(a.key in (one.a.key, one.b.key) for one in results.narrowed(diviner="争").best() or [None])
+    assert {a.key in (one.a.key, one.b.key) for one in results.narrowed(diviner="争").best()} == {True}
 
     app, table = typer.Typer(), tmp_path / "joins.csv"
     app.command()(with_property_options(command))

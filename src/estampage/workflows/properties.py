@@ -53,6 +53,7 @@ def predicted_values(collection: Collection, keys: Sequence[str]) -> dict[str, d
 
 def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[str, Values]:
     """Return the values that fragments lack themselves, and get from confirmed duplicates and joins."""
+    decisions: list[Decision[Any]]
     if keys is None or len(keys) > MANY_FRAGMENTS:
         decisions = [*collection.decisions(kinds.DUPLICATE), *collection.decisions(kinds.JOIN)]
     else:
@@ -64,9 +65,9 @@ def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[
     values = dict(stated)
     links: dict[Source, list[tuple[str, str]]] = {"duplicate": duplicates, "group": duplicates + joins}
     for source, pairs in links.items():
-        bones = defaultdict(list)
-        for key, bone in connected(pairs).items():
-            bones[bone] += [key] * (key in stated)
+        bones: dict[str, list[str]] = defaultdict(list)
+        for key, bone in connected(pair for pair in pairs if stated.keys() >= set(pair)).items():
+            bones[bone].append(key)
         for members in bones.values():
             shared = shared_values((stated[key] for key in members), source)
             values |= {key: completed(values[key], shared) for key in members}
@@ -113,10 +114,9 @@ def properties_stamp(collection: Collection) -> str:
 
 def unread_notices(collection: Collection) -> list[str]:
     """Return one sentence that names each typed value that is not understood, or none if all are."""
-    cells = [f"{heading} = {text}" for heading, text in _unread(collection, collection.revision)]
-    return [tr("These values are not understood, and say nothing: {values}.", values=listing(cells))] * bool(
-        cells
-    )
+    if cells := [f"{heading} = {text}" for heading, text in _unread(collection, collection.revision)]:
+        return [tr("These values are not understood, and say nothing: {values}.", values=listing(cells))]
+    return []
 
 
 @dataclass(frozen=True)
