@@ -11,7 +11,7 @@ PLASTRON = "; ".join(sorted(read_value(property_of("position"), "plastron").clas
 READINGS = {
     "period": {
         "1": "1|1.0|01|I|Ⅰ|Period I|第一期|第1期|一期|１|1附|第一期附|武丁|第一期（武丁）"
-        "|武丁時期|武丁晚期|Wu Ding|Wuding"
+        "|第一期（賓組一類）|董作賓第一期|武丁時期|武丁晚期|Wu Ding|Wuding"
         "|Late Shang, reign of Wu Ding (ca. 1250-1192 BCE)|商代武丁时期|1?|Ia|1st period|第I期|\u200b一期",
         "2": "II|祖庚、祖甲|祖庚祖甲|Zu Jia|二期",
         "3": "III|廩辛康丁|庚丁|第三期",
@@ -28,7 +28,7 @@ READINGS = {
         "师": "師組|𠂤組|自組|師小字B|師肥筆|師組※類",
         "宾; 师": "師賓間|師賓間類|師賓間或典賓|Shi-Bin transitional",
         "出; 宾": "賓出|典賓—賓出",
-        "历": "歷組|歷二B1|歷草|歷一B、二B1同版|曆組",
+        "历": "歷組|第四期歷組（父丁類）|歷二B1|歷草|歷一B、二B1同版|曆組",
         "历; 无名": "歷無|歷無名間類",
         "何": "事何類（何）|何一",
         "花东": "花東子組|花園莊東地子卜辭",
@@ -62,7 +62,7 @@ READINGS = {
         "小屯南地:": "小屯南地|屯南",
         "小屯:": "小屯|Xiaotun, Anyang",
         "": "殷墟|河南安陽|Anyang, China",
-        None: "purchased|傳世",
+        None: "purchased|傳世|YH127" + "a" * 300,
     },
 }
 

@@ -22,10 +22,11 @@ _NAMES = {
 }
 _DYNASTY = r"(late )?(shang|yin|anyang)( dynasty)?|晚?[殷商]+[代朝]?([晚后]期)?"
 _YEARS = r"(ca?\.?|约)?\s*(公元|西元)?前?\s*1\d{3}\s*年?|\bb\.?c\.?(e\.?)?|\d\d(th|世纪)|centur(y|ies)"
+_SCRIPT_GROUP = r"[^\W\da-z期]{1,3}[组类]([一二三]类)?"
 _THROUGH = r"[-‐‑–—―~〜至到]+|\bto\b"
 _FILLER = (
     r"periods?|phase|reigns?|kings?|early|late|\b(of|or|and|the|[ab]|st|nd|rd|th)\b"
-    r"|甲骨文?|卜辞|[第期附时代王世早中晚前后末初或和及与之间际]"
+    r"|董作宾|甲骨文?|卜辞|[第期附时代王世早中晚前后末初或和及与之间际]"
 )
 
 
@@ -41,7 +42,7 @@ class Period(Property):
     def read(self, text: str) -> set[str] | None:
         """Read numerals, kings and ranges of either. The dynasty alone allows every period."""
         text, dynasties = re.subn(_DYNASTY, " ", text)
-        text = re.sub(_YEARS, " ", text)
+        text = re.sub(f"{_YEARS}|{_SCRIPT_GROUP}", " ", text)
         text = re.sub(r"(?<!\d)0?([1-5])(\.0)?(?!\d)", r" \1 ", text)
         text = re.sub("([a-z]+)", r" \1 ", text)  # Chinese characters count as letters for \b.
         text = re.sub(r"\s+", " ", text).replace(" - ", "-")

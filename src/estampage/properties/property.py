@@ -14,6 +14,8 @@ Source = Literal["typed", "running head", "number", "duplicate", "group", "machi
 """From the source that counts first to the one that counts last."""
 RUNNING_HEAD = "running head"
 """The metadata column that holds what a book prints above the fragment's page."""
+LONGEST_TEXT = 200
+"""A longer cell is a remark, and may name any class in passing."""
 
 _NOT_KNOWN = re.compile(
     r"[\W_]*(unknown|uncertain|undetermined|n/?a|nan|none|null|不明|不详|未详|未知|未定|待考|待定|无)?[\W_]*"
@@ -137,6 +139,8 @@ class Property(ABC):
 def read_value(prop: Property, text: str, source: Source = "typed") -> Value:
     """Read a text as a value. One that allows every class, or that is not understood, says nothing."""
     text = text.strip()
+    if len(text) > LONGEST_TEXT:
+        return Value((), source, text, understood=False)
     folded = re.sub("[\u200b-\u200f\u2060\ufeff]", "", fold(text))
     classes = () if _NOT_KNOWN.fullmatch(folded) else prop.read(folded)
     if not classes or set(classes) == prop.classes.keys():

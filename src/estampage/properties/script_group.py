@@ -30,7 +30,7 @@ _TERMS = {
     r"[历厤]|\bli\b": ["历"],
 }
 _FILLER = (
-    r"[小大]字|肥笔|过渡|同版|卜辞|字体|典型?|[组类间一二三四草早中晚期或和及与至]|\d"
+    r"[小大]字|肥笔|过渡|同版|卜辞|字体|典型?|父[乙丁]|[𡆥第组类间一二三四五草早中晚期或和及与至]|\d"
     r"|groups?|style|type|script|diviners?|transition(al)?|typical|\b(or|and|to|[a-d]|i{1,3})(?![a-z])"
 )
 

@@ -16,7 +16,7 @@ from estampage.joins.groups import connected
 from estampage.messages import listing, tr
 from estampage.properties import PROPERTIES
 from estampage.properties.limits import Limits, has_values, may_have_values, wanted_values
-from estampage.properties.property import Source, Value
+from estampage.properties.property import LONGEST_TEXT, Source, Value
 from estampage.properties.values import Values, completed, shared_values, stated_values, unread_cells
 
 MANY_FRAGMENTS = 2000
@@ -114,7 +114,9 @@ def properties_stamp(collection: Collection) -> str:
 
 def unread_notices(collection: Collection) -> list[str]:
     """Return one sentence that names each typed value that is not understood, or none if all are."""
-    if cells := [f"{heading} = {text}" for heading, text in _unread(collection, collection.revision)]:
+    if cells := [
+        f"{heading} = {text[:LONGEST_TEXT]}" for heading, text in _unread(collection, collection.revision)
+    ]:
         return [tr("These values are not understood, and say nothing: {values}.", values=listing(cells))]
     return []
 
