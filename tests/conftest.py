@@ -37,7 +37,7 @@ def searched_folder(simulated, tmp_path_factory):
     folder = tmp_path_factory.mktemp("searched")
     with Collection(folder, create=True) as collection:
         add(collection, [simulated[0] / "catalogue.csv"])
-        find_joins(collection)
+        find_joins(collection, pictures_only=True)
     return folder
 
 

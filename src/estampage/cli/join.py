@@ -44,6 +44,9 @@ def command(
         Path | None, typer.Option(metavar="FILE", help=tr("Another ISN for the method eem."))
     ] = None,
     loops: Annotated[bool, typer.Option(help=tr("Count three pieces that agree as evidence."))] = True,
+    pictures_only: Annotated[
+        bool, typer.Option("--pictures-only", help=tr("Do not read signs or look for duplicates first."))
+    ] = False,
     scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help=tr("Search on this Dask cluster."))] = "",
     **limits: str,
 ) -> None:
@@ -66,6 +69,7 @@ def command(
                     eem_limit_mm=eem_limit,
                     isn=isn,
                     top=top,
+                    pictures_only=pictures_only,
                     progress=progress,
                 )
             else:
@@ -79,6 +83,7 @@ def command(
                     eem_limit_mm=eem_limit,
                     isn=isn,
                     top=top,
+                    pictures_only=pictures_only,
                     loops=loops,
                     scheduler=scheduler,
                     progress=progress,
@@ -95,7 +100,7 @@ def command(
 
 
 def print_summary(results: "JoinResults", listed: int) -> None:
-    """The best few pairs, and how many of them and of the best `listed` are likely true."""
+    """Print the best few pairs, and how many of them and of the best `listed` are likely true."""
     from estampage.workflows.joins.explaining import expected_words, one_in
 
     console.print(

@@ -3,6 +3,7 @@
 A request is an `automatic` step: `history` does not list it, and `undo` and `redo` pass over it.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +13,9 @@ from estampage.collection.gate import Collection
 from estampage.collection.kinds.requests import REQUEST, Request, Topic
 from estampage.messages import Message
 
+_STANDING = """SELECT value FROM standing CROSS JOIN decisions ON decisions.id = decision
+    WHERE standing.kind = ? AND standing.subject GLOB ? AND value != 'null' ORDER BY decision DESC"""
+
 _unsaved: WeakKeyDictionary[Collection, dict[Topic, list[Request]]] = WeakKeyDictionary()
 """The requests of read-only collections. They last while the collection is open."""
 
@@ -20,7 +24,8 @@ def requests(collection: Collection, topic: Topic) -> list[Request]:
     """Return the standing requests of a topic, the latest first. There is one for each scope."""
     if topic in _unsaved.get(collection, {}):
         return _unsaved[collection][topic]
-    return [one.value for one in reversed(collection.decisions(REQUEST)) if one.value["topic"] == topic]
+    rows = collection.database.query(_STANDING, [REQUEST.name, f"{topic} *"])
+    return [json.loads(value) for (value,) in rows]
 
 
 def record_request(

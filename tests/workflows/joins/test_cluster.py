@@ -1,13 +1,14 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from distributed import Client, LocalCluster
 
-from estampage.workflows.joins import lists
-from estampage.workflows.joins.search import find_joins
-from estampage.workflows.joins.stored import Rankings
+import estampage
+
+find_joins = partial(estampage.find_joins, pictures_only=True)
 
 
 def scores(results):
@@ -15,11 +16,9 @@ def scores(results):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched, monkeypatch):
-    monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 1)
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched):
     local = scores(find_joins(searched))
     shutil.rmtree(searched.cache.folder / "entries")
-    monkeypatch.setattr(Rankings, "_last", None)
     with (
         LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster) as client,
@@ -29,7 +28,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(searched, monkeypat
         workers = [subprocess.Popen(command + options, stderr=subprocess.DEVNULL) for _ in range(2)]
 
         def kill_one(stage, done, total):
-            if stage == "Searching" and done == 1:
+            if stage == "Searching" and workers[0].poll() is None:
                 workers[0].kill()
 
         try:

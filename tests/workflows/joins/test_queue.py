@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,15 +11,18 @@ import estampage
 from estampage.collection import Collection
 from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
-from estampage.workflows.joins import preparing, queue, ranking
+from estampage.workflows.joins import lists, queue, ranking, searcher
 from estampage.workflows.joins.by_name import accept, reject
-from estampage.workflows.joins.poses import candidate_at
-from estampage.workflows.joins.queue import stored_joins
-from estampage.workflows.joins.search import find_edge_partners, find_joins
+from estampage.workflows.joins.poses import candidate_at, choose_pose
+from estampage.workflows.joins.preparing import prepare
+from estampage.workflows.joins.queue import proposals, stored_joins
 from estampage.workflows.pairs.verdicts import accept_join, defer_join, retract_join
 from estampage.workflows.scans.edits import merge, rename
 from estampage.workflows.scans.outlines import correct_outlines, mark_rim
 from estampage.workflows.scans.removing import remove
+
+find_joins = partial(estampage.find_joins, pictures_only=True)
+find_edge_partners = partial(estampage.find_edge_partners, pictures_only=True)
 
 
 def ids(join):
@@ -52,8 +56,9 @@ def afresh(tmp_path_factory):
 @pytest.fixture
 def large(monkeypatch):
     """Treats the collection as one too large to be searched again unasked."""
-    monkeypatch.setattr(preparing, "QUICKLY_SEARCHED_PIECES", 0)
-    monkeypatch.setattr(queue, "QUICKLY_SEARCHED_PIECES", 0)
+    for module in (lists, queue, searcher):
+        monkeypatch.setattr(module, "EXACT_PIECES", 0)
+    monkeypatch.setattr(lists, "TOLERATED_CHANGE", 0.5)
 
 
 @pytest.fixture
@@ -103,8 +108,16 @@ def test_a_narrow_search_leaves_the_queue_alone_but_its_pose_can_be_accepted(sea
     line_px = (first.seam_mm / first.a.mm_per_px).tolist()
     found = find_edge_partners(searched, first.a, line_px, any_rotation=True).best(5)[-1]
     assert answers(stored_joins(searched)) == answers(find_joins(searched, top=50)) == before
+    find_joins(searched, fragment=first.b.fragment)
     find_edge_partners(searched, first.a, line_px, any_rotation=True)
     assert candidate_at(searched, found.a, found.b, found.b_to_a).b_to_a == found.b_to_a
+    (by_edge,) = (one for one in proposals(searched, *ids(found)) if "an edge of" in one.source)
+    assert (by_edge.join.b_to_a, by_edge.queued) == (found.b_to_a, False)
+    assert [one.source for one in proposals(searched, *ids(first))] == [
+        "the queue",
+        f"the search of an edge of {first.a.label}",
+        f"the search of {first.b.fragment}",
+    ]
 
 
 @pytest.mark.usefixtures("large")
@@ -127,9 +140,10 @@ def test_a_deferred_pair_needs_no_search_to_propose_it(searched, triangle):
         join.a,
         [(scan_outlines(searched, join.a).outlines[0].points_mm / join.a.mm_per_px).tolist()],
     )
-    kept = find_joins(searched).between(join.b.fragment, join.a.fragment)
-    assert kept.status == "deferred"
-    assert astuple(kept.b_to_a) == pytest.approx(astuple(join.b_to_a.inverse()), abs=0.01)
+    assert find_joins(searched).between(*ids(join)) is None
+    kept = choose_pose(searched, *ids(join))
+    assert kept.a == join.a
+    assert astuple(kept.b_to_a) == pytest.approx(astuple(join.b_to_a), abs=0.01)
 
 
 @pytest.mark.usefixtures("large")
@@ -163,11 +177,11 @@ def test_a_stale_pose_is_never_read(searched, amend):
     assert find_joins(searched).between(*ids(join)).b_to_a == join.b_to_a
 
 
-def test_the_queue_outlives_a_rebuilt_library(searched, monkeypatch):
-    monkeypatch.setattr(queue, "QUICKLY_SEARCHED_PIECES", 0)
+@pytest.mark.usefixtures("large")
+def test_the_queue_outlives_a_rebuilt_library(searched):
     before, gone = answers(stored_joins(searched)), min(searched.scans(), key=lambda scan: scan.key).fragment
     remove(searched, [gone])
-    find_joins(searched, fragment=searched.scans()[0].fragment)
+    prepare(searched)
     assert answers(stored_joins(searched)) == [one for one in before if gone not in one]
 
 

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,16 +13,16 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking import calibration
-from estampage.workflows.joins import lists
 from estampage.workflows.joins.explaining import explain
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import stored_joins
-from estampage.workflows.joins.search import find_edge_partners, find_joins
-from estampage.workflows.joins.stored import Rankings
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
 from estampage.workflows.texts.edits import set_transcription
+
+find_joins = partial(estampage.find_joins, pictures_only=True)
+find_edge_partners = partial(estampage.find_edge_partners, pictures_only=True)
 
 
 def pair(join):
@@ -42,7 +43,6 @@ def trusted(searched, monkeypatch):
     """The collection, ranked as if it were large enough to speak for its own joins."""
     monkeypatch.setattr(calibration, "trust_in", lambda pieces: 1.0)
     shutil.rmtree(searched.cache.folder / "entries" / "join-rankings")
-    monkeypatch.setattr(Rankings, "_last", None)
     return searched
 
 
@@ -59,7 +59,7 @@ def test_a_few_picked_scans_are_no_surer_than_they_were(searched, is_right):
     for before in wrong:
         after = find_joins(searched).between(before.a.fragment, before.b.fragment)
         assert after.probability < 0.05
-        assert after.chance == pytest.approx(before.chance, rel=0.9)
+        assert 1 / 3 < after.chance / before.chance < 3
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -125,25 +125,22 @@ def test_a_book_is_searched_against_everything(searched, top, simulated, tmp_pat
     shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "7.png")
     estampage.add(searched, [tmp_path / "7.png"], book="new", dpi=200)
     results = find_joins(searched, book="new")
-    assert results.searched == 1
     assert {"new7", top.b.fragment} in pairs(results)
     assert all("new7" in one for one in pairs(results))
     assert pairs(stored_joins(searched).narrowed(book="new")) >= pairs(results)
 
 
-def test_a_stopped_search_resumes_with_the_same_result(searched, monkeypatch):
+def test_a_stopped_search_resumes_with_the_same_result(searched):
     def stop(stage, done, total):
         if stage == "Searching":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(lists, "PIECES_PER_BLOCK", 4)
     unbroken = [join.score for join in stored_joins(searched).best()]
     shutil.rmtree(searched.cache.folder / "entries")
-    monkeypatch.setattr(Rankings, "_last", None)
     with pytest.raises(KeyboardInterrupt):
         find_joins(searched, progress=stop)
     resumed = find_joins(searched)
-    assert resumed.searched == resumed.pieces - 4
+    assert 0 < resumed.searched < resumed.pieces
     assert [join.score for join in resumed.best()] == unbroken
 
 
@@ -154,8 +151,8 @@ def test_an_obverse_never_meets_a_reverse(amend, searched, top, sides, proposed)
     assert (pair(top) in pairs(find_joins(searched))) == proposed
 
 
-def test_a_fragment_never_meets_itself(amend, searched, top):
-    amend(searched, top.b.key, fragment=top.a.fragment)
+def test_a_fragment_never_meets_itself(searched, top):
+    estampage.merge(searched, [top.a.fragment, top.b.fragment])
     assert all(len(one) == 2 for one in pairs(find_joins(searched)))
 
 

@@ -11,7 +11,8 @@ from estampage.joins.edges.library import Library
 SMALLEST_INDEX_CODES = 20_000
 """Below this, comparing with every code is as quick."""
 NEIGHBOURS = 48
-CELLS_PROBED = 24
+CELLS_PROBED = 40
+"""With fewer, the probabilities depend on how the cells happened to be fitted."""
 CODES_AT_ONCE = 1 << 17
 CODES_COMPARED_AT_ONCE = 1 << 11
 

@@ -89,3 +89,8 @@ def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library
     pairs["evidence"][mutual] = (pairs["evidence"][mutual] + seconds["evidence"][mutual]) / 2
     pairs["directions"][mutual] = 2
     return pairs
+
+
+def best_first(pairs: np.ndarray) -> np.ndarray:
+    """Sort `PAIR`s by their scores."""
+    return pairs[np.argsort(-pairs["score"], kind="stable")]

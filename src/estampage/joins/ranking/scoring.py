@@ -9,7 +9,7 @@ import numpy as np
 from estampage.joins.ranking.calibration import SMALL_PIECES, in_this_pose
 from estampage.joins.ranking.curves import probability
 from estampage.joins.ranking.loops import Loops, Supports, close_loops
-from estampage.joins.ranking.pairs import PairIndex, as_pairs, pair_codes
+from estampage.joins.ranking.pairs import PairIndex, as_pairs, best_first, pair_codes
 from estampage.joins.ranking.pool import MEDIA, Pool
 from estampage.joins.ranking.rivals import rival_odds
 from estampage.joins.ranking.scales import Calibration, fit_final_curve, fit_scale, score_alone
@@ -48,7 +48,7 @@ def rank_pairs(
     for medium, curve in enumerate(calibration.final_curves):
         pairs["score"][pair_media == medium] = curve(pairs["score"][pair_media == medium])
     pairs["score"] = in_this_pose(pairs["score"], pair_media)
-    return pairs[np.argsort(-pairs["score"], kind="stable")], calibration
+    return best_first(pairs), calibration
 
 
 class _Contest:

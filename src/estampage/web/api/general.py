@@ -9,7 +9,6 @@ from estampage.names import MEDIUM_NAMES, SIDE_NAMES
 from estampage.properties import PROPERTIES
 from estampage.web.api.catalogue import ORDERS
 from estampage.web.candidates import REASONS
-from estampage.web.queues import PAIRS_AHEAD
 from estampage.web.shapes import (
     LONGEST_NAME,
     LONGEST_NOTE,
@@ -20,6 +19,7 @@ from estampage.web.shapes import (
     step_json,
 )
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.pairs.queue import PAIRS_AHEAD
 
 POLL_S = 0.3
 

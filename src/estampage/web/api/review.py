@@ -18,15 +18,17 @@ from estampage.progress import Progress
 from estampage.properties.values import in_words
 from estampage.texts.splicing import spliced_text
 from estampage.web.candidates import join_card
-from estampage.web.queues import Filters, QueueName, present_card, queue_page, read_filters
+from estampage.web.queues import QueueName, present_card, queue_page, read_filters
 from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers, scan_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
+from estampage.workflows.joins.options import queue_request
 from estampage.workflows.joins.search import find_joins
 from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.pairs import verdicts
+from estampage.workflows.pairs.queue import PairFilter
 from estampage.workflows.properties import fragment_properties
 from estampage.workflows.signs.reading import scan_inscriptions
 from estampage.workflows.texts.groups import text_as_laid
@@ -40,7 +42,7 @@ router = APIRouter()
 
 @router.get("/queue/{name}")
 def queue(
-    bench: Bench, name: QueueName, filters: Annotated[Filters, Depends(read_filters)], page: Paging
+    bench: Bench, name: QueueName, filters: Annotated[PairFilter, Depends(read_filters)], page: Paging
 ) -> Json:
     return queue_page(bench.collection, name, filters, page)
 
@@ -57,6 +59,7 @@ class Search(BaseModel):
 class JoinSearch(Search):
     method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
+    pictures_only: bool = False
 
 
 @router.post("/search/joins")
@@ -76,7 +79,16 @@ class PartnerSearch(BaseModel):
 def search_partners(bench: Bench, asked: PartnerSearch) -> Json:
     def work(progress: Progress) -> Json:
         collection, count = bench.collection, asked.count
-        results = find_joins(collection, fragment=asked.fragment, top=count + 1, progress=progress)
+        queued = queue_request(collection)  # The same options give the queue's probabilities.
+        results = find_joins(
+            collection,
+            fragment=asked.fragment,
+            any_rotation=queued.options.any_rotation,
+            loops=queued.options.loops,
+            pictures_only=queued.pictures_only,
+            top=count + 1,
+            progress=progress,
+        )
         best, own = results.best(count + 1), collection.scans_named(asked.fragment)[0]
         return {
             "items": [join_card(collection, one) for one in best[:count]],

@@ -15,6 +15,7 @@ from estampage.progress import Progress
 from estampage.web.candidates import join_card, verdict_json
 from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.joins.options import queue_request
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
 from estampage.workflows.light_table.arrangements import laid_joins, record_arrangement
@@ -86,7 +87,13 @@ def edge_partners(bench: Bench, asked: Edge) -> Json:
 
     def work(progress: Progress) -> Json:
         found = find_edge_partners(
-            collection, scan, line_px, any_rotation=asked.any_rotation, top=asked.count + 1, progress=progress
+            collection,
+            scan,
+            line_px,
+            any_rotation=asked.any_rotation,
+            top=asked.count + 1,
+            pictures_only=queue_request(collection).pictures_only,
+            progress=progress,
         )
         best = found.best(asked.count + 1, statuses=("", "deferred", "known"))
         return {

@@ -1,9 +1,11 @@
 """The pairs that searches for duplicates examined, as they are read and as they are stored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import partial
+from itertools import takewhile
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from estampage.collection.outlines import OUTLINES
 from estampage.collection.verdicts import JoinRecord, Status
 from estampage.duplicates.scoring import MATCH_NUMBERS, Match, unexamined_score
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
+from estampage.workflows.pairs.queue import PairFilter
+from estampage.workflows.pairs.results import PairResults, RankedPair
 
 PAIR = np.dtype([("a", "S16", 2), ("b", "S16", 2), ("match", "<f8", MATCH_NUMBERS)])
 """An examined pair: the `pair_keys` of the scan that was searched and of its partner, and their match."""
@@ -20,10 +24,9 @@ _PAIRS_PER_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
-class DuplicatePairs:
+class DuplicatePairs(PairResults[DuplicateCandidate]):
     """Examined pairs, read in the light of the collection as it is now."""
 
-    collection: Collection
     _pairs: np.ndarray
     """`PAIR`s, best first. Two scans stand twice if each found the other."""
     top: int = 50
@@ -36,16 +39,18 @@ class DuplicatePairs:
     """Scans left out because no bone was found in them."""
     unreadable: Sequence[tuple[Scan, str]] = ()
     """Scans left out because their pictures could not be opened, and why."""
+    _filter: PairFilter = field(default_factory=PairFilter)
+    _only_verified: bool = False
 
-    def best(
-        self, count: int = 200, *, statuses: Iterable[Status] = ("", "deferred")
-    ) -> list[DuplicateCandidate]:
-        """The best pairs, each once, verified ones first. By default, not those accepted or rejected."""
-        wanted = set(statuses)
-        return list(islice((one for one in self._each_once() if one.status in wanted), count))
+    def narrowed(self, *, book: str = "", least_probability: float = 0.0, **limits: str) -> Self:
+        return replace(self, _filter=PairFilter(book, limits=limits))
+
+    def verified(self) -> Self:
+        """Keep only the pairs that the search verified."""
+        return replace(self, _only_verified=True)
 
     def best_pairs(self, doubtful: int = 0) -> list[DuplicateCandidate]:
-        """Every verified pair, once and best first, then so many doubtful ones. None was rejected."""
+        """List every verified pair, once and best first, then so many doubtful ones. None was rejected."""
         found = []
         for one in self._each_once():
             if one.status != "rejected":
@@ -54,19 +59,8 @@ class DuplicatePairs:
                 found.append(one)
         return found
 
-    def between(self, a: str, b: str) -> DuplicateCandidate | None:
-        """The best examined pair of two fragments, or of their named sides, whatever was decided of them."""
-        of_a, of_b = ([scan.key.encode() for scan in self.collection.scans_named(name)] for name in (a, b))
-        near = self._pairs[np.isin(self._pairs["a"][:, 0], of_a + of_b)]
-        near = near[np.isin(near["b"][:, 0], of_a + of_b)]
-        for one in self._candidates(near):
-            for way in (one, one.swapped()):
-                if way.a.key.encode() in of_a and way.b.key.encode() in of_b:
-                    return way
-        return None
-
     def lists(self) -> Iterator[DuplicateCandidate]:
-        """For each searched fragment in turn, its best `top` partners, weak ones too, unless rejected."""
+        """Yield each searched fragment's best `top` partners in turn, weak ones too, unless rejected."""
         scans, record = {scan.key: scan for scan in self.collection.scans()}, JoinRecord(self.collection)
         current = pair_keys(self.collection, list(scans.values()))
         rows_of = defaultdict(list)
@@ -98,8 +92,21 @@ class DuplicatePairs:
             )
             yield from best_partners(found, self.top)
 
+    def _in_order(
+        self, statuses: Container[Status], expected: int
+    ) -> Iterator[RankedPair[DuplicateCandidate]]:
+        for one in takewhile(lambda one: one.relation or not self._only_verified, self._each_once()):
+            if one.status in statuses and self._filter.passes(self.collection, [one.a, one.b]):
+                yield RankedPair(one.status, (one.a.key, one.b.key), None, partial(replace, one))
+
+    def _between_scans(self, a: Sequence[str], b: Sequence[str]) -> Iterator[DuplicateCandidate]:
+        keys = [key.encode() for key in (*a, *b)]
+        near = self._pairs[np.isin(self._pairs["a"][:, 0], keys)]
+        for one in self._candidates(near[np.isin(near["b"][:, 0], keys)]):
+            yield from (way for way in (one, one.swapped()) if way.a.key in a and way.b.key in b)
+
     def _each_once(self) -> Iterator[DuplicateCandidate]:
-        """The searched scan is `a`; if both were searched, that with the first id."""
+        """Yield each pair once. The searched scan is `a`; if both were searched, that with the first id."""
         seen, searched = set(), None if self.searched is None else set(self.searched)
         for one in self._candidates(self._pairs):
             if (pair := frozenset((one.a.key, one.b.key))) not in seen:
@@ -108,7 +115,7 @@ class DuplicatePairs:
                 yield one.swapped() if turned else one
 
     def _candidates(self, pairs: np.ndarray) -> Iterator[DuplicateCandidate]:
-        """Those of the pairs whose scans are as they were examined, and still of two fragments."""
+        """Yield those of the pairs whose scans are as they were examined, and still of two fragments."""
         if not len(pairs):
             return
         record = JoinRecord(self.collection)
@@ -126,7 +133,7 @@ class DuplicatePairs:
 
 
 def best_partners(candidates: Iterable[DuplicateCandidate], top: int) -> list[DuplicateCandidate]:
-    """The best candidate for each of at most `top` other fragments, best first; none that was rejected."""
+    """Pick the best candidate for each of at most `top` other fragments; none that was rejected."""
     best: dict[str, DuplicateCandidate] = {}
     for candidate in sorted(candidates, key=lambda one: -one.score):
         if candidate.status != "rejected":

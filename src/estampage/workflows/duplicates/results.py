@@ -31,3 +31,9 @@ def stored_duplicates(collection: Collection) -> DuplicateResults | None:
     """The pairs that the searches so far examined, if there were any searches. Nothing is searched."""
     pairs = load_pairs(collection)
     return None if pairs is None else DuplicateResults(collection, pairs)
+
+
+def verified_duplicates(collection: Collection) -> list[tuple[str, str]]:
+    """List the keys of the two fragments of each pair that a search verified, and that nobody rejected."""
+    found = stored.best_pairs() if (stored := stored_duplicates(collection)) else []
+    return sorted({(one.a.fragment_key, one.b.fragment_key) for one in found})

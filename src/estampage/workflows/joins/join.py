@@ -82,8 +82,10 @@ class Join:
 
 
 def probability_of(scores: np.ndarray) -> np.ndarray:
+    """Turn scores into the probabilities that are shown."""
     return np.asarray(np.minimum(probability(scores), HIGHEST_PROBABILITY))
 
 
 def chance_of(surprise: float) -> float:
+    """Turn a surprise into the share of wrong pairs that fit so well."""
     return max(math.exp(-max(surprise, 0)), SMALLEST_CHANCE)

@@ -70,22 +70,28 @@ class LibraryRows:
     def __len__(self) -> int:
         return len(self.scan)
 
-    # For the search's older code only: `epoch`, `current`, `generation` and `rows`.
-    epoch = 1
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """Each piece's `stamp` as one number, by which stored candidates name it."""
+        return np.frombuffer(bytes.fromhex(self.stamp.tobytes().decode()), np.uint64)
+
+    def rows_of_ids(self, ids: np.ndarray) -> np.ndarray:
+        """Return the row of each of some `ids`, or -1 for a piece that is gone."""
+        if not len(self):
+            return np.full(len(ids), -1)
+        rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
+        return np.where(self.ids[rows] == ids, rows, -1)
 
     @cached_property
-    def current(self) -> np.ndarray:
-        return np.ones(len(self), bool)
+    def _id_order(self) -> np.ndarray:
+        return np.argsort(self.ids)
 
-    @cached_property
-    def generation(self) -> str:
-        return short_hash(self.stamp.tobytes().decode())
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        columns = {name: getattr(self, name) for name in _COLUMN_TYPES}
-        columns |= {"source": self.stamp, "since": self.current.astype(int)}
-        return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)
+    def of_scans(self, keys: Iterable[str]) -> np.ndarray:
+        """Mark the rows of some scans."""
+        marked = np.zeros(len(self), bool)
+        for key in map(str.encode, keys):
+            marked[self.scan.searchsorted(key) : self.scan.searchsorted(key, "right")] = True
+        return marked
 
     def number_of(self, text: str) -> int:
         """Return the place of a text in `texts`, or -1."""
@@ -117,19 +123,19 @@ class LibraryRows:
         return np.isin(getattr(self, column), [self.number_of(text) for text in texts])
 
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Tell whether rows may be proposed as a pair: not in one fragment, or across sides or scales."""
+        """Tell whether rows may be proposed together: not in one fragment, or across sides or scales."""
         fragment, side, batch = self.fragment, self.side, self.batch
         sides_agree = (side[a] == side[b]) | (side[a] == 0) | (side[b] == 0)
         return np.asarray((fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree)
 
-    def partner_counts(self, within: np.ndarray) -> np.ndarray:
-        """Count, as (rows, `MEDIA`), about how many of the rows `within` each row may meet."""
+    def partner_counts(self) -> np.ndarray:
+        """Count, as (rows, `MEDIA`), about how many rows each row may meet."""
         kinds, media = self._kinds, self.medium
         shape = kinds.max(initial=0) // len(SIDES) + 1, len(SIDES), len(MEDIA)
-        counts = np.bincount((kinds * len(MEDIA) + media)[within], minlength=np.prod(shape)).reshape(shape)
+        counts = np.bincount(kinds * len(MEDIA) + media, minlength=np.prod(shape)).reshape(shape)
         counts[:, 0], counts[:, 1:] = counts.sum(axis=1), counts[:, 1:] + counts[:, :1]
         partners = counts.reshape(-1, len(MEDIA)).take(kinds, axis=0)
-        partners[within, media[within]] -= 1
+        partners[np.arange(len(self)), media] -= 1
         return partners
 
     @cached_property

@@ -1,208 +1,217 @@
-"""Each piece's own list of candidates, and its mirror image's: searched in blocks, and stored at once."""
+"""The one store of each piece's own candidates, and of its mirror image's.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
-from functools import cache
+A piece's candidates depend on the other pieces. So a ledger counts the pieces that come and go, and a list is
+searched again once too many have, or once a newer piece's list names its piece. Whatever the order of adding,
+the lists are then those of a fresh search, or differ from them in a few weak candidates.
+"""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from estampage.cache import Job, Key, Results, Shelf, Stage, short_hash
 from estampage.collection import Collection
-from estampage.collection.cache import Key, Shelf, short_hash
+from estampage.errors import EstampageError
 from estampage.joins.edges.library import Library
 from estampage.joins.paper.search import search_by_paper
 from estampage.joins.ranking.pool import MEDIA, mirror_image
-from estampage.joins.search import CANDIDATE, search_piece
-from estampage.messages import tr
-from estampage.parallel import in_blocks, map_on_workers
+from estampage.joins.search import CANDIDATE, SearchSettings, search_piece
+from estampage.messages import tr_later
+from estampage.parallel import in_blocks
 from estampage.progress import Progress
-from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
-PIECES_PER_BLOCK = 16
-PIECES_WORTH_PROCESSES = 300
+EXACT_PIECES = 500
+"""Up to so many pieces, every list is searched again after any change."""
+TOLERATED_CHANGE = 0.02
+"""Among more, a list lasts until this share of the pieces has come or gone."""
 ANY_ROTATION_COST = 4
+SEARCHES_WORTH_PROCESSES = 300
 LISTS_READ_AT_ONCE = 2000
 INDEX_MEMORY_BYTES = 2 * 10**9
 INDEX_BYTES_PER_CODE = 40
 
-ALL_MIRRORED_PIECES = 128
-HALF_MIRRORED_PIECES = 768
-MOST_MIRRORED = 4000
-
-LISTS = Shelf("join-lists", version=1, pack=bytes, unpack=bytes, keep=4)
-"""Under a row, with a minus sign for its mirror image: the epoch of the search, then its `CANDIDATE`s."""
-
-
-def rows_to_mirror(prepared: Prepared, wanted: np.ndarray) -> np.ndarray:
-    """A sample of each medium's `wanted` rows. It stays much the same as the collection grows.
-
-    A wrong pair can be found from either side, so half the pieces show three quarters of the decoys.
-    """
-    rows, samples = prepared.rows.rows, []
-    for medium in range(len(MEDIA)):
-        own = np.flatnonzero(wanted & (rows["medium"] == medium))
-        count = max(
-            ALL_MIRRORED_PIECES, min(len(own), HALF_MIRRORED_PIECES) // 2, min(len(own) // 16, MOST_MIRRORED)
-        )
-        samples.append(own[np.lexsort((rows["outline"][own], rows["scan"][own]))[:count]])
-    return np.sort(np.concatenate(samples))
+_LISTED = np.dtype([("partner", "<u8"), ("candidate", CANDIDATE)])
+"""Rows change with the library, so a stored candidate names its partner by the piece's id."""
+_LEDGER = np.dtype([("piece", "<u8"), ("arrived", "<i8"), ("own", "<i8"), ("mirror", "<i8")])
+"""How many changes had been counted when a piece arrived, and when its two lists were searched; else 0."""
+_LEDGER_KEY = Key("ledger", "")
 
 
 def search_row(
     prepared: Prepared,
     row: int,
     options: JoinOptions,
-    within: np.ndarray,
     *,
-    chosen: np.ndarray | None = None,
-    suggested: Sequence[int] = (),
-) -> np.ndarray:
-    """The candidates of a row, or of the mirror image of row n for `~n`. Their `a` is as in a `Pool`."""
-    rows, real = prepared.rows, max(row, ~row)
-    found = search_outline(
-        prepared,
-        max(row, 0),
-        rows.may_meet(real) & within,
-        options,
-        MEDIA[rows.rows["medium"][real]],
-        own=None if row == real else mirror_image(prepared.library, real, prepared.models),
-        chosen=chosen if chosen is None or row == real else chosen[::-1],
-        suggested=suggested,
-    )
-    return _numbered(found, row, len(rows))
-
-
-def search_outline(
-    prepared: Prepared,
-    row: int,
-    allowed: np.ndarray,
-    options: JoinOptions,
-    medium: str,
-    *,
+    allowed: np.ndarray | bool = True,
+    top: int = SearchSettings.top,
+    mirror: bool = False,
     own: Library | None = None,
     chosen: np.ndarray | None = None,
-    suggested: Sequence[int] = (),
+    hints: Sequence[int] = (),
 ) -> np.ndarray:
-    """Search `row` of `own`, or else of the library, by the method that the options name."""
-    settings, models = options.settings_for(medium), prepared.models
-    if options.paper:
-        return search_by_paper(
-            prepared.library, row, allowed, settings, options.paper, models, own=own, chosen=chosen
+    """Search a row, its `mirror` image, or an `own` piece in its place, and return the `CANDIDATE`s.
+
+    `chosen` limits it to some points of the ring. `hints` are rows that get a close look however they fit.
+    """
+    rows, models = prepared.rows, prepared.models
+    settings, allowed = options.settings_for(MEDIA[rows.medium[row]], top), rows.may_meet(row) & allowed
+    if mirror:
+        own, chosen = mirror_image(prepared.library, row, models), None if chosen is None else chosen[::-1]
+    at = 0 if own else row
+    if paper := options.paper:
+        found = search_by_paper(
+            prepared.library, at, allowed, settings, paper, models, own=own, chosen=chosen
         )
-    return search_piece(
-        prepared.finder, row, allowed, settings, models, own=own, chosen=chosen, suggested=suggested
+    else:
+        finder = prepared.finder
+        found = search_piece(finder, at, allowed, settings, models, own=own, chosen=chosen, suggested=hints)
+    found["a"] = row + mirror * len(rows)
+    return found
+
+
+class _Query(NamedTuple):
+    key: str
+    row: int
+    mirror: bool
+
+
+def _search_query(
+    prepared: Prepared, options: JoinOptions, top: int, allowed: np.ndarray | bool, query: _Query, job: Job
+) -> bytes:
+    """Search one piece or mirror image, in any process, and pack its list."""
+    hints = prepared.rows.rows_of_ids(np.array(job.inputs["hints"], np.uint64)).tolist()
+    found = search_row(
+        prepared, query.row, options, allowed=allowed, top=top, mirror=query.mirror, hints=hints
     )
+    listed = np.empty(len(found), _LISTED)
+    listed["partner"], listed["candidate"] = prepared.rows.ids[found["b"]], found
+    return listed.tobytes()
 
 
-def search_cost(prepared: Prepared, rows: Sequence[int], options: JoinOptions) -> int:
-    """How many upright searches take about as long as `search_row` for all of these."""
-    turning = np.array([options.settings_for(medium).any_rotation for medium in MEDIA])
-    media = prepared.rows.rows["medium"][[max(row, ~row) for row in rows]]
-    return int(np.where(turning[media], ANY_ROTATION_COST, 1).sum())
+@dataclass(eq=False)
+class CandidateLists:
+    """The lists of one way of searching. Longer or limited ones are kept apart from those that are ranked."""
 
-
-def _numbered(candidates: np.ndarray, row: int, rows: int) -> np.ndarray:
-    candidates["a"] = row if row >= 0 else rows + ~row
-    return candidates
-
-
-@dataclass(frozen=True)
-class _BlockSearch:
-    """All that a worker needs, here or on another machine that sees the same folder."""
-
+    collection: Collection
     prepared: Prepared
     options: JoinOptions
-    within: np.ndarray
+    hints: Callable[[int], list[int]] | None
+    progress: Progress
+    scheduler: str
+    top: int = SearchSettings.top
+    allowed: np.ndarray | bool = True
+    searched: int = field(default=0, init=False)
+    """How many pieces `update` has searched, not counting mirror images."""
 
-    def __call__(self, block: Mapping[int, Sequence[int]]) -> list[np.ndarray]:
-        prepared = self.prepared
-        return [
-            search_row(prepared, row, self.options, self.within, suggested=hints)
-            for row, hints in block.items()
-        ]
-
-
-class Lists:
-    """The stored lists for one way of searching one library. Rows are as for `search_row`."""
-
-    def __init__(
-        self,
-        collection: Collection,
-        prepared: Prepared,
-        options: JoinOptions,
-        hints: Callable[[int], list[int]],
-    ) -> None:
-        """`hints` gives the rows that get a close look from a real row, however their edges fit."""
-        self._hints = cache(hints)
-        self._prepared, self._options, self._within = (
-            prepared,
-            options,
-            CollectionFacts(collection, prepared).within(options.limits),
+    def __post_init__(self) -> None:
+        ids, options, allowed = self.prepared.rows.ids, self.options, self.allowed
+        is_ranked = self.top == SearchSettings.top and allowed is True
+        name = "join-candidates" if is_ranked else "join-more-candidates"
+        limit = allowed is True or ids[allowed].tolist()
+        settings = short_hash(options.search_stamp(self.prepared.models), self.top, limit)
+        self.costs = np.take(
+            [ANY_ROTATION_COST if options.settings_for(one).any_rotation else 1 for one in MEDIA],
+            self.prepared.rows.medium,
         )
-        self._entries = collection.cache.open(
-            LISTS, prepared.models.key, astuple(options.settings), repr(options.paper), options.limits
-        )
-        # An edit of metadata changes who is within the limits.
-        scope = np.flatnonzero(self._within).tolist() if options.limits else []
-        self._stamp = short_hash(prepared.rows.generation, scope, CANDIDATE.descr)
-
-    def read(self, rows: Sequence[int]) -> Iterator[np.ndarray]:
-        """The candidates of these rows, a block at a time."""
-        for block in in_blocks(rows, LISTS_READ_AT_ONCE):
-            found = [
-                _numbered(np.frombuffer(packed, CANDIDATE, offset=4).copy(), row, len(self._within))
-                for row, packed in self._stored(block)
-            ]
-            yield np.concatenate([np.empty(0, CANDIDATE), *found])
-
-    def outdated(self, wanted: np.ndarray, mirrored: np.ndarray) -> list[int]:
-        """The rows to search. A list may lack a newer piece, if that piece's own list is searched."""
-        since, asked = (
-            self._prepared.rows.rows["since"],
-            [*np.flatnonzero(wanted).tolist(), *(~mirrored).tolist()],
-        )
-        newest = since[self._within & ~wanted].max(initial=1)
-        sound = {
-            row
-            for block in in_blocks(asked, LISTS_READ_AT_ONCE)
-            for row, packed in self._stored(block)
-            if int.from_bytes(packed[:4]) >= max(newest, since[max(row, ~row)])
-        }
-        return [row for row in asked if row not in sound]
-
-    def search(self, rows: Sequence[int], scheduler: str, progress: Progress) -> None:
-        if not rows:
-            return
-        prepared, done = self._prepared, 0
-        work = _BlockSearch(
-            prepared,
-            self._options,
-            self._within,
-        )
-        blocks = [
-            {row: self._hints(max(row, ~row)) for row in block} for block in in_blocks(rows, PIECES_PER_BLOCK)
-        ]
-        results = map_on_workers(
-            work,
-            blocks,
-            scheduler=scheduler,
+        """For each row, as how many upright searches its own counts."""
+        self._stage = Stage(
+            name,
+            1,
+            partial(_search_query, self.prepared, options, self.top, allowed),
+            title=tr_later("Searching"),
+            inputs=self._inputs,
+            settings=lambda: settings,
+            pack=bytes,
+            unpack=bytes,
+            per_scan=False,
+            keep=4,
+            worth_processes=SEARCHES_WORTH_PROCESSES // int(self.costs.max(initial=1)),
             # Each process holds its own copy of the index.
-            most_processes=INDEX_MEMORY_BYTES // (INDEX_BYTES_PER_CODE * len(prepared.library.codes)),
-            worth_processes=search_cost(prepared, rows, self._options) >= PIECES_WORTH_PROCESSES,
+            most_processes=INDEX_MEMORY_BYTES
+            // (INDEX_BYTES_PER_CODE * len(self.prepared.library.codes) + 1),
         )
-        epoch = prepared.rows.epoch.to_bytes(4)
-        for block, lists in zip(blocks, results, strict=True):
-            self._entries.put(
-                {self._key(row): epoch + one.tobytes() for row, one in zip(block, lists, strict=True)}
-            )
-            progress(tr("Searching"), done := done + len(block), len(rows))
-        current = np.flatnonzero(prepared.rows.current)
-        self._entries.keep_only({str(row) for row in (*current.tolist(), *(~current).tolist())})
+        self._ledgers = self.collection.cache.open(Shelf(f"{name}-ledger", 1, bytes, bytes, keep=4), settings)
+        self._changes, self._ledger = _ledger_now(self._ledgers.get(_LEDGER_KEY), self.prepared)
 
-    def _key(self, row: int) -> Key:
-        return Key.of(str(row), self._stamp, self._hints(max(row, ~row)))
+    def update(self, rows: np.ndarray, mirrored: Sequence[int] = (), *, exact: bool = False) -> None:
+        """Search those of the rows, and of the `mirrored` rows' images, whose lists are missing or too old.
 
-    def _stored(self, rows: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-        found = self._entries.get_many(map(self._key, rows))
-        return ((row, found[str(row)]) for row in rows if str(row) in found)
+        With `exact`, a list is too old after any change.
+        """
+        self._search(self._due(rows, mirrored, exact))
+        ledger, newest = self._ledger, np.zeros(len(self._ledger), int)
+        newcomers = (ledger["arrived"] > ledger["own"][rows].min(initial=self._changes)) & (ledger["own"] > 0)
+        for found in self.read(np.flatnonzero(newcomers)):
+            np.maximum.at(newest, found["b"], ledger["arrived"][found["a"]])
+        if len(named := rows[newest[rows] > ledger["own"][rows]]):
+            self._search(self._due(named, (), exact=True))
+
+    def cost(self, rows: np.ndarray, mirrored: Sequence[int]) -> int:
+        """Estimate the work of `update`, in searches of an upright piece."""
+        results = replace(self)._due(rows, mirrored, exact=False)
+        missing = results.missing(self._stage)
+        return int(self.costs[[one.row for one in results.subjects if one.key in missing]].sum())
+
+    def read(self, rows: Sequence[int] | np.ndarray, *, mirror: bool = False) -> Iterator[np.ndarray]:
+        """Yield the `CANDIDATE`s of updated rows, or of their `mirror` images, many rows at a time."""
+        for queries in in_blocks(self._queries(rows, mirror), LISTS_READ_AT_ONCE):
+            packed = []
+            for _, value in Results(self.collection, queries, self._stage).values(self._stage):
+                if isinstance(value, EstampageError):
+                    raise value
+                packed.append(value)
+            listed = np.frombuffer(b"".join(packed), _LISTED)
+            found, lengths = listed["candidate"].copy(), [len(one) // _LISTED.itemsize for one in packed]
+            found["a"] = np.repeat([one.row + mirror * len(self._ledger) for one in queries], lengths)
+            found["b"] = self.prepared.rows.rows_of_ids(listed["partner"])
+            yield found[found["b"] >= 0]
+
+    def drop_departed(self) -> None:
+        """Delete the lists of pieces that are no longer in the collection."""
+        rows = range(len(self._ledger))
+        keys = {one.key for mirror in (False, True) for one in self._queries(rows, mirror)}
+        Results(self.collection, [], self._stage).entries(self._stage).keep_only(keys)
+
+    def _queries(self, rows: Sequence[int] | np.ndarray, mirror: bool) -> list[_Query]:
+        ids = self.prepared.rows.ids
+        return [_Query(f"{ids[row]}{' mirror' * mirror}", int(row), mirror) for row in rows]
+
+    def _due(self, rows: np.ndarray, mirrored: Sequence[int], exact: bool) -> Results[_Query]:
+        """Date the lists that are too old to now, which makes the stored ones stale, and plan all of them."""
+        count = len(self._ledger)
+        oldest = self._changes - (0 if exact or count <= EXACT_PIECES else int(TOLERATED_CHANGE * count))
+        for dates, asked in ((self._ledger["own"], rows), (self._ledger["mirror"], np.array(mirrored, int))):
+            dates[asked[dates[asked] < oldest]] = self._changes
+        queries = [*self._queries(rows, False), *self._queries(mirrored, True)]
+        return Results(self.collection, queries, self._stage)
+
+    def _search(self, results: Results[_Query]) -> None:
+        if missing := results.missing(self._stage):
+            self._ledgers.put({_LEDGER_KEY: self._changes.to_bytes(8) + self._ledger.tobytes()})
+            results.compute(self.progress, self.scheduler)
+            self.searched += sum(one.key in missing and not one.mirror for one in results.subjects)
+
+    def _inputs(self, _: Collection, queries: Sequence[_Query]) -> Iterator[dict[str, object]]:
+        """Yield what each list's stamp is made of: its date, and the ids of the pieces that texts suggest."""
+        ids, own, mirror = self.prepared.rows.ids, self._ledger["own"], self._ledger["mirror"]
+        for query in queries:
+            date = (mirror if query.mirror else own)[query.row]
+            yield {"date": int(date), "hints": ids[self.hints(query.row)].tolist() if self.hints else []}
+
+
+def _ledger_now(stored: bytes | None, prepared: Prepared) -> tuple[int, np.ndarray]:
+    """Carry a stored ledger over to the present rows. Returns the count of all changes so far, and it."""
+    # A new count starts at random, so that no list of a lost ledger passes for one of this.
+    stored = stored or (2**32 + secrets.randbits(48)).to_bytes(8)
+    earlier = np.frombuffer(stored, _LEDGER, offset=8)
+    rows, ledger = prepared.rows.rows_of_ids(earlier["piece"]), np.zeros(len(prepared.rows), _LEDGER)
+    changes = int.from_bytes(stored[:8]) + len(earlier) + len(ledger) - 2 * int(np.count_nonzero(rows >= 0))
+    ledger["piece"], ledger["arrived"] = prepared.rows.ids, changes
+    ledger[rows[rows >= 0]] = earlier[rows >= 0]
+    return changes, ledger

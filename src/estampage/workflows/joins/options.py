@@ -2,72 +2,122 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from estampage.cache import short_hash
+from estampage.collection import Collection
+from estampage.collection.requests import Request, record_request, requests
 from estampage.errors import EstampageError
+from estampage.joins.models import JoinModels
 from estampage.joins.paper.isn import patch_size_px
 from estampage.joins.paper.search import PaperSettings
-from estampage.joins.search import SearchSettings
+from estampage.joins.search import CANDIDATE, SearchSettings
 from estampage.messages import tr
+from estampage.models import fingerprint
+
+Method = Literal["learned", "eem"]
 
 MAX_TOP = 1000
 MAX_EEM_LIMIT_MM = 10
+FRAGMENT_REQUESTS_KEPT = 200
 
 
 @dataclass(frozen=True)
 class JoinOptions:
-    """All that a search's result depends on, apart from the collection, the models and a chosen fragment."""
+    """All that a pair's probability depends on, apart from the collection and the models."""
 
-    settings: SearchSettings = field(default_factory=SearchSettings)
-    book: str = ""
-    limits: dict[str, str] = field(default_factory=dict)
+    any_rotation: bool = False
     loops: bool = True
     paper: PaperSettings | None = None
+    """Set for the method `eem`, which ranks as the paper does."""
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    def settings_for(self, medium: str, top: int = SearchSettings.top) -> SearchSettings:
+        """Return how to search a piece of some medium. Nobody lays a piece upright for a photograph."""
+        return SearchSettings(any_rotation=self.any_rotation or medium == "photograph", top=top)
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "JoinOptions":
-        return cls(
-            SearchSettings(**stored["settings"]),
-            stored["book"],
-            stored["limits"],
-            stored["loops"],
-            stored["paper"] and PaperSettings(**stored["paper"]),
+    def search_stamp(self, models: JoinModels) -> str:
+        """Hash all that a piece's candidates depend on, apart from the pieces."""
+        isn = (
+            self.paper
+            and self.paper.isn
+            and Path(self.paper.isn).is_file()
+            and fingerprint(Path(self.paper.isn))
         )
-
-    @property
-    def is_paper(self) -> bool:
-        """Whether pairs are ranked as in the paper: by ISN alone, among those that EEM lets through."""
-        return self.paper is not None
-
-    def settings_for(self, medium: str) -> SearchSettings:
-        """Nobody lays a piece upright for a photograph."""
-        return replace(self.settings, any_rotation=True) if medium == "photograph" else self.settings
+        return short_hash(self.any_rotation, self.paper, isn, models.key, CANDIDATE.descr)
 
 
-def method_options(
-    method: Literal["learned", "eem"],
+def join_options(
+    method: Method,
     any_rotation: bool,
-    top: int,
     equal_pixel: bool,
     eem_limit_mm: float | None,
     isn: Path | str | None,
+    loops: bool = True,
 ) -> JoinOptions:
-    """The options of a search of everything. Raises `EstampageError` if they make no sense."""
+    """Gather the options of a search. Raises `EstampageError` if they make no sense."""
     if method not in ("learned", "eem"):
         raise EstampageError(tr("There is no method {method}: choose learned or eem.", method=method))
-    if method != "eem" and (equal_pixel or eem_limit_mm is not None or isn):
-        raise EstampageError(tr("The equal-pixel variant, EEM's limit and an ISN belong to the method eem."))
-    if not 1 <= top <= MAX_TOP:
-        raise EstampageError(tr("The number of partners must be from 1 to {most:,}.", most=MAX_TOP))
+    if method == "learned":
+        if equal_pixel or eem_limit_mm is not None or isn:
+            raise EstampageError(
+                tr("The equal-pixel variant, EEM's limit and an ISN belong to the method eem.")
+            )
+        return JoinOptions(any_rotation, loops)
     limit_mm = PaperSettings.limit_mm if eem_limit_mm is None else float(eem_limit_mm)
     if not 0 < limit_mm <= MAX_EEM_LIMIT_MM:
         raise EstampageError(tr("EEM's limit must be above 0 and at most {most} mm.", most=MAX_EEM_LIMIT_MM))
     if isn:
         patch_size_px(Path(isn))
-    # A short list is cut from the usual one, so that its scores are the same.
-    settings = SearchSettings(any_rotation, max(top, SearchSettings.top))
     paper = PaperSettings(equal_pixel, limit_mm, str(Path(isn).resolve()) if isn else "")
-    return JoinOptions(settings, paper=paper if method == "eem" else None)
+    return JoinOptions(any_rotation, paper=paper)
+
+
+@dataclass(frozen=True)
+class JoinRequest:
+    """One search as it was asked for. Apart from `options`, it only chooses which pairs are shown."""
+
+    options: JoinOptions = field(default_factory=JoinOptions)
+    book: str = ""
+    scans: list[str] = field(default_factory=list)
+    """The keys of the scans of one fragment, or of the one scan whose edge is searched."""
+    line_px: list[list[float]] = field(default_factory=list)
+    """Marks that edge."""
+    limits: dict[str, str] = field(default_factory=dict)
+    """By the name of a property, the value that fragments must have if they have any."""
+    top: int = SearchSettings.top
+    pictures_only: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.top <= MAX_TOP:
+            raise EstampageError(tr("The number of partners must be from 1 to {most:,}.", most=MAX_TOP))
+
+    @property
+    def scope(self) -> str:
+        """Names the part of the collection; empty for all of it. A request replaces any of the same scope."""
+        parts = self.book, self.scans, self.line_px, self.limits
+        return short_hash(*parts) if any(parts) else ""
+
+    def record(self, collection: Collection) -> None:
+        """Keep this request in the collection. One for everything takes the place of all earlier ones."""
+        narrow = [one for one in requests(collection, "joins") if one["options"]["scans"]]
+        oldest = {one["scope"] for one in narrow[FRAGMENT_REQUESTS_KEPT - 1 :]}
+
+        def is_superseded(one: Request) -> bool:
+            return not self.scope or one["scope"] in oldest
+
+        record_request(collection, "joins", self.scope, asdict(self), supersedes=is_superseded)
+
+
+def join_requests(collection: Collection) -> list[JoinRequest]:
+    """Return the searches that were asked for, the latest first."""
+    found = []
+    for fields in (one["options"] for one in requests(collection, "joins")):
+        paper = fields["options"]["paper"]
+        options = JoinOptions(**fields["options"] | {"paper": paper and PaperSettings(**paper)})
+        found.append(replace(JoinRequest(**fields), options=options))
+    return found
+
+
+def queue_request(collection: Collection) -> JoinRequest:
+    """Return the latest request for more than a fragment, whose options the page's other searches follow."""
+    return next((one for one in join_requests(collection) if not one.scans), JoinRequest())

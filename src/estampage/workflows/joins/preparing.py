@@ -26,7 +26,6 @@ from estampage.workflows.joins.library_files import (
 from estampage.workflows.joins.library_rows import LibraryRows, describe_rows, piece_stamp
 
 ROWS = Index("join-rows", 1)
-QUICKLY_SEARCHED_PIECES = 500
 
 _open_rows = lru_cache(maxsize=1)(LibraryRows.from_files)
 

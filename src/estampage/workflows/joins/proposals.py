@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from estampage.collection import Collection
 from estampage.collection.assemblies import Assembler, Part, Placement
 from estampage.collection.verdicts import JoinRecord
-from estampage.workflows.joins.grouped import laid_out, link_of
+from estampage.workflows.joins.groups import laid_out, link_of
 from estampage.workflows.joins.join import Join
 
 LIKELY = 0.7

@@ -9,15 +9,15 @@ import numpy as np
 from estampage.joins.paper.search import PAPER_MEASURES, paper_measures
 from estampage.workflows.joins.candidates import Candidates
 from estampage.workflows.joins.join import chance_of, probability_of
-from estampage.workflows.joins.reading import PairStatus, Reader
 from estampage.workflows.joins.report import write_join_report
+from estampage.workflows.joins.statuses import PairStatus, PairStatuses
 
 
 class JoinResults(Candidates):
     """What a search found: its `best` pairs, the `lists` of each fragment, and the pair `between` two."""
 
     def write_table(self, path: Path | str) -> None:
-        """The `lists` as CSV or xlsx. A fragment's partners stand under its confirmed duplicates too."""
+        """Write the `lists` as CSV or xlsx. A fragment's partners stand under its duplicates too."""
         from estampage.exchange.table_kinds import JOIN_CANDIDATES
 
         more = PAPER_MEASURES if self.by_paper else ()
@@ -25,16 +25,16 @@ class JoinResults(Candidates):
         JOIN_CANDIDATES.write(path, rows, (*JOIN_CANDIDATES.columns, *more))
 
     def write_report(self, path: Path | str, *, count: int = 200, notice: str = "") -> None:
-        """The `best` pairs and the groups that they form, as one HTML file."""
+        """Write the `best` pairs and the groups that they form, as one HTML file."""
         write_join_report(self, Path(path), count, notice)
 
 
 def _table_rows(
-    pairs: np.ndarray, reader: Reader, read: list[PairStatus], more: tuple[str, ...]
+    block: PairStatuses, listed: list[PairStatus], more: tuple[str, ...]
 ) -> Iterator[list[object]]:
-    # Rounded as arrays: a table has fifty rows for every fragment.
-    own = pairs[[one.position for one in read]]
-    mm_per_px = np.reshape([(one.a.mm_per_px, one.b.mm_per_px) for one in read], (-1, 2)).T
+    """Yield the rows of some listed pairs. They are rounded as arrays, since each fragment has fifty."""
+    own = block.pairs[[one.position for one in listed]]
+    mm_per_px = np.reshape([(one.a.mm_per_px, one.b.mm_per_px) for one in listed], (-1, 2)).T
     turn, shift = own["turn"] * (mm_per_px[1] / mm_per_px[0]), own["shift"] / mm_per_px[0]
     matrices = np.column_stack([turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag]).round(6)
     numbers = np.column_stack(
@@ -47,11 +47,11 @@ def _table_rows(
     )
     chance = cache(lambda surprise: float(f"{chance_of(surprise):.2g}"))
     columns = (matrices, numbers, own["length_mm"].round().astype(int), own["surprise"])
-    for one, matrix, values, length_mm, surprise in zip(read, *(c.tolist() for c in columns), strict=True):
+    for one, matrix, values, length_mm, surprise in zip(listed, *(c.tolist() for c in columns), strict=True):
         a, b, (score, claimed, gap_mm, *measures) = one.a, one.b, values
         companions = " ".join([scan.fragment for scan, _ in one.companions])
         cells = [b.fragment, score, claimed, str(matrix), a.file, b.file, one.status, a.side, b.side]
         cells += length_mm, gap_mm, companions
         yield [a.fragment, *cells, "", chance(surprise), *measures]
-        for id_ in sorted(reader.record.duplicates_of(a.fragment)):
+        for id_ in sorted(block.record.duplicates_of(a.fragment)):
             yield [id_, *cells, a.fragment, chance(surprise), *measures]

@@ -1,108 +1,118 @@
-"""The rankings of past searches in the cache, and the list of those searches.
-
-A search of everything, of a book or within limits is *wide*, and its pairs form the queue. A search of one
-fragment or edge is *narrow*. It is kept only so that its poses can be accepted.
-"""
+"""Rankings in the cache. Each has a name, and lasts while its pieces do, whatever their rows become."""
 
 import json
+import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from estampage.cache import Key, Shelf, pack_json
 from estampage.collection import Collection
-from estampage.collection.cache import Key, Shelf, pack_json, short_hash
-from estampage.joins.ranking.pairs import PAIR, pair_codes
+from estampage.joins.ranking.pairs import PAIR, best_first, pair_codes
+from estampage.joins.ranking.scales import Calibration
 from estampage.models import fingerprint
 from estampage.workflows.joins.options import JoinOptions
-from estampage.workflows.joins.preparing import Prepared, collection_models
-from estampage.workflows.joins.ranking import Ranking
+from estampage.workflows.joins.preparing import Prepared
 
-SEARCHES = Shelf("join-searches", version=1, pack=pack_json, unpack=json.loads)
-RANKINGS = Shelf("join-rankings", version=3, pack=Ranking.pack, unpack=Ranking.unpack)
-NARROW_SEARCHES_KEPT = 200
-_LIST = Key("searches", "")
+ALL_PIECES, ALL_GROUPS, SAMPLE = "all pieces", "all groups", "sample"
+"""Names of rankings. What a search of a part showed is named by the scope of its request."""
+RANKINGS = Shelf("join-rankings", version=4, pack=bytes, unpack=bytes, keep=8)
+REMEMBERED_RANKINGS = 3
+_ROW_FIELDS = "a", "b", "third"
+_remembered: dict[object, "Ranking"] = {}
+"""What was read last, since the queue is read again after every verdict."""
 
 
-@dataclass(frozen=True)
-class Search:
-    """One past search."""
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    pairs: np.ndarray
+    """`PAIR`s, best first."""
+    calibration: Calibration
+    floors: list[float]
+    """For each medium, the least evidence with which a candidate was ranked; empty if all were."""
+    estimated: bool = False
+    """Whether the calibration comes from a sample of the pieces."""
 
-    options: JoinOptions
+
+class Origin(NamedTuple):
+    """What a stored ranking was made from."""
+
+    stamp: str
+    clock: int
     revision: str
-    stamps: tuple[str, ...]
-    """Of its rankings: that of the single pieces, and for a wide search that of the groups."""
-    narrow: str = ""
-    """For a narrow search, a name for the fragment or edge."""
-
-    @property
-    def scope(self) -> str:
-        """A later search of the same scope takes this one's place."""
-        return short_hash(self.narrow or [self.options.book, self.options.limits])
-
-    @property
-    def keys(self) -> list[Key]:
-        return [Key(f"{self.scope} {number}", stamp) for number, stamp in enumerate(self.stamps)]
+    """With `clock`, the collection's at the time."""
+    token: str = ""
+    """Tells it from any other that was stored under its name."""
 
 
-def past_searches(collection: Collection) -> list[Search]:
-    """The latest first."""
-    stored: list[dict[str, Any]] = collection.cache.open(SEARCHES).get(_LIST) or []
-    return [
-        Search(JoinOptions.from_json(one["options"]), one["revision"], tuple(one["stamps"]), one["narrow"])
-        for one in stored
-    ]
+class RankingStore:
+    """The rankings that were made with some options and the collection's present models."""
+
+    def __init__(self, collection: Collection, prepared: Prepared, options: JoinOptions) -> None:
+        self._prepared, models = prepared, prepared.models
+        settings = options.search_stamp(models), options.loops, fingerprint(models.context), PAIR.descr
+        self._entries = collection.cache.open(RANKINGS, *settings)
+
+    def origins(self, names: Sequence[str]) -> dict[str, Origin]:
+        """Return the origins of those of the rankings that are stored, by name. It reads no pairs."""
+        found = self._entries.get_many(Key(name, "") for name in names)
+        return {name: Origin(*json.loads(found[name])) for name in names if name in found}
+
+    def get(self, name: str, stamp: str) -> Ranking | None:
+        """Return a ranking if it is stored with this stamp."""
+        origin = self.origins([name]).get(name)
+        return self.layered([name]) if origin and origin.stamp == stamp else None
+
+    def layered(self, names: Sequence[str]) -> Ranking | None:
+        """Read those of the rankings that are stored as one, in which the first to have a pair wins it."""
+        keys = [Key(f"{name} pairs", origin.token) for name, origin in self.origins(names).items()]
+        memory = *keys, self._prepared.stamp
+        if (ranking := _remembered.pop(memory, None)) is None:
+            found = self._entries.get_many(keys)
+            if not keys or len(found) < len(keys):
+                return None
+            ranking = layer([self._unpack(found[key.subject]) for key in keys])
+        _remembered[memory] = ranking
+        for old in list(_remembered)[:-REMEMBERED_RANKINGS]:
+            _remembered.pop(old, None)
+        return ranking
+
+    def put(self, name: str, ranking: Ranking, origin: Origin) -> None:
+        """Store a ranking in place of any of that name, with the ids of the pieces that it names."""
+        pairs, origin = ranking.pairs.copy(), origin._replace(token=secrets.token_hex(8))
+        named = np.union1d([pairs[field] for field in _ROW_FIELDS], [-1])
+        for field in _ROW_FIELDS:
+            pairs[field] = np.searchsorted(named, pairs[field])
+        facts = pack_json([len(named) - 1, ranking.calibration.to_json(), ranking.floors, ranking.estimated])
+        packed = b"".join([facts, b"\n", self._prepared.rows.ids[named[1:]].tobytes(), pairs.tobytes()])
+        self._entries.put({Key(name, ""): pack_json(origin), Key(f"{name} pairs", origin.token): packed})
+
+    def keep_only(self, scopes: Sequence[str]) -> None:
+        """Delete what the searches of all other scopes showed."""
+        names = ALL_PIECES, ALL_GROUPS, SAMPLE, *scopes
+        self._entries.keep_only({*names, *(f"{name} pairs" for name in names)})
+
+    def _unpack(self, packed: bytes) -> Ranking:
+        """Read a ranking by the present rows, without the pairs of pieces that have gone or changed."""
+        start = packed.index(b"\n") + 1
+        count, calibration, *facts = json.loads(packed[:start])
+        ids = np.frombuffer(packed, np.uint64, count, start)
+        rows = np.append(-1, self._prepared.rows.rows_of_ids(ids))
+        pairs = np.frombuffer(packed, PAIR, offset=start + ids.nbytes).copy()
+        for field in _ROW_FIELDS:
+            pairs[field] = rows[pairs[field]]
+        present = (pairs["a"] >= 0) & (pairs["b"] >= 0)
+        return Ranking(pairs[present], Calibration.from_json(calibration), *facts)
 
 
-class Rankings:
-    """Those that the collection's present models made."""
-
-    _last: tuple[object, Ranking] | None = None
-    """The merged ranking that was last read, since the queue is read again after every verdict."""
-
-    def __init__(self, collection: Collection, prepared: Prepared) -> None:
-        self._collection, self._rows, models = collection, prepared.rows, collection_models(collection)
-        self._settings = models.key, fingerprint(models.context), PAIR.descr
-        self.entries = collection.cache.open(RANKINGS, *self._settings)
-
-    def note(self, search: Search, *, asked: bool = True) -> None:
-        """List a search whose rankings are stored, and drop those that it supersedes.
-
-        One that nobody `asked` for only brings a listed search up to date.
-        """
-        listed = past_searches(self._collection)
-        if not asked:
-            searches = [search if one.scope == search.scope else one for one in listed]
-        elif search.narrow or search.options.book or search.options.limits:
-            searches = [search, *(one for one in listed if one.scope != search.scope)]
-        else:
-            searches = [search]
-        dropped = [one for one in searches if one.narrow][NARROW_SEARCHES_KEPT:]
-        searches = [one for one in searches if one not in dropped]
-        if searches != listed:
-            self._collection.cache.open(SEARCHES).put({_LIST: [asdict(one) for one in searches]})
-            self.entries.keep_only({key.subject for one in searches for key in one.keys})
-
-    def merged(self, searches: Sequence[Search]) -> Ranking | None:
-        """The pairs of some searches by the library's present rows. The first to have a pair wins it."""
-        keys = [key for search in searches for key in search.keys]
-        name = self._settings, keys, self._rows.generation
-        if (last := Rankings._last) and last[0] == name:
-            return last[1]
-        if not (found := self.entries.get_many(keys)):
-            return None
-        rankings = [found[key.subject] for key in keys if key.subject in found]
-        pairs = np.concatenate([ranking.pairs_in(self._rows) for ranking in rankings])
-        if len(searches) > 1:
-            codes = 2 * pair_codes(pairs["a"], pairs["b"]) + (pairs["group"] != 0)
-            pairs = pairs[np.sort(np.unique(codes, return_index=True)[1])]
-        merged = replace(
-            rankings[0],
-            pairs=pairs[np.argsort(-pairs["score"], kind="stable")],
-            generation=self._rows.generation,
-            witnesses={pair: key for ranking in rankings for pair, key in ranking.witnesses.items()},
-        )
-        if len(found) == len(keys):
-            Rankings._last = name, merged
-        return merged
+def layer(rankings: Sequence[Ranking]) -> Ranking:
+    """Make one ranking of several, in which the first to have a pair, or a group's fit to it, wins it."""
+    if len(rankings) == 1:
+        return rankings[0]
+    pairs = np.concatenate([one.pairs for one in rankings])
+    layers = np.repeat(np.arange(len(rankings)), [len(one.pairs) for one in rankings])
+    codes = 2 * pair_codes(pairs["a"], pairs["b"]) + (pairs["group"] != 0)
+    _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+    return replace(rankings[0], pairs=best_first(pairs[layers == layers[firsts[places]]]))

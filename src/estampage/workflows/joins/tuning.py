@@ -18,7 +18,7 @@ from estampage.progress import Progress, silent
 from estampage.training.joins.material import Bone, Placed
 from estampage.training.joins.processes import call_in_process
 from estampage.training.joins.trials import trial_of
-from estampage.workflows.joins.grouped import accepted_pieces
+from estampage.workflows.joins.groups import accepted_groups
 from estampage.workflows.joins.preparing import prepare, tuned_folder
 
 FEWEST_GROUPS = 4
@@ -47,8 +47,10 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
         raise EstampageError(tr("Training needs PyTorch: install Estampage with the extra `train`."))
 
     prepared = prepare(collection, progress=progress)
-    library, (accepted, alone) = prepared.library, accepted_pieces(collection, prepared)
-    groups = [[Placed(*member) for member in group] for group in accepted]
+    library = prepared.library
+    accepted = accepted_groups(collection, prepared, np.ones(len(library), bool), touching=True).values()
+    alone = np.setdiff1d(np.arange(len(library)), [row for group in accepted for row in group])
+    groups = [[Placed(library.piece(row), pose) for row, pose in group.items()] for group in accepted]
     if len(groups) < FEWEST_GROUPS:
         raise EstampageError(
             tr(
@@ -77,7 +79,7 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
 
 
 def _reciprocal_ranks(groups: list[Bone], strays: list[Bone], models: JoinModels) -> np.ndarray:
-    """One over the rank of the true partner, for each side of each seam of the groups."""
+    """Return one over the rank of the true partner, for each side of each seam of the groups."""
     trial = trial_of([groups], models, strays)
     found = trial.search()
     return 1 / trial.ranks(found["a"], found, own_score(found))

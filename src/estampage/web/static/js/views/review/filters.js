@@ -28,6 +28,7 @@ export async function askSearch() {
     "section",
     field(t("Method"), select(methods, "learned", { name: "method" })),
     checkbox(t("Pieces may be turned any way"), { name: "turned" }),
+    checkbox(t("Pictures only: do not read signs or look for duplicates first"), { name: "quick" }),
   );
   const onchange = ({ target }) => (ofJoins.hidden = target.value !== "joins");
   const content = [
@@ -36,7 +37,8 @@ export async function askSearch() {
     ofJoins,
     quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
   ];
-  const submit = ({ kind, turned, ...rest }) => void search(kind, { ...rest, any_rotation: Boolean(turned) });
+  const submit = ({ kind, turned, quick, ...rest }) =>
+    void search(kind, { ...rest, any_rotation: Boolean(turned), pictures_only: Boolean(quick) });
   ask(t("Search the collection"), content, { confirm: t("Search"), submit });
 }
 

@@ -1,0 +1,91 @@
+"""Which pieces, edge and pairs a request means."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from estampage.collection import Collection
+from estampage.errors import EstampageError
+from estampage.joins.groups import distances_mm
+from estampage.joins.pieces import near_lines
+from estampage.messages import tr
+from estampage.workflows.joins.explaining import left_out_notice
+from estampage.workflows.joins.facts import CollectionFacts
+from estampage.workflows.joins.groups import accepted_groups
+from estampage.workflows.joins.options import JoinRequest
+from estampage.workflows.joins.preparing import Prepared
+from estampage.workflows.joins.ranking import bones_of_rows
+
+SHORTEST_EDGE_MM = 8
+TAKEN_EDGE_MM = 3.0
+"""So near to an accepted neighbour, an edge is no longer free."""
+LINE_REACH_MM, END_REACH_MM = 2.5, 8
+"""How far from the outline a traced line may run, and how far the two ends of a stretch may lie."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The rows whose pairs a request asks for, and the rows that may be their partners."""
+
+    wanted: np.ndarray
+    allowed: np.ndarray
+    groups: list[int] = field(default_factory=list)
+    """The numbers of the accepted groups that hold a wanted row."""
+
+    def holds(self, pairs: np.ndarray) -> np.ndarray:
+        """Mark the `PAIR`s that were asked for."""
+        a, b = pairs["a"], pairs["b"]
+        asked = self.wanted[a] | self.wanted[b] | np.isin(pairs["group"], self.groups)
+        return np.asarray(asked & self.allowed[a] & self.allowed[b])
+
+
+def scope_of(collection: Collection, prepared: Prepared, request: JoinRequest) -> Scope:
+    """Find the rows that a request means. A fragment's joins are its confirmed duplicates' too."""
+    rows, within = prepared.rows, CollectionFacts(collection, prepared).within(request.limits)
+    if request.scans:
+        wanted = rows.of_scans(request.scans)
+    else:
+        wanted = within & (rows.where("book", request.book) if request.book else True)
+    if wanted.all() or request.line_px:
+        return Scope(wanted, within)
+    bones = bones_of_rows(collection, prepared)
+    wanted = np.isin(bones, bones[wanted])
+    return Scope(wanted, within | wanted, list(accepted_groups(collection, prepared, wanted)))
+
+
+def require_pieces(collection: Collection, prepared: Prepared, request: JoinRequest) -> None:
+    """Raise `EstampageError`, with the cause, if the request's fragment or the collection has no piece."""
+    if request.scans and not prepared.rows.of_scans(request.scans).any():
+        scans = [collection.scan(key) for key in request.scans]
+        if unread := [scan for scan in scans if scan.key in prepared.left_out]:
+            raise EstampageError(left_out_notice(unread))
+        raise EstampageError(tr("{scan} has no outline.", scan=scans[0].label))
+    if not len(prepared.rows):
+        raise EstampageError(tr("The collection has no pieces to search. Add some scans first."))
+
+
+def chosen_edge(collection: Collection, prepared: Prepared, request: JoinRequest) -> tuple[int, np.ndarray]:
+    """Return the row whose edge a request marks, and which points of its ring are marked and still free."""
+    scan, own = collection.scan(request.scans[0]), prepared.rows.of_scans(request.scans)
+    line_mm, library = np.array(request.line_px) * scan.mm_per_px, prepared.library
+    chosen = {row: _marked_points(library.ring_mm(row), line_mm) for row in np.flatnonzero(own).tolist()}
+    for group in accepted_groups(collection, prepared, own).values():
+        for row in chosen.keys() & group.keys():
+            for other in group.keys() - {row}:
+                other_mm = (group[row].inverse() @ group[other]).apply(library.ring_mm(other))
+                chosen[row] &= distances_mm(library.ring_mm(row), other_mm) > TAKEN_EDGE_MM
+    row = max(chosen, key=lambda row: chosen[row].sum())
+    if chosen[row].sum() < SHORTEST_EDGE_MM:
+        values = {"least": SHORTEST_EDGE_MM, "scan": scan.label}
+        raise EstampageError(tr("Choose at least {least} mm along a free edge of {scan}.", **values))
+    return row, chosen[row]
+
+
+def _marked_points(ring_mm: np.ndarray, line_mm: np.ndarray) -> np.ndarray:
+    """Mark the points of a ring that lie along a traced line, or clockwise between its two ends."""
+    if len(line_mm) > 2:
+        return near_lines(ring_mm, [line_mm], reach_mm=LINE_REACH_MM)
+    distances = np.linalg.norm(ring_mm[:, None] - line_mm, axis=2)
+    first, last = distances.argmin(axis=0)
+    between = (np.arange(len(ring_mm)) - first) % len(ring_mm) <= (last - first) % len(ring_mm)
+    return np.asarray(between & (distances.min(axis=0).max() < END_REACH_MM))

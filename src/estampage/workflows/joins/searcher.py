@@ -1,0 +1,219 @@
+"""Keeping the collection's one ranking up to date. Every search shows a part of it.
+
+Where ranking everything would take too long for the search of one book or fragment, its pieces and their
+likely partners are ranked by themselves, with the calibration of the whole.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from estampage.cache import short_hash
+from estampage.collection import Collection
+from estampage.joins.ranking.curves import probability
+from estampage.joins.ranking.pairs import PairIndex, as_pairs, best_first, pair_codes
+from estampage.joins.ranking.pool import MEDIA
+from estampage.joins.search import CANDIDATE, turned_round
+from estampage.messages import tr
+from estampage.progress import Progress, silent
+from estampage.workflows.joins.groups import groups_stamp, search_groups
+from estampage.workflows.joins.lists import EXACT_PIECES, CandidateLists, search_row
+from estampage.workflows.joins.options import JoinOptions
+from estampage.workflows.joins.preparing import Prepared
+from estampage.workflows.joins.ranking import Ranker
+from estampage.workflows.joins.stored import (
+    ALL_GROUPS,
+    ALL_PIECES,
+    SAMPLE,
+    Origin,
+    Ranking,
+    RankingStore,
+    layer,
+)
+
+SAMPLE_PIECES = 4000
+"""Up to so many upright pieces, any search ranks them all. Of more, so many stand for the whole."""
+QUICK_SEARCHES = 300
+"""So many pieces and mirror images take a few seconds."""
+CALIBRATION_LASTS = 0.1
+"""The share of the fragments that may change before a search of a part measures the calibration again."""
+NEIGHBOUR_PROBABILITIES = (0.002, 0.02, 0.2)
+"""How likely a partner must be to be searched too; then a partner's partner, and so on."""
+HINTS, MOST_HINTED_PIECES = 10, 5000
+"""Comparing every text with every other takes too long among more pieces."""
+ALL_MIRRORED_PIECES, HALF_MIRRORED_PIECES, MOST_MIRRORED = 128, 768, 4000
+
+
+def mirrored_count(pieces: int) -> int:
+    """Say how many of a medium's pieces get a mirror image.
+
+    A wrong pair can be found from either side, so half the pieces show three quarters of the decoys.
+    """
+    half = min(pieces, HALF_MIRRORED_PIECES) // 2
+    return max(ALL_MIRRORED_PIECES, half, min(pieces // 16, MOST_MIRRORED))
+
+
+class Searcher:
+    """Searches and ranks one state of a collection in one way. What is stored is not done again."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        prepared: Prepared,
+        options: JoinOptions,
+        progress: Progress = silent,
+        scheduler: str = "",
+    ) -> None:
+        self.collection, self.prepared, self.options, self._progress = collection, prepared, options, progress
+        clock, self._all = collection.clock, np.ones(len(prepared.rows), bool)
+        self.ranker = Ranker(collection, prepared, options)
+        self.store = RankingStore(collection, prepared, options)
+        self.hints = cache(self._hints)
+        hints = self.hints if len(self._all) <= MOST_HINTED_PIECES else None
+        self.lists = CandidateLists(collection, prepared, options, hints, progress, scheduler)
+        stamp = short_hash(self.ranker.stamp, prepared.revision, groups_stamp(collection))
+        self.origin = Origin(stamp, clock, prepared.revision)
+        """Of all that is ranked here. The ranking of single pieces outlasts verdicts, and has its own."""
+
+    def is_quick(self) -> bool:
+        """Tell whether `rank_all` would take only a few seconds."""
+        if len(self._all) > EXACT_PIECES:
+            return False
+        rows, mirrored = np.flatnonzero(self._all), self._rows_to_mirror(self._all).tolist()
+        return self.is_ranked() or self.lists.cost(rows, mirrored) <= QUICK_SEARCHES
+
+    def is_ranked(self) -> bool:
+        """Tell whether the stored ranking of all pieces and groups is up to date."""
+        stamps = [origin.stamp for origin in self.store.origins([ALL_GROUPS, ALL_PIECES]).values()]
+        return stamps == [self.origin.stamp, self.ranker.stamp]
+
+    def rank_all(self) -> Ranking:
+        """Rank every piece, and every accepted group as one piece."""
+        if stored := self._stored_whole():
+            return stored
+        if (singles := self.store.get(ALL_PIECES, self.ranker.stamp)) is None:
+            singles = self._rank_with_decoys(self._all)
+            self.store.put(ALL_PIECES, singles, self.origin._replace(stamp=self.ranker.stamp))
+            self.lists.drop_departed()
+        groups = self._rank_groups(self._all, singles)
+        self.store.put(ALL_GROUPS, groups, self.origin)
+        return self._stored_whole() or layer([groups, singles])
+
+    def rank_part(self, wanted: np.ndarray) -> Ranking:
+        """Return a ranking that holds the pairs of the `wanted` rows and their groups, and perhaps others."""
+        if stored := self._stored_whole():
+            return stored
+        if 3 * wanted.sum() >= len(wanted) or (self._sample().all() and not self.options.paper):
+            return self.rank_all()
+        if (singles := self.store.get(ALL_PIECES, self.ranker.stamp)) is None:
+            # The paper's method is too slow for a sample, so its searches may have only their own decoys.
+            like = self._stored_calibration() or (None if self.options.paper else self._rank_sample())
+            singles = self._rank_neighbourhood(wanted, like) if like else self._rank_with_decoys(wanted)
+        return layer([self._rank_groups(wanted, singles), singles])
+
+    def rank_edge(self, row: int, chosen: np.ndarray, top: int) -> Ranking:
+        """Rank the candidates for some points of a ring. One that is ranked already keeps its score."""
+        wanted, options = np.arange(len(self._all)) == row, self.options
+
+        def search(mirror: bool) -> np.ndarray:
+            hints = self.hints(row)
+            found = search_row(
+                self.prepared, row, options, top=top, mirror=mirror, chosen=chosen, hints=hints
+            )
+            return as_pairs(self.ranker.leading(found, []))
+
+        known = self._stored_calibration()
+        if not (options.any_rotation or options.paper) and (
+            self.is_quick() or not (known and len(known.pairs))
+        ):
+            known = self.rank_part(wanted)
+        if known is None:
+            pairs = np.concatenate([search(False), search(True)])
+            return self.ranker.rank(pairs, wanted, mirrored=np.array([row]), loops=False)
+        ranking = self.ranker.rank(search(False), wanted, like=known, loops=False)
+        own = known.pairs[
+            ((known.pairs["a"] == row) | (known.pairs["b"] == row)) & (known.pairs["group"] == 0)
+        ]
+        own = np.where(own["a"] == row, own, turned_round(own))
+        places = PairIndex(own).find(ranking.pairs, self.prepared.library)
+        return replace(
+            ranking, pairs=best_first(np.concatenate([own[places[places >= 0]], ranking.pairs[places < 0]]))
+        )
+
+    def _stored_whole(self) -> Ranking | None:
+        return self.store.layered([ALL_GROUPS, ALL_PIECES]) if self.is_ranked() else None
+
+    def _stored_calibration(self) -> Ranking | None:
+        """Return the stored ranking of all, or else of the sample, if little has changed since."""
+        for name, origin in self.store.origins([ALL_PIECES, SAMPLE]).items():
+            if len(self.collection.changed_since(origin.clock)) <= CALIBRATION_LASTS * len(self._all):
+                return self.store.layered([name])
+        return None
+
+    def _rank_sample(self) -> Ranking:
+        """Rank the sample for its calibration, and store that without the pairs."""
+        ranking = self._rank_with_decoys(self._sample())
+        self.store.put(
+            SAMPLE, ranking := replace(ranking, pairs=ranking.pairs[:0], estimated=True), self.origin
+        )
+        return ranking
+
+    def _rank_with_decoys(self, searched: np.ndarray) -> Ranking:
+        """Rank some rows' candidates, and calibrate them by the mirror images of some of those rows."""
+        ranker, rows, mirrored = self.ranker, np.flatnonzero(searched), self._rows_to_mirror(searched)
+        self.lists.update(rows, mirrored.tolist())
+        self._progress(tr("Ranking"), 0, 1)
+        decoys = self._leading(self.lists.read(mirrored, mirror=True), [])
+        are_enough = len(mirrored) >= min(ALL_MIRRORED_PIECES, len(searched))
+        floors = ranker.floors(decoys, len(mirrored)) if are_enough else []
+        pairs = ranker.merge(self._leading(self.lists.read(rows), floors), searched)
+        pairs = np.concatenate([pairs, as_pairs(ranker.leading(decoys, floors))])
+        ranking = ranker.rank(pairs, searched, mirrored=mirrored)
+        self._progress(tr("Ranking"), 1, 1)
+        return replace(ranking, floors=floors)
+
+    def _rank_neighbourhood(self, wanted: np.ndarray, like: Ranking) -> Ranking:
+        """Rank the wanted rows among their likely partners, whose own lists bring the rivals and the loops.
+
+        What other pieces claim of these is taken from the pairs of `like`, which may be out of date.
+        """
+        ranker, searched, new, lists = self.ranker, wanted.copy(), np.flatnonzero(wanted), list[np.ndarray]()
+        for least in (*NEIGHBOUR_PROBABILITIES, np.inf):
+            self.lists.update(new, exact=not lists)
+            lists.append(self._leading(self.lists.read(new), like.floors))
+            stored = like.pairs[searched[like.pairs["a"]] | searched[like.pairs["b"]]]
+            pairs = np.concatenate([ranker.score_alone(lists[-1], like.calibration), stored])
+            likely = pairs[probability(pairs["score"]) >= least]
+            new = np.setdiff1d([likely["a"], likely["b"]], np.flatnonzero(searched))
+            searched[new] = True
+        stored = stored[(searched[stored["a"]] != searched[stored["b"]]) & (stored["directions"] > 0)]
+        pairs = ranker.merge(np.concatenate(lists), searched)
+        pairs = pairs[~np.isin(pair_codes(pairs["a"], pairs["b"]), pair_codes(stored["a"], stored["b"]))]
+        return ranker.rank(np.concatenate([pairs, ranker.leading(stored, [])]), searched, like=like)
+
+    def _rank_groups(self, wanted: np.ndarray, singles: Ranking) -> Ranking:
+        pairs = search_groups(self.collection, self.ranker, wanted, singles, self._progress)
+        return replace(singles, pairs=best_first(pairs))
+
+    def _leading(self, lists: Iterable[np.ndarray], floors: list[float]) -> np.ndarray:
+        return np.concatenate([np.empty(0, CANDIDATE), *(self.ranker.leading(one, floors) for one in lists)])
+
+    def _sample(self) -> np.ndarray:
+        """Mark the first rows of each medium. Rows go by their scans' hashes, so that is a fair draw."""
+        sample = np.zeros_like(self._all)
+        for medium in range(len(MEDIA)):
+            rows = np.flatnonzero(self.prepared.rows.medium == medium)
+            sample[rows[np.cumsum(self.lists.costs[rows]) <= SAMPLE_PIECES]] = True
+        return sample
+
+    def _rows_to_mirror(self, searched: np.ndarray) -> np.ndarray:
+        """Choose the first searched rows of each medium. They stay much the same as the collection grows."""
+        media = (self.prepared.rows.medium == medium for medium in range(len(MEDIA)))
+        chosen = [np.flatnonzero(own & searched)[: mirrored_count(int(own.sum()))] for own in media]
+        return np.sort(np.concatenate(chosen))
+
+    def _hints(self, row: int) -> list[int]:
+        """List the rows whose texts earn them a close look from this one, however their edges fit."""
+        return [] if self.options.paper else sorted(self.ranker.facts.text_partners(row, HINTS))

@@ -1,0 +1,130 @@
+"""Reading ranked pairs against the collection as it now is: its scans, its verdicts and its groups."""
+
+from collections import ChainMap
+from collections.abc import Callable, Container, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from estampage.collection import Collection, Scan, kinds
+from estampage.collection.assemblies import Assembler, Part
+from estampage.collection.database import AMONG, listed
+from estampage.collection.kinds import Kind
+from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status
+from estampage.imaging.geometry import Outline, Pose
+from estampage.joins.groups import Link
+from estampage.joins.ranking.pairs import pair_codes
+from estampage.joins.seams.query import seam_pose
+from estampage.workflows.joins.groups import group_number, laid_out
+from estampage.workflows.joins.preparing import Prepared
+
+_DECIDED = f"""SELECT first, second FROM standing CROSS JOIN decisions ON decisions.id = decision
+    WHERE standing.kind = ? AND json_extract(value, '$.verdict') {AMONG}"""
+
+
+class PairStatus(NamedTuple):
+    """Where one pair stands."""
+
+    position: int
+    a: Scan
+    b: Scan
+    status: Status
+    companions: tuple[tuple[Scan, Pose], ...] = ()
+    """The other members of the two groups, posed in a's millimetres."""
+    groups: frozenset[frozenset[str]] = frozenset()
+    """The ids in a's group and in b's, if the pair stands for all that are proposed between the two."""
+
+
+def status_filter(
+    collection: Collection, prepared: Prepared, statuses: Container[Status]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Make a quick test of `PAIR`s that passes all that have one of these statuses, and few others."""
+    rows = prepared.rows
+
+    def decided(kind: Kind[Any], verdicts: list[str]) -> list[str]:
+        return [
+            end for ends in collection.database.query(_DECIDED, [kind.name, listed(verdicts)]) for end in ends
+        ]
+
+    if "" in statuses:
+        ends = rows.fragments_holding(
+            decided(kinds.JOIN, [v for v in ("accepted", "rejected") if v not in statuses])
+        )
+        codes = np.sort(np.append(pair_codes(ends[::2], ends[1::2]), np.iinfo(np.int64).max))
+
+        def undecided(pairs: np.ndarray) -> np.ndarray:
+            own = pair_codes(rows.fragment[pairs["a"]], rows.fragment[pairs["b"]])
+            return np.asarray(codes[np.searchsorted(codes, own)] != own)
+
+        return undecided
+    verdicts = [one for one in STATUS_NAMES if one in statuses or (one == "accepted" and "known" in statuses)]
+    holders = collection.holders([*decided(kinds.JOIN, [*verdicts]), *decided(kinds.DUPLICATE, ["accepted"])])
+    named = np.isin(rows.fragment, rows.fragments_holding(holders.values()))
+    return lambda pairs: np.asarray(named[pairs["a"]] & named[pairs["b"]])
+
+
+class PairStatuses:
+    """Where some `PAIR`s stand. Iterating yields those that can be proposed or have a verdict."""
+
+    def __init__(self, collection: Collection, prepared: Prepared, pairs: np.ndarray) -> None:
+        self.pairs, self._prepared = pairs, prepared
+        self.scans = prepared.unchanged_scans(
+            collection, np.setdiff1d([pairs["a"], pairs["b"], pairs["third"]], -1)
+        )
+        """By row, and only of pieces that are as they were searched, so that no stale pose is ever read."""
+        self.record = JoinRecord(collection, {scan.fragment_key for scan in self.scans.values()})
+        self._assembler = Assembler(collection)
+        self._layouts = laid_out(self._assembler, self.record.verdicts)
+        self._deferred = {one.pair for one in self.record.verdicts if one.status == "deferred"}
+        self._decided = {id_ for one in self.record.verdicts for id_ in one.pair} | self.record.bones.keys()
+
+    def __iter__(self) -> Iterator[PairStatus]:
+        for position, (row_a, row_b, group) in enumerate(self.pairs[["a", "b", "group"]].tolist()):
+            a, b = self.scans.get(row_a), self.scans.get(row_b)
+            if a is None or b is None:
+                continue
+            if not (group or a.fragment in self._decided or b.fragment in self._decided):
+                yield PairStatus(position, a, b, "")
+            elif status := self._among_verdicts(position, a, b):
+                yield status
+
+    def _among_verdicts(self, position: int, a: Scan, b: Scan) -> PairStatus | None:
+        """Find where a pair stands whose pieces have verdicts; None if those rule it out."""
+        if self.record.are_duplicates(a.fragment, b.fragment):
+            return None
+        status, scans, pair = (
+            self.record.status(a.fragment, b.fragment),
+            self._assembler.scans,
+            self.pairs[position],
+        )
+        rows = {
+            (scan.key, int(self._prepared.rows.outline[pair[end]])): pair[end]
+            for scan, end in ((a, "a"), (b, "b"))
+        }
+        parts: list[Part] = list(rows)
+        layouts, pose = [self._layouts.of(part) for part in parts], seam_pose(pair)
+        if pair["group"] and all(
+            len(one) == 1 or group_number(one, scans) != pair["group"] for one in layouts
+        ):
+            return None
+        companions = tuple(
+            (scans[other[0]], to_a @ layout[part].inverse() @ own)
+            for part, layout, to_a in zip(parts, layouts, (Pose(), pose), strict=True)
+            for other, own in sorted(layout.items())
+            if other != part and status != "accepted"
+        )
+        if not companions or status not in ("", "known"):
+            return PairStatus(position, a, b, status, companions)
+        ids = [
+            frozenset([scan.fragment, *(scans[key].fragment for key, _ in layout if key in scans)])
+            for scan, layout in zip((a, b), layouts, strict=True)
+        ]
+        # Two groups that were put aside must not come back under the names of other members.
+        if not status and any(
+            frozenset((one, other)) in self._deferred for one in ids[0] for other in ids[1]
+        ):
+            return None
+        outlines = {part: Outline(self._prepared.library.ring_mm(row)) for part, row in rows.items()}
+        if self._layouts.clash(Link(parts[0], parts[1], pose), ChainMap(self._assembler.outlines, outlines)):
+            return None
+        return PairStatus(position, a, b, status, companions, frozenset(ids))
