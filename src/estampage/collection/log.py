@@ -139,12 +139,12 @@ class Log:
         return self._read(f"{_LOGGED} WHERE kind = ? AND subject = ?", kind, subject)
 
     def past_about(self, keys: Iterable[str], of: Iterable[Kind[Any]]) -> list[Decision[Any]]:
-        """Return all that was decided, and not undone, about these scans or fragments, oldest first."""
+        """Return all that was ever decided, undone or not, about these scans or fragments, oldest first."""
         return self._read(
             f"""SELECT decisions.id, decisions.kind, decisions.subject, decisions.value, step, {_STEP}
             FROM (SELECT value AS wanted FROM json_each(?)) CROSS JOIN decisions
             ON kind {AMONG} AND subject >= wanted AND subject < wanted || '!'
-            CROSS JOIN steps ON steps.id = step WHERE NOT undone""",
+            CROSS JOIN steps ON steps.id = step""",
             *(listed(set(keys)), listed(kind.name for kind in of)),
         )
 

@@ -89,7 +89,9 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
                 is_plain_join = (column in columns or not headed) and _is_plainly_a_join(text)
                 if is_plain_join or (column in columns and begins_line and _has_operator(text)):
                     reader.read(text)
-                elif _has_operator(text) or (column in headed and begins_line):
+                elif (_has_operator(text) and not reader.found.is_exported) or (
+                    column in headed and begins_line
+                ):
                     reader.found.passed_over.append(text)
     if not (reader.found.joins or reader.found.unresolved or reader.found.not_accepted):
         raise EstampageError(

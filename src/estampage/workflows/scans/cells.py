@@ -79,7 +79,7 @@ class RowRecorder:
 
 
 class ScanPast:
-    """What each cell of one scan has held, oldest first. Undone steps do not count."""
+    """What each cell of one scan has held, oldest first, by steps that stand or were undone."""
 
     def __init__(self, collection: Collection, scan: Scan) -> None:
         self._collection, self._scan = collection, scan
@@ -88,16 +88,20 @@ class ScanPast:
     def _decisions(self) -> list[Decision[Any]]:
         return self._collection.log.past_about([self._scan.key], (kinds.SCAN, *_CORRECTIONS))
 
+    @cached_property
+    def _added(self) -> Decision[Any]:
+        return next(one for one in self._decisions if one.kind == kinds.SCAN.name and not one.step.undone)
+
     def first_aliases(self) -> list[str]:
         """Return the aliases with which the scan was added."""
-        return list(self._decisions[0].value["aliases"])
+        return list(self._added.value["aliases"])
 
     def dropping(self, alias: str) -> Step | None:
         """Find the step that last took an alias from the scan."""
         about = (
             one for one in reversed(self._decisions) if one.kind == kinds.ALIAS.name and one.item == alias
         )
-        return next((one.step for one in about if not one.value), None)
+        return next((one.step for one in about if not (one.value or one.step.undone)), None)
 
     def of(self, column: str) -> list[PastCell]:
         return list(self._ids() if column == "id" else self._values(column))
@@ -116,7 +120,7 @@ class ScanPast:
 
     def _ids(self) -> Iterator[PastCell]:
         """Give the ids of each fragment that the scan has been in, and after a move the present one."""
-        added, moves = self._decisions[0], [one for one in self._decisions if one.kind == kinds.MOVED.name]
+        added, moves = self._added, [one for one in self._decisions if one.kind == kinds.MOVED.name]
         homes = {
             added.value["fragment_key"],
             self._scan.fragment_key,

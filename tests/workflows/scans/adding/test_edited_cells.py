@@ -68,7 +68,9 @@ def correct_everything(bones, own):
 @pytest.mark.parametrize("without", [(), ["as_exported"], ["scan_key"], ["as_exported", "scan_key"], ["id"]])
 def test_a_stale_list_changes_nothing(bones, listed, own, save, without):
     add(bones, own("id,組類,aliases\n合集2,師組,乙4"))
+    edits.describe_scans(bones, bones.scans_of("合集1"), dpi=170)
     old = edit(listed(bones), without=without)
+    bones.undo()
     correct_everything(bones, own)
     add(bones, save("later/合集2.png", 9))
     before, steps = bones.fragments(), len(bones.history())

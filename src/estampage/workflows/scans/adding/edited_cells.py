@@ -82,11 +82,9 @@ class EditFinder:
         def past_of(column: str) -> list[PastCell]:
             # A scale that was assumed, or given in another way, was never this table's word.
             counted = ("", stated.get("dpi_source"))
-            cells = past.of(column)
-            if source.is_exported(column):
-                return cells
-            return [one for one in cells[:-1] if one.scale_source in counted] + [
-                one if one.scale_source in counted else one._replace(text="") for one in cells[-1:]
+            return [
+                one if source.is_exported(column) or one.scale_source in counted else one._replace(text="")
+                for one in past.of(column)
             ]
 
         for column, cell in scan_cells(stated).items():
@@ -150,11 +148,15 @@ class EditFinder:
                 source, tr("{column} stays “{present}”: “{cell}” is what a spreadsheet makes of it.", **words)
             )
             return False
-        past = read_past()
+        ever = read_past()
+        past = [one for one in ever if not one.step.undone]
         own = [place for place, one in enumerate(past) if source.took(one.step)]
         since = past[own[-1] :] if own else past
-        if (own or not record) and any(plain_cell(one.text) == cell for one in since):
-            if plain_cell(past[-1].text) != cell:
+        # An export without a record may also show what a step gave that has been undone since.
+        undone = [one for one in ever if one.step.undone and is_exported and not source.took(one.step)]
+        known = since + undone if not record else since if own else []
+        if any(plain_cell(one.text) == cell for one in known):
+            if past and plain_cell(past[-1].text) != cell:
                 self._note(
                     source,
                     tr(
@@ -203,6 +205,7 @@ def _with_corrections(lines: list[str], past: list[PastCell], source: RowSource)
 
     So a row that is added for one inscription does not bring back the mistakes in the other rows.
     """
+    past = [one for one in past if not one.step.undone]
     first = next((place for place, one in enumerate(past) if source.took(one.step)), len(past))
     present, corrected, added = past[-1].text.splitlines() if past else [], list(lines), []
     for earlier, later in pairwise(past[first:]):
