@@ -17,7 +17,7 @@ from estampage.workflows.duplicates.search import (
     find_picture,
 )
 from estampage.workflows.duplicates.stored import searched_as_it_is
-from estampage.workflows.scans.edits import rename
+from estampage.workflows.scans.edits import merge, rename
 from estampage.workflows.scans.outlines import correct_outlines
 
 
@@ -59,7 +59,7 @@ def test_after_any_edits_the_answers_are_those_of_a_fresh_cache(amend, library, 
     library.undo()
     remove(library, "old4")
     amend(library, key_of(library, "left"), dpi=300)
-    amend(library, key_of(library, "drawn"), fragment="old3")
+    merge(library, ["old3", "drawn"])
     find_duplicates(library, book="new")
     assert answers(library) == fresh_answers(library, tmp_path)
 

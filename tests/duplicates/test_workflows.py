@@ -12,6 +12,7 @@ from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.duplicates.search import find_duplicates, find_picture
 from estampage.workflows.joins.search import find_joins
+from estampage.workflows.scans.edits import merge
 from estampage.workflows.scans.outlines import correct_outlines
 
 EXPECTED = {("enlarged", "old1"): "same", ("left", "old2"): "contained", ("old2", "right"): "contains"}
@@ -70,10 +71,10 @@ def test_results_are_read_as_those_of_joins_are(library, tmp_path):
     assert (tmp_path / "d.html").read_text("utf-8").count('class="facts"') == 1
 
 
-def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(amend, library, prints):
+def test_removed_scans_blank_pages_and_a_fragments_own_scans_are_left_out(library, prints):
     find_duplicates(library)
     remove(library, "left")
-    amend(library, scan(library, "enlarged").key, fragment="old1")
+    merge(library, ["old1", "enlarged"])
     blank = prints.put(library, "blank", np.full((200, 200), 255, np.uint8))
     search = find_duplicates(library)
     assert relations(search.best_pairs()) == {("old2", "right"): "contains"}
@@ -163,7 +164,7 @@ def test_an_older_scan_bears_witness_to_a_join(library, prints):
 
 def test_a_witnessed_join_reaches_the_join_list_and_names_its_witness(library):
     def between():
-        return find_joins(library, book="new").between("left", "right")
+        return find_joins(library, book="new", pictures_only=True).between("left", "right")
 
     alone = between()
     find_duplicates(library)

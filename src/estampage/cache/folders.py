@@ -22,7 +22,12 @@ _OBSOLETE = re.compile(r"signs-[0-9a-f]{24}\.npz")
 _OBSOLETE_IN_COLLECTION = re.compile(
     r"cache\.sqlite(-journal)?|thumbnails|joins-[0-9a-f]{16}|duplicates-\w+\.index"
 )
-_OBSOLETE_SHELVES = ("scans/scans-read", "scans/sign-vectors", "entries/reading-mark")
+_OBSOLETE_SHELVES = (
+    "scans/scans-read",
+    "scans/sign-vectors",
+    "entries/reading-mark",
+    "entries/join-searches",
+)
 
 
 class CacheFolder:

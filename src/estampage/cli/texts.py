@@ -25,14 +25,14 @@ def find(
     report: ReportFile = None,
 ) -> None:
     from estampage.collection import Collection
-    from estampage.workflows.texts.corpus import texts_digest
+    from estampage.workflows.texts.corpus import texts_stamp
     from estampage.workflows.texts.search import find_phrase
 
     with Collection(folder) as collection:
         with progress_bar() as progress:
             hits = find_phrase(collection, phrase, progress=progress)
         _give(hits, csv, report)
-        if not texts_digest(collection):
+        if not texts_stamp(collection):
             console.print(
                 tr("There are no texts yet. Add a table of transcriptions, or run `estampage read`.")
             )

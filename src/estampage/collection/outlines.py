@@ -60,11 +60,6 @@ def scan_outlines(collection: Store, scan: Scan) -> Outlined:
     return OUTLINES.value(collection, scan)
 
 
-def ready_outlines(collection: Store, scans: Sequence[Scan]) -> dict[str, Outlined]:
-    """Return the outlines of many scans by key, leaving out those that cannot be read."""
-    return {scan.key: one for scan, one in OUTLINES.values(collection, scans) if isinstance(one, Outlined)}
-
-
 def remember_outlines(collection: Store, found: Sequence[tuple[Scan, Outlined]]) -> None:
     """Cache outlines that were found at each scan's present scale, while it was being added."""
     scans = [scan for scan, _ in found]

@@ -8,9 +8,9 @@ import numpy as np
 from fastapi import Depends, Query, Response
 from pydantic import BaseModel, Field
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Scan, Step
 from estampage.collection.assemblies import Placement
-from estampage.collection.cache import short_hash
 from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline, Pose

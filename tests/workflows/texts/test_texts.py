@@ -13,7 +13,7 @@ from estampage.workflows.exporting.tables import export_transcriptions
 from estampage.workflows.pairs.verdicts import accept_join, retract_join
 from estampage.workflows.scans.edits import rename
 from estampage.workflows.texts.edits import set_transcription
-from estampage.workflows.texts.evidence import join_texts, phrase_across, texts_digest
+from estampage.workflows.texts.evidence import join_texts, phrase_across, texts_stamp
 from estampage.workflows.texts.groups import group_text
 from estampage.workflows.texts.search import find_parallels, find_phrase
 
@@ -53,7 +53,7 @@ def test_typed_texts_are_kept_exactly_and_searched_from_the_command_line(bones, 
 
 
 def test_a_search_follows_every_change_and_is_the_same_without_the_cache(bones, carve, tmp_path):
-    assert (found(bones, "受年"), texts_digest(bones)) == ([], "")
+    assert (found(bones, "受年"), texts_stamp(bones)) == ([], "")
     carve("a", ["我受年"], 70)
     set_transcription(bones, "C", "貞：受年。")
     assert found(bones, "受年") == [("C", True), ("A", False)]

@@ -2,12 +2,14 @@
 
 import json
 import tempfile
-from concurrent.futures import wait
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from estampage.messages import current_language
 from estampage.progress import Progress, silent
+from estampage.workers import Worker
 
 POLL_S = 0.3
 
@@ -17,24 +19,25 @@ def call_in_process(module: str, function: str, *arguments: object, progress: Pr
 
     If `progress` is given, the function gets one as its last argument. The process ends if `progress` raises.
     """
-    from joblib.externals.loky import ProcessPoolExecutor
+    from joblib import cpu_count
 
-    finished = False
-    pool = ProcessPoolExecutor(1, env={"ESTAMPAGE_LANGUAGE": current_language()})
     with tempfile.TemporaryDirectory() as folder:
         (reports := Path(folder) / "progress").touch()
-        try:
-            job = pool.submit(_call, module, function, arguments, reports if progress else None)
-            with reports.open(encoding="utf-8") as lines:
-                unfinished = ""
-                while not wait([job], POLL_S).done:
-                    *whole, unfinished = (unfinished + lines.read()).split("\n")
-                    for line in whole:
-                        (progress or silent)(*json.loads(line))
-            finished = True
+        work = partial(_call, module, function, arguments)
+        with (
+            reports.open(encoding="utf-8") as lines,
+            ThreadPoolExecutor(1) as waiter,
+            Worker(work, cpu_count()) as worker,
+        ):
+            job, unfinished = (
+                waiter.submit(copy_context().run, worker.call, reports if progress else None),
+                "",
+            )
+            while not wait([job], POLL_S).done:
+                *whole, unfinished = (unfinished + lines.read()).split("\n")
+                for line in whole:
+                    (progress or silent)(*json.loads(line))
             job.result()
-        finally:
-            pool.shutdown(kill_workers=not finished)
 
 
 def _call(module: str, function: str, arguments: tuple[object, ...], reports: Path | None) -> None:

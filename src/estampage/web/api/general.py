@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from estampage.collection.cache import short_hash
+from estampage.cache import short_hash
 from estampage.imaging.scale import DPI_RANGE
 from estampage.messages import page_phrases, tr
 from estampage.names import MEDIUM_NAMES, SIDE_NAMES

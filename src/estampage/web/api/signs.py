@@ -9,8 +9,8 @@ import numpy as np
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import short_hash
 from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import listing, tr, tr_later

@@ -26,7 +26,7 @@ from estampage.workflows.properties import (
     fragments_within,
     properties_stamp,
 )
-from estampage.workflows.texts.evidence import ScanTexts, join_texts, phrase_across, texts_digest
+from estampage.workflows.texts.evidence import ScanTexts, join_texts, phrase_across, texts_stamp
 
 
 class CollectionFacts:
@@ -40,7 +40,7 @@ class CollectionFacts:
     def stamp(self) -> str:
         """Changes whenever a fact may."""
         older_scans = sorted(astuple(seen) for seen in self._side_by_side.values())
-        return short_hash(older_scans, texts_digest(self._collection), properties_stamp(self._collection))
+        return short_hash(older_scans, texts_stamp(self._collection), properties_stamp(self._collection))
 
     def log_odds(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
         """Weigh candidates and decoys by every `PairEvidence`, as (candidates, `PAIR_EVIDENCE`) log odds."""
@@ -76,7 +76,7 @@ class CollectionFacts:
 
     @cached_property
     def texts(self) -> ScanTexts | None:
-        if not texts_digest(self._collection):
+        if not texts_stamp(self._collection):
             return None
         return join_texts(self._collection, self._rows.scan.astype(str).tolist()) or None
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from estampage.cache import short_hash
 from estampage.collection import Change, Collection, Scan, Step, kinds, pair_subject
-from estampage.collection.cache import short_hash
 from estampage.collection.kinds import Kind
 from estampage.collection.kinds.pairs import DuplicateValue, JoinValue, Relation
 from estampage.collection.outlines import OUTLINES

@@ -1,32 +1,27 @@
 """What a collection holds, as rows."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import ready_outlines, scan_outlines
+from estampage.collection.outlines import OUTLINES
 from estampage.errors import EstampageError
 from estampage.exchange.row_records import RECORD_COLUMN
 from estampage.exchange.table_kinds import SCANS
 from estampage.imaging.outlines import Outlined
 from estampage.messages import tr
-from estampage.parallel import in_blocks, map_blocks
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.cells import RowRecorder, metadata_heading
 
 
 def list_scans(collection: Collection, *, progress: Progress = silent) -> list[dict[str, Any]]:
     """Make a row of `SCANS` for each scan, with its metadata. Sizes are those of all its outlines."""
-    scans, recorder, rows = collection.scans(), RowRecorder(collection), []
-    for block in in_blocks(scans, 1000):
-        ready = ready_outlines(collection, block)
-        spread = map if len(ready) == len(block) else map_blocks
-        for row in spread(partial(_row, collection, ready), block):
-            rows.append(row | {RECORD_COLUMN: recorder.of_scan(scans[len(rows)])})
-            progress(tr("Measuring"), len(rows), len(scans))
+    scans, recorder, rows = collection.scans(), RowRecorder(collection), list[dict[str, Any]]()
+    for scan, found in OUTLINES.values(collection, scans, progress):
+        rows.append(_row(scan, found) | {RECORD_COLUMN: recorder.of_scan(scan)})
+        progress(tr("Measuring"), len(rows), len(scans))
     return rows
 
 
@@ -34,7 +29,8 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys([*SCANS.columns, *(column for row in rows for column in row)]))
 
 
-def _row(collection: Collection, ready: Mapping[str, Outlined], scan: Scan) -> dict[str, Any]:
+def _row(scan: Scan, found: Outlined | EstampageError) -> dict[str, Any]:
+    """Make one scan's row from its outlines, or from the reason why it has none."""
     row: dict[str, Any] = dict.fromkeys(SCANS.columns) | {
         "id": scan.fragment,
         "side": scan.side,
@@ -49,10 +45,8 @@ def _row(collection: Collection, ready: Mapping[str, Outlined], scan: Scan) -> d
         "id_doubt": scan.id_doubt,
         "id_guess": scan.id_guess,
     }
-    try:
-        found = ready.get(scan.key) or scan_outlines(collection, scan)
-    except EstampageError as error:  # One lost original must not hide the rest of the list.
-        row["doubt"] = str(error)
+    if isinstance(found, EstampageError):  # One lost original must not hide the rest of the list.
+        row["doubt"] = str(found)
     else:
         row |= {"outlines": len(found.outlines), "doubt": found.doubt}
         if found.outlines:

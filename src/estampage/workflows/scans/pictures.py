@@ -8,7 +8,7 @@ from PIL import Image
 
 from estampage.cache import Job, Stage
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import OUTLINES, PICTURE, ready_outlines, scan_outlines, scan_picture
+from estampage.collection.outlines import OUTLINES, PICTURE, scan_outlines, scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.faces import cut_layer
 from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose
@@ -67,12 +67,12 @@ def thumbnail(collection: Collection, scan: Scan) -> bytes:
 def thumbnail_sizes_mm(collection: Collection, scans: Sequence[Scan]) -> dict[str, tuple[float, float]]:
     """Give the width and height of each scan's `thumbnail`, by key, if it shows outlines of a true size."""
     sizes = {}
-    for key, outlined in ready_outlines(collection, [scan for scan in scans if not scan.unscaled]).items():
-        if outlined.outlines and not outlined.doubt:
+    for scan, outlined in OUTLINES.values(collection, [scan for scan in scans if not scan.unscaled]):
+        if not isinstance(outlined, EstampageError) and outlined.outlines and not outlined.doubt:
             width, height = (
                 np.ptp(np.vstack([one.points_mm for one in outlined.outlines]), axis=0) + 2 * MARGIN_MM
             )
-            sizes[key] = round(float(width), 1), round(float(height), 1)
+            sizes[scan.key] = round(float(width), 1), round(float(height), 1)
     return sizes
 
 

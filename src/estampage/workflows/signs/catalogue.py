@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from estampage.cache import pack_json, short_hash
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.cache import pack_json, short_hash
 from estampage.collection.kinds.signs import CatalogueValue
 from estampage.errors import EstampageError
 from estampage.exchange.atomic import replacing

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import short_hash
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.outputs import OutputFolder

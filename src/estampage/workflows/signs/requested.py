@@ -19,11 +19,13 @@ _known: WeakKeyDictionary[Collection, tuple[int, frozenset[str]]] = WeakKeyDicti
 @cache
 def readers_stamp() -> str:
     """Stamp the code and the shipped models that a reading depends on."""
+    from estampage.collection.outlines import OUTLINES
     from estampage.signs.finding import models_key
     from estampage.texts.language import LANGUAGE_MODEL
     from estampage.texts.order import ORDER_MODEL
 
-    return short_hash(READING_VERSION, models_key(), fingerprint(ORDER_MODEL), fingerprint(LANGUAGE_MODEL))
+    models = models_key(), fingerprint(ORDER_MODEL), fingerprint(LANGUAGE_MODEL)
+    return short_hash(READING_VERSION, OUTLINES.method_stamp(), models)
 
 
 def requested_scans(collection: Collection) -> frozenset[str]:

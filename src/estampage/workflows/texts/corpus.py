@@ -71,7 +71,7 @@ _known_inputs: WeakKeyDictionary[Collection, tuple[tuple[int, int], _Inputs]] = 
 _opened: WeakKeyDictionary[Collection, CollectionTexts] = WeakKeyDictionary()
 
 
-def texts_digest(collection: Collection) -> str:
+def texts_stamp(collection: Collection) -> str:
     """Return a stamp that changes whenever any text may, or "" if there is none. No scan is read."""
     return _inputs(collection).stamp
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
-from estampage.collection.cache import short_hash
 from estampage.imaging.geometry import Pose
 from estampage.models import fingerprint
 from estampage.texts.corpus import Corpus
@@ -72,15 +72,15 @@ class SeamPhrase:
         return spliced_text(self.signs)
 
 
-def texts_digest(collection: Collection) -> str:
+def texts_stamp(collection: Collection) -> str:
     """Changes whenever the evidence of the texts may. It is empty if there is no text, and reads no scan."""
-    digest = corpus.texts_digest(collection)
+    digest = corpus.texts_stamp(collection)
     return digest and short_hash(digest, fingerprint(JOIN_MODEL), fingerprint(LANGUAGE_MODEL))
 
 
 def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts:
     """Gather the texts of some scans, or scans' keys. A scan that was never read or typed has none."""
-    if not (digest := texts_digest(collection)):
+    if not (digest := texts_stamp(collection)):
         return ScanTexts("", _weighed(None), np.zeros(0, int))
     texts = corpus.collection_texts(collection)
     pieces = [texts.pieces.get(scan if isinstance(scan, str) else scan.key, -1) for scan in scans]
@@ -89,7 +89,7 @@ def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts
 
 def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[float]) -> SeamPhrase | None:
     """Find the wording that best runs across the seam, if any. Six numbers lay b's pixels on a's."""
-    if not corpus.texts_digest(collection):
+    if not corpus.texts_stamp(collection):
         return None
     lines = posed_lines(collection, [(a, Pose()), (b, Pose.from_pixels(list(b_to_a_px), a.mm_per_px))])
     best: tuple[float, SeamPhrase | None] = WORTH_QUOTING, None

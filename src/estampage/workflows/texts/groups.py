@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from estampage.cache import Key, Shelf, pack_json, short_hash
 from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.assemblies import Assembler
-from estampage.collection.cache import Key, Shelf, pack_json, short_hash
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
@@ -27,7 +27,7 @@ from estampage.workflows.texts.corpus import (
     collection_texts,
     piece_keys,
     scan_lines,
-    texts_digest,
+    texts_stamp,
     typed_lines,
 )
 
@@ -171,7 +171,7 @@ def posed_lines(collection: Collection, scans: Sequence[tuple[Scan, Pose | None]
 
 def seam_texts(collection: Collection) -> SeamTexts:
     """Only groups whose texts or joins have changed are spliced anew."""
-    moment, known = (collection.clock, texts_digest(collection)), _seam_texts.get(collection)
+    moment, known = (collection.clock, texts_stamp(collection)), _seam_texts.get(collection)
     if known and known[0] == moment:
         return known[2]
     verdicts = [one.id for one in collection.log.latest([kinds.JOIN, kinds.DUPLICATE])]
