@@ -82,7 +82,7 @@ def test_another_page_in_the_browser_gets_nothing(amend, server, serve, browser,
             self.end_headers()
 
     script = """async ([address, key]) => {
-        await fetch(`${address}api/history/2/undo`, { method: "POST", mode: "no-cors" }).catch(() => {});
+        await fetch(`${address}api/history/undo`, { method: "POST", mode: "no-cors" }).catch(() => {});
         await fetch(`${address}api/search/duplicates`, { method: "POST", mode: "no-cors" }).catch(() => {});
         const picture = Object.assign(new Image(), { src: `${address}api/scans/${key}/thumbnail` });
         return Promise.allSettled([fetch(`${address}api/fragments`), picture.decode()])

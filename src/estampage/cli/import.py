@@ -11,7 +11,10 @@ from estampage.messages import tr
 
 def command(
     folder: CollectionFolder,
-    sources: Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON files, or folders of them.")],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="JSON files, folders of them, or a database."),
+    ],
     author: Author = "",
 ) -> None:
     """Take in a colleague's decisions, or sign boxes from LabelMe or COCO."""

@@ -85,6 +85,16 @@ class Collection(Store):
                 self._step = outer
 
     @contextmanager
+    def in_parts(self, step: Step) -> Iterator[None]:
+        """Mark a step, which the block takes in several transactions, as unfinished until the block ends."""
+        whole = step.message
+        step.message = Message("{step} (stopped before its end)", {**whole.values, "step": str(whole)})
+        yield
+        if step.id:
+            self.log.reword(step, whole)
+        step.message = whole
+
+    @contextmanager
     def recording(self) -> Iterator[list[Step]]:
         """Yield a list that, once the block has ended or failed, holds the steps that it took."""
         uids: dict[int, str] = {}

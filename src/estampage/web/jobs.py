@@ -4,10 +4,12 @@ import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from estampage.collection import Step
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.progress import Progress
@@ -15,7 +17,15 @@ from estampage.web.faults import in_words
 
 KEPT_JOBS = 20
 
+State = Literal["running", "done", "failed", "cancelled"]
 Work = Callable[[Progress], Any]
+Recording = Callable[[], AbstractContextManager[list[Step]]]
+"""Gathers the steps that a block takes, as `Collection.recording` does."""
+
+
+def step_name(step: Step) -> dict[str, Any]:
+    """Name a step for the page. After a backup is restored, the number alone could mean another."""
+    return {"id": step.id, "uid": step.uid}
 
 
 class _Cancelled(Exception):
@@ -27,10 +37,12 @@ class Job:
     title: str
     """A template, so that each tab reads it in its own language."""
     id: str = field(default_factory=lambda: secrets.token_hex(6))
-    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    state: State = "running"
     step: tuple[str, int, int] = ("", 0, 0)
     result: Any = None
     error: str = ""
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    """What it added to the history, even if it failed or was cancelled."""
     stopping: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -47,7 +59,8 @@ class Job:
 class Jobs:
     """Each job has a thread, so a quick one never waits for a slow one. Those of one title take turns."""
 
-    def __init__(self) -> None:
+    def __init__(self, recording: Recording = lambda: nullcontext([])) -> None:
+        self._recording = recording
         self._jobs: dict[str, Job] = {}
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._listing = threading.Lock()
@@ -76,18 +89,23 @@ class Jobs:
         for job in running:
             job.ended.wait(wait_s)
 
-    @staticmethod
-    def _run(job: Job, work: Work, turn: threading.Lock) -> None:
+    def _run(self, job: Job, work: Work, turn: threading.Lock) -> None:
+        """Do a job's work in its turn, and note how it ended."""
+        taken: list[Step] = []
+        state: State = "done"
         try:
             while not turn.acquire(timeout=0.1):
                 job.progress(tr("Waiting"), 0, 0)
             try:
                 job.progress(tr("Starting"), 0, 0)
-                job.result, job.state = work(job.progress), "done"
+                with self._recording() as taken:
+                    job.result = work(job.progress)
             finally:
                 turn.release()
         except _Cancelled:
-            job.state = "cancelled"
+            state = "cancelled"
         except Exception as error:
-            job.error, job.state = in_words(error), "failed"
+            job.error, state = in_words(error), "failed"
+        job.steps = [step_name(step) for step in taken]
+        job.state = state  # Last, since the page stops asking once it has seen this.
         job.ended.set()

@@ -95,7 +95,7 @@ def require_seen(present: str, seen: str) -> None:
 
 
 def step_json(step: Step) -> Json:
-    shown = ("id", "at", "author", "note", "summary", "undone", "reverses")
+    shown = ("id", "uid", "at", "author", "note", "summary", "undone", "reverses")
     return {name: getattr(step, name) for name in shown}
 
 

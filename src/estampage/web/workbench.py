@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 
 from estampage.collection import Collection, Step
 from estampage.messages import tr
-from estampage.web.jobs import Jobs
+from estampage.web.jobs import Jobs, step_name
 from estampage.web.uploads import Uploads
 from estampage.workflows.scans.doubts import Doubts
 
@@ -20,7 +20,7 @@ class Workbench:
 
     def __init__(self, collection: Collection, author: str) -> None:
         self.collection, self.author = collection, author
-        self.jobs, self.uploads = Jobs(), Uploads()
+        self.jobs, self.uploads = Jobs(collection.recording), Uploads()
         self.doubts = Doubts(collection)
         self.last_hands: tuple[str, Any] = "", None
         """The last comparison of hands under its token, so that it can be saved as it was shown."""
@@ -40,7 +40,7 @@ class Workbench:
             before = self.collection.history(1)
             yield answer
             if (after := self.collection.history(1)) != before:
-                answer |= {"step": after[0].id, "summary": after[0].summary}
+                answer |= {"step": after[0].id, "steps": [step_name(after[0])], "summary": after[0].summary}
                 replaced = self.collection.replaced_by(after[0]) if name_replaced else []
                 answer["replaced"] = [{"id": one.id, "words": _replacing(one)} for one in replaced]
 

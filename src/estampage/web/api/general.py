@@ -1,10 +1,17 @@
 """What every view needs: its words and rules, the jobs and the history."""
 
+from typing import Annotated
+
 from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
 from estampage.cache import short_hash
+from estampage.collection.database import AMONG, listed
+from estampage.collection.log import Reversal
+from estampage.collection.wording import values_set
+from estampage.errors import EstampageError
 from estampage.imaging.scale import DPI_RANGE
-from estampage.messages import page_phrases, tr
+from estampage.messages import listing, page_phrases, tr
 from estampage.names import MEDIUM_NAMES, SIDE_NAMES
 from estampage.properties import PROPERTIES
 from estampage.web.api.catalogue import ORDERS
@@ -15,6 +22,7 @@ from estampage.web.shapes import (
     LONGEST_PAGE,
     MOST_PIECES,
     Count,
+    Name,
     Paging,
     step_json,
 )
@@ -80,14 +88,31 @@ def cancel_job(bench: Bench, id_: str) -> None:
 def history(bench: Bench, page: Paging, before: Count = 0) -> Json:
     """Paged by the number of the last step shown, since new steps shift every place."""
     steps = bench.collection.history(page.count + 1, before=before or None)
-    return {"items": [step_json(step) for step in steps[: page.count]], "more": len(steps) > page.count}
+    items = [step_json(step) | {"values": values_set(bench.collection, step)} for step in steps[: page.count]]
+    return {"items": items, "more": len(steps) > page.count}
 
 
-@router.post("/history/{number}/undo")
-def undo(bench: Bench, number: Count) -> Json:
-    return step_json(bench.collection.undo(number, author=bench.author))
+class NamedStep(BaseModel):
+    id: Count
+    uid: Name
 
 
-@router.post("/history/{number}/redo")
-def redo(bench: Bench, number: Count) -> Json:
-    return step_json(bench.collection.redo(number, author=bench.author))
+class Deed(BaseModel):
+    """The steps, oldest first, of one thing that was done on the page. An import has many."""
+
+    steps: Annotated[list[NamedStep], Field(min_length=1)]
+
+
+@router.post("/history/{how}")
+def reverse(bench: Bench, how: Reversal, asked: Deed) -> Json:
+    """Undo or redo all the steps, or none. Those that are that way already are passed over."""
+    collection, numbers = bench.collection, listed(one.id for one in asked.steps)
+    # One step passes the gate by itself, where its refusal can name the step that is in the way.
+    with collection.gate() if asked.steps[1:] else collection.database.transaction():
+        steps = collection.log.steps(f"id {AMONG}", numbers)
+        if {(step.id, step.uid) for step in steps} != {(one.id, one.uid) for one in asked.steps}:
+            raise EstampageError(tr("This was changed elsewhere meanwhile. Look again at how it now stands."))
+        due = [step for step in steps if step.reverses or step.undone == (how == "redo")] or steps
+        for step in due if how == "undo" else reversed(due):
+            (collection.undo if how == "undo" else collection.redo)(step.id, author=bench.author)
+    return {"summary": listing([step.summary for step in reversed(due)], 3)}

@@ -114,7 +114,11 @@ class _Importer:
         regrouped.update(change.subject for change, _ in changed if change.kind in GROUPING)
         outcome.added = sum(change.value is not None for change, _ in changed)
         outcome.known += sum(offer.change.value is not None for offer, _ in newer) - outcome.added
-        outcome.withdrawn = [str(own.step) for _, own in changed if own]
+        outcome.withdrawn = [
+            str(own.step)
+            for offer, own in taken
+            if own and (own.value != offer.change.value or (own.step.note and own.step.uid != offer.origin))
+        ]
         return outcome
 
     def _write(self, place: int, offers: Sequence[Offer]) -> None:

@@ -93,7 +93,10 @@ class _Version1:
                 field.to_json(one.value)
                 edits[one.subject][one.kind[5:]] = one.value
             elif one.kind == "duplicate deferred" and one.subject.count("+") == 1:
-                rows.append(format1.deferred_duplicate_row(*one.subject.split("+")))
+                ends = (
+                    self._fragment_of(key) if key in self._keys else key for key in one.subject.split("+")
+                )
+                rows.append(format1.deferred_duplicate_row(*ends))
             elif one.value is not None:
                 rows.append(format1.other_row(one.kind, one.subject, one.value))
         for key, fields in edits.items():
@@ -120,7 +123,7 @@ class _Version1:
         """Translate a scan's new id into a renaming, a split or, if the step was one, a merge."""
         if key not in self._keys:
             return [(kinds.MOVED.name, key, fragment_key(key))]  # It will be listed as left out.
-        filed = self._declare(filed_under(self._collection, self._keys[key]))
+        filed = self._fragment_of(key)
         scans = [one for one in self._shared.fragments[filed].scans if one == key or one not in self._removed]
         going = [one for one in scans if one == self._keys[key] or self._ids.get(one) == id_]
         if (kept := merging and self._kept_by_merge(id_)) == filed:
@@ -132,7 +135,8 @@ class _Version1:
             return [(kinds.ID.name, filed, id_)]
         new = fragment_key(going[0], 1)
         self._shared.fragments[new] = SharedFragment(id=id_, scans=going, split_off=True)
-        return [(kinds.MOVED.name, key, new), (kinds.ID.name, new, id_)]
+        renamed = self._collection.own_id(new) not in ("", id_)
+        return [(kinds.MOVED.name, key, new), *([(kinds.ID.name, new, id_)] if renamed else [])]
 
     def _kept_by_merge(self, id_: str) -> str:
         """Find the fragment that has or had an id, other than by a renaming that the colleague never saw."""
@@ -146,6 +150,10 @@ class _Version1:
             if rank != Rank.REMOVED and identity_key(id_) in map(identity_key, filter(None, known)):
                 return key
         return ""
+
+    def _fragment_of(self, scan_key: str) -> str:
+        """Declare the fragment that one of the file's scans came into here, and return its key."""
+        return self._declare(filed_under(self._collection, self._keys[scan_key]))
 
     def _declare(self, key: str) -> str:
         """Add one of this collection's fragments to the file, as it came in here, and return its key."""

@@ -70,12 +70,13 @@ def add(
         )
     filing = Filing(collection, step, summary, gathered.entries)
     listed = _list_pages(collection, gathered.entries, options, summary, progress)
-    pictures = _file_pages(filing, listed, options, progress)
-    for entry in gathered.entries:
-        if entry.path.parent == downloads_folder(collection):
-            entry.path.unlink(missing_ok=True)
-    for table in gathered.metadata_tables:
-        attach_table(collection, table, options.book, step, summary)
+    with collection.in_parts(step):
+        pictures = _file_pages(filing, listed, options, progress)
+        for entry in gathered.entries:
+            if entry.path.parent == downloads_folder(collection):
+                entry.path.unlink(missing_ok=True)
+        for table in gathered.metadata_tables:
+            attach_table(collection, table, options.book, step, summary)
     summary.notes += [
         tr("This replaces step {number}: {step}.", number=one.id, step=one)
         for one in collection.replaced_by(step)

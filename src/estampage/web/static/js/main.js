@@ -3,7 +3,7 @@
 import { Silence, get } from "./lib/api.js";
 import { blank, button, fill, h, pressShortcut, select } from "./lib/dom.js";
 import { acceptDrops, showExchange } from "./lib/files.js";
-import { follow } from "./lib/jobs.js";
+import { follow, ownJobs } from "./lib/jobs.js";
 import { announceChange, redoButton, showHistory, undoButton } from "./lib/log.js";
 import { clearFault, reportFault, wordsOf } from "./lib/notices.js";
 import { LANGUAGES, chooseLanguage, language } from "./lib/setup.js";
@@ -86,4 +86,8 @@ addEventListener("changed", ({ detail }) => visit.refresh(detail));
 noticeOtherWork();
 acceptDrops();
 open().finally(() => setTimeout(loadAll, 1000));
-for (const job of await get("jobs")) follow(job).then(() => announceChange());
+const left = ownJobs();
+const running = await get("jobs");
+for (const job of running) follow(job).finally(() => announceChange());
+// These ended while the page was loading. Only their steps still matter.
+for (const job of left) if (!running.some(({ id }) => id === job.id)) follow(job).catch(() => {});

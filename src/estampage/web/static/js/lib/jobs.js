@@ -2,6 +2,7 @@
 
 import { Refusal, Silence, get, send } from "./api.js";
 import { button, h } from "./dom.js";
+import { inTab } from "./state.js";
 import { t } from "./words.js";
 
 /** Returns a function that words how long a stage will still take, once its pace is known. */
@@ -49,6 +50,15 @@ async function askAgain(error) {
   return { step: [error.message, 0, 0] };
 }
 
+/** The jobs that this tab started, and has not yet seen the end of, even before a reload. */
+export const ownJobs = () => inTab.names("job ").map(inTab.get);
+
+/** The window hears "stepped" with the steps that a job of this tab's own has taken. */
+function settle(id, steps) {
+  if (inTab.get(`job ${id}`) && steps?.length) dispatchEvent(new CustomEvent("stepped", { detail: steps }));
+  inTab.delete(`job ${id}`);
+}
+
 /** The result of a job that is under way. */
 export const follow = ({ id, title }) =>
   withProgress(
@@ -56,7 +66,10 @@ export const follow = ({ id, title }) =>
     () => send("DELETE", `jobs/${id}`),
     async (report) => {
       for (;;) {
-        const { state, step, result, error } = await get(`jobs/${id}`).catch(askAgain);
+        const { state, step, steps, result, error } = await get(`jobs/${id}`)
+          .catch(askAgain)
+          .catch(({ message }) => ({ state: "failed", error: message }));
+        if (state && state !== "running") settle(id, steps);
         if (state === "done") return result;
         if (state === "failed") throw new Refusal(error);
         if (state === "cancelled") throw new DOMException(title, "AbortError");
@@ -65,4 +78,10 @@ export const follow = ({ id, title }) =>
     },
   );
 
-export const runJob = async (path, body) => follow(await send("POST", path, body));
+/** Follow a job that this tab has just started. */
+export function followOwn({ id, title }) {
+  inTab.set(`job ${id}`, { id, title });
+  return follow({ id, title });
+}
+
+export const runJob = async (path, body) => followOwn(await send("POST", path, body));

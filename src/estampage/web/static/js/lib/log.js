@@ -2,16 +2,22 @@
 
 import { get, send } from "./api.js";
 import { button, fill, h, quiet } from "./dom.js";
-import { follow } from "./jobs.js";
+import { followOwn } from "./jobs.js";
 import { ask, say } from "./notices.js";
 import { Pages, drawnIn } from "./paging.js";
 import { inTurn, save } from "./saving.js";
+import { inTab } from "./state.js";
 import { creditOf, t } from "./words.js";
 
-/** This tab's own decisions. Undo never touches what another tab or the command line did. */
-const done = [];
-const undone = [];
-const ownSteps = new Set();
+const KEPT = 200;
+
+/**
+ * This tab's own decisions, each with its `steps`, kept through a reload.
+ * Undo never touches what another tab or the command line did.
+ */
+const { done, undone } = inTab.get("decisions") ?? { done: [], undone: [] };
+
+const isOwn = (id) => [...done, ...undone].some(({ steps }) => steps?.some((step) => step.id === id));
 
 export const undoButton = button(t("Undo"), () => undo(done.at(-1)), { key: "Control+Z", class: "plain" });
 export const redoButton = button(t("Redo"), () => redo(undone.at(-1)), {
@@ -19,19 +25,32 @@ export const redoButton = button(t("Redo"), () => redo(undone.at(-1)), {
   class: "plain",
 });
 
+const ids = ({ steps }) => steps?.map(({ id }) => id);
+
 /** Put a decision at the end of one of the two lists, or in neither. */
 function file(decision, list) {
   for (const one of [done, undone]) {
     const place = one.findIndex(
-      (other) => other === decision || (other.step && other.step === decision.step),
+      (other) => other === decision || (other.steps && String(ids(other)) === String(ids(decision))),
     );
     if (place >= 0) one.splice(place, 1);
   }
   list?.push(decision);
+  remember();
+}
+
+function remember() {
+  const taken = (list) => list.filter(({ steps }) => steps).map(({ steps, about }) => ({ steps, about }));
+  inTab.set("decisions", { done: taken(done).slice(-KEPT), undone: taken(undone).slice(-KEPT) });
   undoButton.disabled = !done.length;
   redoButton.disabled = !undone.length;
 }
-file({});
+remember();
+
+addEventListener("stepped", ({ detail }) => {
+  undone.length = 0;
+  file({ steps: detail }, done);
+});
 
 /** Tell the open view that the collection is not as it shows it. */
 export const announceChange = (detail) => dispatchEvent(new CustomEvent("changed", { detail }));
@@ -46,12 +65,12 @@ export async function decide(method, path, body, { shown, about } = {}) {
   file(decision, done);
   try {
     const answer = await save(method, path, body, shown);
-    Object.assign(decision, answer.state ? await follow(answer) : answer);
+    if (answer.state) file(decision); // A job's steps are filed when it ends.
+    Object.assign(decision, answer.state ? await followOwn(answer) : answer);
   } finally {
-    if (!decision.step) file(decision);
+    decision.steps ? remember() : file(decision);
   }
-  ownSteps.add(decision.step);
-  const replaced = decision.replaced.filter(({ id }) => !ownSteps.has(id)).map(({ words }) => words);
+  const replaced = decision.replaced.filter(({ id }) => !isOwn(id)).map(({ words }) => words);
   const notes = [...decision.notes, ...replaced.slice(0, 3)];
   if (replaced.length > 3) notes.push(t("It replaces {count} steps in all.", { count: replaced.length }));
   const action = decision.step && button(t("Undo"), () => undo(decision), { class: "plain" });
@@ -61,7 +80,7 @@ export async function decide(method, path, body, { shown, about } = {}) {
 
 async function reverse(decision, how, [from, to]) {
   file(decision, to);
-  const ask = () => decision.step && send("POST", `history/${decision.step}/${how}`);
+  const ask = () => decision.steps && send("POST", `history/${how}`, { steps: decision.steps });
   const step = await inTurn(ask).catch((error) => {
     // It would only be refused again, and keep the person from their earlier steps.
     file(decision);
@@ -83,7 +102,7 @@ export const redo = (decision) => reverse(decision, "redo", [undone, done]);
 export async function showHistory() {
   const list = h("ol", { class: "history" });
   const change = (step) =>
-    (step.undone ? redo : undo)({ step: step.id }).then(
+    (step.undone ? redo : undo)({ steps: [{ id: step.id, uid: step.uid }] }).then(
       () => dialog.showFault() && steps.reload(),
       (error) => dialog.showFault(error.message),
     );
@@ -91,8 +110,14 @@ export async function showHistory() {
     h(
       "li",
       h("small", String(step.id)),
-      h("div", h(step.undone ? "s" : "span", step.summary), quiet(creditOf(step))),
-      button(step.undone ? t("Redo") : t("Undo"), () => change(step), { "data-focus": step.id }),
+      h(
+        "div",
+        h(step.undone ? "s" : "span", step.summary),
+        step.values.map((value) => h("p", value)),
+        quiet(creditOf(step)),
+      ),
+      !step.reverses &&
+        button(step.undone ? t("Redo") : t("Undo"), () => change(step), { "data-focus": step.id }),
     );
   const draw = drawnIn(list, entry);
   let before;

@@ -1,0 +1,1 @@
+"""The parts of the state machine that `test_sequences.py` runs."""

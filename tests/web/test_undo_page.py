@@ -1,0 +1,63 @@
+"""The header's Undo, and the history."""
+
+from playwright.sync_api import expect
+
+from estampage import Collection, export_decisions, reject, rename
+from estampage.workflows.scans import edits
+
+
+def import_on_page(tab, path):
+    tab.click("Import and export", "header")
+    with tab.expect_file_chooser() as chooser:
+        tab.click("Decisions, LabelMe or COCO", "dialog")
+    chooser.value.set_files(path)
+    expect(tab.get_by_text("Imported: 2.")).to_be_visible()
+    tab.keys("Escape")
+
+
+def test_undo_takes_back_an_add_and_a_whole_import_after_a_reload(visit, bones, simulated, tmp_path):
+    first = bones.scans()[0]
+    with Collection(tmp_path / "new", create=True) as collection:
+        tab = visit(collection)
+        with tab.expect_file_chooser() as chooser:
+            tab.click("Add files")
+        chooser.value.set_files([simulated[0] / scan.file_name for scan in bones.scans()[:2]])
+        tab.answer("Add", dpi="200")
+        expect(tab.locator("dialog")).to_contain_text("Added")
+        tab.keys("Escape")
+        reject(bones, first.fragment, bones.scans()[1].fragment)
+        rename(bones, first.fragment, "X")
+        export_decisions(bones, tmp_path / "theirs.json")
+        import_on_page(tab, tmp_path / "theirs.json")
+
+        tab.reload()
+        tab.click("Undo", "header")
+        tab.told("Undone: Reject")
+        assert [step.undone for step in collection.history() if not step.reverses] == [True, True, False]
+        tab.click("Undo", "header")
+        tab.told("Undone: Add")
+        assert collection.scans() == []
+        expect(tab.button("Undo", "header")).to_be_disabled()
+
+        tab.reload()
+        for words in ("Redone: Add", "Redone: Reject"):
+            tab.click("Redo", "header")
+            tab.told(words)
+        assert collection.fragment("X").scans[0].key == first.key
+
+
+def test_the_history_shows_values_and_who_undid_a_step(visit, bones):
+    scan = bones.scans()[0]
+    edits.describe_scans(bones, [scan], dpi=312, author="An")
+    tab = visit(bones)
+    tab.click("History", "header")
+    expect(tab.locator(".history li").first).to_contain_text(f"{scan.label}, scale: 312 dpi")
+    tab.click("Undo", "dialog")
+    expect(tab.locator(".history li").first).to_contain_text(f"Undo “Set the dpi of {scan.label}”")
+    expect(tab.locator(".history li").first).to_contain_text("tester")
+    expect(tab.locator(".history li").first.get_by_role("button")).to_have_count(0)
+
+
+def test_a_step_s_number_alone_undoes_nothing(client, bones):
+    answer = client.post("api/history/undo", json={"steps": [{"id": 1, "uid": "of another history"}]})
+    assert (answer.status_code, bones.history()[0].undone) == (400, False)
