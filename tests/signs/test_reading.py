@@ -191,6 +191,14 @@ def test_a_transcription_is_aligned_preferred_and_cut_into_a_catalogue(collectio
     assert {sign.read_by for sign in scan_signs(collection, scan)} == {"machine"}
 
 
+def test_a_scan_is_aligned_only_with_the_text_of_its_own_side(collection, scan):
+    set_transcription(collection, "合1反", "贞：夨人，田［于］木五。")
+    assert {sign.read_by for sign in scan_signs(collection, scan)} == {"machine"}
+    with collection.step(Message("Turn")):
+        collection.decide(kinds.SIDE, scan.key, "reverse")
+    assert {sign.read_by for sign in scan_signs(collection, collection.scan(scan.key))} == {"transcription"}
+
+
 def test_a_reading_follows_the_outline_and_survives_a_damaged_cache(collection, scan):
     with collection.step(Message("Outline")):
         collection.decide(kinds.OUTLINE, scan.key, [list(box_polygon(40, 50, 215, 500))])

@@ -80,6 +80,16 @@ def serve_manifest(server, images, **properties):
     return address
 
 
+def test_two_manifests_with_one_label_are_two_objects(empty, server):
+    for number, side in enumerate(("recto", "verso")):
+        images = {side: f"{server.url}/{number}.jpg"}
+        add(empty, serve_manifest(server, images, id=f"{server.url}/object{number}"))
+    assert [(scan.label, scan.id_doubt) for scan in empty.scans()] == [
+        ("R 007正", ""),
+        ("R 007 (2)反", "taken"),
+    ]
+
+
 def test_a_manifest_gives_sides_rights_and_scale_and_is_fetched_once(empty, server):
     images = {"正": f"{server.url}/a.jpg", "反": f"{server.url}/b.jpg"}
     scale = [{"physicalScale": 0.001, "physicalUnits": "cm"}]

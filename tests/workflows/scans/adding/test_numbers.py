@@ -1,6 +1,7 @@
 from dataclasses import replace
 from importlib.resources import files
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
@@ -9,7 +10,7 @@ from estampage.collection.outlines import scan_outlines
 from estampage.exchange.tables import read_table, write_table
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.adding import pages
-from estampage.workflows.scans.numbering import correct_number
+from estampage.workflows.scans.numbering import correct_number, surroundings
 
 DPI = 200
 PX_PER_MM = DPI / 25.4
@@ -98,6 +99,18 @@ def test_a_lost_sign_leaves_the_number_and_marks_the_side(empty, scanned):
         ("5713正", ""),
         ("5713反", ""),
     ]
+
+
+def test_a_piece_is_pictured_with_a_caption_that_stands_far_below_it(empty, plain_rubbing, tmp_path):
+    page = Image.new("L", (900, 900), 255)
+    for number, left in enumerate((40, 560)):
+        page.paste(plain_rubbing(number, DPI), (left, 40))
+        ImageDraw.Draw(page).text((left + 70, 550), f"571{number}", 0, LATIN, anchor="ls")
+    page.save(tmp_path / "far.png", dpi=(DPI, DPI))
+    add(empty, tmp_path / "far.png", split=True)
+    (scan,) = empty.scans_named("5710")
+    rows = np.flatnonzero((np.array(surroundings(empty, scan)).max(axis=2) < 100).any(axis=1))
+    assert rows[-1] - rows[0] == pytest.approx(550 - 40 - 5 * PX_PER_MM, abs=6)
 
 
 def test_both_sides_in_one_picture_are_two_scans_without_splitting(empty, scanned):
