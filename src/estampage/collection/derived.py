@@ -79,7 +79,8 @@ class _Block:
             holder, member = by_key[home]
             homed[holder].append((facts, member))
 
-        scans, fragments, names, browsing = [], [], [], []
+        scans, names, browsing = [], [], []
+        fragments: list[tuple[str, str, bool, str, str | None, bool]] = []
         for holder, own in members.items():
             described, id_ = describe(own, homed[holder]), own[0].id
             scans += [(holder, id_, one["removed"], _as_json(one), one["key"]) for one in described.scans]

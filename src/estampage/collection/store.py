@@ -160,7 +160,8 @@ class Store:
             WHERE live AND {where} ORDER BY id, position""",
             wanted,
         )
-        scans, described = defaultdict(list), {}
+        scans: dict[str, list[Scan]] = defaultdict(list)
+        described = {}
         for key, id_, own, fields in rows:
             scans[key] += [Scan.from_fields(json.loads(fields))] if fields else []
             described[key] = id_, own

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from estampage import EstampageError, Scan, add, merge, remove, rename, set_transcription
+from estampage import EstampageError, Scan, add, import_known_joins, merge, remove, rename, set_transcription
 from estampage.workflows.scans.browsing import find_fragments, scans_of_book
 from estampage.workflows.scans.numbering import correct_number
 
@@ -162,3 +162,10 @@ def test_names_in_gbk_bytes_are_read(empty, files, tmp_path):
 def test_a_number_is_found_as_people_type_it(empty, query):
     empty.put_scans([Scan("a", "h05549", "", "", 300), Scan("b", "h05550", "", "", 300)])
     assert find_fragments(empty, query).keys == ["@a"]
+
+
+def test_a_list_of_joins_does_not_go_by_a_corrected_number(empty, files, table):
+    add(empty, files("合集5560", "合集1", "合集2"))
+    rename(empty, "合集5560", "合集5561")
+    known = import_known_joins(empty, table("合集1+合集5560\n合集1+合集2\n", "known.txt"))
+    assert (known.added, len(known.unresolved)) == (1, 1)

@@ -1,9 +1,11 @@
 """Importing a list of joins that are already known."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from estampage.collection import Collection, kinds
+from estampage.collection.describing import Rank
 from estampage.collection.kinds.pairs import JoinValue
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message, listing, tr, tr_count
@@ -70,7 +72,7 @@ def import_known_joins(
     from estampage.exchange.join_lists import read_join_list
 
     path = Path(path)
-    listed = read_join_list(path, lambda name: collection.fragment(name).id, book=book)
+    listed = read_join_list(path, partial(_scanned_id, collection), book=book)
     result = KnownJoins(
         unresolved=listed.unresolved, passed_over=listed.passed_over, not_accepted=listed.not_accepted
     )
@@ -92,6 +94,12 @@ def import_known_joins(
                 written.add(pair)
     result.added = len(written)
     return result
+
+
+def _scanned_id(collection: Collection, name: str) -> str:
+    """Give the id that a list means by a name. Raises if it is a corrected number, or there is no scan."""
+    fragment, _ = collection.fragment_and_side(name, weakest=Rank.FORMER)
+    return collection.scans_named(fragment.key)[0].fragment
 
 
 def _withdrawn_pairs(collection: Collection, list_name: str | None) -> set[frozenset[str]]:

@@ -41,9 +41,14 @@ def are_sides_of_one(scans: Iterable[Scan], others: Iterable[Scan]) -> bool:
     return not {scan.view for scan in scans} & {scan.view for scan in others}
 
 
+def books_of(fragment: Fragment) -> set[str]:
+    """Return the keys of the books that a fragment and its scans were added to."""
+    return {book_key(book) for book in (fragment.book, *(scan.book for scan in fragment.scans)) if book}
+
+
 def in_another_book(name: str, book: str, fragment: Fragment) -> bool:
     """Tell whether a bare number of one book has met the same number of another."""
-    books = {book_key(one.book) for one in (fragment, *fragment.scans) if one.book}
+    books = books_of(fragment)
     return bool(name_in_book(name, book) != name and books and book_key(book) not in books)
 
 

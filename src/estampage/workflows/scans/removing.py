@@ -50,7 +50,8 @@ def remove(
 
 def _named(collection: Collection, names: Iterable[str]) -> tuple[list[Scan], list[Fragment]]:
     """Find the scans that some names mean, and the fragments that they name as a whole."""
-    scans, whole = {}, {}
+    scans: dict[str, Scan] = {}
+    whole = {}
     for name in names:
         fragment, side = collection.fragment_and_side(name)
         if not side:

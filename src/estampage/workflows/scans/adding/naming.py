@@ -12,7 +12,7 @@ from estampage.exchange.downloads import is_url
 from estampage.messages import tr
 from estampage.names import Side, book_key, cites_catalogue, name_in_book, parse_name, side_or_obverse
 from estampage.workflows.scans.adding.entries import Entry
-from estampage.workflows.scans.identity import in_another_book
+from estampage.workflows.scans.identity import books_of, in_another_book
 
 
 @dataclass(frozen=True)
@@ -112,14 +112,13 @@ class FragmentChooser:
 
 def _is_sure_number(fragment: Fragment, entry: Entry, scan: Scan) -> bool:
     """Tell whether a scan's name means this fragment in whatever folder it lies. A bare `7` does not."""
-    books = {book_key(one.book) for one in (fragment, *fragment.scans) if one.book}
     by_table = "fragment" in entry.stated and "caption" not in scan.metadata
     name = name_in_book(scan.fragment, scan.book)
     is_its_id = name == name_in_book(fragment.id, scan.book)
     return (
         cites_catalogue(name)
         or not fragment.scans
-        or (is_its_id and (by_table or book_key(scan.book) in books))
+        or (is_its_id and (by_table or book_key(scan.book) in books_of(fragment)))
     )
 
 
