@@ -9,6 +9,7 @@ import random
 import statistics
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,13 +47,13 @@ def build(folder: Path, fragments: int, steps: int) -> None:
                         estampage.reject(bones, f"合集{a}", f"合集{b}")
 
 
-def measure(folder: Path, fragments: int) -> dict[str, list[float]]:
+def measure(folder: Path, fragments: int, clock: Callable[[], float]) -> dict[str, list[float]]:
     times = defaultdict(list)
 
     def timed(name, call, *arguments, **options):
-        start = time.perf_counter()
+        start = clock()
         call(*arguments, **options)
-        times[name].append(1000 * (time.perf_counter() - start))
+        times[name].append(1000 * (clock() - start))
 
     with Collection(folder) as bones:
         pictured = list(bones.scans_by_key(bones.scan_keys()[:4]).values())
@@ -79,6 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--fragments", type=int, default=160_000)
     parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--cpu", action="store_true", help="count processor time, as on a busy machine")
     options = parser.parse_args()
     results = []
     for fragments, steps in ((options.fragments, options.steps), (160, 20)):
@@ -87,7 +89,7 @@ if __name__ == "__main__":
             start = time.perf_counter()
             build(folder, fragments, steps)
             print(f"Made {fragments:,} fragments and {steps:,} steps in {time.perf_counter() - start:.0f} s")
-        results.append(measure(folder, fragments))
+        results.append(measure(folder, fragments, time.process_time if options.cpu else time.perf_counter))
     for name, large in results[0].items():
         median, small = statistics.median(large), statistics.median(results[1][name])
         print(f"{name:16} median {median:5.1f} ms, worst {max(large):5.1f} ms, ratio {median / small:.1f}")

@@ -105,8 +105,11 @@ class Describing(Desk):
     @precondition(lambda self: self.listings or self.transcriptions)
     @rule(table=which, person=who)
     def give_back_unedited(self, table, person):
-        tables, one = self.listings + self.transcriptions, self.person(person)
-        table, before = tables[table % len(tables)], one.seen
+        tables = self.listings + self.transcriptions
+        table = tables[table % len(tables)]
+        # To a colleague, a table of transcriptions is news.
+        one = self.person(person) if table in self.listings else table.by
+        before = one.seen
         one.attempt(self.giving_back(Exported(one, table.then, table.rows)), before, may_refuse=True)
         assert one.seen == before
 
