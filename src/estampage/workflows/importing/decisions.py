@@ -1,7 +1,7 @@
 """A colleague's decisions. Each step is taken whole, found to be there already, or listed as a conflict."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from estampage.collection import Change, Collection, Refusal, Step, kinds
 from estampage.collection.lineage import hear, lineage
 from estampage.errors import EstampageError
 from estampage.exchange.decision_files import DecisionFile
+from estampage.joins.groups import connected
 from estampage.messages import tr
 from estampage.workflows.importing.bones import GROUPING, Meeting, filed_otherwise, require_their_grouping
 from estampage.workflows.importing.comparing import Finding, compare, difference
@@ -46,11 +47,31 @@ class _Importer:
         places = sorted(self.offers.by_step)
         if not self._take_together(places):
             return
-        while (refused := [place for place in places if self._take_together([place])]) != places:
-            places = refused
-        while places and (refusal := self._take_together(places)):
+        while refusals := {place: one for place in places if (one := self._take_together([place]))}:
+            taken = set(places) - set(refusals)
+            taken = taken or {place for knot in self._knots(refusals) for place in self._take_most(knot)}
+            if not taken:
+                return
+            places = [place for place in places if place not in taken]
+
+    def _knots(self, refusals: dict[int, Refusal]) -> Iterable[list[int]]:
+        """Group the steps that were refused over the same scans or fragments."""
+        links: list[tuple[int | str, int | str]] = [
+            (place, key) for place, refusal in refusals.items() for key in refusal.violation.keys
+        ]
+        knots, knot_of = defaultdict(list), connected(links)
+        for place in refusals:
+            knots[knot_of.get(place, place)].append(place)
+        return knots.values()
+
+    def _take_most(self, places: list[int]) -> list[int]:
+        """Take steps together, dropping the last one to blame until the rest are sound. Returns those."""
+        while places[1:]:
+            if not (refusal := self._take_together(places)):
+                return places
             blamed = [place for place in places if self._bears_on(place, refusal)]
             places = [place for place in places if place != (blamed or places)[-1]]
+        return []
 
     def _take_together(self, places: Sequence[int]) -> Refusal | None:
         """Pass some steps through one gate. Returns the refusal, if none was taken for it."""
