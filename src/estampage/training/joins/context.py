@@ -1,12 +1,13 @@
 """Fitting `join_context.json`.
 
 The references say how wrong pairs score with the present networks, and need only mirrored pieces. The weights
-of rivals and loops hold for any networks, and are fitted only on request, on joins that are known.
+of rivals and loops are fitted on the real seams of the shells that were rubbed twice.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,18 +23,15 @@ from estampage.joins.ranking.weights import ContextWeights, Stage
 from estampage.joins.search import JoinModels, SearchSettings, search_piece
 from estampage.parallel import map_blocks
 from estampage.training.joins.datasets import Bones
-from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.searching import Config, all_real_bones
-from estampage.training.joins.trials import Trial, trial_of
+from estampage.training.joins.storage import load_bones
+from estampage.training.joins.trials import Trial
 from estampage.training.stages import Run
 
 FAINTEST_EXAMPLE = -7.0
 FEWEST_DECOYS_AT_KNOT = 40
 ROUNDS = 3
 MIRRORS = 250
-STRAYS = 200
-VERSION = 60
-"""Of the remade bones. Nothing else is fitted to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,17 +155,13 @@ def ordinary_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
     ]
 
 
-def held_out_trials(bones: Bones, models: JoinModels) -> list[SearchedTrial]:
-    """Of bones that the networks never saw: real shells, straight breaks among strays, and photographs."""
-    training, aside = bones.split()
-    broken = Remaker([*aside.shells, *aside.rubbings])(aside.rubbings, Remake("straight"), VERSION)
-    photographs = Remaker(aside.photographs)(aside.photographs, Remake("breaks"), VERSION)
-    trials = [
-        ("rubbing", Trial(aside.shells, models)),
-        ("rubbing", trial_of([broken], models, training.rubbings[-STRAYS:])),
-        ("photograph", trial_of([photographs], models, training.photographs)),
-    ]
-    return [SearchedTrial.of(trial, models, medium, mirrors=MIRRORS, real=True) for medium, trial in trials]
+def shell_trials(out: Path, numbers: Sequence[int], models: JoinModels) -> list[SearchedTrial]:
+    """Search some of the sets that were dealt from the shells rubbed twice, each among its strays."""
+    trials = (
+        Trial([*load_bones(out / f"twice/dealt-{n}"), *load_bones(out / f"twice/strays-{n // 2}")], models)
+        for n in numbers
+    )
+    return [SearchedTrial.of(trial, models, "rubbing", mirrors=MIRRORS, real=True) for trial in trials]
 
 
 def decoy_references(run: Run[Config]) -> None:
@@ -178,8 +172,7 @@ def decoy_references(run: Run[Config]) -> None:
 
 
 def loop_weights(run: Run[Config]) -> None:
-    """Fit the weights of rivals and loops, if the configuration asks for it."""
-    if run.config.fit_loops:
-        models = JoinModels.within(run.out)
-        trials = held_out_trials(all_real_bones(run.out), models)
-        write_json(models.context, fit_stages(trials, models, ContextWeights.read(models.context).values))
+    """Fit the weights of rivals and loops, on one set from each cut of the shells that were rubbed twice."""
+    models = JoinModels.within(run.out)
+    trials = shell_trials(run.out, range(0, 2 * run.config.cuts, 2), models)
+    write_json(models.context, fit_stages(trials, models, ContextWeights.read(models.context).values))

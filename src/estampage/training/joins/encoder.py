@@ -9,7 +9,14 @@ from torch import nn
 from torch.nn import functional
 
 from estampage.joins.edges.encoder import CODE_SIZE, CONTEXT_CODES, MATE_SIGNS, SHARPNESS
-from estampage.joins.edges.features import CHANNELS, EVEN_CHANNELS, INK_CHANNELS, turned
+from estampage.joins.edges.features import (
+    CHANNELS,
+    EVEN_CHANNELS,
+    INK_CHANNELS,
+    OUTLINE_CHANNELS,
+    TEXTURE_DEPTHS_MM,
+    turned,
+)
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.training.joins.layers import Residual, along_edge, contrast
@@ -21,6 +28,13 @@ MIDDLE = 7
 """A training window has this many codes on each side of its middle one."""
 RUN_REACH = 4
 POINTS_PER_SEAM = 4
+_TEXTURE, _SURFACE = (
+    INK_CHANNELS + np.arange(3 * len(TEXTURE_DEPTHS_MM)),
+    OUTLINE_CHANNELS[-1] + np.arange(1, 6),
+)
+LEVEL_SPREADS = np.full(CHANNELS - 2, 0.07, np.float32)
+"""How far each channel's level is blurred. Texture and grain are more the sheet's than the bone's."""
+LEVEL_SPREADS[[*_TEXTURE, *_SURFACE, *(EVEN_CHANNELS + np.arange(len(TEXTURE_DEPTHS_MM)))]] = 0.4
 
 
 class EdgeEncoder(nn.Module):
@@ -78,8 +92,9 @@ def _batch(seams: Sequence[Seam], rng: np.random.Generator) -> tuple[np.ndarray,
         windows[..., -2:], together[:, None, None] + rng.normal(0, 0.06, (count, 2, 1))
     )
     # A side's own level in each channel is a cheap way to memorise a bone, so it is blurred.
-    windows[..., :-2] += 0.06 * rng.standard_normal((count, 2, 1, CHANNELS - 2), np.float32)
+    windows[..., :-2] += LEVEL_SPREADS * rng.standard_normal((count, 2, 1, CHANNELS - 2), np.float32)
     windows[..., :INK_CHANNELS] *= rng.uniform(0.85, 1.15, (count, 2, 1, 1)).astype(np.float32)
+    windows[..., :INK_CHANNELS] += 0.1 * rng.standard_normal((count, 2, 1, 1), np.float32)
     return windows, mates
 
 

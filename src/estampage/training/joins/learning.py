@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+from torch import nn
 
 from estampage.joins.edges.margins import margin_band
-from estampage.joins.evidence import COLUMNS
-from estampage.joins.models import JoinModels
+from estampage.joins.models import SHIPPED, JoinModels
 from estampage.joins.pieces import Piece
-from estampage.joins.seams.judging import judge_pictures
 from estampage.training.joins.encoder import EdgeEncoder, train_encoder
 from estampage.training.joins.isn import RESNET_50, SLIM, SeamNetwork
 from estampage.training.joins.judging import known_log_odds, train_judge
@@ -30,12 +31,16 @@ from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder
 from estampage.training.joins.trials import Proposals
 from estampage.training.loop import Schedule, seeded
+from estampage.training.onnx_files import load_weights
 from estampage.training.stages import Run
 
 RATE = 5e-3
 STROKE_RATE = 8e-3
+GOING_ON = 0.17
+"""The share of the rate for a network that has been trained before."""
 CUTS_SHARE = 0.34
-MOST_CUTS, CUT_BLOCKS = 320_000, 16
+MOST_CUTS, CUT_BLOCKS = 80_000, 4
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def _seam_sets(
@@ -57,10 +62,19 @@ def stroke_seams(run: Run[Config]) -> SeamSets:
     return SeamSets([*seams, *((block, CUTS_SHARE / CUT_BLOCKS) for block in cuts)])
 
 
-def encoder(run: Run[Config]) -> None:
+def _start(
+    run: Run[Config], kind: Callable[[], Network], shipped: Path, steps: int, rate: float
+) -> tuple[Network, Schedule]:
+    """Make a network with random weights or the `shipped` ones, and the schedule that suits it."""
     with seeded():
-        network = EdgeEncoder()
-    schedule = Schedule(run.config.encoder_steps, RATE)
+        network = kind()
+    if not run.config.anew:
+        load_weights(network, shipped)
+    return network, Schedule(steps, rate if run.config.anew else GOING_ON * rate)
+
+
+def encoder(run: Run[Config]) -> None:
+    network, schedule = _start(run, EdgeEncoder, SHIPPED.encoder, run.config.encoder_steps, RATE)
     train_encoder(
         network,
         edge_seams(run),
@@ -73,14 +87,12 @@ def encoder(run: Run[Config]) -> None:
 
 
 def strokes(run: Run[Config]) -> None:
-    with seeded():
-        network = StrokeEncoder()
-    schedule = Schedule(run.config.stroke_steps, STROKE_RATE)
+    network, schedule = _start(run, StrokeEncoder, SHIPPED.strokes, run.config.stroke_steps, STROKE_RATE)
     train_stroke_encoder(
         network,
         stroke_seams(run),
         schedule,
-        batch_size=2 * run.config.batch_size,
+        batch_size=run.config.batch_size,
         checkpoint=run.checkpoint,
         progress=run.progress,
     )
@@ -96,9 +108,8 @@ def rim(run: Run[Config]) -> None:
 
 
 def strip_network(run: Run[Config]) -> None:
-    with seeded():
-        network = StripNetwork()
-    examples, schedule = saved_proposals(run.out / "strips"), Schedule(run.config.strip_steps, RATE)
+    network, schedule = _start(run, StripNetwork, SHIPPED.strip, run.config.strip_steps, RATE)
+    examples = saved_proposals(run.out / "strips")
     known = known_log_odds(examples, min(700, run.config.ranker_steps))
     train_judge(
         network,
@@ -130,8 +141,6 @@ def isn(run: Run[Config]) -> None:
 
 
 def ranker(run: Run[Config]) -> None:
-    models, examples = JoinModels.within(run.out), saved_proposals(run.out / "trials")
-    examples.measures[:, COLUMNS.index("strip_network")] = judge_pictures(examples.pictures, models.strip)
-    train_ranker(examples.measures, examples.right, examples.weights, run.config.ranker_steps).export(
-        models.ranker
-    )
+    examples = saved_proposals(run.out / "trials")
+    network = train_ranker(examples.measures, examples.right, examples.weights, run.config.ranker_steps)
+    network.export(JoinModels.within(run.out).ranker)

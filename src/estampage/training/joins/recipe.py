@@ -4,8 +4,8 @@ from estampage.training.joins.processes import call_in_process
 from estampage.training.joins.searching import Config
 from estampage.training.stages import Run, Stage
 
-_TRIAL = Config(40, 40, 20, 40, 10, 60, batch_size=48, every=20)
-CONFIGS = {"shipped": Config(), "loops": Config(fit_loops=True), "trial": _TRIAL}
+_TRIAL = Config(40, 40, 20, 40, 10, 60, batch_size=48, cuts=1, every=20)
+CONFIGS = {"shipped": Config(), "anew": Config(12_000, 11_000, strip_steps=6000, anew=True), "trial": _TRIAL}
 ISN_CONFIGS = {
     "slim": Config(),
     "resnet-50": Config(isn_steps=5000, isn_patch_px=121),

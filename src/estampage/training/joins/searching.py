@@ -32,29 +32,29 @@ from estampage.training.stages import Run
 Part = Literal["training", "aside"]
 Version = tuple[Source, int]
 PHOTOGRAPH_TRIALS = 4
-STRAYS = 300
+STRAYS = 150
 
 
 @dataclass(frozen=True)
 class Config:
     """Batches for each network, and how much of the data is used."""
 
-    encoder_steps: int = 6000
-    stroke_steps: int = 5500
+    encoder_steps: int = 2800
+    stroke_steps: int = 1600
     rim_steps: int = 400
-    strip_steps: int = 6000
+    strip_steps: int = 3000
     isn_steps: int = 600
     ranker_steps: int = 2000
+    anew: bool = False
+    """Whether the networks start from random weights. Else they go on from the shipped ones."""
     batch_size: int = 256
-    """Of the edge encoder. The stroke encoder's are twice as large."""
+    """Of both encoders."""
     isn_patch_px: int = 64
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
     cuts: int = 6
     """How often the shells that were rubbed twice are cut into pieces."""
     every: int = 1
     """Learn from one bone in so many."""
-    fit_loops: bool = False
-    """Whether the weights of rivals and loops are fitted anew. Else the shipped ones stay."""
 
 
 def bones(run: Run[Config]) -> None:
@@ -168,15 +168,17 @@ def patches(run: Run[Config]) -> None:
     trial.proposals(for_judges, patch_px=run.config.isn_patch_px).save(run.out / "patches")
 
 
-def ranking_trials(out: Path) -> dict[str, tuple[list[list[Bone]], list[Bone]]]:
+def ranking_trials(out: Path, cuts: int) -> dict[str, tuple[list[list[Bone]], list[Bone]]]:
     """Under a name: versions of bones with seams that no network has seen, and strays to hide them among."""
     real = real_bones(out)
     trials: dict[str, tuple[list[list[Bone]], list[Bone]]] = {}
+    for cut in range(cuts):
+        shells, strays = (load_bones(out / f"twice/{name}-{cut}") for name in ("shells", "strays"))
+        trials[f"twice-{cut}"] = [shells], strays
     for source in SOURCES:
-        if source.material != "photographs" and source.aside_versions:
+        if source.aside_versions:
             own = [remade(out, "aside", source, version) for version in range(source.aside_versions)]
-            strays = list(real["training"].rubbings[:STRAYS]) if source.material == "rubbings" else []
-            trials[source.name(0)] = own, strays
+            trials[source.name(0)] = own, list(real["training"].rubbings[:STRAYS])
     # Photographs are few, so all of them are broken afresh.
     photographs = [*real["training"].photographs, *real["aside"].photographs]
     for version in range(PHOTOGRAPH_TRIALS):
@@ -191,12 +193,14 @@ def _search_trial(out: Path, named: tuple[str, tuple[list[list[Bone]], list[Bone
     name, (bones, strays) = named
     trial = trial_of(bones, JoinModels.within(out), strays)
     if trial.seam_lengths_mm:
-        trial.proposals(for_ranker).save(out / "trials" / name)
+        trial.proposals(for_ranker, close=True).save(out / "trials" / name)
 
 
 def trials(run: Run[Config]) -> None:
     """Search the bones that were set aside, for the candidates that the ranker is fitted to."""
-    on_every_core(run, partial(_search_trial, run.out), list(ranking_trials(run.out).items()))
+    on_every_core(
+        run, partial(_search_trial, run.out), list(ranking_trials(run.out, run.config.cuts).items())
+    )
 
 
 def measured_seams(out: Path, measure: Callable[[Piece], np.ndarray], version: Version) -> list[Seam]:

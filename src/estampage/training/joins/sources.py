@@ -28,10 +28,10 @@ class Source:
 
 
 SOURCES = (
-    Source("plates", Remake("seams"), 12, 0, 0.58, 0.42, 1),
-    Source("rubbings", Remake("straight"), 10, 3, 0.2, 0.18, 2),
+    Source("plates", Remake("seams"), 9, 0, 0.58, 0.42, 1),
+    Source("rubbings", Remake("straight"), 7, 3, 0.2, 0.18, 2),
     Source("rubbings", Remake("breaks"), 2, 1, 0.05, 0.03, 1),
-    Source("rubbings", Remake("breaks", worn=True), 3, 1, 0.07, 0.03, 1),
-    Source("photographs", Remake("breaks"), 8, 0, 0.03, 0.0, 1),
-    Source("photographs", Remake("breaks", worn=True), 20, 0, 0.07, 0.0, 2),
+    Source("rubbings", Remake("breaks", worn=True), 2, 1, 0.07, 0.03, 1),
+    Source("photographs", Remake("breaks"), 6, 0, 0.03, 0.0, 1),
+    Source("photographs", Remake("breaks", worn=True), 14, 0, 0.07, 0.0, 2),
 )

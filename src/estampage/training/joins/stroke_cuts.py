@@ -74,8 +74,9 @@ def _worn(
     ink: np.ndarray, margins: np.ndarray, speckles: Sequence[np.ndarray], rng: np.random.Generator
 ) -> np.ndarray:
     ink = cv2.GaussianBlur(ink, (0, 0), 0.3 + rng.random() ** 3) / FULL_INK
-    ink = ink.clip(0, 1.1) ** np.float32(rng.lognormal(0, 0.25))
-    if speckles and rng.random() < 0.6:
+    # Both sides were read from one sheet, so its faint texture must go.
+    ink = (ink / np.float32(rng.uniform(0.7, 0.95))).clip(0, 1) ** np.float32(rng.lognormal(0, 0.25))
+    if speckles:
         matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)
         speckle = speckles[int(rng.integers(len(speckles)))]
         ink *= 1 - cv2.warpAffine(speckle, matrix, ink.shape[::-1], borderMode=cv2.BORDER_WRAP)

@@ -10,7 +10,7 @@ import numpy as np
 from estampage.exchange.atomic import replacing
 from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
-from estampage.joins.evidence import COLUMNS
+from estampage.joins.evidence import COLUMNS, measure
 from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.models import JoinModels
 from estampage.joins.paper.isn import seam_patches
@@ -129,10 +129,13 @@ class Trial:
             any_rotation=any_rotation
         )
 
-    def proposals(self, choose: Chooser, *, every: int = 1, patch_px: int = 0) -> Proposals:
+    def proposals(
+        self, choose: Chooser, *, every: int = 1, patch_px: int = 0, close: bool = False
+    ) -> Proposals:
         """Search `every` so many rows that have a partner, and keep the candidates that `choose` weighs.
 
-        Their pictures are strips, or with `patch_px` ISN's patches.
+        Their pictures are strips, or with `patch_px` ISN's patches. With `close` they get the close kinds'
+        measures instead of pictures.
         """
         finder, rows = self.finder, np.flatnonzero(np.bincount(self.bone)[self.bone] > 1)[::every]
 
@@ -144,7 +147,13 @@ class Trial:
             seams, measures, right, weights = (
                 part[weights > 0] for part in (seams, measures, right, weights)
             )
-            pictures = seam_patches(query, seams, patch_px) if patch_px else seam_strips(query.batch(seams))
+            if close:
+                batch = query.batch(seams, any_rotation=query.is_photograph)
+                measures, pictures = measure(batch, "close", measures), np.empty((len(seams), 0))
+            else:
+                pictures = (
+                    seam_patches(query, seams, patch_px) if patch_px else seam_strips(query.batch(seams))
+                )
             return Proposals(np.full(len(seams), row), seams, measures, right, pictures, weights)
 
         return Proposals.joined(list(map_blocks(of_row, rows.tolist())))
