@@ -246,6 +246,7 @@ def test_a_file_of_version_2_gives_a_text_its_side_and_names_what_was_undone(peo
     (conflict,) = estampage.import_files(bo, an.folder / "old.json").conflicts
     assert conflict == "Undo “Accept A正-B”: here it stands, as step 6: Accept A正-B · An"
     assert bo.fragment("R").side("reverse").transcription == ("卜",)
+    assert [step.summary for step in bo.log.steps(limit=1)] == ["Transcribe R"]
 
 
 def test_a_merge_waits_until_its_maker_has_seen_that_a_part_was_split_off(people):

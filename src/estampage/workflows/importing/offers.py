@@ -38,7 +38,7 @@ class Offers:
         self.by_step: dict[int, list[Offer]] = defaultdict(list)
         """Under the place of each one's last step."""
         self.by_slot: dict[Slot, Offer] = {}
-        places = {step.uid: place for place, step in enumerate(shared.actions)}
+        places = {step.uid: place for place, step in enumerate(shared.actions) if step.uid}
         for place, step in enumerate(shared.actions):
             for one in step.decisions:
                 if change := self._own_change(one):
