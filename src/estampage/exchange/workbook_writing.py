@@ -41,7 +41,7 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[o
             return value
         text = WriteOnlyCell(sheet)
         # Past openpyxl's setter, which would count the escapes and cut the text.
-        text._value = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))  # type: ignore[attr-defined]
+        text._value = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
         text.data_type, text.number_format = "s", "@"
         return text
 

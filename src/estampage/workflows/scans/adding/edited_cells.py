@@ -181,7 +181,8 @@ class EditFinder:
         self, scan: Scan, listed: tuple[str, ...], past: ScanPast, source: RowSource
     ) -> tuple[str, ...]:
         """Work out a scan's aliases from a row without a record, which knew for sure only the first ones."""
-        first = past.first_aliases() if source.exported_as or (source.row or {}).get("file") else ()
+        is_whole_list = source.exported_as or (source.row and source.row.get("file"))
+        first = past.first_aliases() if is_whole_list else ()
         kept = [alias for alias in scan.aliases if alias in listed or alias not in first]
         for alias in (one for one in listed if one not in scan.aliases):
             if (step := past.dropping(alias)) and not source.took(step):
@@ -207,7 +208,7 @@ def _with_corrections(lines: list[str], past: list[PastCell], source: RowSource)
     """
     past = [one for one in past if not one.step.undone]
     first = next((place for place, one in enumerate(past) if source.took(one.step)), len(past))
-    present, corrected, added = past[-1].text.splitlines() if past else [], list(lines), []
+    present, corrected, added = past[-1].text.splitlines() if past else [], list(lines), list[str]()
     for earlier, later in pairwise(past[first:]):
         if not source.took(later.step):
             for was, became in _changed_lines(earlier.text.splitlines(), later.text.splitlines()):
