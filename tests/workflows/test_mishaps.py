@@ -16,6 +16,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from estampage import reject
 from estampage.collection import Collection
+from estampage.collection.requests import record_request, requests
 from estampage.collection.verdicts import read_verdicts
 from estampage.exchange.tables import read_table
 from estampage.workflows.scans.add import add
@@ -111,6 +112,13 @@ def test_a_full_database_loses_no_earlier_decision(joined, more):
         add(joined, more)
     with pytest.raises(sqlite3.OperationalError, match="full"):
         reject(joined, "007", "乙補3283", note="x" * 100_000)
+    assert_sound(joined.folder, [4])
+
+
+def test_a_full_database_stops_no_search(joined):
+    joined.database.query("PRAGMA max_page_count = 1")
+    record_request(joined, "reading", "many", {"scans": "x " * 100_000})
+    assert [one["scope"] for one in requests(joined, "reading")] == ["many"]
     assert_sound(joined.folder, [4])
 
 

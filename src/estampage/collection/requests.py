@@ -16,8 +16,9 @@ from estampage.messages import Message
 _STANDING = """SELECT value FROM standing CROSS JOIN decisions ON decisions.id = decision
     WHERE standing.kind = ? AND standing.subject GLOB ? AND value != 'null' ORDER BY decision DESC"""
 
+_UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _unsaved: WeakKeyDictionary[Collection, dict[Topic, list[Request]]] = WeakKeyDictionary()
-"""The requests of read-only collections. They last while the collection is open."""
+"""The requests that a full or read-only disk refused. They last while the collection is open."""
 
 
 def requests(collection: Collection, topic: Topic) -> list[Request]:
@@ -51,7 +52,7 @@ def record_request(
                 collection.decide(REQUEST, f"{topic} {one['scope']}", None)
             collection.decide(REQUEST, f"{topic} {scope}", request)
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        if error.sqlite_errorcode & 0xFF not in _UNWRITABLE:
             raise
         kept = [one for one in before if one["scope"] != scope and one not in withdrawn]
         _unsaved.setdefault(collection, {})[topic] = [request, *kept]
