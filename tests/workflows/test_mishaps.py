@@ -82,10 +82,10 @@ def test_join_survives_being_killed(joined, more, tmp_path):
     add(joined, sorted(more.iterdir())[:12])
     moments = random.Random(8)
     for written in ("scans/join-edges/*/*", "files/join-library/*/codes-*"):
-        process = start("join", joined.folder)
+        process = start("join", joined.folder, "--pictures-only")
         kill_after(process, lambda name=written: any(joined.cache.folder.glob(name)), moments.uniform(0, 0.3))
         assert_sound(joined.folder, [16])
-    assert finish(start("join", joined.folder, "--csv", tmp_path / "joins.csv"))[0] == 0
+    assert finish(start("join", joined.folder, "--pictures-only", "--csv", tmp_path / "joins.csv"))[0] == 0
     assert len(read_table(tmp_path / "joins.csv", ["a", "b"]))
 
 

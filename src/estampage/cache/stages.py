@@ -142,16 +142,22 @@ class _Work:
     def get(self, name: str) -> Any:
         """Return a stage's result: the stored one, or else a new one as it will be read from now on."""
         if name not in self.values:
-            compute, _, entries = self.recipes[name]
-            subject = self.task.subject
+            entries, subject = self.recipes[name].entries, self.task.subject
             if entries is None:
-                self.values[name] = compute(subject, Job(self, name))
+                self.values[name] = self.recipes[name].compute(subject, Job(self, name))
             elif stored := entries.get_many([Key(subject.key, self.task.stamps[name])]):
                 self.values[name] = stored[subject.key]
             else:
-                self.packed[name] = entries.shelf.pack(compute(subject, Job(self, name)))
-                self.values[name] = entries.shelf.unpack(self.packed[name])
+                self.values[name] = entries.shelf.unpack(self.pack(name))
         return self.values[name]
+
+    def pack(self, name: str) -> bytes:
+        """Compute the result of a stored stage, unless that was done just now, and return it packed."""
+        if name not in self.packed:
+            compute, _, entries = self.recipes[name]
+            assert entries
+            self.packed[name] = entries.shelf.pack(compute(self.task.subject, Job(self, name)))
+        return self.packed[name]
 
 
 @dataclass(frozen=True)
@@ -195,7 +201,7 @@ def _work_on(folder: Path, recipes: Mapping[str, _Recipe], tasks: Sequence[_Task
         work, failure = _Work(folder, recipes, task), None
         try:
             for name in task.wanted:
-                work.get(name)
+                work.pack(name)
         except EstampageError as error:
             failure = EstampageError(str(error))  # Its traceback would keep the picture in memory.
         outcomes.append(_Outcome(work.packed, failure))
