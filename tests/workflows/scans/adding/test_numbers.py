@@ -82,8 +82,9 @@ def test_doubtful_numbers_keep_their_place_names_until_the_table_corrects_them(e
     assert "It may be 合集5603." in summary.proof.read_text(encoding="utf-8")
 
     table = read_table(summary.proof.with_suffix(".xlsx"))
-    write_table(table.path, table.columns, [{**row, "id": row["id_guess"] or row["id"]} for row in table])
-    add(empty, table.path)
+    edited = path.with_name("edited.xlsx")
+    write_table(edited, table.columns, [{**row, "id": row["id_guess"] or row["id"]} for row in table])
+    add(empty, edited)
     again = add(empty, path, split=True, book="合集")
     assert (again.added, [scan.fragment for scan in again.doubtful_id]) == ([], ["book-p2-2"])
     assert widths(empty)["合集5603"] == 22
