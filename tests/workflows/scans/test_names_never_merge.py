@@ -169,3 +169,13 @@ def test_a_list_of_joins_does_not_go_by_a_corrected_number(empty, files, table):
     rename(empty, "合集5560", "合集5561")
     known = import_known_joins(empty, table("合集1+合集5560\n合集1+合集2\n", "known.txt"))
     assert (known.added, len(known.unresolved)) == (1, 1)
+
+
+def test_a_corrected_number_leaves_a_removed_side_with_its_own_bone(empty, files):
+    add(empty, paths := files("a/合集1正", "a/合集1反", "a/合集5正"))
+    set_transcription(empty, "合集1正", "貞雨")
+    remove(empty, "合集1正")
+    correct_number(empty, empty.scans_named("合集1反")[0], "合集5反")
+    assert empty.fragment("合集5").transcription == ()
+    add(empty, paths[0])
+    assert bones(empty) == {"合集1": ["a/合集1正"], "合集5": ["a/合集1反", "a/合集5正"]}

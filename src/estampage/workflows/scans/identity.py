@@ -80,7 +80,9 @@ def give_ids(collection: Collection, ids: Mapping[str, str], *, as_sides: bool =
         by_id = _scans_by_id(fragment, ids)
         # An entry that was there before its pictures keeps its number. Else the first id is the fragment's.
         id_ = next(iter(by_id))
-        if identity_key(id_) != identity_key(fragment.id) and _has_entry(collection, fragment):
+        if identity_key(id_) != identity_key(fragment.id) and (
+            _has_entry(collection, fragment) or _would_take_removed_scans(collection, fragment, id_, ids)
+        ):
             id_ = fragment.id
         leaving += [(new_id, scans, id_) for new_id, scans in by_id.items() if new_id != id_]
         if id_ != fragment.id:
@@ -104,6 +106,18 @@ def _scans_by_id(fragment: Fragment, ids: Mapping[str, str]) -> dict[str, list[S
     for scan in fragment.scans:
         by_id[spellings[identity_key(ids.get(scan.key, present))]].append(scan)
     return {id_: own for id_, own in by_id.items() if own}
+
+
+def _would_take_removed_scans(
+    collection: Collection, fragment: Fragment, id_: str, ids: Mapping[str, str]
+) -> bool:
+    """Tell whether renaming a fragment would carry its removed scans into one that keeps that number."""
+    if len(collection.scans_held_by([fragment.key], removed=True)) == len(fragment.scans):
+        return False
+    claims = collection.claims(name_in_book(id_, fragment.book)) | collection.claims(id_)
+    others = collection.fragments(key for key, rank in claims.items() if rank == Rank.PRESENT)
+    staying = (one for one in others if not one.scans or any(scan.key not in ids for scan in one.scans))
+    return any(one.key != fragment.key for one in staying)
 
 
 def _has_entry(collection: Collection, fragment: Fragment) -> bool:
