@@ -272,7 +272,7 @@ class Log:
         referring = {name for name, kind in kinds.BY_NAME.items() if kind.refers_to}
         wanted = (number for (name, _), number in pointers.items() if number and name in referring)
         values = dict(query(f"SELECT id, value FROM decisions WHERE id {AMONG}", [listed(wanted)]))
-        new = []
+        new: list[tuple[Any, ...]] = []
         for (name, subject), number in pointers.items():
             if number is not None:
                 kind, value = (

@@ -59,9 +59,7 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
 def values_set(store: Store, step: Step) -> list[str]:
     """List the first few values that a step set, where its summary does not tell them, and `…` for more."""
     told = () if step.source == "add" else _TOLD_BY_SUMMARY
-    shown = (
-        kind for kind in kinds.BY_NAME.values() if kind.shared and kind.about != "pair" and kind not in told
-    )
+    shown = (kind for kind in kinds.SHARED if kind.about != "pair" and kind not in told)
     decisions = store.log.decided_by(step.id, shown, VALUES_SHOWN + 1)
     lines = [
         tr(

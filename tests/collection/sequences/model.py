@@ -54,9 +54,10 @@ class Model:
             },
         )
 
-    def outcome(self):
+    def outcome(self, *, deferrals=True):
         """All that the model predicts."""
-        return self.pictures, self.dpi, self.sides, self.texts, self.verdicts
+        verdicts = {key: one for key, one in self.verdicts.items() if deferrals or one != "deferred"}
+        return self.pictures, self.dpi, self.sides, self.texts, verdicts
 
     def id_of(self, picture):
         return next((id_ for id_, own in self.pictures.items() if picture in own), None)

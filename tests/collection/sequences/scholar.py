@@ -74,7 +74,9 @@ class Scholar:
             assert expected in (None, ...) or may_refuse or len(noted) > 1 or len(before.verdicts) > 1
             return None
         after = self.look(lambda pair: pair <= set(may_unite))
-        assert expected is ... or after.outcome() == (expected and expected.outcome())
+        assert expected is not None, "The step should have been refused"
+        alone = len(noted) < 2  # Other verdicts may settle a deferral.
+        assert expected is ... or after.outcome(deferrals=alone) == expected.outcome(deferrals=alone)
         steps = [step for step in collection.history(3) if step.id > newest[0].id]
         assert len(steps) == 1 or (not steps and after == before)
         for step in steps:

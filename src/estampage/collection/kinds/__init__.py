@@ -32,10 +32,12 @@ from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER
 BY_NAME = {
     kind.name: kind for module in (scans, pairs, signs, light_tables, requests) for kind in module.KINDS
 }
+SHARED = [kind for kind in BY_NAME.values() if kind.shared]
+"""The kinds that colleagues get."""
 
 __all__ = [
     "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "ENTRY", "ENTRY_REMOVED", "FRAGMENT", "FRAGMENT_ALIAS", "ID",
     "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED", "METADATA", "MOVED", "OUTLINE", "REMOVED", "RIM", "SCALE",
-    "SCAN", "SIDE", "SIDE_CELL", "SIGN", "SIGN_CATALOGUE", "SIGN_ORDER", "TRANSCRIPTION", "Change", "Kind",
-    "item_subject", "pair_subject", "side_and_item", "side_subject",
+    "SCAN", "SHARED", "SIDE", "SIDE_CELL", "SIGN", "SIGN_CATALOGUE", "SIGN_ORDER", "TRANSCRIPTION",
+    "Change", "Kind", "item_subject", "pair_subject", "side_and_item", "side_subject",
 ]  # fmt: skip

@@ -32,9 +32,7 @@ def decision_file(collection: Collection, author: str | None = None) -> Decision
     decided: dict[int, list[SharedDecision]] = {}
     keys: set[str] = set()
     with collection.database.transaction(), speaking("en"):
-        for kind, subject in subjects_ever_decided(
-            collection, (k for k in kinds.BY_NAME.values() if k.shared)
-        ):
+        for kind, subject in subjects_ever_decided(collection, kinds.SHARED):
             own = lineage(collection, kind, subject)
             decided |= {step.id: [] for step in own.refusals if author in (None, step.author)}
             if own.last is None:

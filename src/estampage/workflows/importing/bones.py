@@ -20,7 +20,6 @@ from estampage.workflows.importing.signs import SAME_SIGN
 
 GROUPING = (kinds.MERGED, kinds.MOVED)
 _REMOVALS = (kinds.REMOVED, kinds.ENTRY_REMOVED)
-_SHARED = [kind for kind in kinds.BY_NAME.values() if kind.shared]
 
 
 class Meeting:
@@ -34,7 +33,7 @@ class Meeting:
         self._filed = {
             one.subject: one.value["fragment_key"] for one in collection.log.about(held, [kinds.SCAN])
         }
-        about = collection.log.about([*held, *self._filed], _SHARED)
+        about = collection.log.about([*held, *self._filed], kinds.SHARED)
         self._unseen = [one for one in about if not _is_seen(collection, offers, one)]
         own = [Change(kinds.BY_NAME[one.kind], one.subject, one.value) for one in self._unseen]
         named = (key for one in (*self._changes, *own) for key in _keys(one))

@@ -29,7 +29,7 @@ class Finding(Enum):
 
 def compare(collection: Collection, own: Lineage, offer: Offer, author: str) -> Finding:
     """Tell how an offer, whose last step is by `author`, stands to this collection's lineage."""
-    maker, known = own.decision and own.decision.step, own.known | own.declined | {""}
+    maker, known = own.decision.step if own.decision else None, own.known | own.declined | {""}
     # Where neither knows the other's last step, a value that was only restored, or none, yields to a new one.
     seen_there = tuple(step is None or step.uid in offer.known for step in (own.last, maker))
     seen_here = offer.last in known, offer.origin in known

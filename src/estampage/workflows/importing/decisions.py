@@ -17,8 +17,6 @@ from estampage.workflows.importing.offers import Offer, Offers
 from estampage.workflows.importing.older_versions import upgraded
 from estampage.workflows.importing.outcome import Imported
 
-_SHARED = [kind for kind in kinds.BY_NAME.values() if kind.shared]
-
 
 def import_decisions(collection: Collection, shared: DecisionFile, imported: Imported) -> None:
     """Take in a file's steps, each with its author, date and note. A bad value raises `EstampageError`."""
@@ -171,7 +169,7 @@ class _Importer:
         ):
             if (
                 theirs.reversal
-                and {(one.kind, one.subject) for one in log.decided_by(target.id, _SHARED)} == wanted
+                and {(one.kind, one.subject) for one in log.decided_by(target.id, kinds.SHARED)} == wanted
             ):
                 with suppress(EstampageError), self.collection.database.savepoint():
                     self.collection.reverse(replace(self.offers.step(place), reverses=target.id))
@@ -202,7 +200,9 @@ def _declined_there(collection: Collection, offers: Offers) -> Iterator[str]:
     """Describe the steps that stand here, and that somebody other than their author has undone there."""
     for place, theirs in enumerate(offers.shared.actions):
         for own in collection.log.steps("uid = ? AND NOT undone", theirs.reverses) if theirs.declines else ():
-            decided = {(one.kind, one.subject): one for one in collection.log.decided_by(own.id, _SHARED)}
+            decided = {
+                (one.kind, one.subject): one for one in collection.log.decided_by(own.id, kinds.SHARED)
+            }
             if any(decided[slot].id == number for slot, number in collection.log.pointers(decided).items()):
                 yield _line(
                     offers.step(place),
