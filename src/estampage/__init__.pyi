@@ -11,6 +11,10 @@ from .imaging.geometry import Pose as Pose
 from .properties.property import Value as Value
 from .signs.detection import detect_signs as detect_signs
 from .signs.identification import Reading as Reading
+from .workflows.classifying.answers import Answer as Answer
+from .workflows.classifying.answers import Classified as Classified
+from .workflows.classifying.classify import Classification as Classification
+from .workflows.classifying.classify import classify as classify
 from .workflows.duplicates.candidates import DuplicateCandidate as DuplicateCandidate
 from .workflows.duplicates.links import decide_duplicate as decide_duplicate
 from .workflows.duplicates.methods import duplicate_method as duplicate_method

@@ -34,6 +34,7 @@ COMMANDS = [
     "join bones --csv {out}",
     "duplicates bones --csv {out}",
     "read bones --csv {out}",
+    "classify bones --csv {out}",
     "signs find bones --label 卜 --csv {out}",
     "texts find bones 卜 --csv {out}",
     "texts like bones sim001 --csv {out}",

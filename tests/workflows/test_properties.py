@@ -115,7 +115,7 @@ class Diviner(Property):
         return read_terms(text, {name: [name] for name in self.classes}, filler="贞")
 
     def predict(self, clues):
-        texts = clues.transcriptions.items()
+        texts = [(key, writing.typed) for key, writing in clues.writing.items()]
         return {key: {"旅": 0.9, "宾": 0.1} for key, lines in texts if "旅貞" in "".join(lines)}
 
     def log_odds(self, a, b):

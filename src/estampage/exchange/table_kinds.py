@@ -186,6 +186,14 @@ ATTRIBUTIONS = _kind(
     marks="likeliest, file group probability",
     uses=(Use.HANDS, Use.QUERIES),
 )
+CLASSIFIED = _kind(
+    tr_later("a table of estimated periods and script groups"),
+    "classify --csv",
+    "id period period_probability period_source script_group script_group_probability script_group_source "
+    "material material_probability material_source position position_probability position_source "
+    "findspot findspot_probability findspot_source disagreement",
+    marks="period_source, script_group_source, material_source, position_source",
+)
 
 
 def kind_of(columns: Sequence[str], rows: Iterable[Iterable[str]] = ()) -> TableKind | None:

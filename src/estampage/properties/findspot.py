@@ -62,6 +62,9 @@ class Findspot(Property):
     def class_names(self, classes: Sequence[str]) -> str:
         return super().class_names([" ".join(_Spot.named(name)).strip() for name in classes])
 
+    def cell(self, classes: Sequence[str], text: str = "") -> str:
+        return text or self.class_names(classes)
+
     def includes(self, outer: str, inner: str) -> bool:
         wide, narrow = _Spot.named(outer), _Spot.named(inner)
         return self.may_coincide(outer, inner) and (

@@ -1,7 +1,7 @@
 """The period: the five of 董作賓, by number or by king."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from estampage.messages import tr, tr_later
 from estampage.properties.numbers import period_of
@@ -61,6 +61,9 @@ class Period(Property):
         text = super().spelling(value)
         finer = re.findall(r"[附早中晚前后末初]|early|late|(?<=[\div])[ab]\b", re.sub(_DYNASTY, "", text))
         return " ".join([*value.classes, *finer]) if value.classes else text
+
+    def cell(self, classes: Sequence[str], text: str = "") -> str:
+        return "/".join(classes)
 
     def choices(self) -> list[tuple[str, str]]:
         return [(number, tr("Period {period}", period=number)) for number in self.classes]

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, Protocol
+from typing import Literal
 
-from estampage.messages import enumeration, tr
+from estampage.messages import enumeration, speaking, tr
 from estampage.names import fold
+from estampage.properties.clues import Clues, Reason
 
 Source = Literal["typed", "running head", "number", "duplicate", "group", "machine"]
 """From the source that counts first to the one that counts last."""
@@ -45,14 +46,6 @@ class Value:
         return tuple(name for name, _ in self.probabilities)
 
 
-class Clues(Protocol):
-    """What the values of some fragments can be predicted from. Each clue is fetched when it is first used."""
-
-    @property
-    def transcriptions(self) -> Mapping[str, Sequence[str]]:
-        """Under each fragment's key, its typed inscriptions."""
-
-
 class Property(ABC):
     """One thing that a specialist sorts fragments by. Subclass it, and list an instance in `PROPERTIES`."""
 
@@ -83,6 +76,11 @@ class Property(ABC):
         """Changes with how it predicts or weighs, to outdate rankings. Add a model's fingerprint."""
         return self.name
 
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the machine can predict it at all."""
+        return type(self).predict is not Property.predict
+
     @abstractmethod
     def read(self, text: str) -> Collection[str] | None:
         """Return the classes that a folded text allows, or None if the text is not understood."""
@@ -98,6 +96,23 @@ class Property(ABC):
     def predict(self, clues: Clues) -> Mapping[str, Mapping[str, float]]:
         """Return the probability of each class under the key of each fragment for which it can tell."""
         return {}
+
+    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+        """Give the few reasons that decided what `predict` says of one fragment, the strongest first."""
+        return ()
+
+    def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
+        """Weigh an estimate's classes by what is on record of the fragment's other properties."""
+        return estimate
+
+    def likeliest(self, value: Value) -> tuple[Sequence[str], float]:
+        """Choose the class, or the classes, by which an estimate is reported, with their probability."""
+        return value.classes[:1], value.probabilities[0][1]
+
+    def cell(self, classes: Sequence[str], text: str = "") -> str:
+        """Write some classes for a table, so that `read` understands them. `text` is how they were typed."""
+        with speaking("en"):
+            return self.class_names(classes).lower()
 
     def of_partner(self, name: str) -> Collection[str]:
         """Return the classes that a piece may have if it joins one of this class."""
@@ -126,9 +141,9 @@ class Property(ABC):
     def words(self, value: Value) -> str:
         """Write a value as it was typed, or else by its classes. One that is not its own gets its source."""
         if value.source == "machine":
-            name, probability = value.probabilities[0]
+            classes, probability = self.likeliest(value)
             share = min(probability, 0.99)
-            return tr("{value} (estimated, {share:.0%})", value=self.class_names([name]), share=share)
+            return tr("{value} (estimated, {share:.0%})", value=self.class_names(classes), share=share)
         text = value.text or self.class_names(value.classes)
         if value.source == "duplicate":
             return tr("{value} (from a duplicate)", value=text)

@@ -1,7 +1,7 @@
 """The script group 組類: the school of carvers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from estampage.messages import tr_later
 from estampage.properties.property import RUNNING_HEAD, Property, Value, read_terms
@@ -13,6 +13,7 @@ _NEIGHBOURS = [
     *({"师", "历"}, {"历", "无名"}, {"无名", "黄"}, {"何", "无名"}),
     *({"师", "子"}, {"子", "圆体"}, {"子", "妇女"}, {"圆体", "妇女"}),
 ]
+_TRADITIONAL = str.maketrans("师宾黄历无东妇圆体", "師賓黃歷無東婦圓體")
 _NOT_ROYAL = ("子", "午", "花东", "妇女", "圆体")
 _TERMS = {
     r"(非王)?花(园庄)?东地?(子)?|huadong": ["花东"],
@@ -66,6 +67,10 @@ class ScriptGroup(Property):
         """Return one text for 賓組 and 宾, and another for 典賓."""
         text = super().spelling(value)
         return re.sub(r"[组类\s]|group", "", text) if value.classes else text
+
+    def cell(self, classes: Sequence[str], text: str = "") -> str:
+        """Keep a typed subgroup. Write a group as most scholars print it, such as 賓組."""
+        return text or "或".join(name.translate(_TRADITIONAL) + "組" for name in classes)
 
     def log_odds(self, a: str, b: str) -> float:
         return SAME if a == b else NEIGHBOURING if {a, b} in _NEIGHBOURS else APART

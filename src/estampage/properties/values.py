@@ -70,6 +70,19 @@ def completed(own: Values, further: Values) -> Values:
     return {**own, **further, **{name: value for name, value in own.items() if value.probabilities}}
 
 
+def with_estimates(known: Values, estimates: Mapping[str, Mapping[str, float]]) -> Values:
+    """Add the machine's estimates to a fragment's values, wherever nothing is on record.
+
+    A typed text that is not understood, such as another culture's period, is not replaced.
+    """
+    further = {}
+    for prop in PROPERTIES:
+        own = known.get(prop.name)
+        if prop.name in estimates and (own is None or (own.understood and not own.probabilities)):
+            further[prop.name] = Value.of(prop.narrowed(estimates[prop.name], known), "machine")
+    return {**known, **further}
+
+
 def in_words(values: Values) -> dict[str, str]:
     """Write a fragment's values for people, under the name of every property. One text is not given twice."""
     words: dict[str, str] = {}

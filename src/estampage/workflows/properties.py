@@ -2,9 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from estampage.cache import short_hash
@@ -16,8 +15,16 @@ from estampage.joins.groups import connected
 from estampage.messages import listing, tr
 from estampage.properties import PROPERTIES
 from estampage.properties.limits import Limits, has_values, may_have_values, wanted_values
-from estampage.properties.property import LONGEST_TEXT, Source, Value
-from estampage.properties.values import Values, completed, shared_values, stated_values, unread_cells
+from estampage.properties.property import LONGEST_TEXT, Source
+from estampage.properties.values import (
+    Values,
+    completed,
+    shared_values,
+    stated_values,
+    unread_cells,
+    with_estimates,
+)
+from estampage.workflows.estimates.stored import estimates, estimates_stamp
 
 MANY_FRAGMENTS = 2000
 """For more, all the fragments are read, and remembered until the collection changes."""
@@ -33,22 +40,10 @@ def fragment_properties(collection: Collection, keys: Iterable[str] | None = Non
     A fragment's own value counts first, then its duplicates', then its group's, then the machine's.
     """
     wanted = None if keys is None else set(keys)
-    values = _stated(collection, wanted)
-    for key, passed in passed_values(collection, wanted).items():
-        if key in values:
-            values[key] = completed(values[key], passed)
-    for key, predicted in predicted_values(collection, list(values)).items():
-        values[key] = completed(values[key], predicted)
-    return values
-
-
-def predicted_values(collection: Collection, keys: Sequence[str]) -> dict[str, dict[str, Value]]:
-    """Return the machine's values for those of the fragments of which it can tell something."""
-    clues, values = _Clues(collection, keys), defaultdict[str, dict[str, Value]](dict)
-    for prop in PROPERTIES:
-        for key, probabilities in prop.predict(clues).items():
-            values[key][prop.name] = Value.of(probabilities, "machine")
-    return values
+    if wanted is not None and len(wanted) <= MANY_FRAGMENTS:
+        return _values(collection, wanted)
+    everyone = _all_values(collection, properties_stamp(collection))
+    return dict(everyone) if wanted is None else {key: everyone[key] for key in wanted if key in everyone}
 
 
 def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[str, Values]:
@@ -105,11 +100,12 @@ def fragments_within(collection: Collection, limits: Limits) -> set[str]:
 def properties_stamp(collection: Collection) -> str:
     """Return a hash that changes whenever the values of some fragment may."""
     passed = [
-        (key, name, value.probabilities)
+        (key, name, value.probabilities, value.source, value.text)
         for key, own in passed_values(collection).items()
         for name, value in own.items()
     ]
-    return short_hash(collection.revision, [prop.stamp for prop in PROPERTIES], sorted(passed))
+    methods = [prop.stamp for prop in PROPERTIES]
+    return short_hash(collection.revision, methods, estimates_stamp(collection), sorted(passed))
 
 
 def unread_notices(collection: Collection) -> list[str]:
@@ -121,16 +117,20 @@ def unread_notices(collection: Collection) -> list[str]:
     return []
 
 
-@dataclass(frozen=True)
-class _Clues:
-    """The `Clues` of some fragments."""
+@lru_cache(maxsize=1)
+def _all_values(collection: Collection, stamp: str) -> dict[str, Values]:
+    return _values(collection, None)
 
-    collection: Collection
-    keys: Sequence[str]
 
-    @cached_property
-    def transcriptions(self) -> Mapping[str, Sequence[str]]:
-        return {one.key: one.transcription for one in self.collection.fragments(self.keys)}
+def _values(collection: Collection, keys: set[str] | None) -> dict[str, Values]:
+    """Gather the values of some fragments, or of all, from every source."""
+    values = _stated(collection, keys)
+    for key, passed in passed_values(collection, keys).items():
+        if key in values:
+            values[key] = completed(values[key], passed)
+    for key, estimated in estimates(collection, keys).items():
+        values[key] = with_estimates(values[key], estimated)
+    return values
 
 
 def _confirmed_pairs(

@@ -1,4 +1,4 @@
-"""What the user asked to have computed: a join search, a duplicate search or a reading."""
+"""What the user asked to have computed: a join search, a duplicate search, a reading or estimates."""
 
 from typing import Any, Literal
 
@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from estampage.collection.kinds.kind import Kind
 from estampage.messages import tr_later
 
-Topic = Literal["joins", "duplicates", "reading"]
+Topic = Literal["joins", "duplicates", "reading", "estimates"]
 
 
 class Request(TypedDict):

@@ -12,13 +12,12 @@ import numpy as np
 
 from estampage.cache import Files, Index, pack_json, short_hash
 from estampage.collection import Collection, Fragment, FragmentSide, Scan, kinds
-from estampage.collection.requests import requests
 from estampage.errors import EstampageError
 from estampage.names import Side
 from estampage.progress import Progress, silent
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.transcription import parse_inscription, split_inscriptions
-from estampage.workflows.signs.requested import readers_stamp, requested_scans
+from estampage.workflows.signs.requested import reading_state
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 
 CORPUS = Index("texts", 3)
@@ -67,7 +66,6 @@ class _Inputs:
     """Of both; empty if there is no text."""
 
 
-_known_inputs: WeakKeyDictionary[Collection, tuple[tuple[int, int], _Inputs]] = WeakKeyDictionary()
 _opened: WeakKeyDictionary[Collection, CollectionTexts] = WeakKeyDictionary()
 
 
@@ -163,19 +161,12 @@ def _box_mm(sign: ScanSign, scan: Scan) -> Box:
 
 
 def _inputs(collection: Collection) -> _Inputs:
-    """Gather what the texts depend on, unless nothing has changed since the last call."""
-    moment = collection.clock, len(requested_scans(collection))
-    if (known := _known_inputs.get(collection)) is None or known[0] != moment:
-        corrected: dict[str, int] = {}
-        for one in collection.log.latest([kinds.SIGN, kinds.SIGN_ORDER]):
-            corrected[one.key] = hash((corrected.get(one.key, 0), one.id))
-        choices = [(one.subject, one.value) for one in collection.decisions(kinds.SIGN_CATALOGUE)]
-        read = [request["scope"] for request in requests(collection, "reading")]
-        shared = short_hash(collection.revision, read, choices, readers_stamp() if read or corrected else "")
-        has_text = read or corrected or collection.log.count([kinds.TRANSCRIPTION])
-        stamp = short_hash(CORPUS.version, shared, corrected) if has_text else ""
-        known = _known_inputs[collection] = moment, _Inputs(shared, corrected, stamp)
-    return known[1]
+    """Gather what the texts depend on."""
+    state = reading_state(collection)
+    shared = short_hash(collection.revision, state.requests, state.method)
+    has_text = state.requests or state.corrected or collection.log.count([kinds.TRANSCRIPTION])
+    stamp = short_hash(CORPUS.version, shared, state.corrected) if has_text else ""
+    return _Inputs(shared, state.corrected, stamp)
 
 
 def _updated(

@@ -1,0 +1,1 @@
+"""Saying what each piece is: its period, script group, material and position."""

@@ -1,0 +1,111 @@
+"""What is said of one fragment: an answer for each property, and the machine's reasons."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from estampage.collection import Collection
+from estampage.collection.database import AMONG, listed
+from estampage.messages import tr, tr_later
+from estampage.properties import PROPERTIES
+from estampage.properties.clues import Reason
+from estampage.properties.property import Property, Value
+from estampage.workflows.estimates.clues import FragmentClues
+from estampage.workflows.estimates.stored import estimates
+from estampage.workflows.properties import fragment_properties
+
+CANNOT_TELL = "cannot tell"
+SOURCE_NAMES = {
+    "typed": tr_later("typed"),
+    "running head": tr_later("from the running head"),
+    "number": tr_later("from the number"),
+    "duplicate": tr_later("from a duplicate"),
+    "group": tr_later("from a joined piece"),
+    "machine": tr_later("estimated"),
+    CANNOT_TELL: tr_later("cannot tell"),
+}
+LEAST_PROBABILITY = 1 / 3
+"""A less likely estimate is no answer."""
+DISPUTED_BELOW, FIRM = 0.02, 0.85
+"""The machine disputes a stated value that it gives so little, where it gives another this much."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One property of one fragment."""
+
+    value: str = ""
+    """As a table has it, in any language. Empty if nothing can be told."""
+    probability: float | None = None
+    source: str = CANNOT_TELL
+    words: str = ""
+    """The value in the reader's language."""
+    rival: "Answer | None" = None
+    """The machine's own answer, where it firmly disagrees with a stated one."""
+
+
+@dataclass(frozen=True)
+class Classified:
+    """A fragment's answers, under `period`, `script_group`, `material`, `position` and `findspot`."""
+
+    id: str
+    key: str
+    answers: Mapping[str, Answer]
+
+    @property
+    def disputes(self) -> list[str]:
+        """A sentence for each stated value with which the machine firmly disagrees."""
+        return [
+            tr(
+                "{property}: {value} is on record, but the machine says {other} ({share:.0%}).",
+                property=tr(prop.label),
+                value=answer.words,
+                other=answer.rival.words,
+                share=answer.rival.probability,
+            )
+            for prop in PROPERTIES
+            if (answer := self.answers[prop.key]).rival
+        ]
+
+
+def classified(collection: Collection, keys: Iterable[str] | None = None) -> list[Classified]:
+    """Return the answers for some fragments, or for all, in order of id. No scan is read for them."""
+    wanted = None if keys is None else list(keys)
+    values, estimated = fragment_properties(collection, wanted), estimates(collection, wanted)
+    query = f"SELECT id, key FROM fragments WHERE key {AMONG} ORDER BY id"
+    found = []
+    for id_, key in collection.database.query(query, [listed(values)]):
+        own, machine = values[key], estimated.get(key, {})
+        answers = {prop.key: _answer(prop, own.get(prop.name), machine.get(prop.name)) for prop in PROPERTIES}
+        found.append(Classified(id_, key, answers))
+    return found
+
+
+def reasons(collection: Collection, keys: Sequence[str]) -> dict[str, dict[str, Sequence[Reason]]]:
+    """Return, by fragment and then by the property's key, the reasons for the machine's own estimates."""
+    clues, estimated = FragmentClues(collection, collection.fragments(keys)), estimates(collection, keys)
+    return {
+        key: {
+            prop.key: prop.explain(clues, key) for prop in PROPERTIES if prop.name in estimated.get(key, {})
+        }
+        for key in keys
+    }
+
+
+def _answer(prop: Property, value: Value | None, estimate: Mapping[str, float] | None = None) -> Answer:
+    """Put a value as an answer, and set the machine's own `estimate` against it if it was stated."""
+    if value is None or not (value.probabilities or value.text):
+        return Answer()
+    if value.source == "machine":
+        classes, probability = prop.likeliest(value)
+        if probability < LEAST_PROBABILITY:
+            return Answer()
+        share = min(round(probability, 3), 0.99)
+        return Answer(prop.cell(classes), share, "machine", prop.class_names(classes))
+    if not value.probabilities:
+        return Answer() if value.understood else Answer(value.text, 1.0, value.source, value.text)
+    rival = None
+    if estimate and sum(estimate.get(name, 0) for name in value.classes) < DISPUTED_BELOW:
+        own = _answer(prop, Value.of(estimate, "machine"))
+        rival = own if (own.probability or 0) >= FIRM else None
+    words = value.text or prop.class_names(value.classes)
+    return Answer(prop.cell(value.classes, value.text), 1.0, value.source, words, rival)

@@ -1,0 +1,81 @@
+"""`classify`: every property of every fragment, with its probability and its source."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from estampage.collection import Collection, Scan
+from estampage.errors import EstampageError
+from estampage.messages import enumeration, listing, tr, tr_count
+from estampage.progress import Progress, silent
+from estampage.properties import PROPERTIES
+from estampage.workflows.classifying.answers import CANNOT_TELL, SOURCE_NAMES, Classified, classified
+from estampage.workflows.estimates.asking import read_and_estimate
+from estampage.workflows.properties import unread_notices
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    """Iterating gives each fragment's `Classified`, in order of id."""
+
+    fragments: Mapping[str, Classified]
+    """By id."""
+    failures: list[tuple[Scan, EstampageError]]
+    """The scans that could not be read."""
+    _collection: Collection
+
+    def __iter__(self) -> Iterator[Classified]:
+        return iter(self.fragments.values())
+
+    def __getitem__(self, name: str) -> Classified:
+        """Find a fragment by its id or an alias."""
+        return self.fragments[self._collection.fragment(name).id]
+
+    @property
+    def disputed(self) -> list[Classified]:
+        """The fragments with a stated value with which the machine firmly disagrees."""
+        return [one for one in self if one.disputes]
+
+    def summary(self) -> list[str]:
+        """Say, for each property, how many values came from where. Then add what needs attention."""
+        lines = [tr("Fragments: {count:,}.", count=len(self.fragments))]
+        for prop in PROPERTIES:
+            sources = Counter(one.answers[prop.key].source for one in self)
+            if sources.keys() - {CANNOT_TELL} or prop.is_estimated:
+                counts = (
+                    f"{tr(name)} {sources[key]:,}" for key, name in SOURCE_NAMES.items() if sources[key]
+                )
+                lines.append(tr("{property}: {counts}.", property=tr(prop.label), counts=enumeration(counts)))
+        if disputed := [one.id for one in self.disputed]:
+            lines.append(
+                tr_count(
+                    "The machine firmly disagrees with the record of {count:,} fragment: {ids}.",
+                    "The machine firmly disagrees with the records of {count:,} fragments: {ids}.",
+                    len(disputed),
+                    ids=listing(disputed),
+                )
+            )
+        return lines + unread_notices(self._collection)
+
+    def write_table(self, path: str | Path) -> None:
+        """Write a row for each fragment, as CSV or xlsx."""
+        from estampage.workflows.classifying.reports import write_classified_table
+
+        write_classified_table(path, self)
+
+    def write_report(self, path: str | Path) -> None:
+        """Write the answers with their reasons and pictures as HTML, the disputed ones first."""
+        from estampage.workflows.classifying.reports import write_classified_report
+
+        write_classified_report(path, self._collection, list(self), self.summary())
+
+
+def classify(collection: Collection, *, scheduler: str = "", progress: Progress = silent) -> Classification:
+    """Give each fragment its period, script group, material and position. Unread scans are read first.
+
+    From then on the estimates also count in joins, filters, cards and notes.
+    """
+    failed = read_and_estimate(collection, scheduler=scheduler, progress=progress)
+    failures = [(scan, failed[key]) for key, scan in collection.scans_by_key(failed).items()]
+    return Classification({one.id: one for one in classified(collection)}, failures, collection)

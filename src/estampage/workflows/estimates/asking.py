@@ -1,0 +1,33 @@
+"""Making the estimates of a whole collection, as `classify` and `join` do."""
+
+from estampage.cache import Results
+from estampage.collection import Collection, Scan
+from estampage.errors import EstampageError
+from estampage.progress import Progress, silent
+from estampage.workflows.estimates.clues import CLUE_STAGES, clue_scans
+from estampage.workflows.estimates.requested import record_estimates, scale_factors
+from estampage.workflows.estimates.stored import estimates, lacking_estimates
+from estampage.workflows.signs.reading import Readings
+from estampage.workflows.signs.requested import requested_scans
+
+
+def is_worth_reading(scan: Scan) -> bool:
+    """Say whether a scan is read without being asked for. The detector knows no photographs of bones."""
+    return scan.medium != "photograph"
+
+
+def read_and_estimate(
+    collection: Collection, *, scheduler: str = "", progress: Progress = silent
+) -> dict[str, EstampageError]:
+    """Read the scans and estimate the properties, where that is undone. Return the errors by scan key."""
+    unread = collection.scans_by_key(set(collection.scan_keys()) - requested_scans(collection))
+    failures = {}
+    if to_read := list(filter(is_worth_reading, unread.values())):
+        failures = Readings(collection, to_read, detect=True).compute(progress, scheduler)
+    record_estimates(collection, scale_factors(collection))
+    if lacking := lacking_estimates(collection):
+        scans = clue_scans(collection, collection.scans_held_by(lacking))
+        failures |= Readings(collection, scans).compute(progress, scheduler)
+        Results(collection, scans, *CLUE_STAGES).compute(progress, scheduler)
+        estimates(collection, lacking, progress)
+    return failures

@@ -1,0 +1,31 @@
+"""Whether estimates were asked for, and at which scale the writing of each batch is then taken."""
+
+from collections.abc import Mapping
+
+from estampage.collection import Collection, Scan
+from estampage.collection.requests import record_request, requests
+
+
+def are_requested(collection: Collection) -> bool:
+    """Say whether `classify` or `join` has run. Until then the machine estimates nothing."""
+    return bool(requests(collection, "estimates"))
+
+
+def record_estimates(collection: Collection, factors: Mapping[str, float]) -> None:
+    """Record that estimates are wanted, with these `scale_factors`."""
+    record_request(collection, "estimates", options={"scale_factors": dict(factors)})
+
+
+def scale_factors(collection: Collection) -> dict[str, float]:
+    """Return, by `scale_group`, how much larger the bones really are than their doubtful scale says."""
+    return next((dict(one["options"]["scale_factors"]) for one in requests(collection, "estimates")), {})
+
+
+def has_doubtful_scale(scan: Scan) -> bool:
+    """Say whether a scan's scale is only assumed, or from a tag. Tags lie."""
+    return scan.dpi_source in ("assumed", "tag")
+
+
+def scale_group(scan: Scan) -> str:
+    """Name the scans whose doubtful scale is likely to be wrong by one factor. Empty if it is sure."""
+    return f"{scan.batch} {scan.medium} {scan.dpi:g}" if has_doubtful_scale(scan) else ""
