@@ -30,6 +30,8 @@ EXACT_PIECES = 500
 """Up to so many pieces, every list is searched again after any change."""
 TOLERATED_CHANGE = 0.02
 """Among more, a list lasts until this share of the pieces has come or gone."""
+TOLERATED_CHANGE_OF_DECOYS = 0.005
+"""A mirror image's list lasts less long: no newcomer names it, and every probability rests on it."""
 ANY_ROTATION_COST = 4
 SEARCHES_WORTH_PROCESSES = 300
 LISTS_READ_AT_ONCE = 2000
@@ -185,8 +187,11 @@ class CandidateLists:
     def _due(self, rows: np.ndarray, mirrored: Sequence[int], exact: bool) -> Results[_Query]:
         """Date the lists that are too old to now, which makes the stored ones stale, and plan all of them."""
         count = len(self._ledger)
-        oldest = self._changes - (0 if exact or count <= EXACT_PIECES else int(TOLERATED_CHANGE * count))
-        for dates, asked in ((self._ledger["own"], rows), (self._ledger["mirror"], np.array(mirrored, int))):
+        for dates, asked, share in (
+            (self._ledger["own"], rows, TOLERATED_CHANGE),
+            (self._ledger["mirror"], np.array(mirrored, int), TOLERATED_CHANGE_OF_DECOYS),
+        ):
+            oldest = self._changes - (0 if exact or count <= EXACT_PIECES else int(share * count))
             dates[asked[dates[asked] < oldest]] = self._changes
         queries = [*self._queries(rows, False), *self._queries(mirrored, True)]
         return Results(self.collection, queries, self._stage)
