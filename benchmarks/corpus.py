@@ -133,9 +133,9 @@ def sure_pairs(results: JoinResults, data: Path) -> dict:
 
 def everything(options: argparse.Namespace) -> dict:
     """All pairs, with the encoding and indexing if it is the first search."""
-    figures = watched("join", options.work / "bones")
+    figures = watched("join", options.work / "bones", "--pictures-only")
     with Collection(options.work / "bones") as collection:
-        return figures | sure_pairs(find_joins(collection), options.data)
+        return figures | sure_pairs(find_joins(collection, pictures_only=True), options.data)
 
 
 def real(options: argparse.Namespace) -> dict:
@@ -143,7 +143,7 @@ def real(options: argparse.Namespace) -> dict:
     figures, table = {}, options.work / "lists.csv"
     with Collection(options.work / "bones") as collection:
         for name in SETS:
-            results = find_joins(collection, book=f"{name}.p")
+            results = find_joins(collection, book=f"{name}.p", pictures_only=True)
             results.write_table(table)
             scored = TestSet(options.data / "joins" / name, f"{name}.").score(table)
             figures[name] = {key: value for key, value in scored.items() if "@" in key}
@@ -175,7 +175,7 @@ def newcomers(options: argparse.Namespace) -> dict:
     for id_, grey, _ in islice(pieces, NEWCOMERS):
         Image.fromarray(grey).save(folder / f"{id_}.jpg")
     add_s = estampage("add", bones, folder, "--book", "new", "--dpi", DPI)
-    return {"add_s": add_s} | watched("join", bones, "--book", "new")
+    return {"add_s": add_s} | watched("join", bones, "--book", "new", "--pictures-only")
 
 
 def main() -> None:

@@ -95,9 +95,7 @@ def main() -> None:
             stale, whole = copy(grown, "stale", searched=True), copy(grown, "fresh", searched=False)
             shutil.rmtree(whole.folder / "cache" / "entries")
             fresh = dict(list(search(whole).items())[options.skip :][:BEST])
-            print(
-                f"{added} of {len(rows)} added; probabilities from {min(fresh.values()):.2f} to {max(fresh.values()):.2f}"
-            )
+            print(f"{added} added; probabilities from {min(fresh.values()):.2f} to {max(fresh.values()):.2f}")
             report("grown", fresh, search(grown))
             if options.sample:
                 searcher.SAMPLE_PIECES = options.sample

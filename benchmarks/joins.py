@@ -110,7 +110,7 @@ def picked(test_set: TestSet, folder: Path) -> list[dict]:
     listed = [[one.path("file").resolve(), one["id"], one["dpi"]] for one in pieces]
     write_table(folder / "picks.csv", ["file", "id", "dpi"], listed)
     estampage("add", folder / "picks", folder / "picks.csv")
-    estampage("join", folder / "picks", "--csv", folder / "picked.csv")
+    estampage("join", folder / "picks", "--pictures-only", "--csv", folder / "picked.csv")
     after = {pair(row): row for row in best_first(folder / "picked.csv")}
     return [
         {name: f"{row[name]} -> {after[pair(row)][name]}" for name in ("probability", "chance")}
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--picks", action="store_true", help="also search the best wrong pairs by themselves")
     parser.add_argument("--without-loops", action="store_true", help="also rank with --no-loops")
     parser.add_argument("--eem", action="store_true", help="also search with --method eem, which is slow")
-    parser.add_argument("--after-read", action="store_true", help="also search once the signs are read")
+    parser.add_argument("--whole-job", action="store_true", help="also search without --pictures-only")
     parser.add_argument("--keep", type=Path, help="leave the collection and tables in this folder")
     options = parser.parse_args()
     source = options.data / "joins" / options.set
@@ -136,10 +136,10 @@ def main() -> None:
         folder = options.keep or Path(temporary)
         bones = folder / "bones"
         figures: dict[str, object] = {"add_s": estampage("add", bones, source / "catalogue.csv")}
-        figures["join_s"] = estampage("join", bones, "--csv", folder / "joins.csv")
+        figures["join_s"] = estampage("join", bones, "--pictures-only", "--csv", folder / "joins.csv")
         figures["peak_gb"] = peak_gb()
-        figures["table_again_s"] = estampage("join", bones, "--csv", folder / "joins.csv")
-        figures["default"] = test_set.score(folder / "joins.csv")
+        figures["table_again_s"] = estampage("join", bones, "--pictures-only", "--csv", folder / "joins.csv")
+        figures["pictures only"] = test_set.score(folder / "joins.csv")
         if options.picks:
             figures["picks"] = picked(test_set, folder)
         for name, asked, flags in (
@@ -147,12 +147,11 @@ def main() -> None:
             ("eem", options.eem, ["--method", "eem"]),
         ):
             if asked:
-                seconds = estampage("join", bones, *flags, "--csv", folder / f"{name}.csv")
+                seconds = estampage("join", bones, "--pictures-only", *flags, "--csv", folder / f"{name}.csv")
                 figures[name] = test_set.score(folder / f"{name}.csv") | {"join_s": seconds}
-        if options.after_read:
-            estampage("read", bones)
-            estampage("join", bones, "--csv", folder / "read.csv")
-            figures["after read"] = test_set.score(folder / "read.csv")
+        if options.whole_job:
+            seconds = estampage("join", bones, "--csv", folder / "whole.csv")
+            figures["whole job"] = test_set.score(folder / "whole.csv") | {"join_s": seconds}
     print(json.dumps(figures, indent=1))
 
 

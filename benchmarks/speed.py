@@ -29,22 +29,24 @@ def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[st
     bones, names = work / "bones", sorted(path.stem for path in scans.iterdir())
     drawings, small = data / "signs/oracle-drawings/catalogue.csv", len(names) <= SMALL
 
+    join = ("join", "--pictures-only") if python == sys.executable else ("join",)
+
     def run(*words: object, times: int = 1) -> float:
         return min(estampage(*words, python=python) for _ in range(times))
 
     seconds = {
         "`add`": run("add", bones, scans),
-        "`join`, first search": run("join", bones),
-        "`join --csv`, already searched": run("join", bones, "--csv", work / "joins.csv"),
-        "`join --report`, already searched": run("join", bones, "--report", work / "joins.html"),
-        "`join --fragment`": run("join", bones, "--fragment", names[0], times=3),
+        "`join`, first search": run(*join, bones),
+        "`join --csv`, already searched": run(*join, bones, "--csv", work / "joins.csv"),
+        "`join --report`, already searched": run(*join, bones, "--report", work / "joins.html"),
+        "`join --fragment`": run(*join, bones, "--fragment", names[0], times=3),
         "`duplicates`, first search": run("duplicates", bones),
         "`list`": run("list", bones, times=3),
         "`check`": run("check", bones),
     }
     if small:
         shutil.copytree(bones, other := work / "other", ignore=shutil.ignore_patterns("*join*"))
-        seconds["`join --any-rotation`"] = run("join", other, "--any-rotation")
+        seconds["`join --any-rotation`"] = run(*join, other, "--any-rotation")
         seconds["`identify`"] = run(
             "identify", data / "signs/oracle-crops/queries.csv", "--catalogue", drawings
         )

@@ -195,7 +195,7 @@ def main() -> None:
             ("true transcription", ("add", collection, folder / "texts.csv"), "transcription"),
         ):
             estampage(*command)
-            estampage("join", collection, "--csv", table := folder / f"{name}.csv")
+            estampage("join", collection, "--pictures-only", "--csv", table := folder / f"{name}.csv")
             figures[name] = recall(table, truth) | (labelled(collection, truth, by) if by else {})
     print(json.dumps(figures, indent=1))
 

@@ -104,7 +104,7 @@ def edge_searches(visit, collection: Collection) -> None:
             page.mouse.click(*end)
         on_page.append(page.evaluate("() => took"))
         start = time.perf_counter()
-        find_edge_partners(collection, scan, (ends / scan.mm_per_px).tolist())
+        find_edge_partners(collection, scan, (ends / scan.mm_per_px).tolist(), pictures_only=True)
         direct.append(1000 * (time.perf_counter() - start))
     report(f"Edge search among {len(rings):,} scans", on_page, "the search alone", direct)
 
@@ -198,7 +198,7 @@ def build(data: Path, kept: Path) -> None:
     if not (kept / "small").exists():
         with Collection(kept / "draft", create=True) as small:
             add(small, sorted((data / "rubbings").iterdir())[::3])
-            find_joins(small)
+            find_joins(small, pictures_only=True)
         (kept / "draft").rename(kept / "small")
     if not (kept / "large").exists():
         with Collection(shutil.copytree(kept / "small", kept / "draft")) as large:

@@ -1,7 +1,7 @@
 """What people have said about pairs of fragments, and the groups that follow from it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -150,7 +150,7 @@ class JoinRecord:
         verdicts = as_verdicts(store, decisions)
         self.verdicts = _in_force([one for one in verdicts if one.kind == kinds.JOIN.name])
         self.duplicates = _in_force([one for one in verdicts if one.kind == kinds.DUPLICATE.name])
-        same = id_pairs(self.duplicates, "accepted")
+        same = [(one.a.fragment, one.b.fragment) for one in of_one_bone(self.duplicates)]
         self.bones = connected(same)
         """For each fragment that has duplicates, the one that stands for them all."""
         self.accepted = connected(same + id_pairs(self.verdicts, "accepted"))
@@ -163,9 +163,15 @@ class JoinRecord:
         ]
 
     def are_duplicates(self, a: str, b: str) -> bool:
-        return len(self._bone_pair(a, b)) == 1
+        return len(self._bone_pair(a, b)) == 1 or self.duplicate_status(a, b) == "accepted"
 
     def duplicates_of(self, id_: str) -> list[str]:
+        """List the fragments that show this one's bone, a part of it, or more."""
+        direct = (set(pair) - {id_} for pair in id_pairs(self.duplicates, "accepted") if id_ in pair)
+        return sorted(set(self.same_bone(id_)).union(*direct))
+
+    def same_bone(self, id_: str) -> list[str]:
+        """List the duplicates that share this fragment's joins."""
         if id_ not in self.bones:
             return []
         return [other for other, bone in self.bones.items() if bone == self.bones[id_] and other != id_]
@@ -196,6 +202,22 @@ class JoinRecord:
 
     def _bone_pair(self, a: str, b: str) -> frozenset[str]:
         return frozenset((self.bones.get(a, a), self.bones.get(b, b)))
+
+
+def of_one_bone(duplicates: Iterable[Verdict]) -> list[Verdict]:
+    """Pick the accepted duplicates that share their joins.
+
+    Two pieces that an older scan contains may join each other, so a part counts only if it is alone.
+    """
+    accepted = [one for one in duplicates if one.status == "accepted"]
+    whole = [one for one in accepted if one.relation in ("same", "")]
+    bones = connected(id_pairs(whole, "accepted"))
+    partial = [one for one in accepted if one.relation not in ("same", "")]
+    ends = [frozenset(bones.get(id_, id_) for id_ in one.pair) for one in partial]
+    links = Counter(bone for pair in set(ends) for bone in pair)
+    return whole + [
+        one for one, pair in zip(partial, ends, strict=True) if all(links[bone] == 1 for bone in pair)
+    ]
 
 
 def id_pairs(verdicts: Iterable[Verdict], *statuses: str) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Whatever was computed before, the queue and every search are those of a fresh cache."""
 
 import shutil
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from functools import partial
 
 import numpy as np
@@ -10,9 +10,11 @@ import pytest
 import estampage
 from estampage.collection import Collection
 from estampage.collection.outlines import scan_outlines
+from estampage.collection.requests import record_request
 from estampage.errors import EstampageError
 from estampage.workflows.joins import lists, queue, ranking, searcher
 from estampage.workflows.joins.by_name import accept, reject
+from estampage.workflows.joins.options import JoinRequest
 from estampage.workflows.joins.poses import candidate_at, choose_pose
 from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.queue import proposals, stored_joins
@@ -222,3 +224,46 @@ def test_weak_candidates_are_listed_without_being_ranked(searched, amend, monkey
         ]
         > 0.7
     )
+
+
+def test_a_candidate_that_would_close_a_rejected_seam_leaves_the_queue(searched, triangle):
+    first, second = triangle
+    accept(searched, *ids(second))
+    assert stored_joins(searched).between(*ids(first)).companions
+    reject(searched, first.a.fragment, second.a.fragment)
+    assert stored_joins(searched).between(*ids(first)) is None
+
+
+def test_two_pieces_inside_one_older_scan_may_still_join(searched, triangle, link):
+    join = triangle[0]
+    older = next(scan for scan in searched.scans() if scan.fragment not in (*ids(join), join.third))
+    for scan in (join.a, join.b):
+        link(searched, scan.key, older.key, relation="contained")
+    results = find_joins(searched)
+    assert results.between(*ids(join)).status == ""
+    assert results.between(join.a.fragment, older.fragment) is None
+
+
+@pytest.mark.parametrize("scope", ["all", "fragment", "edge"])
+def test_deleting_the_cache_changes_no_answer(searched, triangle, scope):
+    first, second = triangle
+    accept(searched, *ids(second))
+    if scope != "all":
+        gone = JoinRequest(scans=["0" * 16], pictures_only=True)
+        record_request(searched, "joins", gone.scope, asdict(gone), supersedes=lambda _: True)
+    if scope == "edge":
+        find_edge_partners(searched, first.a, (first.seam_mm / first.a.mm_per_px).tolist())
+    else:
+        find_joins(searched, fragment=first.a.fragment if scope == "fragment" else "", loops=False)
+    before = answers(stored_joins(searched))
+    shutil.rmtree(searched.cache.folder)
+    assert before
+    assert answers(stored_joins(searched)) == before
+    assert searched.undo().summary.startswith("Accept")
+
+
+def test_a_collection_that_cannot_be_written_is_searched_all_the_same(searched, triangle):
+    searched.database.query("PRAGMA query_only = ON")
+    found = estampage.find_joins(searched, loops=False)
+    assert answers(stored_joins(searched)) == answers(found)
+    assert not any(join.third for join in found.best())

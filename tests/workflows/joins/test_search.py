@@ -19,6 +19,7 @@ from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
+from estampage.workflows.signs.requested import requested_scans
 from estampage.workflows.texts.edits import set_transcription
 
 find_joins = partial(estampage.find_joins, pictures_only=True)
@@ -86,6 +87,24 @@ def test_the_text_speaks_for_a_partner_and_suggests_it(searched, top):
     assert [one.scan.fragment for one in results.suggestions] == [top.b.fragment]
     assert {pair(join) for join in results.best() if join.evidence["text"]} == {pair(top)}
     assert results.between(*pair(top)).evidence["text"] > 0
+
+
+def test_the_whole_job_reads_first_and_offers_no_verified_duplicate(searched, top, simulated, tmp_path):
+    with Image.open(simulated[0] / f"{top.a.fragment}.png") as picture:
+        picture.rotate(3, fillcolor=255).save(tmp_path / "again.png")
+    estampage.add(searched, [tmp_path / "again.png"], dpi=200)
+    searched.put_scans([replace(top.b, key="0" * 16, fragment="photo", fragment_key="", medium="photograph")])
+    rivalled = find_joins(searched).between(*pair(top))
+    assert not requested_scans(searched)
+    assert estampage.stored_duplicates(searched) is None
+
+    stages = []
+    results = estampage.find_joins(searched, progress=lambda stage, *_: stages.append(stage))
+    assert requested_scans(searched) == set(searched.scan_keys()) - {"0" * 16}
+    assert len(set(stages)) >= 3
+    assert estampage.stored_duplicates(searched).between("again", top.a.fragment).relation
+    assert results.between("again", top.a.fragment) is None
+    assert rivalled.evidence["rivals"] < results.between(*pair(top)).evidence["rivals"] - 1
 
 
 def test_every_term_of_the_score_is_explained(searched):

@@ -4,13 +4,14 @@ Verdicts on joins have no part in it. They are laid over a ranking when it is re
 no time, and the probabilities stay true of the pairs that are left.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from estampage.cache import short_hash
 from estampage.collection import Collection, kinds
-from estampage.collection.verdicts import read_verdicts
+from estampage.collection.verdicts import Verdict, of_one_bone, read_verdicts
 from estampage.joins.ranking.calibration import in_this_pose
 from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score, pair_codes
 from estampage.joins.ranking.pool import MEDIA, Pool, no_facts
@@ -29,11 +30,10 @@ MOST_CANDIDATES = 400_000
 
 def bones_of_rows(collection: Collection, prepared: Prepared) -> np.ndarray:
     """Give each row a number that it shares with its fragment's rows and those of confirmed duplicates."""
-    return prepared.rows.bones(_confirmed_duplicates(collection))
+    return prepared.rows.bones(_fragment_keys(of_one_bone(read_verdicts(collection, kinds.DUPLICATE))))
 
 
-def _confirmed_duplicates(collection: Collection) -> list[tuple[str, str]]:
-    verdicts = read_verdicts(collection, kinds.DUPLICATE)
+def _fragment_keys(verdicts: Iterable[Verdict]) -> list[tuple[str, str]]:
     return sorted((one.a.fragment_key, one.b.fragment_key) for one in verdicts if one.status == "accepted")
 
 
@@ -43,7 +43,9 @@ class Ranker:
     def __init__(self, collection: Collection, prepared: Prepared, options: JoinOptions) -> None:
         self.prepared, self.options, rows = prepared, options, prepared.rows
         self.facts = CollectionFacts(collection, prepared)
-        confirmed, verified = _confirmed_duplicates(collection), verified_duplicates(collection)
+        decided = read_verdicts(collection, kinds.DUPLICATE)
+        confirmed = _fragment_keys(of_one_bone(decided))
+        verified = sorted({*verified_duplicates(collection), *_fragment_keys(decided)})
         self.bones = rows.bones(confirmed)
         self.stamp = short_hash(prepared.stamp, self.facts.stamp, confirmed, verified)
         """Changes with all that a ranking rests on."""
@@ -59,7 +61,7 @@ class Ranker:
             partners=rows.partner_counts(),
             may_join=self.may_join,
             weigh_facts=no_facts if options.paper else self.facts.log_odds,
-            twins=rows.bones(confirmed + verified) if verified else None,
+            twins=rows.bones(verified) if verified else None,
         )
 
     def may_join(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -53,5 +53,5 @@ def _table_rows(
         cells = [b.fragment, score, claimed, str(matrix), a.file, b.file, one.status, a.side, b.side]
         cells += length_mm, gap_mm, companions
         yield [a.fragment, *cells, "", chance(surprise), *measures]
-        for id_ in sorted(block.record.duplicates_of(a.fragment)):
+        for id_ in sorted(block.record.same_bone(a.fragment)):
             yield [id_, *cells, a.fragment, chance(surprise), *measures]

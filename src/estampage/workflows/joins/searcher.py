@@ -6,7 +6,7 @@ likely partners are ranked by themselves, with the calibration of the whole.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -71,11 +71,18 @@ class Searcher:
         self.ranker = Ranker(collection, prepared, options)
         self.store = RankingStore(collection, prepared, options)
         self.hints = cache(self._hints)
-        hints = self.hints if len(self._all) <= MOST_HINTED_PIECES else None
-        self.lists = CandidateLists(collection, prepared, options, hints, progress, scheduler)
+        self._scheduler = scheduler
         stamp = short_hash(self.ranker.stamp, prepared.revision, groups_stamp(collection))
         self.origin = Origin(stamp, clock, prepared.revision)
         """Of all that is ranked here. The ranking of single pieces outlasts verdicts, and has its own."""
+
+    @cached_property
+    def lists(self) -> CandidateLists:
+        """The candidates that are ranked. A search that only looks up a ranking never opens them."""
+        hints = self.hints if len(self._all) <= MOST_HINTED_PIECES else None
+        return CandidateLists(
+            self.collection, self.prepared, self.options, hints, self._progress, self._scheduler
+        )
 
     def is_quick(self) -> bool:
         """Tell whether `rank_all` would take only a few seconds."""

@@ -2,16 +2,18 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from estampage.collection import Collection, Scan, kinds
-from estampage.collection.assemblies import Assembler, Part
+from estampage.collection.assemblies import Assembler
 from estampage.collection.database import AMONG, listed
 from estampage.collection.kinds import Kind
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status
 from estampage.imaging.geometry import Outline, Pose
+from estampage.joins.contact import measure_contact
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
 from estampage.joins.seams.query import seam_pose
@@ -75,8 +77,8 @@ class PairStatuses:
         self.record = JoinRecord(collection, {scan.fragment_key for scan in self.scans.values()})
         self._assembler = Assembler(collection)
         self._layouts = laid_out(self._assembler, self.record.verdicts)
-        self._deferred = {one.pair for one in self.record.verdicts if one.status == "deferred"}
-        self._decided = {id_ for one in self.record.verdicts for id_ in one.pair} | self.record.bones.keys()
+        self._verdicts = {one.pair: one.status for one in self.record.verdicts}
+        self._decided = {id_ for one in self.record.verdicts + self.record.duplicates for id_ in one.pair}
 
     def __iter__(self) -> Iterator[PairStatus]:
         for position, (row_a, row_b, group) in enumerate(self.pairs[["a", "b", "group"]].tolist()):
@@ -92,39 +94,40 @@ class PairStatuses:
         """Find where a pair stands whose pieces have verdicts; None if those rule it out."""
         if self.record.are_duplicates(a.fragment, b.fragment):
             return None
-        status, scans, pair = (
-            self.record.status(a.fragment, b.fragment),
-            self._assembler.scans,
-            self.pairs[position],
-        )
-        rows = {
-            (scan.key, int(self._prepared.rows.outline[pair[end]])): pair[end]
-            for scan, end in ((a, "a"), (b, "b"))
-        }
-        parts: list[Part] = list(rows)
-        layouts, pose = [self._layouts.of(part) for part in parts], seam_pose(pair)
-        if pair["group"] and all(
-            len(one) == 1 or group_number(one, scans) != pair["group"] for one in layouts
-        ):
-            return None
-        companions = tuple(
-            (scans[other[0]], to_a @ layout[part].inverse() @ own)
-            for part, layout, to_a in zip(parts, layouts, (Pose(), pose), strict=True)
-            for other, own in sorted(layout.items())
-            if other != part and status != "accepted"
-        )
-        if not companions or status not in ("", "known"):
-            return PairStatus(position, a, b, status, companions)
-        ids = [
-            frozenset([scan.fragment, *(scans[key].fragment for key, _ in layout if key in scans)])
-            for scan, layout in zip((a, b), layouts, strict=True)
+        pair, scans = self.pairs[position], self._assembler.scans
+        status, rows = self.record.status(a.fragment, b.fragment), (pair["a"], pair["b"])
+        parts = [
+            (scan.key, int(self._prepared.rows.outline[row])) for scan, row in zip((a, b), rows, strict=True)
         ]
-        # Two groups that were put aside must not come back under the names of other members.
-        if not status and any(
-            frozenset((one, other)) in self._deferred for one in ids[0] for other in ids[1]
+        layouts, link = [self._layouts.of(part) for part in parts], Link(parts[0], parts[1], seam_pose(pair))
+        if pair["group"] and pair["group"] not in (
+            group_number(one, scans) for one in layouts if len(one) > 1
         ):
             return None
-        outlines = {part: Outline(self._prepared.library.ring_mm(row)) for part, row in rows.items()}
-        if self._layouts.clash(Link(parts[0], parts[1], pose), ChainMap(self._assembler.outlines, outlines)):
+        poses = {
+            other: to_a @ layout[part].inverse() @ own
+            for part, layout, to_a in zip(parts, layouts, (Pose(), link.b_to_a), strict=True)
+            for other, own in sorted(layout.items())
+        }
+        companions = tuple((scans[part[0]], pose) for part, pose in poses.items() if part not in parts)
+        if not companions or status not in ("", "known"):
+            return PairStatus(position, a, b, status, () if status == "accepted" else companions)
+
+        ids = {part: ChainMap({a.key: a, b.key: b}, scans)[part[0]].fragment for part in poses}
+        across = [(self._verdicts.get(frozenset((ids[x], ids[y]))), x, y) for x, y in product(*layouts)]
+        # Two groups that were put aside must not come back under the names of other members.
+        if not status and any(verdict == "deferred" for verdict, *_ in across):
             return None
-        return PairStatus(position, a, b, status, companions, frozenset(ids))
+        rings = {
+            part: Outline(self._prepared.library.ring_mm(row)) for part, row in zip(parts, rows, strict=True)
+        }
+        outlines = ChainMap(self._assembler.outlines, rings)
+        rejected = (
+            [outlines[one].mapped(poses[one].apply) for one in ends]
+            for verdict, *ends in across
+            if verdict == "rejected"
+        )
+        if self._layouts.clash(link, outlines) or any(measure_contact(*laid).is_seam for laid in rejected):
+            return None
+        groups = frozenset(frozenset(ids[part] for part in layout) for layout in layouts)
+        return PairStatus(position, a, b, status, companions, groups)
