@@ -15,7 +15,7 @@ from estampage.joins.search import posed_candidates
 def added(halves, first, backs_ab, error=None):
     """Rows 0 and 1 are two pieces that join. 2 and 3 are their backs, printed askew; 4 is a stranger's."""
     rows = ((first, Pose(0.1, 90, 5)), (first + 1, Pose(3.0, 7, 80)), (first - 2, Pose()))
-    backs = [merge_pieces([mirrored(halves.pieces[row])], [pose]) for row, pose in rows]
+    backs = [merge_pieces([mirrored(halves.pieces[row])], [pose])[0] for row, pose in rows]
     library = Library.joined(
         [Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)]
     )

@@ -56,7 +56,7 @@ def test_of_pieces_with_one_eroded_edge_the_one_whose_paint_runs_on_is_first_at_
 
 def test_joined_photographs_keep_their_colours():
     taken = [photographed(UPPER, [(0, RED)], 1.0), photographed(LOWER, [(0, GREEN)], -2.0)]
-    whole = merge_pieces([piece for piece, _ in taken], [pose.inverse() for _, pose in taken])
+    whole = merge_pieces([piece for piece, _ in taken], [pose.inverse() for _, pose in taken])[0]
     rgb = cv2.cvtColor(Library.of(whole, SHIPPED).piece(0).colour, cv2.COLOR_LAB2RGB)
     for place_mm, colour in (((-8, -24), RED), ((8, 24), GREEN)):
         x, y = np.round((place_mm - whole.corner_mm) * 2).astype(int)

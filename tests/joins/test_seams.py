@@ -30,7 +30,7 @@ def piece(ring, grooves_x=()):
         ink[:, column - 2 : column + 2] = 0
     edge = edge_ring(Outline.around(ring))
     solid = Piece(edge, ink, corner, np.ones(len(edge), bool))
-    return Piece(edge, ink * solid.mask, corner, solid.searchable)
+    return Piece(edge, ink * solid.mask(), corner, solid.searchable)
 
 
 def fitted(a, b, start, settle=True):
@@ -85,7 +85,7 @@ def test_the_patch_has_the_seam_level_through_its_middle():
 
 def test_the_strip_shows_a_groove_at_one_place_on_both_sides_however_they_were_scanned():
     def strip(scanned):
-        lower = merge_pieces([piece(LOWER, (19,))], [scanned])
+        lower = merge_pieces([piece(LOWER, (19,))], [scanned])[0]
         query, seams, _ = fitted(piece(UPPER, (19,)), lower, scanned.inverse())
         return seam_strips(query.batch(seams))[0].astype(float)
 
@@ -119,7 +119,7 @@ def test_the_strokes_say_where_along_a_straight_seam_the_pieces_lie():
 
 def test_joined_pieces_have_one_outline_without_their_seam():
     moved = Pose(0.4, 30, -12)
-    whole = merge_pieces([piece(UPPER), piece(moved.apply(LOWER))], [Pose(), moved.inverse()])
+    whole = merge_pieces([piece(UPPER), piece(moved.apply(LOWER))], [Pose(), moved.inverse()])[0]
     assert Outline(whole.ring_mm).area_mm2 == pytest.approx(40 * 50, rel=0.03)
     assert len(whole.ring_mm) == pytest.approx(180, abs=8)
 

@@ -18,7 +18,7 @@ from estampage.collection.store import Store
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline
 from estampage.imaging.opening import Picture, open_picture
-from estampage.imaging.outlines import Outlined, find_outlines
+from estampage.imaging.outlines import Outlined, find_outlines, nested_outlines
 from estampage.messages import tr, tr_later
 
 # The pieces of a split page are mostly asked for one after another.
@@ -93,11 +93,11 @@ def _outline_inputs(collection: Store, scans: Sequence[Scan]) -> Iterator[dict[s
 
 
 def _outline(scan: Scan, job: Job) -> Outlined:
-    """Find a scan's outlines, and put a person's rings in their place."""
+    """Find a scan's outlines, and put a person's rings in their place. A ring within another is a hole."""
     found = outline_scan(scan, job.get(PICTURE))
     if not (rings_px := job.inputs["rings_px"]):
         return found
-    outlines = tuple(Outline.around(np.array(ring) * scan.mm_per_px) for ring in rings_px)
+    outlines = nested_outlines([np.array(ring) * scan.mm_per_px for ring in rings_px])
     return replace(found, outlines=outlines, doubt="")
 
 
@@ -123,7 +123,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    6,
+    7,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

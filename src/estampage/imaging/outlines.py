@@ -1,5 +1,6 @@
 """From a picture to the outlines of the pieces in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,8 +10,9 @@ from estampage.imaging import appearance, masks
 from estampage.imaging.bones import SMALLEST_PIECE_MM2 as SMALLEST_PIECE_MM2
 from estampage.imaging.bones import bone_marks, find_bone
 from estampage.imaging.cuttings import on_one_paper
-from estampage.imaging.geometry import MM_PER_INCH, Outline, resample
+from estampage.imaging.geometry import MM_PER_INCH, Outline, resample, signed_area
 from estampage.imaging.ground import Ink, measure_ink
+from estampage.imaging.holes import find_holes
 from estampage.imaging.levels import border, percentile
 from estampage.messages import tr_later
 
@@ -51,8 +53,9 @@ def find_outlines(
 ) -> Outlined:
     """Outline each piece in a uint8 picture of a rubbing, a hand copy or a photograph on a plain ground.
 
-    Pieces closer than `GROOVE_MM` become one. Where the ink fades out, the outline follows the ink,
-    not the bone, and `doubt` says so. A picture that was cut `from_page` around one piece gives that alone.
+    Pieces closer than `GROOVE_MM` become one. Only a rubbing's holes are found. Where the ink fades out,
+    the outline follows the ink, not the bone, and `doubt` says so. A picture that was cut `from_page` around
+    one piece gives that alone.
     """
     zoom, scan_px_per_mm = working_zoom(grey.shape, dpi), dpi / MM_PER_INCH
     if min(grey.shape) * zoom < 4:
@@ -76,9 +79,14 @@ def find_outlines(
             return inset.moved(np.array([x1, y1]) / scan_px_per_mm)
 
     medium = medium or appearance.guess_medium(ink, bone, small_colour, px_per_mm)
-    outlines = tuple(
-        Outline.around(_smooth_ring((ring + 0.5) / zoom - 0.5, 1 / zoom) / scan_px_per_mm) for ring in rings
-    )
+
+    def in_mm(ring: np.ndarray) -> np.ndarray:
+        return np.asarray(_smooth_ring((ring + 0.5) / zoom - 0.5, 1 / zoom) / scan_px_per_mm)
+
+    def holes_in(ring: np.ndarray) -> list[np.ndarray]:
+        return find_holes(ink, masks.filled(bone.shape, [ring]), px_per_mm) if medium == "rubbing" else []
+
+    outlines = tuple(Outline(in_mm(ring), tuple(map(in_mm, holes_in(ring)))) for ring in rings)
     doubt = _doubt(ink, bone, medium, px_per_mm)
     if medium != "rubbing":
         return Outlined(outlines, medium, ink.dark_ground, None, doubt)
@@ -88,6 +96,30 @@ def find_outlines(
     stroke_mm = stroke_px and max(stroke_px / scan_px_per_mm - blur_mm, 0.05)
     hollowed = len(rings) == 1 and appearance.is_hollowed(ink, bone, px_per_mm)
     return Outlined(outlines, medium, ink.dark_ground, stroke_mm, doubt, hollowed)
+
+
+def nested_outlines(rings_mm: Sequence[np.ndarray]) -> tuple[Outline, ...]:
+    """Make outlines of closed curves, in their order. One that lies within an outline is a hole in it."""
+    rings = [Outline.around(ring).points_mm for ring in rings_mm]
+    holes: dict[int, list[np.ndarray]] = {}
+    for number in sorted(range(len(rings)), key=lambda number: -signed_area(rings[number])):
+        ring = rings[number]
+        around = (
+            own
+            for other, own in holes.items()
+            if lies_within(ring, rings[other]) and not any(lies_within(ring, hole) for hole in own)
+        )
+        if (own_holes := next(around, None)) is None:
+            holes[number] = []
+        else:
+            own_holes.append(ring)
+    return tuple(Outline(rings[number], tuple(holes[number])) for number in sorted(holes))
+
+
+def lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Tell whether one closed curve lies wholly inside another, going by about a hundred of its points."""
+    contour, points = outer.astype(np.float32), inner[:: len(inner) // 100 + 1].tolist()
+    return all(cv2.pointPolygonTest(contour, point, False) > 0 for point in points)
 
 
 def working_zoom(shape: tuple[int, ...], dpi: float) -> float:

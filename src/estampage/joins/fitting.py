@@ -18,6 +18,8 @@ HELD = 300.0
 FAR_MM = 12.0
 CELLS_PER_MM = 2.0
 OPPOSED = -0.3
+GROWING_ROUNDS = 3
+LEAST_GROWTH_POINTS = 8
 
 
 class EdgeField(NamedTuple):
@@ -83,14 +85,13 @@ def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
 
 
 @inner
-def pose_of_run(
-    field: EdgeField, ring: np.ndarray, at_a: int, at_b: int, points: int
-) -> tuple[complex, complex]:
-    """The turn and shift that lay a run's points opposite each other, the usual gap apart."""
+def pose_of_run(field: EdgeField, ring: np.ndarray, run: np.record) -> tuple[complex, complex]:
+    """Find the turn and shift that lay a `RUN`'s points opposite each other, the usual gap apart."""
+    at_a, at_b, points = run.at_a, run.at_b, run.points
     pad = max(0, (15 - points) // 2)
     sum_a = sum_b = cross = 0j
     for k in range(-pad, points + pad):
-        i = (at_a + k) % len(field.ring)
+        i = (at_a + k + round(run.slip * min(max(k / points, 0.0), 1.0))) % len(field.ring)
         a, b = field.ring[i] + field.gap_mm * field.normals[i], ring[(at_b - k) % len(ring)]
         sum_a, sum_b, cross = sum_a + a, sum_b + b, cross + a * b.conjugate()
     count = points + 2 * pad
@@ -99,23 +100,59 @@ def pose_of_run(
 
 
 @compiled
-def refine_pose(
-    field: EdgeField, ring: np.ndarray, middle: int, reach: int, turn: complex, shift: complex, held: complex
+def points_around(ring: np.ndarray, middle: int, reach: int) -> np.ndarray:
+    """Number the points of a ring that lie within `reach` of `middle`."""
+    reach = min(reach, len(ring) // 2)
+    return np.arange(middle - reach, middle + reach + 1) % len(ring)
+
+
+@compiled
+def points_near(field: EdgeField, ring: np.ndarray, turn: complex, shift: complex) -> np.ndarray:
+    """Number the points of a posed ring that face the fixed edge, and touch it or nearly do."""
+    near, count, j = np.empty(len(ring), np.int64), 0, 0
+    while j < len(ring):
+        i, gap = gap_at(field, turn * ring[j] + shift)
+        beyond_mm = abs(gap) - field.contact_mm - 1
+        if beyond_mm < 0 and dot(turn * normal_at(ring, j), field.normals[i]) < OPPOSED:
+            near[count], count = j, count + 1
+        j += max(1, int(beyond_mm))  # Points are a millimetre apart, so none between can be near.
+    return near[:count]
+
+
+@compiled
+def grow_pose(
+    field: EdgeField, ring: np.ndarray, fitted: int, turn: complex, shift: complex
 ) -> tuple[complex, complex]:
-    """Move the ring until its edge, `reach` points either side of `middle`, runs parallel to the fixed one.
+    """Refit a pose that rests on `fitted` points to all that then meet, for as long as those grow in number.
+
+    A degree of error on a short stretch is millimetres at the far end of a long seam.
+    """
+    for _ in range(GROWING_ROUNDS):
+        near = points_near(field, ring, turn, shift)
+        if len(near) < fitted + LEAST_GROWTH_POINTS:
+            break
+        fitted = len(near)
+        turn, shift = refine_pose(field, ring, near, turn, shift, 0j)
+    return turn, shift
+
+
+@compiled
+def refine_pose(
+    field: EdgeField, ring: np.ndarray, chosen: np.ndarray, turn: complex, shift: complex, held: complex
+) -> tuple[complex, complex]:
+    """Move the ring until its edge, at the `chosen` points, runs parallel to the fixed one.
 
     Chips count for little and overlap for much. A straight seam leaves the pose free to slide along it,
     so there it stays where it started. Nor does it move in the direction `held`, unless that is 0.
     """
     slope, system = np.empty(4), np.empty((4, 5))
     gap, looseness = field.gap_mm, np.sqrt(field.gap_mm / USUAL_GAP_MM)
-    reach = min(reach, len(ring) // 2)
-    points, normals = np.empty(2 * reach + 1, np.complex128), np.empty(2 * reach + 1, np.complex128)
+    points, normals = np.empty(len(chosen), np.complex128), np.empty(len(chosen), np.complex128)
     for k in range(len(points)):
-        points[k], normals[k] = ring[(middle - reach + k) % len(ring)], normal_at(ring, middle - reach + k)
+        points[k], normals[k] = ring[chosen[k]], normal_at(ring, chosen[k])
     for step in range(5):
         tolerance = looseness * max(0.55, 1.4 - 0.3 * step)
-        pivot = turn * points[reach] + shift
+        pivot = turn * points[len(points) // 2] + shift
         system[:] = 0
         system[0, 0], system[1, 1], system[2, 2], system[3, 3] = 0.7, 0.7, 80.0, 2.0
         system[0, 0] += HELD * held.real**2

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
-from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose, resample
+from estampage.imaging.geometry import MM_PER_INCH, Outline, Pose, resample, signed_area
 from estampage.imaging.ground import measure_ink
+from estampage.imaging.holes import NARROWEST_HOLE_MM, SMALLEST_HOLE_MM2
 
 PX_PER_MM = 8.0
 """A carved stroke is about two of these pixels wide."""
@@ -19,6 +20,8 @@ PAPER_MM = 5.0
 EDGE_SMOOTHING_MM = 0.7
 """The two sides of a break share its course but not their nicks, which would put them out of step."""
 WIDEST_SEAM_MM = 4.0
+AROUND_HOLE_MM = 24
+"""So much of the bone around a hole is kept with it."""
 BORDER_MM = 0.4
 SHORTEST_CUT_MM = 5
 """A tight crop touches a piece at its corners. An edge that follows the border for this long was cut off."""
@@ -26,10 +29,10 @@ SHORTEST_CUT_MM = 5
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One outline with what lies inside it, in the millimetres of its scan."""
+    """One outline with what lies inside it, or a hole with what lies around it, in its scan's frame."""
 
     ring_mm: np.ndarray
-    """An even number of points about 1 mm apart, clockwise."""
+    """An even number of points about 1 mm apart, with the bone on their right: anticlockwise in a hole."""
     ink: np.ndarray
     """uint8 at `PX_PER_MM`, from 0 for paper to `FULL_INK`, and 0 outside the outline."""
     corner_mm: np.ndarray
@@ -42,8 +45,21 @@ class Piece:
     """Whether a person has said where its natural rim is, so that none need be guessed."""
 
     @property
-    def mask(self) -> np.ndarray:
-        return masks.polygon_mask(self.ink.shape, (self.ring_mm - self.corner_mm) * PX_PER_MM)
+    def is_hole(self) -> bool:
+        return signed_area(self.ring_mm) < 0
+
+    def mask(self, px_per_mm: float = PX_PER_MM) -> np.ndarray:
+        """Mark the bone, in a picture that covers the area of `ink`."""
+        zoom = px_per_mm / PX_PER_MM
+        height, width = (round(side * zoom) for side in self.ink.shape)
+        ring_px = (self.ring_mm - self.corner_mm) * px_per_mm - (1 - zoom) / 2
+        inside = masks.polygon_mask((height, width), ring_px)
+        if not self.is_hole:
+            return inside
+        inked = cv2.resize(self.ink, (width, height), interpolation=cv2.INTER_AREA) > FULL_INK / 4
+        reach_px = WIDEST_SEAM_MM / 2 * px_per_mm
+        bone = masks.shrink(masks.grow(inked.view(np.uint8) | inside, reach_px), reach_px) & (1 - inside)
+        return masks.padded(bone[1:-1, 1:-1], 1)  # Like any piece, it stops short of the picture's border.
 
 
 def smooth_ring(ring: np.ndarray, sigma: float) -> np.ndarray:
@@ -157,6 +173,28 @@ def cut_piece(
     return Piece(ring, cv2.convertScaleAbs(ink.clip(0), alpha=FULL_INK), corner, np.ones(len(ring), bool))
 
 
+def with_holes(piece: Piece, holes_mm: Sequence[np.ndarray]) -> list[Piece]:
+    """List a piece and then each of its holes, whose edge is searched as a piece of its own."""
+    listed = [piece]
+    for hole_mm in holes_mm:
+        ring = edge_ring(Outline.around(hole_mm))[::-1].copy()
+        # Whole millimetres, so that the pictures of ink and of colour stay in step.
+        start = np.floor(ring.min(axis=0) - piece.corner_mm - AROUND_HOLE_MM).clip(0)
+        end = np.ceil(ring.max(axis=0) - piece.corner_mm + AROUND_HOLE_MM)
+
+        def around(
+            picture: np.ndarray, px_per_mm: float, box_mm: Sequence[np.ndarray] = (start, end)
+        ) -> np.ndarray:
+            (left, top), (right, bottom) = (np.array(box_mm) * px_per_mm).astype(int)
+            return picture[top:bottom, left:right].copy()
+
+        ink, corner_mm = around(piece.ink, PX_PER_MM), piece.corner_mm + start
+        ink *= 1 - masks.shrink(masks.polygon_mask(ink.shape, (ring - corner_mm) * PX_PER_MM), 2)
+        colour = None if piece.colour is None else around(piece.colour, COLOUR_PX_PER_MM)
+        listed.append(Piece(ring, ink, corner_mm, np.ones(len(ring), bool), colour, rim_checked=True))
+    return listed
+
+
 def _along_border(ring_mm: np.ndarray, picture_mm: np.ndarray) -> np.ndarray:
     """Which points of a ring follow the border of a picture whose last pixel lies at `picture_mm`."""
     near = np.any((ring_mm < BORDER_MM) | (ring_mm > picture_mm - BORDER_MM), axis=1)
@@ -198,7 +236,7 @@ def _continued(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 def mirrored(piece: Piece) -> Piece:
-    """The piece with every x negated. Its ring still runs clockwise: point i is the original's n - 1 - i."""
+    """The piece with every x negated. Its ring keeps its sense: point i is the original's n - 1 - i."""
     right_mm = piece.corner_mm[0] + (piece.ink.shape[1] - 1) / PX_PER_MM
     return Piece(
         piece.ring_mm[::-1] * np.array([-1, 1], np.float32),
@@ -215,31 +253,50 @@ def to_canvas(piece: Piece, pose: Pose, px_per_mm: float = PX_PER_MM) -> np.ndar
     return (pose @ Pose(0, *piece.corner_mm)).matrix * [1 / PX_PER_MM, 1 / PX_PER_MM, 1] * px_per_mm
 
 
-def merge_pieces(pieces: Sequence[Piece], poses: Sequence[Pose]) -> Piece:
-    """Joined pieces as one, in the frame that `poses` take them to. Only the largest part is kept."""
+def merge_pieces(pieces: Sequence[Piece], poses: Sequence[Pose]) -> list[Piece]:
+    """Make one piece of joined ones, in the frame that `poses` take them to, and list it `with_holes`.
+
+    Each piece must be followed by its own holes. Only the largest part is kept.
+    """
     points = np.vstack([pose.apply(piece.ring_mm) for piece, pose in zip(pieces, poses, strict=True)])
     corner_mm = points.min(axis=0) - MARGIN_MM
     size = (np.ceil(points.max(axis=0) + MARGIN_MM - corner_mm) * PX_PER_MM).astype(int).tolist()
-    ink, body, rim = (np.zeros(size[::-1], np.uint8) for _ in range(3))
+    ink, rim = np.zeros((2, *size[::-1]), np.uint8)
+    covers = np.zeros(ink.shape, np.int16)
     for piece, pose in zip(pieces, poses, strict=True):
         placed = Pose(0, *-corner_mm) @ pose
         ink = np.maximum(ink, cv2.warpAffine(piece.ink, to_canvas(piece, placed), size))
         ring_px = placed.apply(piece.ring_mm) * PX_PER_MM
-        body |= masks.polygon_mask(ink.shape, ring_px)
+        covers += masks.polygon_mask(ink.shape, ring_px) * np.int16(-1 if piece.is_hole else 1)
         rim[tuple(ring_px[~piece.searchable].round().astype(int).T[::-1])] = 1
     photographs = all(piece.colour is not None for piece in pieces)
     widest_mm = WIDEST_SEAM_MM * (2 if photographs else 1)
-    body = masks.enclose(masks.bridge(body, widest_mm / 2 * PX_PER_MM), PX_PER_MM)
-    ring = edge_ring(Outline.around(masks.outer_contours(body)[0] / PX_PER_MM + corner_mm))
+    bone = masks.bridge((covers > 0).view(np.uint8), widest_mm / 2 * PX_PER_MM)
+    edge_px = masks.outer_contours(masks.enclose(bone, PX_PER_MM))[0]
+    holes_px = _gaps_between(masks.filled(bone.shape, [edge_px]) & (1 - bone), widest_mm)
+    ring = edge_ring(Outline.around(edge_px / PX_PER_MM + corner_mm))
     on_rim = masks.grow(rim, 1.5 * PX_PER_MM)[tuple(((ring - corner_mm) * PX_PER_MM).astype(int).T[::-1])]
     merged = Piece(ring, ink, corner_mm, on_rim == 0, rim_checked=all(piece.rim_checked for piece in pieces))
-    return replace(merged, colour=_merged_colour(merged, pieces, poses)) if photographs else merged
+    if photographs:
+        merged = replace(merged, colour=_merged_colour(merged, pieces, poses))
+    return with_holes(merged, [hole / PX_PER_MM + corner_mm for hole in holes_px])
+
+
+def _gaps_between(empty: np.ndarray, widest_seam_mm: float) -> list[np.ndarray]:
+    """Return the border pixels of those empty parts of a group that could hold a piece, without the seams."""
+    depth_mm = masks.depth(empty) / PX_PER_MM
+    broad = (depth_mm > widest_seam_mm / 2).view(np.uint8)
+    broad = masks.parts_holding(broad, (2 * depth_mm > max(NARROWEST_HOLE_MM, widest_seam_mm)).view(np.uint8))
+    gaps = masks.outer_contours(masks.grow(broad, (widest_seam_mm / 2 + 1) * PX_PER_MM) & empty)
+    return [gap for gap in gaps if cv2.contourArea(gap) >= SMALLEST_HOLE_MM2 * PX_PER_MM**2]
 
 
 def _merged_colour(merged: Piece, pieces: Sequence[Piece], poses: Sequence[Pose]) -> np.ndarray:
     size = _colour_size(merged)
     colour, known = np.zeros((*size[::-1], 3), np.uint8), np.zeros(size[::-1], np.uint8)
     for piece, pose in zip(pieces, poses, strict=True):
+        if piece.is_hole:
+            continue
         placed = Pose(0, *-colour_corner_mm(merged)) @ pose @ Pose(0, *colour_corner_mm(piece))
         matrix = placed.matrix * [1, 1, COLOUR_PX_PER_MM]
         own = cv2.warpAffine(_colour_mask(piece), matrix, size, flags=cv2.INTER_NEAREST)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from estampage.imaging.geometry import Pose
-from estampage.joins.edges.encoder import CODE_STEP, EdgeCodes
+from estampage.joins.edges.encoder import CODE_STEP, UNSEARCHED, EdgeCodes
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import best_runs
@@ -22,6 +22,8 @@ MAX_TURN_DEGREES = 27
 TURNS_ALL_ROUND = 12
 RUNS_PER_PARTNER = 4
 """So many runs are posed for each partner that is wanted."""
+USUAL_EDGE_MM = 300
+"""A longer edge has room for more partners, and more runs are posed in proportion."""
 PHOTOGRAPH_EFFORT = 10
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
 SLID_POSES = 25
@@ -113,6 +115,7 @@ def propose(
     query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, score: Scorer
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find possible seams, several to a partner. Return them and their quick measures, best `score` first."""
+    allowed = allowed & finder.library.fitting(query.own, query.row)
     # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
     codes = codes_by_turn(query, settings.any_rotation and not query.is_photograph)
     if query.is_photograph:
@@ -148,9 +151,8 @@ def _pose_ink(
 ) -> np.ndarray:
     """Retrieve and pose the best runs of a rubbing or copy. The turns share one budget of runs."""
     many = len(codes) > 1
-    effort, step, count = (
-        (0.25, 2 * CODE_STEP, 2 * settings.runs) if many else (1, RETRIEVAL_STEP, settings.runs)
-    )
+    count = round(settings.runs * max(1, np.count_nonzero(codes[0].bias > UNSEARCHED) / USUAL_EDGE_MM))
+    effort, step, count = (0.25, 2 * CODE_STEP, 2 * count) if many else (1, RETRIEVAL_STEP, count)
     runs_by_turn = {
         turn: best_runs(own, query.library, finder.seeds(own, allowed, effort, step), count)
         for turn, own in codes.items()

@@ -294,3 +294,23 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(amend, searched, top
 def test_a_bad_request_names_its_cause(searched, options, cause):
     with pytest.raises(EstampageError, match=cause):
         find_joins(searched, **options)
+
+
+def test_reverses_are_paired_only_where_an_obverse_is_missing(searched, top, simulated, tmp_path):
+    def add_reverse(of, name):
+        with Image.open(simulated[0] / f"{of.fragment}.png") as front:
+            ImageOps.mirror(front).rotate(len(name), fillcolor=240).save(tmp_path / f"{name}.png")
+        (tmp_path / "list.csv").write_text(f"file,id,side,dpi\n{name}.png,{name},reverse,200\n")
+        estampage.add(searched, [tmp_path / "list.csv"])
+
+    # The reverses fit, but the second is filed with the obverse of another bone.
+    stranger = next(
+        one for one in searched.scans() if simulated[1][one.fragment][0] != simulated[1][top.a.fragment][0]
+    )
+    add_reverse(top.a, top.a.fragment)
+    add_reverse(top.b, stranger.fragment)
+    add_reverse(top.b, "lone")
+    found = find_joins(searched, pictures_only=True)
+    assert found.between(top.a.fragment, "lone").a.side == "reverse"
+    misfiled = found.between(top.a.fragment, stranger.fragment)
+    assert misfiled is None or "reverse" not in (misfiled.a.side, misfiled.b.side)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estampage.imaging.masks import polygon_mask
 from estampage.joins.pieces import COLOUR_PX_PER_MM, FULL_INK, PX_PER_MM, Piece, smooth_ring
 
 INK_DEPTHS_MM = np.array(
@@ -56,7 +55,7 @@ def measure_edge(piece: Piece) -> EdgeFeatures:
         return sample_at(piece, image, px_per_mm, ring[:, None] + inward[:, None] * depths_mm)
 
     ink = _halved(piece.ink) / np.float32(FULL_INK)
-    mask = polygon_mask(ink.shape, (piece.ring_mm - piece.corner_mm) * COARSE_PX_PER_MM - 0.25)
+    mask = piece.mask(COARSE_PX_PER_MM)
     soft = cv2.GaussianBlur(ink, (0, 0), 0.7)
     texture, surface = _texture(ink, soft, mask)
     local = sample(texture, TEXTURE_DEPTHS_MM, 1.0)

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from estampage.imaging.geometry import Outline
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, EdgeCodes, encode_edge, interleaved
 from estampage.joins.edges.features import measure_edge
 from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin
@@ -16,8 +17,10 @@ from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours,
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
-LIBRARY_VERSION = 5
+LIBRARY_VERSION = 6
 """Raise it whenever what is stored for a piece changes."""
+LARGEST_FILL = 1.15
+"""Two rubbings differ, so a piece may seem so many times as large as the hole that it fills."""
 ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "traits": TRAITS,
     "codes": np.dtype(("i1", CODE_SIZE)),
@@ -78,6 +81,38 @@ class Library(PackedPieces):
     def paint_starts(self) -> np.ndarray:
         """Where each piece's `paint_lines` start, and where the last one's end."""
         return np.concatenate([[0], np.cumsum(self.traits["paint_lines"])])
+
+    @cached_property
+    def is_hole(self) -> np.ndarray:
+        """For each row: whether it is a hole, of the last row before it that is none."""
+        return np.asarray(self.traits["ring_mm2"] < 0)
+
+    def with_holes(self, row: int) -> range:
+        """Return the row of a piece and those of its holes, given any one of them."""
+        first, end = row, row + 1
+        while self.is_hole[first]:
+            first -= 1
+        while end < len(self) and self.is_hole[end]:
+            end += 1
+        return range(first, end)
+
+    def outline(self, row: int) -> Outline:
+        """Return the smoothed outline, holes and all, of the piece that a row belongs to."""
+        edge, *holes = map(self.ring_mm, self.with_holes(row))
+        return Outline(edge, tuple(holes))
+
+    @cached_property
+    def _sizes_mm2(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the room that it needs and the room that it has. A hole fits in no other hole."""
+        areas_mm2 = self.traits["ring_mm2"]
+        return np.where(self.is_hole, np.inf, areas_mm2), np.where(
+            self.is_hole, -LARGEST_FILL * areas_mm2, np.inf
+        )
+
+    def fitting(self, own: "Library", row: int) -> np.ndarray:
+        """Mark the rows that have room for a row of `own`, and that it has room for."""
+        (needs, has), (own_needs, own_has) = self._sizes_mm2, own._sizes_mm2
+        return np.asarray(needs <= own_has[row] if own.is_hole[row] else own_needs[row] <= has)
 
     def paint_of(self, row: int) -> np.ndarray:
         return self.paint_lines[self.paint_starts[row] : self.paint_starts[row + 1]]

@@ -6,14 +6,18 @@ from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, EdgeCodes
 from estampage.joins.edges.library import Library
 
-RUN = np.dtype(
-    [("b", "i4"), ("at_a", "i4"), ("at_b", "i4"), ("points", "i4"), ("score", "f4"), ("peak", "f4")]
-)
-"""The query's ring point `at_a + k` faces point `at_b - k` of the piece in row `b`, for k below `points`."""
+RUN = np.dtype([*((name, "i4") for name in ("b", "at_a", "at_b", "points", "slip")), ("score", "f4")])
+"""The query's ring point `at_a + k` faces point `at_b - k` of the piece in row `b`, for k below `points`.
 
-BREAK_EVEN = 0.0
+By the run's end, the query's edge has gained `slip` points on the other: one has a nick, or was stretched.
+"""
+
+BREAK_EVEN = -0.5
 GIVE_UP = 8.0
-LONGEST_CODES = 40
+SLIP_COST = 1.0
+LONGEST_CODES = 100
+LENGTH_POWER = 0.3
+"""Neighbouring codes see much the same edge, so a run's sum is divided by this power of its length."""
 
 
 @inner
@@ -38,26 +42,35 @@ def _extend(
     for n in range(len(seeds)):
         b, at_a, at_b = seeds[n, 0], seeds[n, 1], seeds[n, 2]
         first, count = starts[b] // CODE_STEP, (starts[b + 1] - starts[b]) // CODE_STEP
-        longest = min(LONGEST_CODES, count // 3, own // CODE_STEP // 3)
-        peak = total = product(mates[at_a], codes[first + at_b]) + own_bias[at_a] + bias[first + at_b]
-        back = forth = 0
+        longest = min(LONGEST_CODES, count // 2, own // CODE_STEP // 2)
+        total = product(mates[at_a], codes[first + at_b]) + own_bias[at_a] + bias[first + at_b]
+        back = forth = start_a = end_a = 0
         for direction in (-1, 1):
             gain = best = 0.0
+            moved = 0
             for k in range(1, longest):
-                i, j = (at_a + CODE_STEP * direction * k) % own, first + (at_b - direction * k) % count
-                log_odds = product(mates[i], codes[j]) + own_bias[i] + bias[j]
-                gain += log_odds - BREAK_EVEN
-                if gain > best:
-                    best, peak = gain, max(peak, log_odds)
-                    back, forth = (k, forth) if direction < 0 else (back, k)
+                j, log_odds, ahead = (
+                    first + (at_b - direction * k) % count,
+                    -np.inf,
+                    moved + CODE_STEP * direction,
+                )
+                for slip in range(-1, 2):
+                    i = (at_a + ahead + slip) % own
+                    slipped = product(mates[i], codes[j]) + own_bias[i] - SLIP_COST * abs(slip)
+                    if slipped > log_odds:
+                        log_odds, moved = slipped, ahead + slip
+                gain += log_odds + bias[j] - BREAK_EVEN
+                if gain > best and direction < 0:
+                    best, back, start_a = gain, k, moved
+                elif gain > best:
+                    best, forth, end_a = gain, k, moved
                 elif gain < best - GIVE_UP:
                     break
             total += best
         run = runs[n]
-        run.b, run.at_a, run.at_b = b, (at_a - CODE_STEP * back) % own, CODE_STEP * ((at_b + back) % count)
+        run.b, run.at_a, run.at_b = b, (at_a + start_a) % own, CODE_STEP * ((at_b + back) % count)
         run.points = CODE_STEP * (back + forth) + 1
-        # Neighbouring codes see much the same edge, so their evidence does not simply add.
-        run.score, run.peak = total / (back + forth + 1) ** 0.6, peak
+        run.slip, run.score = end_a - start_a + 1 - run.points, total / (back + forth + 1) ** LENGTH_POWER
 
 
 def best_runs(query: EdgeCodes, library: Library, seeds: np.ndarray, count: int) -> np.ndarray:

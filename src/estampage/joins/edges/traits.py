@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
+from estampage.imaging.geometry import signed_area
 from estampage.joins.edges.features import EdgeFeatures, sample_at, tangents
 from estampage.joins.pieces import COLOUR_PX_PER_MM, FULL_INK, PX_PER_MM, Piece, smooth_ring
 
@@ -13,14 +14,15 @@ PALETTE_HUES = 12
 TRAITS = np.dtype(
     [
         ("grain", "<c8"),
-        *((name, "<f4") for name in (*SURFACE_TRAITS, *WRITING_TRAITS, "strokes_mm", "log_area")),
+        *((name, "<f4") for name in (*SURFACE_TRAITS, *WRITING_TRAITS, "strokes_mm", "log_area", "ring_mm2")),
         ("paint_lines", "<i4"),
         ("ground", "<f4", 3),
         ("palette", "<f4", PALETTE_HUES + 1),
     ]
 )
 """`grain` is a doubled angle, as long as the grain is clear. `ground` is a photograph's usual Lab colour,
-and `palette` the roots of the shares of it that are painted in each hue, or are only darker."""
+and `palette` the roots of the shares of it that are painted in each hue, or are only darker.
+`ring_mm2` is the area within the ring, negative for a hole."""
 COLOUR_DEPTHS_MM = np.array([1.5, 4.0, 7.0])
 LARGEST_PORE_MM2 = 0.5
 WIDEST_STROKE_MM = 1.4
@@ -33,13 +35,14 @@ def measure_traits(piece: Piece, features: EdgeFeatures) -> np.ndarray:
         features.surface
     )
     traits["grain"], traits["streaks"] = complex(grain_x, grain_y), np.hypot(grain_x, grain_y)
+    traits["ring_mm2"] = signed_area(piece.ring_mm)
     if piece.colour is None:
         for name, value in _marks(piece).items():
             traits[name] = value
     else:
         lab = piece.colour[::2, ::2].reshape(-1, 3)
         traits["ground"] = np.median(lab[lab[:, 0] >= np.median(lab[:, 0])], axis=0)
-        inside = piece.mask[::8, ::8].ravel() > 0
+        inside = piece.mask()[::8, ::8].ravel() > 0
         traits["palette"] = _palette(lab[inside] - traits["ground"])
     return traits
 
@@ -56,7 +59,7 @@ def _palette(from_ground: np.ndarray) -> np.ndarray:
 
 def _marks(piece: Piece) -> dict[str, float]:
     """Part the light marks into pores and strokes, and measure each. Few marks give the usual values."""
-    inner = cv2.erode(piece.mask, np.ones((15, 15), np.uint8))
+    inner = cv2.erode(piece.mask(), np.ones((15, 15), np.uint8))
     reach = round(WIDEST_STROKE_MM * PX_PER_MM)
     light = cv2.morphologyEx(piece.ink, cv2.MORPH_BLACKHAT, np.ones((reach, reach), np.uint8)) * inner
     marked = (light > 0.3 * FULL_INK).astype(np.uint8)

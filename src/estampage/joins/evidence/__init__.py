@@ -14,6 +14,7 @@ from estampage.joins.evidence import (
     colour,
     edges,
     grain,
+    long_seam,
     natural,
     older_scan,
     other_face,
@@ -32,6 +33,7 @@ from estampage.models import open_network
 
 KINDS: tuple[Evidence, ...] = (
     edges.EDGES,
+    long_seam.LONG_SEAM,
     rim.RIM,
     natural.NATURAL,
     turn.TURN,

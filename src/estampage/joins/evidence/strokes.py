@@ -165,7 +165,7 @@ def _follow(
         found.slide_samples = slide
 
 
-def _follow_strokes(batch: SeamBatch) -> np.ndarray:
+def follow_strokes(batch: SeamBatch) -> np.ndarray:
     """Return the `_FOLLOWED` of each seam."""
     own, others = batch.own.margin(batch.row), batch.others
     mates = stroke_mates(own)
@@ -176,13 +176,13 @@ def _follow_strokes(batch: SeamBatch) -> np.ndarray:
 
 
 def _measure(batch: SeamBatch) -> list[np.ndarray]:
-    followed = _follow_strokes(batch)
+    followed = follow_strokes(batch)
     return [followed[name] for name in _MEASURES]
 
 
 def slide_to_strokes(query: Query, seams: np.ndarray) -> np.ndarray:
     """Return new poses, not yet measured, for the measured seams whose strokes meet better further along."""
-    slides_mm = _follow_strokes(query.batch(seams))["slide_samples"] / SAMPLES_PER_POINT
+    slides_mm = follow_strokes(query.batch(seams))["slide_samples"] / SAMPLES_PER_POINT
     worthwhile = np.abs(slides_mm) >= SHORTEST_SLIDE_MM
     return query.slide(seams[worthwhile], slides_mm[worthwhile])
 

@@ -57,6 +57,7 @@ def search_by_paper(
 ) -> np.ndarray:
     """Find a piece's `CANDIDATE`s as `search_piece` does, but by EEM. Their evidence is all ISN's."""
     query = Query(own or library, row, models, library, chosen=chosen)
+    allowed = allowed & ~library.is_hole & ~query.own.is_hole[row]  # The paper knows no holes.
     codes = codes_by_turn(query, settings.any_rotation)
     posed = [near_turn(_eem_seams(query, turn, allowed, paper, 2 * settings.runs), turn) for turn in codes]
     seams, measures = measure_possible(query, np.concatenate(posed), codes, settings.any_rotation)

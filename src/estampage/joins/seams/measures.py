@@ -1,21 +1,14 @@
-"""How two posed edges meet: where the seam is, and what can be measured along it."""
+"""How two posed edges meet: where the seam is, and what can be measured along it.
+
+A seam is all the stretches along which they touch. The longest of them says where it is.
+"""
 
 import numpy as np
 
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.runs import product
-from estampage.joins.fitting import (
-    OPPOSED,
-    USUAL_GAP_MM,
-    EdgeField,
-    dot,
-    gap_at,
-    normal_at,
-    pose_of_run,
-    refine_pose,
-    unit,
-)
+from estampage.joins.fitting import OPPOSED, USUAL_GAP_MM, EdgeField, dot, gap_at, normal_at, unit
 
 MEASURES = [
     "code_sum",
@@ -41,82 +34,26 @@ MEASURES = [
     "rim2_step_mm",
     "rim2_corner",
     "rim2_sharper",
+    "wrap_mm",
+    "course_shared",
+    "course_unshared",
 ]
+MOST_STRETCHES = 5
 SEAM = np.dtype(
     [
         ("b", "i4"),
         ("turn", "c16"),
         ("shift", "c16"),
-        # Each side of the seam as its first ring point and its number of points.
+        # Each side of the longest stretch, as its first ring point and its number of points.
         *((name, "i4") for name in ("at_a", "points_a", "at_b", "points_b")),
+        ("stretches_b", "i4", (MOST_STRETCHES, 2)),  # So for b's side of every stretch, the longest first.
         *((name, "f4") for name in MEASURES),
         ("run_score", "f4"),  # How well the run that gave the pose matched; 0 if no run gave it.
     ]
 )
 LONGEST_CHIP_POINTS = 5
-PINNED_REACH_POINTS = 30
-
-
-@compiled
-def pose_runs(
-    field: EdgeField, rings: np.ndarray, starts: np.ndarray, runs: np.ndarray, seams: np.ndarray
-) -> None:
-    """Give each seam its run's piece and refined pose."""
-    for n in range(len(runs)):
-        run, seam = runs[n], seams[n]
-        ring = rings[starts[run.b] : starts[run.b + 1]]
-        turn, shift = pose_of_run(field, ring, run.at_a, run.at_b, run.points)
-        seam.b = run.b
-        seam.turn, seam.shift = refine_pose(
-            field, ring, run.at_b - run.points // 2, run.points // 2 + 10, turn, shift, 0j
-        )
-
-
-@compiled
-def settle_seams(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray) -> None:
-    """Refine rough poses, wherever the two edges come near each other."""
-    for n in range(len(seams)):
-        seam = seams[n]
-        ring = rings[starts[seam.b] : starts[seam.b + 1]]
-        middle, nearest = 0, np.inf
-        for j in range(len(ring)):
-            distance = abs(gap_at(field, seam.turn * ring[j] + seam.shift)[1])
-            if distance < nearest:
-                middle, nearest = j, distance
-        if nearest < field.contact_mm + 1:
-            seam.turn, seam.shift = refine_pose(field, ring, middle, len(ring), seam.turn, seam.shift, 0j)
-
-
-@compiled
-def slide_seams(
-    field: EdgeField, rings: np.ndarray, starts: np.ndarray, seams: np.ndarray, slides_mm: np.ndarray
-) -> None:
-    """Move each measured seam's piece clockwise along the fixed edge, and close the gap again."""
-    for n in range(len(seams)):
-        seam = seams[n]
-        along = unit(field.ring[(seam.at_a + seam.points_a - 1) % len(field.ring)] - field.ring[seam.at_a])
-        ring, reach = rings[starts[seam.b] : starts[seam.b + 1]], seam.points_b // 2
-        seam.turn, seam.shift = refine_pose(
-            field, ring, seam.at_b + reach, reach + 3, seam.turn, seam.shift + slides_mm[n] * along, along
-        )
-
-
-@compiled
-def hold_seams(
-    field: EdgeField,
-    rings: np.ndarray,
-    starts: np.ndarray,
-    seams: np.ndarray,
-    middles: np.ndarray,
-    pinned: np.ndarray,
-) -> None:
-    """Refine rough poses around a point of each ring, which may not move in the direction `pinned`."""
-    for n in range(len(seams)):
-        seam = seams[n]
-        ring = rings[starts[seam.b] : starts[seam.b + 1]]
-        seam.turn, seam.shift = refine_pose(
-            field, ring, middles[n], PINNED_REACH_POINTS, seam.turn, seam.shift, pinned[n]
-        )
+SHORTEST_FURTHER_POINTS = 5
+"""A second stretch that is shorter than this is only a corner that comes near."""
 
 
 @compiled
@@ -157,31 +94,31 @@ def measure_seams(
     for n in range(len(seams)):
         seam = seams[n]
         count = starts[seam.b + 1] - starts[seam.b]
-        ring, facing, gaps = np.empty(count, np.complex128), np.empty(count, np.int64), np.empty(count)
+        ring, facing, gaps = np.empty(count, np.complex128), np.full(count, -1), np.empty(count)
         for j in range(count):
             ring[j] = seam.turn * rings[starts[seam.b] + j] + seam.shift
         for j in range(count):
             i, gaps[j] = gap_at(field, ring[j])
-            opposed = (
-                abs(gaps[j]) < 2 * field.contact_mm and dot(normal_at(ring, j), field.normals[i]) < OPPOSED
-            )
-            facing[j] = i if opposed and abs(gaps[j]) < field.contact_mm else -1
-            seam.near_mm += opposed
+            if abs(gaps[j]) < 2 * field.contact_mm and dot(normal_at(ring, j), field.normals[i]) < OPPOSED:
+                seam.near_mm += 1
+                facing[j] = i if abs(gaps[j]) < field.contact_mm else -1
             seam.overlap_mm2 += max(0.0, -gaps[j])
             seam.overlap_depth_mm = max(seam.overlap_depth_mm, -gaps[j])
-        seam.at_b, seam.points_b = _longest_contact(facing)
+        touching = _find_stretches(facing, seam.stretches_b)
+        seam.at_b, seam.points_b = seam.stretches_b[0, 0], seam.stretches_b[0, 1]
         if seam.points_b < 3:
             continue
-        first, last = seam.at_b, seam.at_b + seam.points_b - 1
-        seam.at_a = facing[last % count]
-        seam.points_a = (facing[first] - seam.at_a) % len(field.ring) + 1
-        if seam.points_a > 2 * seam.points_b + 10:
-            seam.points_a = seam.points_b
-        _measure_fit(field, ring, facing, gaps, seam)
-        _measure_codes(mates, own_bias, codes, bias, starts[seam.b] // CODE_STEP, facing, seam)
+        seam.at_a = facing[(seam.at_b + seam.points_b - 1) % count]
+        seam.points_a = (facing[seam.at_b] - seam.at_a) % len(field.ring) + 1
+        if not seam.points_b // 3 <= seam.points_a <= 2 * seam.points_b + 10:
+            seam.points_a = min(seam.points_b, len(field.ring))
+        _measure_gap(field, gaps, touching, seam)
+        _measure_course(field, ring, facing, touching, seam)
+        _measure_codes(mates, own_bias, codes, bias, starts[seam.b] // CODE_STEP, facing, touching, seam)
+        first, last = touching[0], touching[-1]
         one, other = (
             _rim(field.ring, facing[first], ring, first, 1),
-            _rim(field.ring, seam.at_a, ring, last, -1),
+            _rim(field.ring, facing[last], ring, last, -1),
         )
         if other[0] - 0.2 * other[1] > one[0] - 0.2 * one[1]:
             one, other = other, one
@@ -189,59 +126,88 @@ def measure_seams(
         seam.rim2_straight, seam.rim2_step_mm, seam.rim2_corner, seam.rim2_sharper = other
 
 
-@inner
-def _longest_contact(facing: np.ndarray) -> tuple[int, int]:
-    """Return the first point and the length of the longest stretch in contact, chips included."""
-    count = len(facing)
-    start, last, best_start, best = 0, -count, 0, 0
-    for j in range(2 * count):
-        if facing[j % count] >= 0:
-            if j - last > LONGEST_CHIP_POINTS + 1:
-                start = j
-            last = j
-            if best < j - start + 1 <= count:
-                best_start, best = start, j - start + 1
-    return best_start % count, best
+@compiled
+def _find_stretches(facing: np.ndarray, stretches: np.ndarray) -> np.ndarray:
+    """Fill in the longest stretches in contact, chips included. Return their touching points, end to end."""
+    count, touching = len(facing), _after_widest_gap(np.flatnonzero(facing >= 0), len(facing))
+    start = 0
+    for k in range(1, len(touching) + 1):
+        if k == len(touching) or (touching[k] - touching[k - 1]) % count > LONGEST_CHIP_POINTS + 1:
+            first, points, start = touching[start], (touching[k - 1] - touching[start]) % count + 1, k
+            for place in range(len(stretches)):
+                if points > stretches[place, 1]:
+                    first, stretches[place, 0] = stretches[place, 0], first
+                    points, stretches[place, 1] = stretches[place, 1], points
+    for place in range(1, len(stretches)):
+        stretches[place, 1] *= stretches[place, 1] >= SHORTEST_FURTHER_POINTS
+    kept = 0
+    for j in touching:
+        for place in range(len(stretches)):
+            if stretches[place, 1] and (j - stretches[place, 0]) % count < stretches[place, 1]:
+                touching[kept], kept = j, kept + 1
+    return _after_widest_gap(touching[:kept], count)
+
+
+@compiled
+def _after_widest_gap(points: np.ndarray, count: int) -> np.ndarray:
+    """Turn some numbers that run once round a ring of `count` points, to end at their widest gap."""
+    start, widest = 0, 0
+    for k in range(len(points)):
+        gap = points[k] - points[k - 1]
+        gap += count * (gap < 0)
+        if gap > widest:
+            start, widest = k, gap
+    return np.concatenate((points[start:], points[:start])) if start else points
 
 
 @inner
-def _bend(ring: np.ndarray, j: int) -> float:
-    """Return the sine of the turn that the edge makes over 6 mm."""
+def _bend(ring: np.ndarray, j: int, reach: int) -> float:
+    """Return the sine of the turn that the edge makes between `reach` points before j and as many after."""
     count = len(ring)
-    return dot(
-        unit(ring[(j + 3) % count] - ring[j % count]), 1j * unit(ring[j % count] - ring[(j - 3) % count])
-    )
+    return dot(unit(ring[(j + reach) % count] - ring[j]), 1j * unit(ring[j] - ring[(j - reach) % count]))
 
 
 @inner
-def _measure_fit(
-    field: EdgeField, ring: np.ndarray, facing: np.ndarray, gaps: np.ndarray, seam: np.record
+def _measure_gap(field: EdgeField, gaps: np.ndarray, touching: np.ndarray, seam: np.record) -> None:
+    """Fill in a seam's length, and the width and steadiness of its gap."""
+    length, total, spread = len(touching), 0.0, 0.0
+    for j in touching:
+        total += gaps[j]
+    seam.length_mm, seam.gap_mm = length, total / length
+    seam.near_mm -= length
+    sharpness = USUAL_GAP_MM / field.gap_mm / 0.35**2
+    for j in touching:
+        spread += (gaps[j] - seam.gap_mm) ** 2
+        seam.snug_mm += 1 / (1 + sharpness * (gaps[j] - seam.gap_mm) ** 2)
+        seam.gap_jitter_mm += abs(gaps[j] - gaps[(j + 1) % len(gaps)]) / length
+    seam.gap_spread_mm = np.sqrt(spread / length)
+
+
+@inner
+def _measure_course(
+    field: EdgeField, ring: np.ndarray, facing: np.ndarray, touching: np.ndarray, seam: np.record
 ) -> None:
-    """Fill in a seam's length, the width and steadiness of its gap, its bow and its bends."""
-    count, first = len(ring), seam.at_b
-    total = centre = 0.0
-    for j in range(first, first + seam.points_b):
-        if facing[j % count] >= 0:
-            seam.length_mm += 1
-            total += gaps[j % count]
-    seam.gap_mm = total / seam.length_mm
-    seam.near_mm -= seam.length_mm
-    across = 1j * unit(ring[(first + seam.points_b - 1) % count] - ring[first])
-    spread = bow = 0.0
-    for j in range(first, first + seam.points_b):
-        i, gap = facing[j % count], gaps[j % count]
-        if i < 0:
-            continue
-        spread += (gap - seam.gap_mm) ** 2
-        seam.snug_mm += 1 / (1 + ((gap - seam.gap_mm) / 0.35) ** 2 * USUAL_GAP_MM / field.gap_mm)
-        seam.gap_jitter_mm += abs(gap - gaps[(j + 1) % count]) / seam.length_mm
-        height = dot((ring[j % count] + field.ring[i]) / 2 - ring[first], across)
-        centre, bow = centre + height / seam.length_mm, bow + height * height / seam.length_mm
-        bend_a, bend_b = _bend(field.ring, i), _bend(ring, j)
+    """Fill in how far a seam is from straight, and how well its two sides follow each other's bends."""
+    length, origin = len(touching), ring[touching[0]]
+    centre = squares = normals = 0j
+    spread = 0.0
+    for j in touching:
+        i = facing[j]
+        middle = (ring[j] + field.ring[i]) / 2 - origin
+        centre, squares, spread = centre + middle, squares + middle * middle, spread + dot(middle, middle)
+        normals += unit(field.normals[i] - normal_at(ring, j))
+        bend_a, bend_b = _bend(field.ring, i, 3), _bend(ring, j, 3)
         seam.bends_shared -= bend_a * bend_b
-        seam.bends_unshared += (bend_a + bend_b) ** 2 / seam.length_mm
-    seam.gap_spread_mm = np.sqrt(spread / seam.length_mm)
-    seam.bow_mm = np.sqrt(max(0.0, bow - centre * centre))
+        seam.bends_unshared += (bend_a + bend_b) ** 2 / length
+        bend_a, bend_b = _bend(field.ring, i, 7), _bend(ring, j, 7)
+        seam.course_shared -= bend_a * bend_b
+        seam.course_unshared += (bend_a + bend_b) ** 2
+    centre /= length
+    # The variance of the points across their main direction.
+    across = spread / length - dot(centre, centre) - abs(squares / length - centre * centre)
+    seam.bow_mm = np.sqrt(max(0.0, across / 2))
+    # 0 for a straight seam, and the whole length for one that goes all round.
+    seam.wrap_mm = length - abs(normals)
 
 
 @inner
@@ -252,19 +218,20 @@ def _measure_codes(
     bias: np.ndarray,
     first_code: int,
     facing: np.ndarray,
+    touching: np.ndarray,
     seam: np.record,
 ) -> None:
     """Fill in the encoder's log odds for the points that the pose really brings together."""
     early = late = 0.0
     seam.code_peak = -10
-    for k in range(seam.points_b):
-        j = (seam.at_b + k) % len(facing)
-        if facing[j] >= 0 and j % CODE_STEP == 0:
+    for k in range(len(touching)):
+        j = touching[k]
+        if j % CODE_STEP == 0:
             code = first_code + j // CODE_STEP
             log_odds = max(-10.0, product(mates[facing[j]], codes[code]) + own_bias[facing[j]] + bias[code])
             seam.code_peak = max(seam.code_peak, log_odds)
             seam.code_sum += max(0.0, log_odds)
-            early, late = (early + log_odds, late) if 2 * k < seam.points_b else (early, late + log_odds)
+            early, late = (early + log_odds, late) if 2 * k < len(touching) else (early, late + log_odds)
     seam.code_mean = (early + late) * CODE_STEP / seam.length_mm
     seam.code_worse_half = 2 * min(early, late) * CODE_STEP / seam.length_mm
 

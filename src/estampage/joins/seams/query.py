@@ -14,16 +14,12 @@ from estampage.joins.fitting import as_complex, edge_field
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.joins.seams.batch import SeamBatch
-from estampage.joins.seams.measures import (
-    SEAM,
-    hold_seams,
-    measure_seams,
-    pose_runs,
-    settle_seams,
-    slide_seams,
-)
+from estampage.joins.seams.measures import SEAM, measure_seams
+from estampage.joins.seams.posing import hold_seams, pose_runs, settle_seams, slide_seams
 
 MAX_OVERLAP_MM2 = 25.0
+MAX_MEAN_OVERLAP_MM = 0.6
+"""A long seam may overlap by more than `MAX_OVERLAP_MM2`, up to this depth on average."""
 SHORTEST_SEAM_MM = 6
 
 
@@ -132,7 +128,8 @@ class Query:
     def is_possible(self, seams: np.ndarray) -> np.ndarray:
         """Say which measured seams touch, off the rim, with no more overlap than an outline's error."""
         library = self.library
-        possible = (seams["length_mm"] >= SHORTEST_SEAM_MM) & (seams["overlap_mm2"] <= MAX_OVERLAP_MM2)
+        allowed_mm2 = np.maximum(MAX_OVERLAP_MM2, MAX_MEAN_OVERLAP_MM * seams["length_mm"])
+        possible = (seams["length_mm"] >= SHORTEST_SEAM_MM) & (seams["overlap_mm2"] <= allowed_mm2)
         middle_a = (seams["at_a"] + seams["points_a"] // 2) % self.own.pieces["points"][self.row]
         middle_b = (seams["at_b"] + seams["points_b"] // 2) % library.pieces["points"][seams["b"]]
         possible &= self.own.searchable[self.own.starts[self.row] + middle_a]

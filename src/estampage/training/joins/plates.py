@@ -14,6 +14,7 @@ from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.imaging.ground import measure_ink
 from estampage.imaging.opening import open_picture
 from estampage.imaging.simulate import Print, print_pieces, rub_again
+from estampage.imaging.simulate.bone import Slab
 from estampage.imaging.simulate.inking import FULL_SLAB_INK
 from estampage.imaging.simulate.lines import Sheet, find_cores, part_sheet
 from estampage.training.joins.material import Bone, place_prints
@@ -105,13 +106,16 @@ def cut_sheets(
     for sheet in sheets:
         slab = part_sheet(sheet, cores, PLATE_PX_PER_MM)
         own = print_pieces(slab, rng, dpi=PLATES_DPI, unevenness=unevenness, smallest_mm2=SMALLEST_PIECE_MM2)
-        labels, on_bone_mm = slab.labels[::8, ::8], sheet.on_bone_px[::8, ::8] / PLATE_PX_PER_MM
-        on_sheet_mm = 8 * Sheet.unstretched(labels).on_bone_px / PLATE_PX_PER_MM
-        poses = (Pose.fit(on_sheet_mm[labels == one.label], on_bone_mm[labels == one.label]) for one in own)
-        prints.append(
-            [replace(one, to_slab=pose @ one.to_slab) for one, pose in zip(own, poses, strict=True)]
-        )
+        prints.append(posed_on_bone(own, slab, sheet))
     return prints
+
+
+def posed_on_bone(prints: Sequence[Print], slab: Slab, sheet: Sheet) -> list[Print]:
+    """Give the prints of a sheet's pieces the poses that lead to the bone, undoing its stretch."""
+    labels, on_bone_mm = slab.labels[::8, ::8], sheet.on_bone_px[::8, ::8] / PLATE_PX_PER_MM
+    on_sheet_mm = 8 * Sheet.unstretched(labels).on_bone_px / PLATE_PX_PER_MM
+    poses = (Pose.fit(on_sheet_mm[labels == one.label], on_bone_mm[labels == one.label]) for one in prints)
+    return [replace(one, to_slab=pose @ one.to_slab) for one, pose in zip(prints, poses, strict=True)]
 
 
 def plate_speckles(plates: Sequence[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:

@@ -26,7 +26,7 @@ def _stages(module: str, *names: str) -> list[Stage[Config]]:
     return [named(name) for name in names]
 
 
-_START = _stages("searching", "shipped_models", "bones", "rubbed_twice")
+_START = _stages("searching", "shipped_models", "bones", "rubbed_twice", "rejoined")
 _RANKER = [
     *_stages("searching", "remake_aside", "trials"),
     *_stages("learning", "ranker"),

@@ -81,11 +81,11 @@ def write_join_set(folder: Path, shells: dict[str, list[Scanned]], strays: Seque
     A seam within one sheet is listed, so that it is no rival, but with a length of 0, so that it is no query.
     """
     (folder / "images").mkdir(parents=True, exist_ok=True)
-    everything = [*(one for shell in shells.values() for one in shell), *strays]
-    numbers = np.random.default_rng(0).permutation(len(everything))
-    ids = {one: f"p{number:04}" for one, number in zip(everything, numbers, strict=True)}
-    for one, id_ in ids.items():
-        Image.fromarray(one.scan.grey).save(folder / f"images/{id_}.jpg", quality=90)
+    scans = dict.fromkeys(one.scan for own in (*shells.values(), strays) for one in own)
+    numbers = np.random.default_rng(0).permutation(len(scans))
+    ids = {scan: f"p{number:04}" for scan, number in zip(scans, numbers, strict=True)}
+    for scan, id_ in ids.items():
+        Image.fromarray(scan.grey).save(folder / f"images/{id_}.jpg", quality=90)
     listed = [[f"images/{id_}.jpg", id_, PLATES_DPI] for id_ in sorted(ids.values())]
     write_table(folder / "catalogue.csv", ["file", "id", "dpi"], listed)
 
@@ -97,8 +97,9 @@ def write_join_set(folder: Path, shells: dict[str, list[Scanned]], strays: Seque
             along = facing[np.linspace(0, len(facing) - 1, 9).astype(int), 0].astype(int)
             seam_px = (a.piece.ring_mm[along].astype(float) * PLATE_PX_PER_MM).round(1).tolist()
             seam_mm = len(facing) * (a.sheet != b.sheet)
-            pair = ids[shell[first]], ids[shell[second]]
-            joins.append(
-                [*pair, name, seam_mm, json.dumps(np.round(b_to_a, 5).tolist()), json.dumps(seam_px)]
-            )
+            pair = ids[shell[first].scan], ids[shell[second].scan]
+            if pair[0] != pair[1]:  # A hole may come near the edge of its own piece.
+                joins.append(
+                    [*pair, name, seam_mm, json.dumps(np.round(b_to_a, 5).tolist()), json.dumps(seam_px)]
+                )
     write_table(folder / "joins.csv", ["a", "b", "source", "seam_mm", "b_to_a", "seam_in_a"], joins)

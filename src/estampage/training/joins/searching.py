@@ -15,6 +15,7 @@ from estampage.parallel import Item, Result, map_blocks, map_on_workers
 from estampage.training.joins.datasets import Bones, read_bones
 from estampage.training.joins.material import Bone, Seam, seams_of
 from estampage.training.joins.plates import plate_speckles, remake_plate, shells_rubbed_twice, single_plates
+from estampage.training.joins.rejoining import added_pieces, lifted_pieces, part_for_rejoining
 from estampage.training.joins.remaking import Remake, Remaker
 from estampage.training.joins.rubbed_twice import (
     as_collection,
@@ -77,6 +78,23 @@ def rubbed_twice(run: Run[Config]) -> None:
             own = {name: hands[hand] for name, hands in dealt.items()}
             save_bones(run.out / f"twice/dealt-{2 * cut + hand}", list(map(as_collection, own.values())))
             write_join_set(run.out / f"joins/twice-{2 * cut + hand}", own, strays)
+
+
+def rejoined(run: Run[Config]) -> None:
+    """Part the shells that were rubbed twice into a plate and a few pieces, and write each parting as a set.
+
+    The pieces of the first set were really joined between the two rubbings. The others are lifted out.
+    """
+    folder, rng = run.data / "plastrons/train", np.random.default_rng(0)
+    strays = cut_strays(single_plates(folder, every=run.config.every), rng)
+    twice = [shells_rubbed_twice(folder, later_first=later_first) for later_first in (False, True)]
+    for number in range(2 * run.config.cuts):
+        parting = lifted_pieces if number else added_pieces
+        shells = {one.name: part_for_rejoining(one, parting, rng) for one in twice[number % 2]}
+        save_bones(
+            run.out / f"twice/plates-{number}", [[one.placed for one in own] for own in shells.values()]
+        )
+        write_join_set(run.out / f"joins/plates-{number}", shells, strays)
 
 
 def all_real_bones(out: Path) -> Bones:
@@ -175,6 +193,10 @@ def ranking_trials(out: Path, cuts: int) -> dict[str, tuple[list[list[Bone]], li
     for cut in range(cuts):
         shells, strays = (load_bones(out / f"twice/{name}-{cut}") for name in ("shells", "strays"))
         trials[f"twice-{cut}"] = [shells], strays
+        trials[f"plates-{cut}"] = (
+            [load_bones(out / f"twice/plates-{2 * cut + side}") for side in (0, 1)],
+            strays,
+        )
     for source in SOURCES:
         if source.aside_versions:
             own = [remade(out, "aside", source, version) for version in range(source.aside_versions)]

@@ -47,7 +47,7 @@ def cut_through_strokes(pieces: Sequence[Piece], count: int, rng: np.random.Gene
 def _on_strokes(piece: Piece) -> np.ndarray:
     """Some points, as complex millimetres, on light lines well inside a piece."""
     light = cv2.morphologyEx(piece.ink, cv2.MORPH_BLACKHAT, np.ones((9, 9), np.uint8))
-    inner = cv2.erode(piece.mask, np.ones((41, 41), np.uint8))
+    inner = cv2.erode(piece.mask(), np.ones((41, 41), np.uint8))
     rows, columns = np.nonzero((cv2.blur(light, (7, 7)) * inner)[::4, ::4] > 0.25 * FULL_INK)
     return np.asarray(4 * (columns + 1j * rows) / PX_PER_MM + complex(*piece.corner_mm))
 

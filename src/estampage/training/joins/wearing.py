@@ -32,7 +32,7 @@ def lose_ends(slab: Slab, rng: np.random.Generator) -> Slab:
 
 def speckle_of(piece: Piece) -> np.ndarray | None:
     """The largest square of a piece's pores without its strokes, as the share of ink that they take away."""
-    depth = masks.depth(piece.mask)
+    depth = masks.depth(piece.mask())
     y, x = np.unravel_index(depth.argmax(), depth.shape)
     reach = int(min(0.7 * depth.max() - PX_PER_MM, 12 * PX_PER_MM))
     if 2 * reach < SMALLEST_SPECKLE_MM * PX_PER_MM:

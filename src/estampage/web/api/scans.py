@@ -79,6 +79,7 @@ def details(bench: Bench, key: str) -> Json:
             "duplicates": firsts(record.duplicates_of(fragment.id)),
             "box_px": scan_pictures.page_box_px(collection, scan),
             "rings_px": in_px([one.points_mm for one in outlined.outlines]),
+            "holes_px": [in_px(list(one.holes_mm)) for one in outlined.outlines],
             "rim_px": in_px(scan_rim_mm(collection, scan)),
             "corrected": bool(collection.decision(kinds.OUTLINE, scan.key)),
             "rim_decided": bool(collection.decision(kinds.RIM, scan.key)),

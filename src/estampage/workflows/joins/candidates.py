@@ -60,7 +60,7 @@ class Candidates(PairResults[Join]):
     @property
     def pieces(self) -> int:
         """How many outlines could be proposed."""
-        return len(self._prepared.rows)
+        return int(np.count_nonzero(~self._prepared.rows.is_hole))
 
     @property
     def unscaled(self) -> int:

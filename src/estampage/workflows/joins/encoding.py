@@ -12,7 +12,7 @@ from estampage.collection import Collection, Scan, kinds
 from estampage.collection.outlines import OUTLINES, PICTURE, drawn_px
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
 from estampage.joins.models import SHIPPED, JoinModels
-from estampage.joins.pieces import Piece, cut_pieces
+from estampage.joins.pieces import Piece, cut_pieces, with_holes
 from estampage.messages import tr_later
 
 
@@ -40,13 +40,13 @@ PIECES = Stage("pieces", 1, _cut, needs=(PICTURE, OUTLINES), inputs=_rims_px, st
 
 
 def edges_stage(models: JoinModels) -> Stage[Library]:
-    """Declare the stage that gives a scan's `PIECES` as a library, encoded by these models."""
+    """Declare the stage that encodes a scan's `PIECES` and their holes as a library, by these models."""
     return Stage(
         "join-edges",
         LIBRARY_VERSION,
         partial(_encode, None if models == SHIPPED else models),  # A worker has its own shipped models.
         title=tr_later("Encoding edges"),
-        needs=(PIECES,),
+        needs=(PIECES, OUTLINES),
         settings=lambda: models.library_key,
         pack=_pack,
         unpack=_unpack,
@@ -54,7 +54,9 @@ def edges_stage(models: JoinModels) -> Stage[Library]:
 
 
 def _encode(tuned: JoinModels | None, _: Scan, job: Job) -> Library:
-    return Library.joined([Library.of(piece, tuned or SHIPPED) for piece in job.get(PIECES)])
+    outlined = zip(job.get(PIECES), job.get(OUTLINES).outlines, strict=True)
+    pieces = (one for piece, outline in outlined for one in with_holes(piece, outline.holes_mm))
+    return Library.joined([Library.of(piece, tuned or SHIPPED) for piece in pieces])
 
 
 def _pack(library: Library) -> bytes:

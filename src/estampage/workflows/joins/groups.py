@@ -14,9 +14,9 @@ from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import Layouts, Link, distances_mm
 from estampage.joins.pieces import merge_pieces
-from estampage.joins.ranking.pairs import PAIR, PairIndex
+from estampage.joins.ranking.pairs import PAIR, PairIndex, own_score
 from estampage.joins.seams.query import stretch
-from estampage.joins.search import CANDIDATE, posed_candidates
+from estampage.joins.search import CANDIDATE, best_for_each, posed_candidates
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress
@@ -125,23 +125,23 @@ def _raise_to_members_scores(pairs: np.ndarray, group: Group, singles: PairIndex
 
 
 def _search_group(ranker: Ranker, group: Group) -> np.ndarray:
-    """Search a group's combined outline, and return `CANDIDATE`s that are posed on its members."""
-    prepared, members = ranker.prepared, list(group)
-    pieces = [prepared.library.piece(row) for row in members]
-    merged = merge_pieces(pieces, list(group.values()))
+    """Search a group's combined outline and its holes, and return `CANDIDATE`s posed on its members."""
+    prepared, library, members = ranker.prepared, ranker.prepared.library, list(group)
+    poses = {row: pose for member, pose in group.items() for row in library.with_holes(member)}
     allowed = np.all([prepared.rows.may_meet(row) for row in members], axis=0)
-    row = max(members, key=lambda row: prepared.rows.medium[row])
-    found = search_row(
-        prepared, row, ranker.options, allowed=allowed, own=Library.of(merged, prepared.models)
-    )
-
-    rings = [pose.apply(piece.ring_mm) for piece, pose in zip(pieces, group.values(), strict=True)]
-    for one in found:
-        seam_mm = stretch(merged.ring_mm, one["at_a"], one["points_a"])
-        row = members[int(np.argmin([np.median(distances_mm(seam_mm, ring)) for ring in rings]))]
-        back = np.exp(-1j * group[row].angle)
-        one["a"], one["turn"] = row, one["turn"] * back
-        one["shift"] = (one["shift"] - complex(group[row].x_mm, group[row].y_mm)) * back
+    stand_in = max(members, key=lambda row: prepared.rows.medium[row])
+    edges = [np.vstack(library.outline(row).mapped(pose.apply).rings_mm) for row, pose in group.items()]
+    lists = []
+    for merged in merge_pieces(list(map(library.piece, poses)), list(poses.values())):
+        own = Library.of(merged, prepared.models)
+        lists.append(search_row(prepared, stand_in, ranker.options, allowed=allowed, own=own))
+        for one in lists[-1]:
+            seam_mm = stretch(merged.ring_mm, one["at_a"], one["points_a"])
+            row = members[int(np.argmin([np.median(distances_mm(seam_mm, edge)) for edge in edges]))]
+            back = np.exp(-1j * group[row].angle)
+            one["a"], one["turn"] = row, one["turn"] * back
+            one["shift"] = (one["shift"] - complex(group[row].x_mm, group[row].y_mm)) * back
+    found = np.concatenate(lists)
     # The seam lies along no one member's ring, so only b's side of it is kept.
     found["at_a"] = found["points_a"] = 0
-    return found
+    return np.asarray(found[best_for_each(found["b"], own_score(found))])

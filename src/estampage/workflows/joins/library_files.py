@@ -21,8 +21,8 @@ from estampage.progress import Progress
 LIBRARY = Index("join-library", 200 + LIBRARY_VERSION)
 SCAN = np.dtype([("key", "S16"), ("stamp", "S16"), ("items", [(name, "<i8") for name in ITEM_TYPES])])
 """One scan of a library: the stamp of its edges, and how many items of each array are its own."""
-ORIGIN = np.dtype([("scan", "S16"), ("stamp", "S16"), ("outline", "<i4")])
-"""One piece of a library: its scan's key and stamp, and which of that scan's outlines it is."""
+ORIGIN = np.dtype([("scan", "S16"), ("stamp", "S16"), ("piece", "<i4")])
+"""One piece of a library: its scan's key and stamp, and which of that scan's pieces and holes it is."""
 SCANS_COPIED_AT_ONCE = 256
 QUICKLY_INDEXED_CODES = 500_000
 LARGEST_CHANGED_SHARE = 0.02
@@ -101,7 +101,7 @@ def _origins(scans: np.ndarray) -> np.ndarray:
     counts = scans["items"]["pieces"]
     origins = np.empty(counts.sum(), ORIGIN)
     origins["scan"], origins["stamp"] = np.repeat(scans["key"], counts), np.repeat(scans["stamp"], counts)
-    origins["outline"] = np.arange(len(origins)) - np.repeat(np.cumsum(counts) - counts, counts)
+    origins["piece"] = np.arange(len(origins)) - np.repeat(np.cumsum(counts) - counts, counts)
     return origins
 
 

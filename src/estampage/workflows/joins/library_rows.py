@@ -17,9 +17,16 @@ from estampage.properties.numbers import implied_side
 from estampage.workflows.scans.browsing import scan_book
 
 SIDES: tuple[Side, ...] = ("", "obverse", "reverse", "socket")
-_COLUMN_TYPES = {"scan": "S16", "stamp": "S16", "side": "i1", "medium": "i1"} | dict.fromkeys(
+_COLUMN_TYPES = {"scan": "S16", "stamp": "S16", "is_hole": "?", "side": "i1", "medium": "i1"} | dict.fromkeys(
     ("outline", "fragment", "batch", "book"), "<i4"
 )
+_UNSTATED, _OBVERSE, _REVERSE, _SOCKET, _BACKED_REVERSE = range(len(SIDES) + 1)
+"""The faces: a place in `SIDES`, or the reverse of a fragment whose obverse is there too."""
+_FACES_MEET = np.eye(len(SIDES) + 1, dtype=bool)
+_FACES_MEET[_UNSTATED] = _FACES_MEET[:, _UNSTATED] = True
+_FACES_MEET[_REVERSE, _BACKED_REVERSE] = _FACES_MEET[_BACKED_REVERSE, _REVERSE] = True
+_FACES_MEET[_BACKED_REVERSE, _BACKED_REVERSE] = False
+"""A reverse's ink often stops short of the bone's edge. So where both pieces have an obverse, it decides."""
 
 
 def side_of(scan: Scan) -> Side:
@@ -27,9 +34,9 @@ def side_of(scan: Scan) -> Side:
     return implied_side(scan.fragment, scan.side, scan.book)
 
 
-def piece_stamp(scan: Scan, edges_stamp: str, outline: int) -> bytes:
+def piece_stamp(scan: Scan, edges_stamp: str, number: int) -> bytes:
     """Stamp all that decides a piece, and whom it may meet."""
-    return short_hash(edges_stamp, outline, scan.fragment_key, side_of(scan), _batch(scan)).encode()
+    return short_hash(edges_stamp, number, scan.fragment_key, side_of(scan), _batch(scan)).encode()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +46,9 @@ class LibraryRows:
     scan: np.ndarray
     """The scan's key, as bytes."""
     outline: np.ndarray
-    """Which of the scan's outlines it is. The largest is 0."""
+    """Which of the scan's outlines it is, or is a hole in. The largest is 0."""
+    is_hole: np.ndarray
+    """The holes of an outline follow it."""
     stamp: np.ndarray
     """The `piece_stamp`, by which a piece is found again in a later library."""
     side: np.ndarray
@@ -89,9 +98,13 @@ class LibraryRows:
     def of_scans(self, keys: Iterable[str]) -> np.ndarray:
         """Mark the rows of some scans."""
         marked = np.zeros(len(self), bool)
-        for key in map(str.encode, keys):
-            marked[self.scan.searchsorted(key) : self.scan.searchsorted(key, "right")] = True
+        for rows in map(self.rows_of, keys):
+            marked[rows.start : rows.stop] = True
         return marked
+
+    def rows_of(self, scan_key: str) -> range:
+        """Return the rows of a scan's outlines and holes."""
+        return range(self.scan.searchsorted(key := scan_key.encode()), self.scan.searchsorted(key, "right"))
 
     def number_of(self, text: str) -> int:
         """Return the place of a text in `texts`, or -1."""
@@ -115,8 +128,7 @@ class LibraryRows:
 
     def row_of(self, scan_key: str, outline: int = 0) -> int | None:
         """Return the row of one of a scan's outlines, by default the largest, if it has one."""
-        row = int(self.scan.searchsorted(key := scan_key.encode())) + outline
-        return row if 0 <= row < len(self) and self.scan[row] == key else None
+        return next((row for row in self.rows_of(scan_key) if self.outline[row] == outline), None)
 
     def where(self, column: str, *texts: str) -> np.ndarray:
         """Mark the rows whose `fragment`, `batch` or `book` is one of these texts."""
@@ -124,37 +136,40 @@ class LibraryRows:
 
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Tell whether rows may be proposed together: not in one fragment, or across sides or scales."""
-        fragment, side, batch = self.fragment, self.side, self.batch
-        sides_agree = (side[a] == side[b]) | (side[a] == 0) | (side[b] == 0)
-        return np.asarray((fragment[a] != fragment[b]) & (batch[a] == batch[b]) & sides_agree)
+        fragment, face, batch = self.fragment, self._faces, self.batch
+        return np.asarray(
+            (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & _FACES_MEET[face[a], face[b]]
+        )
 
     def partner_counts(self) -> np.ndarray:
         """Count, as (rows, `MEDIA`), about how many rows each row may meet."""
-        kinds, media = self._kinds, self.medium
-        shape = kinds.max(initial=0) // len(SIDES) + 1, len(SIDES), len(MEDIA)
-        counts = np.bincount(kinds * len(MEDIA) + media, minlength=np.prod(shape)).reshape(shape)
-        counts[:, 0], counts[:, 1:] = counts.sum(axis=1), counts[:, 1:] + counts[:, :1]
-        partners = counts.reshape(-1, len(MEDIA)).take(kinds, axis=0)
-        partners[np.arange(len(self)), media] -= 1
-        return partners
+        batches, faces, media = np.unique(self.batch, return_inverse=True)[1], self._faces, self.medium
+        shape = batches.max(initial=0) + 1, len(_FACES_MEET), len(MEDIA)
+        counts = np.bincount(np.ravel_multi_index((batches, faces, media), shape), minlength=np.prod(shape))
+        partners = (_FACES_MEET @ counts.reshape(shape))[batches, faces]
+        partners[np.arange(len(self)), media] -= _FACES_MEET[faces, faces]
+        return np.asarray(partners)
 
     @cached_property
-    def _kinds(self) -> np.ndarray:
-        """For each row, a number for its batch and side."""
-        return np.asarray(np.unique(self.batch, return_inverse=True)[1] * len(SIDES) + self.side)
+    def _faces(self) -> np.ndarray:
+        """For each row, its place in `_FACES_MEET`. Beside a reverse, an unstated side is the obverse."""
+        has_both = np.isin(self._pictured, self._pictured[self.other_faces >= 0]) & (self.side != _SOCKET)
+        return np.where(has_both, np.where(self.side == _REVERSE, _BACKED_REVERSE, _OBVERSE), self.side)
+
+    @cached_property
+    def _pictured(self) -> np.ndarray:
+        """For each row, a number that it shares with those of its fragment in its medium and scale."""
+        numbers = (self.batch.astype(np.int64) * len(self.texts) + self.fragment) * len(MEDIA) + self.medium
+        return np.asarray(np.unique(numbers, return_inverse=True)[1])
 
     @cached_property
     def other_faces(self) -> np.ndarray:
-        """For each row, the one that shows its piece turned over, in the same medium and scale; or -1.
-
-        Beside a reverse, a scan of no stated side is the obverse.
-        """
-        faces = np.full(len(self), -1)
-        whole = np.flatnonzero((self.outline == 0) & (self.side != SIDES.index("socket")))
-        shown = list(map(tuple, np.column_stack([self.fragment, self.medium, self.batch])[whole].tolist()))
-        is_back = (self.side[whole] == SIDES.index("reverse")).tolist()
-        by_face = dict(zip(zip(shown, is_back, strict=True), whole.tolist(), strict=True))
-        faces[whole] = [by_face.get((own, not back), -1) for own, back in zip(shown, is_back, strict=True)]
+        """For each row, the one that shows its piece turned over, in the same medium and scale; or -1."""
+        faces, by_side = np.full(len(self), -1), np.full((len(self), 2), -1)
+        whole = np.flatnonzero((self.outline == 0) & ~self.is_hole & (self.side != _SOCKET))
+        is_back = (self.side[whole] == _REVERSE).astype(int)
+        by_side[self._pictured[whole], is_back] = whole
+        faces[whole] = by_side[self._pictured[whole], 1 - is_back]
         return faces
 
     def bones(self, duplicates: Iterable[tuple[str, str]]) -> np.ndarray:
@@ -166,18 +181,20 @@ class LibraryRows:
         return np.asarray(table[self.fragment])
 
 
-def describe_rows(origins: np.ndarray, scans: Sequence[Scan]) -> LibraryRows:
+def describe_rows(origins: np.ndarray, is_hole: np.ndarray, scans: Sequence[Scan]) -> LibraryRows:
     """Describe the pieces of a library, from their `ORIGIN`s and the collection's scans in order of id."""
     by_key = {scan.key.encode(): scan for scan in scans}
     own = [by_key[key] for key in origins["scan"].tolist()]
     batches, books = list(map(_batch, own)), list(map(scan_book, own))
     texts = list(dict.fromkeys(["", *(scan.fragment_key for scan in scans), *batches, *books]))
     numbers = {text: number for number, text in enumerate(texts)}
+    outlines = np.cumsum(~is_hole)
     columns = {
         "scan": origins["scan"],
-        "outline": origins["outline"],
+        "outline": outlines - outlines[np.arange(len(origins)) - origins["piece"]],
+        "is_hole": is_hole,
         "stamp": list(
-            map(piece_stamp, own, origins["stamp"].astype(str).tolist(), origins["outline"].tolist())
+            map(piece_stamp, own, origins["stamp"].astype(str).tolist(), origins["piece"].tolist())
         ),
         "side": [SIDES.index(side_of(scan)) for scan in own],
         "medium": [MEDIA.index(scan.medium) for scan in own],

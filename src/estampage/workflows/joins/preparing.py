@@ -25,7 +25,7 @@ from estampage.workflows.joins.library_files import (
 )
 from estampage.workflows.joins.library_rows import LibraryRows, describe_rows, piece_stamp
 
-ROWS = Index("join-rows", 1)
+ROWS = Index("join-rows", 2)
 
 _open_rows = lru_cache(maxsize=1)(LibraryRows.from_files)
 
@@ -79,7 +79,8 @@ class Prepared:
         return {
             row: scan
             for row, scan in found.items()
-            if piece_stamp(scan, stamps[scan.key], int(described.outline[row])) == described.stamp[row]
+            if piece_stamp(scan, stamps[scan.key], row - described.rows_of(scan.key).start)
+            == described.stamp[row]
         }
 
 
@@ -138,7 +139,7 @@ def prepare(
     results.entries(edges).clear()  # The library holds them now.
 
     def build_rows() -> Iterator[Mapping[str, Content]]:
-        rows = describe_rows(read_origins(library), scans)
+        rows = describe_rows(read_origins(library), open_library(library).is_hole, scans)
         yield rows.to_files()
         stamp = short_hash(rows.stamp.tobytes().decode())
         yield {"facts": pack_json({"revision": revision, "left_out": sorted(left_out), "stamp": stamp})}

@@ -1,6 +1,7 @@
 """Which pieces, edge and pairs a request means."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -70,10 +71,10 @@ def chosen_edge(collection: Collection, prepared: Prepared, request: JoinRequest
     line_mm, library = np.array(request.line_px) * scan.mm_per_px, prepared.library
     chosen = {row: _marked_points(library.ring_mm(row), line_mm) for row in np.flatnonzero(own).tolist()}
     for group in accepted_groups(collection, prepared, own).values():
-        for row in chosen.keys() & group.keys():
-            for other in group.keys() - {row}:
-                other_mm = (group[row].inverse() @ group[other]).apply(library.ring_mm(other))
-                chosen[row] &= distances_mm(library.ring_mm(row), other_mm) > TAKEN_EDGE_MM
+        for member in chosen.keys() & group.keys():
+            for row, other in product(library.with_holes(member), group.keys() - {member}):
+                laid = library.outline(other).mapped((group[member].inverse() @ group[other]).apply)
+                chosen[row] &= distances_mm(library.ring_mm(row), np.vstack(laid.rings_mm)) > TAKEN_EDGE_MM
     row = max(chosen, key=lambda row: chosen[row].sum())
     if chosen[row].sum() < SHORTEST_EDGE_MM:
         values = {"least": SHORTEST_EDGE_MM, "scan": scan.label}

@@ -12,7 +12,7 @@ from estampage.collection.assemblies import Assembler
 from estampage.collection.database import AMONG, listed
 from estampage.collection.kinds import Kind
 from estampage.collection.verdicts import STATUS_NAMES, JoinRecord, Status
-from estampage.imaging.geometry import Outline, Pose
+from estampage.imaging.geometry import Pose
 from estampage.joins.contact import measure_contact
 from estampage.joins.groups import Link
 from estampage.joins.ranking.pairs import pair_codes
@@ -118,9 +118,7 @@ class PairStatuses:
         # Two groups that were put aside must not come back under the names of other members.
         if not status and any(verdict == "deferred" for verdict, *_ in across):
             return None
-        rings = {
-            part: Outline(self._prepared.library.ring_mm(row)) for part, row in zip(parts, rows, strict=True)
-        }
+        rings = {part: self._prepared.library.outline(row) for part, row in zip(parts, rows, strict=True)}
         outlines = ChainMap(self._assembler.outlines, rings)
         rejected = (
             [outlines[one].mapped(poses[one].apply) for one in ends]

@@ -49,7 +49,7 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
     prepared = prepare(collection, progress=progress)
     library = prepared.library
     accepted = accepted_groups(collection, prepared, np.ones(len(library), bool), touching=True).values()
-    alone = np.setdiff1d(np.arange(len(library)), [row for group in accepted for row in group])
+    alone = np.setdiff1d(np.flatnonzero(~library.is_hole), [row for group in accepted for row in group])
     groups = [[Placed(library.piece(row), pose) for row, pose in group.items()] for group in accepted]
     if len(groups) < FEWEST_GROUPS:
         raise EstampageError(

@@ -19,7 +19,10 @@ def correct_outlines(
     *,
     author: str = "",
 ) -> None:
-    """Replace a scan's outlines by rings of (x, y) pixels of the original. None restores the found ones."""
+    """Replace a scan's outlines by rings of (x, y) pixels of the original. None restores the found ones.
+
+    A ring within another is a hole in it.
+    """
     if rings_px is not None:
         _check_on_page(collection, scan, rings_px, fewest=3)
         areas_mm2 = [Outline.around(np.array(ring) * scan.mm_per_px).area_mm2 for ring in rings_px]

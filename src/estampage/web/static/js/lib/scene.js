@@ -54,7 +54,8 @@ export class Scene {
 
   hasBack = (piece) => Boolean(this.#backs.get(idOf(piece)));
 
-  ringOf = (piece) => this.shapeOf(piece).ring.map((point) => apply(piece.pose, point));
+  /** Points along a piece's edge and its holes, as it lies. */
+  ringOf = (piece) => this.shapeOf(piece).rings.flat().map((point) => apply(piece.pose, point));
 
   boxOf = (pieces) => boxOf(pieces.flatMap(this.ringOf));
 
@@ -114,8 +115,9 @@ export class Scene {
       const shape = await get(path, { window: piece.window });
       const href = `api/${path}/picture?${queryOf({ version: shape.scan.version, window: piece.window })}`;
       await new Promise((onload) => Object.assign(new Image(), { onload, onerror: onload, src: href }));
-      const made = { ...shape, href, corners: shape.ring, ring: densified(shape.ring, 0.75) };
-      made.sparse = made.ring.filter((_, at) => at % Math.ceil(made.ring.length / SPARSE_POINTS) === 0);
+      const rings = [shape.ring, ...shape.holes].map((ring) => densified(ring, 0.75));
+      const sparse = rings[0].filter((_, at) => at % Math.ceil(rings[0].length / SPARSE_POINTS) === 0);
+      const made = { ...shape, href, rings, sparse };
       this.#shapes.set(idOf(piece), made);
       return made;
     });
@@ -139,7 +141,7 @@ export class Scene {
     const picture =
       (back || !turned) &&
       svg("image", { href: shown.href, ...frameOf(shown.box), preserveAspectRatio: "none", transform });
-    const d = [own.corners, ...own.holes].map((ring) => `M${ring.join(" ")}Z`).join("");
+    const d = [own.ring, ...own.holes].map((ring) => `M${ring.join(" ")}Z`).join("");
     const outline = svg("path", { d, "fill-rule": "evenodd", class: picture ? null : "bare" });
     return {
       back,

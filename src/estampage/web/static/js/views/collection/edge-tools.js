@@ -49,7 +49,7 @@ export function edgeTools(stage, current, draw) {
     {
       label: t("Correct outline"),
       key: "O",
-      hint: t("Draw the true edge from one point of the outline to another, or all round a piece."),
+      hint: t("Draw the true edge from one point of the outline to another, or all round a piece or a hole."),
       free: true,
       stays: true,
       preview: line,

@@ -59,7 +59,7 @@ export async function show(root, { scan: name }, visit) {
     showPage(stage, scan);
     fill(
       lines,
-      scan.rings_px.map((points) => svg("polygon", { points, class: "outline" })),
+      allRings(scan).map((points) => svg("polygon", { points, class: "outline" })),
       proposed.map(({ line_px: points }) => svg("polyline", { points, class: "rim proposed" })),
       scan.rim_px.map((points) => svg("polyline", { points, class: "rim" })),
     );
@@ -193,27 +193,33 @@ function describing(current) {
   return { draw, doubt: (words) => words !== doubt && ((doubt = words), draw()) };
 }
 
+const allRings = (scan) => [...scan.rings_px, ...scan.holes_px.flat()];
+
 function edges(scan, proposed, draw) {
   const mm = scan.mm_per_px;
-  const entry = (kind, list, words) => (line, at) => {
-    const remove = () => {
-      scan[list] = scan[list].toSpliced(at, 1);
-      draw();
-      return editEdge(scan, "PUT", kind, { lines_px: scan[list].length ? scan[list] : null });
-    };
-    const label = `${t("Remove")}: ${words(line)}`;
-    const removable = kind === "rim" || scan[list].length > 1;
-    return h(
+  const entry = (kind, words, remove) =>
+    h(
       "li",
       { class: kind },
-      h("span", words(line)),
-      removable && button("×", remove, { class: "plain", "aria-label": label }),
+      h("span", words),
+      remove && button("×", remove, { class: "plain", "aria-label": `${t("Remove")}: ${words}` }),
     );
+  const without = (kind, at, lists) => () => {
+    for (const list of lists) list.splice(at, 1);
+    draw();
+    const lines = kind === "rim" ? [...scan.rim_px] : allRings(scan);
+    return editEdge(scan, "PUT", kind, { lines_px: lines.length ? lines : null });
   };
   const size = (ring) => {
     const [x1, y1, x2, y2] = boxOf(ring).map((edge) => edge * mm);
     return `${(x2 - x1).toFixed(1)} × ${(y2 - y1).toFixed(1)} mm, ${Math.round(areaOf(ring) * mm * mm)} mm²`;
   };
+  const hole = (ring, at, holes) =>
+    entry("outline", t("Hole, {size}", { size: size(ring) }), without("outline", at, [holes]));
+  const outline = (ring, at, rings) => [
+    entry("outline", size(ring), rings.length > 1 && without("outline", at, [rings, scan.holes_px])),
+    scan.holes_px[at].map(hole),
+  ];
   const rim = (line) => t("Natural rim, {length} mm", { length: Math.round(lengthOf(line) * mm) });
   const mark = (edges) => () => {
     scan.rim_px = [...scan.rim_px, ...edges.map((edge) => edge.line_px)];
@@ -241,14 +247,14 @@ function edges(scan, proposed, draw) {
     h(
       "ul",
       { class: "legend" },
-      scan.rings_px.map(entry("outline", "rings_px", size)),
-      scan.rim_px.map(entry("rim", "rim_px", rim)),
+      scan.rings_px.map(outline),
+      scan.rim_px.map((line, at) => entry("rim", rim(line), without("rim", at, [scan.rim_px]))),
       proposed.map(proposal),
     ),
     h(
       "div",
       { class: "row links" },
-      scan.doubt && scan.rings_px.length && button(t("The outline is right"), put(scan.rings_px)),
+      scan.doubt && scan.rings_px.length && button(t("The outline is right"), put(allRings(scan))),
       proposed.length && !scan.rim_px.length && button(t("It has no natural rim"), mark([])),
       scan.rim_decided &&
         !scan.rim_px.length &&

@@ -122,11 +122,12 @@ export class Partners {
 
   /** The piece whose edge is nearest both ends, and the shorter way between them, in its own frame. */
   #stretch(ends) {
-    const within = (piece) => ends.map((end) => apply(invert(piece.pose), end));
-    const apart = (piece) =>
-      within(piece).reduce((sum, end) => sum + gapTo(this.scene.shapeOf(piece).ring, end), 0);
-    const piece = least(this.handling.pieces, apart);
-    return piece && { piece, line: arcsOf(this.scene.shapeOf(piece).ring, ...within(piece))[0] };
+    const edges = this.handling.pieces.flatMap((piece) => {
+      const own = ends.map((end) => apply(invert(piece.pose), end));
+      return this.scene.shapeOf(piece).rings.map((ring) => ({ piece, ring, own }));
+    });
+    const edge = least(edges, ({ ring, own }) => own.reduce((sum, end) => sum + gapTo(ring, end), 0));
+    return edge && { piece: edge.piece, line: arcsOf(edge.ring, ...edge.own)[0] };
   }
 
   /** Search for a page of partners more than are `shown`, and try the first new one. */
