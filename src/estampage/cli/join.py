@@ -101,7 +101,10 @@ def command(
 
 def print_summary(results: "JoinResults", listed: int) -> None:
     """Print the best few pairs, and how many of them and of the best `listed` are likely true."""
+    from estampage.collection.assemblies import place_pair
+    from estampage.joins.contact import measure_contact
     from estampage.workflows.joins.explaining import expected_words, one_in
+    from estampage.workflows.joins.pictures import with_measures
 
     console.print(
         tr("Searched {searched:,} of {pieces:,} pieces.", searched=results.searched, pieces=results.pieces)
@@ -111,9 +114,10 @@ def print_summary(results: "JoinResults", listed: int) -> None:
     if best := results.best(min(PAIRS_PRINTED, results.top)):
         console.print(tr("The best candidates, with their probabilities:"))
         for join in best:
+            a, b = place_pair(results.collection, join.a, join.b, join.b_to_a)
             detail = tr(
                 "{seam_mm:.0f} mm of seam; 1 wrong pair in {count:,} fits so well",
-                seam_mm=join.measures["length_mm"],
+                seam_mm=with_measures(join, measure_contact(a.laid, b.laid)).measures["length_mm"],
                 count=one_in(join.chance),
             )
             console.print(

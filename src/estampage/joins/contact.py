@@ -1,6 +1,8 @@
 """How two pieces meet as they lie. The gate, cards, light table, plates and notes all take this measure."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -36,20 +38,44 @@ class Contact:
         return self.length_mm >= SHORTEST_SEAM_MM
 
 
+class SampledEdge(NamedTuple):
+    """An outline's edge and those of its holes, as complex points that lie `STEP_MM` apart."""
+
+    points_mm: np.ndarray
+    ring_ends: np.ndarray
+
+    @classmethod
+    def of(cls, outline: Outline) -> "SampledEdge":
+        rings = [resample(ring, STEP_MM) @ [1, 1j] for ring in outline.rings_mm]
+        return cls(np.concatenate(rings), np.cumsum([len(ring) for ring in rings], dtype=np.int64))
+
+
 def measure_contact(a: Outline, b: Outline) -> Contact:
     """Measure two outlines in one frame. The edges of their holes count as any other edge."""
-    rings_a, rings_b = ([resample(ring, STEP_MM) @ [1, 1j] for ring in one.rings_mm] for one in (a, b))
-    apart = np.abs(np.concatenate(rings_a)[:, None] - np.concatenate(rings_b))
-    along_a, along_b = _stretches(rings_a, apart), _stretches(rings_b, apart.T)
-    shared = overlap_mm2(a, b)
-    if not (along_a and along_b):
-        return Contact([], 0.0, 0.0 if shared else float(apart.min()), shared)
-    on_a, on_b = np.concatenate(along_a), np.concatenate(along_b)
-    gaps = np.concatenate([apart[on_a].min(axis=1), apart[:, on_b].min(axis=0)])
-    middles = (np.concatenate(rings_a) + np.concatenate(rings_b)[apart.argmin(axis=1)]) / 2
-    lines = [np.column_stack([middles[run].real, middles[run].imag]) for run in along_a]
-    steps = len(gaps) - len(along_a) - len(along_b)
-    return Contact(lines, STEP_MM * steps / 2, float(np.median(gaps)), shared)
+    from estampage.joins.stretches import find_stretches
+
+    edge_a, edge_b, shared = SampledEdge.of(a), SampledEdge.of(b), overlap_mm2(a, b)
+    on_a, facing, cuts, steps, gap_mm = find_stretches(*edge_a, *edge_b, TOUCHING_MM)
+    if not len(on_a):
+        apart_mm = 0.0 if shared else np.abs(edge_a.points_mm[:, None] - edge_b.points_mm).min()
+        return Contact([], 0.0, float(apart_mm), shared)
+    middles = (edge_a.points_mm[on_a] + edge_b.points_mm[facing]) / 2
+    lines = np.split(np.column_stack([middles.real, middles.imag]), cuts[:-1])
+    return Contact(lines, STEP_MM * steps, gap_mm, shared)
+
+
+def lengths_and_gaps_mm(pairs: Iterable[tuple[SampledEdge, SampledEdge, complex, complex]]) -> np.ndarray:
+    """Measure many contacts, each given as a, b, and the turn and shift that take b to a.
+
+    Returns a row of `Contact.length_mm` and `gap_mm` for each; zeros where the two do not touch.
+    """
+    from estampage.joins.stretches import find_stretches
+
+    found = [
+        find_stretches(*a, b.points_mm * turn + shift, b.ring_ends, TOUCHING_MM)[3:]
+        for a, b, turn, shift in pairs
+    ]
+    return np.reshape(found, (-1, 2)) * [STEP_MM, 1]
 
 
 def may_touch(a: Outline, b: Outline) -> bool:
@@ -70,21 +96,3 @@ def overlap_mm2(a: Outline, b: Outline, *, deeper_than_mm: float = 0.0) -> float
 def _bone(outline: Outline) -> shapely.Geometry:
     """Make a valid polygon of an outline, which may cross itself if it was drawn by hand."""
     return shapely.make_valid(shapely.Polygon(outline.points_mm, outline.holes_mm))
-
-
-def _stretches(rings: list[np.ndarray], apart: np.ndarray) -> list[np.ndarray]:
-    """List the runs of one piece's points that touch the other, as rows of the distances `apart`.
-
-    Past a seam's ends, an edge that turns away is still near the other's corner. So a run begins and ends
-    with a point that faces the other piece: the nearest point there has it as its own nearest.
-    """
-    every = np.arange(len(apart))
-    touches = apart.min(axis=1) <= TOUCHING_MM
-    faces = apart.argmin(axis=0)[apart.argmin(axis=1)] == every
-    stretches = []
-    for rows in np.split(every, np.cumsum([len(ring) for ring in rings[:-1]], dtype=int)):
-        rows = np.roll(rows, -int(touches[rows].argmin()))  # So that no run wraps round.
-        for run in np.split(rows, np.flatnonzero(np.diff(touches[rows])) + 1):
-            if len(facing := np.flatnonzero(faces[run] & touches[run])):
-                stretches.append(run[facing[0] : facing[-1] + 1])
-    return stretches

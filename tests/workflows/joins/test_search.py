@@ -14,8 +14,10 @@ from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking import calibration
 from estampage.workflows.joins.explaining import explain
+from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import stored_joins
+from estampage.workflows.light_table.seams import measure_seams
 from estampage.workflows.light_table.snapping import snap
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.removing import remove
@@ -131,6 +133,15 @@ def test_the_table_lists_each_fragments_partners_with_pixel_poses(searched, top,
             [20, 20], abs=2
         )
         assert row["a_file"].endswith(f"{row['a']}.png")
+
+
+def test_the_table_gives_each_seam_the_measures_of_its_card(searched, tmp_path):
+    results = find_joins(searched, top=3)
+    results.write_table(tmp_path / "joins.csv")
+    for row, join in zip(read_table(tmp_path / "joins.csv"), results.lists(), strict=True):
+        card = measure_seams(searched, join_placements(searched, join), join)[0].evidence.measures
+        assert float(row["seam_mm"]) == round(card["length_mm"])
+        assert float(row["gap_mm"]) == pytest.approx(card["gap_mm"], abs=0.051)
 
 
 def test_one_fragment_comes_first_in_each_of_its_pairs(searched, top):
