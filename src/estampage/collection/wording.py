@@ -39,6 +39,8 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
         return tr("a distant join") if distant else tr(STATUS_NAMES[value["verdict"]])
     if kind.refers_to:
         return store.own_id(value) or tr("split off")
+    if kind is kinds.ENTRY:
+        return str(value["id"])
     if kind is kinds.SIGN:
         return tr("deleted") if value["deleted"] else value["label"] or "□"
     if kind is kinds.SIGN_ORDER:
@@ -58,7 +60,7 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
 
 def values_set(store: Store, step: Step) -> list[str]:
     """List the first few values that a step set, where its summary does not tell them, and `…` for more."""
-    told = () if step.source == "add" else _TOLD_BY_SUMMARY
+    told = (kinds.ENTRY, *(() if step.source == "add" else _TOLD_BY_SUMMARY))
     shown = (kind for kind in kinds.SHARED if kind.about != "pair" and kind not in told)
     decisions = store.log.decided_by(step.id, shown, VALUES_SHOWN + 1)
     lines = [

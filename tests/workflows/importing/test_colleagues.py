@@ -7,10 +7,12 @@ from itertools import count
 import pytest
 
 import estampage
-from estampage import Collection
+from estampage import Collection, FragmentSide
 from estampage.collection import Scan, kinds
 from estampage.collection.verdicts import JoinRecord
+from estampage.messages import Message
 from estampage.workflows.scans import edits
+from estampage.workflows.scans.entering import NewFragment, enter_fragments
 from estampage.workflows.scans.numbering import correct_number
 
 _files = count()
@@ -94,10 +96,10 @@ def test_an_author_s_undoing_and_redoing_travel_in_their_name(people):
     join(an)
     send(an, bo)
     an.undo(author="An")
-    assert send(an, bo).withdrawn == ["Accept A正-B · An"]
+    assert send(an, bo).withdrawn == ["Accept A-B · An"]
     assert [(str(step), step.undone) for step in bo.history(2)] == [
-        ("Undo “Accept A正-B” · An", False),
-        ("Accept A正-B · An", True),
+        ("Undo “Accept A-B” · An", False),
+        ("Accept A-B · An", True),
     ]
     an.redo(author="An")
     send(an, bo)
@@ -113,7 +115,7 @@ def test_undoing_somebody_else_s_step_does_not_spread(people, names):
     chen.undo(author=names[1])
     for other in (an, bo):
         (conflict,) = send(chen, other).conflicts
-        assert is_joined(other) and conflict.startswith("Undo “Accept A正-B”") and names[1] in conflict
+        assert is_joined(other) and conflict.startswith("Undo “Accept A-B”") and names[1] in conflict
 
 
 def test_an_undone_import_is_not_made_again_but_can_be_redone(people):
@@ -244,7 +246,7 @@ def test_a_file_of_version_2_gives_a_text_its_side_and_names_what_was_undone(peo
     }
     (an.folder / "old.json").write_text(json.dumps(document))
     (conflict,) = estampage.import_files(bo, an.folder / "old.json").conflicts
-    assert conflict == "Undo “Accept A正-B”: here it stands, as step 6: Accept A正-B · An"
+    assert conflict == "Undo “Accept A-B”: here it stands, as step 6: Accept A-B · An"
     assert bo.fragment("R").side("reverse").transcription == ("卜",)
     assert [step.summary for step in bo.log.steps(limit=1)] == ["Transcribe R"]
 
@@ -256,3 +258,38 @@ def test_a_merge_waits_until_its_maker_has_seen_that_a_part_was_split_off(people
     assert send(an, bo).conflicts
     assert send(bo, an).conflicts == send(an, bo).conflicts == []
     assert bones(an) == bones(bo) == {"B": "ab", "X": "a2", "C": "c", "R": "r"}
+
+
+def enter(collection, *ids, author="An"):
+    sides = [FragmentSide("obverse", {"": ("貞雨",)}, {"period": "1"})]
+    with collection.step(Message("{text}", {"text": "Enter"}), author=author) as step:
+        enter_fragments(collection, [NewFragment(id_, sides * (id_ != "合集3")) for id_ in ids])
+    return step
+
+
+def test_fragments_without_pictures_reach_colleagues_and_leave_when_undone(people):
+    an, bo, chen = people
+    put(bo, "h", "h00002")
+    step = enter(an, "合集1", "合集2", "合集3")
+    imported = send(an, bo)
+    assert (imported.conflicts, imported.left_out) == ([], [])
+    assert bo.fragment("合集1") == an.fragment("合集1")
+    assert (bones(bo)["h00002"], bo.fragment("合集2").transcription) == ("h", ("貞雨",))
+    assert not send(bo, chen).conflicts
+    assert {"合集1", "合集3"} <= bones(chen).keys()
+    assert not send(an, bo).added
+    an.undo(step.id, author="An")
+    assert not send(an, bo).conflicts
+    assert set(bones(bo)) == {"A", "B", "C", "R", "h00002"}
+
+
+def test_two_people_who_enter_one_list_agree_and_share_later_changes(people):
+    an, bo, chen = people
+    enter(an, "合集1", "合集3", "合集4")
+    enter(bo, "合集1", "合集3", author="Bo")
+    edits.rename(an, "合集4", "合集5")
+    estampage.remove(an, "合集3")
+    for sender, receiver in ((an, bo), (bo, an), (an, chen), (bo, chen)):
+        assert not send(sender, receiver).conflicts
+    assert bones(an) == bones(bo) == bones(chen)
+    assert set(bones(an)) == {"A", "B", "C", "R", "合集1", "合集5"}

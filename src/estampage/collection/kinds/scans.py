@@ -32,7 +32,7 @@ SCAN = Kind[dict[str, Any]](
 )
 FRAGMENT = Kind[str]("fragment", tr_later("fragment"), Text, "fragment", shared=False)
 """Its value is the fragment's first id."""
-ENTRY = Kind[EntryValue]("entry", tr_later("fragment"), EntryValue, "fragment", shared=False)
+ENTRY = Kind[EntryValue]("entry", tr_later("fragment"), EntryValue, "fragment")
 """Founds a fragment that needs no picture, in place of `FRAGMENT`. Scans that come later inherit from it."""
 
 ID = Kind[str]("fragment.id", tr_later("id"), Text, "fragment")

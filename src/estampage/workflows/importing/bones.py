@@ -167,7 +167,7 @@ def _is_seen(collection: Collection, offers: Offers, own: Decision[Any]) -> bool
     """Tell whether the colleague knows a decision of ours, or has made the same."""
     offer = offers.by_slot.get((own.kind, own.subject))
     known = offer and (own.step.uid in offer.known or agree(collection, offer.change, own.value))
-    return bool(known or own.step.source == "automatic")
+    return bool(known or own.step.source == "automatic" or own.kind == kinds.ENTRY.name)
 
 
 def _answer_alike(own: Change, theirs: Change) -> bool:

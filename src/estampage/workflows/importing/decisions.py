@@ -192,7 +192,8 @@ class _Importer:
             for key in kind.keys_of(subject, value)
         }
         fragments = self.offers.shared.fragments
-        new = sorted(key for key in named if key in fragments and not self.collection.holders([key]))
+        split_off = (key for key in named if key in fragments and fragments[key].split_off)
+        new = sorted(key for key in split_off if not self.collection.holders([key]))
         return [Change(kinds.FRAGMENT, key, fragments[key].id) for key in new]
 
 

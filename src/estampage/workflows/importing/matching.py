@@ -17,6 +17,7 @@ def match_keys(collection: Collection, shared: DecisionFile) -> dict[str, str]:
     """Give, for each key of the file that means something here, the key here.
 
     Pictures decide. An id counts only for a catalogue's entry that has no picture there.
+    An entry whose id means nothing here keeps its key, and will be founded.
     """
     listed = [*shared.scans, *(scan for fragment in shared.fragments.values() for scan in fragment.scans)]
     scan_keys = {key: key for key in collection.scans_by_key(listed, removed=True)}
@@ -25,6 +26,12 @@ def match_keys(collection: Collection, shared: DecisionFile) -> dict[str, str]:
             scan_keys[key] = scan.key
     keys = scan_keys | {key: key for key in collection.holders(shared.fragments)}
     named = {one.subject for step in shared.actions for one in step.decisions}
+    entered = {
+        one.subject
+        for step in shared.actions
+        for one in step.decisions
+        if one.kind == kinds.ENTRY.name and one.value
+    }
     taken = set(keys.values())
     for key, fragment in sorted(shared.fragments.items(), key=lambda one: not one[1].scans):
         if key in keys:
@@ -35,8 +42,10 @@ def match_keys(collection: Collection, shared: DecisionFile) -> dict[str, str]:
             keys[key] = alike if alike and alike not in named and alike not in taken else key
         elif scans:
             keys[key] = filed_under(collection, scans[0])
-        elif not fragment.scans and (found := fragment_of_row(collection, fragment.id)):
-            keys |= {} if found[0].key in taken else {key: found[0].key}
+        elif found := fragment_of_row(collection, fragment.id):
+            keys |= {} if fragment.scans or found[0].key in taken else {key: found[0].key}
+        elif key in entered:
+            keys[key] = key
         taken.add(keys.get(key, ""))
     return keys
 

@@ -41,7 +41,7 @@ class Offers:
         places = {step.uid: place for place, step in enumerate(shared.actions) if step.uid}
         for place, step in enumerate(shared.actions):
             for one in step.decisions:
-                if change := self._own_change(one):
+                if (change := self._own_change(one)) and not _is_founded_here(collection, change, step.uid):
                     last = places.get(one.restored_by, place)
                     uids = step.uid, shared.actions[last].uid
                     origin = "" if change.value is None else step.uid
@@ -87,3 +87,11 @@ class Offers:
         """Give the colleague's label or id for a key."""
         scan, fragment = self.shared.scans.get(key), self.shared.fragments.get(key)
         return scan.label if scan else fragment.id if fragment else key
+
+
+def _is_founded_here(collection: Collection, change: Change, uid: str) -> bool:
+    """Tell whether a change enters a fragment that came into this collection by another step than `uid`."""
+    if change.kind is not kinds.ENTRY or change.value is None:
+        return False
+    founding = collection.log.about([change.subject], [kinds.ENTRY, kinds.FRAGMENT])
+    return any(one.step.uid != uid for one in founding)
