@@ -48,6 +48,17 @@ def test_a_reverse_stays_with_its_own_obverse_and_goes_to_neither_of_two(empty, 
     assert list(bones(empty).values()) == [["a/合集1正"], ["b/合集1反", "b/合集1正"], ["c/合集1臼"]]
 
 
+def test_an_unmarked_namesake_takes_neither_the_number_nor_the_reverse_of_marked_sides(empty, files):
+    add(empty, files("a/合集1", "a/合集1反", "a/合集1正", "a/合集2"))
+    add(empty, files("a/合集2反", "a/合集2正"))
+    assert bones(empty) == {
+        "合集1": ["a/合集1反", "a/合集1正"],
+        "合集1 (2)": ["a/合集1"],
+        "合集2": ["a/合集2"],
+        "合集2 (2)": ["a/合集2反", "a/合集2正"],
+    }
+
+
 def test_a_bare_reverse_joins_only_from_a_folder_of_reverses(empty, files):
     add(empty, files("fronts/1Z", "fronts/2Z"))
     add(empty, files("backs/1F"))

@@ -131,7 +131,9 @@ def _file_pages(
     store_once = cache(collection.store_original)
     known = {id(page): collection.imported_scans(page.original, page.number) for page in pages}
     as_added = {scan.key: scan for scans in known.values() for scan in scans}
-    pages = sorted(pages, key=lambda page: not known[id(page)])
+    pages = sorted(
+        pages, key=lambda page: (not known[id(page)], filing.chooser.is_unmarked_namesake(page.entry))
+    )
     # Splitting is mostly the reading of captions, whose networks are too large for every process to hold.
     in_processes = len(pages) >= PAGES_WORTH_PROCESSES and not options.split
     jobs = [(page, known[id(page)], options) for page in pages]

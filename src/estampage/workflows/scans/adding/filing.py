@@ -33,7 +33,7 @@ class Filing:
         """Every scan that this run has met, in order."""
         self._corrections = Corrections(collection, step, summary)
         self._named_by_table: set[str] = set()
-        self._chooser = FragmentChooser(collection, entries)
+        self.chooser = FragmentChooser(collection, entries)
 
     def file(self, page: Page, drafts: list[Draft]) -> list[Scan]:
         """Add or correct the scans of one page, and return them as they stand; none if a rule refuses it.
@@ -63,7 +63,7 @@ class Filing:
         stated, inscription = without_transcription(page.entry.stated)
         twins = [scan for scan in known if scan.region_px == draft.scan.region_px]
         if added := self._same_scan(page.entry, draft.scan, twins):
-            self._chooser.meet(added, draft.scan.origin)
+            self.chooser.meet(added, draft.scan.origin)
             scan = self._correct(page.entry, stated, added, draft.scan)
         else:
             key = scan_key(page.original, page.number, draft.scan.region_px, len(twins))
@@ -104,7 +104,7 @@ class Filing:
         """The scan keeps the id that its file or row gave, so that the same statement is known again."""
         collection = self.collection
         scan = scan if is_of_book(scan.fragment, scan.book) else replace(scan, book="")
-        choice = self._chooser.choose(entry, scan, [draft.scan for draft in on_page])
+        choice = self.chooser.choose(entry, scan, [draft.scan for draft in on_page])
         self.summary.notes += filter(None, [choice.note])
         filed = replace(scan, fragment=choice.id, fragment_key=choice.key or fragment_key(scan.key))
         if choice.doubtful and not scan.id_doubt:

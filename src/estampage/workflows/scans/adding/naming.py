@@ -36,7 +36,7 @@ class FragmentChooser:
         self._sides_of_folder: dict[str, set[Side]] = defaultdict(set)
         for entry in entries:
             id_, side = _stated_name(entry)
-            self._sides_of_id[entry.origin, id_].add(side_or_obverse(side))
+            self._sides_of_id[entry.origin, id_].add(side)
             self._sides_of_folder[entry.origin].add(side)
         self._origins: dict[str, str] = {}
         self._last_copy: dict[str, int] = {}
@@ -44,6 +44,11 @@ class FragmentChooser:
     def meet(self, scan: Scan, origin: str) -> None:
         """Note where a known scan now lies, since its folder may have moved."""
         self._origins[scan.key] = origin
+
+    def is_unmarked_namesake(self, entry: Entry) -> bool:
+        """Tell whether a file names no side, beside a marked obverse that has the better right to its id."""
+        id_, side = _stated_name(entry)
+        return not side and "obverse" in self._sides_of_id[entry.origin, id_]
 
     def choose(self, entry: Entry, scan: Scan, on_page: Sequence[Scan]) -> FragmentChoice:
         """Find the fragment for a new scan, or a free id for it. `on_page` are the scans of its picture."""
@@ -57,6 +62,9 @@ class FragmentChooser:
             if Rank.PRESENT not in claims.values():
                 break
         lacking = [one for one in holders if scan.view not in {other.view for other in one.scans}]
+        if scan.side and "obverse" in self._sides_of_id[entry.origin, _stated_name(entry)[0]]:
+            # Catalogues mark every side of a number or none, so the marked obverse is this one's.
+            lacking = [one for one in lacking if not _has_only_unmarked(one, scan.medium)]
         beside = [one for one in lacking if any(self._is_beside(other, scan) for other in one.scans)]
         if len(beside) > 1:  # One folder often has each picture in two formats.
             beside = [one for one in beside if _suffix(scan) in map(_suffix, one.scans)]
@@ -82,9 +90,10 @@ class FragmentChooser:
         self, fragment: Fragment, entry: Entry, scan: Scan, on_page: Sequence[Scan]
     ) -> bool:
         """Tell whether all that came with a scan under its name fits a fragment."""
-        sides = {side_or_obverse(one.side) for one in on_page if one.fragment == scan.fragment}
+        sides = {one.side for one in on_page if one.fragment == scan.fragment}
         sides |= set() if scan.region_px else self._sides_of_id[entry.origin, _stated_name(entry)[0]]
-        return not any(one.view == (side, scan.medium) for one in fragment.scans for side in sides)
+        views = {(side_or_obverse(side), scan.medium) for side in sides}
+        return not any(one.view in views for one in fragment.scans)
 
     def _is_missing_side(self, fragment: Fragment, entry: Entry, scan: Scan) -> bool:
         """Tell whether a marked side lacks only its partner: on another page, or in a folder of reverses."""
@@ -120,6 +129,11 @@ def _is_sure_number(fragment: Fragment, entry: Entry, scan: Scan) -> bool:
         or not fragment.scans
         or (is_its_id and (by_table or book_key(scan.book) in books_of(fragment)))
     )
+
+
+def _has_only_unmarked(fragment: Fragment, medium: str) -> bool:
+    """Tell whether a fragment has scans in a medium, and none of them names its side."""
+    return {scan.side for scan in fragment.scans if scan.medium == medium} == {""}
 
 
 def _stated_name(entry: Entry) -> tuple[str, Side]:
