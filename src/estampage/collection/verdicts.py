@@ -78,14 +78,16 @@ class Verdict:
 
     @property
     def label(self) -> str:
-        return f"{self.a.label}{self.sign}{self.b.label}"
+        """The pair as scholars write it. Only a pose is about sides."""
+        return self.sign.join(one.label if self.b_to_a_px else one.fragment for one in (self.a, self.b))
 
 
 def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdict]:
     """The verdicts of those decisions on pairs whose fragments are both in the collection."""
     holders = store.holders(one.value[end] for one in decisions for end in "ab")
     scans = store.scans_held_by(set(holders.values()))
-    by_key, first = {scan.key: scan for scan in scans}, {scan.fragment_key: scan for scan in reversed(scans)}
+    by_key, obverses_first = {scan.key: scan for scan in scans}, sorted(scans, key=lambda scan: scan.view[0])
+    first = {scan.fragment_key: scan for scan in reversed(obverses_first)}
     verdicts = []
     for one in decisions:
         value = one.value

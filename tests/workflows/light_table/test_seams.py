@@ -157,6 +157,20 @@ def test_a_scale_changes_for_a_whole_group_or_is_refused(tiles, tmp_path):
     assert (first.pose.inverse() @ second.pose).x_mm == pytest.approx(13 / 2)
 
 
+def test_a_book_s_scale_changes_only_if_its_joins_stay_true(tiles):
+    accept_join(tiles, *as_placed(tiles, "A", "B"))
+    a, b, c, d = tiles.scans()
+    with pytest.raises(EstampageError, match="would not fit"):
+        describe_scans(tiles, [], dpi=600, rest_of_book=[b, c, d])
+    assert {scan.dpi for scan in tiles.scans()} == {300}
+    describe_scans(tiles, [], dpi=600, rest_of_book=[a, b, c, d])
+    [(first, second)] = assemblies(tiles)
+    assert (first.pose.inverse() @ second.pose).x_mm == pytest.approx(13 / 2)
+    describe_scans(tiles, [a], dpi=600)  # Set for it alone, so that the book's next change passes it over.
+    with pytest.raises(EstampageError, match="would not fit"):
+        describe_scans(tiles, [], dpi=300, rest_of_book=[a, b, c, d])
+
+
 def test_a_deferred_pose_does_not_outlive_a_change_of_scale(tiles):
     a, b, b_to_a = as_placed(tiles, "A", "B")
     defer_join(tiles, a, b, b_to_a)

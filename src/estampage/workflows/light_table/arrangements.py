@@ -14,7 +14,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.joins.contact import Contact, measure_contact
 from estampage.messages import Message, listing, tr
-from estampage.workflows.pairs.verdicts import record_verdict, with_deferred_notes
+from estampage.workflows.pairs.verdicts import record_verdict, with_earlier_notes
 
 UNMOVED_MM = 0.05
 
@@ -91,7 +91,7 @@ def record_arrangement(
     with collection.gate():
         joins = laid_joins(collection, pieces)
         pairs = [(one.a.scan, one.b.scan) for one in joins]
-        note = with_deferred_notes(collection, kinds.JOIN, pairs, author, note)
+        note = with_earlier_notes(collection, kinds.JOIN, pairs, "accepted", author, note)
         with collection.step(Message("Join {scans}", {"scans": labels}), author=author, note=note) as step:
             for join in joins:
                 b_to_a, touching = join.a.pose.inverse() @ join.b.pose, join.contact.touching and not distant

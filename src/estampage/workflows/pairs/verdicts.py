@@ -51,12 +51,12 @@ def accept_join(
 
     `source` says where the pose comes from, if the person did not see it.
     """
-    pair = f"{a.label}{'+' if touching else '-'}{b.label}"
+    pair = ("+" if touching else "-").join(one.label if b_to_a else one.fragment for one in (a, b))
     summary = Message("Accept {pair}", {"pair": pair})
     if source:
         summary = Message("Accept {pair}, in the pose from {source}", {"pair": pair, "source": source})
     with collection.gate():
-        note = with_deferred_notes(collection, kinds.JOIN, [(a, b)], author, note)
+        note = with_earlier_notes(collection, kinds.JOIN, [(a, b)], "accepted", author, note)
         with collection.step(summary, author=author, note=note) as step:
             record_verdict(collection, "accepted", a, b, b_to_a, touching=touching)
     return step
@@ -67,7 +67,7 @@ def reject_join(
 ) -> Step:
     """Record that two fragments do not join, with the pose that was judged. They are not proposed again."""
     with collection.gate():
-        note = with_deferred_notes(collection, kinds.JOIN, [(a, b)], author, note)
+        note = with_earlier_notes(collection, kinds.JOIN, [(a, b)], "rejected", author, note)
         with collection.step(
             Message("Reject {pair}", {"pair": _pair(a, b)}), author=author, note=note
         ) as step:
@@ -168,22 +168,28 @@ def rule_on_duplicate(
                 value.update({"a": a.key, "b": b.key, "b_to_a": overlay.b_to_a_px})
                 value.update({"relation": overlay.relation, "verified": overlay.verified})
             values[pair_subject(value["a"], value["b"])] = value
-            note = with_deferred_notes(collection, kinds.DUPLICATE, [(a, b)], author, note)
+            note = with_earlier_notes(collection, kinds.DUPLICATE, [(a, b)], ruling, author, note)
         summary = Message(_DUPLICATE_SUMMARIES[ruling], dict(ids))
         with collection.step(summary, author=author, note=note) as step:
             collection.apply(Change(kinds.DUPLICATE, subject, one) for subject, one in values.items())
     return step
 
 
-def with_deferred_notes(
-    collection: Collection, kind: Kind[Any], pairs: Sequence[tuple[Scan, Scan]], author: str, note: str
+def with_earlier_notes(
+    collection: Collection,
+    kind: Kind[Any],
+    pairs: Sequence[tuple[Scan, Scan]],
+    ruling: Ruling,
+    author: str,
+    note: str,
 ) -> str:
-    """Put the notes with which these pairs were deferred before a new note, so that a verdict keeps them."""
+    """Make a ruling's note. It keeps those of a deferral and, unless it has its own, of the same ruling."""
+    kept_rulings = ("deferred",) if note else ("deferred", ruling)
     steps = [
         one.step
         for a, b in pairs
         for one in decisions_between(collection, kind, a.fragment_key, b.fragment_key)
-        if one.value["verdict"] == "deferred" and one.step.note not in note
+        if one.value["verdict"] in kept_rulings and one.step.note not in note
     ]
     kept = (one.note if one.author in ("", author) else f"{one.note} ({one.author})" for one in steps)
     return " / ".join(filter(None, dict.fromkeys([*kept, note])))
