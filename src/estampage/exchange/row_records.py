@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from estampage.exchange.tables import without_apostrophe
 from estampage.exchange.workbook_writing import CUT_MARK
 
 RECORD_COLUMN = "as_exported"
@@ -57,8 +58,11 @@ class RowRecord:
 
 
 def plain_cell(cell: str) -> str:
-    """Reduce a cell to what is sure to come back from a table: no outer spaces, one kind of line break."""
-    return re.sub("\r\n?", "\n", cell).replace("\0", "").strip()
+    """Reduce a cell to what is sure to come back from a table: no outer spaces, one kind of line break.
+
+    A CSV file that was saved as a workbook keeps the apostrophes that guarded its cells.
+    """
+    return re.sub("\r\n?", "\n", without_apostrophe(cell)).replace("\0", "").strip()
 
 
 def _cell_digest(cell: str) -> str:

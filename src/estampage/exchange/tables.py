@@ -190,6 +190,11 @@ def _unguarded(cell: str) -> str:
         return ""
     if cell.startswith('="') and cell.endswith('"') and '"' not in cell[2:-1]:
         return cell[2:-1]
+    return without_apostrophe(cell)
+
+
+def without_apostrophe(cell: str) -> str:
+    """Drop the `'` that a CSV file has before text that would run as a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 

@@ -1,13 +1,13 @@
 """Importing a list of joins that are already known."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from estampage.collection import Collection, kinds
 from estampage.collection.describing import Rank
-from estampage.collection.kinds.pairs import JoinValue
-from estampage.collection.verdicts import JoinRecord
+from estampage.collection.verdicts import JOINED, JoinRecord
 from estampage.messages import Message, listing, tr, tr_count
 from estampage.workflows.pairs.verdicts import record_verdict
 
@@ -27,7 +27,7 @@ class KnownJoins:
     not_accepted: list[str] = field(default_factory=list)
     """Rows whose verdict is rejected, deferred, or anything else that does not say that they join."""
     withdrawn: list[str] = field(default_factory=list)
-    """Pairs that were retracted or deferred here since this list gave them. They stay so."""
+    """Pairs that were retracted or deferred here since a list gave them. They stay so."""
 
     def lines(self) -> list[str]:
         """The outcome in words, without the unresolved ids."""
@@ -78,7 +78,7 @@ def import_known_joins(
     )
     with collection.step(Message("Import known joins from {name}", {"name": path.name}), author=author):
         standing, written = JoinRecord(collection), set()
-        withdrawn = _withdrawn_pairs(collection, None if listed.is_exported else path.name)
+        withdrawn = _withdrawn_pairs(collection, JOINED if listed.is_exported else ("known",))
         for join in listed.joins:
             status, pair = standing.status(join.a, join.b), frozenset((join.a, join.b))
             label = f"{join.a}{'+' if join.touching else '-'}{join.b}"
@@ -102,19 +102,13 @@ def _scanned_id(collection: Collection, name: str) -> str:
     return collection.scans_named(fragment.key)[0].fragment
 
 
-def _withdrawn_pairs(collection: Collection, list_name: str | None) -> set[frozenset[str]]:
-    """Find the ids of pairs that were joins and were taken back: all, or those that a list of a name gave."""
+def _withdrawn_pairs(collection: Collection, verdicts: Container[str]) -> set[frozenset[str]]:
+    """Find the ids of the pairs that once had one of these verdicts, and are joins no more."""
     pairs = set()
     for last in collection.log.latest([kinds.JOIN]):
-        if not _is_join(last.value) and any(
-            _is_join(one.value)
-            and not one.step.undone
-            and list_name in (None, one.step.message.values.get("name"))
+        if not (last.value and last.value["verdict"] in JOINED) and any(
+            one.value and one.value["verdict"] in verdicts and not one.step.undone
             for one in collection.log.past(last.kind, last.subject)
         ):
             pairs.add(frozenset(map(collection.own_id, collection.holders(last.subject.split("+")).values())))
     return pairs
-
-
-def _is_join(value: JoinValue | None) -> bool:
-    return value is not None and value["verdict"] in ("accepted", "known")

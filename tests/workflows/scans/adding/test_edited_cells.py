@@ -1,5 +1,6 @@
 """Only the cells that someone edited change anything, whichever table comes back."""
 
+import csv
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ import estampage
 from estampage import add, import_known_joins, set_transcription
 from estampage.cli.main import app
 from estampage.collection import Collection
+from estampage.collection.verdicts import JoinRecord
 from estampage.exchange.row_records import is_altered_by_spreadsheet
 from estampage.exchange.table_kinds import SCANS
 from estampage.exchange.tables import read_table, write_table
@@ -179,6 +181,67 @@ def test_a_new_row_brings_back_no_mistake_of_another_inscription(bones, own):
         assert bones.fragment("007").transcription == ("癸酉卜", "貞雨", "貞啟")
 
 
+def test_a_table_that_is_saved_under_a_new_name_each_time_loses_no_correction(bones, own):
+    def add_version(number, *lines):
+        return add(bones, own("id,釋文\n" + "\n".join(f"007,{line}" for line in lines), f"v{number}.csv"))
+
+    add_version(1, "癸巳卜")
+    set_transcription(bones, "007", ["癸酉卜", "王占曰"])
+    assert "stays without “癸巳卜”" in add_version(2, "癸巳卜", "貞雨").notes[0]
+    assert bones.fragment("007").transcription == ("癸酉卜", "貞雨", "王占曰")
+    add_version(3, "癸巳卜", "貞不雨")
+    assert bones.fragment("007").transcription == ("癸酉卜", "貞不雨", "王占曰")
+    add_version(4, "甲子卜")
+    assert bones.fragment("007").transcription == ("甲子卜",)
+
+
+def test_an_old_copy_of_an_own_table_overrules_no_correction(bones, own):
+    for group in ("師組", "賓組"):
+        add(bones, own(f"id,組類\n007,{group}"))
+    estampage.set_notes(bones, "007", {"組類": "黃組"})
+    assert "stays “黃組”" in add(bones, own("id,組類\n007,師組")).notes[0]
+    assert bones.fragment("007").metadata["組類"] == "黃組"
+
+
+def test_a_table_again_gives_a_merged_scan_nothing_that_would_hide_a_correction(bones, own):
+    add(bones, path := own("id,組類,備註\n合集2,師組,朱書"))
+    estampage.set_notes(bones, "合集2", {"組類": "賓組"})
+    estampage.merge(bones, ["合集2", "007"])
+    before = bones.fragment("合集2")
+    add(bones, path)
+    assert bones.fragment("合集2") == before
+
+
+def test_the_text_of_a_reverse_does_not_turn_a_lone_picture_over(bones, own, save):
+    add(bones, save("s/X.png", 9))
+    add(bones, own("id,面,釋文\n007,正,貞雨\n007,反,王占曰\n合集2,反,吉\nX,反,大吉"))
+    sides = {id_: bones.fragment(id_).scans[0].side for id_ in ("007", "合集2", "X")}
+    assert sides == {"007": "obverse", "合集2": "", "X": "reverse"}
+    assert [one.transcription for one in bones.fragment("007").sides] == [("貞雨",), ("王占曰",)]
+    assert [one.transcription for one in bones.fragment("合集2").sides] == [(), ("吉",)]
+
+
+def test_a_csv_export_that_was_saved_as_a_workbook_changes_nothing(bones, tmp_path):
+    import openpyxl
+
+    estampage.set_notes(bones, "007", {"note": "=乙8079"})
+    rows = list_scans(bones)
+    SCANS.write(tmp_path / "l.csv", rows, columns_of(rows))
+    book = openpyxl.Workbook()
+    for row in csv.reader((tmp_path / "l.csv").read_text("utf-8-sig").splitlines()):
+        book.active.append(row)
+    book.save(tmp_path / "l.xlsx")
+    assert not add(bones, tmp_path / "l.xlsx").updated
+
+
+def test_a_verdict_without_a_pose_names_no_side_and_keeps_its_note_when_repeated(bones, tmp_path):
+    estampage.accept(bones, "合集1", "合集2", distant=True, author="Lin", note="同文")
+    assert estampage.accept(bones, "合集1", "合集2", distant=True).summary == "Accept 合集1-合集2"
+    export_joins(bones, path := tmp_path / "joins.csv")
+    (row,) = read_table(path)
+    assert (row["join"], row["a_side"], row["note"]) == ("合集1-合集2", "obverse", "同文 (Lin)")
+
+
 def test_texts_and_notes_go_to_the_side_that_the_row_names(bones, own):
     add(bones, own("id,釋文,備註,組類\n合集1,貞雨,朱書,賓組\n合集1反,王占曰,記事,\n合集2反,吉,無拓,"))
     said = {
@@ -221,8 +284,9 @@ def test_a_retracted_join_stays_out_when_its_list_is_given_again(bones, own, tmp
     estampage.reject(bones, "合集1", "007")
     export_joins(bones, exported := tmp_path / "joins.csv")
     estampage.retract_join(bones, "合集1", "合集2")
-    assert [import_known_joins(bones, one).withdrawn for one in (path, exported)] == [["合集1-合集2"]] * 2
-    assert import_known_joins(bones, own("合集1-合集2", "published.txt")).added == 1
+    for one in (path, exported, own("合集2-合集1", "known, second edition.txt")):
+        assert len(import_known_joins(bones, one).withdrawn) == 1
+    assert not JoinRecord(bones).status("合集1", "合集2")
 
 
 def test_a_page_is_one_page_or_the_row_is_refused(empty, own, plain_rubbing, tmp_path):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
-from itertools import pairwise, zip_longest
+from itertools import compress, count, pairwise, zip_longest
 from typing import Any
 
 from estampage.collection import Collection, Fragment, Scan, Step
@@ -113,6 +113,9 @@ class EditFinder:
         lines = text.splitlines()
         if fragment.side(side).transcription and not source.is_exported(TEXT_COLUMN):
             lines = _with_corrections(lines, side_past(self._collection, fragment, side, TEXT_COLUMN), source)
+            for line in (one for one in text.splitlines() if one not in lines):
+                words = {"label": fragment.label(side), "cell": _short(line)}
+                self._note(source, tr("{label} stays without “{cell}”, which has been corrected.", **words))
         return [] if tuple(lines) == fragment.side(side).transcription else lines
 
     def is_side_edit(self, fragment: Fragment, side: Side, column: str, cell: str, source: RowSource) -> bool:
@@ -151,7 +154,8 @@ class EditFinder:
         ever = read_past()
         past = [one for one in ever if not one.step.undone]
         own = [place for place, one in enumerate(past) if source.took(one.step)]
-        since = past[own[-1] :] if own else past
+        # Once somebody else has had the last word, this may be an old copy of a user's table.
+        since = past[own[-1] :] if own and (is_exported or own[-1] == len(past) - 1) else past
         # An export without a record may also show what a step gave that has been undone since.
         undone = [one for one in ever if one.step.undone and is_exported and not source.took(one.step)]
         known = since + undone if not record else since if own else []
@@ -202,12 +206,15 @@ class EditFinder:
 
 
 def _with_corrections(lines: list[str], past: list[PastCell], source: RowSource) -> list[str]:
-    """Carry over to a table's changed text what others have corrected since it first gave one.
+    """Carry over to a table's changed text what others have corrected since a text like it was given.
 
-    So a row that is added for one inscription does not bring back the mistakes in the other rows.
+    So a row that is added for one inscription does not bring back the mistakes in the other rows, whatever
+    the table's file is called by now.
     """
     past = [one for one in past if not one.step.undone]
-    first = next((place for place, one in enumerate(past) if source.took(one.step)), len(past))
+    alike = (source.took(one.step) or not set(lines).isdisjoint(one.text.splitlines()) for one in past)
+    first = next(compress(count(), alike), len(past))
+    is_known = any(source.took(one.step) for one in past)
     present, corrected, added = past[-1].text.splitlines() if past else [], list(lines), list[str]()
     for earlier, later in pairwise(past[first:]):
         if not source.took(later.step):
@@ -215,7 +222,8 @@ def _with_corrections(lines: list[str], past: list[PastCell], source: RowSource)
                 corrected, added = (
                     [became if was and one == was else one for one in own] for own in (corrected, added)
                 )
-                added += [became] * (not was)
+                # A line that came from a table may be this one's, under its earlier name, and now dropped.
+                added += [became] * (not was and (is_known or later.step.source != "add"))
     kept = [
         now if line not in present and now in ("", *present) else line
         for line, now in zip(lines, corrected, strict=True)

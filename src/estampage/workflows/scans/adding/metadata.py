@@ -1,5 +1,6 @@
 """Tables that add no picture: they describe, or correct, fragments that are already there."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from estampage.exchange.table_kinds import (
 )
 from estampage.exchange.tables import Row, Table
 from estampage.messages import listing, tr
-from estampage.names import Side, side_or_obverse
+from estampage.names import Side, cites_catalogue, side_or_obverse
 from estampage.workflows.scans.adding.corrections import Corrections, Owner, without_transcription
 from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import stated_in_row
@@ -54,7 +55,7 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
     """Apply a table's edits as part of `step`, all or none. A row with a `scan_key` can change an id."""
     corrections, described = Corrections(collection, step, summary), set()
     kind, name, drafts = kind_of_table(table), table_name(table), []
-    matcher = _RowMatcher(collection, book)
+    matcher = _RowMatcher(collection, table, book)
     for row in table:
         with summary.noting_failure():
             source = _source_of(row, name, kind)
@@ -103,8 +104,11 @@ def _source_of(row: Row, table: str, kind: TableKind | None) -> RowSource:
 class _RowMatcher:
     """Finds what rows are about."""
 
-    def __init__(self, collection: Collection, book: str) -> None:
+    def __init__(self, collection: Collection, table: Table, book: str) -> None:
         self._collection, self._book = collection, book
+        self._side_cells: dict[str | None, set[str | None]] = defaultdict(set)
+        for row in table:
+            self._side_cells[row.get("id")].add(row.get("side"))
 
     def match(self, row: Row, side: Side, source: RowSource) -> _Meant | None:
         """Go by the row's key if it has one, and else by its id, as for a text whose scan is not here."""
@@ -125,18 +129,22 @@ class _RowMatcher:
             if not (scans := [scan for scan in scans if file in (scan.file, scan.file_name)]):
                 return None
             side = scans[0].side if len(scans) == 1 else side
-        return _of_side(fragment, scans, side, in_column=bool(row.get("side")))
+        if side and not (len(scans) == 1 and self._gives_side(row, scans[0])):
+            scans = [one for one in scans if side_or_obverse(one.side) == side]
+        return _Meant(fragment, side or fragment.main_side, scans)
+
+    def _gives_side(self, row: Row, scan: Scan) -> bool:
+        """Tell whether a row says which side a lone scan shows, and is not about a side without a picture.
+
+        A list of texts has a row for each side, and a catalogue's number with no mark is the obverse.
+        """
+        is_one_of_several = len(self._side_cells[row.get("id")]) > 1
+        is_catalogued_text = row.get("transcription") and cites_catalogue(scan.fragment)
+        return bool(row.get("side")) and not (scan.side or is_one_of_several or is_catalogued_text)
 
     @cached_property
     def _files(self) -> set[str]:
         return {name for one in self._collection.scans(removed=True) for name in (one.file, one.file_name)}
-
-
-def _of_side(fragment: Fragment, scans: list[Scan], side: Side, *, in_column: bool) -> _Meant:
-    """Pick the scans of a side. A side `in_column` is also news about a lone scan whose side was unknown."""
-    if side and not (in_column and len(scans) == 1 and not scans[0].side):
-        scans = [one for one in scans if side_or_obverse(one.side) == side]
-    return _Meant(fragment, side or fragment.main_side, scans)
 
 
 def _is_edited_draft(row: Row, record: RowRecord | None) -> bool:
@@ -173,6 +181,19 @@ def _want(corrections: Corrections, meant: _Meant, stated: dict[str, Any], sourc
     if not meant.own_scans():
         corrections.describe_side(meant.fragment, meant.side, stated, source)
     shared = {name: cell for name, cell in stated["metadata"].items() if not is_note(name)}
-    for scan in meant.scans:
-        fields = stated if scan in meant.own_scans() else stated | {"metadata": shared}
-        corrections.want(scan, corrections.edits.of_scan(scan, fields, source))
+    asked = [stated if scan in meant.own_scans() else stated | {"metadata": shared} for scan in meant.scans]
+    edits = [corrections.edits.of_scan(*one, source) for one in zip(meant.scans, asked, strict=True)]
+    # What is no news to one scan is none to the fragment. On a scan that came later, it would hide a
+    # correction, or stay behind when a merge is taken back.
+    repeated = {
+        column
+        for fields, edited in zip(asked, edits, strict=True)
+        for column in fields["metadata"].keys() - edited["metadata"].keys()
+    }
+    for scan, edited in zip(meant.scans, edits, strict=True):
+        cells = {
+            column: cell
+            for column, cell in edited["metadata"].items()
+            if column in scan.metadata or column not in repeated
+        }
+        corrections.want(scan, edited | {"metadata": cells})
