@@ -6,6 +6,7 @@ import shapely
 
 from estampage.imaging import masks
 from estampage.imaging.geometry import Outline, Pose
+from estampage.joins.best_pose import best_pose
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence import COLUMNS
@@ -67,6 +68,12 @@ def test_a_piece_and_its_hole_find_each_other_even_if_the_paper_stretched(scale)
     assert from_piece["b"] == 1
     assert max(off_mm(seam_pose(from_hole) @ SCANNED), off_mm(SCANNED.inverse() @ seam_pose(from_piece))) < 1
     assert from_hole["length_mm"] > 0.95 * ISLAND.length
+
+
+def test_the_best_pose_of_two_pieces_may_be_in_a_hole_of_either():
+    library = library_of(*pieces_of(PLATE), *pieces_of(ISLAND, SCANNED))
+    forth, back = (seam_pose(best_pose(library, *rows, SHIPPED).candidate) for rows in ((0, 2), (2, 0)))
+    assert max(off_mm(forth @ SCANNED), off_mm(back.inverse() @ SCANNED)) < 1
 
 
 def test_a_hole_takes_no_larger_piece_and_no_other_hole():

@@ -1,15 +1,17 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import shapely
 
-from estampage.imaging.geometry import Pose
+from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence import PAIR_EVIDENCE
 from estampage.joins.models import SHIPPED
 from estampage.joins.pair_evidence import weigh_pairs
-from estampage.joins.pieces import merge_pieces, mirrored
-from estampage.joins.search import posed_candidates
+from estampage.joins.pieces import edge_ring, merge_pieces, mirrored
+from estampage.joins.search import examine, posed_candidates, turned_round
 
 
 def added(halves, first, backs_ab, error=None):
@@ -21,7 +23,11 @@ def added(halves, first, backs_ab, error=None):
     )
     pose = (error or Pose()) @ halves.true_pose(first, first + 1)
     facts = SimpleNamespace(
-        other_faces=np.array(backs_ab), older_scans={}, texts=None, properties=lambda rows: [{}] * len(rows)
+        other_faces=np.array(backs_ab),
+        reverses=np.arange(len(library)) >= 2,
+        older_scans={},
+        texts=None,
+        properties=lambda rows: [{}] * len(rows),
     )
     log_odds = weigh_pairs(posed_candidates([(0, 1, pose)]), library, SHIPPED, facts, mirror_images=None)
     return log_odds[0, PAIR_EVIDENCE.index("other face")]
@@ -36,3 +42,34 @@ def test_backs_that_run_on_speak_for_a_join_and_backs_that_do_not_meet_against_i
 @pytest.mark.parametrize("backs", [(2, -1), (2, 4)])
 def test_a_missing_back_or_one_of_another_outline_says_nothing(halves, backs):
     assert added(halves, 6, backs) == 0
+
+
+@pytest.mark.parametrize(("bone_goes_on", "expected"), [(False, 0), (True, -3)])
+def test_a_seam_along_a_reverse_counts_against_a_join_if_it_lies_within_the_obverse(
+    halves, bone_goes_on, expected
+):
+    """Row 0 is a reverse with the obverse 2, and row 1 a reverse without one."""
+    reverse, other = halves.pieces[:2]
+    pose, bone = halves.true_pose(0, 1), shapely.Polygon(reverse.ring_mm)
+    if bone_goes_on:
+        bone = (bone.buffer(9) & shapely.Polygon(pose.apply(other.ring_mm)).buffer(2)) | bone
+    obverse = mirrored(
+        replace(
+            reverse,
+            ring_mm=(ring := edge_ring(Outline.around(np.array(bone.exterior.coords)))),
+            searchable=np.ones(len(ring), bool),
+        )
+    )
+    library = Library.joined([Library.of(piece, SHIPPED) for piece in (reverse, other, obverse)])
+    facts = SimpleNamespace(
+        other_faces=np.array([2, -1, 0]),
+        reverses=np.arange(3) < 2,
+        older_scans={},
+        texts=None,
+        properties=lambda rows: [{}] * len(rows),
+    )
+    found = examine(posed_candidates([(0, 1, pose)]), library, SHIPPED)
+    log_odds = weigh_pairs(
+        np.concatenate([found, turned_round(found)]), library, SHIPPED, facts, mirror_images=None
+    )
+    assert log_odds[:, PAIR_EVIDENCE.index("other face")].tolist() == [expected] * 2

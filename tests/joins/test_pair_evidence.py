@@ -15,6 +15,7 @@ def facts_of(library):
     periods = {0: "武丁", 1: "帝乙"}
     return SimpleNamespace(
         other_faces=np.full(len(library), -1),
+        reverses=np.zeros(len(library), bool),
         older_scans={(0, 1): "乙8079"},
         texts=SimpleNamespace(log_odds=lambda a, b, poses, mirrored: poses[:, 0, 2] + 100 * mirrored),
         properties=lambda rows: [stated_values({"period": periods.get(row, "")}) for row in rows],

@@ -84,6 +84,12 @@ def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
     return i, np.copysign(np.sqrt(across * across + along_squared), across)
 
 
+@compiled
+def depths_inside(field: EdgeField, points: np.ndarray) -> np.ndarray:
+    """Measure how far each of an array of complex points lies within the fixed piece: negative outside."""
+    return np.array([-gap_at(field, point)[1] for point in points.ravel()]).reshape(points.shape)
+
+
 @inner
 def pose_of_run(field: EdgeField, ring: np.ndarray, run: np.record) -> tuple[complex, complex]:
     """Find the turn and shift that lay a `RUN`'s points opposite each other, the usual gap apart."""

@@ -9,6 +9,7 @@ from estampage.joins.edges.library import Library
 from estampage.joins.evidence import PAIR_KINDS, SEAM_EVIDENCE
 from estampage.joins.evidence.pair_batch import Facts, PairBatch, SettledPairs
 from estampage.joins.models import JoinModels
+from estampage.joins.seams.query import seam_points
 from estampage.joins.search import CANDIDATE, settle
 
 
@@ -29,7 +30,16 @@ def weigh_pairs(
         if len(places):
             a, b, turn, shift = (candidates[name][places] for name in ("a", "b", "turn", "shift"))
             batch = PairBatch(
-                a % len(library), b, turn, shift, mirrored, library, facts, mirror_images, settle_pairs
+                a % len(library),
+                b,
+                turn,
+                shift,
+                seam_points(candidates[places], library),
+                mirrored,
+                library,
+                facts,
+                mirror_images,
+                settle_pairs,
             )
             log_odds[places] = np.column_stack([kind.log_odds(batch) for kind in PAIR_KINDS])
     return log_odds
@@ -41,8 +51,7 @@ def _settle(models: JoinModels, batch: PairBatch) -> SettledPairs:
     own, posed["a"] = batch.library_of(batch.a)
     posed["b"], posed["turn"], posed["shift"] = batch.b, batch.turn, batch.shift
     settled, possible = settle(posed, library, models, own=own, any_rotation=True)
-    middle = (settled["at_b"] + settled["points_b"] // 2) % library.pieces["points"][settled["b"]]
-    point = library.rings_mm[library.starts[settled["b"]] + middle] @ [1, 1j]
+    point = seam_points(settled, library)[:, 1]
     drift_mm = np.abs(point * (settled["turn"] - posed["turn"]) + settled["shift"] - posed["shift"])
     log_odds = dict(zip(SEAM_EVIDENCE, settled["evidence"].astype(np.float32).T, strict=True))
     return SettledPairs(possible, drift_mm, log_odds)

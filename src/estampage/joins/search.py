@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -97,24 +98,33 @@ def search_piece(
 
 def _best_partners(query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings) -> np.ndarray:
     """Propose seams, look closely at the leaders, and return the best `CANDIDATE` of each top partner."""
-
-    def quick_score(measures: np.ndarray) -> np.ndarray:
-        return np.asarray(weigh(measures, query.models.ranker).compress(IS_QUICK, axis=1).sum(axis=1))
-
-    seams, measures = propose(query, finder, allowed, settings, quick_score)
+    seams, measures = propose(query, finder, allowed, settings, partial(quick_scores, query.models))
     best = best_for_each(seams["b"], -np.arange(len(seams)))[: settings.top]
     # Among the leading poses may be several of one partner, which the close look decides between.
     close = np.union1d(best[:CLOSE_PARTNERS], np.arange(min(CLOSE_POSES, len(seams))))
     kept = np.union1d(best, close)
-    judged = _judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
+    judged = judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
     totals = judged["evidence"].sum(axis=1, dtype=np.float32)
     return judged[best_for_each(judged["b"], totals)[: settings.top]]
 
 
+def quick_scores(models: JoinModels, measures: np.ndarray) -> np.ndarray:
+    """Sum the log odds of the quick kinds of evidence, for each row of measures."""
+    return np.asarray(weigh(measures, models.ranker).compress(IS_QUICK, axis=1).sum(axis=1))
+
+
 def propose(
-    query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, score: Scorer
+    query: Query,
+    finder: Finder,
+    allowed: np.ndarray,
+    settings: SearchSettings,
+    score: Scorer,
+    posed_too: Sequence[np.ndarray] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Find possible seams, several to a partner. Return them and their quick measures, best `score` first."""
+    """Find possible seams, several to a partner. Return them and their quick measures, best `score` first.
+
+    The arrays of `SEAM`s in `posed_too` are tried beside those that the edge codes lead to.
+    """
     allowed = allowed & finder.library.fitting(query.own, query.row)
     # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
     codes = codes_by_turn(query, settings.any_rotation and not query.is_photograph)
@@ -122,7 +132,9 @@ def propose(
         posed = _pose_photograph(query, finder, allowed, settings, codes[0])
     else:
         posed = _pose_ink(query, finder, allowed, settings, codes)
-    seams, measures = measure_possible(query, posed, codes, settings.any_rotation)
+    seams, measures = measure_possible(
+        query, np.concatenate([posed, *posed_too]), codes, settings.any_rotation
+    )
     scores = score(measures)
     if not query.is_photograph:
         promising = seams[np.argsort(-scores, kind="stable")[:SLID_POSES]]
@@ -195,7 +207,7 @@ def measure_quickly(
     return measure(query.batch(seams, any_rotation=any_rotation), "quick")
 
 
-def _judge(
+def judge(
     query: Query, seams: np.ndarray, measures: np.ndarray, any_rotation: bool, close: np.ndarray
 ) -> np.ndarray:
     """Weigh quickly measured seams as `CANDIDATE`s. Those marked `close` get the close kinds too."""
@@ -292,7 +304,7 @@ def examine(
         measures = measure_quickly(query, seams, any_rotation=any_rotation)
         touching = seams["points_a"] > 0
         close = np.ones(touching.sum(), bool)
-        examined[places[touching]] = _judge(query, seams[touching], measures[touching], any_rotation, close)
+        examined[places[touching]] = judge(query, seams[touching], measures[touching], any_rotation, close)
 
     for_each_row(posed["a"], examine_row)
     return examined

@@ -28,6 +28,10 @@ class Facts(Protocol):
         """For each row, the one that shows its piece turned over, or -1."""
 
     @property
+    def reverses(self) -> np.ndarray:
+        """For each row, whether it shows a reverse."""
+
+    @property
     def older_scans(self) -> Mapping[tuple[int, int], str]:
         """Under two rows, the lower first: the label of a scan that shows both side by side."""
 
@@ -70,6 +74,8 @@ class PairBatch:
     b: np.ndarray
     turn: np.ndarray
     shift: np.ndarray
+    seam_in_b: np.ndarray
+    """(pairs, 3) complex points along b's side of each seam."""
     mirrored: bool
     """Whether these are decoys, in which each a stands for its mirror image."""
     library: Library
@@ -90,5 +96,5 @@ class PairBatch:
         return self.mirror_images(distinct), places.reshape(rows.shape)
 
     def with_pairs(self, a: np.ndarray, b: np.ndarray, turn: np.ndarray, shift: np.ndarray) -> "PairBatch":
-        """Return a batch of other pairs of the same library."""
-        return replace(self, a=a, b=b, turn=turn, shift=shift)
+        """Return a batch of other pairs of the same library, whose seams are not yet known."""
+        return replace(self, a=a, b=b, turn=turn, shift=shift, seam_in_b=np.full((len(a), 3), np.nan))

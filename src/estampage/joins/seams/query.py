@@ -40,6 +40,13 @@ def stretch(ring_mm: np.ndarray, first: int, points: int) -> np.ndarray:
     return ring_mm[np.arange(int(first), int(first) + int(points)) % len(ring_mm)]
 
 
+def seam_points(seams: np.ndarray, library: Library) -> np.ndarray:
+    """Return (n, 3) complex points of b's side of some seams or candidates: both ends and the middle."""
+    rows, along = seams["b"][:, None], (seams["points_b"][:, None] * [0.1, 0.5, 0.9]).astype(int)
+    at = library.starts[rows] + (seams["at_b"][:, None] + along) % library.pieces["points"][rows]
+    return np.asarray(as_complex(library.rings_mm)[at])
+
+
 class Query:
     """The fixed piece `a` of every seam that it returns."""
 

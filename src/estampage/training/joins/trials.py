@@ -14,7 +14,7 @@ from estampage.joins.evidence import COLUMNS, measure
 from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.models import JoinModels
 from estampage.joins.paper.isn import seam_patches
-from estampage.joins.seams.query import Query
+from estampage.joins.seams.query import Query, seam_points
 from estampage.joins.search import CANDIDATE, SearchSettings, best_for_each, propose, search_piece
 from estampage.parallel import map_blocks
 from estampage.training.joins.material import Bone, contacts
@@ -110,11 +110,7 @@ class Trial:
     def is_right(self, a: np.ndarray, seams: np.ndarray) -> np.ndarray:
         """Which seams put b's side of the seam where it truly lay."""
         b, library = seams["b"], self.library
-        along = seams["at_b"][:, None] + (seams["points_b"][:, None] * [0.1, 0.5, 0.9]).astype(int)
-        points = library.rings_mm[library.starts[b, None] + along % library.pieces["points"][b, None]] @ [
-            1,
-            1j,
-        ]
+        points = seam_points(seams, library)
         posed = (points * seams["turn"][:, None] + seams["shift"][:, None]) * self._turn[
             a, None
         ] + self._shift[a, None]

@@ -19,6 +19,7 @@ from estampage.joins.search import posed_candidates
 from estampage.properties.limits import Limits, wanted_values
 from estampage.properties.values import Values
 from estampage.workflows.duplicates.links import SideBySide, side_by_side
+from estampage.workflows.joins.library_rows import SIDES
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.properties import (
     fragment_properties,
@@ -73,6 +74,10 @@ class CollectionFacts:
     @property
     def other_faces(self) -> np.ndarray:
         return self._rows.other_faces
+
+    @property
+    def reverses(self) -> np.ndarray:
+        return np.asarray(self._rows.side == SIDES.index("reverse"))
 
     @cached_property
     def texts(self) -> ScanTexts | None:
