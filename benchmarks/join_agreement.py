@@ -11,6 +11,7 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -74,44 +75,41 @@ def compare_parts(
     )
 
 
+def compare(folder: Path, rows: list, added: int, options: argparse.Namespace) -> None:
+    """Search all but so many pieces, add those as a book, and search in each way."""
+    search(add(folder / "grown", rows[added:], "old"))
+    grown = add(folder / "grown", rows[:added], "new")
+    new = {scan.fragment for scan in grown.scans() if scan.book == "new"}
+    stale, found = copy(grown, "stale", searched=True), search(grown)
+    whole = copy(grown, "fresh", searched=False)
+    shutil.rmtree(whole.folder / "cache" / "entries")
+    fresh = dict(list(search(whole).items())[options.skip :][:BEST])
+    print(f"{added} added; probabilities from {min(fresh.values()):.2f} to {max(fresh.values()):.2f}")
+    report("grown", fresh, found)
+    compare_parts("never searched", copy(whole, "never", searched=False), fresh, new, options.fragments)
+    if options.sample:
+        with patch.object(searcher, "SAMPLE_PIECES", options.sample):
+            if added <= searcher.CALIBRATION_LASTS * len(rows):
+                compare_parts("many pieces, searched before", stale, fresh, new, options.fragments)
+            sampled = copy(whole, "sampled", searched=False)
+            compare_parts("many pieces, never searched", sampled, fresh, new, options.fragments)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("set", help="a folder of DATA/joins")
     parser.add_argument("--added", type=int, nargs="+", default=[172], help="pieces that come after a search")
     parser.add_argument("--sample", type=int, help="also search parts as if more pieces than this were many")
-    parser.add_argument("--fragments", type=int, default=50, help="searched one by one")
+    parser.add_argument("--fragments", type=int, default=25, help="searched one by one")
     parser.add_argument("--skip", type=int, default=0, help="compare the pairs after so many of the best")
+    parser.add_argument("--pieces", type=int, help="take only the first so many")
     options = parser.parse_args()
-    rows = read_table(options.data / "joins" / options.set / "catalogue.csv").rows
+    rows = read_table(options.data / "joins" / options.set / "catalogue.csv").rows[: options.pieces]
     rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
-    usual_sample = searcher.SAMPLE_PIECES
-
     for added in options.added:
         with tempfile.TemporaryDirectory() as temporary:
-            search(add(Path(temporary, "grown"), rows[added:], "old"))
-            grown = add(Path(temporary, "grown"), rows[:added], "new")
-            new = {scan.fragment for scan in grown.scans() if scan.book == "new"}
-            stale, whole = copy(grown, "stale", searched=True), copy(grown, "fresh", searched=False)
-            shutil.rmtree(whole.folder / "cache" / "entries")
-            fresh = dict(list(search(whole).items())[options.skip :][:BEST])
-            print(f"{added} added; probabilities from {min(fresh.values()):.2f} to {max(fresh.values()):.2f}")
-            report("grown", fresh, search(grown))
-            if options.sample:
-                searcher.SAMPLE_PIECES = options.sample
-                compare_parts("many pieces, searched before", stale, fresh, new, options.fragments)
-                compare_parts(
-                    "many pieces, never searched",
-                    copy(whole, "never", searched=False),
-                    fresh,
-                    new,
-                    options.fragments,
-                )
-                searcher.SAMPLE_PIECES = usual_sample
-            else:
-                compare_parts(
-                    "never searched", copy(whole, "never", searched=False), fresh, new, options.fragments
-                )
+            compare(Path(temporary), rows, added, options)
 
 
 if __name__ == "__main__":

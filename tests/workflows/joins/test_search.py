@@ -250,6 +250,7 @@ def test_a_chosen_edge_finds_its_partner(searched, top, step, is_right):
     best = find_edge_partners(searched, top.a if step else top.a.fragment, line_px.tolist()).best(1)[0]
     assert pair(best) == pair(top)
     assert is_right(best)
+    assert best.probability == top.probability
 
 
 def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simulated, tmp_path):

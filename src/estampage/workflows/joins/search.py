@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from estampage.collection import Collection, Scan
 from estampage.collection.requests import requests
@@ -114,6 +115,8 @@ def warm_up(collection: Collection, progress: Progress = silent) -> None:
         search_row(prepared, 0, JoinRequest().options)
 
 
+# Every core has a worker and the matrices are small, so more threads would only wait for each other.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def run_request(
     collection: Collection, request: JoinRequest, progress: Progress = silent, scheduler: str = ""
 ) -> JoinResults:
