@@ -73,6 +73,7 @@ def test_the_search_fills_a_hole_and_counts_no_hole_as_a_piece(bones, added):
     join = found.between("plate", "island")
     assert off_mm(bones, "island", join.b_to_a, added.pose("plate", "island")) < 1
     assert join.measures["length_mm"] > 75
+    assert join.evidence["rim"] == 0
     assert found.pieces == 5
 
 

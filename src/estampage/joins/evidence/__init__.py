@@ -54,6 +54,7 @@ PAIR_KINDS = tuple(kind for kind in KINDS if isinstance(kind, PairEvidence))
 SEAM_EVIDENCE = tuple(kind.name for kind in SEAM_KINDS)
 PAIR_EVIDENCE = tuple(kind.name for kind in PAIR_KINDS)
 IS_QUICK = np.array([kind.cost == "quick" for kind in SEAM_KINDS])
+_COUNTS_IN_HOLES = np.array([kind.counts_in_holes for kind in SEAM_KINDS])
 COLUMNS = ("photographs", *(name for kind in SEAM_KINDS for name in kind.measures))
 """Of a matrix of measures. The first is 1 between two photographs, which have weights of their own."""
 
@@ -76,7 +77,9 @@ def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:
     """Turn measures into (seams, `SEAM_KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
     if not len(measures):
         return np.empty((0, len(SEAM_KINDS)), np.float32)
-    return np.asarray(open_network(ranker).run(None, {"input": measures})[0])
+    log_odds = np.asarray(open_network(ranker).run(None, {"input": measures})[0])
+    log_odds[measures[:, COLUMNS.index("tenths_of_hole")] > 0] *= _COUNTS_IN_HOLES
+    return log_odds
 
 
 def pair_details(pair: OnePair, log_odds: Mapping[str, float]) -> dict[str, Any]:

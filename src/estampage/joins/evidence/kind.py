@@ -50,6 +50,7 @@ class SeamEvidence(Evidence):
     """Returns one array for each of `measures`, in their order."""
     media: tuple[Literal["ink", "photographs"], ...] = ("ink", "photographs")
     """Where it counts: between two photographs, and between any other two pieces."""
+    counts_in_holes: bool = True
 
 
 @dataclass(frozen=True, eq=False)

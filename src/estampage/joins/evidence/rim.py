@@ -15,4 +15,5 @@ RIM = SeamEvidence(
     "quick",
     dict.fromkeys(_NAMES, EITHER),
     lambda batch: [batch.seams[name] for name in _NAMES],
+    counts_in_holes=False,
 )
