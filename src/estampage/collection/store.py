@@ -70,9 +70,10 @@ class Store:
                 raise
             self.cache = Cache(self.folder / "cache")
         except (OSError, sqlite3.DatabaseError) as error:
-            raise EstampageError(
-                tr("Cannot open the collection {folder}: {reason}", folder=folder, reason=error)
-            ) from error
+            words = tr("Cannot open the collection {folder}: {reason}", folder=folder, reason=error)
+            if type(error) is sqlite3.DatabaseError:  # Damage, not a lock or a permission.
+                words += "\n" + tr("`estampage restore` brings it back from a backup.")
+            raise EstampageError(words) from error
         self.log = Log(self.database)
 
     def __enter__(self) -> Self:

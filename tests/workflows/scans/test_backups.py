@@ -32,7 +32,7 @@ def test_a_lost_database_is_named_and_comes_back(joined, tmp_path, left):
     back_up(joined, tmp_path / "b.zip", pictures=False)
     joined.close()
     joined.database.path.unlink() if left is None else joined.database.path.write_bytes(left)
-    with pytest.raises(EstampageError, match=r"estampage restore|Cannot open"):
+    with pytest.raises(EstampageError, match="estampage restore"):
         Collection(joined.folder, create=True)
     restore_backup(tmp_path / "b.zip", joined.folder)
     assert contents(joined.folder) == before
