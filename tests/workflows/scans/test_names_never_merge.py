@@ -8,7 +8,9 @@ import pytest
 
 from estampage import EstampageError, Scan, add, import_known_joins, merge, remove, rename, set_transcription
 from estampage.workflows.scans.browsing import find_fragments, scans_of_book
+from estampage.workflows.scans.edits import set_aliases
 from estampage.workflows.scans.numbering import correct_number
+from estampage.workflows.scans.restoring import restore
 
 
 def bones(collection):
@@ -57,6 +59,25 @@ def test_an_unmarked_namesake_takes_neither_the_number_nor_the_reverse_of_marked
         "合集2": ["a/合集2"],
         "合集2 (2)": ["a/合集2反", "a/合集2正"],
     }
+
+
+@pytest.mark.parametrize("by_file", [True, False])
+def test_a_removed_scan_whose_number_was_taken_comes_back_beside_the_other(empty, files, by_file):
+    (old,) = add(empty, paths := files("a/合集3")).added
+    set_transcription(empty, "合集3", ["貞雨"])
+    remove(empty, "合集3")
+    add(empty, files("b/h00003"))
+    add(empty, paths) if by_file else restore(empty, [old.key])
+    assert bones(empty) == {"h00003": ["b/h00003"], "合集3 (2)": ["a/合集3"]}
+    merge(empty, ["合集3", "合集3 (2)"])
+    assert empty.fragment("h00003").transcription == ("貞雨",)
+
+
+def test_no_fragment_is_named_as_another_s_side(empty, files):
+    add(empty, files("a/合集1正", "a/合集1反", "a/合集4"))
+    for give in (rename, lambda collection, name, alias: set_aliases(collection, name, [alias])):
+        with pytest.raises(EstampageError, match="already means a side of 合集1"):
+            give(empty, "合集4", "合1反")
 
 
 def test_a_bare_reverse_joins_only_from_a_folder_of_reverses(empty, files):

@@ -15,6 +15,7 @@ from estampage.workflows.scans.identity import (
     checked_id,
     give_ids,
     merge_fragments,
+    refuse_name_of_side,
     rename_fragment,
     set_aliases_of,
 )
@@ -29,6 +30,7 @@ def rename(collection: Collection, name: str, new_id: str, *, author: str = "") 
     """Give a fragment another id, or confirm a doubtful one. The old id still finds it."""
     with collection.gate():
         fragment, new_id = collection.fragment(name), checked_id(new_id)
+        refuse_name_of_side(collection, new_id)
         with collection.step(
             Message("Rename {old} to {new}", {"old": fragment.id, "new": new_id}), author=author
         ):
@@ -43,6 +45,7 @@ def split(collection: Collection, scan: Scan, new_id: str, *, author: str = "") 
             raise EstampageError(tr("{id} has only this scan. Rename it instead.", id=scan.fragment))
         if identity_key(new_id) == identity_key(scan.fragment):
             raise EstampageError(tr("The scan needs another id than {id}.", id=scan.fragment))
+        refuse_name_of_side(collection, new_id)
         with collection.step(
             Message("Split {new} off {old}", {"new": new_id, "old": scan.fragment}), author=author
         ):
@@ -79,6 +82,8 @@ def set_aliases(
         fragment = collection.fragment(name)
         seen = fragment.aliases if seen is None else seen
         added = [alias for alias in wanted if alias not in (*seen, *fragment.aliases)]
+        for alias in added:
+            refuse_name_of_side(collection, alias)
         with collection.step(Message("Set the aliases of {id}", {"id": fragment.id}), author=author):
             set_aliases_of(collection, fragment, added, (alias for alias in seen if alias not in wanted))
 

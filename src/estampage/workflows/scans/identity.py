@@ -13,7 +13,7 @@ from estampage.collection.describing import Rank
 from estampage.collection.scans import fragment_key, is_fragment_key
 from estampage.errors import EstampageError
 from estampage.messages import tr
-from estampage.names import Side, book_key, identity_key, name_in_book, visible
+from estampage.names import Side, book_key, identity_key, name_in_book, parse_name, visible
 from estampage.workflows.scans.sides import carry_texts
 
 LONGEST_ID = 200
@@ -209,3 +209,24 @@ def rival(collection: Collection, name: str, own_key: str) -> str:
     return next(
         (collection.own_id(key) for key, rank in claims if rank == Rank.PRESENT and key != own_key), ""
     )
+
+
+def give_way(collection: Collection, keys: Iterable[str]) -> dict[str, str]:
+    """Within a step: rename restored fragments whose ids went to others, so that `合集7` gives `合集7 (2)`.
+
+    Returns the new ids by the old ones.
+    """
+    renamed = {}
+    for one in collection.fragments(set(keys)):
+        name = name_in_book(one.id, one.book)
+        if rival(collection, one.id, one.key) or rival(collection, name, one.key):
+            renamed[one.id] = next(id_ for n in count(2) if not collection.claims(id_ := f"{name} ({n})"))
+            rename_fragment(collection, one.key, renamed[one.id])
+    return renamed
+
+
+def refuse_name_of_side(collection: Collection, name: str) -> None:
+    """Raise `EstampageError` if a new id or alias, such as `合集1反`, already finds a side of a fragment."""
+    named = parse_name(name)
+    if named.side and not collection.claims(name) and (other := rival(collection, named.id, "")):
+        raise EstampageError(tr("{name} already means a side of {id}.", name=name, id=other))

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from estampage.collection import Change, Collection, Scan, kinds
 from estampage.errors import EstampageError
 from estampage.messages import Message, listing, tr
+from estampage.workflows.scans.identity import give_way
 
 
 def restore(collection: Collection, keys: Iterable[str], *, author: str = "") -> list[Scan]:
     """Take removed scans, or fragments without pictures, back in by their keys, as one step.
 
-    Returns the scans. The gate refuses it if their names now mean another bone.
+    Returns the scans. A fragment whose id has gone to another comes back under a free one.
     """
     with collection.gate():
         keys = list(keys)
@@ -23,4 +24,5 @@ def restore(collection: Collection, keys: Iterable[str], *, author: str = "") ->
         with collection.step(Message("Restore {scans}", {"scans": listing(labels)}), author=author):
             collection.apply(Change(kinds.REMOVED, scan.key, False) for scan in scans)
             collection.apply(Change(kinds.ENTRY_REMOVED, key, False) for key in entries)
+            give_way(collection, collection.holders(keys).values())
     return scans

@@ -221,6 +221,14 @@ def test_the_text_of_a_reverse_does_not_turn_a_lone_picture_over(bones, own, sav
     assert [one.transcription for one in bones.fragment("合集2").sides] == [(), ("吉",)]
 
 
+def test_an_id_that_is_corrected_as_it_is_printed_gives_the_number_and_the_side(bones, listed):
+    path = edit(listed(bones), {("007", "id"): "合集2反"})
+    for _ in range(2):
+        assert not add(bones, path).failures
+        assert [scan.label for scan in bones.scans_named("合集2反")] == ["合集2反"]
+        assert len(bones.fragment("合集2").scans) == 2
+
+
 def test_a_csv_export_that_was_saved_as_a_workbook_changes_nothing(bones, tmp_path):
     import openpyxl
 

@@ -17,7 +17,7 @@ from estampage.workflows.scans.adding.pages import Draft, Page
 from estampage.workflows.scans.adding.replaced_pages import replace_by_pieces
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.edits import HAND_SET
-from estampage.workflows.scans.identity import in_another_book
+from estampage.workflows.scans.identity import give_way, in_another_book
 
 _DECIDING_IDS = [kinds.ID, kinds.MERGED, kinds.MOVED]
 
@@ -125,6 +125,10 @@ class Filing:
                 self.summary.still_removed.append(scan)
                 return scan
             self.collection.decide(kinds.REMOVED, scan.key, None)
+            for old, new in give_way(self.collection, [scan.fragment_key]).items():
+                note = tr("{id} is taken, so {file} became {other}.", id=old, file=scan.file, other=new)
+                self.summary.notes.append(note)
+                scan = replace(scan, fragment=new)
             self.summary.added.append(scan)
         wanted = self._corrections.edits.of_scan(scan, stated, entry.source)
         if "dpi" in wanted and wanted["dpi_source"] != "table" and scan.dpi_source in HAND_SET:

@@ -19,7 +19,7 @@ from estampage.exchange.table_kinds import (
 )
 from estampage.exchange.tables import Row, Table
 from estampage.messages import listing, tr
-from estampage.names import Side, cites_catalogue, side_or_obverse
+from estampage.names import SIDE_SIGNS, Side, cites_catalogue, parse_name, side_or_obverse
 from estampage.workflows.scans.adding.corrections import Corrections, Owner, without_transcription
 from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import stated_in_row
@@ -69,7 +69,12 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
                 drafts += [where] * _is_edited_draft(row, source.record)
             elif inscription:
                 corrections.transcribe(meant.text_owner(), inscription, source, where)
-            _want(corrections, meant, _editable(stated, row, kind, meant), source)
+            _want(
+                corrections,
+                meant,
+                _with_side_of_id(_editable(stated, row, kind, meant), source.record),
+                source,
+            )
     corrections.take()
     if count := corrections.edits.outdated_cells:
         summary.notes.append(
@@ -174,6 +179,14 @@ def _editable(stated: dict[str, Any], row: Row, kind: TableKind | None, meant: _
             metadata[name if name in stored else names.get(headings.key(name), name)] = cell
     fields = {name: value for name, value in stated.items() if FIELD_COLUMNS.get(name) not in fixed}
     return fields | {"metadata": metadata}
+
+
+def _with_side_of_id(stated: dict[str, Any], record: RowRecord | None) -> dict[str, Any]:
+    """Read an exported id that was corrected to a number as it is printed, such as `合集5590反`."""
+    named = parse_name(id_ := stated.get("fragment", ""))
+    if record and named.side and id_.endswith(SIDE_SIGNS[named.side]) and not record.had("id", id_):
+        return stated | {"fragment": named.id, "side": named.side}
+    return stated
 
 
 def _want(corrections: Corrections, meant: _Meant, stated: dict[str, Any], source: RowSource) -> None:
