@@ -7,7 +7,7 @@ from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.features import EVEN_CHANNELS, measure_edge
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.margins import BIAS, STROKE
-from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, weigh
+from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, under_ceilings, weigh
 from estampage.joins.evidence.seam_strips import seam_strips
 from estampage.joins.evidence.strokes import slide_to_strokes
 from estampage.joins.models import SHIPPED
@@ -109,6 +109,23 @@ def test_strokes_that_run_on_speak_for_a_straight_seam_and_those_that_stop_again
 
     assert strokes(GROOVES_X) > 1
     assert max(strokes(()), strokes((3, 16, 29))) < 0
+
+
+def test_no_ranker_can_make_a_stroke_that_stops_speak_for_a_join():
+    def most(below):
+        measures = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, below), Pose(), settle=False)[2]
+        generous = np.full((1, len(SEAM_EVIDENCE)), 9.0)
+        return under_ceilings(generous, measures)[0, SEAM_EVIDENCE.index("strokes")]
+
+    assert most(()) < most(GROOVES_X[:1]) < 0
+    assert most(GROOVES_X[:4]) == most(GROOVES_X) == 9
+
+
+def test_bright_speckle_is_no_stroke():
+    speckled = piece(ABOVE)
+    for y, x in np.random.default_rng(0).integers(0, speckled.ink.shape, (1500, 2)):
+        speckled.ink[y : y + 3, x : x + 3] = 0
+    assert fitted(speckled, piece(BELOW), Pose())[2]["strokes_stopping"] == 0
 
 
 def test_the_strokes_say_where_along_a_straight_seam_the_pieces_lie():

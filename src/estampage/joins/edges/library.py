@@ -9,7 +9,8 @@ import numpy as np
 from estampage.imaging.geometry import Outline
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, EdgeCodes, encode_edge, interleaved
 from estampage.joins.edges.features import measure_edge
-from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin
+from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin, margin_band
+from estampage.joins.edges.marks import FAINT, find_marks
 from estampage.joins.edges.natural import rim_probability
 from estampage.joins.edges.packed import PackedPieces
 from estampage.joins.edges.paint import PAINT_LINE, find_paint_lines
@@ -17,7 +18,7 @@ from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours,
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 
-LIBRARY_VERSION = 6
+LIBRARY_VERSION = 7
 """Raise it whenever what is stored for a piece changes."""
 LARGEST_FILL = 1.15
 """Two rubbings differ, so a piece may seem so many times as large as the hole that it fills."""
@@ -28,6 +29,7 @@ ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "odd_codes": np.dtype(("i1", CODE_SIZE)),
     "odd_bias": np.dtype("<f4"),
     "margins": np.dtype(("i1", MARGIN_SIZE)),
+    "marks": np.dtype("u1"),
     "colours": np.dtype(("u1", (len(COLOUR_DEPTHS_MM), 3))),
     "paint_lines": PAINT_LINE,
 }
@@ -48,6 +50,8 @@ class Library(PackedPieces):
     odd_bias: np.ndarray
     margins: np.ndarray
     """`SAMPLES_PER_POINT` for each ring point."""
+    marks: np.ndarray
+    """As many. A photograph's are all `FAINT`, which says nothing."""
     colours: np.ndarray
     """One for each ring point."""
     paint_lines: np.ndarray
@@ -65,6 +69,7 @@ class Library(PackedPieces):
         traits = measure_traits(piece, features)
         paint_lines = find_paint_lines(piece, traits["ground"][0])
         traits["paint_lines"] = len(paint_lines)
+        band = margin_band(piece)
         return cls(
             **cls.pack(piece).arrays(),
             traits=traits,
@@ -72,7 +77,8 @@ class Library(PackedPieces):
             bias=even.bias,
             odd_codes=odd.codes,
             odd_bias=odd.bias,
-            margins=describe_margin(piece, features, rim, models.strokes),
+            margins=describe_margin(piece, band, features, rim, models.strokes),
+            marks=find_marks(band) if piece.colour is None else np.full(len(rim), FAINT, np.uint8),
             colours=edge_colours(piece),
             paint_lines=paint_lines,
         )
@@ -126,3 +132,6 @@ class Library(PackedPieces):
 
     def margin(self, row: int) -> np.ndarray:
         return self.margins[SAMPLES_PER_POINT * self.starts[row] : SAMPLES_PER_POINT * self.starts[row + 1]]
+
+    def marks_of(self, row: int) -> np.ndarray:
+        return self.marks[SAMPLES_PER_POINT * self.starts[row] : SAMPLES_PER_POINT * self.starts[row + 1]]

@@ -54,9 +54,11 @@ def serration(band: np.ndarray) -> np.ndarray:
     return np.asarray(4 * smooth_ring(roots, 6).real ** 2)
 
 
-def describe_margin(piece: Piece, features: EdgeFeatures, rim: np.ndarray, model: Path) -> np.ndarray:
+def describe_margin(
+    piece: Piece, band: np.ndarray, features: EdgeFeatures, rim: np.ndarray, model: Path
+) -> np.ndarray:
     """(`SAMPLES_PER_POINT` x points, `MARGIN_SIZE`) int8. `rim` is each sample's probability of being rim."""
-    band, step = margin_band(piece), BAND_COLUMNS_PER_POINT // SAMPLES_PER_POINT
+    step = BAND_COLUMNS_PER_POINT // SAMPLES_PER_POINT
     margin = np.zeros((len(features.along), MARGIN_SIZE), np.float32)
     if piece.colour is None:
         wrapped = np.arange(-CONTEXT_SAMPLES * step, len(band) + (CONTEXT_SAMPLES - 1) * step + 1)

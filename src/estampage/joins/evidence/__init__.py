@@ -79,6 +79,14 @@ def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:
         return np.empty((0, len(SEAM_KINDS)), np.float32)
     log_odds = np.asarray(open_network(ranker).run(None, {"input": measures})[0])
     log_odds[measures[:, COLUMNS.index("tenths_of_hole")] > 0] *= _COUNTS_IN_HOLES
+    return under_ceilings(log_odds, dict(zip(COLUMNS, measures.T, strict=True)))
+
+
+def under_ceilings(log_odds: np.ndarray, measures: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Lower (seams, `SEAM_KINDS`) log odds, in place, to the `ceiling` of each kind that has one."""
+    for column, kind in zip(log_odds.T, SEAM_KINDS, strict=True):
+        if kind.ceiling:
+            column[:] = np.minimum(column, kind.ceiling(measures))
     return log_odds
 
 

@@ -51,6 +51,8 @@ class SeamEvidence(Evidence):
     media: tuple[Literal["ink", "photographs"], ...] = ("ink", "photographs")
     """Where it counts: between two photographs, and between any other two pieces."""
     counts_in_holes: bool = True
+    ceiling: Callable[[Mapping[str, np.ndarray]], np.ndarray] | None = None
+    """Gives the most log odds that any ranker may grant, from those measures that are `search.SHOWN`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,8 @@
 """Whether the strokes, grooves and half signs that reach the seam on one side run on from it on the other."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from estampage.joins.compiled import compiled, inner
@@ -7,17 +10,15 @@ from estampage.joins.edges.margins import (
     BIAS,
     MARGIN_SIZE,
     SAMPLES_PER_POINT,
-    SLANT,
-    STROKE,
     STROKE_CODE_SIZE,
     STROKE_SHARPNESS,
     STROKE_SIGNS,
-    UNITS,
 )
-from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, SeamEvidence, Wording
+from estampage.joins.edges.marks import LINE, LINE_END
+from estampage.joins.evidence.kind import AGAINST, EITHER, FOR, Direction, SeamEvidence, Verdict
 from estampage.joins.seams.batch import SeamBatch
 from estampage.joins.seams.query import Query
-from estampage.messages import tr_later
+from estampage.messages import sentences, tr, tr_count, tr_later
 
 SLIDE_SAMPLES = 6
 """The shape of a straight seam does not say where along it the pieces lie, so the strokes may slide 3 mm."""
@@ -25,21 +26,18 @@ SLIDE_COST = 0.04
 """Log odds for each squared sample of slide."""
 SHORTEST_SLIDE_MM = 1.0
 SMOOTHING = 0.75
-CLEAR_STROKE = 0.36 * UNITS
-FAINT_STROKE = 0.2 * UNITS
-SAME_SLANT = 0.6 * UNITS
+STOP_LOG_ODDS = -0.3
+"""The most that the strokes may say, for each clear one that stops beyond those that run on."""
 _WIDTH = BIAS + 2
-_MEASURES: dict[str, Direction] = {
+_MATCHED: dict[str, Direction] = {
     "strokes_best": FOR,
     "strokes_as_posed": FOR,
     "strokes_contrast": EITHER,
     "strokes_per_cm": FOR,
     "strokes_agreeing": FOR,
     "strokes_clashing": AGAINST,
-    "strokes_crossing": FOR,
-    "strokes_stopping": AGAINST,
 }
-_FOLLOWED = np.dtype([(name, "f4") for name in (*_MEASURES, "slide_samples")])
+_FOLLOWED = np.dtype([(name, "f4") for name in (*_MATCHED, "slide_samples")])
 
 
 def stroke_mates(margin: np.ndarray) -> np.ndarray:
@@ -61,27 +59,6 @@ def stroke_log_odds(own: np.ndarray, mates: np.ndarray, i: int, other: np.ndarra
 @inner
 def _round_ring(sample: int, count: int) -> int:
     return sample + count if sample < 0 else sample - count if sample >= count else sample
-
-
-@inner
-def _strongest(margin: np.ndarray, middle: int) -> int:
-    """Find the first sample with the clearest stroke, within a millimetre and a half."""
-    best = _round_ring(middle - 3, len(margin))
-    for k in range(-2, 4):
-        if margin[_round_ring(middle + k, len(margin)), STROKE] > margin[best, STROKE]:
-            best = _round_ring(middle + k, len(margin))
-    return best
-
-
-@inner
-def _count_stroke(margin: np.ndarray, i: int, other: np.ndarray, j: int) -> tuple[float, float]:
-    """Count a clear stroke that ends at sample i, as (it runs on, it stops). Each side counts for half."""
-    if margin[i, STROKE] < CLEAR_STROKE or _strongest(margin, i) != i:
-        return 0.0, 0.0
-    j = _strongest(other, j)
-    if other[j, STROKE] < FAINT_STROKE or abs(int(margin[i, SLANT]) - int(other[j, SLANT])) > SAME_SLANT:
-        return 0.0, 1.0
-    return (0.5 if other[j, STROKE] >= CLEAR_STROKE else 1.0), 0.0
 
 
 def _sliding_mates(margin: np.ndarray, mates: np.ndarray) -> np.ndarray:
@@ -146,22 +123,16 @@ def _follow(
             if score > best:
                 slide, best = step - SLIDE_SAMPLES, score
 
-        recent = agreeing = clashing = crossing = stopping = 0.0
+        recent = agreeing = clashing = 0.0
         for k in range(samples):
             if facing[n, k] >= 0:
                 i, j = _round_ring(facing[n, k] + slide, len(own)), _round_ring(first + k, len(other))
                 recent = SMOOTHING * recent + (1 - SMOOTHING) * stroke_log_odds(own, mates, i, other, j)
                 agreeing, clashing = agreeing + max(recent, 0.0), clashing + max(-recent, 0.0)
-                runs_on, stops = _count_stroke(other, j, own, i)
-                crossing, stopping = crossing + runs_on, stopping + stops
-                if k == 0 or facing[n, k] != facing[n, k - 1]:
-                    runs_on, stops = _count_stroke(own, i, other, j)
-                    crossing, stopping = crossing + runs_on, stopping + stops
         found = followed[n]
         found.strokes_best, found.strokes_as_posed = best, totals[SLIDE_SAMPLES]
         found.strokes_contrast, found.strokes_per_cm = best - totals.mean(), 20 * best / max(samples, 1)
         found.strokes_agreeing, found.strokes_clashing = agreeing, clashing
-        found.strokes_crossing, found.strokes_stopping = np.floor(crossing + 0.5), stopping
         found.slide_samples = slide
 
 
@@ -175,9 +146,39 @@ def follow_strokes(batch: SeamBatch) -> np.ndarray:
     return followed
 
 
+@compiled
+def _count_clear_strokes(
+    own: np.ndarray, marks: np.ndarray, starts: np.ndarray, seams: np.ndarray, facing: np.ndarray
+) -> np.ndarray:
+    """Count as (2, seams) the clear strokes that run on, and those that meet blank bone, as posed."""
+    counts = np.zeros((2, len(seams)), np.float32)
+    for n in range(len(seams)):
+        other = marks[2 * starts[seams[n].b] : 2 * starts[seams[n].b + 1]]
+        from_own = from_other = 0
+        for k in range(2 * seams[n].points_b):
+            i = facing[n, k]
+            if i >= 0:
+                ours, theirs = own[i], other[_round_ring(2 * seams[n].at_b + k, len(other))]
+                if ours & LINE_END and (k == 0 or i != facing[n, k - 1]):
+                    from_own += theirs & LINE > 0
+                    counts[1, n] += theirs == 0
+                if theirs & LINE_END:
+                    from_other += ours & LINE > 0
+                    counts[1, n] += ours == 0
+        counts[0, n] = max(from_own, from_other)
+    return counts
+
+
 def _measure(batch: SeamBatch) -> list[np.ndarray]:
-    followed = follow_strokes(batch)
-    return [followed[name] for name in _MEASURES]
+    followed, own, others = follow_strokes(batch), batch.own.marks_of(batch.row), batch.others
+    counts = _count_clear_strokes(own, others.marks, others.starts, batch.seams, batch.facing)
+    return [*(followed[name] for name in _MATCHED), *counts]
+
+
+def _ceiling(measures: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Hold the strokes' log odds below 0 wherever more clear ones stop than run on."""
+    excess = measures["strokes_stopping"] - measures["strokes_crossing"]
+    return np.where(excess > 0, STOP_LOG_ODDS * excess, np.inf)
 
 
 def slide_to_strokes(query: Query, seams: np.ndarray) -> np.ndarray:
@@ -187,24 +188,34 @@ def slide_to_strokes(query: Query, seams: np.ndarray) -> np.ndarray:
     return query.slide(seams[worthwhile], slides_mm[worthwhile])
 
 
+def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
+    """Say what becomes of the clear strokes, or else how the fainter marks agree."""
+    crossing, stopping = int(slots["strokes_crossing"]), int(slots["strokes_stopping"])
+    run_on = tr_count(
+        "{count} clear stroke or groove runs on across the seam.",
+        "{count} clear strokes or grooves run on across the seam.",
+        crossing,
+    )
+    stop = tr_count(
+        "{count} clear stroke or groove meets blank bone.",
+        "{count} clear strokes or grooves meet blank bone.",
+        stopping,
+    )
+    if verdict == "opposes":
+        return stop if stopping else tr("The marks on the two sides of the seam do not match.")
+    if crossing or stopping:
+        return sentences([run_on] * bool(crossing) + [stop] * bool(stopping))
+    if verdict == "supports":
+        return tr("Faint marks match across the seam, though no clear stroke crosses it.")
+    return tr("No clear stroke crosses the seam.")
+
+
 STROKES = SeamEvidence(
     tr_later("strokes"),
-    Wording(
-        tr_later(
-            "Marks run on across the seam. "
-            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
-        ),
-        tr_later(
-            "Marks do not run on across the seam. "
-            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
-        ),
-        tr_later(
-            "The marks at the seam say little. "
-            "Clear strokes: {strokes_crossing:.0f} cross, {strokes_stopping:.0f} stop."
-        ),
-    ),
+    _wording,
     "quick",
-    _MEASURES,
+    _MATCHED | {"strokes_crossing": FOR, "strokes_stopping": AGAINST},
     _measure,
     media=("ink",),
+    ceiling=_ceiling,
 )

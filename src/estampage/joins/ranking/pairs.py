@@ -3,8 +3,8 @@
 import numpy as np
 
 from estampage.joins.edges.library import Library
-from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE
-from estampage.joins.search import CANDIDATE
+from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE, under_ceilings
+from estampage.joins.search import CANDIDATE, SHOWN
 
 PAIR = np.dtype(
     [
@@ -87,6 +87,7 @@ def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library
     mutual = mutual[same_pose(pairs[mutual], seconds[mutual], library)]
     pairs["spread"][mutual] = (own_score(pairs[mutual]) - own_score(seconds[mutual])) / 2
     pairs["evidence"][mutual] = (pairs["evidence"][mutual] + seconds["evidence"][mutual]) / 2
+    under_ceilings(pairs["evidence"], {name: pairs[name] for name in SHOWN})
     pairs["directions"][mutual] = 2
     return pairs
 
