@@ -293,3 +293,14 @@ def test_two_people_who_enter_one_list_agree_and_share_later_changes(people):
         assert not send(sender, receiver).conflicts
     assert bones(an) == bones(bo) == bones(chen)
     assert set(bones(an)) == {"A", "B", "C", "R", "合集1", "合集5"}
+
+
+def test_an_entry_that_has_got_a_picture_reaches_those_with_and_without_it(people):
+    an, bo, chen = people
+    enter(an, "合集1")
+    home = an.fragment("合集1").key
+    an.put_scans([Scan("p", "合集1", "0" * 64 + ".png", "p.png", 300, fragment_key=home)])
+    put(bo, "p", "IMG_7")
+    assert not send(an, bo).conflicts and not send(an, chen).conflicts
+    assert bo.fragment("IMG_7").transcription == chen.fragment("合集1").transcription == ("貞雨",)
+    assert ("合集1" in bones(bo), bones(chen)["合集1"]) == (False, "")

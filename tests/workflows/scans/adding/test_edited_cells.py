@@ -229,6 +229,14 @@ def test_an_id_that_is_corrected_as_it_is_printed_gives_the_number_and_the_side(
         assert len(bones.fragment("合集2").scans) == 2
 
 
+def test_a_row_that_now_names_the_reverse_takes_its_text_off_the_obverse(bones, own):
+    add(bones, own("id,釋文\n合集1,王占曰\n合集2,貞雨"))
+    add(bones, own("id,釋文\n合集2反,貞雨", "other.csv"))
+    add(bones, own("id,釋文\n合集1反,王占曰"))
+    assert [one.transcription for one in bones.fragment("合集1").sides] == [(), ("王占曰",)]
+    assert [one.transcription for one in bones.fragment("合集2").sides] == [("貞雨",)] * 2
+
+
 def test_a_csv_export_that_was_saved_as_a_workbook_changes_nothing(bones, tmp_path):
     import openpyxl
 

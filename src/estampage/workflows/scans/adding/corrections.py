@@ -142,6 +142,13 @@ class Corrections:
             cells = [cell for row in rows for cell in row]
             if lines := self.edits.of_text(*sides[first], cells, texts[first].source):
                 edited[first] = lines
+        for first, lines in list(edited.items()):
+            # Lines that a table once gave the obverse, and now gives only another side, move there.
+            fragment = sides[first][0]
+            obverse: Owner = fragment.key, "obverse"
+            if obverse not in owners and self.edits.gave_obverse_text(fragment, texts[first].source):
+                standing = edited.get(obverse, fragment.side("obverse").transcription)
+                edited[obverse] = [line for line in standing if line not in lines]
         return edited
 
     def _write_texts(self, texts: dict[Owner, list[str]]) -> set[tuple[str, Side]]:

@@ -118,6 +118,15 @@ class EditFinder:
                 self._note(source, tr("{label} stays without “{cell}”, which has been corrected.", **words))
         return [] if tuple(lines) == fragment.side(side).transcription else lines
 
+    def gave_obverse_text(self, fragment: Fragment, source: RowSource) -> bool:
+        """Tell whether the obverse's text is just as a user's own table left it."""
+        past = [
+            one
+            for one in side_past(self._collection, fragment, "obverse", TEXT_COLUMN)
+            if not one.step.undone
+        ]
+        return bool(past) and not source.exported_as and source.took(past[-1].step)
+
     def is_side_edit(self, fragment: Fragment, side: Side, column: str, cell: str, source: RowSource) -> bool:
         """Tell whether to take a side's text, or another cell of a side that has no scan."""
         own = fragment.side(side)
