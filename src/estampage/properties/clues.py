@@ -65,3 +65,7 @@ class Clues(Protocol):
     @property
     def writing(self) -> Mapping[str, Writing]:
         """What is typed or was read. A blank piece has no entry."""
+
+    @property
+    def shell_places(self) -> Mapping[str, "np.void"]:
+        """The `SHELL_PLACE` of the largest piece on a rubbing of the obverse, if there is one."""

@@ -1,13 +1,22 @@
 """The material: turtle shell or bone."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from estampage.messages import tr_later
+from estampage.messages import tr, tr_later
+from estampage.models import fingerprint, shipped
+from estampage.properties.clues import Clues, Reason
 from estampage.properties.property import Property
 
 DIFFERENT = -4.0
 """Log odds, set by judgement: catalogues seldom mistake shell for bone."""
+CLEAR = 0.7
+"""The machine names a plastron, or another piece, only when it is so sure."""
+SMALLEST_BONE_MM2 = 600
+"""A smaller piece of shell often shows no groove or suture, and then looks like bone."""
+CARAPACE_SHARE = 0.15
+"""Of the pieces that are no plastron, by judgement. There were too few carapaces to learn them from."""
 MATERIAL_HEADINGS = ("material", "材质", "材料", "质料", "质地")
 POSITION_HEADINGS = ("position", "部位", "位置", "part", "place")
 
@@ -16,6 +25,20 @@ _PATTERNS = {
     "shell": r"shell|plastr(on|a)|carapace|turtle|tortoise|龟|[腹背首中前后尾卜][左右]?甲|甲桥|\b甲\b",
     "bone": r"\bbones?\b|scapula|shoulder|\b(ribs?|ox|cattle|bovine)\b|[骨胛]",
 }
+
+
+def estimated_wholes(clues: Clues) -> dict[str, dict[str, float]]:
+    """Give the probabilities of plastron, carapace and scapula, for each fragment whose rubbing tells."""
+    wholes = {}
+    for key, place in clues.shell_places.items():
+        other = 1 - float(place["plastron"])
+        if 1 - other >= CLEAR or (other >= CLEAR and place["area_mm2"] >= SMALLEST_BONE_MM2):
+            wholes[key] = {
+                "plastron": 1 - other,
+                "carapace": CARAPACE_SHARE * other,
+                "scapula": (1 - CARAPACE_SHARE) * other,
+            }
+    return wholes
 
 
 class Material(Property):
@@ -31,6 +54,22 @@ class Material(Property):
         text, either = re.subn(_EITHER, " ", text)
         found = {name for name, pattern in _PATTERNS.items() if re.search(pattern, text)}
         return found or (set(self.classes) if either else None)
+
+    @property
+    def stamp(self) -> str:
+        return fingerprint(shipped("shell_place.onnx"))
+
+    def predict(self, clues: Clues) -> dict[str, dict[str, float]]:
+        wholes = estimated_wholes(clues).items()
+        return {key: {"shell": 1 - own["scapula"], "bone": own["scapula"]} for key, own in wholes}
+
+    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+        plastron = estimated_wholes(clues)[key]["plastron"]
+        if plastron > 0.5:
+            words = tr("Its outline and lines look like those of a plastron.")
+        else:
+            words = tr("It lacks the grooves and sutures of a plastron.")
+        return [Reason(words, abs(math.log(plastron / (1 - plastron))))]
 
     def log_odds(self, a: str, b: str) -> float:
         return 0.0 if a == b else DIFFERENT

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from estampage.messages import tr, tr_later
-from estampage.properties.material import MATERIAL_HEADINGS, POSITION_HEADINGS, Material
-from estampage.properties.property import Property
+from estampage.properties.clues import Clues, Reason
+from estampage.properties.material import MATERIAL_HEADINGS, POSITION_HEADINGS, Material, estimated_wholes
+from estampage.properties.property import Property, Value
 
 SAME, APART = 0.5, -3.0
 """Log odds, set by judgement. Plates that touch say nothing."""
@@ -71,6 +72,7 @@ class Position(Property):
     headings, other_headings = POSITION_HEADINGS, MATERIAL_HEADINGS
     classes: Mapping[str, str] = {name: part.label for name, part in PARTS.items()}
     refines = "material"
+    weighs_two_estimates = False  # The evidence "place on the shell" weighs them, and knows the pose.
     agrees = tr_later("The positions agree: {a} and {b}.")
     differs = tr_later("The positions lie apart: {a} against {b}.")
     limit_help = tr_later("Leave out fragments on record as from another part of the shell or bone.")
@@ -84,6 +86,49 @@ class Position(Property):
             return Material().read(text) and set(PARTS)
         sides = {side for side, pattern in _SIDES.items() if re.search(pattern, text)} or _SIDES.keys()
         return {name for name, part in PARTS.items() if part.plate in plates and part.side in {"", *sides}}
+
+    @property
+    def stamp(self) -> str:
+        return Material().stamp
+
+    def predict(self, clues: Clues) -> dict[str, dict[str, float]]:
+        """Share a plastron's probability among its plates, and that of any other bone between its sides."""
+        from estampage.properties.plastron import PLATES  # It brings OpenCV.
+
+        found = {}
+        for key, wholes in estimated_wholes(clues).items():
+            plates = dict(zip(PLATES, clues.shell_places[key]["plates"].tolist(), strict=True))
+            found[key] = {name: wholes[part.whole] * plates.get(name, 0.5) for name, part in PARTS.items()}
+        return found
+
+    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+        from estampage.properties.shell_place import likeliest_length_mm
+
+        if (place := clues.shell_places[key])["plastron"] < 0.5:
+            return Material().explain(clues, key)
+        words = tr(
+            "Its rim, grooves and cracks fit this place on a plastron some {cm:.0f} cm long.",
+            cm=likeliest_length_mm(place) / 10,
+        )
+        return [Reason(words, 1.0)]
+
+    def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
+        """Keep the parts of the material that is on record."""
+        materials = known["material"].classes if "material" in known else ()
+        return {
+            name: share
+            for name, share in estimate.items()
+            if not materials or ("bone" if PARTS[name].whole == "scapula" else "shell") in materials
+        }
+
+    def likeliest(self, value: Value) -> tuple[Sequence[str], float]:
+        """Name one plate if it is likely enough, else only the plastron, carapace or scapula."""
+        name, share = value.probabilities[0]
+        if PARTS[name].whole == "plastron" and share >= 1 / 3:
+            return [name], share
+        shares = dict(value.probabilities)
+        wholes = [(parts, sum(shares.get(part, 0) for part in parts)) for parts in map(_parts_of, _WHOLES)]
+        return max(wholes, key=lambda whole: whole[1])
 
     def of_partner(self, name: str) -> list[str]:
         """Return every part of the same plastron or carapace. A scapula is left or right as a whole."""

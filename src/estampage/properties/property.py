@@ -60,6 +60,8 @@ class Property(ABC):
     """Each class with its name, for `tr`. Empty if they cannot be listed."""
     refines: str = ""
     """The name of a coarser property that says much the same. Only one of the two counts for a pair."""
+    weighs_two_estimates = True
+    """Whether it counts for a pair of which both values are the machine's."""
     agrees: str
     differs: str
     """Sentences for `tr`, with the slots `a` and `b`."""

@@ -64,6 +64,9 @@ def _weigh(prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.
         [numbers.setdefault(one.probabilities if one else (), len(numbers)) for one in values], int
     )
     log_odds, known = np.zeros(len(a)), (own[a] > 0) & (own[b] > 0)
+    if not prop.weighs_two_estimates:
+        on_record = np.array([bool(one and one.source != "machine") for one in values], bool)
+        known &= on_record[a] | on_record[b]
     if known.any():
         codes, places = np.unique(own[a[known]] * len(numbers) + own[b[known]], return_inverse=True)
         log_odds[known] = _weigh_distributions(prop, list(numbers), *np.divmod(codes, len(numbers)))[places]

@@ -21,6 +21,7 @@ from estampage.web.api import (
     plates,
     review,
     scans,
+    shell,
     signs,
     tables,
     texts,
@@ -50,7 +51,20 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    for routes in (general, fragments, scans, files, review, tables, plates, signs, catalogue, texts, hands):
+    for routes in (
+        general,
+        fragments,
+        scans,
+        shell,
+        files,
+        review,
+        tables,
+        plates,
+        signs,
+        catalogue,
+        texts,
+        hands,
+    ):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):

@@ -17,6 +17,7 @@ from estampage.joins.edges.paint import PAINT_LINE, find_paint_lines
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours, measure_traits
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
+from estampage.properties.shell_place import SHELL_PLACE
 
 LIBRARY_VERSION = 7
 """Raise it whenever what is stored for a piece changes."""
@@ -32,6 +33,7 @@ ITEM_TYPES = PackedPieces.ITEM_TYPES | {
     "marks": np.dtype("u1"),
     "colours": np.dtype(("u1", (len(COLOUR_DEPTHS_MM), 3))),
     "paint_lines": PAINT_LINE,
+    "shell_places": SHELL_PLACE,
 }
 """The type of one item of each of a library's arrays, in their order."""
 
@@ -56,6 +58,8 @@ class Library(PackedPieces):
     """One for each ring point."""
     paint_lines: np.ndarray
     """As many for each piece as its traits say."""
+    shell_places: np.ndarray
+    """One for each piece. A hole has that of the piece around it. Blank until a workflow fills it in."""
 
     ITEM_TYPES: ClassVar[dict[str, np.dtype]] = ITEM_TYPES
 
@@ -81,6 +85,7 @@ class Library(PackedPieces):
             marks=find_marks(band) if piece.colour is None else np.full(len(rim), FAINT, np.uint8),
             colours=edge_colours(piece),
             paint_lines=paint_lines,
+            shell_places=np.zeros(1, SHELL_PLACE),
         )
 
     @cached_property

@@ -10,19 +10,22 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeVar
 
+import numpy as np
+
 from estampage.cache import Results, Stage
 from estampage.collection import Collection, Fragment, Scan
 from estampage.errors import EstampageError
 from estampage.properties.clues import Excerpt, SeenSign, Writing
 from estampage.texts.transcription import split_inscriptions
 from estampage.workflows.estimates.requested import has_doubtful_scale, scale_factors, scale_group
+from estampage.workflows.estimates.shell_places import SHELL_PLACES
 from estampage.workflows.signs.requested import requested_scans
 from estampage.workflows.signs.settings import Choices
 from estampage.workflows.signs.stages import READING, Reading
 
 Result = TypeVar("Result")
 
-CLUE_STAGES: list[Stage[Any]] = []
+CLUE_STAGES: list[Stage[Any]] = [SHELL_PLACES]
 """What `classify` and `join` compute for every scan that was read, besides the reading."""
 
 
@@ -51,6 +54,14 @@ class FragmentClues:
             else:
                 found[scan.fragment_key].append((scan, result))
         return dict(found)
+
+    @cached_property
+    def shell_places(self) -> Mapping[str, np.void]:
+        found = {
+            key: np.concatenate([places for _, places in own])
+            for key, own in self.of_stage(SHELL_PLACES).items()
+        }
+        return {key: own[own["area_mm2"].argmax()] for key, own in found.items() if own["area_mm2"].any()}
 
     @cached_property
     def writing(self) -> Mapping[str, Writing]:

@@ -1,42 +1,20 @@
-"""The stage that cuts a scan into pieces, and encodes their edges."""
+"""The stage that encodes the edges of a scan's pieces."""
 
 import io
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from estampage.cache import Job, Stage
-from estampage.collection import Collection, Scan, kinds
-from estampage.collection.outlines import OUTLINES, PICTURE, drawn_px
+from estampage.collection import Scan
+from estampage.collection.outlines import OUTLINES
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
 from estampage.joins.models import SHIPPED, JoinModels
-from estampage.joins.pieces import Piece, cut_pieces, with_holes
+from estampage.joins.pieces import with_holes
 from estampage.messages import tr_later
-
-
-def _rims_px(collection: Collection, scans: Sequence[Scan]) -> Iterator[Any]:
-    """Yield the lines that a person marked as rim on each scan, or None."""
-    marked = drawn_px(collection, scans, kinds.RIM)
-    return (marked.get(scan.key) for scan in scans)
-
-
-def _cut(scan: Scan, job: Job) -> list[Piece]:
-    picture = job.get(PICTURE)
-    return cut_pieces(
-        picture.grey,
-        scan.dpi,
-        job.get(OUTLINES).outlines,
-        medium=scan.medium,
-        rim_mm=[np.array(line) * scan.mm_per_px for line in job.inputs or ()],
-        rim_checked=job.inputs is not None,
-        colour=picture.colour,
-    )
-
-
-PIECES = Stage("pieces", 1, _cut, needs=(PICTURE, OUTLINES), inputs=_rims_px, stored=False)
-"""One piece for each outline, at the scale of the join search."""
+from estampage.workflows.estimates.shell_places import SHELL_PLACES
+from estampage.workflows.scans.pieces import PIECES
 
 
 def edges_stage(models: JoinModels) -> Stage[Library]:
@@ -46,7 +24,7 @@ def edges_stage(models: JoinModels) -> Stage[Library]:
         LIBRARY_VERSION,
         partial(_encode, None if models == SHIPPED else models),  # A worker has its own shipped models.
         title=tr_later("Encoding edges"),
-        needs=(PIECES, OUTLINES),
+        needs=(PIECES, OUTLINES, SHELL_PLACES),
         settings=lambda: models.library_key,
         pack=_pack,
         unpack=_unpack,
@@ -54,9 +32,14 @@ def edges_stage(models: JoinModels) -> Stage[Library]:
 
 
 def _encode(tuned: JoinModels | None, _: Scan, job: Job) -> Library:
-    outlined = zip(job.get(PIECES), job.get(OUTLINES).outlines, strict=True)
-    pieces = (one for piece, outline in outlined for one in with_holes(piece, outline.holes_mm))
-    return Library.joined([Library.of(piece, tuned or SHIPPED) for piece in pieces])
+    outlined = zip(job.get(PIECES), job.get(OUTLINES).outlines, job.get(SHELL_PLACES), strict=True)
+    return Library.joined(
+        [
+            replace(Library.of(one, tuned or SHIPPED), shell_places=np.array([place]))
+            for piece, outline, place in outlined
+            for one in with_holes(piece, outline.holes_mm)
+        ]
+    )
 
 
 def _pack(library: Library) -> bytes:

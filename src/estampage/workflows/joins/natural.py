@@ -5,7 +5,7 @@ from typing import Literal
 
 from estampage.collection import Collection, Scan
 from estampage.joins.edges.natural import propose_natural_edges
-from estampage.workflows.joins.encoding import PIECES
+from estampage.workflows.scans.pieces import PIECES
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
 import { edgeTools, editEdge } from "./edge-tools.js";
 import { edit, mergeInto, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
+import { shellSection } from "./shell.js";
 import { sideSections } from "./sides.js";
 
 /** `scan` is a scan's key, or any name of a fragment or of one side. */
@@ -23,7 +24,7 @@ export async function show(root, { scan: name }, visit) {
   const read = afterSaving(() => get(`scans/${encodeURIComponent(scan?.key ?? name)}`));
   const description = describing(() => scan);
   const proposed = [];
-  let scan, number;
+  let scan, number, shell;
 
   async function refresh() {
     const now = await read();
@@ -41,9 +42,10 @@ export async function show(root, { scan: name }, visit) {
     fill(root, bar, columns);
     draw();
     const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
-    const [doubt, found] = await Promise.all([about("scale-doubt"), about("proposed-rim")]);
+    const [doubt, found, placed] = await Promise.all(["scale-doubt", "proposed-rim", "shell"].map(about));
     if (now !== scan) return;
     description.doubt(doubt);
+    shell = placed && shellSection(scan, placed);
     proposed.splice(0, Infinity, ...found);
     draw();
   }
@@ -71,6 +73,7 @@ export async function show(root, { scan: name }, visit) {
       number,
       sideSections(scan),
       description.draw(),
+      shell,
       edges(scan, proposed, draw),
       relations(scan),
       record(scan),

@@ -1,0 +1,1 @@
+"""The recipe of the network that places a piece on a plastron."""
