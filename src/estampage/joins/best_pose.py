@@ -62,7 +62,7 @@ def _try_all(query: Query, b: int, any_rotation: bool) -> np.ndarray:
     library, allowed = query.library, np.zeros(len(query.library), bool)
     allowed[library.with_holes(b)] = True
     allowed &= library.fitting(library, query.row)
-    posed = [query.pose(_every_run(query, row, any_rotation)) for row in np.flatnonzero(allowed)]
+    posed = [query.pose(_every_run(query, row, any_rotation)) for row in np.flatnonzero(allowed).tolist()]
     posed = posed if any_rotation else [near_turn(seams, 0.0) for seams in posed]
     score = partial(quick_scores, query.models)
     seams, measures = propose(query, Finder(library), allowed, SearchSettings(any_rotation), score, posed)

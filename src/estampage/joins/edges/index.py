@@ -11,6 +11,8 @@ from estampage.joins.edges.library import Library
 SMALLEST_INDEX_CODES = 20_000
 """Below this, comparing with every code is as quick."""
 NEIGHBOURS = 48
+CROWDED_CODES = (1e6, 8e6)
+"""Between these sizes the neighbours double, since chance likenesses push a seam's best point down the list."""
 CELLS_PROBED = 40
 """With fewer, the probabilities depend on how the cells happened to be fitted."""
 CODES_AT_ONCE = 1 << 17
@@ -85,7 +87,8 @@ class Finder:
         # Ask for more where few pieces are allowed, or the query has few points to ask with.
         wider = min(8.0, max(len(allowed) / np.count_nonzero(allowed), 60 / len(asked), effort / 2))
         probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
-        _, found = self.index.search(_unit(query.mates[asked]), round(NEIGHBOURS * wider), params=probes)
+        count = NEIGHBOURS * max(wider, float(np.interp(len(self.library.codes), CROWDED_CODES, (1, 2))))
+        _, found = self.index.search(_unit(query.mates[asked]), round(count), params=probes)
         found = np.where(found >= 0, self.code_numbers[found], np.int64(-1))
         return np.repeat(asked, found.shape[1])[found.ravel() >= 0], found[found >= 0]
 

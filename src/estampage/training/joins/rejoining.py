@@ -49,7 +49,7 @@ def added_pieces(shell: RubbedTwice, rng: np.random.Generator) -> tuple[Print, l
     """Print the first rubbing whole, and the pieces that only the second one shows."""
     first, second = shell.first.ink, shell.second
     old, shown = (_bone(ink) for ink in (first, second.ink))
-    old = cv2.remap(old, second.on_bone_px, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+    old = cv2.remap(old, second.on_bone_px, None, cv2.INTER_NEAREST)
     new = masks.shrink(shown & (1 - masks.grow(old, PLATE_PX_PER_MM)), 2 * PLATE_PX_PER_MM)
     cores = masks.shrink(old, 1.5 * PLATE_PX_PER_MM) + 2 * masks.grow(new, 0.7 * PLATE_PX_PER_MM)
     slab = Slab(second.ink, grow_cores(second.ink, cores, PLATE_PX_PER_MM), PLATE_PX_PER_MM)

@@ -27,7 +27,7 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     """Find the best pose within about 6 mm and 10° of `b_to_a`, or None if the edges do not meet there."""
     models = collection_models(collection)
 
-    def gaps_mm(pair: tuple[Piece, Piece]) -> np.ndarray:
+    def gaps_mm(pair: tuple[Piece, ...]) -> np.ndarray:
         return distances_mm(b_to_a.apply(pair[1].ring_mm), pair[0].ring_mm)
 
     pairs = product(*(_edge_and_holes(collection, one) for one in place_pair(collection, a, b, b_to_a)))
