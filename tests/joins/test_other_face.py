@@ -48,7 +48,7 @@ def test_a_missing_back_or_one_of_another_outline_says_nothing(halves, backs):
 def test_a_seam_along_a_reverse_counts_against_a_join_if_it_lies_within_the_obverse(
     halves, bone_goes_on, expected
 ):
-    """Row 0 is a reverse with the obverse 2, and row 1 a reverse without one."""
+    """Row 0 is a reverse with the obverse 2, and row 1 a reverse without one, which halves the odds."""
     reverse, other = halves.pieces[:2]
     pose, bone = halves.true_pose(0, 1), shapely.Polygon(reverse.ring_mm)
     if bone_goes_on:
@@ -72,4 +72,4 @@ def test_a_seam_along_a_reverse_counts_against_a_join_if_it_lies_within_the_obve
     log_odds = weigh_pairs(
         np.concatenate([found, turned_round(found)]), library, SHIPPED, facts, mirror_images=None
     )
-    assert log_odds[:, PAIR_EVIDENCE.index("other face")].tolist() == [expected] * 2
+    assert log_odds[:, PAIR_EVIDENCE.index("other face")] == pytest.approx([expected + np.log(0.5)] * 2)

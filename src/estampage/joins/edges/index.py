@@ -12,7 +12,7 @@ SMALLEST_INDEX_CODES = 20_000
 """Below this, comparing with every code is as quick."""
 NEIGHBOURS = 48
 CROWDED_CODES = (1e6, 8e6)
-"""Between these sizes the neighbours double, since chance likenesses push a seam's best point down the list."""
+"""Between these sizes the neighbours double, as chance hits push a seam's best point down the list."""
 CELLS_PROBED = 40
 """With fewer, the probabilities depend on how the cells happened to be fitted."""
 CODES_AT_ONCE = 1 << 17

@@ -17,6 +17,8 @@ SAME_OUTLINE_MM, LIKE_OUTLINE_MM = 1.1, 2.5
 within the second: a break is bevelled, and a reverse's ink often stops short of it."""
 SHORT_OF_EDGE_MM = 3.5
 """A seam that lies so far within the obverse is at the edge of the reverse's ink, and not of the bone."""
+LONE_REVERSE = float(np.log(0.5))
+"""The log of the chance that a reverse shows the bone's outline, where no obverse can confirm it."""
 STARTS_DEGREES = (0, -15, 15, 180, 165, 195)
 """A piece is turned over sideways or head over heels, and printed roughly upright."""
 MAX_DRIFT_MM = 3.5
@@ -61,7 +63,8 @@ def _log_odds(batch: PairBatch) -> np.ndarray:
     if len(one := np.flatnonzero(has_b & ~has_a & batch.facts.reverses[batch.b])):
         rows = np.column_stack([batch.b[one], backs[batch.b[one]]])
         log_odds[one] = -LIMIT * _is_within_obverse(batch.library, rows, batch.seam_in_b[one])
-    return log_odds
+    is_lone = batch.facts.reverses[[batch.a, batch.b]] & ~np.stack([has_a, has_b])
+    return np.asarray(log_odds + LONE_REVERSE * is_lone.sum(axis=0))
 
 
 def _weigh_backs(batch: PairBatch, places: np.ndarray) -> np.ndarray:
@@ -92,13 +95,18 @@ def _is_within_obverse(library: Library, rows: np.ndarray, seams: np.ndarray) ->
 
 
 def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
-    """Note whether only one of the two pieces has another face."""
-    return {"one_other_face": bool((pair.facts.other_faces[[pair.a, pair.b]] < 0).any())}
+    """Note whether both pieces have another face, and if not, whether an obverse ruled the seam out."""
+    return {
+        "one_face": bool((pair.facts.other_faces[[pair.a, pair.b]] < 0).any()),
+        "bone_goes_on": log_odds <= -LIMIT,
+    }
 
 
 def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
-    if slots.get("one_other_face"):
+    if slots.get("one_face") and slots["bone_goes_on"]:
         return tr("The reverse's ink stops here, but the obverse shows that the bone goes on.")
+    if slots.get("one_face"):
+        return tr("A reverse's ink often stops short of the bone's edge, and no obverse confirms this one.")
     return _BOTH_FACES(verdict, slots)
 
 

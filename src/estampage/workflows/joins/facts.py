@@ -75,7 +75,7 @@ class CollectionFacts:
     def other_faces(self) -> np.ndarray:
         return self._rows.other_faces
 
-    @property
+    @cached_property
     def reverses(self) -> np.ndarray:
         return np.asarray(self._rows.side == SIDES.index("reverse"))
 
