@@ -124,7 +124,9 @@ def print_summary(results: "JoinResults", listed: int) -> None:
                 f"  {min(join.probability, 0.99):4.0%}  {join.a.label} + {join.b.label}  ({detail})"
             )
         probabilities = results.probabilities(listed)
-        for count in dict.fromkeys([len(best), len(probabilities)]):
+        # The longer list is worth a sentence only if it adds a likely join.
+        adds_any = round(sum(probabilities)) > round(sum(probabilities[: len(best)]))
+        for count in [len(best), len(probabilities)][: 1 + adds_any]:
             console.print(expected_words(probabilities[:count]))
     else:
         console.print(tr("No candidates were found."))
