@@ -28,7 +28,6 @@ JUDGED_POSES = 60
 LENGTH_WEIGHT = 2.5
 """Log odds for each unit of a seam's log length. Among strangers a long fit is often chance, but pieces that
 do join are likelier to meet along more of their edges."""
-TEMPERATURE = 1.0
 ONE_FIT_MM = 1.2
 """Poses that lay the seam so much alike were led to one fit from several starts, and count once."""
 RIGHT_POSE_MM = 3.0
@@ -52,7 +51,7 @@ def best_pose(
         return None
     log_odds = candidates["evidence"].sum(axis=1, dtype=float) + _length_odds(candidates["length_mm"])
     apart_mm = _apart_mm(candidates, library)
-    odds = np.exp((log_odds - log_odds.max()) / TEMPERATURE) / (apart_mm < ONE_FIT_MM).sum(axis=1)
+    odds = np.exp(log_odds - log_odds.max()) / (apart_mm < ONE_FIT_MM).sum(axis=1)
     best = log_odds.argmax()
     return BestPose(candidates[best], float(odds[apart_mm[best] <= RIGHT_POSE_MM].sum() / odds.sum()))
 
