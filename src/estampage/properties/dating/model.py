@@ -1,0 +1,88 @@
+"""The shipped model of script groups: the wording, the forms and the size, added up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from estampage.models import shipped
+from estampage.properties.clues import Writing
+from estampage.properties.dating.cues import Cue
+from estampage.properties.dating.forms import FormModel
+from estampage.properties.dating.size import SizeModel
+from estampage.properties.dating.wording import Line, WordingModel, read_line, typed_line
+
+TEXTS_MODEL, FORMS_MODEL = shipped("dating_texts.npz"), shipped("dating_forms.npz")
+FORM_WEIGHT, SIZE_WEIGHT = 0.8, 0.8
+"""Less than 1, because each repeats some of what the others say."""
+LEAST_BELIEF = 0.3
+"""With less belief than this in all its known signs together, a piece counts as blank."""
+
+
+@dataclass(frozen=True, eq=False)
+class DatingModel:
+    aliases: Mapping[str, str]
+    """Other spellings of signs, as `sign_key`s."""
+    typed: WordingModel
+    drafted: WordingModel
+    """It has learnt to distrust what the machine often misreads."""
+    size: SizeModel
+    forms: FormModel
+
+    def scores(self, writing: Writing) -> np.ndarray | None:
+        """Return the log probability of each of `GROUPS`, but for a constant. None if nothing is legible."""
+        texts = self._texts(writing)
+        if sum(model.known_belief(lines) for model, lines in texts) < LEAST_BELIEF:
+            return None
+        base = (self.typed if writing.typed else self.drafted).base
+        wording = sum(model.scores(lines) for model, lines in texts)
+        return np.asarray(base + wording + sum(cue.scores for cue in self._picture_cues(writing)))
+
+    def cues(self, writing: Writing) -> list[Cue]:
+        """List what `scores` rests on."""
+        phrases = [cue for model, lines in self._texts(writing) for cue in model.cues(lines)]
+        return phrases + self._picture_cues(writing)
+
+    def _texts(self, writing: Writing) -> list[tuple[WordingModel, Sequence[Line]]]:
+        typed = [typed_line(text, self.aliases) for text in writing.typed]
+        drafted = [read_line(signs, self.aliases) for signs in writing.drafted]
+        return [(model, lines) for model, lines in ((self.typed, typed), (self.drafted, drafted)) if lines]
+
+    def _picture_cues(self, writing: Writing) -> list[Cue]:
+        signs = writing.signs
+        weighed = (FORM_WEIGHT, self.forms.cues(signs)), (SIZE_WEIGHT, self.size.cues(signs, writing.sure_scale))
+        return [cue._replace(scores=weight * cue.scores) for weight, cues in weighed for cue in cues]
+
+
+@cache
+def load_dating(texts_path: Path = TEXTS_MODEL, forms_path: Path = FORMS_MODEL) -> DatingModel:
+    """Load the shipped model, or one that the training recipe wrote."""
+    with np.load(texts_path) as texts, np.load(forms_path) as forms:
+        typed, drafted = (
+            WordingModel(
+                texts[f"{name}_runs"].tolist(), texts[f"{name}_weights"].astype(np.float32), texts[f"{name}_base"]
+            )
+            for name in ("typed", "drafted")
+        )
+        tallness = dict(zip(texts["size_signs"].tolist(), texts["size_tallness"].tolist(), strict=True))
+        return DatingModel(
+            dict(texts["aliases"].tolist()),
+            typed,
+            drafted,
+            SizeModel(tallness, texts["size_means"], texts["size_spreads"]),
+            FormModel(forms["signs"].tolist(), forms["names"].tolist(), forms["weights"], forms["usage"]),
+        )
+
+
+_probabilities: WeakKeyDictionary[Writing, np.ndarray | None] = WeakKeyDictionary()
+
+
+def group_probabilities(writing: Writing) -> np.ndarray | None:
+    """Return the probability of each of `GROUPS` by the shipped model. Period and script group share it."""
+    if writing not in _probabilities:
+        scores = load_dating().scores(writing)
+        _probabilities[writing] = None if scores is None else np.exp(scores - np.logaddexp.reduce(scores))
+    return _probabilities[writing]

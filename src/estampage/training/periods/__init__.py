@@ -1,0 +1,1 @@
+"""The recipe of the model that tells script group and period."""
