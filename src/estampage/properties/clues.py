@@ -38,6 +38,8 @@ class SeenSign(NamedTuple):
     """The shipped encoder's."""
     height_mm: float
     """0 if the sign is broken or the scan has no scale."""
+    rubbed: bool
+    """Whether the scan is a rubbing."""
     excerpt: Excerpt
 
 

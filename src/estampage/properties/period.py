@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from estampage.messages import tr, tr_later
+from estampage.properties.clues import Clues, Reason
+from estampage.properties.dating import dating_stamp
+from estampage.properties.dating.groups import PERIOD_OF, period_shares
 from estampage.properties.numbers import period_of
 from estampage.properties.property import RUNNING_HEAD, Property, Value
 
@@ -39,6 +42,10 @@ class Period(Property):
     differs = tr_later("The period differs: {a} against {b}.")
     limit_help = tr_later("Leave out fragments on record as of another period.")
 
+    @property
+    def stamp(self) -> str:
+        return dating_stamp()
+
     def read(self, text: str) -> set[str] | None:
         """Read numerals, kings and ranges of either. The dynasty alone allows every period."""
         text, dynasties = re.subn(_DYNASTY, " ", text)
@@ -70,6 +77,28 @@ class Period(Property):
 
     def from_number(self, id_: str, book: str) -> str:
         return period_of(id_, book) or ""
+
+    def predict(self, clues: Clues) -> Mapping[str, Mapping[str, float]]:
+        from estampage.properties.dating.model import likely_groups
+
+        return {
+            key: {period: sum(own[one] for one in own if PERIOD_OF[one] == period) for period in self.classes}
+            for key, own in likely_groups(clues).items()
+        }
+
+    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+        from estampage.properties.dating.reasons import dating_reasons
+
+        return dating_reasons(
+            clues.writing[key], lambda group: tr("period {period}", period=PERIOD_OF[group])
+        )
+
+    def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
+        """Go by a script group that is on record, and by the estimate only where that leaves a choice."""
+        if not (groups := known["script group"].classes if "script group" in known else ()):
+            return estimate
+        shares = {period: max(period_shares(one)[period] for one in groups) for period in self.classes}
+        return {period: share * (estimate[period] + 0.1) for period, share in shares.items()}
 
     def log_odds(self, a: str, b: str) -> float:
         return SAME if a == b else NEIGHBOURING if {a, b} in _NEIGHBOURS else APART

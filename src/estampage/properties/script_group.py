@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from estampage.messages import tr_later
+from estampage.properties.clues import Clues, Reason
+from estampage.properties.dating import dating_stamp
+from estampage.properties.dating.groups import USUAL_SHARES, period_shares
 from estampage.properties.property import RUNNING_HEAD, Property, Value, read_terms
 
 SAME, NEIGHBOURING, APART = 0.7, -1.5, -4.0
@@ -14,6 +17,7 @@ _NEIGHBOURS = [
     *({"师", "子"}, {"子", "圆体"}, {"子", "妇女"}, {"圆体", "妇女"}),
 ]
 _TRADITIONAL = str.maketrans("师宾黄历无东妇圆体", "師賓黃歷無東婦圓體")
+MISPLACED = 0.05
 _NOT_ROYAL = ("子", "午", "花东", "妇女", "圆体")
 _TERMS = {
     r"(非王)?花(园庄)?东地?(子)?|huadong": ["花东"],
@@ -59,6 +63,10 @@ class ScriptGroup(Property):
     differs = tr_later("The script groups differ: {a} against {b}.")
     limit_help = tr_later("Leave out fragments on record as of another script group.")
 
+    @property
+    def stamp(self) -> str:
+        return dating_stamp()
+
     def read(self, text: str) -> set[str] | None:
         """Read a subgroup such as 典賓B as its group, and a transitional one such as 師賓間 as both."""
         return read_terms(re.sub("([a-zü]+)", r" \1 ", text).replace(" - ", "-"), _TERMS, _FILLER)
@@ -71,6 +79,30 @@ class ScriptGroup(Property):
     def cell(self, classes: Sequence[str], text: str = "") -> str:
         """Keep a typed subgroup. Write a group as most scholars print it, such as 賓組."""
         return text or "或".join(name.translate(_TRADITIONAL) + "組" for name in classes)
+
+    def predict(self, clues: Clues) -> Mapping[str, Mapping[str, float]]:
+        from estampage.properties.dating.model import likely_groups
+
+        return likely_groups(clues)
+
+    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+        from estampage.properties.dating.reasons import dating_reasons
+
+        return dating_reasons(clues.writing[key], lambda group: tr(self.classes[group]))
+
+    def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
+        """Weigh the groups by a period that is on record. 合集 prints 賓 before its appendix, the others in it."""
+        if not (period := known.get("period")) or not period.classes:
+            return estimate
+        shares = {group: max(period_shares(group)[one] for one in period.classes) for group in estimate}
+        if "附" in period.text:
+            shares["宾"] *= MISPLACED
+        elif period.source == "number":
+            shares |= {group: shares[group] * MISPLACED for group in _NOT_ROYAL}
+        # However sure the machine is of another period, the record counts more.
+        return {
+            group: share * (estimate[group] + 0.1 * USUAL_SHARES[group]) for group, share in shares.items()
+        }
 
     def log_odds(self, a: str, b: str) -> float:
         return SAME if a == b else NEIGHBOURING if {a, b} in _NEIGHBOURS else APART

@@ -8,7 +8,7 @@ from estampage.properties.clues import Excerpt
 
 
 class Cue(NamedTuple):
-    kind: Literal["wording", "form", "size"]
+    kind: Literal["wording", "form", "size", "cut"]
     scores: np.ndarray
     """What it adds to the log probability of each of `GROUPS`."""
     subject: str

@@ -8,6 +8,20 @@ PERIOD_OF = {
 }
 """The period under which 合集 prints most of each group."""
 GROUPS = tuple(PERIOD_OF)
+USUAL_SHARES = dict(
+    zip(GROUPS, (0.04, 0.49, 0.01, 0.003, 0.007, 0.005, 0.005, 0.12, 0.04, 0.08, 0.08, 0.12), strict=True)
+)
+"""Roughly, among the published bones."""
+
+DIVINERS = {
+    "师": "扶 師 勺 叶 王",
+    "宾": "賓 㱿 爭 亘 古 韋 永 內 箙 㕣 品 史 掃 充 共 邑 耳 吅",
+    "子": "子 余 我 巡",
+    "出": "出 大 旅 行 即 尹 兄 祝 喜 洋 逐 中 㱃 犬 涿 疑 肩",
+    "何": "何 彭 狄 宁 貯 壴 口 卬 逆 暊 㫃 教 徉",
+    "黄": "黃 泳 永 派 立",
+}
+"""The best-known ones. The list is model-labelled."""
 
 _ALSO = {
     "师": {"4": 0.05},
@@ -18,7 +32,7 @@ _ALSO = {
     "历": {"1": 0.1, "2": 0.1},
 }
 """Set by judgement: how often catalogues give a group another period. Some date 歷 early, and some 師 late."""
-MISDATED = 0.002
+MISDATED = 0.0005
 
 
 def period_shares(group: str) -> Mapping[str, float]:

@@ -1,4 +1,4 @@
-"""The shipped model of script groups: the wording, the forms and the size, added up."""
+"""The shipped model of script groups: the wording, the forms, the size and the cut, added up."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,16 +8,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from estampage.models import shipped
-from estampage.properties.clues import Writing
+from estampage.properties.clues import Clues, Writing
+from estampage.properties.dating import FORMS_MODEL, TEXTS_MODEL
 from estampage.properties.dating.cues import Cue
+from estampage.properties.dating.cut import CutModel
 from estampage.properties.dating.forms import FormModel
+from estampage.properties.dating.groups import GROUPS
 from estampage.properties.dating.size import SizeModel
 from estampage.properties.dating.wording import Line, WordingModel, read_line, typed_line
 
-TEXTS_MODEL, FORMS_MODEL = shipped("dating_texts.npz"), shipped("dating_forms.npz")
-FORM_WEIGHT, SIZE_WEIGHT = 0.8, 0.8
-"""Less than 1, because each repeats some of what the others say."""
+WEIGHTS = {"form": 1.0, "size": 0.8, "cut": 1.0}
+"""What each kind of cue from the picture counts for."""
 LEAST_BELIEF = 0.3
 """With less belief than this in all its known signs together, a piece counts as blank."""
 
@@ -31,15 +32,17 @@ class DatingModel:
     """It has learnt to distrust what the machine often misreads."""
     size: SizeModel
     forms: FormModel
+    cut: CutModel
 
-    def scores(self, writing: Writing) -> np.ndarray | None:
+    def scores(self, writing: Writing, *, with_size: bool = True) -> np.ndarray | None:
         """Return the log probability of each of `GROUPS`, but for a constant. None if nothing is legible."""
         texts = self._texts(writing)
         if sum(model.known_belief(lines) for model, lines in texts) < LEAST_BELIEF:
             return None
         base = (self.typed if writing.typed else self.drafted).base
         wording = sum(model.scores(lines) for model, lines in texts)
-        return np.asarray(base + wording + sum(cue.scores for cue in self._picture_cues(writing)))
+        picture = sum(cue.scores for cue in self._picture_cues(writing) if with_size or cue.kind != "size")
+        return np.asarray(base + wording + picture)
 
     def cues(self, writing: Writing) -> list[Cue]:
         """List what `scores` rests on."""
@@ -53,8 +56,8 @@ class DatingModel:
 
     def _picture_cues(self, writing: Writing) -> list[Cue]:
         signs = writing.signs
-        weighed = (FORM_WEIGHT, self.forms.cues(signs)), (SIZE_WEIGHT, self.size.cues(signs, writing.sure_scale))
-        return [cue._replace(scores=weight * cue.scores) for weight, cues in weighed for cue in cues]
+        cues = [*self.forms.cues(signs), *self.size.cues(signs, writing.sure_scale), *self.cut.cues(signs)]
+        return [cue._replace(scores=WEIGHTS[cue.kind] * cue.scores) for cue in cues]
 
 
 @cache
@@ -63,7 +66,9 @@ def load_dating(texts_path: Path = TEXTS_MODEL, forms_path: Path = FORMS_MODEL) 
     with np.load(texts_path) as texts, np.load(forms_path) as forms:
         typed, drafted = (
             WordingModel(
-                texts[f"{name}_runs"].tolist(), texts[f"{name}_weights"].astype(np.float32), texts[f"{name}_base"]
+                texts[f"{name}_runs"].tolist(),
+                texts[f"{name}_weights"].astype(np.float32),
+                texts[f"{name}_base"],
             )
             for name in ("typed", "drafted")
         )
@@ -74,6 +79,7 @@ def load_dating(texts_path: Path = TEXTS_MODEL, forms_path: Path = FORMS_MODEL) 
             drafted,
             SizeModel(tallness, texts["size_means"], texts["size_spreads"]),
             FormModel(forms["signs"].tolist(), forms["names"].tolist(), forms["weights"], forms["usage"]),
+            CutModel(forms["cut"]),
         )
 
 
@@ -86,3 +92,9 @@ def group_probabilities(writing: Writing) -> np.ndarray | None:
         scores = load_dating().scores(writing)
         _probabilities[writing] = None if scores is None else np.exp(scores - np.logaddexp.reduce(scores))
     return _probabilities[writing]
+
+
+def likely_groups(clues: Clues) -> dict[str, dict[str, float]]:
+    """Return `group_probabilities` by name, under the key of each fragment that has any."""
+    found = ((key, group_probabilities(writing)) for key, writing in clues.writing.items())
+    return {key: dict(zip(GROUPS, own.tolist(), strict=True)) for key, own in found if own is not None}

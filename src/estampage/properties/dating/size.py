@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,8 @@ SHOWN = 3
 class Size(NamedTuple):
     """The size of a piece's writing."""
 
-    log_mm: float
-    """The log height that a sign of usual proportions has on it."""
+    log_mm: Any
+    """The log height that a sign of usual proportions has on it. A column of them is several trials."""
     signs: float
     """How many signs that rests on, each counted by the belief in it."""
 
@@ -65,7 +65,5 @@ class SizeModel:
 def _measurable(signs: Sequence[SeenSign]) -> list[SeenSign]:
     """Keep the whole signs of the inscriptions proper. 告 mostly belongs to a crack, and is small."""
     return [
-        one
-        for one in signs
-        if one.height_mm and one.belief and not set(one.label) <= NUMERALS | {"告", "小"}
+        one for one in signs if one.height_mm and one.belief and not set(one.label) <= NUMERALS | {"告", "小"}
     ]

@@ -112,7 +112,11 @@ def _runs_in(line: Line) -> Iterator[tuple[str, int, int, float]]:
                 if last == at + 2:
                     yield f"{general[at]} * {general[last]}", *span, ends
                 if LOST_SIGN not in keys[at:last]:
-                    yield " ".join(general[at : last + 1]), *span, ends * (beliefs[at + 1] if last > at + 1 else 1)
+                    yield (
+                        " ".join(general[at : last + 1]),
+                        *span,
+                        ends * (beliefs[at + 1] if last > at + 1 else 1),
+                    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,9 @@ def form_examples(folder: Path, redrawings: int, rng: np.random.Generator) -> Fo
     """Encode each listed hand copy as it is, and redrawn so many times."""
     with np.load(folder / "oracle-hand-copies.npz") as archive:
         images, classes = archive["images"], archive["labels"]
-    grounds = np.array([abs(media.noise(rng, 40, (media.CANVAS_PX,) * 2)) * level for level in (0.04, 0.1, 0.16)])
+    grounds = np.array(
+        [abs(media.noise(rng, 40, (media.CANVAS_PX,) * 2)) * level for level in (0.04, 0.1, 0.16)]
+    )
     pictures, forms, copies = [], [], []
     for row, form in enumerate(FORMS):
         number, _, places = form.copies.partition(":")

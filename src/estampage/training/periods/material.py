@@ -10,7 +10,7 @@ import numpy as np
 
 from estampage.exchange.tables import read_table
 from estampage.names import fold, name_key
-from estampage.properties.dating.groups import GROUPS, PERIOD_OF
+from estampage.properties.dating.groups import DIVINERS, GROUPS, PERIOD_OF
 from estampage.properties.dating.wording import Line, Word, typed_line, words_of
 from estampage.properties.numbers import period_of
 from estampage.properties.property import read_value
@@ -18,7 +18,7 @@ from estampage.properties.script_group import ScriptGroup
 from estampage.signs.classes import load_classes
 from estampage.spelling import sign_key
 from estampage.texts.transcription import LOST_SIGN, split_inscriptions
-from estampage.training.periods.knowledge import APPENDIX, DIVINERS, FORMULAS, PLACES, SPELLINGS
+from estampage.training.periods.knowledge import APPENDIX, FORMULAS, PLACES, SPELLINGS
 
 FOLDS = 5
 FORMULA_SHARE = 0.25
@@ -57,9 +57,13 @@ def number_of(name: str) -> int:
 
 def read_aliases(folder: Path) -> dict[str, str]:
     """Map the key of each other spelling of a sign to the key that the corpus has for it."""
-    counts = Counter(sign_key(one) for row in read_table(folder / "sentences.csv") for one in row["text"].split())
+    counts = Counter(
+        sign_key(one) for row in read_table(folder / "sentences.csv") for one in row["text"].split()
+    )
     rarest_first = sorted(read_table(folder / "readings.csv"), key=lambda row: counts[sign_key(row["label"])])
-    pairs = [(sign_key(other), sign_key(row["label"])) for row in rarest_first for other in row["also"].split()]
+    pairs = [
+        (sign_key(other), sign_key(row["label"])) for row in rarest_first for other in row["also"].split()
+    ]
     aliases = {other: key for other, key in pairs if not counts[other]}
     return aliases | {sign_key(other): sign_key(label) for other, label in SPELLINGS.items()}
 
@@ -116,7 +120,9 @@ def formula_texts(aliases: Mapping[str, str], rng: np.random.Generator) -> Itera
                 start, end = np.sort(rng.integers(-len(words) // 2, 3 * len(words) // 2 + 1, 2)).clip(0)
                 lost = [Word(LOST_SIGN)]
                 if len(kept := words[start:end]) > 1 or not lines:
-                    lines.append(lost * int(start > 0) + kept + lost * int(end < len(words)) if kept else words)
+                    lines.append(
+                        lost * int(start > 0) + kept + lost * int(end < len(words)) if kept else words
+                    )
             yield Text("", lines, _shares([formula.group]))
 
 
@@ -136,7 +142,9 @@ class Misreader:
         lines: list[list[Word]] = []
         for line in text.lines:
             lines.append([])
-            for word, (fate, sure, right, which, split) in zip(line, self._rng.random((len(line), 5)), strict=True):
+            for word, (fate, sure, right, which, split) in zip(
+                line, self._rng.random((len(line), 5)), strict=True
+            ):
                 if word.key == LOST_SIGN or fate < MISSED + BROKEN:
                     lines[-1] += [Word(LOST_SIGN)] * int(sure < 0.5)
                     continue

@@ -25,7 +25,7 @@ def read_boxed_signs(path: Path) -> dict[str, list[SeenSign]]:
     nowhere = Excerpt("", (0, 0, 0, 0))
     return {
         bone.name: [
-            SeenSign(label, 1.0, np.empty(0), (box[3] - box[1]) * MM_PER_PX * TIGHTER, nowhere)
+            SeenSign(label, 1.0, np.empty(0), (box[3] - box[1]) * MM_PER_PX * TIGHTER, True, nowhere)
             for label, box in zip(bone.labels, bone.boxes_px, strict=True)
             if label != "?"
         ]

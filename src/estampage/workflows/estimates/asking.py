@@ -1,14 +1,19 @@
 """Making the estimates of a whole collection, as `classify` and `join` do."""
 
+from collections import defaultdict
+
 from estampage.cache import Results
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.progress import Progress, silent
-from estampage.workflows.estimates.clues import CLUE_STAGES, clue_scans
-from estampage.workflows.estimates.requested import record_estimates, scale_factors
+from estampage.properties.dating.scale import scale_factor
+from estampage.workflows.estimates.clues import CLUE_STAGES, FragmentClues, clue_scans
+from estampage.workflows.estimates.requested import record_estimates, scale_factors, scale_group
 from estampage.workflows.estimates.stored import estimates, lacking_estimates
 from estampage.workflows.signs.reading import Readings
 from estampage.workflows.signs.requested import requested_scans
+
+PIECES_FOR_SCALE = 200
 
 
 def is_worth_reading(scan: Scan) -> bool:
@@ -24,10 +29,22 @@ def read_and_estimate(
     failures = {}
     if to_read := list(filter(is_worth_reading, unread.values())):
         failures = Readings(collection, to_read, detect=True).compute(progress, scheduler)
-    record_estimates(collection, scale_factors(collection))
+    record_estimates(collection, _with_new_batches(collection, scale_factors(collection)))
     if lacking := lacking_estimates(collection):
         scans = clue_scans(collection, collection.scans_held_by(lacking))
         failures |= Readings(collection, scans).compute(progress, scheduler)
         Results(collection, scans, *CLUE_STAGES).compute(progress, scheduler)
         estimates(collection, lacking, progress)
     return failures
+
+
+def _with_new_batches(collection: Collection, factors: dict[str, float]) -> dict[str, float]:
+    """Add to the `scale_factors` those of the batches that have none yet."""
+    batches = defaultdict(set)
+    for scan in clue_scans(collection, collection.scans_held_by(lacking_estimates(collection))):
+        if (group := scale_group(scan)) and group not in factors:
+            batches[group].add(scan.fragment_key)
+    for group, keys in batches.items():
+        clues = FragmentClues(collection, collection.fragments(sorted(keys)[:PIECES_FOR_SCALE]))
+        factors[group] = scale_factor(own for key, own in clues.writing.items() if key not in clues.foreign)
+    return factors

@@ -16,6 +16,7 @@ from estampage.cache import Results, Stage
 from estampage.collection import Collection, Fragment, Scan
 from estampage.errors import EstampageError
 from estampage.properties.clues import Excerpt, SeenSign, Writing
+from estampage.properties.dating.foreign import is_foreign
 from estampage.texts.transcription import split_inscriptions
 from estampage.workflows.estimates.requested import has_doubtful_scale, scale_factors, scale_group
 from estampage.workflows.estimates.shell_places import SHELL_PLACES
@@ -79,6 +80,11 @@ class FragmentClues:
                 found[fragment.key] = Writing(typed, drafted, aligned, sure_scale)
         return found
 
+    @cached_property
+    def foreign(self) -> set[str]:
+        """The keys of the fragments that have no typed text, and whose signs are of another script."""
+        return {key for key, own in self.writing.items() if not own.typed and is_foreign(own.signs)}
+
 
 def _seen_lines(scan: Scan, reading: Reading, scale_factor: float) -> list[list[SeenSign]]:
     """List a reading's signs, inscription by inscription."""
@@ -91,5 +97,8 @@ def _seen_lines(scan: Scan, reading: Reading, scale_factor: float) -> list[list[
         for sign, vector in own:
             box = sign.box_px
             height_mm = 0.0 if sign.broken else (box[3] - box[1]) * mm_per_px
-            line.append(SeenSign(sign.label, sign.belief, vector, height_mm, Excerpt(scan.key, box, sign.id)))
+            excerpt = Excerpt(scan.key, box, sign.id)
+            line.append(
+                SeenSign(sign.label, sign.belief, vector, height_mm, scan.medium == "rubbing", excerpt)
+            )
     return lines

@@ -79,5 +79,6 @@ def _estimate(collection: Collection, keys: Sequence[str]) -> tuple[dict[str, Es
     found: dict[str, Estimates] = {key: {} for key in keys}
     for prop in PROPERTIES:
         for key, probabilities in prop.predict(clues).items():
-            found[key][prop.name] = {name: float(f"{share:.3g}") for name, share in probabilities.items()}
+            if key not in clues.foreign:
+                found[key][prop.name] = {name: float(f"{share:.3g}") for name, share in probabilities.items()}
     return found, clues.failed
