@@ -8,6 +8,8 @@ from scipy import optimize, special
 
 from estampage.hands.classifier import Whitening, memberships
 from estampage.hands.comparison import Comparison
+from estampage.hands.design import Design
+from estampage.hands.separation import Separation
 
 DRAWS = 1000
 # With more strangers than this, the unknowns are of another kind, the familiar-looking ones too.
@@ -56,10 +58,7 @@ def attribute(
     if obstacle:
         return Attribution(obstacle, unlike, (None,) * count, (None,) * count, {})
 
-    known = np.arange(len(vectors)) < len(design.labels)
-    members = memberships(np.append(design.labels, np.full(count, -1))[None], len(design.groups))
-    scores = Whitening.fit(vectors, known).scores(members, ~known)[0].T
-    chances = special.softmax(scores * _sharpness(comparison), axis=1)
+    chances = group_chances(vectors, design, comparison.separation)
     placed = chances.argmax(axis=1)
     return Attribution(
         None,
@@ -70,9 +69,17 @@ def attribute(
     )
 
 
-def _sharpness(comparison: Comparison) -> float:
+def group_chances(vectors: np.ndarray, design: Design, separation: Separation) -> np.ndarray:
+    """Return (unknowns, groups) probabilities for the rows that follow the references. Groups count alike."""
+    known = np.arange(len(vectors)) < len(design.labels)
+    members = memberships(np.append(design.labels, np.full(np.sum(~known), -1))[None], len(design.groups))
+    scores = Whitening.fit(vectors, known).scores(members, ~known)[0].T
+    return np.asarray(special.softmax(scores * _sharpness(design, separation), axis=1))
+
+
+def _sharpness(design: Design, separation: Separation) -> float:
     """The factor that turns the held-out references' scores into honest probabilities."""
-    labels, scores = comparison.design.labels, comparison.separation.scores
+    labels, scores = design.labels, separation.scores
     scored = np.isfinite(scores).all(axis=1)
     sizes = np.bincount(labels)
     # Platt's soft targets: a few references, all placed rightly, do not warrant certainty.

@@ -30,10 +30,11 @@ def strangers(
     other_ground = (grounds[known:] < smoothest - MOTTLE_MARGIN) | (
         grounds[known:] > roughest + MOTTLE_MARGIN
     )
-    return other_ground | _far(strokes.vectors, design, seed) | _far(tool, design, seed)
+    return other_ground | are_far(strokes.vectors, design, seed) | are_far(tool, design, seed)
 
 
-def _far(vectors: np.ndarray, design: Design, seed: int) -> np.ndarray:
+def are_far(vectors: np.ndarray, design: Design, seed: int = 0) -> np.ndarray:
+    """Say of each row after the references whether it is farther from them than they are from each other."""
     references, unknowns = np.split(vectors, [len(design.labels)])
     usual = [_distances(references[test], references[train]) for train, test in design.folds(seed)]
     return _distances(unknowns, references) > np.quantile(np.concatenate(usual), USUAL_SHARE, method="higher")

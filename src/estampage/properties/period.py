@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from estampage.messages import tr, tr_later
 from estampage.properties.clues import Clues, Reason
 from estampage.properties.dating import dating_stamp
-from estampage.properties.dating.groups import PERIOD_OF, period_shares
+from estampage.properties.dating.groups import PERIOD_OF, USUAL_SHARES, period_shares
 from estampage.properties.numbers import period_of
 from estampage.properties.property import RUNNING_HEAD, Property, Value
 
@@ -38,6 +38,10 @@ class Period(Property):
     headings = ("period", "时期", "分期", "期", "期别", "断代")
     other_headings = (RUNNING_HEAD,)
     classes: Mapping[str, str] = {number: number for number in "12345"}
+    usual_shares: Mapping[str, float] = {
+        period: sum(share for group, share in USUAL_SHARES.items() if PERIOD_OF[group] == period)
+        for period in "12345"
+    }
     agrees = tr_later("The period agrees: {a} and {b}.")
     differs = tr_later("The period differs: {a} against {b}.")
     limit_help = tr_later("Leave out fragments on record as of another period.")

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
@@ -33,6 +33,8 @@ class Value:
     text: str = ""
     """As it was typed or printed. Empty if it was worked out."""
     understood: bool = True
+    prior: tuple[tuple[str, float], ...] = field(default=(), repr=False)
+    """Of an estimate: the classes' shares in its collection, if they were taken into account."""
 
     @classmethod
     def of(cls, weights: Mapping[str, float], source: Source, text: str = "") -> "Value":
@@ -58,6 +60,8 @@ class Property(ABC):
     """Columns that may state it in passing, as 左後甲 states a material. What else they say is no fault."""
     classes: Mapping[str, str] = {}
     """Each class with its name, for `tr`. Empty if they cannot be listed."""
+    usual_shares: Mapping[str, float] = {}
+    """The shares of the classes that `predict` takes for granted. Each collection then gets its own."""
     refines: str = ""
     """The name of a coarser property that says much the same. Only one of the two counts for a pair."""
     weighs_two_estimates = True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from estampage.messages import tr_later
+from estampage.messages import tr, tr_later
 from estampage.properties.clues import Clues, Reason
 from estampage.properties.dating import dating_stamp
 from estampage.properties.dating.groups import USUAL_SHARES, period_shares
@@ -58,6 +58,7 @@ class ScriptGroup(Property):
         "妇女": tr_later("Funü group"),
         "圆体": tr_later("Yuanti and Lieti groups"),
     }
+    usual_shares = USUAL_SHARES
     refines = "period"
     agrees = tr_later("The script groups agree: {a} and {b}.")
     differs = tr_later("The script groups differ: {a} against {b}.")
@@ -91,7 +92,7 @@ class ScriptGroup(Property):
         return dating_reasons(clues.writing[key], lambda group: tr(self.classes[group]))
 
     def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
-        """Weigh the groups by a period that is on record. 合集 prints 賓 before its appendix, the others in it."""
+        """Weigh the groups by a period that is on record. 合集 prints no 賓 in its appendix, 1附."""
         if not (period := known.get("period")) or not period.classes:
             return estimate
         shares = {group: max(period_shares(group)[one] for one in period.classes) for group in estimate}

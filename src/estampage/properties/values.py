@@ -11,6 +11,7 @@ from estampage.properties.property import RUNNING_HEAD, Property, Source, Value,
 
 Values = Mapping[str, Value]
 """A fragment's values, under the names of their properties. One that nothing states is absent."""
+Prior = tuple[tuple[str, float], ...]
 
 
 @lru_cache(maxsize=1024)
@@ -70,16 +71,21 @@ def completed(own: Values, further: Values) -> Values:
     return {**own, **further, **{name: value for name, value in own.items() if value.probabilities}}
 
 
-def with_estimates(known: Values, estimates: Mapping[str, Mapping[str, float]]) -> Values:
+def with_estimates(
+    known: Values, estimates: Mapping[str, Mapping[str, float]], priors: Mapping[str, Prior]
+) -> Values:
     """Add the machine's estimates to a fragment's values, wherever nothing is on record.
 
-    A typed text that is not understood, such as another culture's period, is not replaced.
+    `priors` are the collection's own shares of the classes. A typed text that is not understood, such as
+    another culture's period, is not replaced.
     """
     further = {}
     for prop in PROPERTIES:
         own = known.get(prop.name)
         if prop.name in estimates and (own is None or (own.understood and not own.probabilities)):
-            further[prop.name] = Value.of(prop.narrowed(estimates[prop.name], known), "machine")
+            weights, prior = prop.narrowed(estimates[prop.name], known), priors.get(prop.name, ())
+            adapted = {name: weights[name] * share / prop.usual_shares[name] for name, share in prior}
+            further[prop.name] = replace(Value.of(adapted or weights, "machine"), prior=prior)
     return {**known, **further}
 
 

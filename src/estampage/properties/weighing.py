@@ -58,6 +58,37 @@ def compare_properties(a: Values, b: Values) -> tuple[PropertyMatch, ...]:
 
 
 def _weigh(prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Weigh pairs of positions among `values`."""
+    estimated = np.array([bool(one and one.prior) for one in values], bool)
+    stated = [None if flag else one for one, flag in zip(values, estimated, strict=True)]
+    log_odds = _weigh_stated(prop, stated, a, b)
+    if len(pairs := np.flatnonzero(estimated[a] | estimated[b])):
+        log_odds[pairs] = _weigh_estimates(prop, values, a[pairs], b[pairs])
+    return log_odds
+
+
+def _weigh_estimates(
+    prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.ndarray
+) -> np.ndarray:
+    """Weigh pairs with an estimate by their expected odds, over all the classes that the two may have.
+
+    Agreement counts by how rare the class is in the collection. So an estimate that says no more than the
+    collection's shares adds nothing, and nor does the one group of a collection that has no other.
+    """
+    prior = dict(next(one.prior for one in values if one and one.prior))
+    shares = np.array(list(prior.values())) / sum(prior.values())
+    table = np.array([[prop.log_odds(one, other) for other in prior] for one in prior])
+    odds = np.exp(table) * (1 - np.eye(len(prior)))
+    odds += np.diag((1 - odds @ shares) / shares)
+    distributions = (dict(one.probabilities if one else ()) or prior for one in values)
+    chances = np.array([[own.get(name, 0.0) for name in prior] for own in distributions])
+    chances /= chances.sum(axis=1, keepdims=True)
+    expected = sum(first[a] * second[b] for first, second in zip((chances @ odds).T, chances.T, strict=True))
+    log_odds = np.minimum(np.log(expected), table.max()).round(4)
+    return np.where(np.abs(log_odds) < FAINT_LOG_ODDS, 0, log_odds)
+
+
+def _weigh_stated(prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Weigh pairs of positions among `values`, each distinct pair of distributions once."""
     numbers: dict[tuple[tuple[str, float], ...], int] = {(): 0}
     own = np.array(

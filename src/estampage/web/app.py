@@ -14,6 +14,7 @@ from estampage.collection import Collection
 from estampage.messages import speaking
 from estampage.web.api import (
     catalogue,
+    classifying,
     files,
     fragments,
     general,
@@ -51,20 +52,8 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    for routes in (
-        general,
-        fragments,
-        scans,
-        shell,
-        files,
-        review,
-        tables,
-        plates,
-        signs,
-        catalogue,
-        texts,
-        hands,
-    ):
+    topics = (review, tables, plates, signs, catalogue, texts, classifying, hands)
+    for routes in (general, fragments, scans, shell, files, *topics):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):

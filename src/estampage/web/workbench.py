@@ -24,6 +24,8 @@ class Workbench:
         self.doubts = Doubts(collection)
         self.last_hands: tuple[str, Any] = "", None
         """The last comparison of hands under its token, so that it can be saved as it was shown."""
+        self.last_classified: Any = None
+        """The last `Classification`, to be listed and saved."""
 
     def close(self) -> None:
         self.jobs.stop_all()

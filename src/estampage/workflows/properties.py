@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +24,7 @@ from estampage.properties.values import (
     unread_cells,
     with_estimates,
 )
+from estampage.workflows.estimates.requested import class_shares
 from estampage.workflows.estimates.stored import estimates, estimates_stamp
 
 MANY_FRAGMENTS = 2000
@@ -108,10 +109,12 @@ def properties_stamp(collection: Collection) -> str:
     return short_hash(collection.revision, methods, estimates_stamp(collection), sorted(passed))
 
 
-def unread_notices(collection: Collection) -> list[str]:
-    """Return one sentence that names each typed value that is not understood, or none if all are."""
+def unread_notices(collection: Collection, learnt: Container[str] = ()) -> list[str]:
+    """Return one sentence that names each typed value that is neither understood nor `learnt`, if any."""
     if cells := [
-        f"{heading} = {text[:LONGEST_TEXT]}" for heading, text in _unread(collection, collection.revision)
+        f"{heading} = {text[:LONGEST_TEXT]}"
+        for heading, text in _unread(collection, collection.revision)
+        if text not in learnt
     ]:
         return [tr("These values are not understood, and say nothing: {values}.", values=listing(cells))]
     return []
@@ -128,8 +131,9 @@ def _values(collection: Collection, keys: set[str] | None) -> dict[str, Values]:
     for key, passed in passed_values(collection, keys).items():
         if key in values:
             values[key] = completed(values[key], passed)
+    priors = {name: tuple(own.items()) for name, own in class_shares(collection).items()}
     for key, estimated in estimates(collection, keys).items():
-        values[key] = with_estimates(values[key], estimated)
+        values[key] = with_estimates(values[key], estimated, priors)
     return values
 
 

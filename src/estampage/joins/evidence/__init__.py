@@ -26,6 +26,7 @@ from estampage.joins.evidence import (
     text,
     turn,
     writing,
+    writing_size,
 )
 from estampage.joins.evidence.kind import Evidence, PairEvidence, SeamEvidence
 from estampage.joins.evidence.pair_batch import OnePair
@@ -48,6 +49,7 @@ KINDS: tuple[Evidence, ...] = (
     place.PLACE,
     text.TEXT,
     catalogue.CATALOGUE,
+    writing_size.WRITING_SIZE,
     older_scan.OLDER_SCAN,
 )
 """Each gives log odds, and they are summed. The ranker's outputs are in this order."""

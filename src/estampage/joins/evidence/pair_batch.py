@@ -8,6 +8,7 @@ import numpy as np
 
 from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
+from estampage.properties.dating.size import Size
 from estampage.properties.values import Values
 
 
@@ -41,6 +42,9 @@ class Facts(Protocol):
 
     def properties(self, rows: Sequence[int]) -> list[Values]:
         """Return the values of each row's fragment."""
+
+    def writing_sizes(self, rows: Sequence[int]) -> list[Size]:
+        """Return the size of each row's writing. It rests on no sign where it is unknown."""
 
     def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:
         """Return the words that run across the seam of two posed rows, or ""."""

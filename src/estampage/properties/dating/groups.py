@@ -31,7 +31,7 @@ _ALSO = {
     "无名": {"4": 0.2},
     "历": {"1": 0.1, "2": 0.1},
 }
-"""Set by judgement: how often catalogues give a group another period. Some date 歷 early, and some 師 late."""
+"""Set by judgement: how often catalogues give a group another period. Some date 歷 early, or 師 late."""
 MISDATED = 0.0005
 
 

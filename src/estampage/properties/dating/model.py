@@ -1,5 +1,6 @@
 """The shipped model of script groups: the wording, the forms, the size and the cut, added up."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +15,7 @@ from estampage.properties.dating.cues import Cue
 from estampage.properties.dating.cut import CutModel
 from estampage.properties.dating.forms import FormModel
 from estampage.properties.dating.groups import GROUPS
-from estampage.properties.dating.size import SizeModel
+from estampage.properties.dating.size import Size, SizeModel
 from estampage.properties.dating.wording import Line, WordingModel, read_line, typed_line
 
 WEIGHTS = {"form": 1.0, "size": 0.8, "cut": 1.0}
@@ -36,7 +37,7 @@ class DatingModel:
 
     def scores(self, writing: Writing, *, with_size: bool = True) -> np.ndarray | None:
         """Return the log probability of each of `GROUPS`, but for a constant. None if nothing is legible."""
-        texts = self._texts(writing)
+        texts = self.texts(writing)
         if sum(model.known_belief(lines) for model, lines in texts) < LEAST_BELIEF:
             return None
         base = (self.typed if writing.typed else self.drafted).base
@@ -46,10 +47,11 @@ class DatingModel:
 
     def cues(self, writing: Writing) -> list[Cue]:
         """List what `scores` rests on."""
-        phrases = [cue for model, lines in self._texts(writing) for cue in model.cues(lines)]
+        phrases = [cue for model, lines in self.texts(writing) for cue in model.cues(lines)]
         return phrases + self._picture_cues(writing)
 
-    def _texts(self, writing: Writing) -> list[tuple[WordingModel, Sequence[Line]]]:
+    def texts(self, writing: Writing) -> list[tuple[WordingModel, Sequence[Line]]]:
+        """Return the typed and the drafted lines, where there are any, each with its model."""
         typed = [typed_line(text, self.aliases) for text in writing.typed]
         drafted = [read_line(signs, self.aliases) for signs in writing.drafted]
         return [(model, lines) for model, lines in ((self.typed, typed), (self.drafted, drafted)) if lines]
@@ -98,3 +100,11 @@ def likely_groups(clues: Clues) -> dict[str, dict[str, float]]:
     """Return `group_probabilities` by name, under the key of each fragment that has any."""
     found = ((key, group_probabilities(writing)) for key, writing in clues.writing.items())
     return {key: dict(zip(GROUPS, own.tolist(), strict=True)) for key, own in found if own is not None}
+
+
+def scan_sizes(writing: Writing) -> dict[str, Size]:
+    """Measure the writing on each of a fragment's scans, by key. A reverse is often written larger."""
+    by_scan = defaultdict(list)
+    for sign in writing.signs:
+        by_scan[sign.excerpt.scan].append(sign)
+    return {key: size for key, signs in by_scan.items() if (size := load_dating().size.measure(signs))}

@@ -1,4 +1,4 @@
-"""The dated texts that the model learns from: real ones, and formulas; as typed, and as a machine misreads."""
+"""The dated texts to learn from: real ones and formulas, as typed and as a machine misreads them."""
 
 import re
 from collections import Counter, defaultdict
@@ -161,7 +161,7 @@ class Misreader:
 
 
 def _groups_by_number(name: str, lines: Sequence[Line]) -> Sequence[str]:
-    """List the groups that a bone may have by its number. Within period 3, 何 says 貞 and 無名 seldom does."""
+    """List the groups that a bone may have by its number. In period 3, 何 says 貞 and 無名 seldom does."""
     period = period_of(name)
     if period == "1附":
         ranges = APPENDIX if fold(name).startswith("合集") else ()

@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 
 def fit_softmax(features: Any, targets: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-    """Fit (features, classes) weights and intercepts to dense or sparse rows. `targets` carry the rows' weights."""
+    """Fit (features, classes) weights and intercepts. Each row of `targets` sums to that row's weight."""
     shape, row_weights = (features.shape[1] + 1, targets.shape[1]), targets.sum(axis=1, keepdims=True)
     # The intercepts are fitted on a smaller scale, which spares most of the iterations.
     step = 0.1

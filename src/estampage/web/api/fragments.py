@@ -1,18 +1,21 @@
 """Browsing the fragments, and changing who is who."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan
 from estampage.messages import Message, listing, tr, tr_later
 from estampage.names import SIDE_SIGNS, Side
 from estampage.progress import Progress, silent
+from estampage.web.queues import read_filters
 from estampage.web.shapes import Name, Note, Number, Paging, Point, require_seen, scan_json, stated_token
 from estampage.web.workbench import Bench, Json, Workbench
+from estampage.workflows.pairs.queue import PairFilter
+from estampage.workflows.properties import fragments_having
 from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans import removing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
@@ -33,6 +36,7 @@ router = APIRouter()
 def fragments(
     bench: Bench,
     page: Paging,
+    filters: Annotated[PairFilter, Depends(read_filters)],
     query: Name = "",
     book: Name = "",
     show: Shown = "live",
@@ -42,8 +46,11 @@ def fragments(
     collection = bench.collection
     doubts = bench.doubts.of_kind(show) if show == "outline" or show == "scale" else None
     mark = "live" if show == "outline" or show == "scale" else show
+    keys: Iterable[str] | None = only or doubts
+    if filters.limits and show != "removed":
+        keys = fragments_having(collection, filters.limits, keys)
     found = find_fragments(
-        collection, query, book=book, mark=mark, only=only or doubts, start=page.start, count=page.count
+        collection, query, book=book, mark=mark, only=keys, start=page.start, count=page.count
     )
     if show == "removed":
         return page.answer([_removed_tile(collection, key) for key in found.keys], found.total)

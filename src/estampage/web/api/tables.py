@@ -12,6 +12,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
+from estampage.properties.limits import wanted_values
 from estampage.web.candidates import join_card, verdict_json
 from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
 from estampage.web.workbench import Bench, Json
@@ -77,6 +78,7 @@ class Edge(BaseModel):
     scan: Name
     line_mm: Line
     any_rotation: bool = False
+    limits: dict[Name, Name] = {}
     count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 20
 
 
@@ -94,6 +96,7 @@ def edge_partners(bench: Bench, asked: Edge) -> Json:
             top=asked.count + 1,
             pictures_only=queue_request(collection).pictures_only,
             progress=progress,
+            **{prop.key: value.text for prop, value in wanted_values(asked.limits)},
         )
         best = found.best(asked.count + 1, statuses=("", "deferred", "known"))
         return {

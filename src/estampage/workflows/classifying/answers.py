@@ -41,6 +41,13 @@ class Answer:
     """The value in the reader's language."""
     rival: "Answer | None" = None
     """The machine's own answer, where it firmly disagrees with a stated one."""
+    own_group: bool = False
+    """Whether it is one of the user's own script groups, as `classify` learnt them."""
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether the machine's `reasons` belong beside it."""
+        return bool(self.rival) or (self.source == "machine" and not self.own_group)
 
 
 @dataclass(frozen=True)

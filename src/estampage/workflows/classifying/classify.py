@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from estampage.collection import Collection, Scan
@@ -10,7 +10,8 @@ from estampage.errors import EstampageError
 from estampage.messages import enumeration, listing, tr, tr_count
 from estampage.progress import Progress, silent
 from estampage.properties import PROPERTIES
-from estampage.workflows.classifying.answers import CANNOT_TELL, SOURCE_NAMES, Classified, classified
+from estampage.workflows.classifying.answers import CANNOT_TELL, SOURCE_NAMES, Answer, Classified, classified
+from estampage.workflows.classifying.own_groups import OwnGroups, learn_own_groups
 from estampage.workflows.estimates.asking import read_and_estimate
 from estampage.workflows.properties import unread_notices
 
@@ -23,6 +24,8 @@ class Classification:
     """By id."""
     failures: list[tuple[Scan, EstampageError]]
     """The scans that could not be read."""
+    own_groups: OwnGroups | None
+    """What was learnt from the script groups on record, if there are enough."""
     _collection: Collection
 
     def __iter__(self) -> Iterator[Classified]:
@@ -56,7 +59,8 @@ class Classification:
                     ids=listing(disputed),
                 )
             )
-        return lines + unread_notices(self._collection)
+        lines += self.own_groups.sentences() if self.own_groups else []
+        return lines + unread_notices(self._collection, self.own_groups.sizes if self.own_groups else ())
 
     def write_table(self, path: str | Path) -> None:
         """Write a row for each fragment, as CSV or xlsx."""
@@ -78,4 +82,15 @@ def classify(collection: Collection, *, scheduler: str = "", progress: Progress 
     """
     failed = read_and_estimate(collection, scheduler=scheduler, progress=progress)
     failures = [(scan, failed[key]) for key, scan in collection.scans_by_key(failed).items()]
-    return Classification({one.id: one for one in classified(collection)}, failures, collection)
+    own_groups = learn_own_groups(collection, progress)
+    fragments = {one.id: _placed(one, own_groups) for one in classified(collection)}
+    return Classification(fragments, failures, own_groups, collection)
+
+
+def _placed(one: Classified, own_groups: OwnGroups | None) -> Classified:
+    """Put the user's own group in place of the shipped model's."""
+    name, probability = own_groups.placed.get(one.key, ("", 0.0)) if own_groups else ("", 0.0)
+    if not name:
+        return one
+    answer = Answer(name, min(round(probability, 3), 0.99), "machine", name, own_group=True)
+    return replace(one, answers={**one.answers, "script_group": answer})

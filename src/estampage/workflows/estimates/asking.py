@@ -6,14 +6,16 @@ from estampage.cache import Results
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.progress import Progress, silent
+from estampage.properties import PROPERTIES
 from estampage.properties.dating.scale import scale_factor
+from estampage.properties.shares import collection_shares
 from estampage.workflows.estimates.clues import CLUE_STAGES, FragmentClues, clue_scans
-from estampage.workflows.estimates.requested import record_estimates, scale_factors, scale_group
+from estampage.workflows.estimates.requested import class_shares, record_estimates, scale_factors, scale_group
 from estampage.workflows.estimates.stored import estimates, lacking_estimates
 from estampage.workflows.signs.reading import Readings
 from estampage.workflows.signs.requested import requested_scans
 
-PIECES_FOR_SCALE = 200
+PIECES_FOR_SCALE, PIECES_FOR_SHARES = 200, 4000
 
 
 def is_worth_reading(scan: Scan) -> bool:
@@ -29,12 +31,14 @@ def read_and_estimate(
     failures = {}
     if to_read := list(filter(is_worth_reading, unread.values())):
         failures = Readings(collection, to_read, detect=True).compute(progress, scheduler)
-    record_estimates(collection, _with_new_batches(collection, scale_factors(collection)))
+    factors = _with_new_batches(collection, scale_factors(collection))
+    record_estimates(collection, factors, class_shares(collection))
     if lacking := lacking_estimates(collection):
         scans = clue_scans(collection, collection.scans_held_by(lacking))
         failures |= Readings(collection, scans).compute(progress, scheduler)
         Results(collection, scans, *CLUE_STAGES).compute(progress, scheduler)
         estimates(collection, lacking, progress)
+    record_estimates(collection, factors, _class_shares(collection))
     return failures
 
 
@@ -48,3 +52,14 @@ def _with_new_batches(collection: Collection, factors: dict[str, float]) -> dict
         clues = FragmentClues(collection, collection.fragments(sorted(keys)[:PIECES_FOR_SCALE]))
         factors[group] = scale_factor(own for key, own in clues.writing.items() if key not in clues.foreign)
     return factors
+
+
+def _class_shares(collection: Collection) -> dict[str, dict[str, float]]:
+    """Find how common each class is, on a sample of the fragments. Keys are hashes, so it is a fair one."""
+    query = "SELECT key FROM fragments WHERE live ORDER BY substr(key, -8) LIMIT ?"
+    sample = estimates(collection, [key for (key,) in collection.database.query(query, [PIECES_FOR_SHARES])])
+    return {
+        prop.name: collection_shares([own[prop.name] for own in sample.values() if prop.name in own], usual)
+        for prop in PROPERTIES
+        if (usual := prop.usual_shares)
+    }

@@ -1,6 +1,7 @@
-"""Whether estimates were asked for, and at which scale the writing of each batch is then taken."""
+"""Whether estimates were asked for, and what was then found of the collection as a whole."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from estampage.collection import Collection, Scan
 from estampage.collection.requests import record_request, requests
@@ -11,14 +12,25 @@ def are_requested(collection: Collection) -> bool:
     return bool(requests(collection, "estimates"))
 
 
-def record_estimates(collection: Collection, factors: Mapping[str, float]) -> None:
-    """Record that estimates are wanted, with these `scale_factors`."""
-    record_request(collection, "estimates", options={"scale_factors": dict(factors)})
+def record_estimates(
+    collection: Collection, factors: Mapping[str, float], shares: Mapping[str, Mapping[str, float]]
+) -> None:
+    """Record that estimates are wanted, with these `scale_factors` and `class_shares`."""
+    record_request(collection, "estimates", options={"scale_factors": factors, "class_shares": shares})
 
 
 def scale_factors(collection: Collection) -> dict[str, float]:
     """Return, by `scale_group`, how much larger the bones really are than their doubtful scale says."""
-    return next((dict(one["options"]["scale_factors"]) for one in requests(collection, "estimates")), {})
+    return _option(collection, "scale_factors")
+
+
+def class_shares(collection: Collection) -> dict[str, dict[str, float]]:
+    """Return, by the name of a property, how common each of its classes is in the collection."""
+    return _option(collection, "class_shares")
+
+
+def _option(collection: Collection, name: str) -> dict[str, Any]:
+    return next((dict(one["options"].get(name, {})) for one in requests(collection, "estimates")), {})
 
 
 def has_doubtful_scale(scan: Scan) -> bool:

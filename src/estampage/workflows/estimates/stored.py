@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 from estampage.cache import Key, Shelf, short_hash
 from estampage.collection import Collection
@@ -12,13 +13,15 @@ from estampage.messages import tr
 from estampage.parallel import in_blocks
 from estampage.progress import Progress, silent
 from estampage.properties import PROPERTIES
-from estampage.workflows.estimates.requested import are_requested, scale_factors
+from estampage.workflows.estimates.requested import are_requested, class_shares, scale_factors
 from estampage.workflows.signs.requested import reading_state, requested_scans
 
-Estimates = dict[str, dict[str, float]]
-"""Under the name of each property that the machine can tell, the probability of each class."""
+Estimates = dict[str, dict[str, Any]]
+"""Under the name of each property that the machine can tell, the probability of each class.
+Under `SIZES`, a `Size` for each scan with writing, by its key."""
+SIZES = "writing sizes"
 
-ESTIMATES = Shelf[Estimates]("estimates", 1, flushed=False)
+ESTIMATES = Shelf[Estimates]("estimates", 2, flushed=False)
 FRAGMENTS_PER_BLOCK = 250
 _SCANS = """SELECT fragments.key, changed, scans.key FROM fragments
     LEFT JOIN scans ON fragment_key = fragments.key AND NOT removed WHERE live"""
@@ -51,7 +54,9 @@ def estimates_stamp(collection: Collection) -> str:
     """Return a stamp that changes whenever an estimate may, or "" if none was asked for."""
     if not are_requested(collection):
         return ""
-    return short_hash(collection.revision, reading_state(collection), _method_stamp(collection))
+    return short_hash(
+        collection.revision, reading_state(collection), _method_stamp(collection), class_shares(collection)
+    )
 
 
 def _method_stamp(collection: Collection) -> str:
@@ -73,6 +78,7 @@ def _stamped(collection: Collection, keys: Iterable[str] | None) -> list[Key]:
 
 def _estimate(collection: Collection, keys: Sequence[str]) -> tuple[dict[str, Estimates], set[str]]:
     """Run every predictor. Also return the keys of the fragments of which a scan could not be opened."""
+    from estampage.properties.dating.model import scan_sizes
     from estampage.workflows.estimates.clues import FragmentClues
 
     clues = FragmentClues(collection, collection.fragments(keys))
@@ -81,4 +87,6 @@ def _estimate(collection: Collection, keys: Sequence[str]) -> tuple[dict[str, Es
         for key, probabilities in prop.predict(clues).items():
             if key not in clues.foreign:
                 found[key][prop.name] = {name: float(f"{share:.3g}") for name, share in probabilities.items()}
+    for key in clues.writing.keys() - clues.foreign:
+        found[key][SIZES] = scan_sizes(clues.writing[key])
     return found, clues.failed

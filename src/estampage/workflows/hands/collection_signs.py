@@ -17,12 +17,14 @@ from estampage.workflows.properties import fragment_properties
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.signs.search import all_signs
 
+ESTIMATED, LIKELY = "estimated ", 0.7
+
 
 def collection_entries(collection: Collection) -> list[SampleFile]:
     """List every sign, with its `sign`, its `bone`, and its fragment's metadata and properties."""
     values = fragment_properties(collection)
     metadata = {one.id: _with_properties(one.metadata, values[one.key]) for one in collection.fragments()}
-    whole_bones = _whole_bones(collection)
+    bones = whole_bones(collection)
 
     @lru_cache(maxsize=1)
     def page(key: str) -> np.ndarray:
@@ -35,8 +37,8 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
     numbers: Counter[str] = Counter()
     for scan, signs in all_signs(collection):
         cells = {"bone": scan.fragment, "book": scan_book(scan), "side": scan.side, "medium": scan.medium}
-        if whole_bones:
-            cells["whole bone"] = whole_bones.get(scan.fragment, scan.fragment)
+        if bones:
+            cells["whole bone"] = bones.get(scan.fragment, scan.fragment)
         for sign in signs:
             numbers[scan.label] += 1
             known = metadata[scan.fragment] | cells | {"sign": sign.label}
@@ -48,17 +50,24 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
 
 
 def _with_properties(metadata: dict[str, str], values: Values) -> dict[str, str]:
-    """Add a column for each property. Estimates are left out: they may rest on the hand itself."""
-    known = {
-        prop.name: value.text or prop.class_names(value.classes)
-        for prop in PROPERTIES
-        if (value := values.get(prop.name)) and value.source != "machine"
-    }
-    return metadata | known
+    """Add a column for each property, and one more that also holds the likely estimates.
+
+    The two stay apart because an estimate may rest on the hand itself.
+    """
+    columns = {}
+    for prop in PROPERTIES:
+        if not (value := values.get(prop.name)):
+            continue
+        if value.source != "machine":
+            columns[prop.name] = value.text or prop.class_names(value.classes)
+        if prop.is_estimated and value.classes:
+            classes, share = prop.likeliest(value) if value.source == "machine" else (value.classes, 1.0)
+            columns[ESTIMATED + prop.name] = prop.cell(classes) if share >= LIKELY else ""
+    return metadata | columns
 
 
-def _whole_bones(collection: Collection) -> dict[str, str]:
-    """For each fragment that has accepted duplicates or joins, the one that stands for them all."""
+def whole_bones(collection: Collection) -> dict[str, str]:
+    """Map the id of each fragment with accepted duplicates or joins to the one that stands for them all."""
     verdicts = read_verdicts(collection) + read_verdicts(collection, kinds.DUPLICATE)
     return connected(
         [(one.a.fragment, one.b.fragment) for one in verdicts if one.status in ("accepted", "known")]

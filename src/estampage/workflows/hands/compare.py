@@ -21,7 +21,7 @@ from estampage.hands.study import Method, Question, Study, study
 from estampage.messages import sentences, tr
 from estampage.own_files import DATABASE_NAME
 from estampage.progress import Progress, silent
-from estampage.workflows.hands.collection_signs import collection_entries
+from estampage.workflows.hands.collection_signs import ESTIMATED, collection_entries
 from estampage.workflows.hands.samples import (
     FOLDER_COLUMN,
     MAX_SAMPLES,
@@ -156,6 +156,10 @@ def _answer(
     entries: Sequence[SampleFile], question: Question, notes: list[str], progress: Progress
 ) -> HandsResult:
     samples, left_out = open_samples(entries, question.by, progress)
+    if (question.by or "").replace("_", " ").startswith(ESTIMATED):
+        notes.append(
+            tr("These groups were partly estimated from the same signs, so a difference proves little.")
+        )
     try:
         return HandsResult(study(samples, question, progress=progress), (*notes, *left_out))
     except EstampageError as error:

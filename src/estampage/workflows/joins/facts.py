@@ -16,9 +16,11 @@ from estampage.joins.pair_evidence import weigh_pairs
 from estampage.joins.ranking.pool import Pool
 from estampage.joins.seams.query import seam_pose
 from estampage.joins.search import posed_candidates
+from estampage.properties.dating.size import Size
 from estampage.properties.limits import Limits, wanted_values
 from estampage.properties.values import Values
 from estampage.workflows.duplicates.links import SideBySide, side_by_side
+from estampage.workflows.estimates.stored import SIZES, estimates
 from estampage.workflows.joins.library_rows import SIDES
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.properties import (
@@ -36,6 +38,7 @@ class CollectionFacts:
     def __init__(self, collection: Collection, prepared: Prepared) -> None:
         self._collection, self._rows = collection, prepared.rows
         self._properties: dict[int, Values] = {}
+        self._sizes: dict[int, Size] = {}
 
     @property
     def stamp(self) -> str:
@@ -70,6 +73,14 @@ class CollectionFacts:
             values = fragment_properties(self._collection, holders.values())
             self._properties |= {row: values.get(holders.get(key, ""), {}) for row, key in scans.items()}
         return [self._properties[row] for row in rows]
+
+    def writing_sizes(self, rows: Sequence[int]) -> list[Size]:
+        """Return the size of the writing on each row's scan."""
+        if scans := {row: self._rows.scan_key(row) for row in rows if row not in self._sizes}:
+            found = estimates(self._collection, self._collection.holders(scans.values()).values())
+            sizes = {scan: size for own in found.values() for scan, size in own.get(SIZES, {}).items()}
+            self._sizes |= {row: Size(*sizes.get(scan, (0.0, 0.0))) for row, scan in scans.items()}
+        return [self._sizes[row] for row in rows]
 
     @property
     def other_faces(self) -> np.ndarray:

@@ -86,10 +86,12 @@ def find_edge_partners(
     top: int = 50,
     pictures_only: bool = False,
     progress: Progress = silent,
+    **limits: str,
 ) -> JoinResults:
     """Search one stretch of the edge of a scan, given itself or by a name such as `合集5549正`.
 
     `line_px` are (x, y) in the original: the stretch's two ends, clockwise, or more points along it.
+    `limits` are those of `find_joins`, such as `script_group="賓組"`.
     Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
     options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn)
@@ -102,7 +104,9 @@ def find_edge_partners(
             tr("{name} has several scans. Name one by its side or key: {choices}.", **values)
         )
     line = np.array(line_px, float).tolist()
-    request = JoinRequest(options, scans=[scans[0].key], line_px=line, top=top, pictures_only=pictures_only)
+    request = JoinRequest(
+        options, scans=[scans[0].key], line_px=line, limits=limits, top=top, pictures_only=pictures_only
+    )
     results = run_request(collection, request, progress)
     request.record(collection)
     return results

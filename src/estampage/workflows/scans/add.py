@@ -20,6 +20,7 @@ from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.edited_cells import tables_value
 from estampage.workflows.scans.adding.entries import Entry, Options, as_text, is_undecoded
 from estampage.workflows.scans.adding.filing import Filing
+from estampage.workflows.scans.adding.heads import with_running_heads
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
 from estampage.workflows.scans.adding.numbers import number_pages
@@ -139,7 +140,7 @@ def _file_pages(
     jobs = [(page, known[id(page)], options) for page in pages]
     outlined = _each(read_listed_page, jobs, tr("Outlining"), summary, progress, in_processes=in_processes)
     read = ((page, drafts) for (page, *_), drafts in outlined)
-    numbered = number_pages(read, options.book) if options.split else read
+    numbered = number_pages(with_running_heads(read), options.book) if options.split else read
     pictures: dict[str, Sequence[str]] = {}
     renamed: list[tuple[Scan, Scan]] = []
     while block := list(islice(numbered, PAGES_PER_COMMIT)):

@@ -17,6 +17,7 @@ const VIEWS = {
   table: { title: t("Light table"), module: "./views/table/table.js" },
   signs: { title: t("Signs"), module: "./views/signs/signs.js" },
   texts: { title: t("Texts"), module: "./views/texts.js" },
+  classify: { title: t("Classify"), module: "./views/classify.js" },
   hands: { title: t("Hands"), module: "./views/hands.js" },
 };
 

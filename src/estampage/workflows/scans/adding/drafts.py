@@ -34,5 +34,7 @@ class Draft:
     """Its place and caption, if the page was split just now."""
     left_out: tuple[str, ...] = ()
     """The numbers of other bones that are in the picture, and are not added with it."""
+    head: str = ""
+    """Its page's running head, if the page was split just now."""
     proof: tuple[str, ...] = ()
     """Its pictures for the proof sheet, drawn while the page was open."""

@@ -12,7 +12,8 @@ from estampage.errors import EstampageError
 from estampage.imaging import pdf
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.opening import Picture, open_picture, page_count
-from estampage.imaging.pages.splitting import PagePiece, split_page
+from estampage.imaging.pages.heads import running_head
+from estampage.imaging.pages.splitting import split_page
 from estampage.imaging.scale import ASSUMED_DPI, DPI_RANGE, believable_page, believable_tag
 from estampage.messages import tr_count
 from estampage.names import parse_name
@@ -138,14 +139,16 @@ def _whole_page(page: Page, options: Options, dpi: float, dpi_source: str) -> Sc
     return replace(scan, batch=entry.batch, origin=entry.origin, **entry.stated)
 
 
-def _page_pieces(page: Page, dpi: float, picture: Picture) -> list[PagePiece]:
-    layout = pdf.page_layout(page.entry.path, page.number, picture.pdf_scale) if picture.pdf_scale else None
-    return split_page(picture, dpi, layout)
+def _layout(page: Page, picture: Picture) -> pdf.Layout | None:
+    return pdf.page_layout(page.entry.path, page.number, picture.pdf_scale) if picture.pdf_scale else None
 
 
 def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
-    pieces = _page_pieces(page, whole.dpi, picture)
-    drafts = _outlined([Draft(replace(whole, region_px=one.region_px), piece=one) for one in pieces], picture)
+    layout = _layout(page, picture)
+    pieces = split_page(picture, whole.dpi, layout)
+    head = running_head(picture.grey, whole.dpi, layout) if pieces else ""
+    drafts = [Draft(replace(whole, region_px=one.region_px), piece=one, head=head) for one in pieces]
+    drafts = _outlined(drafts, picture)
     # Each piece is its own fragment, even where a table gave the page an id.
     on_page = f"-p{page.number + 1}" if "fragment" in page.entry.stated and not page.alone else ""
     for number, draft in enumerate(drafts):
@@ -196,7 +199,7 @@ def _views(page: Page, whole: Draft, picture: Picture) -> list[Draft]:
         return [whole]
     drafts = [
         Draft(replace(scan, region_px=one.region_px), piece=one)
-        for one in _page_pieces(page, scan.dpi, picture)
+        for one in split_page(picture, scan.dpi, _layout(page, picture))
     ]
     named = [(draft, name) for draft in drafts if (name := sure_name(draft))]
     one_bone = len({name.id for _, name in named}) == 1

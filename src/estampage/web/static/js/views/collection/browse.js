@@ -5,6 +5,7 @@ import { blank, button, fill, h, select } from "../../lib/dom.js";
 import { addFiles, choose } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
 import { Pages, drawnIn } from "../../lib/paging.js";
+import { propertyFilters } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
 import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
 import { describe, edit, merge, numberForm, restore } from "./edits.js";
@@ -73,14 +74,18 @@ export async function show(root, given, visit) {
     );
   }
 
+  async function narrow() {
+    wholeBook.hidden = !filters.book;
+    wall.scrollTop = 0;
+    remember();
+    await fragments.reload(0);
+  }
+
   const filter =
     (name) =>
-    async ({ target }) => {
+    ({ target }) => {
       filters[name] = target.value;
-      wholeBook.hidden = !filters.book;
-      wall.scrollTop = 0;
-      remember();
-      await fragments.reload(0);
+      return narrow();
     };
   const wholeBook = button(
     t("Edit the whole book"),
@@ -192,6 +197,7 @@ export async function show(root, given, visit) {
     }),
     books,
     select(SHOWN, filters.show, { "aria-label": t("Show"), onchange: filter("show") }),
+    h("span", { class: "row filters" }, propertyFilters(filters, narrow)),
     count,
     h("span", { class: "row push" }, adders()),
   );

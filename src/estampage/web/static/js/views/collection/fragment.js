@@ -5,6 +5,7 @@ import { blank, button, facts, field, fill, h, quiet, row, section, select, svg 
 import { areaOf, boxOf, lengthOf } from "../../lib/geometry.js";
 import { showPage } from "../../lib/page.js";
 import { toolButtons } from "../../lib/pen.js";
+import { answerList } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
 import { Stage } from "../../lib/stage.js";
 import { Typing } from "../../lib/state.js";
@@ -23,6 +24,7 @@ export async function show(root, { scan: name }, visit) {
   const columns = h("div", { class: "columns" }, sides, stage.element, panel);
   const read = afterSaving(() => get(`scans/${encodeURIComponent(scan?.key ?? name)}`));
   const description = describing(() => scan);
+  const answers = h("section");
   const proposed = [];
   let scan, number, shell;
 
@@ -38,7 +40,10 @@ export async function show(root, { scan: name }, visit) {
       ];
       return fill(root, blank(t("{label} has been removed", scan), words, actions));
     }
-    if (!scan.scans.length) return fill(root, withoutPicture(scan));
+    get("classified/of", { fragment: now.key })
+      .then((found) => now === scan && fill(answers, h("h3", t("What it is")), answerList(found, true)))
+      .catch(() => {});
+    if (!scan.scans.length) return fill(root, withoutPicture(scan, answers));
     fill(root, bar, columns);
     draw();
     const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
@@ -72,6 +77,7 @@ export async function show(root, { scan: name }, visit) {
       identity(scan),
       number,
       sideSections(scan),
+      answers,
       description.draw(),
       shell,
       edges(scan, proposed, draw),
@@ -104,7 +110,7 @@ export async function show(root, { scan: name }, visit) {
 
 const backLink = () => h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
 
-const withoutPicture = (fragment) => [
+const withoutPicture = (fragment, answers) => [
   h("div", { class: "bar" }, backLink()),
   h(
     "div",
@@ -118,7 +124,7 @@ const withoutPicture = (fragment) => [
         button(t("Remove"), () => edit("remove", { names: [fragment.key] })),
       ),
     ),
-    h("aside", { class: "panel" }, identity(fragment), sideSections(fragment), record(fragment)),
+    h("aside", { class: "panel" }, identity(fragment), sideSections(fragment), answers, record(fragment)),
   ),
 ];
 

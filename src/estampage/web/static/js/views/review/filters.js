@@ -5,7 +5,7 @@ import { button, checkbox, field, fill, h, quiet, select } from "../../lib/dom.j
 import { runJob } from "../../lib/jobs.js";
 import { announceChange } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
-import { setup } from "../../lib/setup.js";
+import { filterChoice, propertyFilters } from "../../lib/properties.js";
 import { t } from "../../lib/words.js";
 
 const LEAST_PERCENTS = [1, 10, 50, 90];
@@ -50,20 +50,9 @@ export const searchButtons = () => [
 /** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. */
 export function filterBar(state, changed) {
   const element = h("span", { class: "row filters" });
-  const choice = (name, label, options) => {
-    const onchange = ({ target }) => {
-      state[name] = target.value;
-      target.classList.toggle("chosen", Boolean(target.value));
-      target.blur(); // The keys of the verdicts would go on choosing here.
-      return changed();
-    };
-    const properties = { "aria-label": label, class: state[name] ? "chosen" : "", onchange };
-    return select([["", label], ...options], state[name], properties);
-  };
+  const choice = (...own) => filterChoice(state, changed, ...own);
   const others = [
-    ...setup.properties
-      .filter(({ choices }) => choices.length)
-      .map(({ key, label, choices }) => choice(key, label, choices)),
+    ...propertyFilters(state, changed),
     choice(
       "least",
       t("Probability"),

@@ -4,6 +4,7 @@ import { Refusal, get, thumbnailOf } from "../../lib/api.js";
 import { button, checkbox, fill, h, percent, quiet, row, section, svg } from "../../lib/dom.js";
 import { apply, arcsOf, compose, gapTo, invert, least, transformOf } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
+import { propertyFilters } from "../../lib/properties.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
 
@@ -17,6 +18,7 @@ export class Partners {
   #tried = null;
   #wanted = null;
   #anyRotation = false;
+  #limits = {};
 
   constructor(scene, handling) {
     Object.assign(this, { scene, handling });
@@ -105,6 +107,11 @@ export class Partners {
           "data-focus": "turned",
           onchange: again,
         }),
+        h(
+          "div",
+          { class: "row filters" },
+          propertyFilters(this.#limits, () => this.#find(id, line)),
+        ),
         h("div", { class: "picks partners" }, cards.map(entry), further),
         this.#tried ? quiet(this.#tried.findings[0].words) : quiet(t("Nothing found")),
       ),
@@ -136,7 +143,8 @@ export class Partners {
     this.#tried = null;
     this.handling.select([]);
     const { scan } = this.#piece;
-    const asked = { scan, line_mm: line, any_rotation: this.#anyRotation, count: shown + PAGE };
+    const asked = { scan, line_mm: line, any_rotation: this.#anyRotation,
+      limits: this.#limits, count: shown + PAGE };
     const [{ items, more }, group] = await Promise.all([
       runJob("edges/partners", asked),
       get(`scans/${scan}/group`),

@@ -1,0 +1,95 @@
+"""What the pieces are: classifying the collection, and the reasons for each answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from estampage.errors import EstampageError
+from estampage.messages import tr, tr_later
+from estampage.progress import Progress
+from estampage.properties import PROPERTIES
+from estampage.properties.clues import Reason
+from estampage.web.api.files import download
+from estampage.web.shapes import Name, Paging, scan_json
+from estampage.web.workbench import Bench, Json, Workbench
+from estampage.workflows.classifying.answers import SOURCE_NAMES, Classified, classified, reasons
+from estampage.workflows.classifying.classify import classify
+
+router = APIRouter()
+
+
+@router.post("/classify")
+def run(bench: Bench) -> Json:
+    def work(progress: Progress) -> None:
+        bench.last_classified = classify(bench.collection, progress=progress)
+
+    return bench.jobs.start(tr_later("Classifying"), work)
+
+
+@router.get("/classified")
+def listing(bench: Bench, page: Paging, show: Literal["", "disputed", "estimated", "untold"] = "") -> Json:
+    """List the answers of the last run with their reasons. Before any, `summary` is null."""
+    if not (found := bench.last_classified):
+        return page.answer([], 0) | {"summary": None}
+    tests = {
+        "": lambda one: True,
+        "disputed": lambda one: one.disputes,
+        "estimated": lambda one: any(answer.source == "machine" for answer in one.answers.values()),
+        "untold": lambda one: not one.answers["period"].value,
+    }
+    chosen = list(filter(tests[show], found))
+    return page.answer(_cards(bench, chosen[page.start : page.end]), len(chosen)) | {
+        "summary": found.summary()
+    }
+
+
+@router.get("/classified/of")
+def one_fragment(bench: Bench, fragment: Name) -> Json:
+    """Give the present answers for a fragment, named by its key or by a scan's."""
+    fragment = bench.collection.holders([fragment]).get(fragment, fragment)
+    return next(
+        iter(_cards(bench, classified(bench.collection, [fragment]))), {"answers": [], "disputes": []}
+    )
+
+
+@router.get("/classified/{form}")
+def save(bench: Bench, form: Literal["html", "xlsx"]) -> Response:
+    if not (found := bench.last_classified):
+        raise EstampageError(tr("Classify the collection first."))
+    return download(f"classified.{form}", found.write_report if form == "html" else found.write_table)
+
+
+def _cards(bench: Workbench, chosen: Sequence[Classified]) -> list[Json]:
+    """Describe those of some classified fragments that are still there."""
+    fragments = {one.key: one for one in bench.collection.fragments(one.key for one in chosen)}
+    why = reasons(bench.collection, list(fragments))
+    return [
+        {
+            "id": one.key,
+            "name": fragments[one.key].id,
+            "scans": [scan_json(bench.collection, scan) for scan in fragments[one.key].scans[:1]],
+            "answers": _answers(one, why[one.key]),
+            "disputes": one.disputes,
+        }
+        for one in chosen
+        if one.key in fragments
+    ]
+
+
+def _answers(one: Classified, why: Mapping[str, Sequence[Reason]]) -> list[Json]:
+    return [
+        {
+            "key": prop.key,
+            "label": tr(prop.label),
+            "words": answer.words,
+            "source": tr(SOURCE_NAMES[answer.source]),
+            "probability": answer.probability if answer.source == "machine" else None,
+            "reasons": [
+                {**reason._asdict(), "excerpts": [excerpt._asdict() for excerpt in reason.excerpts]}
+                for reason in (why.get(prop.key, ()) if answer.is_explained else ())
+            ],
+        }
+        for prop in PROPERTIES
+        if (answer := one.answers[prop.key]).value or prop.is_estimated
+    ]
