@@ -54,8 +54,8 @@ def command(
     from estampage.collection import Collection
     from estampage.workflows.joins.search import find_edge_partners, find_joins
 
-    if edge and (not fragment or any((book, *limits.values(), scheduler))):
-        raise EstampageError(tr("--edge needs --fragment, and goes with no book, limit or scheduler."))
+    if edge and (not fragment or book or scheduler):
+        raise EstampageError(tr("--edge needs --fragment, and goes with no book or scheduler."))
     with Collection(folder) as collection:
         with progress_bar() as progress:
             if edge:
@@ -71,6 +71,7 @@ def command(
                     top=top,
                     pictures_only=pictures_only,
                     progress=progress,
+                    **limits,
                 )
             else:
                 results = find_joins(

@@ -2,6 +2,7 @@
 
 from rich.cells import cell_len, set_cell_size
 
+from estampage.cli.property_options import with_property_options
 from estampage.cli.terminal import CollectionFolder, CsvFile, console, progress_bar
 from estampage.messages import tr, tr_later
 
@@ -19,17 +20,20 @@ _WORDS = (
 )
 
 
-def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
-    """List the scans with their sizes."""
+@with_property_options
+def command(folder: CollectionFolder, csv: CsvFile = None, **limits: str) -> None:
+    """List the scans with their sizes, and what is known or estimated of each piece."""
     from estampage.collection import Collection
     from estampage.exchange.table_kinds import SCANS
+    from estampage.workflows.properties import with_properties
     from estampage.workflows.scans.adding.numbers import ID_DOUBTS
     from estampage.workflows.scans.browsing import find_fragments
     from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
-        rows = list_scans(collection, progress=progress)
+        rows = with_properties(collection, list_scans(collection, progress=progress), limits)
         unpictured = find_fragments(collection, mark="unscanned", count=1).total
+        unpictured *= not any(limits.values())
     if csv:
         SCANS.write(csv, rows, columns_of(rows))
     elif rows:
@@ -38,6 +42,7 @@ def command(folder: CollectionFolder, csv: CsvFile = None) -> None:
             f"{set_cell_size(row['id'], widest)}  {_word(row['side'], 7)}  {_word(row['medium'], 10)}  "
             f"{row['width_mm'] or '?':>5} x {row['height_mm'] or '?':>5} mm  "
             f"{row['dpi']:5g} dpi {_word(row['dpi_source'], 8)}  {row['file']}"
+            + (f"  {row['sorted_as']}" if row["sorted_as"] else "")
             + (f"  ? {tr(ID_DOUBTS[row['id_doubt']])}" if row["id_doubt"] in ID_DOUBTS else "")
             for row in rows
         ]

@@ -86,7 +86,7 @@ SCANS = _kind(
     tr_later("a list of scans"),
     "list --csv",
     "id side file dpi area_mm2 width_mm height_mm medium aliases dpi_source page region_px outlines doubt "
-    f"scan_key id_doubt id_guess {RECORD_COLUMN}",
+    f"scan_key id_doubt id_guess sorted_as {RECORD_COLUMN}",
     marks=f"scan_key, {RECORD_COLUMN}, dpi_source area_mm2, dpi_source outlines, region_px outlines",
     uses=(Use.ADD,),
     editable="id side dpi medium aliases",

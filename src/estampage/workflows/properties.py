@@ -19,6 +19,7 @@ from estampage.properties.property import LONGEST_TEXT, Source
 from estampage.properties.values import (
     Values,
     completed,
+    in_words,
     shared_values,
     stated_values,
     unread_cells,
@@ -96,6 +97,24 @@ def fragments_within(collection: Collection, limits: Limits) -> set[str]:
                 )
             )
     return {key for key, own in values.items() if may_have_values(own, wanted)}
+
+
+def with_properties(
+    collection: Collection, rows: Sequence[dict[str, Any]], limits: Limits
+) -> list[dict[str, Any]]:
+    """Fill the column `sorted_as` of a list of scans, and keep the rows within the limits, as `join` does."""
+    holders, values = collection.holders(row["scan_key"] for row in rows), fragment_properties(collection)
+    within = fragments_within(collection, limits) if wanted_values(limits) else values.keys()
+
+    def sorted_as(key: str) -> str:
+        words = in_words(values[key])
+        return "; ".join(f"{tr(prop.label)} {words[prop.name]}" for prop in PROPERTIES if words[prop.name])
+
+    return [
+        row | {"sorted_as": sorted_as(key)}
+        for row in rows
+        if (key := holders.get(row["scan_key"], "")) in within
+    ]
 
 
 def properties_stamp(collection: Collection) -> str:

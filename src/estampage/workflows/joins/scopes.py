@@ -48,7 +48,7 @@ def scope_of(collection: Collection, prepared: Prepared, request: JoinRequest) -
     else:
         wanted = within & (rows.where("book", request.book) if request.book else True)
     if wanted.all() or request.line_px:
-        return Scope(wanted, within)
+        return Scope(wanted, within | wanted)
     bones = bones_of_rows(collection, prepared)
     wanted = np.isin(bones, bones[wanted])
     return Scope(wanted, within | wanted, list(accepted_groups(collection, prepared, wanted)))

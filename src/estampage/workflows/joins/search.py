@@ -64,9 +64,8 @@ def find_joins(
     options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn, loops)
     if book and not (book_key(book) and book_key(book) in book_sizes(collection)):
         raise EstampageError(tr("No fragment belongs to the book {book}.", book=book))
-    wanted_values(limits)
+    limits = _checked(limits)
     scans = [scan.key for scan in collection.scans_named(fragment)] if fragment else []
-    limits = {name: text for name, text in limits.items() if text}
     request = JoinRequest(options, book_key(book), scans, [], limits, top, pictures_only)
     results = run_request(collection, request, progress, scheduler)
     request.record(collection)
@@ -103,13 +102,19 @@ def find_edge_partners(
         raise EstampageError(
             tr("{name} has several scans. Name one by its side or key: {choices}.", **values)
         )
-    line = np.array(line_px, float).tolist()
+    line, limits = np.array(line_px, float).tolist(), _checked(limits)
     request = JoinRequest(
         options, scans=[scans[0].key], line_px=line, limits=limits, top=top, pictures_only=pictures_only
     )
     results = run_request(collection, request, progress)
     request.record(collection)
     return results
+
+
+def _checked(limits: dict[str, str]) -> dict[str, str]:
+    """Drop the empty limits. Raises `EstampageError` if one names no property."""
+    wanted_values(limits)
+    return {name: text for name, text in limits.items() if text}
 
 
 def warm_up(collection: Collection, progress: Progress = silent) -> None:

@@ -143,8 +143,8 @@ export class Partners {
     this.#tried = null;
     this.handling.select([]);
     const { scan } = this.#piece;
-    const asked = { scan, line_mm: line, any_rotation: this.#anyRotation,
-      limits: this.#limits, count: shown + PAGE };
+    const options = { any_rotation: this.#anyRotation, limits: this.#limits };
+    const asked = { scan, line_mm: line, ...options, count: shown + PAGE };
     const [{ items, more }, group] = await Promise.all([
       runJob("edges/partners", asked),
       get(`scans/${scan}/group`),
