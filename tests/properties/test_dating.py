@@ -78,7 +78,7 @@ def test_the_form_of_one_sign_decides_and_is_named(group):
 
 
 def test_small_writing_speaks_for_the_last_group_and_less_at_a_doubtful_scale():
-    small, large = read("其牢用", 3.8), read("其牢用", 11)
+    small, large = read("貞其用", 3.8), read("貞其用", 11)
     assert share(small, "黄") > 10 * share(large, "黄")
     assert share(Writing(drafted=large.drafted, sure_scale=False), "黄") > share(large, "黄")
 

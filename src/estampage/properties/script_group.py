@@ -17,7 +17,7 @@ _NEIGHBOURS = [
     *({"师", "子"}, {"子", "圆体"}, {"子", "妇女"}, {"圆体", "妇女"}),
 ]
 _TRADITIONAL = str.maketrans("师宾黄历无东妇圆体", "師賓黃歷無東婦圓體")
-MISPLACED = 0.05
+MISPLACED = 0.005
 _NOT_ROYAL = ("子", "午", "花东", "妇女", "圆体")
 _TERMS = {
     r"(非王)?花(园庄)?东地?(子)?|huadong": ["花东"],

@@ -11,12 +11,15 @@ from estampage.properties.dating.cues import Cue
 from estampage.properties.dating.forms import FORM_NAMES
 from estampage.properties.dating.groups import DIVINERS, GROUPS
 from estampage.properties.dating.model import group_probabilities, load_dating
+from estampage.properties.dating.wording import BRANCHES, NUMERALS, STEMS
 from estampage.spelling import sign_key
 
 MOST_FOR, MOST_AGAINST = 4, 2
 LEAST_LOG_ODDS = 0.25
 _FOR, _AGAINST = tr_later("For: {cue}."), tr_later("Against: {cue}, as in {other}.")
 _DIVINERS = {sign_key(name) for names in DIVINERS.values() for name in names.split()} - {"王"}
+_COMMONPLACE = STEMS | BRANCHES | NUMERALS | {"卜"}
+"""Every group writes these. Their weights only offset those of the phrases around them."""
 _ANCESTOR = re.compile("[父母兄且匕大小中上武康南][甲乙丙丁戊己庚辛壬癸]")
 
 
@@ -36,6 +39,8 @@ def dating_reasons(writing: Writing, name_of: Callable[[str], str]) -> list[Reas
 
     reasons = []
     for cue in load_dating().cues(writing):
+        if cue.kind == "wording" and set(cue.subject) <= _COMMONPLACE:
+            continue
         if (
             abs(weight := log_odds(probabilities) - log_odds(probabilities / np.exp(cue.scores)))
             >= LEAST_LOG_ODDS

@@ -90,10 +90,10 @@ def _seen_lines(scan: Scan, reading: Reading, scale_factor: float) -> list[list[
     """List a reading's signs, inscription by inscription."""
     if not reading.signs:
         return []
-    vectors, lines = reading.vectors.reshape(len(reading.signs), -1), []
+    vectors, lines = reading.vectors.reshape(len(reading.signs), -1), list[list[SeenSign]]()
     mm_per_px = 0.0 if scan.unscaled else scan.mm_per_px * scale_factor
     for _, own in groupby(zip(reading.signs, vectors, strict=True), key=lambda one: one[0].line):
-        lines.append(line := [])
+        lines.append(line := list[SeenSign]())
         for sign, vector in own:
             box = sign.box_px
             height_mm = 0.0 if sign.broken else (box[3] - box[1]) * mm_per_px
