@@ -17,7 +17,7 @@ from estampage.signs.finding import BROKEN, find_signs
 from estampage.training.periods.regression import fit_softmax
 from estampage.training.signs import real
 
-RIDGE = 1.0
+RIDGE = 0.5
 
 
 def group_of_rubbing(name: str) -> str:
