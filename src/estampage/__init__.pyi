@@ -32,6 +32,8 @@ from .workflows.importing.outcome import Imported as Imported
 from .workflows.joins.by_name import accept as accept
 from .workflows.joins.by_name import defer as defer
 from .workflows.joins.by_name import reject as reject
+from .workflows.joins.explaining import reasons as reasons
+from .workflows.joins.half_signs import find_other_halves as find_other_halves
 from .workflows.joins.join import Join as Join
 from .workflows.joins.known import KnownJoins as KnownJoins
 from .workflows.joins.known import import_known_joins as import_known_joins

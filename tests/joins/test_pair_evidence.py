@@ -19,7 +19,8 @@ def facts_of(library):
         older_scans={(0, 1): "乙8079"},
         texts=SimpleNamespace(log_odds=lambda a, b, poses, mirrored: poses[:, 0, 2] + 100 * mirrored),
         properties=lambda rows: [stated_values({"period": periods.get(row, "")}) for row in rows],
-        phrase_across=lambda a, b, pose: "卜｜貞",
+        in_oracle_script=lambda rows: [True] * len(rows),
+        phrase_across=lambda a, b, pose: "⟦卜⟧｜貞",
     )
 
 
@@ -38,7 +39,7 @@ def test_a_decoy_has_its_pieces_properties_and_text_but_no_older_scan(halves):
 
 
 def test_every_kind_words_every_verdict_from_its_own_details(halves):
-    pair = OnePair(1, 0, Pose(), facts_of(halves.library))
+    pair = OnePair(1, 0, Pose(), halves.library, facts_of(halves.library))
     slots = dict.fromkeys([*SHOWN, "turn_degrees"], 1.0) | pair_details(
         pair, dict.fromkeys(PAIR_EVIDENCE, 1.0)
     )
@@ -46,5 +47,5 @@ def test_every_kind_words_every_verdict_from_its_own_details(halves):
         words = {kind.name: kind.wording(verdict, slots) for kind in KINDS}
         assert len(set(words.values())) == len(KINDS)
     assert words["catalogue"] == "The period differs: 帝乙 against 武丁."
-    assert words["text"] == "The texts go together. Across the seam they read 卜｜貞."
+    assert words["text"] == "The text reads on across the seam: 卜｜貞."
     assert words["older scan"] == "Both lie side by side in 乙8079."

@@ -27,7 +27,7 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
     tab.click("Search for joins", ".blank")
     tab.answer("Search")
     expect(tab.locator(".outlook")).to_contain_text("Likely true: about")
-    expect(tab.locator(".findings .supports").first).to_be_visible()
+    expect(tab.locator(".reasons .supports").first).to_be_visible()
     expect(tab.locator(TITLE)).to_have_text(title(stored_joins(bones).best(1)[0]))
     assert not tab.unlabelled()
 

@@ -13,6 +13,8 @@ from pypdf import PdfReader
 from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
+from estampage.joins.seams.completing import meeting_marks_mm
+from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import delete_light_table, light_tables
 from estampage.workflows.pairs.verdicts import accept_join, retract_join
@@ -281,3 +283,19 @@ def test_labels_never_print_over_each_other(visit, searched):
         spans = (("x", "width"), ("y", "height"))
         shared = [min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) for at, size in spans]
         assert min(shared) <= 4  # A box includes the text's halo.
+
+
+def test_clicking_a_half_sign_tries_the_pieces_that_have_carving_there(visit, searched):
+    prepared = prepare(searched)
+
+    def meeting_mm(join):
+        a, b = (prepared.rows.row_of(one.key) for one in (join.a, join.b))
+        return meeting_marks_mm(prepared.library, a, prepared.library, b, join.b_to_a)
+
+    join = max(stored_joins(searched).best(5), key=lambda one: len(meeting_mm(one)))
+    tab = lay(visit, searched, (join.a, Pose()))
+    tab.keys("h")
+    tab.mouse.click(*tab.on_screen(meeting_mm(join)[len(meeting_mm(join)) // 2]))
+    expect(tab.get_by_role("heading", name="The other half of this sign")).to_be_visible()
+    tab.locator(".partners button", has_text=join.b.label).click()
+    expect(tab.get_by_role("img", name=join.b.label)).to_have_class("piece ghost")

@@ -23,7 +23,7 @@ def test_a_chinese_reader_meets_no_english_not_even_in_a_refusal(visit, searched
     tab.told("甲")
     assert not english(tab)
     for view, shown in (
-        ("review", ".findings"),
+        ("review", ".reasons"),
         ("texts?words=卜", ".hits li"),
         ("signs", ".lines"),
         ("table", ".invitation"),

@@ -104,7 +104,7 @@ def print_summary(results: "JoinResults", listed: int) -> None:
     """Print the best few pairs, and how many of them and of the best `listed` are likely true."""
     from estampage.collection.assemblies import place_pair
     from estampage.joins.contact import measure_contact
-    from estampage.workflows.joins.explaining import expected_words, one_in
+    from estampage.workflows.joins.explaining import expected_words, reason_words
     from estampage.workflows.joins.pictures import with_measures
 
     console.print(
@@ -116,14 +116,13 @@ def print_summary(results: "JoinResults", listed: int) -> None:
         console.print(tr("The best candidates, with their probabilities:"))
         for join in best:
             a, b = place_pair(results.collection, join.a, join.b, join.b_to_a)
-            detail = tr(
-                "{seam_mm:.0f} mm of seam; 1 wrong pair in {count:,} fits so well",
-                seam_mm=with_measures(join, measure_contact(a.laid, b.laid)).measures["length_mm"],
-                count=one_in(join.chance),
-            )
+            seam_mm = with_measures(join, measure_contact(a.laid, b.laid)).measures["length_mm"]
+            detail = tr("{seam_mm:.0f} mm of seam", seam_mm=seam_mm)
             console.print(
                 f"  {min(join.probability, 0.99):4.0%}  {join.a.label} + {join.b.label}  ({detail})"
             )
+            for heading, words in reason_words(join):
+                console.print(f"        {heading}{words}")
         probabilities = results.probabilities(listed)
         # The longer list is worth a sentence only if it adds a likely join.
         adds_any = round(sum(probabilities)) > round(sum(probabilities[: len(best)]))

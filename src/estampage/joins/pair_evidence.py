@@ -35,6 +35,7 @@ def weigh_pairs(
                 turn,
                 shift,
                 seam_points(candidates[places], library),
+                candidates["completion"][places],
                 mirrored,
                 library,
                 facts,

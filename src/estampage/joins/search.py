@@ -43,12 +43,12 @@ CANDIDATE = np.dtype(
         ("shift", "<c8"),
         *((name, "<i2") for name in ("at_a", "points_a", "at_b", "points_b")),
         ("evidence", "<f2", len(SEAM_KINDS)),
-        *((name, "<f2") for name in (*SHOWN, "run_score")),
+        *((name, "<f2") for name in (*SHOWN, "run_score", "completion")),
     ]
 )
 """A point of b, as a complex number, lies at `turn * point + shift` in a's millimetres.
 
-The fields that it shares with a `SEAM` mean the same.
+The fields that it shares with a `SEAM` mean the same. `completion` is the log odds of completed signs.
 """
 Scorer = Callable[[np.ndarray], np.ndarray]
 """From a matrix of quick measures to a score for each seam."""

@@ -10,6 +10,7 @@ from estampage.collection.assemblies import Placement, assemblies, place_pair, s
 from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import Verdict
 from estampage.duplicates.scoring import RELATIONS
+from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
 from estampage.messages import tr_later
 from estampage.web.shapes import posed_json, scan_json, step_json
@@ -136,7 +137,8 @@ def _evidence(seam: Seam) -> Json:
         "probability": join.probability,
         "confidence": confidence(join.probability),
         "chance": chance_words(join.chance),
-        "findings": [vars(finding) for finding in explain(join)],
+        "findings": [vars(one) | {"pictures": list(map(data_uri, one.pictures))} for one in explain(join)],
+        "completed_signs": [sign.corners_mm.round(2).tolist() for sign in join.completed_signs],
     }
 
 

@@ -76,13 +76,13 @@ def test_a_candidate_is_marked_and_has_the_search_s_evidence(searched, tmp_path)
         == f"A proposed join, not yet decided: {', '.join(ids)}"
     )
     text = text_of(tmp_path / "a.docx")
-    assert all(wanted in text for wanted in ("This is a candidate", "wrong pair", "probability", "The seam"))
+    assert all(wanted in text for wanted in ("This is a candidate", "For the join", "The seam"))
     estampage.accept(searched, *ids)
     export_note(searched, ids[0], tmp_path / "a.docx")
-    assert "wrong pair" in text_of(tmp_path / "a.docx")
+    assert "For the join" in text_of(tmp_path / "a.docx")
     accept_join(searched, best.a, best.b, Pose(0, 9, 9) @ best.b_to_a)
     export_note(searched, ids[0], tmp_path / "a.docx")
-    assert "wrong pair" not in text_of(tmp_path / "a.docx")
+    assert "For the join" not in text_of(tmp_path / "a.docx")
 
 
 def test_what_cannot_be_a_note_is_refused(joined, tmp_path):

@@ -83,7 +83,7 @@ def test_searches_that_disagree_ask(searched, best, elsewhere, propose, monkeypa
 def test_a_join_itself_is_deferred_accepted_and_exported(searched, best, elsewhere, tmp_path):
     def has_evidence(names):
         estampage.export_note(searched, names, tmp_path / "note.docx")
-        return any("wrong pair" in one.text for one in docx.Document(tmp_path / "note.docx").paragraphs)
+        return any("For the join" in one.text for one in docx.Document(tmp_path / "note.docx").paragraphs)
 
     assert has_evidence(best) and not has_evidence(elsewhere)
     estampage.defer(searched, elsewhere)

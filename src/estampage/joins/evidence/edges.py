@@ -33,9 +33,9 @@ def _measure(batch: SeamBatch) -> list[np.ndarray]:
 EDGES = SeamEvidence(
     tr_later("edges"),
     Wording(
-        tr_later("The edges fit unusually well, for {length_mm:.0f} mm and {gap_mm:.1f} mm apart."),
-        tr_later("The edges fit poorly, for {length_mm:.0f} mm and {gap_mm:.1f} mm apart."),
-        tr_later("The edges fit as many do, for {length_mm:.0f} mm and {gap_mm:.1f} mm apart."),
+        tr_later("The two broken edges match unusually well."),
+        tr_later("The two broken edges match poorly."),
+        tr_later("The two broken edges match no better than many others."),
     ),
     "quick",
     _OF_THE_SEAM | {"smaller_log_area": EITHER, "larger_log_area": EITHER},

@@ -1,7 +1,7 @@
 """What a kind of evidence must say about itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +37,11 @@ class Evidence:
     name: str
     wording: Callable[[Verdict, Mapping[str, Any]], str]
     """Writes its sentence. The slots are `search.SHOWN`, `turn_degrees` and the pair's details."""
+    _: KW_ONLY
+    telling_log_odds: float = 1.0
+    """From so much it speaks for a join, where there are no wrong pairs to compare it with."""
+    is_reason: Callable[[Verdict, Mapping[str, Any]], bool] = lambda verdict, slots: True
+    """Tells whether a scholar could see this verdict on the pieces and give it. Else it is folded away."""
 
 
 @dataclass(frozen=True, eq=False)

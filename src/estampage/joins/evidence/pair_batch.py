@@ -46,6 +46,9 @@ class Facts(Protocol):
     def writing_sizes(self, rows: Sequence[int]) -> list[Size]:
         """Return the size of each row's writing. It rests on no sign where it is unknown."""
 
+    def in_oracle_script(self, rows: Sequence[int]) -> list[bool]:
+        """Tell for each row whether it is read as an oracle bone, as all are unless a person says not."""
+
     def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:
         """Return the words that run across the seam of two posed rows, or ""."""
 
@@ -56,6 +59,7 @@ class OnePair(NamedTuple):
     a: int
     b: int
     b_to_a: Pose
+    library: Library
     facts: Facts
 
 
@@ -80,6 +84,8 @@ class PairBatch:
     shift: np.ndarray
     seam_in_b: np.ndarray
     """(pairs, 3) complex points along b's side of each seam."""
+    completion: np.ndarray
+    """The log odds of the signs that the search saw completed."""
     mirrored: bool
     """Whether these are decoys, in which each a stands for its mirror image."""
     library: Library
@@ -101,4 +107,5 @@ class PairBatch:
 
     def with_pairs(self, a: np.ndarray, b: np.ndarray, turn: np.ndarray, shift: np.ndarray) -> "PairBatch":
         """Return a batch of other pairs of the same library, whose seams are not yet known."""
-        return replace(self, a=a, b=b, turn=turn, shift=shift, seam_in_b=np.full((len(a), 3), np.nan))
+        seams, completion = np.full((len(a), 3), np.nan), np.zeros(len(a))
+        return replace(self, a=a, b=b, turn=turn, shift=shift, seam_in_b=seams, completion=completion)

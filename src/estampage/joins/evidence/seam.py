@@ -15,4 +15,5 @@ SEAM_STRIP = SeamEvidence(
     "close",
     {"strip_network": FOR},
     lambda batch: [judge_pictures(seam_strips(batch), batch.models.strip)],
+    is_reason=lambda verdict, slots: False,
 )

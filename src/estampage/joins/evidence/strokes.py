@@ -218,4 +218,7 @@ STROKES = SeamEvidence(
     _measure,
     media=("ink",),
     ceiling=_ceiling,
+    is_reason=lambda verdict, slots: bool(
+        slots["strokes_stopping" if verdict == "opposes" else "strokes_crossing"]
+    ),
 )

@@ -32,10 +32,10 @@ def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
 
 
 def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
-    words = _VERDICTS(verdict, slots)
     if not slots["phrase"]:
-        return words
-    return tr("{verdict} Across the seam they read {phrase}.", verdict=words, phrase=slots["phrase"])
+        return _VERDICTS(verdict, slots)
+    plain = slots["phrase"].replace("⟦", "").replace("⟧", "")
+    return tr("The text reads on across the seam: {phrase}.", phrase=plain)
 
 
-TEXT = PairEvidence(tr_later("text"), _wording, _log_odds, _details)
+TEXT = PairEvidence(tr_later("text"), _wording, _log_odds, _details, telling_log_odds=0.7)

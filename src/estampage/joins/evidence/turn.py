@@ -26,4 +26,5 @@ TURN = SeamEvidence(
     {"turn_degrees": AGAINST},
     _measure,
     media=("ink",),
+    is_reason=lambda verdict, slots: verdict == "opposes",
 )

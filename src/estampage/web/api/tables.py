@@ -1,7 +1,7 @@
 """The light table: saving it, fitting pieces, and recording or drawing an arrangement."""
 
 from dataclasses import astuple
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -9,13 +9,26 @@ from pydantic import BaseModel, Field
 from estampage.collection import Collection
 from estampage.collection.assemblies import Placement
 from estampage.errors import EstampageError
+from estampage.exchange.html import data_uri
 from estampage.imaging.geometry import Pose
+from estampage.joins.evidence.half_signs import sign_words
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
 from estampage.properties.limits import wanted_values
 from estampage.web.candidates import join_card, verdict_json
-from estampage.web.shapes import LONGEST_PAGE, MOST_PIECES, Count, Line, Name, Note, PosedPiece, step_json
+from estampage.web.shapes import (
+    LONGEST_PAGE,
+    MOST_PIECES,
+    Count,
+    Line,
+    Name,
+    Note,
+    Point,
+    PosedPiece,
+    step_json,
+)
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.joins.half_signs import OtherHalf, find_other_halves
 from estampage.workflows.joins.options import queue_request
 from estampage.workflows.joins.search import find_edge_partners, warm_up
 from estampage.workflows.light_table import tables as light_tables
@@ -74,12 +87,24 @@ def prepare_edges(bench: Bench) -> Json:
     )
 
 
-class Edge(BaseModel):
+class EdgeSearch(BaseModel):
     scan: Name
-    line_mm: Line
     any_rotation: bool = False
     limits: dict[Name, Name] = {}
     count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 20
+
+    def options(self, collection: Collection) -> dict[str, Any]:
+        """Return the search's keywords. It asks for one partner too many, to know if there are more."""
+        return {
+            "any_rotation": self.any_rotation,
+            "top": self.count + 1,
+            "pictures_only": queue_request(collection).pictures_only,
+            **{prop.key: value.text for prop, value in wanted_values(self.limits)},
+        }
+
+
+class Edge(EdgeSearch):
+    line_mm: Line
 
 
 @router.post("/edges/partners")
@@ -88,20 +113,36 @@ def edge_partners(bench: Bench, asked: Edge) -> Json:
     line_px = [(x / scan.mm_per_px, y / scan.mm_per_px) for x, y in asked.line_mm]
 
     def work(progress: Progress) -> Json:
-        found = find_edge_partners(
-            collection,
-            scan,
-            line_px,
-            any_rotation=asked.any_rotation,
-            top=asked.count + 1,
-            pictures_only=queue_request(collection).pictures_only,
-            progress=progress,
-            **{prop.key: value.text for prop, value in wanted_values(asked.limits)},
-        )
+        found = find_edge_partners(collection, scan, line_px, progress=progress, **asked.options(collection))
         best = found.best(asked.count + 1, statuses=("", "deferred", "known"))
         return {
             "items": [join_card(collection, one) for one in best[: asked.count]],
             "more": len(best) > asked.count,
+        }
+
+    return bench.jobs.start(tr_later("Searching an edge"), work)
+
+
+class HalfSign(EdgeSearch):
+    point_mm: Point
+
+
+@router.post("/edges/other-halves")
+def other_halves(bench: Bench, asked: HalfSign) -> Json:
+    """Start the search for a half sign's other half. The result has the stretch that was searched."""
+    collection, scan = bench.collection, bench.collection.scan(asked.scan)
+
+    def card(half: OtherHalf) -> Json:
+        whole = half.sign and {"words": sign_words(half.sign), "picture": data_uri(half.sign.picture)}
+        return join_card(collection, half.join) | {"whole": whole}
+
+    def work(progress: Progress) -> Json:
+        point_px, options = [at / scan.mm_per_px for at in asked.point_mm], asked.options(collection)
+        line_px, partners = find_other_halves(collection, scan, point_px, progress=progress, **options)
+        return {
+            "line": (line_px * scan.mm_per_px).tolist(),
+            "items": list(map(card, partners[: asked.count])),
+            "more": len(partners) > asked.count,
         }
 
     return bench.jobs.start(tr_later("Searching an edge"), work)

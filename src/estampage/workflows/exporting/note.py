@@ -32,7 +32,7 @@ from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
 from estampage.workflows.exporting.note_layout import NoteLayout, describe_pieces, lay_out_names
 from estampage.workflows.exporting.plates import draw_plate, named_pieces, upright
-from estampage.workflows.joins.explaining import chance_words, explain
+from estampage.workflows.joins.explaining import reason_words
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.seams import Seam
@@ -256,13 +256,11 @@ class _NoteWriter:
             a, b = self._letters_of(seam)
             if len(seams) > 1:
                 yield Heading(tr("{a} and {b}", a=a, b=b), level=2)
-            yield Paragraph([TextRun(sentences([*_standing(seam, a, b), *_measured(seam)]))])
+            yield Paragraph([TextRun(sentences([*_standing(seam, a, b), *seam.measure_words()]))])
             if len(self.layout.fragments) > 2:
                 yield from (Paragraph(self._joined_line(one)) for one in seam.text)
-            findings = explain(seam.evidence) if seam.evidence else []
-            for verdict, lead in (("supports", tr("For the join: ")), ("opposes", tr("Against it: "))):
-                if words := [one.words for one in findings if one.verdict == verdict]:
-                    yield Paragraph([TextRun(lead, bold=True), TextRun(sentences(words))])
+            for heading, words in reason_words(seam.evidence) if seam.evidence else ():
+                yield Paragraph([TextRun(heading, bold=True), TextRun(words)])
         steps = {seam.step.id: seam.step for seam in seams if seam.step and seam.verdict}
         if noted := [step for step in steps.values() if step.note]:
             yield Heading(tr("Notes"))
@@ -292,17 +290,6 @@ def _standing(seam: Seam, a: str, b: str) -> list[str]:
     if not seam.verdict.touching:
         return [tr("{a} and {b} are a distant join: they are of one bone, but do not touch.", a=a, b=b)]
     return [tr("{a} and {b} join.", a=a, b=b)]
-
-
-def _measured(seam: Seam) -> list[str]:
-    """Give a seam's length and gap, and the odds that a search gave it."""
-    words = seam.measure_words()
-    if found := seam.evidence:
-        words.append(chance_words(found.chance))
-    if found and seam.status not in JOINED:
-        probability = min(found.probability, 0.99)
-        words.append(tr("The search puts its probability at {probability:.0%}.", probability=probability))
-    return words
 
 
 def _runs(inscription: JoinedInscription) -> list[TextRun]:

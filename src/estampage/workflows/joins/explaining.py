@@ -1,20 +1,29 @@
 """A join's evidence, in words."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
 
 from estampage.collection import Scan
 from estampage.joins.evidence import KINDS
-from estampage.joins.evidence.kind import Evidence, Verdict, Wording
+from estampage.joins.evidence.catalogue import CATALOGUE
+from estampage.joins.evidence.edges import EDGES
+from estampage.joins.evidence.half_signs import HALF_SIGNS
+from estampage.joins.evidence.kind import Evidence, SeamEvidence, Verdict, Wording
 from estampage.joins.paper.search import ISN
-from estampage.messages import listing, tr, tr_count, tr_later
+from estampage.messages import listing, sentences, tr, tr_count, tr_later
 from estampage.workflows.joins.join import SMALLEST_CHANCE, SURE, Join
 
 FAINT_LOG_ODDS = 0.3
 STRONG_LOG_ODDS = 1.0
 UNUSUAL_SHARE = 0.1
 """Evidence is praised only if so few of the best wrong pairs do better by it."""
+MOST_REASONS = 3
+"""For the join, and as many against it."""
 
 _RIVALS = Evidence(
     tr_later("rivals"),
@@ -23,6 +32,7 @@ _RIVALS = Evidence(
         tr_later("Other pieces fit these edges too."),
         tr_later("These edges have the usual rivals."),
     ),
+    is_reason=lambda verdict, slots: verdict == "opposes",
 )
 _THIRD = Evidence(
     tr_later("third piece"),
@@ -31,6 +41,7 @@ _THIRD = Evidence(
         tr_later("It fits ill with other likely joins."),
         tr_later("No third piece confirms it."),
     ),
+    telling_log_odds=0.0,
 )
 _RARITY = Evidence(tr_later("rarity"), lambda *_: tr("How rarely two pieces of such a collection join."))
 _CALIBRATION = Evidence(
@@ -39,7 +50,7 @@ _CALIBRATION = Evidence(
 _WITHOUT_VERDICT = (ISN, _RARITY, _CALIBRATION)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
     """One term of a join's score."""
 
@@ -53,6 +64,10 @@ class Finding:
     """For the pictures' evidence, by how it compares with that of the best wrong pairs."""
     beaten: float | None = None
     """The share of those that do worse by it."""
+    is_reason: bool = False
+    """Whether it is among the few that a scholar would give. The others are folded away."""
+    pictures: tuple[np.ndarray, ...] = ()
+    """Grey pictures of what it speaks of."""
 
 
 def confidence(probability: float) -> str:
@@ -103,25 +118,57 @@ def left_out_notice(scans: Sequence[Scan]) -> str:
 
 
 def explain(join: Join) -> list[Finding]:
-    """List the findings that bear on a join. Their log odds add up to its score."""
+    """List the findings that bear on a join, the reasons first. Their log odds add up to its score."""
     turn_degrees = abs(math.degrees(join.b_to_a.angle))
     slots = {**join.measures, **join.details, "turn_degrees": turn_degrees, "third": join.third}
-    findings = []
-    for kind in (*KINDS, _RIVALS, _THIRD, *_WITHOUT_VERDICT):
-        log_odds, beaten = join.evidence.get(kind.name), join.beaten.get(kind.name)
-        if log_odds is None or not (log_odds or kind in _WITHOUT_VERDICT):
-            continue
-        verdict = "neutral" if kind in _WITHOUT_VERDICT else _verdict(log_odds, beaten)
-        if kind is _THIRD and verdict != "opposes":
-            verdict = "supports" if join.third else "neutral"
-        words = kind.wording(verdict, slots)
-        findings.append(Finding(kind.name, tr(kind.name), words, log_odds, verdict, beaten))
-    return findings
+    kinds = (*KINDS, _RIVALS, _THIRD, *_WITHOUT_VERDICT)
+    findings = [finding for kind in kinds for finding in _findings_of(kind, join, slots)]
+    findings.sort(key=lambda one: (one.verdict == "neutral", -abs(one.log_odds)))
+    support, objections = (
+        [one for one in findings if one.is_reason and one.verdict == verdict][:MOST_REASONS]
+        for verdict in ("supports", "opposes")
+    )
+    # With nothing else for it, the reader should learn that a pair has only a common fit.
+    common_fit = [one for one in findings if one.kind == EDGES.name and one.verdict == "neutral"]
+    chosen = (support or common_fit) + objections
+    return chosen + [replace(one, is_reason=False) for one in findings if one not in chosen]
 
 
-def _verdict(log_odds: float, beaten: float | None) -> Verdict:
+def reasons(join: Join) -> list[Finding]:
+    """List the few findings that a scholar would give for a join, and then those against it."""
+    return [finding for finding in explain(join) if finding.is_reason]
+
+
+def reason_words(join: Join) -> list[tuple[str, str]]:
+    """Write the reasons as up to two paragraphs, each with its heading: for the join, and against it."""
+    headings = {"supports": tr("For the join: "), "neutral": "", "opposes": tr("Against it: ")}
+    grouped = groupby(reasons(join), key=lambda one: one.verdict)
+    return [(headings[verdict], sentences(one.words for one in own)) for verdict, own in grouped]
+
+
+def _findings_of(kind: Evidence, join: Join, slots: Mapping[str, Any]) -> Iterator[Finding]:
+    """Yield what one kind says, if anything. Each property speaks for itself, since they may disagree."""
+    log_odds, beaten, name = join.evidence.get(kind.name), join.beaten.get(kind.name), kind.name
+    if log_odds is None or not (log_odds or kind in _WITHOUT_VERDICT):
+        return
+    if kind is CATALOGUE and join.traits:
+        for match in join.traits:
+            verdict = _verdict(match.log_odds, None, FAINT_LOG_ODDS)
+            yield Finding(name, tr(name), match.sentence, match.log_odds, verdict, is_reason=True)
+        return
+    verdict = _verdict(log_odds, beaten, kind.telling_log_odds)
+    if kind in _WITHOUT_VERDICT or (kind is _THIRD and verdict == "supports" and not join.third):
+        verdict = "neutral"
+    elif isinstance(kind, SeamEvidence) and kind.ceiling and kind.ceiling(slots) < 0:
+        verdict = "opposes"
+    pictures = tuple(sign.picture for sign in join.completed_signs if kind is HALF_SIGNS)
+    words, is_reason = kind.wording(verdict, slots), kind.is_reason(verdict, slots)
+    yield Finding(name, tr(name), words, log_odds, verdict, beaten, is_reason, pictures)
+
+
+def _verdict(log_odds: float, beaten: float | None, telling_log_odds: float) -> Verdict:
     """Judge log odds by their size, and by the share of wrong pairs that do worse where that is known."""
-    if log_odds > (STRONG_LOG_ODDS if beaten is None else FAINT_LOG_ODDS) and (
+    if log_odds > (telling_log_odds if beaten is None else FAINT_LOG_ODDS) and (
         beaten is None or beaten >= 1 - UNUSUAL_SHARE
     ):
         return "supports"

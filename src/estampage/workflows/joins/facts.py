@@ -29,6 +29,7 @@ from estampage.workflows.properties import (
     fragments_within,
     properties_stamp,
 )
+from estampage.workflows.signs.settings import Choices
 from estampage.workflows.texts.evidence import ScanTexts, join_texts, phrase_across, texts_stamp
 
 
@@ -37,6 +38,7 @@ class CollectionFacts:
 
     def __init__(self, collection: Collection, prepared: Prepared) -> None:
         self._collection, self._rows = collection, prepared.rows
+        self._library = prepared.library
         self._properties: dict[int, Values] = {}
         self._sizes: dict[int, Size] = {}
 
@@ -44,7 +46,9 @@ class CollectionFacts:
     def stamp(self) -> str:
         """Changes whenever a fact may."""
         older_scans = sorted(astuple(seen) for seen in self._side_by_side.values())
-        return short_hash(older_scans, texts_stamp(self._collection), properties_stamp(self._collection))
+        return short_hash(
+            older_scans, self._scripts, texts_stamp(self._collection), properties_stamp(self._collection)
+        )
 
     def log_odds(self, candidates: np.ndarray, pool: Pool) -> np.ndarray:
         """Weigh candidates and decoys by every `PairEvidence`, as (candidates, `PAIR_EVIDENCE`) log odds."""
@@ -52,7 +56,9 @@ class CollectionFacts:
 
     def details(self, pair: np.void, log_odds: Mapping[str, float]) -> dict[str, Any]:
         """Find the `Join.details` of a candidate, given its log odds under the name of each kind."""
-        return pair_details(OnePair(int(pair["a"]), int(pair["b"]), seam_pose(pair), self), log_odds)
+        return pair_details(
+            OnePair(int(pair["a"]), int(pair["b"]), seam_pose(pair), self._library, self), log_odds
+        )
 
     def within(self, limits: Limits) -> np.ndarray:
         """Mark the rows that may have the wanted properties, those with none on record included."""
@@ -81,6 +87,20 @@ class CollectionFacts:
             sizes = {scan: size for own in found.values() for scan, size in own.get(SIZES, {}).items()}
             self._sizes |= {row: Size(*sizes.get(scan, (0.0, 0.0))) for row, scan in scans.items()}
         return [self._sizes[row] for row in rows]
+
+    def in_oracle_script(self, rows: Sequence[int]) -> list[bool]:
+        """Tell for each row whether it is read as an oracle bone."""
+        if not self._scripts:
+            return [True] * len(rows)
+        choices, keys = Choices(self._collection), [self._rows.scan_key(row) for row in rows]
+        scans = self._collection.scans_by_key(set(keys))
+        return [key in scans and choices.of(scans[key]).oracle for key in keys]
+
+    @cached_property
+    def _scripts(self) -> list[tuple[str, bool]]:
+        """Whether each choice of a way to read is for oracle bones. It is empty if all are."""
+        chosen = sorted((name, one.oracle) for name, one in Choices(self._collection).by_subject.items())
+        return [] if all(oracle for _, oracle in chosen) else chosen
 
     @property
     def other_faces(self) -> np.ndarray:

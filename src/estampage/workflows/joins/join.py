@@ -10,6 +10,7 @@ from estampage.collection import Scan
 from estampage.collection.verdicts import Status
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking.curves import probability
+from estampage.joins.seams.completing import CompletedSign
 from estampage.properties.weighing import PropertyMatch
 
 HIGHEST_PROBABILITY = 0.995
@@ -66,6 +67,11 @@ class Join:
     def phrase(self) -> str:
         """The words that run across the seam."""
         return str(self.details.get("phrase", ""))
+
+    @property
+    def completed_signs(self) -> tuple[CompletedSign, ...]:
+        """The signs whose halves lie on the two pieces, the clearest first."""
+        return tuple(self.details.get("completed_signs", ()))
 
     @property
     def probability(self) -> float:

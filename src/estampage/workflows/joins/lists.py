@@ -17,6 +17,7 @@ from estampage.cache import Job, Key, Results, Shelf, Stage, short_hash
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence.half_signs import look_at_signs
 from estampage.joins.paper.search import search_by_paper
 from estampage.joins.ranking.pool import MEDIA, mirror_image
 from estampage.joins.search import CANDIDATE, SearchSettings, search_piece
@@ -73,6 +74,7 @@ def search_row(
     else:
         finder = prepared.finder
         found = search_piece(finder, at, allowed, settings, models, own=own, chosen=chosen, suggested=hints)
+        look_at_signs(found, own or prepared.library, at, prepared.library)
     found["a"] = row + mirror * len(rows)
     return found
 

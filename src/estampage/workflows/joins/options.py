@@ -14,6 +14,7 @@ from estampage.joins.paper.search import PaperSettings
 from estampage.joins.search import CANDIDATE, SearchSettings
 from estampage.messages import tr
 from estampage.models import fingerprint
+from estampage.signs.finding import models_key
 
 Method = Literal["learned", "eem"]
 
@@ -43,7 +44,7 @@ class JoinOptions:
             and Path(self.paper.isn).is_file()
             and fingerprint(Path(self.paper.isn))
         )
-        return short_hash(self.any_rotation, self.paper, isn, models.key, CANDIDATE.descr)
+        return short_hash(self.any_rotation, self.paper, isn, models.key, models_key(), CANDIDATE.descr)
 
 
 def join_options(
@@ -88,8 +89,7 @@ class JoinRequest:
     pictures_only: bool = False
 
     def __post_init__(self) -> None:
-        if not 1 <= self.top <= MAX_TOP:
-            raise EstampageError(tr("The number of partners must be from 1 to {most:,}.", most=MAX_TOP))
+        require_top(self.top)
 
     @property
     def scope(self) -> str:
@@ -106,6 +106,12 @@ class JoinRequest:
             return not self.scope or one["scope"] in oldest
 
         record_request(collection, "joins", self.scope, asdict(self), supersedes=is_superseded)
+
+
+def require_top(top: int) -> None:
+    """Raise `EstampageError` unless so many partners can be listed."""
+    if not 1 <= top <= MAX_TOP:
+        raise EstampageError(tr("The number of partners must be from 1 to {most:,}.", most=MAX_TOP))
 
 
 def join_requests(collection: Collection) -> list[JoinRequest]:

@@ -12,6 +12,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri, write_report
 from estampage.imaging import masks
 from estampage.joins.contact import measure_contact
+from estampage.joins.seams.completing import CompletedSign
 from estampage.parallel import map_blocks
 from estampage.workflows.joins.candidates import Candidates
 from estampage.workflows.joins.explaining import chance_words, confidence, expected_words, explain
@@ -37,7 +38,7 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
             figure: dict[str, Any] = {"error": str(error)}
         else:
             contact = measure_contact(pieces[0].laid, pieces[1].laid)
-            figure = _figure(collection, pieces, contact.lines_mm or [join.seam_mm])
+            figure = _figure(collection, pieces, contact.lines_mm or [join.seam_mm], join.completed_signs)
             join = with_measures(join, contact)
         words = {"confidence": confidence(join.probability), "chance": chance_words(join.chance)}
         return {"join": join, "figure": figure, "findings": explain(join), **words}
@@ -53,6 +54,7 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
         cards=list(map_blocks(card, leading)),
         group_count=len(groups),
         likely=LIKELY,
+        data_uri=data_uri,
         groups=[(group, _figure(collection, group.placements, [])) for group in groups[:GROUPS_SHOWN]],
         suggestions=results.suggestions,
         has_list=any(one.value["verdict"] == "known" for one in collection.decisions(kinds.JOIN)),
@@ -61,7 +63,10 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
 
 
 def _figure(
-    collection: Collection, placements: Sequence[Placement], seams_mm: Sequence[np.ndarray]
+    collection: Collection,
+    placements: Sequence[Placement],
+    seams_mm: Sequence[np.ndarray],
+    signs: Sequence[CompletedSign] = (),
 ) -> dict[str, Any]:
     try:
         picture, (x1, y1, x2, y2) = draw(collection, placements, longest_px=700)
@@ -73,10 +78,15 @@ def _figure(
         "y": y1,
         "width": x2 - x1,
         "height": y2 - y1,
-        "seams": [" ".join(f"{x:.1f},{y:.1f}" for x, y in seam) for seam in seams_mm],
+        "seams": list(map(_svg_points, seams_mm)),
+        "signs": [_svg_points(sign.corners_mm) for sign in signs],
         "labels": [(one.scan.label, *_label_place(one)) for one in placements],
         "assumed": any(one.scan.dpi_source == "assumed" for one in placements),
     }
+
+
+def _svg_points(points_mm: np.ndarray) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points_mm)
 
 
 def _label_place(placement: Placement) -> np.ndarray:

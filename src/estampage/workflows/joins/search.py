@@ -96,19 +96,29 @@ def find_edge_partners(
     options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn)
     if len(line_px) < 2 or any(len(point) != 2 for point in line_px) or not np.isfinite(line_px).all():
         raise EstampageError(tr("An edge needs at least two points, each an x and a y."))
+    line, limits = np.array(line_px, float).tolist(), _checked(limits)
+    request = JoinRequest(
+        options,
+        scans=[one_scan(collection, scan).key],
+        line_px=line,
+        limits=limits,
+        top=top,
+        pictures_only=pictures_only,
+    )
+    results = run_request(collection, request, progress)
+    request.record(collection)
+    return results
+
+
+def one_scan(collection: Collection, scan: Scan | str) -> Scan:
+    """Look up a scan, given itself or by a name. Raises `EstampageError` if the name fits several."""
     scans = collection.scans_named(scan) if isinstance(scan, str) else [collection.scan(scan.key)]
     if len(scans) > 1:
         values = {"name": scan, "choices": enumeration(f"{one.label} ({one.key})" for one in scans)}
         raise EstampageError(
             tr("{name} has several scans. Name one by its side or key: {choices}.", **values)
         )
-    line, limits = np.array(line_px, float).tolist(), _checked(limits)
-    request = JoinRequest(
-        options, scans=[scans[0].key], line_px=line, limits=limits, top=top, pictures_only=pictures_only
-    )
-    results = run_request(collection, request, progress)
-    request.record(collection)
-    return results
+    return scans[0]
 
 
 def _checked(limits: dict[str, str]) -> dict[str, str]:

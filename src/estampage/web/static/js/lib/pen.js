@@ -7,7 +7,7 @@ import { ARROWS, pinned } from "./stage.js";
 class Pen {
   points = [];
 
-  /** A tool takes two points unless it is `free`. It draws its `preview(points)` and is told when `done`. */
+  /** A tool takes two points unless `free` or `single`. It draws its `preview(points)` and is told when `done`. */
   constructor(stage, tool, leave) {
     Object.assign(this, { stage, tool, leave, cursor: stage.centre, layer: svg("g", { class: "pen" }) });
     stage.world.append(this.layer);
@@ -24,7 +24,7 @@ class Pen {
     this.#place(point);
     return {
       move: (next) => this.tool.free && this.points.length && !this.#repeats(next) && this.points.push(next),
-      end: (moved) => moved && isFirst && (this.tool.free ? this.#finish() : this.#place(this.cursor)),
+      end: (moved) => moved && isFirst && !this.tool.single && (this.tool.free ? this.#finish() : this.#place(this.cursor)),
     };
   }
 
@@ -39,20 +39,24 @@ class Pen {
     return true;
   }
 
+  get #least() {
+    return this.tool.single ? 1 : 2;
+  }
+
   #repeats = (point) => this.points.length && distance(this.points.at(-1), point) * this.stage.scale < 3;
 
   /** A second click in one place ends a free line. */
   #place(point) {
     if (this.#repeats(point)) return this.tool.free && this.#finish();
     this.points.push(point);
-    if (!this.tool.free && this.points.length === 2) this.#finish();
+    if (!this.tool.free && this.points.length === this.#least) this.#finish();
     else this.hover(point);
   }
 
   #finish() {
     const points = this.points.splice(0);
     fill(this.layer);
-    if (points.length < 2) return;
+    if (points.length < this.#least) return;
     if (!this.tool.stays) this.leave();
     this.tool.done(points);
   }

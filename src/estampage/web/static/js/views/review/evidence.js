@@ -40,10 +40,11 @@ export function evidenceOf(card, { context, overlay }) {
     warnings,
     (card.a.unscaled || card.b.unscaled) &&
       h("p", { class: "doubt callout" }, t("The scale is only assumed.")),
+    card.findings && reasonsOf(card),
     card.kind === "duplicate" && relation(card, overlay),
     catalogue(context),
     texts(card, context),
-    card.findings && findings(card),
+    card.findings && figures(card),
     overlay && agreement(card, overlay),
   ];
 }
@@ -84,10 +85,19 @@ function texts(card, { crossing, ...context }) {
   ];
 }
 
-/** What speaks for or against comes first, the weightiest of all at the top. */
-const weightOf = ({ verdict, log_odds: odds }) => (verdict === "neutral" ? -1 : Math.abs(odds));
+const LEADS = { supports: () => t("For"), opposes: () => t("Against"), neutral: () => "" };
+/** Whoever unfolds the figures on one card wants them on the next. */
+let isUnfolded = false;
 
-function findings(card) {
+/** The few reasons that matter, for and against, in words. */
+export function reasonsOf({ findings }) {
+  const picture = (src) => h("img", { src, alt: t("The completed sign") });
+  const reason = ({ words, verdict, pictures }) =>
+    h("li", { class: verdict }, h("b", LEADS[verdict]()), h("div", h("p", words), pictures.map(picture)));
+  return h("ul", { class: "reasons" }, findings.filter((one) => one.is_reason).map(reason));
+}
+
+function figures(card) {
   const finding = ({ label, words, verdict, log_odds: odds }) =>
     h(
       "li",
@@ -95,9 +105,11 @@ function findings(card) {
       h("span", { title: label }, words),
       h("data", { value: odds }, signed.format(odds).replace("-", "−")),
     );
-  return section(
-    t("Evidence, in log odds"),
-    h("ul", { class: "findings" }, card.findings.toSorted((a, b) => weightOf(b) - weightOf(a)).map(finding)),
+  return h(
+    "details",
+    { class: "figures", open: isUnfolded, ontoggle: ({ target }) => (isUnfolded = target.open) },
+    h("summary", t("All the evidence, in log odds")),
+    h("ul", { class: "findings" }, card.findings.map(finding)),
     quiet(card.chance),
   );
 }

@@ -74,6 +74,7 @@ function stitched() {
       fill(
         seam,
         [...(card.seam ?? []), ...(card.other_seams ?? [])].map((points) => svg("polyline", { points })),
+        (card.completed_signs ?? []).map((points) => svg("polygon", { points, class: "whole-sign" })),
       );
       marks.hidden = close.element.hidden = !card.close?.length;
       if (card.close?.length) showSeam(card);

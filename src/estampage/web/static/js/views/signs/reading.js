@@ -1,7 +1,8 @@
 // The selected sign: its candidates, a field for one's own reading, and its place in the order.
 
+import { linkTo } from "../../lib/api.js";
 import { button, fill, h, percent, quiet, svg } from "../../lib/dom.js";
-import { boxOf, frameOf } from "../../lib/geometry.js";
+import { boxOf, centreOf, frameOf } from "../../lib/geometry.js";
 import { Typing } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
 
@@ -14,6 +15,12 @@ function cropped(scan, sign) {
     preserveAspectRatio: "none",
   });
   return svg("svg", { viewBox, class: "crop", "aria-hidden": true }, svg("svg", { viewBox, ...frame }, page));
+}
+
+function otherHalfButton(scan, sign) {
+  const half = centreOf(boxOf(sign.polygon_px)).map((at) => (at * scan.mm_per_px).toFixed(1));
+  const href = linkTo("table", { add: scan.key, half: half.join() });
+  return scan.medium !== "photograph" && button(t("Find its other half"), () => (location.hash = href));
 }
 
 /** `confirm(sign, label)`, `reorder(sign, how)` and `remove(sign)` are the view's. */
@@ -68,6 +75,7 @@ export function signPanel({ confirm, reorder, remove }) {
         command(t("Earlier"), "earlier"),
         command(t("Later"), "later"),
         sign.confirmed && button(t("Clear the reading"), () => confirm(sign, "")),
+        otherHalfButton(scan, sign),
         button(t("Delete"), () => remove(sign), { key: "Delete" }),
       ),
       h("h3", t("Inscription {number}", { number: at + 1 })),

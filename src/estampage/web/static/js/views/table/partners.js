@@ -1,4 +1,4 @@
-// Choosing a stretch of edge, and trying its best partners in place.
+// Choosing a stretch of edge or a half sign, and trying its best partners in place.
 
 import { Refusal, get, thumbnailOf } from "../../lib/api.js";
 import { button, checkbox, fill, h, percent, quiet, row, section, svg } from "../../lib/dom.js";
@@ -7,13 +7,17 @@ import { runJob } from "../../lib/jobs.js";
 import { propertyFilters } from "../../lib/properties.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
+import { reasonsOf } from "../review/evidence.js";
 
 const PAGE = 20;
 
 export class Partners {
   element = h("div");
   mark = svg("g");
-  /** The search under way or done: the `id` of its piece, that piece's `group`, the `line` in its frame, and `cards`. */
+  /**
+   * The search under way or done: the `id` of its piece, that piece's `group`, and `cards`. In the piece's frame it
+   * has the `line` that is searched, and the `point` of a half sign if it is for one.
+   */
   #search = null;
   #tried = null;
   #wanted = null;
@@ -36,9 +40,28 @@ export class Partners {
     done: async (ends) => {
       const { piece, line } = this.#stretch(ends) ?? {};
       if (!piece) throw new Refusal(t("Put a piece on the table first."));
-      await this.#find(idOf(piece), line);
+      await this.#find({ id: idOf(piece), line });
     },
   };
+
+  halfSignTool = {
+    label: t("Half sign"),
+    key: "H",
+    hint: t("Click a sign that the break runs through, to look for its other half."),
+    single: true,
+    done: async ([point]) => {
+      const { piece } = this.#stretch([point, point]) ?? {};
+      if (!piece) throw new Refusal(t("Put a piece on the table first."));
+      await this.findOtherHalf(piece.scan, apply(invert(piece.pose), point));
+    },
+  };
+
+  /** Look for the other half of the sign at a point of a scan that lies on the table. */
+  findOtherHalf(scan, point) {
+    const own = this.handling.pieces.filter((piece) => piece.scan === scan);
+    const piece = least(own, (one) => gapTo(this.scene.shapeOf(one).ring, point));
+    return piece && this.#find({ id: idOf(piece), line: [], point });
+  }
 
   get #piece() {
     return this.handling.pieces.find((piece) => idOf(piece) === this.#search?.id);
@@ -73,7 +96,7 @@ export class Partners {
           "data-focus": card.id,
           onclick: () => this.#try(card),
         },
-        thumbnailOf(card.b),
+        card.whole ? h("img", { src: card.whole.picture, alt: "" }) : thumbnailOf(card.b),
         h("span", card.b.label),
         h("small", percent(card.probability)),
       );
@@ -88,14 +111,14 @@ export class Partners {
     };
     const again = ({ target }) => {
       this.#anyRotation = target.checked;
-      this.#find(this.#search.id, this.#search.line);
+      this.#find(this.#search);
     };
-    const { id, line, more } = this.#search;
-    const further = more && button(t("More"), () => this.#find(id, line, cards.length), { class: "more" });
+    const { point, more } = this.#search;
+    const further = more && button(t("More"), () => this.#find(this.#search, cards.length), { class: "more" });
     fill(
       this.element,
       section(
-        t("Partners of this edge"),
+        point ? t("The other half of this sign") : t("Partners of this edge"),
         row(
           button(t("Keep"), () => this.#keep(), { key: "Y", class: "primary", disabled: !this.#tried }),
           step(t("Previous"), -1, "K", "←"),
@@ -110,10 +133,11 @@ export class Partners {
         h(
           "div",
           { class: "row filters" },
-          propertyFilters(this.#limits, () => this.#find(id, line)),
+          propertyFilters(this.#limits, () => this.#find(this.#search)),
         ),
         h("div", { class: "picks partners" }, cards.map(entry), further),
-        this.#tried ? quiet(this.#tried.findings[0].words) : quiet(t("Nothing found")),
+        point && this.#tried && h("p", this.#tried.whole?.words ?? t("Strokes meet, but make no known sign.")),
+        this.#tried ? reasonsOf(this.#tried) : quiet(t("Nothing found")),
       ),
     );
     this.element.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
@@ -138,21 +162,22 @@ export class Partners {
   }
 
   /** Search for a page of partners more than are `shown`, and try the first new one. */
-  async #find(id, line, shown = 0) {
-    const search = (this.#search = { id, line });
+  async #find({ id, line, point }, shown = 0) {
+    const search = (this.#search = { id, line, point });
     this.#tried = null;
     this.handling.select([]);
     const { scan } = this.#piece;
-    const options = { any_rotation: this.#anyRotation, limits: this.#limits };
-    const asked = { scan, line_mm: line, ...options, count: shown + PAGE };
-    const [{ items, more }, group] = await Promise.all([
-      runJob("edges/partners", asked),
+    const asked = { scan, any_rotation: this.#anyRotation, limits: this.#limits, count: shown + PAGE };
+    const [{ items, ...found }, group] = await Promise.all([
+      point
+        ? runJob("edges/other-halves", { ...asked, point_mm: point })
+        : runJob("edges/partners", { ...asked, line_mm: line }),
       get(`scans/${scan}/group`),
     ]).catch((error) => {
       this.close();
       throw error;
     });
-    Object.assign(search, { cards: items, more, group });
+    Object.assign(search, found, { cards: items, group });
     if (search === this.#search) await this.#try(items[shown] ?? items[0]);
   }
 

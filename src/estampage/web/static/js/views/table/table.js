@@ -46,8 +46,11 @@ function measuring(stage) {
   return { tool, clear: () => fill(layer) };
 }
 
-/** Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it. */
-export async function show(root, { id, name, add, lay = "[]" }, visit) {
+/**
+ * Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it.
+ * `half` is the place of a sign on the added scan, in millimetres, whose other half is then looked for.
+ */
+export async function show(root, { id, name, add, half, lay = "[]" }, visit) {
   const stage = new Stage(t("Light table"));
   const scene = new Scene(stage);
   const tables = await listTables();
@@ -176,6 +179,7 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
   const tools = toolButtons(stage, [
     { label: t("Move"), key: "V", taken: ruler.clear },
     partners.tool,
+    partners.halfSignTool,
     ruler.tool,
   ]);
   const side = h("aside", { class: "panel" }, head.element, partners.element, panel.sections);
@@ -214,7 +218,11 @@ export async function show(root, { id, name, add, lay = "[]" }, visit) {
   });
   stage.fit();
   stage.surface.focus();
-  if (add) groupsOf(add.split(",")).then(put);
+  if (add) {
+    groupsOf(add.split(","))
+      .then(put)
+      .then(() => half && partners.findOtherHalf(add, half.split(",").map(Number)));
+  }
   if (!warmed) runJob("edges/prepare").catch((error) => (warmed = !(error instanceof Silence)));
   warmed = true;
 }
