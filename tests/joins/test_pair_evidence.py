@@ -8,6 +8,7 @@ from estampage.joins.evidence.pair_batch import OnePair
 from estampage.joins.models import SHIPPED
 from estampage.joins.pair_evidence import weigh_pairs
 from estampage.joins.search import SHOWN, posed_candidates
+from estampage.properties.dating.size import Size
 from estampage.properties.values import stated_values
 
 
@@ -19,6 +20,7 @@ def facts_of(library):
         older_scans={(0, 1): "乙8079"},
         texts=SimpleNamespace(log_odds=lambda a, b, poses, mirrored: poses[:, 0, 2] + 100 * mirrored),
         properties=lambda rows: [stated_values({"period": periods.get(row, "")}) for row in rows],
+        writing_sizes=lambda rows: [Size(0.0, 0.0)] * len(rows),
         in_oracle_script=lambda rows: [True] * len(rows),
         phrase_across=lambda a, b, pose: "⟦卜⟧｜貞",
     )
