@@ -59,7 +59,7 @@ def test_a_completed_sign_speaks_for_a_join_and_is_named_and_placed(results):
     assert sign.label == "田"
     assert sign.corners_mm.mean(axis=0) == pytest.approx(SIGN_MM, abs=1)
     [reason] = [one for one in estampage.reasons(join) if one.kind == "half signs"]
-    assert (reason.verdict, reason.words) == ("supports", "Two half signs make one whole, probably 田.")
+    assert (reason.verdict, reason.words) == ("supports", "Two half signs seem to make one, probably 田.")
     assert reason.log_odds > 1 and len(reason.pictures) == 1
 
 
@@ -67,7 +67,7 @@ def test_a_half_sign_that_meets_blank_bone_speaks_against_it(results):
     join = results.between("upper", "blank")
     assert join.evidence["strokes"] < 0 == join.evidence["half signs"]
     [reason] = [one for one in estampage.reasons(join) if one.kind == "strokes"]
-    assert reason.verdict == "opposes" and reason.words.endswith("strokes or grooves meet blank bone.")
+    assert (reason.verdict, reason.words) == ("opposes", "3 clear strokes or grooves meet blank bone.")
     assert join.score < results.between("upper", "lower").score - 2
 
 

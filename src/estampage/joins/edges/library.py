@@ -19,7 +19,7 @@ from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.properties.shell_place import SHELL_PLACE
 
-LIBRARY_VERSION = 7
+LIBRARY_VERSION = 8
 """Raise it whenever what is stored for a piece changes."""
 LARGEST_FILL = 1.15
 """Two rubbings differ, so a piece may seem so many times as large as the hole that it fills."""

@@ -11,8 +11,8 @@ FAINT, CARVED, LINE, LINE_END = 1, 2, 4, 8
 """Some mark lies near; a bright one does; a line starts within a millimetre; a clear one starts just here."""
 
 _WIDEST_LINE = np.ones((15, 1), np.uint8)
-_FAINT, _LINE, _CLEAR = (share * FULL_INK for share in (0.15, 0.22, 0.3))
-_CLEAR_LENGTH_MM = 3.4
+_FAINT, _LINE, _BRIGHT, _CLEAR = (share * FULL_INK for share in (0.15, 0.22, 0.3, 0.35))
+_CLEAR_LENGTH_MM = 2.3
 _SLOPES = np.linspace(-1.1, 1.1, 13)
 _COPY_RIM_MM = 0.9
 """A hand copy's outline is blotted out, and with it the ends of its strokes."""
@@ -25,12 +25,12 @@ def find_marks(band: np.ndarray) -> np.ndarray:
     first_mm = _COPY_RIM_MM if rim[3 * len(rim) // 4] - rim[len(rim) // 4] <= 4 else 0.0
     start_mm = max(first_mm, 0.4)
     short, middling = (_line_contrast(light, start_mm, start_mm + length) for length in (0.9, 1.8))
-    long = _line_contrast(light, first_mm, _CLEAR_LENGTH_MM)
+    long = _line_contrast(light, first_mm, first_mm + _CLEAR_LENGTH_MM)
     # Smoothed, a plateau has one peak, in its middle.
     peaked = long + np.linspace(0, 0.01, len(long)) + (np.roll(long, 1) * 0.1 + np.roll(long, -1) * 0.1)
     return np.asarray(
         FAINT * (_greatest_within(short, 4) >= _FAINT)
-        + CARVED * (_greatest_within(short, 3) > _CLEAR)
+        + CARVED * (_greatest_within(short, 3) > _BRIGHT)
         + LINE * (_greatest_within(middling, 2) > _LINE)
         + LINE_END * ((long > _CLEAR) & (peaked == _greatest_within(peaked, 3))),
         np.uint8,

@@ -42,8 +42,8 @@ def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
 def sign_words(sign: CompletedSign | None) -> str:
     """Say that a sign is completed, and which if the machine can read it."""
     if sign and sign.label:
-        return tr("Two half signs make one whole, probably {label}.", label=sign.label)
-    return tr("Two half signs make one whole.")
+        return tr("Two half signs seem to make one, probably {label}.", label=sign.label)
+    return tr("Two half signs seem to make one.")
 
 
 def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:

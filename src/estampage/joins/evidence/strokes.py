@@ -159,9 +159,12 @@ def _count_clear_strokes(
             i = facing[n, k]
             if i >= 0:
                 ours, theirs = own[i], other[_round_ring(2 * seams[n].at_b + k, len(other))]
-                if ours & LINE_END and (k == 0 or i != facing[n, k - 1]):
-                    from_own += theirs & LINE > 0
-                    counts[1, n] += theirs == 0
+                # The two sides are not in step, so a sample of b may face none of a's anew, or several.
+                passed = _round_ring(facing[n, k - 1] - i, len(own)) if k and facing[n, k - 1] >= 0 else 1
+                for step in range(passed if passed <= 3 else 0):
+                    if own[_round_ring(i + step, len(own))] & LINE_END:
+                        from_own += theirs & LINE > 0
+                        counts[1, n] += theirs == 0
                 if theirs & LINE_END:
                     from_other += ours & LINE > 0
                     counts[1, n] += ours == 0

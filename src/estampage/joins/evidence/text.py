@@ -1,5 +1,6 @@
 """Whether the texts of the two pieces go together, and read on across the seam."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,7 +35,9 @@ def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
 def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
     if not slots["phrase"]:
         return _VERDICTS(verdict, slots)
-    plain = slots["phrase"].replace("⟦", "").replace("⟧", "")
+    plain = re.sub("[⟦⟧?]", "", slots["phrase"])
+    if "?" in slots["phrase"]:
+        return tr("As the machine reads it, the text may run on across the seam: {phrase}.", phrase=plain)
     return tr("The text reads on across the seam: {phrase}.", phrase=plain)
 
 
