@@ -38,6 +38,7 @@ COMMANDS = [
     "signs find bones --label 卜 --csv {out}",
     "texts find bones 卜 --csv {out}",
     "texts like bones sim001 --csv {out}",
+    "texts partners bones --csv {out}",
     "order boxes.csv --csv {out}",
     "identify samples.csv --catalogue samples.csv --csv {out}",
     "hands samples.csv --by label --csv {out}",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from estampage.texts import Corpus, JoinTexts, shipped_language
+from estampage.texts import Corpus, JoinTexts, PartnerTexts, shipped_language
 from estampage.texts.corpus import Line
 from estampage.texts.joining import shipped_weights
 
@@ -10,9 +10,8 @@ def log_odds(*, typed, belief):
     halves = [
         [Line(text, typed, beliefs=dict.fromkeys(range(4), belief))] for text in ("婦好娩不", "婦好娩嘉")
     ]
-    texts = JoinTexts(Corpus.of(halves), shipped_language(), shipped_weights())
-    posed = texts.log_odds(np.array([0]), np.array([1]), np.eye(2, 3))
-    return np.append(posed, texts.unposed_log_odds(0, np.array([1])))
+    texts = JoinTexts(PartnerTexts(Corpus.of(halves), shipped_language()), shipped_weights())
+    return texts.log_odds(np.array([0]), np.array([1]), np.eye(2, 3))
 
 
 def test_a_machines_draft_counts_for_less_than_the_same_text_from_a_person_however_sure_it_is():

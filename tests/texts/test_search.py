@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -6,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estampage.errors import EstampageError
-from estampage.texts import Corpus, find_parallels, find_phrase, shipped_language
+from estampage.texts import Corpus, find_parallels, shipped_language
 from estampage.texts.corpus import Line
-from estampage.texts.phrases import typed_span
+from estampage.texts.phrases import typed_spans
+from estampage.texts.queries import lines_of_date, lines_of_diviner, parse_query, run_query
 
 TEXTS = [
     ["癸巳卜，㱿貞：旬亡𡆥。", "王占曰：㞢祟。"],
@@ -24,8 +26,11 @@ def corpus_of(texts):
 
 def found(phrase, texts=TEXTS):
     corpus = corpus_of(texts)
-    spans = [(corpus.text(line), first, after) for line, first, after in find_phrase(corpus, phrase)]
-    return [text[slice(*typed_span(text, first, after))] for text, first, after in spans]
+    answer, hits = run_query(corpus, parse_query(phrase)), []
+    for line in np.flatnonzero(answer.lines):
+        text, places = corpus.text(line), [place for run in answer.places(line) for place in run]
+        hits.append("+".join(text[start:end] for start, end in typed_spans(text, places)))
+    return hits
 
 
 @pytest.mark.parametrize(
@@ -46,17 +51,30 @@ def found(phrase, texts=TEXTS):
         ("禍王", []),
         ("禍?", []),
         ("貞*祟", []),
+        ("^貞", ["贞"]),
+        ("^王*祟$", ["王占曰：㞢祟"]),
+        ("有$", ["祐"]),
+        ("貞 惠 王", ["贞：惠王"]),
+        ("𠂤（次）于", ["𠂤（次）于"]),
+        ("貞 AND 方", ["贞+方"]),
+        ("貞 NOT 方", ["貞"]),
+        ("祟 | 田", ["祟", "田"]),
+        ("王 and not (祟 or 田)", ["王"]),
+        ("旬 OR 王 AND 祟", ["旬", "王+祟"]),
+        ("NOT 王", [""]),
     ],
 )
 def test_phrases_are_found_across_spellings_and_within_one_inscription(phrase, hits):
     assert found(phrase) == hits
 
 
-@given(st.lists(st.text("王田雨", max_size=7), max_size=5), st.text("王田?*", max_size=5))
+@given(
+    st.lists(st.text("王田雨", max_size=7), max_size=5), st.from_regex(r"\^?[王田?*]{0,5}\$?", fullmatch=True)
+)
 def test_a_search_agrees_with_a_regular_expression(texts, phrase):
-    if set(phrase) - set("?*"):
+    if set(phrase) - set("?*^$"):
         pattern = phrase.replace("?", ".").replace("*", ".*")
-        lines = find_phrase(corpus_of([texts]), phrase)[:, 0]
+        lines = np.flatnonzero(run_query(corpus_of([texts]), parse_query(phrase)).lines)
         assert lines.tolist() == [line for line, text in enumerate(texts) if re.search(pattern, text)]
 
 
@@ -64,6 +82,54 @@ def test_a_search_agrees_with_a_regular_expression(texts, phrase):
 def test_a_phrase_without_a_sign_or_without_an_end_is_refused(phrase):
     with pytest.raises(EstampageError):
         found(phrase)
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("雨 AND", "missing at the end"),
+        ("OR 雨", "missing before OR, at character 1"),
+        ("(雨 OR 雪", "never closed"),
+        ("雨)", "closes nothing"),
+        ("卜(賓 OR 爭)貞", "AND or OR is missing before character 2"),
+        ("貞^雨", "can only stand first"),
+    ],
+)
+def test_a_wrong_query_gets_its_cause(query, cause):
+    with pytest.raises(EstampageError, match=cause):
+        found(query)
+
+
+@given(st.text(st.sampled_from("王?*^$&|()（）{} \n\0a"), max_size=8))
+def test_any_query_is_answered_or_refused(query):
+    with suppress(EstampageError):
+        assert len(found(query)) <= 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "phrase", "is_found"),
+    [
+        ("賓貞\U000e0100：旬", "賓貞旬", True),
+        ("貞：\u2ee9\u2f5c。", "黃牛", True),
+        ("貞：\ufffc不其受年。", "貞不", False),
+        ("貞：\ufffc不其受年。", "貞?不", True),
+        ("王比沚戓", "沚馘", True),
+        ("貞：雨。一 二告", "雨$", True),
+        ("…貞：雨", "^貞", False),
+        ("宜于\ue0af（義京）", "于義京", True),
+    ],
+)
+def test_texts_are_found_as_people_type_and_copy_them(typed, phrase, is_found):
+    assert bool(found(phrase, [[typed]])) == is_found
+
+
+def test_the_date_and_the_diviner_are_those_of_the_preface():
+    corpus = corpus_of([["癸子（巳）卜，𡧊鼎（贞）：雨。", "甲午卜，爭貞：王賓，翌癸巳雨。", "癸□卜，貞"]])
+    assert lines_of_diviner(corpus, "賓").tolist() == lines_of_date(corpus, "癸巳").tolist() == [1, 0, 0]
+    assert lines_of_date(corpus, "癸").tolist() == [1, 0, 1]
+    for date, cause in (("甲丑", "no day"), ("三月", "no date")):
+        with pytest.raises(EstampageError, match=cause):
+            lines_of_date(corpus, date)
 
 
 def test_a_corpus_can_be_stored_cut_and_put_together():

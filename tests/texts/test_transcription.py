@@ -2,7 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from estampage.texts.transcription import is_crack_note, parse_inscription, split_inscriptions
+from estampage.texts.transcription import (
+    is_crack_note,
+    parse_inscription,
+    split_inscriptions,
+    transcription_fault,
+)
 
 MARKS = {"read": "", "doubtful": "?", "restored": "+", "lost": "", "gap": "", "crack": "#"}
 
@@ -27,6 +32,9 @@ def written(typed):
         ("T229.683b:130 G17-M17", "T229 683b 130 G17 M17"),
         ("王（此字殘，據同文補）田", "王 田"),
         ("（正）王", "王"),
+        ("10264正-1：鼎（贞）：※（灾）…■※△\ufffc  一  二", "鼎=贞 灾 … □ □ □ □ 一# 二#"),
+        ("2：于㘡（上甲）\ue0af（义京）\ue3c5（兽—狩）。（倒刻）", "于 㘡=上甲 \ue0af=义京 \ue3c5=狩"),
+        ("（一）其牢。  兹用  二", "其 牢 兹# 用# 二#"),
         ("Si\u0302no 又（［有］）", "Si\u0302no 又=有"),
     ],
 )
@@ -61,6 +69,19 @@ def test_a_cell_may_hold_several_inscriptions():
         "王",
         "田",
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "count"),
+    [("（一）貞雨。（二）貞啟。", 2), ("貞雪\x0b貞雷", 2), ("㈠雨㈡雪", 2), ("𠄞（二）牛。（一）（二）", 1)],
+)
+def test_numbers_and_every_line_break_part_inscriptions_but_glosses_and_cracks_do_not(cell, count):
+    assert len(split_inscriptions([cell])) == count
+
+
+@given(st.text(st.sampled_from("貞[]［〕（）()〈>"), max_size=9))
+def test_the_quick_check_of_brackets_agrees_with_the_parser(typed):
+    assert transcription_fault(typed) == parse_inscription(typed).fault
 
 
 def test_crack_notes():

@@ -200,6 +200,44 @@ def test_phrases_and_parallels_are_found_pictured_and_saved(visit, inscribed):
     expect(tab.locator(".hits li").first).to_contain_text("獲鹿")
 
 
+def test_a_table_of_texts_is_imported_filtered_compared_and_restored(visit, inscribed, tmp_path):
+    rows = [
+        "編號,釋文",
+        "合101,甲子卜，賓貞：王比沚戓伐巴方。",
+        "合102,乙丑卜：王勿比□戓伐巴方。",
+        "屯南103,癸酉貞：沚戓。",
+    ]
+    (tmp_path / "texts.csv").write_text("\n".join(rows), encoding="utf-8")
+    tab = visit(inscribed, "texts")
+    with tab.expect_file_chooser() as chooser:
+        tab.click("Import transcriptions")
+    chooser.value.set_files(tmp_path / "texts.csv")
+    tab.get_by_role("button", name="Import", exact=True).click()
+    expect(tab.get_by_text("Made 3 new fragments")).to_be_visible()
+    tab.click("Close")
+    tab.click("Variant spellings")
+    tab.get_by_label("Signs that searches take").fill("戓=或")
+    tab.get_by_role("button", name="Save", exact=True).click()
+    tab.get_by_role("searchbox").fill("或 AND")
+    tab.keys("Enter")
+    expect(tab.get_by_text("A phrase is missing at the end")).to_be_visible()
+    tab.get_by_role("searchbox").fill("或")
+    tab.keys("Enter")
+    expect(marks := tab.locator(".hits mark")).to_have_count(3)
+    assert len({round(mark.bounding_box()["x"]) for mark in marks.all()}) == 1
+    tab.screenshot(path="/tmp/scratch/corpus/a.png")
+    tab.get_by_label("Diviner").fill("𡧊")
+    tab.keys("Enter")
+    expect(marks).to_have_count(1)
+    tab.get_by_role("link", name="Partners by text").click()
+    expect(first := tab.locator(".hits li").first).to_contain_text("Their dates are the same or follow")
+    tab.screenshot(path="/tmp/scratch/corpus/b.png")
+    first.get_by_role("link", name="Lost signs").click()
+    expect(marks).to_have_text(["⟦沚⟧"])
+    tab.screenshot(path="/tmp/scratch/corpus/c.png")
+    assert not tab.unlabelled()
+
+
 def test_groups_of_signs_are_compared_mapped_and_saved(amend, visit, inscribed):
     tab = visit(inscribed, "hands")
     expect(tab.get_by_text("No signs to compare yet")).to_be_visible()

@@ -23,6 +23,12 @@ def command(
     ] = False,
     pages: Annotated[str, typer.Option(help=tr("Pages of a PDF, TIFF or manifest, such as 1-3,8,20-."))] = "",
     medium: Annotated[str, typer.Option(help=tr("rubbing, copy or photograph, if the guess is wrong."))] = "",
+    text_source: Annotated[
+        str, typer.Option(help=tr("The editor of a table's texts, which then stand beside yours."))
+    ] = "",
+    as_new: Annotated[
+        bool, typer.Option("--as-new", help=tr("Also take numbers that look like mistakes"))
+    ] = False,
     verbose: Annotated[
         bool, typer.Option("--verbose", help=tr("Give every list in the summary in full."))
     ] = False,
@@ -41,6 +47,8 @@ def command(
             medium=medium,
             split=split,
             pages=pages,
+            text_source=text_source,
+            as_new=as_new,
             author=author,
             progress=progress,
         )
@@ -50,6 +58,8 @@ def command(
         console.print(line)
     if summary.doubted_tags or summary.odd_scale:
         console.print(tr("--dpi gives a scale."))
+    if summary.near_misses:
+        console.print(tr("--book says which book bare numbers are of. --as-new takes numbers as they are."))
     if summary.crowded:
         console.print(tr("--split splits pages."))
     if summary.failures:

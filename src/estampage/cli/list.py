@@ -27,13 +27,11 @@ def command(folder: CollectionFolder, csv: CsvFile = None, **limits: str) -> Non
     from estampage.exchange.table_kinds import SCANS
     from estampage.workflows.properties import with_properties
     from estampage.workflows.scans.adding.numbers import ID_DOUBTS
-    from estampage.workflows.scans.browsing import find_fragments
     from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
         rows = with_properties(collection, list_scans(collection, progress=progress), limits)
-        unpictured = find_fragments(collection, mark="unscanned", count=1).total
-        unpictured *= not any(limits.values())
+    unpictured = sum(row["file"] is None for row in rows)
     if csv:
         SCANS.write(csv, rows, columns_of(rows))
     elif rows:
@@ -44,14 +42,16 @@ def command(folder: CollectionFolder, csv: CsvFile = None, **limits: str) -> Non
             f"{row['dpi']:5g} dpi {_word(row['dpi_source'], 8)}  {row['file']}"
             + (f"  {row['sorted_as']}" if row["sorted_as"] else "")
             + (f"  ? {tr(ID_DOUBTS[row['id_doubt']])}" if row["id_doubt"] in ID_DOUBTS else "")
+            if row["file"] is not None
+            else f"{set_cell_size(row['id'], widest)}  {tr('no picture')}  {row['sorted_as']}".rstrip()
             for row in rows
         ]
         console.out("\n".join(lines))
     console.print(
         tr(
             "Scans: {scans:,}. Fragments: {fragments:,}.",
-            scans=len(rows),
-            fragments=len({row["id"] for row in rows}) + unpictured,
+            scans=len(rows) - unpictured,
+            fragments=len({row["id"] for row in rows}),
         )
     )
     if unpictured:

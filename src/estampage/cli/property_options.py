@@ -10,7 +10,7 @@ from estampage.messages import tr
 from estampage.properties import PROPERTIES
 
 
-def with_property_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_property_options(command: Callable[..., None], help_: str = "") -> Callable[..., None]:
     """Give a command that takes `**limits` one option for each property, under the property's key."""
     signature, keys = inspect.signature(command), {prop.key for prop in PROPERTIES}
     own = [
@@ -21,7 +21,7 @@ def with_property_options(command: Callable[..., None]) -> Callable[..., None]:
             prop.key,
             inspect.Parameter.KEYWORD_ONLY,
             default="",
-            annotation=Annotated[str, typer.Option(help=tr(prop.limit_help))],
+            annotation=Annotated[str, typer.Option(help=help_ or tr(prop.limit_help))],
         )
         for prop in PROPERTIES
     ]

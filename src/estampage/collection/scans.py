@@ -99,7 +99,7 @@ class FragmentSide:
 
     @property
     def transcription(self) -> tuple[str, ...]:
-        """The first transcription: the one that is searched, aligned with signs and joined."""
+        """The first transcription: the one that is aligned with signs and joined."""
         return next(iter(self.transcriptions.values()), ())
 
 

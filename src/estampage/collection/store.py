@@ -125,6 +125,17 @@ class Store:
             WHERE NOT removed ORDER BY fragment, position"""
         )
 
+    def fragment_records(self) -> list[tuple[str, str, bool]]:
+        """List in order of id each fragment's key, a text that changes with it, and whether it has a scan.
+
+        It is far quicker than `fragments`, for finding the few that have changed.
+        """
+        return self.database.query(
+            """SELECT key, fields,
+            EXISTS (SELECT 1 FROM scans WHERE fragment_key = fragments.key AND NOT removed)
+            FROM fragments WHERE live ORDER BY id"""
+        )
+
     def imported_scans(self, original: str, page: int) -> list[Scan]:
         """The scans of one page as they were first added, removed or not."""
         keys = self.database.query(

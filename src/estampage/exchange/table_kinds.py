@@ -174,10 +174,17 @@ ORDERED_BOXES = _kind(
 TEXT_HITS = _kind(
     tr_later("a table of inscriptions that were found"),
     "texts find --csv",
-    "id text score source match side",
+    "id text score source match side text_source before keyword after "
+    "date diviner place charge prognostication outcome month postscript cracks",
     marks="text match, source match, text source=transcription, text source=draft",
     uses=(Use.CORPUS,),
     needs="text source",
+)
+TEXT_PARTNERS = _kind(
+    tr_later("a table of partners by text"),
+    "texts partners --csv",
+    "a b score shared_wording",
+    marks="shared_wording",
 )
 ATTRIBUTIONS = _kind(
     tr_later("a table of samples with their likeliest hands"),

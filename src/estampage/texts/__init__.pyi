@@ -5,5 +5,5 @@ from .language import Language as Language
 from .language import shipped_language as shipped_language
 from .order import find_inscriptions as find_inscriptions
 from .parallels import find_parallels as find_parallels
-from .phrases import find_phrase as find_phrase
+from .partners import PartnerTexts as PartnerTexts
 from .transcription import parse_inscription as parse_inscription

@@ -1,18 +1,29 @@
 """Many texts as flat arrays, which a search can pass over in milliseconds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from estampage.spelling import codes_of, word_key
+from estampage.spelling import Variants, codes_of, shipped_variants
+from estampage.texts.formula import Heading, heading_of
 from estampage.texts.transcription import GAP, LOST_SIGN, TypedSign, parse_inscription
 
 SIGN = np.dtype([("code", "<i4"), ("gloss", "<i4"), ("belief", "<f4"), ("box_mm", "<f4", 4)])
 """`belief` is how sure the reading is. `box_mm` is NaN where the sign is unplaced."""
-LINE = np.dtype([("signs", "<i4"), ("bytes", "<i4"), ("typed", "?"), ("searched", "?")])
+LINE = np.dtype(
+    [
+        ("signs", "<i4"),
+        ("bytes", "<i4"),
+        ("typed", "?"),
+        ("searched", "?"),
+        *((name, "<i4") for name in Heading._fields),
+    ]
+)
+ARRAYS = {"line_counts": np.dtype("<i4"), "lines": LINE, "signs": SIGN, "utf8": np.dtype("u1")}
 LOST_CODE, GAP_CODE = ord(LOST_SIGN), ord(GAP)
 UNPLACED = (np.nan,) * 4
 _BELIEF = {"read": 1.0, "crack": 1.0, "doubtful": 0.7, "restored": 0.0, "lost": 0.0, "gap": 0.0}
@@ -31,15 +42,32 @@ class Line(NamedTuple):
     beliefs: dict[int, float] | None = None
 
 
-def as_words(codes: np.ndarray) -> np.ndarray:
-    """The codes, with one for all the signs that write one word."""
-    return np.where(codes == ord("㞢"), ord(word_key("㞢")), codes)
+class CodedSign(NamedTuple):
+    """A sign as a corpus keeps it. A ligature gives several, with one `place` among the parsed signs."""
+
+    code: int
+    gloss: int
+    """The code of its gloss, or else its own."""
+    place: int
+    typed: TypedSign
 
 
-def coded_signs(text: str) -> list[tuple[int, int, TypedSign]]:
-    """For each sign that a corpus keeps of a text: its code, its place among the parsed signs, and that."""
-    signs = enumerate(parse_inscription(text).signs)
-    return [(code, place, sign) for place, sign in signs for code in codes_of(sign.label)]
+def coded_signs(text: str) -> list[CodedSign]:
+    """Parse an inscription into the signs that a corpus keeps."""
+    coded = []
+    for place, sign in enumerate(parse_inscription(text).signs):
+        codes = codes_of(sign.label)
+        for code, gloss in zip_longest(codes, codes_of(sign.gloss) if sign.gloss else codes):
+            coded.append(CodedSign(code or codes[-1], gloss or code, place, sign))
+    return coded
+
+
+def formula_input(signs: Sequence[CodedSign]) -> tuple[str, int]:
+    """Write the signs one character each, as their glosses read them, and count those typed as cracks."""
+    words = "".join(chr(sign.gloss) if sign.gloss < 0x110000 else "〓" for sign in signs)
+    return words, next(
+        (len(signs) - place for place, one in enumerate(signs) if one.typed.state == "crack"), 0
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +78,7 @@ class Corpus:
     lines: np.ndarray
     signs: np.ndarray
     utf8: np.ndarray
+    variants: Variants = field(default_factory=shipped_variants)
 
     @classmethod
     def of(cls, pieces: Iterable[Sequence[Line]]) -> "Corpus":
@@ -58,18 +87,16 @@ class Corpus:
             counts.append(len(piece))
             for line in piece:
                 boxes, beliefs = line.boxes_mm or {}, line.beliefs or {}
+                coded = coded_signs(line.text)
                 own = [
-                    (
-                        code,
-                        codes_of(sign.gloss)[0] if sign.gloss else code,
-                        beliefs.get(place, _BELIEF[sign.state]),
-                        boxes.get(place, UNPLACED),
-                    )
-                    for code, place, sign in coded_signs(line.text)
+                    (code, gloss, beliefs.get(place, _BELIEF[sign.state]), boxes.get(place, UNPLACED))
+                    for code, gloss, place, sign in coded
                 ]
                 signs.append(np.array(own, SIGN).tobytes())
                 texts.append(line.text.encode(errors="replace"))
-                lines.append((len(own), len(texts[-1]), line.typed, line.searched))
+                lines.append(
+                    (len(own), len(texts[-1]), line.typed, line.searched, *heading_of(*formula_input(coded)))
+                )
         return cls(
             np.array(counts, "<i4"),
             np.array(lines, LINE),
@@ -80,17 +107,19 @@ class Corpus:
     @classmethod
     def from_buffers(cls, buffers: Iterable[bytes | memoryview]) -> "Corpus":
         """From the bytes of `arrays`, in order."""
-        types: list[np.dtype] = [np.dtype("<i4"), LINE, SIGN, np.dtype("u1")]
-        return cls(*(np.frombuffer(buffer, type_) for buffer, type_ in zip(buffers, types, strict=True)))
+        counts, lines, signs, utf8 = map(np.frombuffer, buffers, ARRAYS.values())
+        return cls(counts, lines, signs, utf8)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in ARRAYS}
 
     def __len__(self) -> int:
         return len(self.line_counts)
 
     def __add__(self, other: "Corpus") -> "Corpus":
-        return Corpus(*map(np.concatenate, zip(self.arrays().values(), other.arrays().values(), strict=True)))
+        return replace(
+            self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in ARRAYS}
+        )
 
     def with_empty_piece(self) -> "Corpus":
         return replace(self, line_counts=np.append(self.line_counts, 0))
@@ -99,7 +128,9 @@ class Corpus:
         """A corpus of these pieces, in this order."""
         lines = spans(self.first_lines, pieces)
         signs, text = spans(self.first_signs, lines), spans(self._first_bytes, lines)
-        return Corpus(self.line_counts[pieces], self.lines[lines], self.signs[signs], self.utf8[text])
+        return Corpus(
+            self.line_counts[pieces], self.lines[lines], self.signs[signs], self.utf8[text], self.variants
+        )
 
     @cached_property
     def first_lines(self) -> np.ndarray:
@@ -126,7 +157,20 @@ class Corpus:
     @cached_property
     def words(self) -> np.ndarray:
         """(2, signs): the word of each sign, and of its gloss."""
-        return as_words(np.stack([self.signs["code"], self.signs["gloss"]]))
+        words = np.stack([self.signs["code"], self.signs["gloss"]])
+        varied = np.isin(words, list(self.variants.words))
+        codes, places = np.unique(words[varied], return_inverse=True)
+        words[varied] = np.array([self.variants.words[code] for code in codes.tolist()], np.int32)[places]
+        return words
+
+    @cached_property
+    def in_sentence(self) -> np.ndarray:
+        """For each sign, whether it comes before its line's crack numbers."""
+        ends = self.first_signs[1:] - self.lines["cracks"]
+        return np.arange(len(self.signs)) < ends[self.line_of_sign]
+
+    def lines_of(self, piece: int) -> range:
+        return range(*self.first_lines[piece : piece + 2])
 
     def text(self, line: int) -> str:
         return self.utf8[self._first_bytes[line] : self._first_bytes[line + 1]].tobytes().decode()

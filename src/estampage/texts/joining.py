@@ -1,15 +1,17 @@
-"""What two pieces' texts say of a join: whether their wording agrees, and whether it runs across the seam."""
+"""What two pieces' texts say of a join: whether they suit one bone, and run on across the seam."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from estampage.models import shipped
 from estampage.texts.corpus import GAP_CODE, Corpus, spans
-from estampage.texts.language import EDGE, LATER, LOST, NEXT, NEXT_BUT_ONE, RARE, SAME_BONE, Language
+from estampage.texts.language import EDGE, LOST, NEXT, RARE, Language
+from estampage.texts.partners import PartnerTexts
 
 JOIN_MODEL = shipped("text_joins.npz")
 REACH = 5.0
@@ -32,13 +34,31 @@ def shipped_weights(path: Path = JOIN_MODEL) -> Weights:
         return dict(arrays)
 
 
+class _Pieces(NamedTuple):
+    """What is measured once of each piece."""
+
+    read: np.ndarray
+    placed: np.ndarray
+    """How many of its signs are read, and how many have a box."""
+    oversize: np.ndarray
+    """(pieces, 2): the mean `_Signs.oversize`."""
+    sign_mm: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class JoinTexts:
     """The texts of a corpus's pieces, as evidence of which of them join."""
 
-    corpus: Corpus
-    language: Language
+    partners: PartnerTexts
     weights: Weights
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.partners.corpus
+
+    @property
+    def language(self) -> Language:
+        return self.partners.language
 
     def __bool__(self) -> bool:
         return bool(len(self.corpus.signs))
@@ -56,27 +76,22 @@ class JoinTexts:
         odds = np.zeros(len(a), np.float32)
         both = np.flatnonzero(self.has_text[a] & self.has_text[b])
         a, b, poses = a[both], b[both], poses[both]
-        # The wording is the same either way round, and quickest from the side that has fewer pieces.
-        one, other = (a, b) if len(np.unique(a)) <= len(np.unique(b)) else (b, a)
-        wording = np.empty((len(both), self.weights["wording.0.weight"].shape[1]), np.float32)
-        for piece, pairs in _grouped(one):
-            wording[pairs] = self.wording(piece, other[pairs])
+        wording = self.partners.log_odds(a, b)
         for _, pairs in _grouped(np.cumsum(self._lengths(a) * self._lengths(b)) // PAIRS_AT_ONCE):
-            links, owners = self.links(a[pairs], b[pairs], poses[pairs])
+            sizes, (links, owners) = (
+                self.sizes(a[pairs], b[pairs]),
+                self.links(a[pairs], b[pairs], poses[pairs]),
+            )
             pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
-            posed = _layers(np.hstack([wording[pairs], pooled]), self.weights, "posed")[:, 0]
-            unposed = _layers(wording[pairs], self.weights, "wording")[:, 0]
-            odds[both[pairs]] = _tempered(unposed + np.where(pooled.any(axis=1), posed, 0))
-        odds[both] *= np.minimum(self._trust[a], self._trust[b])
+            posed = _layers(np.hstack([sizes, pooled]), self.weights, "posed")[:, 0]
+            unposed = wording[pairs] + _layers(sizes, self.weights, "sizes")[:, 0]
+            odds[both[pairs]] = unposed + np.where(pooled.any(axis=1), posed, 0)
+        odds[both] = _tempered(odds[both]) * self.trust(a, b)
         return odds
 
-    def unposed_log_odds(self, a: int, b: np.ndarray) -> np.ndarray:
-        """Like `log_odds` for one piece and many, by the wording and the size of the signs alone."""
-        odds, both = np.zeros(len(b), np.float32), self.has_text[b] & self.has_text[a]
-        if both.any():
-            odds[both] = _tempered(_layers(self.wording(a, b[both]), self.weights, "wording")[:, 0])
-            odds *= np.minimum(self._trust[a], self._trust[b])
-        return odds
+    def trust(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Give the share of their log odds that some pairs' texts are worth."""
+        return np.asarray(np.minimum(self._trust[a], self._trust[b]))
 
     @cached_property
     def _trust(self) -> np.ndarray:
@@ -97,61 +112,31 @@ class JoinTexts:
 
     @cached_property
     def has_text(self) -> np.ndarray:
-        return self._pieces[:, :2].sum(axis=1) > 0
+        return self._pieces.read + self._pieces.placed > 0
 
     @cached_property
     def _signs(self) -> "_Signs":
         return _Signs.of(self.corpus, self.language, self.weights["usual_sizes"])
 
     @cached_property
-    def _pieces(self) -> np.ndarray:
-        """For each piece: how much is read, placed and open at either end; its signs' oversize and size."""
+    def _pieces(self) -> _Pieces:
         signs, owners = self._signs, self.corpus.piece_of_line[self.corpus.line_of_sign]
         whole = signs.placed * np.where(signs.ids == LOST, 0.2, 1)
-        columns = (signs.beliefs, whole, *(signs.beliefs * signs.open.T), *(whole * signs.oversize.T))
-        size = whole * np.nan_to_num(np.log(signs.sizes / USUAL_SIGN_MM).mean(axis=1))
-        sums = np.column_stack([np.bincount(owners, column, len(self.corpus)) for column in (*columns, size)])
-        means = sums[:, 4:] / (sums[:, 1:2] + 0.3)
-        return np.hstack([sums[:, :4], means[:, :2], USUAL_SIGN_MM * np.exp(means[:, 2:])], dtype=np.float32)
+        size = np.nan_to_num(np.log(signs.sizes / USUAL_SIGN_MM).mean(axis=1))
+        columns = (signs.beliefs, whole, whole * size, *(whole * signs.oversize.T))
+        read, placed, size, *oversize = (np.bincount(owners, one, len(self.corpus)) for one in columns)
+        weight = placed + 0.3
+        return _Pieces(read, placed, np.transpose(oversize / weight), USUAL_SIGN_MM * np.exp(size / weight))
 
-    def wording(self, a: int, b: np.ndarray) -> np.ndarray:
-        """(len(b), measures): how the vocabulary, the broken phrases and the size of the signs agree."""
-        signs, affinity = self._signs, self.language.affinity
-        own = slice(*self._first[a : a + 2])
-        ids, beliefs, (after, before) = signs.ids[own], signs.beliefs[own], signs.open[own].T
-        held = np.bincount(ids, beliefs, len(self.language.shares))
-        held[: EDGE + 1] = 0
-        # Each row says, for every sign that the other piece might have, how well it would suit this piece.
-        suits = np.array(
-            [
-                beliefs @ (affinity[SAME_BONE, ids] + affinity[SAME_BONE, :, ids]) / 2,
-                beliefs @ (affinity[LATER, ids] + affinity[LATER, :, ids]).clip(0) / 2,
-                held * -np.log(self.language.shares) / 5,
-                (beliefs * after) @ np.exp(affinity[NEXT, ids]),
-                (beliefs * before) @ np.exp(affinity[NEXT, :, ids]),
-                (beliefs * after) @ np.exp(affinity[NEXT_BUT_ONE, ids]),
-                (beliefs * before) @ np.exp(affinity[NEXT_BUT_ONE, :, ids]),
-            ],
-            np.float32,
-        )
-        theirs, lengths = spans(self._first, b), self._lengths(b)
-        suited = suits[:, signs.ids[theirs]] * signs.beliefs[theirs]
-        suited[3:] *= np.tile(signs.open[theirs].T[::-1], (2, 1))
-        rare = np.flatnonzero(signs.ids[theirs] == RARE)
-        same = signs.codes[theirs[rare], None] == signs.codes[own]
-        suited[2, rare] = 2 * (same @ beliefs) * signs.beliefs[theirs[rare]]
-        topic, phrases, shared, *ends = np.add.reduceat(suited, np.cumsum(lengths) - lengths, axis=1)
-        one, other = self._pieces[a], self._pieces[b].T
-        pairs, chances = one[0] * other[0] + 0.5, (one[2] * other[3] + 0.3, one[3] * other[2] + 0.3)
-        sized = np.minimum(one[1], other[1])
+    def sizes(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """(pairs, measures): how much text the pieces have, and how alike their signs are in size."""
+        read, placed, oversize, _ = self._pieces
+        sized = np.minimum(placed[a], placed[b])
         measures = [
-            *(topic / pairs, topic / pairs**0.5 / 2, phrases / pairs, phrases / pairs**0.5 / 2),
-            *(np.log1p(shared), shared / pairs**0.5),
-            *np.sort(np.log((np.reshape(ends, (2, 2, -1)) + 0.3) / chances), axis=1).reshape(4, -1) / 2,
-            *np.log1p([np.minimum(one[0], other[0]), np.maximum(one[0], other[0]), sized]) / 2,
-            *(sized > 0) * 4 * np.abs(one[4:6, None] - other[4:6]),
-            (sized > 0) * 3 * np.abs(one[4:6].sum() - other[4:6].sum(axis=0)),
-            (sized > 0) * (one[4:6].sum() + other[4:6].sum(axis=0)) / 2,
+            *np.log1p([np.minimum(read[a], read[b]), np.maximum(read[a], read[b]), sized]) / 2,
+            *(sized > 0) * 4 * np.abs(oversize[a] - oversize[b]).T,
+            (sized > 0) * 3 * np.abs((oversize[a] - oversize[b]).sum(axis=1)),
+            (sized > 0) * (oversize[a] + oversize[b]).sum(axis=1) / 2,
         ]
         return np.column_stack(measures).clip(-6, 6).astype(np.float32)
 
@@ -160,7 +145,7 @@ class JoinTexts:
         signs, affinity = self._signs, self.language.affinity
         # The frame is turned half way from a's to b's, so that it makes no difference which is which.
         halfway = np.exp(-0.5j * np.arctan2(-b_to_a_mm[:, 0, 1], b_to_a_mm[:, 1, 1]))
-        units = np.sqrt(self._pieces[a, 6] * self._pieces[b, 6])
+        units = np.sqrt(self._pieces.sign_mm[a] * self._pieces.sign_mm[b])
         to_frame = halfway / units
         x_axis, y_axis, shift = (b_to_a_mm[:, 0] + 1j * b_to_a_mm[:, 1]).T
 
@@ -212,8 +197,6 @@ class _Signs:
     sizes: np.ndarray
     oversize: np.ndarray
     """The log of its width and height over those usual for such a sign."""
-    open: np.ndarray
-    """How far the text may go on from it on another piece: after it, and before it."""
     steps: np.ndarray
     """(2, signs): the way to its next sign, and from its last."""
     after: np.ndarray
@@ -235,13 +218,12 @@ class _Signs:
         step = np.nan_to_num(np.roll(middles, -1) - middles) * goes_on
         sure = goes_on * beliefs * np.roll(beliefs, -1)
         fit = np.log1p(sure * np.expm1(affinity[ids, np.roll(ids, -1)]))
-        sides, opens = [], []
+        sides = []
         for shift, edge in ((0, affinity[ids, EDGE]), (1, affinity[EDGE, ids])):
             linked, own_fit = np.roll(goes_on, shift), np.roll(fit, shift)
             gap = linked & (np.roll(codes, 2 * shift - 1) == GAP_CODE)
             legible = linked & (np.roll(beliefs, 2 * shift - 1) > 0)
             sides.append(np.column_stack([linked, gap, legible, own_fit / 2, beliefs * edge / 2, beliefs]))
-            opens.append(np.where(legible, 0.5 / (1 + np.exp(2 * own_fit)), np.where(linked, 1, 0.6)))
         return cls(
             codes,
             ids,
@@ -250,7 +232,6 @@ class _Signs:
             middles,
             sizes,
             np.nan_to_num(np.log(sizes) - usual_sizes[np.where(beliefs > 0.5, ids, RARE)]),
-            np.column_stack(opens).astype(np.float32),
             np.stack([step, np.roll(step, 1)]),
             *(side.astype(np.float16) for side in sides),
         )

@@ -1,39 +1,56 @@
 """Parse typed transcriptions (釋文), with the usual editorial marks."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from estampage.messages import Message, tr_later
-from estampage.spelling import is_lost, sign_key, single_signs
+from estampage.names import Side, read_side
+from estampage.spelling import codes_of, is_lost, sign_key, single_signs
 
 State = Literal["read", "doubtful", "restored", "lost", "gap", "crack"]
 """`lost` is one sign and `gap` any number. `crack` is a crack number or note after the sentence's end."""
 
 LOST_SIGN, GAP = "□", "…"
-_CRACK_NOTES = re.compile("(?:[一二三四五六七八九十]|[一二三小]告|[上大引弘]?吉|不[玄兹][冥黾])+")
+CRACK_NOTE = "[一二三四五六七八九十]|[一二三小]告|[上大引弘]?吉|不.?[冥黾鼄]"
+_CRACK_NOTES = re.compile(f"(?:{CRACK_NOTE})+")
+_AFTER_SENTENCE = re.compile(f"(?:{CRACK_NOTE}|兹[用御])+")
 _NEVER_CLOSED = tr_later("The bracket {bracket} at character {place} is never closed.")
 _NEVER_OPENED = tr_later("The bracket {bracket} at character {place} closes nothing.")
 
 # Unified and compatibility ideographs, radicals, private-use characters, and the scripts of plane 1.
 _IDEOGRAPH = "[\u2e80-\u2fdf\u3007\u3100-\u9fff\ue000-\ufaff\U00010000-\U0003ffff\U000f0000-\U0010ffff]"
+_NUMERAL = "[一二三四五六七八九十]{1,3}"
+# 殷契文淵 numbers its inscriptions `2：`, or with their side `10264正-2：`.
+_LINE_NUMBER = r"^\s*(?:\d{0,6}[甲乙]?(?P<side>[正反臼])?[-－])?\d{1,3}[:：](?![\dA-Za-z])"
+# Elsewhere in a line, （一） may be a gloss or a crack number.
+_NUMBER = (
+    rf"[(（]\s*\d{{1,3}}\s*[)）]|[①-⒛㈠-㈩㊀-㊉]|(?<![^\s。？！；;…])[(（]{_NUMERAL}[)）](?=\s*[^\s(（])"
+)
+_SQUARE, _ROUND = r"\[［〔【\]］〕】", "()（）〈〉"
+_GLOSS = rf"[(（〈<][^{_ROUND}<>]*[)）〉>]"
 _MARKS = re.compile(
-    rf"""(?P<sign>{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
+    rf"""(?P<number>{_NUMBER}|{_LINE_NUMBER}|^\s*\d{{1,3}}[.．、](?!\d))
+    |(?P<sign>{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
     |(?P<composed>[\u2ff0-\u2fff])
-    |(?P<number>[(（]\s*\d{{1,3}}\s*[)）]|[①-⒛]|^\s*\d{{1,3}}[.．、](?!\d))
     |(?P<word>(?:(?!{_IDEOGRAPH})[^\W_]|['’ʼ\u0300-\u036f])+)
-    |(?P<gloss>[(（〈<][^()（）〈〉<>]*[)）〉>])
+    |(?P<gloss>{_GLOSS})
     |(?P<gap>[☐…⋯〼⍁⧄▨]|\.{{3,}}|。{{3,}})
-    |(?P<lost>[□■◻◇○×〓\ufffd]|(?<![^\s\[［〔【?？])[?？])
+    |(?P<lost>[□×※]|(?<![^\s\[［〔【?？])[?？])
     |(?P<doubt>\?)
     |(?P<open>[\[［〔【])
     |(?P<close>[\]］〕】])
-    |(?P<stop>[。？！])
-    |(?P<stray>[()（）〈〉])""",
+    |(?P<stop>[。？！]|\s\s|\u3000)
+    |(?P<stray>[{_ROUND}])
+    |(?P<other>[^\0-\xff，：、｜])""",
     re.VERBOSE,
 )
-_NEXT_INSCRIPTION = re.compile(r"[\r\n]+|(?=[(（]\s*\d{1,3}\s*[)）]|[①-⒛])")
+_NEXT_INSCRIPTION = re.compile(f"(?={_NUMBER})")
+_NUMBERED_LINE = re.compile(_LINE_NUMBER)
+_UNBRACKETED = rf"(?:[^{_SQUARE}{_ROUND}]++|{_GLOSS})"
+_PAIRED = re.compile(rf"(?:{_UNBRACKETED}|[\[［〔【]{_UNBRACKETED}*+[\]］〕】])*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,25 +78,39 @@ class Parsed:
 
 
 def split_inscriptions(typed: Iterable[str]) -> list[str]:
-    """One text for each inscription, where a cell holds several on lines of their own or numbered （1）."""
-    return [part.strip() for text in typed for part in _NEXT_INSCRIPTION.split(text) if part.strip()]
+    """Give one text for each inscription, where a cell has lines, or parts numbered （1） or （一）."""
+    lines = (line for text in typed for line in text.splitlines())
+    return [part.strip() for line in lines for part in _NEXT_INSCRIPTION.split(line) if part.strip()]
+
+
+def lines_by_side(typed: str, side: Side) -> dict[Side, list[str]]:
+    """Sort a cell's lines by the sides that their numbers name. Those before the first such are `side`'s."""
+    lines: dict[Side, list[str]] = {}
+    for line in filter(None, map(str.strip, typed.splitlines())):
+        if (number := _NUMBERED_LINE.match(line)) and number["side"]:
+            side = read_side(number["side"]) or side
+        lines.setdefault(side, []).append(line)
+    return lines
 
 
 def transcription_fault(typed: str) -> Message | None:
     """Why a typed text cannot be parsed, if it cannot."""
-    return parse_inscription(typed).fault
+    return None if _PAIRED.fullmatch(typed) else parse_inscription(typed).fault
 
 
 def parse_inscription(typed: str) -> Parsed:
     """The signs of one inscription. Punctuation and spaces part signs and are otherwise passed over.
 
     `□` or a `?` that stands alone is one lost sign, and `☐` or `…` several. `［貞］` is restored, `（惠）`
-    glosses the sign before it, and `貞?` or `貞（？）` is doubtful.
+    glosses the sign before it, and `貞?` or `貞（？）` is doubtful. Any other symbol, such as ※ or the
+    place of a picture, stands for a sign that is not known, and so counts as lost unless it has a gloss.
     """
     signs: list[TypedSign] = []
-    opened, fault, sentence, parts_owed = None, None, 0, 0
+    opened, fault, sentence, parts_owed, stopped_at = None, None, 0, 0, 0
     for mark in _MARKS.finditer(typed):
         kind, text, (start, end) = mark.lastgroup, mark[0], mark.span()
+        if kind == "other" and unicodedata.category(text) in ("So", "Cn"):
+            kind = "lost"
         if parts_owed and kind in ("sign", "composed", "lost"):  # ⿰木目 describes one sign
             parts_owed += _parts(text) - 1
             signs[-1] = replace(signs[-1], label=signs[-1].label + text, end=end)
@@ -91,10 +122,16 @@ def parse_inscription(typed: str) -> Parsed:
         elif kind == "gap":
             start = signs.pop().start if signs and signs[-1].state == "gap" else start
             signs.append(TypedSign(GAP, "gap", start, end))
-        elif kind in ("gloss", "doubt") and signs:
+        elif kind in ("gloss", "doubt") and len(signs) > stopped_at:  # After a stop it is a remark.
             _annotate(signs, text[1:-1].strip() if kind == "gloss" else text, end)
         elif kind == "stop":
-            sentence = len(signs) if _CRACK_NOTES.fullmatch(_letters(typed[end : end + 200])) else sentence
+            stopped_at = len(signs)
+            if (
+                not sentence
+                and end < len(typed)
+                and _AFTER_SENTENCE.fullmatch(_letters(typed[end : end + 200]))
+            ):
+                sentence = len(signs)
         elif kind == "open" and not opened:
             opened = mark
         elif kind == "close" and opened:
@@ -115,7 +152,8 @@ def is_crack_note(labels: Iterable[str]) -> bool:
 
 
 def _letters(text: str) -> str:
-    return sign_key("".join(filter(str.isalpha, text)))
+    """Give the signs of a text in one spelling, without its glosses and remarks."""
+    return "".join(map(sign_key, filter(str.isalpha, re.sub(_GLOSS, "", text))))
 
 
 def _parts(character: str) -> int:
@@ -124,13 +162,18 @@ def _parts(character: str) -> int:
 
 
 def _annotate(signs: list[TypedSign], note: str, end: int) -> None:
-    """Apply a gloss or a doubt to the last sign. A gloss of several signs is spread over as many."""
-    doubtful = signs[-1].state == "read" and note.endswith(("?", "？"))
-    signs[-1] = replace(signs[-1], end=end, state="doubtful" if doubtful else signs[-1].state)
-    glosses = single_signs(re.split(r"[\s?？、，,/／;；]", note)[0].strip("[]［］〔〕"))
+    """Apply a gloss or a doubt to the last sign. A gloss of several signs is a ligature's, or is spread."""
+    last, gloss = signs[-1], re.split(r"[\s?？、，,/／;；]", note)[0].rpartition("—")[2].strip("[]［］〔〕")
+    glosses = single_signs(gloss)
+    if last.state == "lost" and gloss and len(glosses) <= 3 and not is_lost(gloss):
+        last, glosses = replace(last, label=gloss, state="read"), []
+    elif 1 < len(glosses) <= 3 and (len(codes_of(last.label)) > 1 or not last.label.isalpha()):
+        glosses = [gloss]
+    doubtful = last.state == "read" and note.endswith(("?", "？"))
+    signs[-1] = replace(last, end=end, state="doubtful" if doubtful else last.state)
     if len(glosses) <= min(3, len(signs)):
-        for place, gloss in enumerate(glosses, -len(glosses)):
-            signs[place] = replace(signs[place], gloss=signs[place].gloss or gloss)
+        for place, one in enumerate(glosses, -len(glosses)):
+            signs[place] = replace(signs[place], gloss=signs[place].gloss or one)
 
 
 def _bracket_fault(mark: re.Match[str]) -> Message:

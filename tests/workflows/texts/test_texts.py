@@ -41,11 +41,12 @@ def test_typed_texts_are_kept_exactly_and_searched_from_the_command_line(bones, 
     (tmp_path / "texts.csv").write_text("\n".join(rows), encoding="utf-8")
     assert "line 5" in run("add", bones.folder, tmp_path / "texts.csv")
     said = run("texts", "find", bones.folder, "貞*好", "--csv", tmp_path / "found.csv")
-    assert "B  «贞：帚好»娩，不其嘉。" in said
+    assert "A  癸巳卜，㱿«貞：婦好»娩（嘉）。\nB            «贞：帚好»娩，不其嘉。" in said
     assert [f"{row['id']},{row['text']}" for row in read_table(tmp_path / "found.csv")] == rows[1::2]
     assert "C  " in run("texts", "find", bones.folder, "旬無禍")
     run("texts", "find", bones.folder, "占", "--report", tmp_path / "found.html")
-    assert "&lt;b&gt;王<mark>占</mark>曰" in (tmp_path / "found.html").read_text(encoding="utf-8")
+    report = (tmp_path / "found.html").read_text(encoding="utf-8")
+    assert '&lt;b&gt;王</td>\n<td class="text"><mark>占</mark>曰' in report
     run("texts", "like", bones.folder, "A", "--csv", tmp_path / "like.csv")
     assert read_table(tmp_path / "like.csv").rows[0]["id"] == "B"
     with pytest.raises(EstampageError, match="D has no text"):
@@ -100,7 +101,7 @@ def test_text_speaks_for_the_piece_and_the_pose_in_which_it_runs_on(bones, carve
     )
     assert true > 2 and true > misplaced + 1 and other < 0 and blank == 0
     assert turned == pytest.approx(true, abs=1e-3)
-    assert texts.partners(0, 5)[0][0] == 1 and not len(texts.partners(3, 5)[0])
+    assert texts.partners([0], 5).b[0] == 1 and not len(texts.partners([3], 5).b)
     below_px = BELOW.to_pixels(0.1, 0.1)
     assert "旬｜亡禍" in str(phrase_across(bones, scans[0], scans[1], below_px))
     assert phrase_across(bones, scans[0], scans[3], below_px) is None

@@ -27,7 +27,7 @@ from estampage.collection.kinds.scans import (
     side_and_item,
     side_subject,
 )
-from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER
+from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER, VARIANTS
 
 BY_NAME = {
     kind.name: kind for module in (scans, pairs, signs, light_tables, requests) for kind in module.KINDS
@@ -39,5 +39,5 @@ __all__ = [
     "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "ENTRY", "ENTRY_REMOVED", "FRAGMENT", "FRAGMENT_ALIAS", "ID",
     "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED", "METADATA", "MOVED", "OUTLINE", "REMOVED", "RIM", "SCALE",
     "SCAN", "SHARED", "SIDE", "SIDE_CELL", "SIGN", "SIGN_CATALOGUE", "SIGN_ORDER", "TRANSCRIPTION",
-    "Change", "Kind", "item_subject", "pair_subject", "side_and_item", "side_subject",
+    "VARIANTS", "Change", "Kind", "item_subject", "pair_subject", "side_and_item", "side_subject",
 ]  # fmt: skip

@@ -39,4 +39,7 @@ SIGN_CATALOGUE = Kind[CatalogueValue](
 )
 """The subject is `scan KEY`, `book KEY`, or empty for every other scan."""
 
-KINDS: tuple[Kind[Any], ...] = (SIGN, SIGN_ORDER, SIGN_CATALOGUE)
+VARIANTS = Kind[list[str]]("variants", tr_later("variant spellings"), list[str], "collection", shared=False)
+"""Signs that searches take for one word. The subject is their keys."""
+
+KINDS: tuple[Kind[Any], ...] = (SIGN, SIGN_ORDER, SIGN_CATALOGUE, VARIANTS)

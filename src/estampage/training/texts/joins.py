@@ -1,6 +1,6 @@
 """Learn what texts say of a join, from real layouts that are cut in two along a straight line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -13,6 +13,7 @@ from estampage.progress import Progress, silent
 from estampage.texts.corpus import Corpus, Line, spans
 from estampage.texts.joining import JoinTexts, Weights
 from estampage.texts.language import RARE, Language
+from estampage.texts.partners import PartnerTexts
 from estampage.texts.transcription import GAP, LOST_SIGN
 from estampage.training.loop import Schedule, TrainingStep, seeded, train
 from estampage.training.texts.material import MM_PER_PX, Bone, fold_of
@@ -35,9 +36,11 @@ class Half:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """For each query its true partner and then its rivals: their wording, and where their links start."""
+    """For each query its true partner and then its rivals: their measures, and where their links start."""
 
     wording: np.ndarray
+    """The log odds of `PartnerTexts`, to which the networks add."""
+    sizes: np.ndarray
     links: np.ndarray
     first_links: np.ndarray
 
@@ -45,20 +48,20 @@ class Examples:
 class JoinNetwork(nn.Module):
     """The twin, for training, of `JoinTexts.log_odds`."""
 
-    def __init__(self, wording: int, links: int) -> None:
+    def __init__(self, sizes: int, links: int) -> None:
         super().__init__()
-        self.wording, self.links, self.posed = (
+        self.sizes, self.links, self.posed = (
             nn.Sequential(nn.Linear(inputs, 48), nn.ReLU(), nn.Linear(48, outputs))
-            for inputs, outputs in ((wording, 1), (links, POOLED), (wording + POOLED, 1))
+            for inputs, outputs in ((sizes, 1), (links, POOLED), (sizes + POOLED, 1))
         )
 
-    def forward(self, wording: Tensor, links: Tensor, owners: Tensor) -> Tensor:
+    def forward(self, wording: Tensor, sizes: Tensor, links: Tensor, owners: Tensor) -> Tensor:
         """(2, pairs): the log odds without the pose and with it."""
         pooled = (
             wording.new_zeros(len(wording), POOLED).index_add(0, owners, self.links(links).relu()).log1p()
         )
-        across = self.posed(torch.cat([wording, pooled], dim=1))[:, 0] * pooled.any(dim=1)
-        return self.wording(wording)[:, 0] + torch.stack([torch.zeros_like(across), across])
+        across = self.posed(torch.cat([sizes, pooled], dim=1))[:, 0] * pooled.any(dim=1)
+        return wording + self.sizes(sizes)[:, 0] + torch.stack([torch.zeros_like(across), across])
 
 
 def usual_sizes(bones: Sequence[Bone], language: Language) -> np.ndarray:
@@ -136,15 +139,21 @@ def _drafted(
 
 
 def make_examples(
-    bones: Sequence[Bone], languages: Sequence[Language], sizes: np.ndarray, cuts: int, seed: int = 0
+    bones: Sequence[Bone],
+    languages: Sequence[Language],
+    sizes: np.ndarray,
+    partner_weights: Mapping[str, float],
+    cuts: int,
+    seed: int = 0,
 ) -> Examples:
     """A half's rivals are halves of other bones whose breaks run the same way and are as long."""
-    rng, wording, links, counts = np.random.default_rng(seed), [], [], []
+    rng, wording, measured, links, counts = np.random.default_rng(seed), [], [], [], []
     common = rng.choice([label for bone in bones for label in bone.labels if label != "?"], 5000)
     for fold, language in enumerate(languages):
         own = [bone for bone in bones if fold_of(bone.name) == fold]
         halves = [half for bone in own * cuts for half in cut_bone(bone, common, rng)]
-        texts = JoinTexts(Corpus.of(half.lines for half in halves), language, {"usual_sizes": sizes})
+        partners = PartnerTexts(Corpus.of(half.lines for half in halves), language, partner_weights)
+        texts, pairs = JoinTexts(partners, {"usual_sizes": sizes}), []
         names = np.unique([half.bone for half in halves], return_inverse=True)[1]
         middles, lengths, outwards = (
             np.array([getattr(half, name) for half in halves])
@@ -159,17 +168,22 @@ def make_examples(
             turn, shift = turns[b], middles[a] + slips - turns[b] * middles[b]
             poses = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
             measures, owners = texts.links(np.full(len(b), a), b, poses.transpose(2, 0, 1))
-            wording.append(texts.wording(a, b))
+            pairs += [(a, one) for one in b]
             links.append(measures.astype(np.float16))
             counts.append(np.bincount(owners, minlength=len(b)))
-    return Examples(np.concatenate(wording), np.concatenate(links), np.cumsum([0, *np.concatenate(counts)]))
+        if pairs:
+            wording.append(partners.log_odds(*np.transpose(pairs)))
+            measured.append(texts.sizes(*np.transpose(pairs)))
+    first_links = np.cumsum([0, *np.concatenate(counts)])
+    return Examples(np.concatenate(wording), np.concatenate(measured), np.concatenate(links), first_links)
 
 
 def judge(network: JoinNetwork, examples: Examples, queries: np.ndarray) -> Tensor:
     """(2, queries, 1 + RIVALS) log odds, as `JoinNetwork` gives them."""
     pairs = (queries[:, None] * (RIVALS + 1) + range(RIVALS + 1)).ravel()
     owners = np.repeat(range(len(pairs)), np.diff(examples.first_links)[pairs])
-    inputs = examples.wording[pairs], examples.links[spans(examples.first_links, pairs)].astype("f4"), owners
+    links = examples.links[spans(examples.first_links, pairs)].astype("f4")
+    inputs = examples.wording[pairs], examples.sizes[pairs], links, owners
     device = next(network.parameters()).device
     return network(*(torch.as_tensor(one, device=device) for one in inputs)).view(2, len(queries), -1)
 
@@ -179,7 +193,7 @@ def train_joins(
 ) -> Weights:
     """True and false pairs weigh the same in all, so that the output is a log likelihood ratio."""
     with seeded(schedule.seed):
-        network = JoinNetwork(examples.wording.shape[1], examples.links.shape[1])
+        network = JoinNetwork(examples.sizes.shape[1], examples.links.shape[1])
 
     def loss(step: TrainingStep) -> Tensor:
         queries = step.rng.integers(len(examples.wording) // (RIVALS + 1), size=QUERIES_PER_STEP)

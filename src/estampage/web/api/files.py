@@ -76,6 +76,8 @@ class Adding(BaseModel):
     medium: Name = ""
     split: bool = False
     pages: Name = ""
+    text_source: Name = ""
+    as_new: bool = False
 
 
 @router.post("/uploads/{upload}/add")

@@ -1,10 +1,13 @@
-"""Searching what is written: for a sign, by its label or its picture, for a phrase, and for parallels."""
+"""Searching what is written: for a sign, by its label or its picture, and in the texts."""
 
+from dataclasses import asdict
+from itertools import permutations
 from typing import Annotated, Literal
 
 import numpy as np
-from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi import APIRouter, Depends, Query, Request, Response, UploadFile
 from PIL import Image
+from pydantic import BaseModel
 
 from estampage.collection import Collection
 from estampage.collection.outlines import scan_picture
@@ -12,18 +15,24 @@ from estampage.errors import EstampageError
 from estampage.imaging.opening import open_picture
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress, silent
+from estampage.properties import PROPERTIES
+from estampage.texts.parts import PART_NAMES
 from estampage.web.api.files import download
-from estampage.web.shapes import Name, Number, PageAsked, Paging, picture, scan_json
+from estampage.web.shapes import LONGEST_NAME, Name, Number, PageAsked, Paging, picture, scan_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.scans.pictures import encoded
 from estampage.workflows.signs import search as sign_search
 from estampage.workflows.signs.results import boxes_of
+from estampage.workflows.signs.variants import change_variants, typed_group, variant_groups
+from estampage.workflows.texts.corpus import obverses
+from estampage.workflows.texts.partners import TextPartner, find_text_partners
+from estampage.workflows.texts.restoring import restore_text
 from estampage.workflows.texts.search import TextHit, TextHits, find_parallels, find_phrase, signs_of_hit
 
 CROP_PX = 480
 AROUND_HIT_MM = 8
 
-TextSearch = Literal["phrase", "parallels"]
+TextSearch = Literal["phrase", "parallels", "partners", "restore"]
 
 router = APIRouter()
 
@@ -85,23 +94,66 @@ def _occurrences(collection: Collection, found: list[sign_search.Occurrence], pa
     return {"items": items, "more": len(found) > page.end}
 
 
+def _read_filters(request: Request) -> dict[str, str]:
+    """Read the filters of a phrase. Each property has a parameter under its key."""
+    names = ("diviner", "date", "book", *(prop.key for prop in PROPERTIES))
+    return {name: request.query_params.get(name, "")[:LONGEST_NAME] for name in names}
+
+
+Filters = Annotated[dict[str, str], Depends(_read_filters)]
+
+
+class VariantList(BaseModel):
+    """The groups as they were shown, and as they are to be."""
+
+    seen: list[Name]
+    groups: list[Name]
+
+
+@router.get("/variants")
+def list_variants(bench: Bench) -> Json:
+    return {"groups": list(map(typed_group, variant_groups(bench.collection)))}
+
+
+@router.put("/variants")
+def set_variants(bench: Bench, asked: VariantList) -> Json:
+    added, removed = (
+        [one for one in own if one not in other] for own, other in permutations((asked.groups, asked.seen))
+    )
+    with bench.step() as answer:
+        change_variants(bench.collection, added, removed, author=bench.author)
+    return answer
+
+
 @router.post("/texts/{kind}")
-def search(bench: Bench, kind: TextSearch, words: Name, page: Paging) -> Json:
+def search(bench: Bench, kind: TextSearch, page: Paging, filters: Filters, words: Name = "") -> Json:
     """A job, since the first search gathers all the texts."""
 
     def work(progress: Progress) -> Json:
-        hits = _hits(bench.collection, kind, words, page.end + 1, progress)
-        items = [
-            _hit_json(bench.collection, hit) | {"id": place}
-            for place, hit in enumerate(hits[page.start : page.end], page.start)
-        ]
+        collection, end = bench.collection, page.end + 1
+        if kind == "restore":
+            items = [
+                asdict(one)
+                | {"formula": [(tr(PART_NAMES[name]), text) for name, text in one.formula.items()]}
+                for one in restore_text(collection, words, progress=progress)
+            ]
+            return page.answer(_numbered(items[page.start : page.end], page), len(items))
+        if kind == "partners":
+            partners = list(find_text_partners(collection, [words], top=end, progress=progress))
+            count, items = (
+                len(partners),
+                [_partner_json(collection, one) for one in partners[page.start : page.end]],
+            )
+        else:
+            hits = _hits(collection, kind, words, filters, end, progress)
+            count, items = len(hits), [_hit_json(collection, hit) for hit in hits[page.start : page.end]]
         if kind == "phrase":
-            return page.answer(items, len(hits))
-        own, side = bench.collection.fragment_and_side(words)
+            return page.answer(_numbered(items, page), count)
+        own, side = collection.fragment_and_side(words)
         sides = [own.side(side)] if side else own.sides
         return {
-            "items": items,
-            "more": len(hits) > page.end,
+            "items": _numbered(items, page),
+            "more": count > page.end,
             "own": {
                 "name": own.label(side) if side else own.id,
                 "text": [line for one in sides for line in one.transcription],
@@ -112,15 +164,46 @@ def search(bench: Bench, kind: TextSearch, words: Name, page: Paging) -> Json:
 
 
 @router.get("/texts/{kind}/table")
-def save(bench: Bench, kind: TextSearch, words: Name, page: Paging) -> Response:
-    """Every hit of a phrase, or as many parallels as were shown."""
-    return download("texts.xlsx", _hits(bench.collection, kind, words, page.end, silent).write_table)
+def save(
+    bench: Bench,
+    kind: Literal["phrase", "parallels", "partners"],
+    page: Paging,
+    filters: Filters,
+    words: Name = "",
+) -> Response:
+    """Every hit of a phrase, or as many parallels or partners as were shown."""
+    if kind == "partners":
+        return download("texts.xlsx", find_text_partners(bench.collection, [words], top=page.end).write_table)
+    return download("texts.xlsx", _hits(bench.collection, kind, words, filters, page.end, silent).write_table)
 
 
-def _hits(collection: Collection, kind: TextSearch, words: str, top: int, progress: Progress) -> TextHits:
+def _hits(
+    collection: Collection,
+    kind: TextSearch,
+    words: str,
+    filters: dict[str, str],
+    top: int,
+    progress: Progress,
+) -> TextHits:
     if kind == "phrase":
-        return find_phrase(collection, words, progress=progress)
+        return find_phrase(collection, words, progress=progress, **filters)
     return find_parallels(collection, words, top=top, progress=progress)
+
+
+def _numbered(items: list[Json], page: PageAsked) -> list[Json]:
+    return [item | {"id": place} for place, item in enumerate(items, page.start)]
+
+
+def _partner_json(collection: Collection, partner: TextPartner) -> Json:
+    scans = obverses(collection.fragment(partner.b))[:1]
+    return {
+        "name": partner.b,
+        "fragment": partner.b,
+        "scans": [scan_json(collection, scan) for scan in scans],
+        "text": partner.b_text,
+        "score": partner.score,
+        "reasons": partner.reasons,
+    }
 
 
 def _hit_json(collection: Collection, hit: TextHit) -> Json:
@@ -135,6 +218,8 @@ def _hit_json(collection: Collection, hit: TextHit) -> Json:
         "name": hit.label,
         "fragment": fragments[0].id,
         "parts": hit.parts,
+        "aligned": hit.aligned,
+        "source": hit.source,
         "typed": hit.typed,
         "score": hit.score,
     }

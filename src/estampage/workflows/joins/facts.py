@@ -19,6 +19,7 @@ from estampage.joins.search import posed_candidates
 from estampage.properties.dating.size import Size
 from estampage.properties.limits import Limits, wanted_values
 from estampage.properties.values import Values
+from estampage.properties.weighing import weigh_properties
 from estampage.workflows.duplicates.links import SideBySide, side_by_side
 from estampage.workflows.estimates.stored import SIZES, estimates
 from estampage.workflows.joins.library_rows import SIDES
@@ -116,13 +117,20 @@ class CollectionFacts:
             return None
         return join_texts(self._collection, self._rows.scan.astype(str).tolist()) or None
 
-    def text_partners(self, row: int, count: int) -> dict[int, float]:
-        """Find the rows that the text alone speaks for, best first, with its log odds."""
-        if not self.texts:
-            return {}
-        rows, log_odds = self.texts.partners(row, 3 * count)
-        allowed = self._rows.may_meet(row, rows)
-        return dict(zip(rows[allowed][:count].tolist(), log_odds[allowed][:count].tolist(), strict=True))
+    def text_partners(self, rows: Sequence[int], count: int) -> list[dict[int, float]]:
+        """Find for each row the others that its text and properties speak for, best first, with log odds."""
+        partners: dict[int, dict[int, float]] = {row: {} for row in rows}
+        if self.texts:
+            a, b, log_odds = self.texts.partners(list(partners), 3 * count)
+            involved, places = np.unique([a, b], return_inverse=True)
+            log_odds += sum(
+                weigh_properties(self.properties(involved.tolist()), *places.reshape(2, -1)).values()
+            )
+            order = np.lexsort((-log_odds, a))
+            for own in np.split(order, np.flatnonzero(np.diff(a[order])) + 1) if len(order) else ():
+                own = own[self._rows.may_meet(row := int(a[own[0]]), b[own]) & (log_odds[own] > 0)][:count]
+                partners[row] = dict(zip(b[own].tolist(), log_odds[own].tolist(), strict=True))
+        return [partners[row] for row in rows]
 
     def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:
         """Return the words that run across the seam of two posed rows, or ""."""

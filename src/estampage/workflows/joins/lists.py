@@ -6,7 +6,7 @@ the lists are then those of a fresh search, or differ from them in a few weak ca
 """
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from estampage.joins.search import CANDIDATE, SearchSettings, search_piece
 from estampage.messages import tr_later
 from estampage.parallel import in_blocks
 from estampage.progress import Progress
+from estampage.workflows.joins.hints import HintedList, TextHints
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 
@@ -89,7 +90,8 @@ def _search_query(
     prepared: Prepared, options: JoinOptions, top: int, allowed: np.ndarray | bool, query: _Query, job: Job
 ) -> bytes:
     """Search one piece or mirror image, in any process, and pack its list."""
-    hints = prepared.rows.rows_of_ids(np.array(job.inputs["hints"], np.uint64)).tolist()
+    hints = prepared.rows.rows_of_ids(np.array(job.inputs["hints"], np.uint64))
+    hints = hints[hints >= 0].tolist()
     found = search_row(
         prepared, query.row, options, allowed=allowed, top=top, mirror=query.mirror, hints=hints
     )
@@ -105,7 +107,7 @@ class CandidateLists:
     collection: Collection
     prepared: Prepared
     options: JoinOptions
-    hints: Callable[[int], list[int]] | None
+    hints: TextHints | None
     progress: Progress
     scheduler: str
     top: int = SearchSettings.top
@@ -119,6 +121,7 @@ class CandidateLists:
         name = "join-candidates" if is_ranked else "join-more-candidates"
         limit = allowed is True or ids[allowed].tolist()
         settings = short_hash(options.search_stamp(self.prepared.models), self.top, limit)
+        self._settings = settings
         self.costs = np.take(
             [ANY_ROTATION_COST if options.settings_for(one).any_rotation else 1 for one in MEDIA],
             self.prepared.rows.medium,
@@ -205,11 +208,11 @@ class CandidateLists:
             self.searched += sum(one.key in missing and not one.mirror for one in results.subjects)
 
     def _inputs(self, _: Collection, queries: Sequence[_Query]) -> Iterator[dict[str, object]]:
-        """Yield what each list's stamp is made of: its date, and the ids of the pieces that texts suggest."""
-        ids, own, mirror = self.prepared.rows.ids, self._ledger["own"], self._ledger["mirror"]
-        for query in queries:
-            date = (mirror if query.mirror else own)[query.row]
-            yield {"date": int(date), "hints": ids[self.hints(query.row)].tolist() if self.hints else []}
+        """Give what each list's stamp is made of: its date, and the ids of the pieces that texts suggest."""
+        dates = self._ledger["own"], self._ledger["mirror"]
+        lists = [HintedList(query.key, query.row, int(dates[query.mirror][query.row])) for query in queries]
+        hints = self.hints.of_lists(lists, self._settings) if self.hints else [[] for _ in lists]
+        return ({"date": one.date, "hints": own} for one, own in zip(lists, hints, strict=True))
 
 
 def _ledger_now(stored: bytes | None, prepared: Prepared) -> tuple[int, np.ndarray]:

@@ -208,10 +208,11 @@ def _weak_pairs_reader(
 def _suggestions(searcher: Searcher, scope: Scope) -> tuple[TextSuggestion, ...]:
     """List the undecided partners that a fragment's text alone suggests, best first."""
     collection, ranker, rows = searcher.collection, searcher.ranker, searcher.prepared.rows
+    wanted = np.flatnonzero(scope.wanted).tolist()
     found = sorted(
         (-log_odds, rows.scan_key(row), rows.scan_key(other))
-        for row in np.flatnonzero(scope.wanted).tolist()
-        for other, log_odds in ranker.facts.text_partners(row, 2 * SUGGESTIONS).items()
+        for row, partners in zip(wanted, ranker.facts.text_partners(wanted, 2 * SUGGESTIONS), strict=True)
+        for other, log_odds in partners.items()
         if scope.allowed[other] and ranker.may_join(np.array(row), np.array(other))
     )
     scans = collection.scans_by_key({key for _, *keys in found for key in keys})

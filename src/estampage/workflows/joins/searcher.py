@@ -6,7 +6,7 @@ likely partners are ranked by themselves, with the calibration of the whole.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from estampage.joins.search import CANDIDATE, turned_round
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.groups import groups_stamp, search_groups
+from estampage.workflows.joins.hints import TextHints
 from estampage.workflows.joins.lists import EXACT_PIECES, CandidateLists, search_row
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
@@ -41,8 +42,6 @@ CALIBRATION_LASTS = 0.1
 """The share of the fragments that may change before a search of a part measures the calibration again."""
 NEIGHBOUR_PROBABILITIES = (0.002, 0.02, 0.2)
 """How likely a partner must be to be searched too; then a partner's partner, and so on."""
-HINTS, MOST_HINTED_PIECES = 10, 5000
-"""Comparing every text with every other takes too long among more pieces."""
 ALL_MIRRORED_PIECES, HALF_MIRRORED_PIECES, MOST_MIRRORED = 128, 768, 4000
 
 
@@ -70,7 +69,7 @@ class Searcher:
         clock, self._all = collection.clock, np.ones(len(prepared.rows), bool)
         self.ranker = Ranker(collection, prepared, options)
         self.store = RankingStore(collection, prepared, options)
-        self.hints = cache(self._hints)
+        self._hints = None if options.paper else TextHints(collection, prepared, self.ranker.facts)
         self._scheduler = scheduler
         stamp = short_hash(self.ranker.stamp, prepared.revision, groups_stamp(collection))
         self.origin = Origin(stamp, clock, prepared.revision)
@@ -79,10 +78,13 @@ class Searcher:
     @cached_property
     def lists(self) -> CandidateLists:
         """The candidates that are ranked. A search that only looks up a ranking never opens them."""
-        hints = self.hints if len(self._all) <= MOST_HINTED_PIECES else None
         return CandidateLists(
-            self.collection, self.prepared, self.options, hints, self._progress, self._scheduler
+            self.collection, self.prepared, self.options, self._hints, self._progress, self._scheduler
         )
+
+    def hints(self, row: int) -> list[int]:
+        """List the rows whose texts earn them a close look from this one, however their edges fit."""
+        return self._hints.of_row(row) if self._hints else []
 
     def is_quick(self) -> bool:
         """Tell whether `rank_all` would take only a few seconds."""
@@ -220,7 +222,3 @@ class Searcher:
         media = (self.prepared.rows.medium == medium for medium in range(len(MEDIA)))
         chosen = [np.flatnonzero(own & searched)[: mirrored_count(int(own.sum()))] for own in media]
         return np.sort(np.concatenate(chosen))
-
-    def _hints(self, row: int) -> list[int]:
-        """List the rows whose texts earn them a close look from this one, however their edges fit."""
-        return [] if self.options.paper else sorted(self.ranker.facts.text_partners(row, HINTS))

@@ -45,6 +45,8 @@ def add(
     medium: str = "",
     split: bool = False,
     pages: str = "",
+    text_source: str = "",
+    as_new: bool = False,
     root: Path | None = None,
     author: str = "",
     progress: Progress = silent,
@@ -53,9 +55,11 @@ def add(
 
     It can be repeated, or stopped and run again, without doubles. `pages` is a range such as `1-3,8`.
     `split` makes a fragment of each piece on a page, under its printed number if that can be read surely.
+    A table of numbers and texts makes the fragments that are missing; with `as_new`, even those whose
+    numbers look like mistakes. `text_source` names the editor of its texts.
     Files under `root` are named relative to it.
     """
-    options, summary = Options(book.strip(), dpi, medium, split, pages), AddSummary()
+    options, summary = Options(book.strip(), dpi, medium, split, pages, text_source, as_new), AddSummary()
     gathered = Sources(collection, options, summary, progress, root)
     sources = [sources] if isinstance(sources, Path | str) else list(sources)
     gathered.take_all(sources)
@@ -77,7 +81,7 @@ def add(
             if entry.path.parent == downloads_folder(collection):
                 entry.path.unlink(missing_ok=True)
         for table in gathered.metadata_tables:
-            attach_table(collection, table, options.book, step, summary)
+            attach_table(collection, table, options, step, summary, progress)
     summary.notes += [
         tr("This replaces step {number}: {step}.", number=one.id, step=one)
         for one in collection.replaced_by(step)

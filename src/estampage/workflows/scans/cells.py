@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from estampage.collection import Collection, Decision, Fragment, Scan, Step, kinds
+from estampage.collection.describing import is_note
 from estampage.exchange import headings
 from estampage.exchange.row_records import RowRecord
 from estampage.exchange.table_kinds import SCANS
@@ -72,6 +73,11 @@ class RowRecorder:
         changes = self._changes[scan.key] + self._changes[scan.fragment_key]
         return str(RowRecord.of(scan.key, changes, scan_cells(vars(scan))))
 
+    def of_unpictured(self, fragment: Fragment) -> str:
+        """Record the id and the cells of a fragment that has no scan."""
+        cells = scan_cells({"fragment": fragment.id, "metadata": fragment.metadata})
+        return str(RowRecord.of(fragment.key, self._changes[fragment.key], cells))
+
     def of_text(self, fragment: Fragment, scan: Scan | None, typed: str, draft: str) -> str:
         """Record a side's typed text, and the draft of its scan, if it has one."""
         cells = {TEXT_COLUMN: text_cell([typed]), "draft": text_cell([draft])}
@@ -136,14 +142,25 @@ class ScanPast:
                 yield PastCell(one.value, one.step)
 
 
+def cells_of(fragment: Fragment, side: Side) -> dict[str, str]:
+    """Give the cells that hold for one side: the whole fragment's, and its own."""
+    shared = {column: cell for column, cell in fragment.metadata.items() if not is_note(column)}
+    return shared | fragment.side(side).notes
+
+
 def side_past(collection: Collection, fragment: Fragment, side: Side, column: str) -> list[PastCell]:
     """Return what a side's text has been, oldest first, or another of its cells while it had no scan."""
     kind, item = (kinds.TRANSCRIPTION, "") if column == TEXT_COLUMN else (kinds.SIDE_CELL, column)
-    return [
-        PastCell(text_cell(one.value or ()) if column == TEXT_COLUMN else one.value or "", one.step)
-        for one in collection.log.past_about(collection.held_keys([fragment.key]), [kind])
-        if kinds.side_and_item(one.item) == (side_or_obverse(side), item)
-    ]
+    past = []
+    for one in collection.log.past_about(collection.held_keys([fragment.key]), [kind, kinds.ENTRY]):
+        if one.kind == kinds.ENTRY.name:
+            if cell := one.value and one.value["cells"].get(side_or_obverse(side), {}).get(column):
+                past.append(PastCell(cell, one.step))
+        elif kinds.side_and_item(one.item) == (side_or_obverse(side), item):
+            past.append(
+                PastCell(text_cell(one.value or ()) if column == TEXT_COLUMN else one.value or "", one.step)
+            )
+    return past
 
 
 def has_had_text(collection: Collection, fragment: Fragment, side: Side) -> bool:

@@ -1,6 +1,6 @@
 """Fragments that are entered without a picture, as a catalogue's numbers and texts. Scans find them later."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from estampage.collection import Change, Collection, FragmentSide, kinds
@@ -10,6 +10,7 @@ from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.names import name_in_book
 from estampage.parallel import in_blocks
+from estampage.progress import Progress, silent
 from estampage.workflows.scans.identity import checked_id
 
 FRAGMENTS_AT_ONCE = 4000
@@ -26,10 +27,13 @@ class NewFragment:
     book: str = ""
 
 
-def enter_fragments(collection: Collection, fragments: Iterable[NewFragment]) -> list[str]:
+def enter_fragments(
+    collection: Collection, fragments: Sequence[NewFragment], progress: Progress = silent
+) -> list[str]:
     """Within a step: found these fragments, and return their keys. The gate refuses a name that is taken."""
     keys: list[str] = []
-    for block in in_blocks(list(fragments), FRAGMENTS_AT_ONCE):
+    for block in in_blocks(fragments, FRAGMENTS_AT_ONCE):
+        progress(tr("Entering fragments"), len(keys), len(fragments))
         keys += (new := _free_keys(collection, [name_in_book(checked_id(one.id), one.book) for one in block]))
         collection.apply(
             change for key, one in zip(new, block, strict=True) for change in _founding(key, one)

@@ -13,15 +13,27 @@ from estampage.exchange.table_kinds import SCANS
 from estampage.imaging.outlines import Outlined
 from estampage.messages import tr
 from estampage.progress import Progress, silent
+from estampage.workflows.scans.browsing import find_fragments
 from estampage.workflows.scans.cells import RowRecorder, metadata_heading
 
 
 def list_scans(collection: Collection, *, progress: Progress = silent) -> list[dict[str, Any]]:
-    """Make a row of `SCANS` for each scan, with its metadata. Sizes are those of all its outlines."""
+    """Make a row of `SCANS` for each scan, and then for each fragment that has none, with the metadata.
+
+    Sizes are those of all a scan's outlines. The `file` of a fragment without a picture is None.
+    """
     scans, recorder, rows = collection.scans(), RowRecorder(collection), list[dict[str, Any]]()
     for scan, found in OUTLINES.values(collection, scans, progress):
         rows.append(_row(scan, found) | {RECORD_COLUMN: recorder.of_scan(scan)})
         progress(tr("Measuring"), len(rows), len(scans))
+    for one in collection.fragments(find_fragments(collection, mark="unscanned").keys):
+        row = dict.fromkeys(SCANS.columns) | {
+            "id": one.id,
+            "scan_key": one.key,
+            "aliases": "; ".join(one.aliases),
+        }
+        cells = {metadata_heading(name): cell for name, cell in one.metadata.items()}
+        rows.append(row | cells | {RECORD_COLUMN: recorder.of_unpictured(one)})
     return rows
 
 

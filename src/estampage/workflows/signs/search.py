@@ -14,8 +14,10 @@ from estampage.signs.catalogue import cut_out
 from estampage.signs.encoder import Encoder
 from estampage.signs.framing import is_blank
 from estampage.signs.labels import Lexicon
+from estampage.spelling import Variants
 from estampage.workflows.signs.reading import all_readings, scan_sign
 from estampage.workflows.signs.results import ScanSign
+from estampage.workflows.signs.variants import variant_groups
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ def all_signs(collection: Collection) -> Iterator[tuple[Scan, list[ScanSign]]]:
 
 def occurrences_of_label(collection: Collection, label: str, *, top: int | None = None) -> list[Occurrence]:
     """Every sign with this label in any spelling: people's first, then the typed, then the surest drafts."""
-    wanted = Lexicon([label.strip()])
+    wanted, variants = Lexicon([label.strip()]), Variants(variant_groups(collection))
     found = [
         Occurrence(scan, sign, sign.belief)
         for scan, signs in all_signs(collection)
         for sign in signs
-        if sign.label and wanted.find(sign.label)
+        if sign.label
+        and (wanted.find(sign.label) or variants.of_label(sign.label) == variants.of_label(label))
     ]
     return sorted(found, key=lambda one: (not one.sign.confirmed, not one.sign.typed, -one.score))[:top]
 

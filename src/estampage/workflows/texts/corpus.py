@@ -2,8 +2,9 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from weakref import WeakKeyDictionary
@@ -13,27 +14,32 @@ import numpy as np
 from estampage.cache import Files, Index, pack_json, short_hash
 from estampage.collection import Collection, Fragment, FragmentSide, Scan, kinds
 from estampage.errors import EstampageError
+from estampage.messages import tr
 from estampage.names import Side
+from estampage.parallel import in_blocks
 from estampage.progress import Progress, silent
-from estampage.texts.corpus import Box, Corpus, Line
+from estampage.spelling import Variants
+from estampage.texts.corpus import ARRAYS, Box, Corpus, Line
 from estampage.texts.transcription import parse_inscription, split_inscriptions
 from estampage.workflows.signs.requested import reading_state
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
+from estampage.workflows.signs.variants import variant_groups
 
-CORPUS = Index("texts", 3)
-_ARRAYS = ("line_counts", "lines", "signs", "utf8")
+CORPUS = Index("texts", 4)
+FRAGMENTS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True, eq=False)
 class CollectionTexts:
-    """A corpus with a piece for each scan, and for each side that has only a text, in order of id."""
+    """A corpus with a piece for each scan, and for each text that no scan stands for, in order of id."""
 
     files: dict[str, bytes]
     """Copies, since Windows cannot move a collection while a file of it is mapped."""
 
     @cached_property
     def corpus(self) -> Corpus:
-        return Corpus.from_buffers(self.files[name] for name in _ARRAYS)
+        corpus = Corpus.from_buffers(self.files[name] for name in ARRAYS)
+        return replace(corpus, variants=Variants(self.inputs.variants))
 
     @cached_property
     def keys(self) -> list[str]:
@@ -43,6 +49,20 @@ class CollectionTexts:
     @cached_property
     def pieces(self) -> dict[str, int]:
         return {key: piece for piece, key in enumerate(self.keys)}
+
+    @cached_property
+    def owners(self) -> list[str]:
+        """The key of each piece's fragment."""
+        return self.files["owners"].decode().splitlines()
+
+    def pieces_of(self, fragment: Fragment, side: Side = "") -> list[int]:
+        """Find the pieces of a fragment, or of one side. Raises `EstampageError` if they have no text."""
+        pieces = [self.pieces[key] for key in piece_keys(fragment, side)]
+        if not self.corpus.line_counts[pieces].any():
+            raise EstampageError(
+                tr("{id} has no text: it has no transcription, and no sign is read.", id=fragment.id)
+            )
+        return pieces
 
     @cached_property
     def stamps(self) -> list[str]:
@@ -62,8 +82,9 @@ class _Inputs:
     """The stamp of the scans, the transcriptions, the choices of catalogue, and what was read and how."""
     corrected: dict[str, int]
     """For each scan whose signs people have touched, a number that changes with those decisions."""
+    variants: list[list[str]]
     stamp: str
-    """Of both; empty if there is no text."""
+    """Of all three; empty if there is no text."""
 
 
 _opened: WeakKeyDictionary[Collection, CollectionTexts] = WeakKeyDictionary()
@@ -107,15 +128,24 @@ def unpictured_sides(fragment: Fragment) -> dict[str, FragmentSide]:
 
 
 def piece_keys(fragment: Fragment, side: Side = "") -> list[str]:
-    """Return the keys in the corpus of a fragment, or of one side: its scans, then its `unpictured_sides`."""
+    """Return the keys in the corpus of a fragment, or of one side: its scans, then its other texts."""
     scans = fragment.scans_of(side) if side else fragment.scans
-    unpictured = (key for key, one in unpictured_sides(fragment).items() if side in ("", one.side))
-    return [*(scan.key for scan in scans), *unpictured]
+    return [*(scan.key for scan in scans), *_texts_without_scan(fragment, side)]
 
 
-def typed_lines(side: FragmentSide) -> list[Line]:
-    """Return the text of a side that has no scan."""
-    return [Line(text, True) for text in split_inscriptions(side.transcription)]
+def _texts_without_scan(fragment: Fragment, side: Side = "") -> dict[str, Sequence[str]]:
+    """Return, by the keys of their pieces, the texts of sides with no scan and those of further editors."""
+    return {
+        kinds.side_subject(fragment.key, one.side, source if place else ""): lines
+        for one in fragment.sides
+        for place, (source, lines) in enumerate(one.transcriptions.items())
+        if side in ("", one.side) and (place or not fragment.scans_of(one.side))
+    }
+
+
+def typed_lines(transcription: Sequence[str]) -> list[Line]:
+    """Return a text that has no boxes."""
+    return [Line(text, True) for text in split_inscriptions(transcription)]
 
 
 def scan_lines(fragment: Fragment, scan: Scan, signs: Sequence[ScanSign]) -> list[Line]:
@@ -165,26 +195,70 @@ def _inputs(collection: Collection) -> _Inputs:
     state = reading_state(collection)
     shared = short_hash(collection.revision, state.requests, state.method)
     has_text = state.requests or state.corrected or collection.log.count([kinds.TRANSCRIPTION])
-    stamp = short_hash(CORPUS.version, shared, state.corrected) if has_text else ""
-    return _Inputs(shared, state.corrected, stamp)
+    variants = variant_groups(collection)
+    stamp = short_hash(CORPUS.version, shared, state.corrected, variants) if has_text else ""
+    return _Inputs(shared, state.corrected, variants, stamp)
 
 
 def _updated(
     collection: Collection, old: CollectionTexts | None, inputs: _Inputs, progress: Progress
 ) -> dict[str, bytes]:
     """Return the contents of the corpus's files. Pieces whose stamps are as before are taken from `old`."""
-    from estampage.workflows.signs.reading import Readings
-
     stamps = dict(zip(old.keys, old.stamps, strict=True)) if old else {}
+    pieces: dict[str, list[str]] = defaultdict(list)
+    for owner, key in zip(old.owners, old.keys, strict=True) if old else ():
+        pieces[owner].append(key)
     if old and old.inputs.shared == inputs.shared:
         touched = {key for key, _ in old.inputs.corrected.items() ^ inputs.corrected.items()}
-        fragments, keys = collection.fragments(set(collection.holders(touched).values())), old.keys
+        order, due = list(pieces), dict.fromkeys(set(collection.holders(touched).values()), "")
     else:
-        fragments = collection.fragments()
-        keys = [key for fragment in fragments for key in piece_keys(fragment)]
-    readings = Readings(collection, [scan for fragment in fragments for scan in fragment.scans])
+        order, due = [], {}
+        for key, record, has_scans in collection.fragment_records():
+            order.append(key)
+            stamp = short_hash(record)
+            if has_scans or {stamps[piece] for piece in pieces[key]} != {stamp}:
+                due[key] = stamp
+    made = list(old.keys) if old else []
+
+    def changed_pieces() -> Iterator[list[Line]]:
+        for done, block in enumerate(in_blocks(list(due), FRAGMENTS_AT_ONCE)):
+            progress(tr("Gathering the texts"), done * FRAGMENTS_AT_ONCE, len(due))
+            fragments = collection.fragments(block)
+            for key, lines in _changed_scans(collection, fragments, stamps, progress):
+                made.append(key)
+                yield lines
+            for fragment in fragments:
+                texts = _texts_without_scan(fragment)
+                pieces[fragment.key] = [*(scan.key for scan in fragment.scans), *texts]
+                for key, transcription in texts.items():
+                    if (stamp := due[fragment.key]) and stamps.get(key) != stamp:
+                        stamps[key] = stamp
+                        made.append(key)
+                        yield typed_lines(transcription)
+
+    corpus = Corpus.of(changed_pieces())
+    corpus, keys = old.corpus + corpus if old else corpus, [key for owner in order for key in pieces[owner]]
+    if made != keys:
+        places = {key: place for place, key in enumerate(made)}
+        corpus = corpus.take(np.array([places[key] for key in keys], int))
+    return {name: array.tobytes() for name, array in corpus.arrays().items()} | {
+        "keys": "\n".join(keys).encode(),
+        "owners": "\n".join(owner for owner in order for _ in pieces[owner]).encode(),
+        "stamps": "\n".join(stamps[key] for key in keys).encode(),
+        "inputs": pack_json(vars(inputs)),
+    }
+
+
+def _changed_scans(
+    collection: Collection, fragments: Sequence[Fragment], stamps: dict[str, str], progress: Progress
+) -> Iterable[tuple[str, list[Line]]]:
+    """Yield the key and the text of each scan whose stamp is not as in `stamps`, and put that right."""
+    if not (scans := [scan for fragment in fragments for scan in fragment.scans]):
+        return
+    from estampage.workflows.signs.reading import Readings
+
+    readings, changed = Readings(collection, scans), []
     readings.compute(progress)
-    changed, unpictured = [], {}
     for fragment in fragments:
         shared = [
             [(one.side, one.transcription) for one in fragment.sides],
@@ -195,27 +269,9 @@ def _updated(
             if stamps.get(scan.key) != stamp:
                 stamps[scan.key] = stamp
                 changed.append((fragment, scan))
-        for piece, side in unpictured_sides(fragment).items():
-            if stamps.get(piece) != (stamp := short_hash(side.transcription)):
-                stamps[piece], unpictured[piece] = stamp, side
-
-    def pieces() -> Iterable[list[Line]]:
-        read = readings.signs([scan for _, scan in changed if scan.key in readings.stamps])
-        for fragment, scan in changed:
-            signs = next(read)[1] if scan.key in readings.stamps else []
-            if isinstance(signs, EstampageError):  # One missing original must not stop every search.
-                signs, stamps[scan.key] = [], "unread"
-            yield scan_lines(fragment, scan, signs)
-        yield from map(typed_lines, unpictured.values())
-
-    corpus, made = Corpus.of(pieces()), [*(scan.key for _, scan in changed), *unpictured]
-    if old:
-        corpus, made = old.corpus + corpus, [*old.keys, *made]
-    if made != keys:
-        places = {key: place for place, key in enumerate(made)}
-        corpus = corpus.take(np.array([places[key] for key in keys], int))
-    return {name: array.tobytes() for name, array in corpus.arrays().items()} | {
-        "keys": "\n".join(keys).encode(),
-        "stamps": "\n".join(stamps[key] for key in keys).encode(),
-        "inputs": pack_json(vars(inputs)),
-    }
+    read = readings.signs([scan for _, scan in changed if scan.key in readings.stamps])
+    for fragment, scan in changed:
+        signs = next(read)[1] if scan.key in readings.stamps else []
+        if isinstance(signs, EstampageError):  # One missing original must not stop every search.
+            signs, stamps[scan.key] = [], "unread"
+        yield scan.key, scan_lines(fragment, scan, signs)

@@ -1,5 +1,6 @@
 """What the texts say of a join, for the join search and its reports."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,13 +12,17 @@ from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
 from estampage.imaging.geometry import Pose
 from estampage.models import fingerprint
+from estampage.parallel import in_blocks
 from estampage.texts.corpus import Corpus
 from estampage.texts.joining import JOIN_MODEL, JoinTexts, shipped_weights
 from estampage.texts.language import LANGUAGE_MODEL, shipped_language
+from estampage.texts.partners import PARTNER_MODEL, Candidates, PartnerTexts
 from estampage.texts.splicing import PieceSign, fit, splice, spliced_text
 from estampage.workflows.texts import corpus
 from estampage.workflows.texts.groups import posed_lines
+from estampage.workflows.texts.partners import compared_texts
 
+SHORTLISTED, SCANS_AT_ONCE = 5, 1000
 QUOTED = 4
 """Signs on each side of the seam."""
 WORTH_QUOTING = 0.7
@@ -31,6 +36,7 @@ class ScanTexts:
     digest: str
     _texts: JoinTexts
     _pieces: np.ndarray
+    _stamps: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self._texts) and bool(self._texts.has_text[self._pieces].any())
@@ -46,20 +52,42 @@ class ScanTexts:
             return np.zeros(len(a), np.float32)
         return self._texts.log_odds(self._pieces[a], self._pieces[b], b_to_a_mm, mirrored_b)
 
-    def partners(self, a: int, top: int) -> tuple[np.ndarray, np.ndarray]:
-        """Find the scans that the text alone speaks for, best first, and their log odds."""
-        if not self._texts:
-            return np.zeros(0, int), np.zeros(0, np.float32)
-        others, pieces = self._with_text
-        odds = np.where(others == a, 0, self._texts.unposed_log_odds(self._pieces[a], pieces))
-        best = np.flatnonzero(odds > 0)
-        best = best[np.argsort(-odds[best], kind="stable")[:top]]
-        return others[best], odds[best]
+    def partners(self, scans: Sequence[int], top: int) -> Candidates:
+        """Find for some scans the `top` texts that best suit theirs, as pairs of scans with log odds.
+
+        A draft counts for less, as it does in `log_odds`.
+        """
+        pairs: list[tuple[int, int, float]] = []
+        wanted = [scan for scan in scans if self._among[self._pieces[scan]]] if self._texts else []
+        for block in in_blocks(wanted, SCANS_AT_ONCE):
+            a, b, log_odds = self._texts.partners.candidates(
+                self._pieces[block], self._among, SHORTLISTED * top
+            )
+            log_odds = np.where(a == b, -np.inf, log_odds * self._texts.trust(a, b)).reshape(len(block), -1)
+            for scan, pieces, own in zip(block, b.reshape(len(block), -1).tolist(), log_odds, strict=True):
+                best = (place for place in np.argsort(-own, kind="stable")[:top].tolist() if own[place] > 0)
+                pairs += (
+                    (scan, other, own[place]) for place in best for other in self._scans_of[pieces[place]]
+                )
+        found = np.reshape(pairs, (-1, 3))
+        return Candidates(found[:, 0].astype(int), found[:, 1].astype(int), found[:, 2])
+
+    def stamp_of(self, scan: int) -> str:
+        """Return a stamp that changes with one scan's text."""
+        return self._stamps[self._pieces[scan]] if self._pieces[scan] >= 0 else ""
 
     @cached_property
-    def _with_text(self) -> tuple[np.ndarray, np.ndarray]:
-        places = np.flatnonzero(self._texts.has_text[self._pieces])
-        return places, self._pieces[places]
+    def _among(self) -> np.ndarray:
+        """Marks the pieces of the corpus that are these scans', and have a text."""
+        has_text = self._texts.partners.has_text
+        return has_text & np.isin(np.arange(len(has_text)), self._pieces)
+
+    @cached_property
+    def _scans_of(self) -> dict[int, list[int]]:
+        scans = defaultdict(list)
+        for scan, piece in enumerate(self._pieces.tolist()):
+            scans[piece].append(scan)
+        return scans
 
 
 @dataclass(frozen=True)
@@ -73,9 +101,9 @@ class SeamPhrase:
 
 
 def texts_stamp(collection: Collection) -> str:
-    """Changes whenever the evidence of the texts may. It is empty if there is no text, and reads no scan."""
+    """Return a stamp that changes with the texts' evidence, or "" if there is none. No scan is read."""
     digest = corpus.texts_stamp(collection)
-    return digest and short_hash(digest, fingerprint(JOIN_MODEL), fingerprint(LANGUAGE_MODEL))
+    return digest and short_hash(digest, *map(fingerprint, (JOIN_MODEL, PARTNER_MODEL, LANGUAGE_MODEL)))
 
 
 def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts:
@@ -84,7 +112,7 @@ def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts
         return ScanTexts("", _weighed(None), np.zeros(0, int))
     texts = corpus.collection_texts(collection)
     pieces = [texts.pieces.get(scan if isinstance(scan, str) else scan.key, -1) for scan in scans]
-    return ScanTexts(digest, _weighed(texts), np.array(pieces, int))
+    return ScanTexts(digest, _weighed(texts), np.array(pieces, int), texts.stamps)
 
 
 def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[float]) -> SeamPhrase | None:
@@ -104,6 +132,5 @@ def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[
 
 @lru_cache(maxsize=1)
 def _weighed(texts: corpus.CollectionTexts | None) -> JoinTexts:
-    # The last piece, which has no text, stands for any scan that is no longer there.
-    pieces = texts.corpus.with_empty_piece() if texts else Corpus.of([[]])
-    return JoinTexts(pieces, shipped_language(), shipped_weights())
+    partners = compared_texts(texts) if texts else PartnerTexts(Corpus.of([[]]), shipped_language())
+    return JoinTexts(partners, shipped_weights())

@@ -130,7 +130,7 @@ def _side_text(
     }
     lines, texts = _posed(collection, sorted(laid.values(), key=lambda one: one[0].fragment))
     for member in unpictured.values():
-        for line in typed_lines(member.side(side)):
+        for line in typed_lines(member.side(side).transcription):
             if signs := _piece_signs(line, member.id, None):
                 lines.append(signs)
                 texts.append(line.text)

@@ -1,25 +1,38 @@
-"""Search a collection's transcriptions and drafts: for a phrase, or for the parallels of a fragment."""
+"""Search a collection's transcriptions and drafts: by a query, or for the parallels of a fragment."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
 from estampage.collection import Collection, kinds
 from estampage.errors import EstampageError
-from estampage.messages import tr
-from estampage.names import SIDE_SIGNS, Side, side_or_obverse
+from estampage.messages import enumeration, listing, tr
+from estampage.names import SIDE_SIGNS, Side, book_key, side_or_obverse
 from estampage.progress import Progress, silent
-from estampage.texts import parallels, phrases
-from estampage.texts.corpus import coded_signs
+from estampage.properties.limits import wanted_values
+from estampage.texts import parallels
+from estampage.texts.corpus import Corpus
+from estampage.texts.formula import PartName
 from estampage.texts.language import shipped_language
+from estampage.texts.parts import typed_parts
+from estampage.texts.phrases import typed_spans
+from estampage.texts.queries import EVERYTHING, Found, lines_of_date, lines_of_diviner, parse_query, run_query
 from estampage.texts.splicing import SEAM
 from estampage.texts.transcription import parse_inscription, split_inscriptions
+from estampage.workflows.properties import (
+    MANY_FRAGMENTS,
+    fragments_having,
+    fragments_within,
+    properties_stamp,
+)
+from estampage.workflows.scans.browsing import book_sizes, find_fragments
 from estampage.workflows.signs.results import ScanSign, inscriptions_of
-from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, piece_keys, signs_by_place
+from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, signs_by_place
 from estampage.workflows.texts.groups import seam_texts
 
 HITS_AT_ONCE = 2000
@@ -41,6 +54,10 @@ class TextHit:
     score: float | None = None
     """For a parallel, from 0 to 1."""
     side: Side = "obverse"
+    source: str = ""
+    """The editor or edition of a transcription that is not the user's own."""
+    keyword: tuple[int, int] = (0, 0)
+    """The stretch on which a concordance aligns: the match of the query's first phrase."""
 
     @property
     def id(self) -> str:
@@ -57,6 +74,26 @@ class TextHit:
         edges = [0, *(edge for mark in self.marks for edge in mark), len(self.text)]
         stretches = (self.text[start:end] for start, end in pairwise(edges))
         return [(part, bool(place % 2)) for place, part in enumerate(stretches) if part]
+
+    @property
+    def aligned(self) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
+        """The `parts` before the keyword, and those from it on."""
+        parts, ends = self.parts, np.cumsum([len(part) for part, _ in self.parts])
+        cut = int(np.searchsorted(ends, self.keyword[0], "right"))
+        return parts[:cut], parts[cut:]
+
+    @property
+    def formula(self) -> dict[PartName, str]:
+        """The date, diviner, charge and other parts that the inscription has, each as typed."""
+        return typed_parts(self.text)
+
+
+class FoundLine(NamedTuple):
+    """A line of the corpus, and the runs of its signs that match."""
+
+    line: int
+    places: Sequence[Sequence[int]] = ()
+    score: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +121,7 @@ class TextHits(Sequence[TextHit]):
             yield from self[start : start + HITS_AT_ONCE]
 
     def write_table(self, path: str | Path) -> None:
-        """`id`, `text`, for parallels `score`, then `source`, the wording that matches, and the `side`."""
+        """Write each hit with the wording that matches, what stands around it, and its formula."""
         from estampage.exchange.table_kinds import TEXT_HITS
 
         rows = (
@@ -95,10 +132,16 @@ class TextHits(Sequence[TextHit]):
                 "source": "transcription" if hit.typed else "draft",
                 "side": hit.side,
                 "match": " … ".join(hit.text[start:end] for start, end in hit.marks),
+                "text_source": hit.source,
+                "before": hit.text[: hit.keyword[0]],
+                "keyword": hit.text[slice(*hit.keyword)],
+                "after": hit.text[hit.keyword[1] :],
+                **hit.formula,
             }
             for hit in self
         )
-        TEXT_HITS.write(path, rows, [name for name in TEXT_HITS.columns if self._scored or name != "score"])
+        left_out = ("before", "keyword", "after") if self._scored else ("score",)
+        TEXT_HITS.write(path, rows, [name for name in TEXT_HITS.columns if name not in left_out])
 
     def write_report(self, path: str | Path) -> None:
         """Each hit in its inscription, as HTML."""
@@ -109,53 +152,72 @@ class TextHits(Sequence[TextHit]):
         )
 
 
-def find_phrase(collection: Collection, phrase: str, *, progress: Progress = silent) -> TextHits:
-    """Each inscription that has the phrase in any spelling: the typed, then the drafts, then across seams.
+def find_phrase(
+    collection: Collection,
+    phrase: str = "",
+    *,
+    diviner: str = "",
+    date: str = "",
+    book: str = "",
+    progress: Progress = silent,
+    **limits: str,
+) -> TextHits:
+    """Find the inscriptions that answer a query: the typed, then the drafts, then those across seams.
 
-    `?` is any one sign and `*` any run of signs. Raises `EstampageError` if the phrase names no sign.
+    `?` is any one sign, `*` any run of signs, `^` the start and `$` the end. AND, OR, NOT and brackets
+    combine phrases. `limits` are properties, such as `period="1"`. With a filter, the query may be empty.
+    Raises `EstampageError`, with the cause, if the query or a filter is wrong.
     """
-    phrases.parse_phrase(phrase)
+    filters = [text.strip() for text in (diviner, date, book, *limits.values()) if text.strip()]
+    query = EVERYTHING if filters and not phrase.strip() else parse_query(phrase)
     texts, seams = collection_texts(collection, progress), seam_texts(collection)
-    found = phrases.find_phrase(texts.corpus, phrase)
-    found = found[np.argsort(~texts.corpus.lines["typed"][found[:, 0]], kind="stable")]
-    across = []
-    for line, first, after in phrases.find_phrase(seams.corpus, phrase).tolist():
-        start, end = phrases.typed_span(text := seams.corpus.text(line), first, after)
-        if SEAM in text[start:end]:
-            typed = bool(seams.corpus.lines["typed"][line])
-            across.append(
-                TextHit(tuple(seams.ids[line]), text, typed, ((start, end),), side=seams.sides[line])
-            )
+
+    def search(corpus: Corpus) -> tuple[Found, np.ndarray]:
+        found = run_query(corpus, query)
+        wanted = found.lines & (lines_of_diviner(corpus, diviner) if diviner.strip() else True)
+        return found, np.flatnonzero(wanted & (lines_of_date(corpus, date) if date.strip() else True))
+
+    found, lines = search(texts.corpus)
+    lines = lines[_are_within(collection, texts, texts.corpus.piece_of_line[lines], book, limits)]
+    lines = lines[np.argsort(~texts.corpus.lines["typed"][lines], kind="stable")]
+    across, (found_across, seam_lines) = [], search(replace(seams.corpus, variants=texts.corpus.variants))
+    for line in seam_lines.tolist():
+        marks, keyword = _marks(text := seams.corpus.text(line), found_across.places(line))
+        if marks and SEAM in text[marks[0][0] : marks[-1][1]]:
+            typed, ids = bool(seams.corpus.lines["typed"][line]), tuple(seams.ids[line])
+            across.append(TextHit(ids, text, typed, marks, side=seams.sides[line], keyword=keyword))
+    if across and (book.strip() or wanted_values(limits)):
+        keys = {id_: collection.fragment(id_).key for hit in across for id_ in hit.ids}
+        kept = _fragments_within(collection, set(keys.values()), book, tuple(limits.items()))
+        across = [hit for hit in across if any(keys[id_] in kept for id_ in hit.ids)]
 
     def make(chosen: range) -> list[TextHit]:
-        rows = found[[place for place in chosen if place < len(found)]].tolist()
-        own = iter(
-            _hits(collection, texts, [(line, range(first, after), None) for line, first, after in rows])
-        )
-        return [next(own) if place < len(found) else across[place - len(found)] for place in chosen]
+        wanted = lines[[place for place in chosen if place < len(lines)]].tolist()
+        own = iter(line_hits(collection, texts, [FoundLine(line, found.places(line)) for line in wanted]))
+        return [next(own) if place < len(lines) else across[place - len(lines)] for place in chosen]
 
-    return TextHits(tr("Inscriptions with {phrase}", phrase=phrase), len(found) + len(across), make)
+    title = tr("Inscriptions with {phrase}", phrase=enumeration(filter(None, [phrase.strip(), *filters])))
+    return TextHits(title, len(lines) + len(across), make)
 
 
 def find_parallels(
     collection: Collection, id_: str, *, top: int = 50, progress: Progress = silent
 ) -> TextHits:
-    """The fragments that share rare wording with one, best first, each with the inscription that shares most.
+    """Find the fragments that share rare wording with one, best first, each with its likest inscription.
 
     A name such as `合5549反` asks for one side. Raises `EstampageError` if there is no text.
     """
     (fragment, side), texts = collection.fragment_and_side(id_), collection_texts(collection, progress)
-    own = [texts.pieces[key] for key in piece_keys(fragment, side)]
-    if not texts.corpus.line_counts[own].any():
-        raise EstampageError(
-            tr("{id} has no text: it has no transcription, and no sign is read.", id=fragment.id)
-        )
-    found = parallels.find_parallels(texts.corpus, own, shipped_language(), 3 * top)
-    best: dict[str, TextHit] = {}
-    for hit in _hits(collection, texts, [(one.line, one.shared, round(one.score, 4)) for one in found]):
-        if hit.id != fragment.id:
-            best.setdefault(hit.id, hit)
-    hits, title = list(best.values())[:top], tr("Parallels of {id}", id=fragment.id)
+    best: dict[str, FoundLine] = {}
+    for one in parallels.find_parallels(
+        texts.corpus, texts.pieces_of(fragment, side), shipped_language(), 3 * top
+    ):
+        if (owner := texts.owners[one.piece]) != fragment.key:
+            best.setdefault(owner, FoundLine(one.line, [one.shared], round(one.score, 4)))
+    hits, title = (
+        line_hits(collection, texts, list(best.values())[:top]),
+        tr("Parallels of {id}", id=fragment.id),
+    )
     return TextHits(title, len(hits), lambda chosen: [hits[place] for place in chosen], True)
 
 
@@ -176,25 +238,68 @@ def signs_of_hit(collection: Collection, hit: TextHit) -> list[ScanSign]:
     return list(dict.fromkeys(own[place] for own in drafts for place in places))
 
 
-def _hits(
-    collection: Collection, texts: CollectionTexts, found: Sequence[tuple[int, Sequence[int], float | None]]
-) -> list[TextHit]:
-    """From each hit's line, the places there of the signs that match, and its score."""
-    corpus = texts.corpus
-    keys = [texts.keys[corpus.piece_of_line[line]] for line, _, _ in found]
-    scans, hits = collection.scans_by_key(keys, removed=True), []
-    for key, (line, places, score) in zip(keys, found, strict=True):
-        text = corpus.text(line)
-        signs = [sign for _, _, sign in coded_signs(text)]
-        runs = (
-            [place for _, place in run] for _, run in groupby(enumerate(places), lambda one: one[1] - one[0])
+def line_hits(collection: Collection, texts: CollectionTexts, found: Sequence[FoundLine]) -> list[TextHit]:
+    """Describe lines of the collection's corpus as hits."""
+    corpus, hits = texts.corpus, []
+    pieces = corpus.piece_of_line[[one.line for one in found]].tolist()
+    fragments = {one.key: one for one in collection.fragments({texts.owners[piece] for piece in pieces})}
+    scans = collection.scans_by_key((texts.keys[piece] for piece in pieces), removed=True)
+    for piece, (line, places, score) in zip(pieces, found, strict=True):
+        key, owner, text = texts.keys[piece], texts.owners[piece], corpus.text(line)
+        scan, typed = scans.get(key), bool(corpus.lines["typed"][line])
+        side, source = (
+            (side_or_obverse(scan.side), "") if scan else kinds.side_and_item(key.partition(" ")[2])
         )
-        marks = tuple((signs[run[0]].start, signs[run[-1]].end) for run in runs)
-        if scan := scans.get(key):
-            id_, side = scan.fragment, side_or_obverse(scan.side)
-        else:
-            fragment_key, _, item = key.partition(" ")
-            id_, side = collection.own_id(fragment_key), kinds.side_and_item(item)[0]
-        typed = bool(corpus.lines["typed"][line])
-        hits.append(TextHit((id_,), text, typed, marks, key if scan else "", score, side))
+        if fragment := fragments.get(owner):
+            source = source or next(iter(fragment.side(side).transcriptions), "") * typed
+        id_, (marks, keyword) = fragment.id if fragment else collection.own_id(owner), _marks(text, places)
+        hits.append(TextHit((id_,), text, typed, marks, key if scan else "", score, side, source, keyword))
     return hits
+
+
+def _marks(text: str, places: Sequence[Sequence[int]]) -> tuple[tuple[tuple[int, int], ...], tuple[int, int]]:
+    """Find where runs of a line's signs stand in its text, and the stretch that holds the first run."""
+    marks = typed_spans(text, [place for run in places for place in run])
+    first = typed_spans(text, places[0])[0][0] if len(marks) > 1 else 0
+    return marks, next((mark for mark in marks if mark[1] > first), (0, 0))
+
+
+def _are_within(
+    collection: Collection, texts: CollectionTexts, pieces: np.ndarray, book: str, limits: dict[str, str]
+) -> np.ndarray:
+    """Tell which pieces are of a book and have some properties."""
+    if not (wanted_values(limits) or book.strip()):
+        return np.ones(len(pieces), bool)
+    if len(pieces) > MANY_FRAGMENTS:
+        return _all_within(collection, texts, properties_stamp(collection), book, tuple(limits.items()))[
+            pieces
+        ]
+    owners = [texts.owners[piece] for piece in pieces.tolist()]
+    kept = _fragments_within(collection, set(owners), book, tuple(limits.items()))
+    return np.array([owner in kept for owner in owners], bool)
+
+
+@lru_cache(maxsize=1)
+def _all_within(
+    collection: Collection, texts: CollectionTexts, stamp: str, book: str, limits: tuple[tuple[str, str], ...]
+) -> np.ndarray:
+    kept = _fragments_within(collection, None, book, limits)
+    return np.array([owner in kept for owner in texts.owners], bool)
+
+
+def _fragments_within(
+    collection: Collection, keys: set[str] | None, book: str, limits: tuple[tuple[str, str], ...]
+) -> set[str]:
+    """Choose among some fragments, or all. Raises `EstampageError` for a book or a value that none has."""
+    if book.strip():
+        keys = set(find_fragments(collection, book=book, only=keys).keys)
+        if not keys and book_key(book) not in (books := book_sizes(collection)):
+            known = listing([one for one in books if one]) or "-"
+            raise EstampageError(
+                tr("No fragment is of the book {book}. The books are: {known}.", book=book, known=known)
+            )
+    if wanted := wanted_values(dict(limits)):
+        keys = fragments_having(collection, dict(limits), keys)
+        if not (keys or all(value.understood for _, value in wanted)):
+            fragments_within(collection, dict(limits))  # It names a value that is not understood.
+    return keys or set()

@@ -10,9 +10,10 @@ from estampage.collection.scans import is_fragment_key
 from estampage.messages import tr
 from estampage.names import Side, side_or_obverse
 from estampage.workflows.scans.adding.edited_cells import EditFinder, RowSource
+from estampage.workflows.scans.adding.row_texts import fault_notes
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.cells import TEXT_COLUMN, text_cell
-from estampage.workflows.scans.identity import alias_changes, give_ids, rival, set_aliases_of
+from estampage.workflows.scans.identity import alias_changes, give_ids, rename_fragment, rival, set_aliases_of
 from estampage.workflows.scans.sides import carry_texts, cell_changes, text_changes
 
 Owner = tuple[str, Side]
@@ -35,6 +36,7 @@ class Corrections:
         self.edits = EditFinder(collection, summary)
         self._wanted: dict[str, dict[str, Any]] = {}
         self._texts: dict[Owner, _Text] = {}
+        self._sourced_texts: dict[tuple[str, Side, str], list[str]] = {}
         self._unpictured: list[tuple[Fragment, Side, dict[str, Any]]] = []
 
     def want(self, scan: Scan, fields: dict[str, Any]) -> None:
@@ -52,29 +54,39 @@ class Corrections:
     def describe_side(
         self, fragment: Fragment, side: Side, stated: dict[str, Any], source: RowSource
     ) -> None:
-        """Ask for the edited cells, and the further aliases, of a side that has no scan."""
+        """Ask for the edited cells and id, and the further aliases, of a side that has no scan."""
         cells = {
             column: cell
             for column, cell in stated["metadata"].items()
             if self.edits.is_side_edit(fragment, side, column, cell, source)
         }
-        self._unpictured.append((fragment, side, stated | {"metadata": cells}))
+        id_, record = stated.get("fragment", fragment.id), source.record
+        is_renamed = record and record.had("id", fragment.id) and not fragment.scans
+        self._unpictured.append(
+            (fragment, side, stated | {"metadata": cells, "fragment": id_ if is_renamed else fragment.id})
+        )
 
-    def transcribe(self, owner: Owner, cell: str, source: RowSource, row: str) -> None:
-        """Note one more row's inscriptions. All those of a side together are its text."""
-        from estampage.texts.transcription import transcription_fault
+    def transcribe(self, owner: Owner, cell: str, source: RowSource, row: str, *, once: bool = False) -> None:
+        """Note one more row's inscriptions. All those of a side together are its text.
 
-        is_unedited = source.record and source.record.had(TEXT_COLUMN, text_cell([cell]))
-        if not is_unedited and (fault := transcription_fault(cell)):
-            self._summary.notes.append(
-                tr("{row}: the transcription is kept as typed. {fault}", row=row, fault=fault)
-            )
-        self._texts.setdefault(owner, _Text(source)).cells.append(cell)
+        With `once`, inscriptions that an earlier row gave already are not repeated.
+        """
+        if not (source.record and source.record.had(TEXT_COLUMN, text_cell([cell]))):
+            self._summary.notes += fault_notes(cell, row)
+        cells = self._texts.setdefault(owner, _Text(source)).cells
+        cells += [cell] * (not (once and cell in cells))
+
+    def transcribe_beside(
+        self, fragment: Fragment, side: Side, text_source: str, lines: list[str], *, once: bool = False
+    ) -> None:
+        """Note more inscriptions of a named editor, whose text of a side replaces only their own."""
+        earlier = self._sourced_texts.setdefault((fragment.key, side, text_source), [])
+        earlier += lines * (not (once and set(lines) <= set(earlier)))
 
     def take(self, *, with_texts: bool = True) -> None:
         """Write what was asked, or nothing if it would break a rule, and count each scan in the summary."""
         collection, wanted, self._wanted = self._collection, self._wanted, {}
-        if not (wanted or self._unpictured or (with_texts and self._texts)):
+        if not (wanted or self._unpictured or self._sourced_texts or (with_texts and self._texts)):
             return
         try:
             with collection.step(self._step):
@@ -82,7 +94,7 @@ class Corrections:
                 texts = self._edited_texts() if with_texts else {}
                 self._write_unpictured()
                 self._write_scans(list(before.values()), wanted)
-                retyped = self._write_texts(texts)
+                retyped = self._write_texts(texts) | self._write_sourced_texts()
         except Refusal as refusal:
             self._summary.failures.append(
                 tr("No scan that was already there has changed. {reason}", reason=refusal)
@@ -113,6 +125,8 @@ class Corrections:
             for change in cell_changes(one, side, stated["metadata"])
         )
         for one, _, stated in unpictured:
+            if (id_ := stated.get("fragment", one.id)) != one.id:
+                rename_fragment(collection, one.key, id_)
             if aliases := [alias for alias in stated.get("aliases", ()) if alias not in one.aliases]:
                 set_aliases_of(
                     collection, one, free_aliases(collection, one.key, one.id, aliases, self._summary)
@@ -163,22 +177,27 @@ class Corrections:
         )
         return {(fragment.key, side) for fragment, side in sides.values()}
 
+    def _write_sourced_texts(self) -> set[tuple[str, Side]]:
+        """Write named editors' texts, and return the fragment's key and the side of each that changed."""
+        collection, texts, self._sourced_texts = self._collection, self._sourced_texts, {}
+        fragments = {one.key: one for one in collection.fragments({key for key, _, _ in texts})}
+        changes = {
+            (key, side, name): text_changes(collection, fragments[key], side, lines, name)
+            for (key, side, name), lines in texts.items()
+            if key in fragments
+        }
+        collection.apply(change for own in changes.values() for change in own)
+        return {(key, side) for (key, side, _), own in changes.items() if own}
+
 
 def free_aliases(
     collection: Collection, key: str, id_: str, aliases: list[str], summary: AddSummary
 ) -> list[str]:
     """Return the aliases that mean no other fragment than that of `key`. Name the others in the summary."""
     rivals = {alias: rival(collection, alias, key) for alias in aliases}
-    summary.notes += [
-        tr(
-            "{id} did not get the alias {alias}, which already means {other}.",
-            id=id_,
-            alias=alias,
-            other=other,
-        )
-        for alias, other in rivals.items()
-        if other
-    ]
+    for alias, other in rivals.items():
+        if other:
+            summary.note_taken_alias(id_, alias, other)
     return [alias for alias, other in rivals.items() if not other]
 
 

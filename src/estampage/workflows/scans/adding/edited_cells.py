@@ -23,6 +23,7 @@ from estampage.workflows.scans.cells import (
     TEXT_COLUMN,
     PastCell,
     ScanPast,
+    cells_of,
     has_had_text,
     metadata_heading,
     scan_cells,
@@ -130,7 +131,11 @@ class EditFinder:
     def is_side_edit(self, fragment: Fragment, side: Side, column: str, cell: str, source: RowSource) -> bool:
         """Tell whether to take a side's text, or another cell of a side that has no scan."""
         own = fragment.side(side)
-        present = text_cell(own.transcription) if column == TEXT_COLUMN else own.notes.get(column, "")
+        present = (
+            text_cell(own.transcription)
+            if column == TEXT_COLUMN
+            else cells_of(fragment, side).get(column, "")
+        )
         past = partial(side_past, self._collection, fragment, side, column)
         return self._is_edit(fragment.label(side), column, cell, present, past, source)
 

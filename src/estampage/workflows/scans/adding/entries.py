@@ -28,6 +28,8 @@ class Options:
     medium: str = ""
     split: bool = False
     pages: str = ""
+    text_source: str = ""
+    as_new: bool = False
 
     def __post_init__(self) -> None:
         self.stated()

@@ -1,4 +1,4 @@
-"""Tables that add no picture: they describe, or correct, fragments that are already there."""
+"""Tables that add no picture: they describe or correct fragments, or enter new ones by their texts."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -20,13 +20,17 @@ from estampage.exchange.table_kinds import (
 from estampage.exchange.tables import Row, Table
 from estampage.messages import listing, tr
 from estampage.names import SIDE_SIGNS, Side, cites_catalogue, parse_name, side_or_obverse
+from estampage.progress import Progress
 from estampage.workflows.scans.adding.corrections import Corrections, Owner, without_transcription
 from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
-from estampage.workflows.scans.adding.entries import stated_in_row
+from estampage.workflows.scans.adding.entries import Options, stated_in_row
+from estampage.workflows.scans.adding.new_fragments import NewFragments
+from estampage.workflows.scans.adding.row_texts import RowText, row_name, source_column
 from estampage.workflows.scans.adding.summary import AddSummary
-from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, text_cell
+from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, TEXT_COLUMN, text_cell
 from estampage.workflows.scans.identity import fragment_of_row
 
+ROWS_PER_REPORT = 2000
 # What only Estampage could have put into a row. With `scan_key` alone, a table is the user's own.
 _MEASURED = ("dpi_source", "area_mm2", "outlines", "id_doubt", "id_guess", "source", "signs", "draft")
 
@@ -51,24 +55,50 @@ class _Meant(NamedTuple):
         return (own[0].key, "") if own else (self.fragment.key, self.side)
 
 
-def attach_table(collection: Collection, table: Table, book: str, step: Step, summary: AddSummary) -> None:
-    """Apply a table's edits as part of `step`, all or none. A row with a `scan_key` can change an id."""
+def attach_table(
+    collection: Collection,
+    table: Table,
+    options: Options,
+    step: Step,
+    summary: AddSummary,
+    progress: Progress,
+) -> None:
+    """Apply a table's edits as part of `step`, all or none. A row with a `scan_key` can change an id.
+
+    In a person's own table of texts, a new number makes a fragment.
+    """
     corrections, described = Corrections(collection, step, summary), set()
     kind, name, drafts = kind_of_table(table), table_name(table), []
-    matcher = _RowMatcher(collection, table, book)
-    for row in table:
+    matcher, gives_texts = (
+        _RowMatcher(collection, table, options.book),
+        not kind and TEXT_COLUMN in table.columns,
+    )
+    new = NewFragments(collection, options.book, summary, as_new=options.as_new) if gives_texts else None
+    editor_column = source_column(table) if gives_texts else ""
+    for done, row in enumerate(table):
+        if done % ROWS_PER_REPORT == 0:
+            progress(tr("Reading the table"), done, len(table.rows))
         with summary.noting_failure():
             source = _source_of(row, name, kind)
             stated, inscription = without_transcription(stated_in_row(row))
-            where = tr("line {line} ({id})", line=row.line, id=row.get("id") or "?")
-            if not (meant := matcher.match(row, stated.get("side", ""), source)):
-                summary.unmatched_rows.append(where)
+            editor = row[editor_column] if editor_column else ""
+            text = RowText(inscription, " ".join((editor or options.text_source).split()))
+            may_be_known = not new or new.may_be_known(row)
+            if not (meant := may_be_known and matcher.match(row, stated.get("side", ""), source)):
+                if new and row["id"]:
+                    new.gather(row, stated, text)
+                else:
+                    summary.unmatched_rows.append(row_name(row))
                 continue
             described.add(meant.fragment.key)
             if inscription and kind is TRANSCRIPTIONS and _is_still_draft(row, source.record):
-                drafts += [where] * _is_edited_draft(row, source.record)
+                drafts += [row_name(row)] * _is_edited_draft(row, source.record)
             elif inscription:
-                corrections.transcribe(meant.text_owner(), inscription, source, where)
+                _transcribe(corrections, meant, text, source, row_name(row), by_side=gives_texts)
+            if (
+                editor_column in meant.fragment.metadata and inscription
+            ):  # That cell stays the first editor's.
+                stated["metadata"].pop(editor_column, None)
             _want(
                 corrections,
                 meant,
@@ -91,7 +121,24 @@ def attach_table(collection: Collection, table: Table, book: str, step: Step, su
             )
         )
     if not kind:
-        summary.unmatched_fragments += [one.id for one in collection.fragments() if one.key not in described]
+        summary.unmatched_fragments += [
+            one.id for one in collection.fragments() if one.scans and one.key not in described
+        ]
+    if new:
+        new.enter(step, progress)
+
+
+def _transcribe(
+    corrections: Corrections, meant: _Meant, text: RowText, source: RowSource, row: str, *, by_side: bool
+) -> None:
+    """Ask for a row's text. With `by_side`, a line whose number names a side goes to that side."""
+    own_side, once = side_or_obverse(meant.side), by_side and text.names_sides
+    for side, lines in (text.by_side(own_side) if by_side else {own_side: text.cell.splitlines()}).items():
+        if text.source:
+            corrections.transcribe_beside(meant.fragment, side, text.source, lines, once=once)
+        else:
+            owner = meant.text_owner() if side == own_side else (meant.fragment.key, side)
+            corrections.transcribe(owner, "\n".join(lines), source, row, once=once)
 
 
 def _source_of(row: Row, table: str, kind: TableKind | None) -> RowSource:

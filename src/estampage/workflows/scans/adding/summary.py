@@ -44,6 +44,10 @@ class AddSummary:
     """Scans whose number is missing, doubtful or also another's. Each has its `id_doubt`."""
     crowded: list[Scan] = field(default_factory=list)
     """Scans with more outlines than the two faces of one piece."""
+    entered: list[str] = field(default_factory=list)
+    """The ids of the fragments that a table of texts made, without a picture."""
+    near_misses: list[str] = field(default_factory=list)
+    """Each row whose new number made no fragment because it looks like a mistake, with the reason."""
     unmatched_rows: list[str] = field(default_factory=list)
     unmatched_fragments: list[str] = field(default_factory=list)
     proof: Path | None = None
@@ -54,6 +58,16 @@ class AddSummary:
             yield
         except EstampageError as error:
             self.failures.append(str(error))
+
+    def note_taken_alias(self, id_: str, alias: str, other: str) -> None:
+        self.notes.append(
+            tr(
+                "{id} did not get the alias {alias}, which already means {other}.",
+                id=id_,
+                alias=alias,
+                other=other,
+            )
+        )
 
     def lines(self, *, names: int = 12) -> list[str]:
         """The summary in words, without the failures. A list shows its first `names` names."""
@@ -76,6 +90,8 @@ class AddSummary:
                 "These share a name with another scan. Merge them if they are one piece, "
                 "or else correct the number: {names}."
             ): _labels(twins),
+            tr_later("New, and without a picture yet: {names}."): self.entered,
+            tr_later("These rows look like mistakes, and made no fragment: {names}."): self.near_misses,
             tr_later("Rows that match no single fragment: {names}."): self.unmatched_rows,
             tr_later("Fragments that have no row: {names}."): self.unmatched_fragments,
         }
@@ -93,11 +109,17 @@ class AddSummary:
             yield tr_count(
                 "Added {count:,} scan of 1 fragment.", "Added {count:,} scans of 1 fragment.", len(self.added)
             )
-        else:
+        elif fragments or not self.entered:
             yield tr(
                 "Added {count:,} scans of {fragments:,} fragments.",
                 count=len(self.added),
                 fragments=fragments,
+            )
+        if self.entered:
+            yield tr_count(
+                "Made {count:,} new fragment from a table.",
+                "Made {count:,} new fragments from a table.",
+                len(self.entered),
             )
         if self.updated:
             yield tr("{count:,} updated.", count=len(self.updated))

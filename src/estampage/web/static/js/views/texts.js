@@ -1,12 +1,16 @@
-// Searching the transcriptions and drafts: for a phrase, or for the parallels of a fragment.
+// Searching the transcriptions and drafts: for a phrase, or for a fragment's parallels, partners or losses.
 
-import { Refusal, cropOf, download, linkTo, queryOf, thumbnailOf } from "../lib/api.js";
-import { blank, button, fill, h, percent, svg } from "../lib/dom.js";
-import { frameOf } from "../lib/geometry.js";
+import { Refusal, download, get, linkTo, queryOf } from "../lib/api.js";
+import { blank, button, checkbox, field, fill, h, quiet } from "../lib/dom.js";
+import { choose, takeIn } from "../lib/files.js";
 import { runJob } from "../lib/jobs.js";
+import { announceChange, decide } from "../lib/log.js";
+import { ask } from "../lib/notices.js";
 import { Pages, drawnIn } from "../lib/paging.js";
 import { Typing } from "../lib/state.js";
 import { t } from "../lib/words.js";
+import { filterBar } from "./review/filters.js";
+import { concordanceLine, parallelCard, partnerCard, restoredCard } from "./text-hits.js";
 
 const KINDS = {
   phrase: {
@@ -14,65 +18,66 @@ const KINDS = {
     asks: t("A phrase, such as 王?曰"),
     title: t("Find a phrase"),
     advice: t(
-      "In a phrase, ? is any one sign and * any run of signs. Transcriptions and drafts are searched in any spelling.",
+      "In a phrase, ? is any one sign, * any run of signs, ^ the start and $ the end. AND, OR and NOT combine phrases. Any spelling is found.",
     ),
+    draw: concordanceLine,
   },
   parallels: {
     label: t("Parallels"),
     asks: t("The id of a fragment"),
     title: t("Find the parallels of a fragment"),
     advice: t("Other bones that share its rare wording may show what it has lost."),
+    draw: parallelCard,
+  },
+  partners: {
+    label: t("Partners by text"),
+    asks: t("The id of a fragment"),
+    title: t("Find the other pieces of its bone"),
+    advice: t("Pieces of one bone repeat each other's wording, dates and diviners. No picture is needed."),
+    draw: partnerCard,
+  },
+  restore: {
+    label: t("Lost signs"),
+    asks: t("The id of a fragment"),
+    title: t("See what its inscriptions may have lost"),
+    advice: t("Each proposal cites its grounds: a parallel, a mirrored pair or the calendar."),
+    draw: restoredCard,
   },
 };
 
-/** The matching signs in their surroundings if they have boxes, and otherwise the whole piece. */
-function pictureOf({ scans, boxes_px: boxes, frame_px: frame }) {
-  if (!frame) return scans.slice(0, 3).map(thumbnailOf);
-  return svg(
-    "svg",
-    { viewBox: Object.values(frameOf(frame)), "aria-hidden": true },
-    svg("image", { href: cropOf(scans[0], frame), ...frameOf(frame) }),
-    boxes.map((box) => svg("rect", frameOf(box))),
-  );
+function importTexts(files) {
+  if (!files.length) return;
+  const title = t("Import transcriptions");
+  const content = [
+    quiet(t("The table needs the columns id and transcription. New numbers become fragments without a picture.")),
+    field(t("Book, to put before bare numbers"), h("input", { name: "book", placeholder: "合集" })),
+    field(t("Editor, if these texts are to stand beside yours"), h("input", { name: "text_source" })),
+    checkbox(t("Also take numbers that look like mistakes"), { name: "as_new" }),
+  ];
+  const submit = ({ as_new, ...rest }) => takeIn(title, files, "add", { ...rest, as_new: Boolean(as_new) });
+  ask(title, content, { confirm: t("Import"), submit, lengthy: true });
 }
 
-function hitOf(hit) {
-  const { name, fragment, scans, sign, parts, typed, score } = hit;
-  const place = scans.length
-    ? linkTo("signs", { scan: scans[0].key, sign })
-    : linkTo("fragment", { scan: fragment });
-  const parallels = h(
-    "a",
-    { href: linkTo("texts", { kind: "parallels", words: fragment }) },
-    t("Parallels"),
-  );
-  return h(
-    "li",
-    h("a", { class: "pictures", href: place, tabindex: -1, "aria-hidden": true }, pictureOf(hit)),
-    h(
-      "div",
-      h(
-        "p",
-        { class: "row" },
-        h("a", { href: place }, h("strong", name)),
-        !typed && h("small", { class: "doubt" }, t("Draft")),
-        score !== null && h("small", percent(score)),
-      ),
-      h(
-        "p",
-        { class: "text" },
-        parts.map(([text, matches]) => (matches ? h("mark", text) : text)),
-      ),
-      h("small", parallels),
-    ),
-  );
+async function editVariants() {
+  const { groups: seen } = await get("variants");
+  const list = h("textarea", { name: "groups", rows: 8, placeholder: "戓=馘" }, seen.join("\n"));
+  const submit = ({ groups }) =>
+    decide("PUT", "variants", { seen, groups: groups.split(/\r?\n/).filter((one) => one.trim()) }).then(() =>
+      announceChange(),
+    );
+  const content = field(t("Signs that searches take for one word, a group to a line"), list);
+  ask(t("Variant spellings"), content, { confirm: t("Save"), submit });
 }
 
 export async function show(root, given, visit) {
-  let { kind = "phrase", words = "", count: shownBefore } = Object.keys(given).length ? given : visit.last;
+  const asked = Object.keys(given).length ? given : visit.last;
+  let { kind = "phrase", words = "", count: shownBefore, ...filters } = asked;
+  if (!Object.hasOwn(KINDS, kind)) kind = "phrase";
+  const chosen = () => Object.fromEntries(Object.entries(filters).filter(([, value]) => value));
+  const isAsked = () => words || (kind === "phrase" && Object.keys(chosen()).length);
   const query = new Typing(t("Search"), { type: "search", class: "wide" });
   const kinds = h("div", { class: "segments" });
-  const list = h("ul", { class: "hits" });
+  const list = h("ul", { class: `hits ${kind}` });
   const above = h("div");
   const count = h("span", { class: "quiet", role: "status" });
   const saving = button(
@@ -81,21 +86,21 @@ export async function show(root, given, visit) {
       download(
         `${t("Texts")}.xlsx`,
         "GET",
-        `texts/${kind}/table?${queryOf({ words, start: hits.items.length - 1, count: 1 })}`,
+        `texts/${kind}/table?${queryOf({ ...chosen(), words, start: hits.items.length - 1, count: 1 })}`,
       ),
     { class: "push" },
   );
-  const drawHits = drawnIn(list, hitOf);
+  const drawHits = drawnIn(list, KINDS[kind].draw);
   const read = (start, count) =>
-    words ? runJob(`texts/${kind}?${queryOf({ words, start, count })}`) : { items: [] };
+    isAsked() ? runJob(`texts/${kind}?${queryOf({ ...chosen(), words, start, count })}`) : { items: [] };
   const hits = new Pages(read, draw, 24);
 
   function draw(items) {
     const { total, own } = hits.answer;
     const { title, advice } = KINDS[kind];
     drawHits(items);
-    count.textContent = total ? t("Found: {total}", { total }) : "";
-    saving.hidden = !items.length;
+    count.textContent = total && kind === "phrase" ? t("Found: {total}", { total }) : "";
+    saving.hidden = !items.length || kind === "restore";
     fill(
       above,
       own &&
@@ -105,14 +110,17 @@ export async function show(root, given, visit) {
           h("strong", own.name),
           own.text.map((line) => h("p", { class: "text" }, line)),
         ),
-      !items.length && blank(words ? t("Nothing found") : title, advice),
+      !items.length && blank(isAsked() ? t("Nothing found") : title, advice),
     );
-    visit.remember({ kind, words }, { count: items.length });
+    visit.remember({ kind, words, ...chosen() }, { count: items.length });
   }
 
   async function search(many = 0) {
     const option = ([name, { label }]) =>
-      button(label, () => (location = linkTo("texts", { kind: name })), { "aria-pressed": name === kind });
+      button(label, () => (location = linkTo("texts", { kind: name, ...carried(name) })), {
+        "aria-pressed": name === kind,
+      });
+    const carried = (name) => (name === "phrase" || kind === "phrase" || !words ? {} : { words });
     fill(kinds, Object.entries(KINDS).map(option));
     query.show(`texts ${kind}`, words).placeholder = KINDS[kind].asks;
     await hits.reload(many).catch((error) => {
@@ -128,7 +136,24 @@ export async function show(root, given, visit) {
     event.preventDefault();
     return query.submit((typed) => (words = typed.trim())).then(() => search());
   };
-  if (!Object.hasOwn(KINDS, kind)) kind = "phrase";
+  const typedFilter = (name, label) => {
+    const onchange = ({ target }) => {
+      filters[name] = target.value.trim();
+      return search();
+    };
+    return h("input", { "aria-label": label, placeholder: label, size: 7, value: filters[name] ?? "", onchange });
+  };
+  const tools = h(
+    "div",
+    { class: "bar" },
+    kind === "phrase" && [
+      typedFilter("diviner", t("Diviner")),
+      typedFilter("date", t("Day")),
+      filterBar(filters, () => search(), { probability: false }),
+    ],
+    button(t("Variant spellings"), editVariants, { class: "plain push" }),
+    button(t("Import transcriptions"), () => choose(importTexts, { accept: ".csv,.tsv,.txt,.xlsx,.xls" })),
+  );
   fill(
     root,
     h(
@@ -140,6 +165,7 @@ export async function show(root, given, visit) {
       count,
       saving,
     ),
+    tools,
     h("div", { class: "wall" }, above, list, hits.end),
   );
   if (!words) query.element.focus();

@@ -48,16 +48,17 @@ export const searchButtons = () => [
 ];
 
 /** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. */
-export function filterBar(state, changed) {
+export function filterBar(state, changed, { probability = true } = {}) {
   const element = h("span", { class: "row filters" });
   const choice = (...own) => filterChoice(state, changed, ...own);
   const others = [
     ...propertyFilters(state, changed),
-    choice(
-      "least",
-      t("Probability"),
-      LEAST_PERCENTS.map((least) => [String(least / 100), `≥ ${least}%`]),
-    ),
+    probability &&
+      choice(
+        "least",
+        t("Probability"),
+        LEAST_PERCENTS.map((least) => [String(least / 100), `≥ ${least}%`]),
+      ),
   ];
   const draw = (books) => fill(element, choice("book", t("Book"), books), others);
   bookOptions().then(draw);

@@ -1,0 +1,249 @@
+"""How likely two pieces are to be of one bone, by their texts alone.
+
+A bone has a few questions, asked again and again: in mirrored pairs, on days that follow each other, and
+mostly by one diviner. So its pieces repeat each other's rare wording more often than they complete it.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from estampage.models import shipped
+from estampage.texts.corpus import Corpus
+from estampage.texts.formula import CYCLE, day_number
+from estampage.texts.language import EDGE, NEXT, SAME_BONE, Language
+from estampage.texts.wording import Wording, by_piece, legibility
+
+PARTNER_MODEL = shipped("text_partners.json")
+RARE_RUN = 60.0
+"""The `Wording.rarity` of a run that one piece in two thousand has."""
+SHORTEST_TEXT = 5.0
+"""The weights were fitted on texts of at least this length."""
+DAYS_APART = {"next_days": range(1, 3), "same_week": range(3, 7), "near_weeks": range(7, 13)}
+SIZE_PRIOR = 0.5
+"""A piece with four times the text has about twice the edge, and so twice the neighbours."""
+PAIRS_AT_ONCE, SCORES_AT_ONCE = 8000, 2_000_000
+_LAST_DAYS = np.uint64(sum(1 << day for day in range(9, CYCLE, 10)))
+"""The 癸 days, which end a week. A bone that asks about each coming week has each of them once."""
+
+
+@cache
+def shipped_partner_weights() -> dict[str, float]:
+    return dict(json.loads(PARTNER_MODEL.read_bytes()))
+
+
+class Candidates(NamedTuple):
+    """Pairs of pieces with their log odds. Those of one `a` stand together."""
+
+    a: np.ndarray
+    b: np.ndarray
+    log_odds: np.ndarray
+
+
+class _Headings(NamedTuple):
+    """For each piece, what its inscriptions name: as bits for the days and months, and a row for diviners."""
+
+    days: np.ndarray
+    months: np.ndarray
+    diviners: sparse.csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class PartnerTexts:
+    """The texts of a corpus's pieces, prepared for comparing. Pairs are given as two arrays of pieces."""
+
+    corpus: Corpus
+    language: Language
+    weights: Mapping[str, float] = field(default_factory=shipped_partner_weights)
+    """Of each of the `measures`."""
+
+    def log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Give the log of how much likelier two texts are on one bone than on two; 0 if either is blank."""
+        odds = np.zeros(len(a), np.float32)
+        both = np.flatnonzero(self.has_text[a] & self.has_text[b])
+        for start in range(0, len(both), PAIRS_AT_ONCE):
+            pairs = both[start : start + PAIRS_AT_ONCE]
+            odds[pairs] = sum(
+                self.weights[name] * own for name, own in self.measures(a[pairs], b[pairs]).items()
+            )
+        return odds
+
+    def measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
+        """Measure what two texts have in common. Every measure is the same either way round."""
+        wording, (signs, opening, closing), lengths = self.wording, self._signs, self._lengths
+        shared, single = wording.runs[a] * wording.runs[b], self._single_rarity
+        followed = _bilinear(closing, self._following, opening, a, b)
+        followed += _bilinear(opening, self._following.T, closing, a, b)
+        opened, closed = self._open_ends
+        return {
+            "constant": np.ones(len(a)),
+            "length": self._log_lengths[a] + self._log_lengths[b],
+            "shared_runs": np.log1p(shared @ wording.rarity / RARE_RUN),
+            "shared_signs": np.sqrt(shared @ single / np.sqrt(self._single_sums[a] * self._single_sums[b])),
+            "topic": _bilinear(signs, self._topics, signs, a, b) / (lengths[a] * lengths[b]),
+            "completion": np.log((followed + 2) / (closed[a] * opened[b] + opened[a] * closed[b] + 2)),
+            **self._heading_measures(a, b),
+        }
+
+    def _size_log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Give what the pieces' sizes add to `log_odds`, where only their texts tell how large they are."""
+        return np.asarray(
+            SIZE_PRIOR * (self._log_lengths[a] + self._log_lengths[b] - 2 * np.log(SHORTEST_TEXT))
+        )
+
+    def _shortlists(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Iterator[np.ndarray]:
+        """Yield for each piece the `count` of those marked `among` that are best worth measuring."""
+        wording, weights, days = self.wording, self.weights, self._headings.days & ~_LAST_DAYS
+        base = np.where(
+            among & self.has_text, (weights["length"] + SIZE_PRIOR) * self._log_lengths, -np.inf
+        ).astype("f4")
+        count, at_once = min(count, int(np.isfinite(base).sum())), max(SCORES_AT_ONCE // len(base), 1)
+        for start in range(0, len(pieces), at_once):
+            block = pieces[start : start + at_once]
+            shared = (
+                (wording.runs[block] * (wording.rarity / RARE_RUN)).tocsr() @ self._pieces_of_runs
+            ).toarray()
+            # The other measures of wording rise with this one, which so stands for them too.
+            rough = base + 2 * weights["shared_runs"] * np.log1p(shared)
+            rough += np.float32(weights["same_day"] / 2) * ((days[block, None] & days) > 0)
+            yield from np.argpartition(-rough, count - 1, axis=1)[:, :count]
+
+    def candidates(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Candidates:
+        """Score `count` likely partners, `among` the marked pieces, for each of some that have a text."""
+        b = np.concatenate([np.zeros(0, int), *self._shortlists(pieces, among, count)])
+        a = np.repeat(pieces, len(b) // max(len(pieces), 1))
+        return Candidates(a, b, self.log_odds(a, b) + self._size_log_odds(a, b))
+
+    def rarest_shared(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Find for each pair the rarest run of `wording` that both have, or -1."""
+        shared = (self.wording.runs[a] * self.wording.runs[b] * self.wording.rarity).tocoo()
+        order, runs = np.argsort(shared.data, kind="stable"), np.full(len(a), -1)
+        runs[shared.row[order]] = shared.col[order]
+        return runs
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.of(self.corpus, self.language)
+
+    @cached_property
+    def has_text(self) -> np.ndarray:
+        return (np.diff(self.wording.runs.indptr) > 0) | (self._headings.days > 0)
+
+    def _heading_measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
+        """Compare the dates, months and diviners. One diviner is shared wording already."""
+        days, months, diviners = self._headings
+        own, theirs = days[a], days[b]
+        date_pairs = np.bitwise_count(own).astype(int) * np.bitwise_count(theirs)
+
+        def apart(distances: range) -> np.ndarray:
+            turned = (_turned(theirs, way, CYCLE) for one in distances for way in (one, CYCLE - one))
+            return sum(np.bitwise_count(own & one).astype(int) for one in turned) / np.sqrt(
+                date_pairs.clip(1)
+            )
+
+        near_months = months[b] | _turned(months[b], 1, 12) | _turned(months[b], 11, 12)
+        is_named = np.diff(diviners.indptr) > 0
+        same_diviner = (diviners[a] * diviners[b]).sum(axis=1) > 0
+        return {
+            "dated": date_pairs > 0,
+            "same_day": np.bitwise_count(own & theirs & ~_LAST_DAYS) / np.sqrt(date_pairs.clip(1)),
+            **{name: apart(distances) for name, distances in DAYS_APART.items()},
+            "other_month": (months[a] > 0) & (months[b] > 0) & (months[a] & near_months == 0),
+            "other_diviner": is_named[a] & is_named[b] & ~same_diviner,
+        }
+
+    @cached_property
+    def _headings(self) -> _Headings:
+        corpus, lines = self.corpus, self.corpus.lines
+        # A draft's date counts only if it is likelier right than wrong.
+        beliefs, firsts = np.append(legibility(corpus), [0, 0]), corpus.first_signs[:-1]
+        is_dated = (np.minimum(lines["stem"], lines["branch"]) >= 0) & (
+            (lines["stem"] - lines["branch"]) % 2 == 0
+        )
+        is_dated &= lines["typed"] | (beliefs[firsts] * beliefs[firsts + 1] >= 0.5)
+        days, months = np.zeros((2, len(corpus)), np.uint64)
+        for bits, known, numbers in (
+            (days, is_dated, day_number(lines["stem"], lines["branch"])),
+            (months, lines["month"] >= 0, lines["month"].clip(max=11)),
+        ):
+            np.bitwise_or.at(
+                bits, corpus.piece_of_line[known], np.uint64(1) << numbers[known].astype(np.uint64)
+            )
+        places = (firsts + lines["diviner"])[lines["diviner"] >= 0]
+        places = places[beliefs[places] >= 0.5]
+        names, columns = np.unique(corpus.words[1, places], return_inverse=True)
+        return _Headings(days, months, by_piece(corpus, places, columns, beliefs[places], len(names) + 1))
+
+    @cached_property
+    def _signs(self) -> tuple[sparse.csr_array, ...]:
+        """(pieces, vocabulary): the signs of the wording; those just after a loss; those just before one."""
+        corpus, width = self.corpus, len(self.language.shares)
+        singles = np.flatnonzero(self._single_rarity)
+        own = self.language.ids_of_codes(corpus.words[1, self.wording.places[singles, 0]])
+        to_ids = sparse.csr_array((own > EDGE, (range(len(own)), own)), (len(own), width), np.float32)
+        beliefs, is_seen = legibility(corpus), corpus.signs["belief"] > 0
+        goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
+        ends = [
+            np.flatnonzero(
+                is_seen & (beliefs > 0) & np.roll(goes_on, int(shift > 0)) & ~np.roll(is_seen, shift)
+            )
+            for shift in (1, -1)
+        ]
+        return self.wording.runs[:, singles] @ to_ids, *(
+            by_piece(corpus, at, self.language.ids_of_codes(corpus.words[1, at]), beliefs[at], width)
+            for at in ends
+        )
+
+    @cached_property
+    def _open_ends(self) -> list[np.ndarray]:
+        return [own.sum(axis=1) for own in self._signs[1:]]
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.asarray(self._signs[0].sum(axis=1) + 1)
+
+    @cached_property
+    def _log_lengths(self) -> np.ndarray:
+        return np.log(self._lengths.clip(SHORTEST_TEXT))
+
+    @cached_property
+    def _single_rarity(self) -> np.ndarray:
+        return np.where(self.wording.places[:, 1] < 0, self.wording.rarity, 0)
+
+    @cached_property
+    def _single_sums(self) -> np.ndarray:
+        return np.asarray(self.wording.runs @ self._single_rarity + RARE_RUN)
+
+    @cached_property
+    def _pieces_of_runs(self) -> sparse.csr_array:
+        return self.wording.runs.T.tocsr()
+
+    @cached_property
+    def _topics(self) -> np.ndarray:
+        """How much each two signs tend to stand on one bone."""
+        return np.asarray(self.language.affinity[SAME_BONE] + self.language.affinity[SAME_BONE].T) / 2
+
+    @cached_property
+    def _following(self) -> np.ndarray:
+        return np.exp(self.language.affinity[NEXT])
+
+
+def _bilinear(
+    left: sparse.csr_array, table: np.ndarray, right: sparse.csr_array, a: np.ndarray, b: np.ndarray
+) -> np.ndarray:
+    """Compute `left[a] @ table @ right[b]` for each pair."""
+    distinct, places = np.unique(a, return_inverse=True)
+    own, theirs = left[distinct], right[b].tocoo()
+    used = np.unique(own.indices)
+    suits = own[:, used] @ table[used]
+    return np.bincount(theirs.row, suits[places[theirs.row], theirs.col] * theirs.data, len(a)).astype(float)
+
+
+def _turned(bits: np.ndarray, places: int, width: int) -> np.ndarray:
+    """Move sets of days or months, given as bits, on round their cycle."""
+    return np.asarray(((bits << places) | (bits >> (width - places))) & ((1 << width) - 1))

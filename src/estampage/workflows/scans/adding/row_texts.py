@@ -1,0 +1,43 @@
+"""The text that one row of a table gives: whose it is, and which side each of its lines is on."""
+
+from typing import NamedTuple
+
+from estampage.exchange import headings
+from estampage.exchange.tables import Row, Table
+from estampage.messages import tr
+from estampage.names import Side, side_or_obverse
+from estampage.texts.transcription import lines_by_side, transcription_fault
+
+_SOURCE_HEADINGS = ("textsource", "释文来源", "释文出处", "释者", "editor", "出处", "source")
+
+
+class RowText(NamedTuple):
+    """A cell of inscriptions, and the editor or edition that it is from, if one is named."""
+
+    cell: str
+    source: str = ""
+
+    def by_side(self, side: Side) -> dict[Side, list[str]]:
+        """Sort its lines by side, given the side that the row is about."""
+        return lines_by_side(self.cell, side_or_obverse(side))
+
+    @property
+    def names_sides(self) -> bool:
+        """Whether lines say which side they are on. The row of each side then repeats the whole bone."""
+        return any(lines_by_side(self.cell, ""))
+
+
+def source_column(table: Table) -> str:
+    """Find the column that says whose transcription each row gives; "" if there is none."""
+    columns = {headings.key(column): column for column in table.columns}
+    return next((columns[key] for key in _SOURCE_HEADINGS if key in columns), "")
+
+
+def fault_notes(cell: str, row: str) -> list[str]:
+    """Say, if it is so, that a row's text has brackets that do not pair."""
+    fault = transcription_fault(cell)
+    return [tr("{row}: the transcription is kept as typed. {fault}", row=row, fault=fault)] if fault else []
+
+
+def row_name(row: Row) -> str:
+    return tr("line {line} ({id})", line=row.line, id=row.get("id") or "?")
