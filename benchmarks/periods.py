@@ -180,7 +180,11 @@ def scanner(data, work):
         coarse = cv2.resize(
             cv2.resize(grey, None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA), grey.shape[::-1]
         )
-        cv2.imwrite(str(folder / path.name), 50 + 185 * (coarse / 255) ** 0.8, [cv2.IMWRITE_JPEG_QUALITY, 50])
+        cv2.imwrite(
+            str(folder / path.name),
+            np.uint8(50 + 185 * (coarse / 255) ** 0.8),
+            [cv2.IMWRITE_JPEG_QUALITY, 50],
+        )
     runs = []
     for name, own in (("some", files), ("again", sorted(folder.iterdir()))):
         collection, stems = anonymous(data, work, name, own)

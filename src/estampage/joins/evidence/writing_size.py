@@ -13,8 +13,8 @@ SIGN_SPREAD, ONE_BONE_SPREAD, ANY_BONES_SPREAD = 0.2, 0.1, 0.42
 """Of log heights: among the signs of a piece, between two parts of one bone, and between any two bones."""
 UNRELATED = 0.12
 """The share of bones whose parts are written in unrelated sizes, or were measured wrongly."""
-WEIGHT = 0.7
-"""The script group says some of the same."""
+WEIGHT, MOST_LOG_ODDS = 0.7, 0.2
+"""The script group says some of the same, above all where two pieces agree."""
 FAINT_LOG_ODDS = 0.1
 
 
@@ -34,7 +34,7 @@ def _log_odds(batch: PairBatch) -> np.ndarray:
     a, b = places.reshape(2, -1)
     log_odds, known = np.zeros(len(batch)), (signs[a] > 0) & (signs[b] > 0)
     log_odds[known] = WEIGHT * size_log_odds((log_mm[a] - log_mm[b])[known], signs[a[known]], signs[b[known]])
-    return np.where(np.abs(log_odds) < FAINT_LOG_ODDS, 0, log_odds)
+    return np.where(np.abs(log_odds) < FAINT_LOG_ODDS, 0, np.minimum(log_odds, MOST_LOG_ODDS))
 
 
 def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:

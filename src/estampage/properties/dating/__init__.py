@@ -3,7 +3,7 @@
 from estampage.models import fingerprint, shipped
 
 TEXTS_MODEL, FORMS_MODEL = shipped("dating_texts.npz"), shipped("dating_forms.npz")
-VERSION = 1
+VERSION = 2
 """Raise it when the code changes an estimate."""
 
 

@@ -78,7 +78,8 @@ def read_texts(folder: Path, aliases: Mapping[str, str]) -> list[Text]:
         corpus[row["fragment"]].append([word for own in words for word in own])
     for row in read_table(folder / "typed.csv", ("id", "transcription")):
         name = re.sub(r"^合(?=\d)", "合集", re.sub(r"(?<=\d)\D.*", "", row["id"]))
-        typed[name] = [typed_line(text, aliases) for text in split_inscriptions([row["transcription"]])]
+        if period_of(name):  # Those that it files under 花東 are worded like 歷 and 無名.
+            typed[name] = [typed_line(text, aliases) for text in split_inscriptions([row["transcription"]])]
     listed, texts = read_listed_groups(folder), []
     for name, lines in [*corpus.items(), *typed.items()]:
         if groups := _groups_by_number(name, lines):

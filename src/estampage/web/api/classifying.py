@@ -63,7 +63,7 @@ def save(bench: Bench, form: Literal["html", "xlsx"]) -> Response:
 def _cards(bench: Workbench, chosen: Sequence[Classified]) -> list[Json]:
     """Describe those of some classified fragments that are still there."""
     fragments = {one.key: one for one in bench.collection.fragments(one.key for one in chosen)}
-    why = reasons(bench.collection, list(fragments))
+    why = reasons(bench.collection, chosen)
     return [
         {
             "id": one.key,
@@ -87,7 +87,7 @@ def _answers(one: Classified, why: Mapping[str, Sequence[Reason]]) -> list[Json]
             "probability": answer.probability if answer.source == "machine" else None,
             "reasons": [
                 {**reason._asdict(), "excerpts": [excerpt._asdict() for excerpt in reason.excerpts]}
-                for reason in (why.get(prop.key, ()) if answer.is_explained else ())
+                for reason in why.get(prop.key, ())
             ],
         }
         for prop in PROPERTIES

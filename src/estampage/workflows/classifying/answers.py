@@ -87,15 +87,25 @@ def classified(collection: Collection, keys: Iterable[str] | None = None) -> lis
     return found
 
 
-def reasons(collection: Collection, keys: Sequence[str]) -> dict[str, dict[str, Sequence[Reason]]]:
-    """Return, by fragment and then by the property's key, the reasons for the machine's own estimates."""
+def reasons(
+    collection: Collection, fragments: Sequence[Classified]
+) -> dict[str, dict[str, Sequence[Reason]]]:
+    """Return, by fragment key and then by property, the reasons that belong beside the answers.
+
+    Where a finer property is explained by the same signs, the coarser one is not explained again.
+    """
+    keys = [one.key for one in fragments]
     clues, estimated = FragmentClues(collection, collection.fragments(keys)), estimates(collection, keys)
-    return {
-        key: {
-            prop.key: prop.explain(clues, key) for prop in PROPERTIES if prop.name in estimated.get(key, {})
+    found = {}
+    for one in fragments:
+        own = {
+            prop: prop.explain(clues, one.key)
+            for prop in PROPERTIES
+            if one.answers[prop.key].is_explained and prop.name in estimated.get(one.key, {})
         }
-        for key in keys
-    }
+        repeated = {prop.refines for prop, why in own.items() if any(reason.excerpts for reason in why)}
+        found[one.key] = {prop.key: why for prop, why in own.items() if prop.name not in repeated}
+    return found
 
 
 def _answer(prop: Property, value: Value | None, estimate: Mapping[str, float] | None = None) -> Answer:

@@ -56,6 +56,6 @@ def write_classified_report(
         fragments=shown,
         properties=PROPERTIES,
         sources=SOURCE_NAMES,
-        reasons=reasons(collection, [one.key for one in shown]),
+        reasons=reasons(collection, shown),
         picture=picture,
     )
