@@ -140,3 +140,9 @@ def test_a_collection_of_one_group_changes_what_a_doubtful_piece_is():
 @pytest.mark.parametrize(("id_", "group"), [("合集36000", "黄"), ("合集20000", "师"), ("合集5", "宾")])
 def test_a_period_on_record_narrows_the_group(id_, group):
     assert estimate(known=stated_values({}, id_), 宾=3)["script group"].classes[0] == group
+
+
+def test_two_estimates_are_said_to_agree_only_if_their_likeliest_groups_do():
+    (same,), (unsure,) = (compare_properties(estimate(黄=500), estimate(黄=ratio)) for ratio in (90, 3))
+    assert same.sentence == "Script group: both seem to be Huang group."
+    assert unsure.sentence.endswith("are unsure enough to be the same.")

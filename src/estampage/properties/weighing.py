@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estampage.messages import tr
+from estampage.messages import tr, tr_later
 from estampage.properties import PROPERTIES
 from estampage.properties.property import Property, Value
 from estampage.properties.values import Values, property_of
@@ -26,11 +26,20 @@ class PropertyMatch(NamedTuple):
     a: str
     b: str
     log_odds: float
+    alike: bool = True
+    """False where an estimate's likeliest class is not one of the other piece's."""
+    seeming: str = ""
+    """The likeliest class of two estimates, in words, if it is the same."""
 
     @property
     def sentence(self) -> str:
         prop = property_of(self.trait)
         assert prop
+        if self.log_odds > 0 and not self.alike:
+            words = tr_later("{property}: {a} and {b} are unsure enough to be the same.")
+            return tr(words, property=tr(prop.label), a=self.a, b=self.b)
+        if self.log_odds > 0 and self.seeming:
+            return tr("{property}: both seem to be {value}.", property=tr(prop.label), value=self.seeming)
         return tr(prop.differs if self.log_odds < 0 else prop.agrees, a=self.a, b=self.b)
 
 
@@ -51,10 +60,18 @@ def compare_properties(a: Values, b: Values) -> tuple[PropertyMatch, ...]:
     """List the properties that bear on the join of two pieces."""
     log_odds = weigh_properties([a, b], np.array([0]), np.array([1]))
     return tuple(
-        PropertyMatch(prop.name, prop.words(a[prop.name]), prop.words(b[prop.name]), weight)
+        _match(prop, a[prop.name], b[prop.name], weight)
         for prop in PROPERTIES
         if (weight := float(log_odds[prop.name][0]))
     )
+
+
+def _match(prop: Property, a: Value, b: Value, log_odds: float) -> PropertyMatch:
+    """Put one property of two pieces into words."""
+    one, other = (set(prop.likeliest(own)[0] if own.source == "machine" else own.classes) for own in (a, b))
+    alike = "machine" not in (a.source, b.source) or bool(one & other)
+    seeming = prop.class_names(sorted(one)) if one == other and a.source == b.source == "machine" else ""
+    return PropertyMatch(prop.name, prop.words(a), prop.words(b), log_odds, alike, seeming)
 
 
 def _weigh(prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.ndarray) -> np.ndarray:

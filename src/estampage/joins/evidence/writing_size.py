@@ -50,4 +50,4 @@ def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
     return tr("The signs are about {a:.1f} and {b:.1f} mm high.", a=a, b=b)
 
 
-WRITING_SIZE = PairEvidence(tr_later("size of writing"), _wording, _log_odds, _details)
+WRITING_SIZE = PairEvidence(tr_later("size of writing"), _wording, _log_odds, _details, telling_log_odds=0.5)
