@@ -11,6 +11,12 @@ import { reasonsOf } from "../review/evidence.js";
 
 const PAGE = 20;
 
+/** What becomes of a half sign on a card, unless its reasons say so already. */
+function wholeSignWords({ whole, findings }) {
+  const isSaid = whole && findings.some((one) => one.is_reason && one.pictures.length);
+  return !isSaid && h("p", whole?.words ?? t("Strokes meet, but make no known sign."));
+}
+
 export class Partners {
   element = h("div");
   mark = svg("g");
@@ -136,7 +142,7 @@ export class Partners {
           propertyFilters(this.#limits, () => this.#find(this.#search)),
         ),
         h("div", { class: "picks partners" }, cards.map(entry), further),
-        point && this.#tried && h("p", this.#tried.whole?.words ?? t("Strokes meet, but make no known sign.")),
+        point && this.#tried && wholeSignWords(this.#tried),
         this.#tried ? reasonsOf(this.#tried) : quiet(t("Nothing found")),
       ),
     );
