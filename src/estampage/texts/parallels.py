@@ -16,7 +16,7 @@ PRIOR_SIGNS = 20_000
 COMMONPLACE = 5.0
 """Wording that makes up more than e^-5 of all text says nothing."""
 FORMULA_WEIGHT = 0.1
-_FORMULA = frozenset(codes_of("甲乙丙丁戊己庚辛壬癸子丑寅卯辰巳午未申酉戌亥卜貞一二三四五六七八九十月告"))
+FORMULA = frozenset(codes_of("甲乙丙丁戊己庚辛壬癸子丑寅卯辰巳午未申酉戌亥卜貞一二三四五六七八九十月告"))
 _CRACKING, _ASKING = codes_of("卜貞")
 
 
@@ -32,6 +32,11 @@ class Parallel:
     """The places in that line of the shared signs."""
 
 
+def run_weight(share: np.ndarray | float, length: int) -> np.ndarray:
+    """Say how telling it is to share a run of some signs, given how much of all text starts with it."""
+    return np.asarray(np.maximum(-np.log(share) - COMMONPLACE, 0) ** 1.5 / length**0.5)
+
+
 def find_parallels(corpus: Corpus, own: Sequence[int], language: Language, top: int) -> list[Parallel]:
     """The best `top` parallels of the pieces `own`, which are one fragment's."""
     runs = _runs(corpus, own)
@@ -40,8 +45,8 @@ def find_parallels(corpus: Corpus, own: Sequence[int], language: Language, top: 
     marked, whole, used = np.zeros(len(corpus.signs), bool), 0.0, 0
     for (run, own_weight), starts in zip(runs.items(), _occurrences(corpus, runs), strict=True):
         expected = PRIOR_SIGNS * language.share_of(ids[used : (used := used + len(run))])
-        rarity = -np.log((len(starts) + expected) / (len(corpus.signs) + PRIOR_SIGNS))
-        weight = own_weight * max(rarity - COMMONPLACE, 0) ** 1.5 / len(run) ** 0.5
+        share = (len(starts) + expected) / (len(corpus.signs) + PRIOR_SIGNS)
+        weight = own_weight * float(run_weight(share, len(run)))
         if weight == 0:
             continue
         whole += weight
@@ -80,7 +85,7 @@ def _runs(corpus: Corpus, pieces: Sequence[int]) -> dict[tuple[int, ...], float]
         words, beliefs = corpus.words[0, signs].tolist(), corpus.signs["belief"][signs].clip(0.5)
         # Dates, numbers, and the diviner's name between 卜 and 貞.
         formula = [
-            word in _FORMULA or words[max(place - 1, 0) : place + 2 : 2] == [_CRACKING, _ASKING]
+            word in FORMULA or words[max(place - 1, 0) : place + 2 : 2] == [_CRACKING, _ASKING]
             for place, word in enumerate(words)
         ]
         for start in range(len(words) if corpus.lines["searched"][line] else 0):

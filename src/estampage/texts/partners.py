@@ -17,16 +17,14 @@ from estampage.models import shipped
 from estampage.texts.corpus import Corpus
 from estampage.texts.formula import CYCLE, day_number
 from estampage.texts.language import EDGE, NEXT, SAME_BONE, Language
-from estampage.texts.wording import Wording, by_piece, legibility
+from estampage.texts.wording import Wording, by_piece, in_date, legibility
 
 PARTNER_MODEL = shipped("text_partners.json")
-RARE_RUN = 60.0
-"""The `Wording.rarity` of a run that one piece in two thousand has."""
+RARE_RUN, COMMON_RUN = 6.0, 0.2
+"""The weight of a sign that one piece in 400 has, and the least that any run counts towards a shortlist."""
 SHORTEST_TEXT = 5.0
 """The weights were fitted on texts of at least this length."""
 DAYS_APART = {"next_days": range(1, 3), "same_week": range(3, 7), "near_weeks": range(7, 13)}
-SIZE_PRIOR = 0.5
-"""A piece with four times the text has about twice the edge, and so twice the neighbours."""
 PAIRS_AT_ONCE, SCORES_AT_ONCE = 8000, 2_000_000
 _LAST_DAYS = np.uint64(sum(1 << day for day in range(9, CYCLE, 10)))
 """The 癸 days, which end a week. A bone that asks about each coming week has each of them once."""
@@ -76,53 +74,42 @@ class PartnerTexts:
     def measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
         """Measure what two texts have in common. Every measure is the same either way round."""
         wording, (signs, opening, closing), lengths = self.wording, self._signs, self._lengths
-        shared, single = wording.runs[a] * wording.runs[b], self._single_rarity
         followed = _bilinear(closing, self._following, opening, a, b)
         followed += _bilinear(opening, self._following.T, closing, a, b)
         opened, closed = self._open_ends
         return {
             "constant": np.ones(len(a)),
             "length": self._log_lengths[a] + self._log_lengths[b],
-            "shared_runs": np.log1p(shared @ wording.rarity / RARE_RUN),
-            "shared_signs": np.sqrt(shared @ single / np.sqrt(self._single_sums[a] * self._single_sums[b])),
+            "shared_runs": np.log1p((wording.runs[a] * wording.runs[b]) @ wording.weights / RARE_RUN),
             "topic": _bilinear(signs, self._topics, signs, a, b) / (lengths[a] * lengths[b]),
             "completion": np.log((followed + 2) / (closed[a] * opened[b] + opened[a] * closed[b] + 2)),
             **self._heading_measures(a, b),
         }
 
-    def _size_log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Give what the pieces' sizes add to `log_odds`, where only their texts tell how large they are."""
-        return np.asarray(
-            SIZE_PRIOR * (self._log_lengths[a] + self._log_lengths[b] - 2 * np.log(SHORTEST_TEXT))
-        )
-
     def _shortlists(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """Yield for each piece the `count` of those marked `among` that are best worth measuring."""
         wording, weights, days = self.wording, self.weights, self._headings.days & ~_LAST_DAYS
-        base = np.where(
-            among & self.has_text, (weights["length"] + SIZE_PRIOR) * self._log_lengths, -np.inf
-        ).astype("f4")
+        base = np.where(among & self.has_text, weights["length"] * self._log_lengths, -np.inf).astype("f4")
+        run_weights = self._shortlist_weights
         count, at_once = min(count, int(np.isfinite(base).sum())), max(SCORES_AT_ONCE // len(base), 1)
         for start in range(0, len(pieces), at_once):
             block = pieces[start : start + at_once]
-            shared = (
-                (wording.runs[block] * (wording.rarity / RARE_RUN)).tocsr() @ self._pieces_of_runs
-            ).toarray()
-            # The other measures of wording rise with this one, which so stands for them too.
-            rough = base + 2 * weights["shared_runs"] * np.log1p(shared)
-            rough += np.float32(weights["same_day"] / 2) * ((days[block, None] & days) > 0)
+            shared = ((wording.runs[block] * run_weights).tocsr() @ self._pieces_of_runs).toarray()
+            rough = base + weights["shared_runs"] * np.log1p(shared)
+            rough += np.float32(weights["same_day"] + weights["dated"]) * ((days[block, None] & days) > 0)
             yield from np.argpartition(-rough, count - 1, axis=1)[:, :count]
 
     def candidates(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Candidates:
         """Score `count` likely partners, `among` the marked pieces, for each of some that have a text."""
         b = np.concatenate([np.zeros(0, int), *self._shortlists(pieces, among, count)])
         a = np.repeat(pieces, len(b) // max(len(pieces), 1))
-        return Candidates(a, b, self.log_odds(a, b) + self._size_log_odds(a, b))
+        return Candidates(a, b, self.log_odds(a, b))
 
     def rarest_shared(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Find for each pair the rarest run of `wording` that both have, or -1."""
-        shared = (self.wording.runs[a] * self.wording.runs[b] * self.wording.rarity).tocoo()
+        """Find for each pair the most telling run of `wording` that both have, or -1."""
+        shared = (self.wording.runs[a] * self.wording.runs[b] * self.wording.weights).tocoo()
         order, runs = np.argsort(shared.data, kind="stable"), np.full(len(a), -1)
+        order = order[shared.data[order] > 0]
         runs[shared.row[order]] = shared.col[order]
         return runs
 
@@ -132,7 +119,7 @@ class PartnerTexts:
 
     @cached_property
     def has_text(self) -> np.ndarray:
-        return (np.diff(self.wording.runs.indptr) > 0) | (self._headings.days > 0)
+        return np.diff(self.wording.runs.indptr) > 0
 
     def _heading_measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
         """Compare the dates, months and diviners. One diviner is shared wording already."""
@@ -181,23 +168,17 @@ class PartnerTexts:
 
     @cached_property
     def _signs(self) -> tuple[sparse.csr_array, ...]:
-        """(pieces, vocabulary): the signs of the wording; those just after a loss; those just before one."""
-        corpus, width = self.corpus, len(self.language.shares)
-        singles = np.flatnonzero(self._single_rarity)
-        own = self.language.ids_of_codes(corpus.words[1, self.wording.places[singles, 0]])
-        to_ids = sparse.csr_array((own > EDGE, (range(len(own)), own)), (len(own), width), np.float32)
-        beliefs, is_seen = legibility(corpus), corpus.signs["belief"] > 0
+        """(pieces, vocabulary): the signs but the dates; those just after a loss; those just before one."""
+        corpus, beliefs = self.corpus, legibility(self.corpus)
+        ids, is_seen = self.language.ids_of_codes(corpus.words[1]), corpus.signs["belief"] > 0
         goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
-        ends = [
-            np.flatnonzero(
-                is_seen & (beliefs > 0) & np.roll(goes_on, int(shift > 0)) & ~np.roll(is_seen, shift)
-            )
-            for shift in (1, -1)
-        ]
-        return self.wording.runs[:, singles] @ to_ids, *(
-            by_piece(corpus, at, self.language.ids_of_codes(corpus.words[1, at]), beliefs[at], width)
-            for at in ends
+        kinds = (
+            (ids > EDGE) & ~in_date(corpus),
+            is_seen & np.roll(goes_on & ~is_seen, 1),
+            is_seen & goes_on & ~np.roll(is_seen, -1),
         )
+        places = (np.flatnonzero(marked & (beliefs > 0)) for marked in kinds)
+        return tuple(by_piece(corpus, at, ids[at], beliefs[at], len(self.language.shares)) for at in places)
 
     @cached_property
     def _open_ends(self) -> list[np.ndarray]:
@@ -212,12 +193,8 @@ class PartnerTexts:
         return np.log(self._lengths.clip(SHORTEST_TEXT))
 
     @cached_property
-    def _single_rarity(self) -> np.ndarray:
-        return np.where(self.wording.places[:, 1] < 0, self.wording.rarity, 0)
-
-    @cached_property
-    def _single_sums(self) -> np.ndarray:
-        return np.asarray(self.wording.runs @ self._single_rarity + RARE_RUN)
+    def _shortlist_weights(self) -> np.ndarray:
+        return self.wording.weights.clip(COMMON_RUN) / RARE_RUN
 
     @cached_property
     def _pieces_of_runs(self) -> sparse.csr_array:

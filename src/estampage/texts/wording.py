@@ -1,65 +1,62 @@
-"""The runs of one to three signs that each piece of a corpus has, and how rare each run is."""
+"""The runs of one to three signs that each piece of a corpus has, and how telling each run is."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from estampage.spelling import codes_of
 from estampage.texts.corpus import GAP_CODE, LOST_CODE, Corpus, coded_signs
-from estampage.texts.formula import NEGATIVES
 from estampage.texts.language import NEXT, Language
+from estampage.texts.parallels import FORMULA, FORMULA_WEIGHT, LONGEST_RUN, run_weight
 
-LONGEST_RUN = 3
 RESTORED_BELIEF = 0.5
-PRIOR_PIECES, SIGNS_A_PIECE = 2000, 8
+PRIOR_PIECES, SIGNS_A_PIECE = 2000, 10
 """The language model counts as so many more pieces, so that a small collection knows what is common."""
 
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    """Dates and crack numbers are left out. So are 其 and negations, by which a mirrored pair differs."""
+    """Runs are weighed as for parallels, but for all pieces at once. Crack numbers are left out."""
 
     corpus: Corpus
     runs: sparse.csr_array
-    """(pieces, runs): how sure it is that a piece has a run. The single signs come first."""
-    rarity: np.ndarray
-    """For each run, the square of the log of one in how many pieces have it."""
+    """(pieces, runs): how sure it is that a piece has a run."""
+    weights: np.ndarray
+    """What it says that two pieces share each run."""
     places: np.ndarray
     """(runs, `LONGEST_RUN`): the signs of one instance of each run, and then -1."""
 
     @classmethod
     def of(cls, corpus: Corpus, language: Language) -> "Wording":
-        kept = np.flatnonzero(~_in_date(corpus) & ~np.isin(corpus.words[1], codes_of(NEGATIVES + "其")))
-        lines, beliefs = corpus.line_of_sign[kept], legibility(corpus)[kept]
-        vocabulary, words = np.unique(corpus.words[1, kept], return_inverse=True)
-        ids = language.ids_of_codes(vocabulary)
+        beliefs, lines = legibility(corpus), corpus.line_of_sign
+        vocabulary, words = np.unique(corpus.words[1], return_inverse=True)
+        ids, is_formula = language.ids_of_codes(vocabulary), np.isin(vocabulary, list(FORMULA))
+        pieces = np.count_nonzero(corpus.line_counts) + PRIOR_PIECES
         # Each run is numbered among those of its length, and extends one that is a sign shorter.
         starts = np.flatnonzero(beliefs)
         numbers, sure = np.zeros(len(starts), np.int64), beliefs[starts]
-        blocks, shares, places = [], [], []
+        blocks, weights, places = [], [], []
         for last in range(LONGEST_RUN):
-            goes_on = starts + last < len(kept)
-            ends = (starts + last)[goes_on]
-            goes_on[goes_on] = (lines[ends] == lines[ends - last]) & (beliefs[ends] > 0)
-            starts = starts[goes_on]
-            sure = np.minimum(sure[goes_on], beliefs[starts + last])
+            ends = (starts + last).clip(max=len(words) - 1)
+            goes_on = (ends == starts + last) & (lines[ends] == lines[starts]) & (beliefs[ends] > 0)
+            starts, ends = starts[goes_on], ends[goes_on]
+            sure = np.minimum(sure[goes_on], beliefs[ends])
             distinct, numbers = np.unique(
-                numbers[goes_on] * len(vocabulary) + words[starts + last], return_inverse=True
+                numbers[goes_on] * len(vocabulary) + words[ends], return_inverse=True
             )
-            examples = np.empty(len(distinct), int)
+            blocks.append(by_piece(corpus, starts, numbers, sure, len(distinct)))
+            examples = np.empty(len(distinct), np.int32)
             examples[numbers] = starts
-            signs = examples[:, None] + np.arange(last + 1)
+            signs = examples[:, None] + np.arange(last + 1, dtype=np.int32)
+            places.append(np.pad(signs, ((0, 0), (0, LONGEST_RUN - 1 - last)), constant_values=-1))
             own = ids[words[signs]]
             steps = language.affinity[NEXT, own[:, :-1], own[:, 1:]].sum(axis=1)
-            shares.append(language.shares[own].prod(axis=1) * np.exp(steps))
-            places.append(np.pad(kept[signs], ((0, 0), (0, LONGEST_RUN - 1 - last)), constant_values=-1))
-            blocks.append(by_piece(corpus, kept[starts], numbers, sure, len(distinct)))
+            expected = PRIOR_PIECES * SIGNS_A_PIECE * language.shares[own].prod(axis=1) * np.exp(steps)
+            having = np.bincount(blocks[-1].indices, minlength=len(distinct)) + expected + 1
+            unformulaic = (1 - is_formula[words[signs]].mean(axis=1)).clip(FORMULA_WEIGHT)
+            weights.append(unformulaic * run_weight(having / (pieces * SIGNS_A_PIECE), last + 1))
         runs = sparse.hstack(blocks, format="csr")
-        expected = PRIOR_PIECES * -np.expm1(-SIGNS_A_PIECE * np.concatenate(shares))
-        having = np.bincount(runs.indices, minlength=runs.shape[1]) + expected + 1
-        rarity = np.log((np.count_nonzero(corpus.line_counts) + PRIOR_PIECES + 1) / having) ** 2
-        return cls(corpus, runs, rarity.astype(np.float32), np.concatenate(places, dtype=np.int32))
+        return cls(corpus, runs, np.concatenate(weights, dtype=np.float32), np.concatenate(places))
 
     def written(self, run: int) -> str:
         """Spell a run as one of the pieces that have it does."""
@@ -88,7 +85,7 @@ def by_piece(
     return matrix
 
 
-def _in_date(corpus: Corpus) -> np.ndarray:
+def in_date(corpus: Corpus) -> np.ndarray:
     """Mark the stem and the branch that open a line."""
     lines, marked = corpus.lines, np.zeros(len(corpus.signs) + 2, bool)
     firsts = corpus.first_signs[:-1]

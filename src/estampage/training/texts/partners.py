@@ -13,6 +13,11 @@ Text = Sequence[Sequence[str]]
 """The labels of each inscription."""
 RIVALS = 100
 FEWEST_SIGNS = 4
+TRUST_IN_PARTING = 0.5
+"""Fitted rankers find fewer published joins than plain shared wording does, so the other measures are
+trusted only so far. Parted bones lose little by it."""
+LENGTH_WEIGHT = -0.3
+"""Not fitted, since halves are shorter than the pieces that really join."""
 
 
 def parted(text: Text, layout: Bone | None, rng: np.random.Generator) -> list[Text]:
@@ -47,10 +52,12 @@ def parted_corpus(
 
 
 def fit_partners(texts: Mapping[str, Text], layouts: Mapping[str, Bone], seed: int = 0) -> dict[str, float]:
-    """Fit a weight to each measure, so that their sum is a log likelihood ratio.
+    """Fit a weight to each measure, so that their sum is about a log likelihood ratio.
 
     Half of the bones are parted at a time, and compared through a language model of the other half.
     """
+    from scipy.optimize import brentq
+    from scipy.special import expit
     from sklearn.linear_model import LogisticRegression
 
     rng, rows, truths = np.random.default_rng(seed), [], []
@@ -64,7 +71,18 @@ def fit_partners(texts: Mapping[str, Text], layouts: Mapping[str, Bone], seed: i
             measures = compared.measures(a[start : start + PAIRS_AT_ONCE], b[start : start + PAIRS_AT_ONCE])
             rows.append(np.column_stack(list(measures.values())))
         truths.append(b == a + 1)
-    model = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
-    weights = dict(zip(measures, model.fit(np.vstack(rows), np.concatenate(truths)).coef_[0], strict=True))
-    weights["constant"] += np.log(RIVALS)
+    table, truth = np.vstack(rows), np.concatenate(truths)
+    fitted = (
+        LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky").fit(table, truth).coef_[0]
+    )
+    weights = dict(zip(measures, fitted * TRUST_IN_PARTING, strict=True))
+    weights |= {
+        "constant": 0,
+        "length": LENGTH_WEIGHT,
+        "shared_runs": weights["shared_runs"] / TRUST_IN_PARTING,
+    }
+    odds = table @ list(weights.values())
+    weights["constant"] = brentq(lambda shift: expit(odds + shift).sum() - truth.sum(), -30, 30) + np.log(
+        RIVALS
+    )
     return {name: round(float(weight), 3) for name, weight in weights.items()}
