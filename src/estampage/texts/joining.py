@@ -24,7 +24,7 @@ DRAFT_WEIGHT = 0.4
 
 The networks learnt from a simulated reader, which never boxes a flake or half a sign.
 """
-PAIRS_AT_ONCE = 200_000  # of signs
+PAIRS_AT_ONCE, LEAST_PAIRS_OF_SIGNS = 200_000, 25
 Weights = dict[str, np.ndarray]
 
 
@@ -76,15 +76,13 @@ class JoinTexts:
         odds = np.zeros(len(a), np.float32)
         both = np.flatnonzero(self.has_text[a] & self.has_text[b])
         a, b, poses = a[both], b[both], poses[both]
-        wording = self.partners.log_odds(a, b)
-        for _, pairs in _grouped(np.cumsum(self._lengths(a) * self._lengths(b)) // PAIRS_AT_ONCE):
-            sizes, (links, owners) = (
-                self.sizes(a[pairs], b[pairs]),
-                self.links(a[pairs], b[pairs], poses[pairs]),
-            )
+        work = np.maximum(self._lengths(a) * self._lengths(b), LEAST_PAIRS_OF_SIGNS)
+        for _, pairs in _grouped(np.cumsum(work) // PAIRS_AT_ONCE):
+            wording, general = self.unposed(a[pairs], b[pairs])
+            links, owners = self.links(a[pairs], b[pairs], poses[pairs])
             pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
-            posed = _layers(np.hstack([sizes, pooled]), self.weights, "posed")[:, 0]
-            unposed = wording[pairs] + _layers(sizes, self.weights, "sizes")[:, 0]
+            posed = _layers(np.hstack([general, pooled]), self.weights, "posed")[:, 0]
+            unposed = wording + _layers(general, self.weights, "general")[:, 0]
             odds[both[pairs]] = unposed + np.where(pooled.any(axis=1), posed, 0)
         odds[both] = _tempered(odds[both]) * self.trust(a, b)
         return odds
@@ -128,17 +126,23 @@ class JoinTexts:
         weight = placed + 0.3
         return _Pieces(read, placed, np.transpose(oversize / weight), USUAL_SIGN_MM * np.exp(size / weight))
 
-    def sizes(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """(pairs, measures): how much text the pieces have, and how alike their signs are in size."""
+    def unposed(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give the log odds of `PartnerTexts`, and the (pairs, measures) by which the networks add to them.
+
+        Those are the amount and size of the writing, and what counts for more between pieces that touch.
+        """
+        wording = self.partners.measures(a, b)
         read, placed, oversize, _ = self._pieces
         sized = np.minimum(placed[a], placed[b])
         measures = [
+            4 * wording["topic"],
+            wording["completion"],
             *np.log1p([np.minimum(read[a], read[b]), np.maximum(read[a], read[b]), sized]) / 2,
             *(sized > 0) * 4 * np.abs(oversize[a] - oversize[b]).T,
             (sized > 0) * 3 * np.abs((oversize[a] - oversize[b]).sum(axis=1)),
             (sized > 0) * (oversize[a] + oversize[b]).sum(axis=1) / 2,
         ]
-        return np.column_stack(measures).clip(-6, 6).astype(np.float32)
+        return self.partners.weigh(wording), np.column_stack(measures).clip(-6, 6).astype(np.float32)
 
     def links(self, a: np.ndarray, b: np.ndarray, b_to_a_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The measures of each step that might lead across the seam, either way, and each one's pair."""

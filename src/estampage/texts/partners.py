@@ -63,21 +63,22 @@ class PartnerTexts:
     def log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Give the log of how much likelier two texts are on one bone than on two; 0 if either is blank."""
         odds = np.zeros(len(a), np.float32)
-        both = np.flatnonzero(self.has_text[a] & self.has_text[b])
-        for start in range(0, len(both), PAIRS_AT_ONCE):
-            pairs = both[start : start + PAIRS_AT_ONCE]
-            odds[pairs] = sum(
-                self.weights[name] * own for name, own in self.measures(a[pairs], b[pairs]).items()
-            )
+        for start in range(0, len(a), PAIRS_AT_ONCE):
+            pairs = slice(start, start + PAIRS_AT_ONCE)
+            odds[pairs] = self.weigh(self.measures(a[pairs], b[pairs]))
         return odds
 
+    def weigh(self, measures: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Turn the `measures` of some pairs into their `log_odds`."""
+        return np.asarray(sum(self.weights[name] * own for name, own in measures.items()), np.float32)
+
     def measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
-        """Measure what two texts have in common. Every measure is the same either way round."""
+        """Measure what two texts have in common. Each is the same either way round, and 0 for a blank."""
         wording, (signs, opening, closing), lengths = self.wording, self._signs, self._lengths
         followed = _bilinear(closing, self._following, opening, a, b)
         followed += _bilinear(opening, self._following.T, closing, a, b)
         opened, closed = self._open_ends
-        return {
+        measures = {
             "constant": np.ones(len(a)),
             "length": self._log_lengths[a] + self._log_lengths[b],
             "shared_runs": np.log1p((wording.runs[a] * wording.runs[b]) @ wording.weights / RARE_RUN),
@@ -85,6 +86,8 @@ class PartnerTexts:
             "completion": np.log((followed + 2) / (closed[a] * opened[b] + opened[a] * closed[b] + 2)),
             **self._heading_measures(a, b),
         }
+        both = self.has_text[a] & self.has_text[b]
+        return {name: own * both for name, own in measures.items()}
 
     def _shortlists(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """Yield for each piece the `count` of those marked `among` that are best worth measuring."""

@@ -27,7 +27,7 @@ def test_the_search_computes_what_the_trained_network_does(monkeypatch):
     texts = JoinTexts(PartnerTexts(Corpus.of(half.lines for half in halves), shipped_language()), weights)
     b = np.flatnonzero(texts.has_text)
     a, poses = np.full(len(b), b[0]), np.tile(np.eye(2, 3, dtype="f4"), (len(b), 1, 1))
-    inputs = texts.partners.log_odds(a, b), texts.sizes(a, b), *texts.links(a, b, poses)
+    inputs = *texts.unposed(a, b), *texts.links(a, b, poses)
     network = JoinNetwork(inputs[1].shape[1], inputs[2].shape[1])
     network.load_state_dict({name: torch.tensor(value) for name, value in weights.items() if "." in name})
     odds = network(*map(torch.as_tensor, inputs))[1].clamp(max=8).exp().detach().numpy()

@@ -40,7 +40,7 @@ class Examples:
 
     wording: np.ndarray
     """The log odds of `PartnerTexts`, to which the networks add."""
-    sizes: np.ndarray
+    general: np.ndarray
     links: np.ndarray
     first_links: np.ndarray
 
@@ -48,20 +48,20 @@ class Examples:
 class JoinNetwork(nn.Module):
     """The twin, for training, of `JoinTexts.log_odds`."""
 
-    def __init__(self, sizes: int, links: int) -> None:
+    def __init__(self, general: int, links: int) -> None:
         super().__init__()
-        self.sizes, self.links, self.posed = (
+        self.general, self.links, self.posed = (
             nn.Sequential(nn.Linear(inputs, 48), nn.ReLU(), nn.Linear(48, outputs))
-            for inputs, outputs in ((sizes, 1), (links, POOLED), (sizes + POOLED, 1))
+            for inputs, outputs in ((general, 1), (links, POOLED), (general + POOLED, 1))
         )
 
-    def forward(self, wording: Tensor, sizes: Tensor, links: Tensor, owners: Tensor) -> Tensor:
+    def forward(self, wording: Tensor, general: Tensor, links: Tensor, owners: Tensor) -> Tensor:
         """(2, pairs): the log odds without the pose and with it."""
         pooled = (
             wording.new_zeros(len(wording), POOLED).index_add(0, owners, self.links(links).relu()).log1p()
         )
-        across = self.posed(torch.cat([sizes, pooled], dim=1))[:, 0] * pooled.any(dim=1)
-        return wording + self.sizes(sizes)[:, 0] + torch.stack([torch.zeros_like(across), across])
+        across = self.posed(torch.cat([general, pooled], dim=1))[:, 0] * pooled.any(dim=1)
+        return wording + self.general(general)[:, 0] + torch.stack([torch.zeros_like(across), across])
 
 
 def usual_sizes(bones: Sequence[Bone], language: Language) -> np.ndarray:
@@ -147,7 +147,7 @@ def make_examples(
     seed: int = 0,
 ) -> Examples:
     """A half's rivals are halves of other bones whose breaks run the same way and are as long."""
-    rng, wording, measured, links, counts = np.random.default_rng(seed), [], [], [], []
+    rng, unposed, links, counts = np.random.default_rng(seed), [], [], []
     common = rng.choice([label for bone in bones for label in bone.labels if label != "?"], 5000)
     for fold, language in enumerate(languages):
         own = [bone for bone in bones if fold_of(bone.name) == fold]
@@ -172,10 +172,10 @@ def make_examples(
             links.append(measures.astype(np.float16))
             counts.append(np.bincount(owners, minlength=len(b)))
         if pairs:
-            wording.append(partners.log_odds(*np.transpose(pairs)))
-            measured.append(texts.sizes(*np.transpose(pairs)))
+            unposed.append(texts.unposed(*np.transpose(pairs)))
     first_links = np.cumsum([0, *np.concatenate(counts)])
-    return Examples(np.concatenate(wording), np.concatenate(measured), np.concatenate(links), first_links)
+    wording, general = map(np.concatenate, zip(*unposed, strict=True))
+    return Examples(wording, general, np.concatenate(links), first_links)
 
 
 def judge(network: JoinNetwork, examples: Examples, queries: np.ndarray) -> Tensor:
@@ -183,7 +183,7 @@ def judge(network: JoinNetwork, examples: Examples, queries: np.ndarray) -> Tens
     pairs = (queries[:, None] * (RIVALS + 1) + range(RIVALS + 1)).ravel()
     owners = np.repeat(range(len(pairs)), np.diff(examples.first_links)[pairs])
     links = examples.links[spans(examples.first_links, pairs)].astype("f4")
-    inputs = examples.wording[pairs], examples.sizes[pairs], links, owners
+    inputs = examples.wording[pairs], examples.general[pairs], links, owners
     device = next(network.parameters()).device
     return network(*(torch.as_tensor(one, device=device) for one in inputs)).view(2, len(queries), -1)
 
@@ -193,7 +193,7 @@ def train_joins(
 ) -> Weights:
     """True and false pairs weigh the same in all, so that the output is a log likelihood ratio."""
     with seeded(schedule.seed):
-        network = JoinNetwork(examples.sizes.shape[1], examples.links.shape[1])
+        network = JoinNetwork(examples.general.shape[1], examples.links.shape[1])
 
     def loss(step: TrainingStep) -> Tensor:
         queries = step.rng.integers(len(examples.wording) // (RIVALS + 1), size=QUERIES_PER_STEP)
