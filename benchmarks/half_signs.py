@@ -8,6 +8,7 @@ import json
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from joins import LONG_SEAM_MM, TestSet, matrix
@@ -40,12 +41,12 @@ def evidence_figures(results: estampage.JoinResults, test_set: TestSet) -> dict[
             scores = np.array([join.score - weight * join.evidence["half signs"] for join, _ in own])
             is_right = np.array([is_right for _, is_right in own])
             count += np.sum(scores[is_right] > scores[~is_right].max(initial=-np.inf))
-        return round(count / (2 * len(long)), 3)
+        return round(float(count) / (2 * len(long)), 3)
 
     def shares(joins: list[estampage.Join]) -> dict[str, float]:
         stops = [one.measures["strokes_stopping"] > one.measures["strokes_crossing"] for one in joins]
         signs = [one.evidence["half signs"] > 0.5 for one in joins]
-        return {"pairs": len(joins), "a sign": np.mean(signs).round(3), "more stop": np.mean(stops).round(3)}
+        return {"pairs": len(joins), "a sign": round(fmean(signs), 3), "more stop": round(fmean(stops), 3)}
 
     return {"R@1": firsts(0), "R@1 without": firsts(1), "right": shares(right), "wrong": shares(wrong)}
 

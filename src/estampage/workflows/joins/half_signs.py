@@ -1,7 +1,7 @@
 """Finding the pieces whose edge may have the other half of a sign."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def find_other_halves(
     any_rotation: bool = False,
     pictures_only: bool = False,
     progress: Progress = silent,
-    **limits: str,
+    **limits: Any,
 ) -> OtherHalves:
     """Search the edge at the half sign that lies at an (x, y) of a scan, given itself or by its name.
 
