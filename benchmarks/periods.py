@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -19,8 +20,9 @@ import estampage
 from estampage.exchange.tables import read_table, write_table
 from estampage.joins.evidence.writing_size import size_log_odds
 from estampage.names import name_key
-from estampage.properties.dating.groups import GROUPS, PERIOD_OF
+from estampage.properties.dating.groups import GROUPS, PERIOD_OF, USUAL_SHARES
 from estampage.properties.dating.model import load_dating
+from estampage.properties.shares import collection_shares
 from estampage.training.periods import cuts, material, sizes
 from estampage.training.periods.wording import wording_tables
 from estampage.training.texts.material import read_bones, read_sentences
@@ -152,6 +154,7 @@ def rubbings(data, work):
     fragments, model = collection.fragments(), load_dating()
     writing = FragmentClues(collection, fragments).writing
     pieces = {stems[one.id]: writing[one.key] for one in fragments if one.key in writing}
+    held_out_scores = {}
     learnable, leads = {name.rstrip("ZFGJ") for name in cuts.training_rubbings()}, {}
     for fold in range(3):
         held_out = {name for name in pieces if material.number_of(name.split("-")[0]) // 50 % 3 == fold}
@@ -160,15 +163,31 @@ def rubbings(data, work):
             cut=cuts.fit_cut({name: pieces[name].signs for name in learnable & pieces.keys() - held_out}),
         )
         scores = {name: own.scores(pieces[name]) for name in held_out}
+        held_out_scores |= {name: one for name, one in scores.items() if one is not None}
         leads |= {
             name: one[GROUPS.index("师")] - one[GROUPS.index("宾")]
             for name, one in scores.items()
             if one is not None
         }
+    report_held_out(held_out_scores, parts)
     shi = [lead for name, lead in leads.items() if name.startswith("020")]
     for title in ("合集 賓", "合補 賓", "懷特 賓"):
         others = [lead for name, lead in leads.items() if name.lower().startswith(parts[title])]
         print(f"師 against {title}: area under the curve {np.mean(np.greater.outer(shi, others)):.3f}")
+
+
+def report_held_out(scores, parts):
+    """Report period and group for each part of the rubbings, allowing for the collection's shares."""
+    true = np.array([GROUPS.index(cuts.group_of_rubbing(name)) for name in scores])
+    for key, into in (("period", IN_PERIOD), ("group", np.eye(len(GROUPS)))):
+        chances = special.softmax(list(scores.values()), axis=1) @ into
+        usual = np.array(list(USUAL_SHARES.values())) @ into
+        shares = collection_shares([dict(enumerate(row)) for row in chances], dict(enumerate(usual)))
+        chances *= np.array(list(shares.values())) / usual
+        right, claimed = chances.argmax(axis=1) == into[true].argmax(axis=1), chances.max(1) / chances.sum(1)
+        for title, prefix in {**parts, "all": ""}.items():
+            own = np.array([name.lower().startswith(prefix) for name in scores])
+            report(f"held out, {title}, {key}", right[own], claimed[own])
 
 
 def scanner(data, work):
@@ -198,13 +217,14 @@ def scanner(data, work):
 
 
 def joins(data, work):
-    """Count the pairs of two script groups among the best 200, and without the evidence of the writing."""
+    """Count the pairs of two script groups among the best 200, with the estimates and without any."""
     collection, stems = anonymous(data, work)
-    best = estampage.find_joins(collection).best(2000)
-    for left_out in ((), ("size of writing",), ("catalogue",), ("catalogue", "size of writing")):
-        ranked = sorted(best, key=lambda one: sum(one.evidence[name] for name in left_out) - one.score)[:200]
-        groups = ({cuts.group_of_rubbing(stems[scan.fragment]) for scan in (one.a, one.b)} for one in ranked)
-        print("without", left_out, Counter("+".join(sorted(own)) for own in groups if len(own) > 1))
+    for wanted in (True, False):
+        with mock.patch("estampage.workflows.estimates.stored.are_requested", return_value=wanted):
+            best = estampage.find_joins(collection, pictures_only=not wanted).best(200)
+        pairs = [[stems[scan.fragment] for scan in (one.a, one.b)] for one in best]
+        mixed = [pair for pair in pairs if len(set(map(cuts.group_of_rubbing, pair))) > 1]
+        print("with" if wanted else "without", "estimates:", len(mixed), *map("+".join, mixed))
 
 
 def other_scripts(data, work):
