@@ -70,7 +70,7 @@ def read_aliases(folder: Path) -> dict[str, str]:
 
 def read_texts(folder: Path, aliases: Mapping[str, str]) -> list[Text]:
     """Read the corpus and the typed transcriptions. A bone that is in both gives two texts."""
-    corpus, typed = defaultdict[str, list[Line]](list), {}
+    corpus, typed = defaultdict[str, list[Line]](list), dict[str, list[Line]]()
     for row in read_table(folder / "sentences.csv"):
         labels = (SPELLINGS.get(label, label) for label in row["text"].split())
         # Nobody types OBIMD's own ids for signs, so they count as lost.
@@ -115,7 +115,7 @@ def formula_texts(aliases: Mapping[str, str], rng: np.random.Generator) -> Itera
     """Yield made-up fragments with one to three inscriptions each, most of them broken off."""
     for formula in FORMULAS:
         for _ in range(round(formula.bones * FORMULA_SHARE)):
-            pattern, lines = rng.choice(formula.texts.split()), []
+            pattern, lines = rng.choice(formula.texts.split()), list[Line]()
             for _ in range(rng.integers(1, 4)):
                 words = typed_line(_filled(pattern, formula.group, rng), aliases)
                 start, end = np.sort(rng.integers(-len(words) // 2, 3 * len(words) // 2 + 1, 2)).clip(0)

@@ -90,8 +90,8 @@ def learn_own_groups(collection: Collection, progress: Progress) -> OwnGroups | 
     placed = {}
     if separation.significant:
         classes = {name: own.classes for key, (name, _) in known.items() if (own := values[key])}
-        for keys, own in _vectors(collection, others, traits, progress):
-            both = np.vstack([vectors, own])
+        for keys, unknowns in _vectors(collection, others, traits, progress):
+            both = np.vstack([vectors, unknowns])
             chances = group_chances(both, design, separation) * np.bincount(design.labels)
             for key, row, far in zip(keys, chances, are_far(both, design), strict=True):
                 share = row.max() / row.sum() * _share_within(values[key], classes)
@@ -109,7 +109,7 @@ def _references(collection: Collection, values: Mapping[str, Value | None]) -> d
     largest = sorted((own for own in members.values() if len(own) >= FEWEST_OF_A_GROUP), key=len)[
         -MOST_GROUPS:
     ]
-    references = {}
+    references: dict[str, tuple[str, Writing]] = {}
     for own in largest if len(largest) > 1 else ():
         # One share of every group is taken, so that their sizes still say how common they are.
         count = max(10 * FEWEST_OF_A_GROUP, len(own) * MOST_OF_A_GROUP // len(largest[-1]))

@@ -3,6 +3,7 @@
 import { cropOf, linkTo } from "./api.js";
 import { h, percent, select } from "./dom.js";
 import { setup } from "./setup.js";
+import { t } from "./words.js";
 
 /** A choice that sets `state[name]`, and then calls `changed`. */
 export function filterChoice(state, changed, name, label, options) {
@@ -24,7 +25,8 @@ export const propertyFilters = (state, changed) =>
 
 function excerpt({ scan, box_px, sign }) {
   const picture = h("img", { src: cropOf({ key: scan }, box_px), alt: "", loading: "lazy" });
-  return sign ? h("a", { href: linkTo("signs", { scan, sign }), tabindex: -1 }, picture) : picture;
+  const link = { href: linkTo("signs", { scan, sign }), "aria-label": t("Sign") };
+  return sign ? h("a", link, picture) : picture;
 }
 
 const reason = ({ words, log_odds, excerpts }) =>
