@@ -214,7 +214,7 @@ def test_a_table_of_texts_is_imported_filtered_compared_and_restored(visit, insc
     chooser.value.set_files(tmp_path / "texts.csv")
     tab.get_by_role("button", name="Import", exact=True).click()
     expect(tab.get_by_text("Made 3 new fragments")).to_be_visible()
-    tab.click("Close")
+    tab.click("Close", "dialog")
     tab.click("Variant spellings")
     tab.get_by_label("Signs that searches take").fill("戓=或")
     tab.get_by_role("button", name="Save", exact=True).click()
@@ -225,16 +225,13 @@ def test_a_table_of_texts_is_imported_filtered_compared_and_restored(visit, insc
     tab.keys("Enter")
     expect(marks := tab.locator(".hits mark")).to_have_count(3)
     assert len({round(mark.bounding_box()["x"]) for mark in marks.all()}) == 1
-    tab.screenshot(path="/tmp/scratch/corpus/a.png")
     tab.get_by_label("Diviner").fill("𡧊")
     tab.keys("Enter")
     expect(marks).to_have_count(1)
     tab.get_by_role("link", name="Partners by text").click()
     expect(first := tab.locator(".hits li").first).to_contain_text("Their dates are the same or follow")
-    tab.screenshot(path="/tmp/scratch/corpus/b.png")
     first.get_by_role("link", name="Lost signs").click()
     expect(marks).to_have_text(["⟦沚⟧"])
-    tab.screenshot(path="/tmp/scratch/corpus/c.png")
     assert not tab.unlabelled()
 
 

@@ -117,9 +117,10 @@ class Corpus:
         return len(self.line_counts)
 
     def __add__(self, other: "Corpus") -> "Corpus":
-        return replace(
-            self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in ARRAYS}
+        counts, lines, signs, utf8 = (
+            np.concatenate([getattr(self, name), getattr(other, name)]) for name in ARRAYS
         )
+        return Corpus(counts, lines, signs, utf8, self.variants)
 
     def with_empty_piece(self) -> "Corpus":
         return replace(self, line_counts=np.append(self.line_counts, 0))

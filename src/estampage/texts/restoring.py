@@ -132,7 +132,7 @@ class Restorer:
         self, line: int, words: list[int], place: int, *, in_gap: bool = False
     ) -> tuple[tuple[Candidate, ...], tuple[Ground, ...]]:
         """Weigh every sign for one place. Returns the likeliest, and the grounds of the first."""
-        context, cited = _context(words, place), defaultdict(list)
+        context, cited = _context(words, place), defaultdict[int, list[Ground]](list)
         odds = bigram_odds(self._language, words, place)
         parallels = self._weigh_parallels(odds, context, in_gap)
         for word in {word for own in self._own.values() for word in own} - {*words} & odds.keys():

@@ -47,7 +47,7 @@ class Wording:
             blocks.append(by_piece(corpus, starts, numbers, sure, len(distinct)))
             examples = np.empty(len(distinct), np.int32)
             examples[numbers] = starts
-            signs = examples[:, None] + np.arange(last + 1, dtype=np.int32)
+            signs: np.ndarray = examples[:, None] + np.arange(last + 1, dtype=np.int32)
             places.append(np.pad(signs, ((0, 0), (0, LONGEST_RUN - 1 - last)), constant_values=-1))
             own = ids[words[signs]]
             steps = language.affinity[NEXT, own[:, :-1], own[:, 1:]].sum(axis=1)
