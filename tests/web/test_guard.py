@@ -52,7 +52,7 @@ def test_a_tab_keeps_its_change_through_a_restart_until_the_new_address_is_opene
         "body => { import('./js/lib/saving.js').then(({ save }) => save('POST', 'fragments/rename', body)) }"
     )
     tab.evaluate(script, RENAMING)
-    expect(tab.locator("#away")).not_to_be_empty()
+    expect(tab.locator("#away")).to_contain_text("Open the whole address")
     assert bones.scans_of("sim001")
     visit(bones)
     tab.settled()

@@ -68,8 +68,11 @@ def test_a_new_name_leaves_the_pieces_and_a_new_side_or_scale_does_not(searched,
     assert {row: scan.fragment for row, scan in before.unchanged_scans(searched, rows).items()} == {
         rows[0]: "zzz"
     }
-    assert totals(prepare, searched)["Encoding edges"] == 1
-    assert np.flatnonzero(prepare(searched).rows.stamp != before.rows.stamp).tolist() == sorted(rows[1:])
+    assert totals(prepare, searched)["Encoding edges"] == 2
+    after = prepare(searched)
+    assert np.flatnonzero(after.rows.stamp != before.rows.stamp).tolist() == sorted(rows[1:])
+    placed = [bool(one.library.shell_places["plastron"][rows[1]]) for one in (before, after)]
+    assert placed == [True, False], "a reverse has no place on the shell"
 
 
 def test_a_large_index_is_extended_and_still_finds_each_code(pictures, tmp_path, monkeypatch):

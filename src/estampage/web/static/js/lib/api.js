@@ -14,8 +14,9 @@ export class Refusal extends Error {
 
 /** The server gave no answer, so the same request may yet succeed. */
 export class Silence extends Refusal {
-  constructor(words = t("The server does not answer. Is it still running?")) {
-    super(words);
+  constructor(advice) {
+    super(advice ?? t("The server does not answer. Is it still running?"));
+    this.advice = advice;
   }
 }
 
@@ -32,10 +33,10 @@ async function request(read, method, path, body, options = {}) {
     ...(json && { "content-type": "application/json" }),
     ...(key && { "idempotency-key": key }),
   };
-  const asSilence = (error) => {
+  const asSilence = (error, words) => {
     if (error.name === "AbortError") throw error;
     if (key && !(body instanceof FormData)) unanswered.set(name, key);
-    throw new Silence();
+    throw new Silence(words);
   };
   unanswered.delete(name);
   const response = await fetch(`api/${path}`, { method, headers, body: json ?? body, ...options }).catch(
@@ -43,6 +44,8 @@ async function request(read, method, path, body, options = {}) {
   );
   if (response.ok) return read(response).catch(asSilence);
   const { error, kind } = await response.json().catch(() => ({}));
+  // A restarted server lets this tab in again once its new address has been opened in any other.
+  if (response.status === 401) asSilence(response, error);
   throw new Refusal(
     error ?? t("The server cannot use what the page sent. Reload the page, and try again."),
     kind,

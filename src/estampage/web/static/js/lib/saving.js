@@ -9,6 +9,7 @@ const RETRY_MS = [300, 1000, 2000];
 let last = Promise.resolve();
 let begun = 0;
 let waiting = 0;
+let advice;
 
 /** Whether a change waits for a server that does not answer. The window hears "saving" when this changes. */
 export let isHeldUp = false;
@@ -19,7 +20,7 @@ function report(heldUp) {
   const words = t("The server does not answer. Changes that wait for it: {count}. Keep this tab open.", {
     count: waiting,
   });
-  fill(document.querySelector("#away"), heldUp && words);
+  fill(document.querySelector("#away"), heldUp && [words, advice && ` ${advice}`]);
   if (changed) dispatchEvent(new Event("saving"));
 }
 
@@ -31,6 +32,7 @@ export function inTurn(work) {
         return await work();
       } catch (error) {
         if (!(error instanceof Silence)) throw error;
+        advice = error.advice;
         report(true);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS[tries] ?? RETRY_MS.at(-1)));
       }
