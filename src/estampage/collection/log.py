@@ -162,12 +162,12 @@ class Log:
         names = listed(kind.name for kind in of)
         return self._read(f"{_LOGGED} WHERE step = ? AND +kind {AMONG} LIMIT ?", step, names, limit)
 
-    def count(self, of: Iterable[Kind[Any]]) -> int:
-        """Count the decisions of these kinds that are in force."""
+    def count(self, of: Iterable[Kind[Any]], *, most: int = -1) -> int:
+        """Count the decisions of these kinds that are in force, and stop at `most`."""
         ((count,),) = self._database.query(
-            f"""SELECT count(*) FROM standing CROSS JOIN decisions ON decisions.id = decision
-            WHERE value != 'null' AND standing.kind {AMONG}""",
-            [listed(kind.name for kind in of)],
+            f"""SELECT count(*) FROM (SELECT 1 FROM standing CROSS JOIN decisions ON decisions.id = decision
+            WHERE value != 'null' AND standing.kind {AMONG} LIMIT ?)""",
+            [listed(kind.name for kind in of), most],
         )
         return int(count)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self, TypeVar
 
-from estampage.cache import Cache
+from estampage.cache import Cache, short_hash
 from estampage.collection import kinds
 from estampage.collection.database import AMONG, Database, listed
 from estampage.collection.describing import Rank
@@ -125,16 +125,20 @@ class Store:
             WHERE NOT removed ORDER BY fragment, position"""
         )
 
-    def fragment_records(self) -> list[tuple[str, str, bool]]:
-        """List in order of id each fragment's key, a text that changes with it, and whether it has a scan.
+    def fragment_stamps(self) -> list[tuple[str, str, bool]]:
+        """List in order of id each fragment's key, a stamp of its texts and cells, and if it has a scan.
 
         It is far quicker than `fragments`, for finding the few that have changed.
         """
-        return self.database.query(
-            """SELECT key, fields,
+        stamped: list[tuple[str, str, str, bool]] = []
+        while rows := self.database.query(
+            """SELECT id, key, fields,
             EXISTS (SELECT 1 FROM scans WHERE fragment_key = fragments.key AND NOT removed)
-            FROM fragments WHERE live ORDER BY id"""
-        )
+            FROM fragments WHERE live AND key > ? ORDER BY key LIMIT 5000""",
+            [stamped[-1][1] if stamped else ""],
+        ):
+            stamped += ((id_, key, short_hash(fields), bool(scanned)) for id_, key, fields, scanned in rows)
+        return [row[1:] for row in sorted(stamped)]
 
     def imported_scans(self, original: str, page: int) -> list[Scan]:
         """The scans of one page as they were first added, removed or not."""

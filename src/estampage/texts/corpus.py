@@ -82,7 +82,7 @@ class Corpus:
 
     @classmethod
     def of(cls, pieces: Iterable[Sequence[Line]]) -> "Corpus":
-        counts, lines, signs, texts = [], [], [], []
+        counts, (lines, signs, utf8) = [], (bytearray() for _ in range(3))
         for piece in pieces:
             counts.append(len(piece))
             for line in piece:
@@ -92,17 +92,11 @@ class Corpus:
                     (code, gloss, beliefs.get(place, _BELIEF[sign.state]), boxes.get(place, UNPLACED))
                     for code, gloss, place, sign in coded
                 ]
-                signs.append(np.array(own, SIGN).tobytes())
-                texts.append(line.text.encode(errors="replace"))
-                lines.append(
-                    (len(own), len(texts[-1]), line.typed, line.searched, *heading_of(*formula_input(coded)))
-                )
-        return cls(
-            np.array(counts, "<i4"),
-            np.array(lines, LINE),
-            np.frombuffer(b"".join(signs), SIGN),
-            np.frombuffer(b"".join(texts), np.uint8),
-        )
+                text, heading = line.text.encode(errors="replace"), heading_of(*formula_input(coded))
+                signs += np.array(own, SIGN).tobytes()
+                lines += np.array((len(own), len(text), line.typed, line.searched, *heading), LINE).tobytes()
+                utf8 += text
+        return cls.from_buffers([np.array(counts, "<i4").tobytes(), *map(memoryview, (lines, signs, utf8))])
 
     @classmethod
     def from_buffers(cls, buffers: Iterable[bytes | memoryview]) -> "Corpus":
@@ -127,11 +121,15 @@ class Corpus:
 
     def take(self, pieces: np.ndarray) -> "Corpus":
         """A corpus of these pieces, in this order."""
-        lines = spans(self.first_lines, pieces)
-        signs, text = spans(self.first_signs, lines), spans(self._first_bytes, lines)
-        return Corpus(
-            self.line_counts[pieces], self.lines[lines], self.signs[signs], self.utf8[text], self.variants
-        )
+        # Most pieces keep their neighbours, so whole runs of them are copied.
+        firsts, lasts = pieces[np.diff(pieces, prepend=-2) != 1], pieces[np.diff(pieces, append=-2) != 1]
+        lines = self.first_lines[np.column_stack([firsts, lasts + 1])]
+
+        def copied(array: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+            return np.concatenate([array[:0], *(array[start:end] for start, end in bounds.tolist())])
+
+        signs, utf8 = copied(self.signs, self.first_signs[lines]), copied(self.utf8, self._first_bytes[lines])
+        return Corpus(self.line_counts[pieces], copied(self.lines, lines), signs, utf8, self.variants)
 
     @cached_property
     def first_lines(self) -> np.ndarray:

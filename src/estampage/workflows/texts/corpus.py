@@ -102,8 +102,8 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
         index = collection.cache.index(CORPUS)
 
         def build() -> list[dict[str, bytes]]:
-            last = index.last()
-            return [_updated(collection, _copied(last) if last else None, inputs, progress)]
+            old = texts or (_copied(last) if (last := index.last()) else None)
+            return [_updated(collection, old, inputs, progress)]
 
         texts = _opened[collection] = _copied(index.fetch([inputs.shared, inputs.stamp], build))
     return texts
@@ -194,7 +194,7 @@ def _inputs(collection: Collection) -> _Inputs:
     """Gather what the texts depend on."""
     state = reading_state(collection)
     shared = short_hash(collection.revision, state.requests, state.method)
-    has_text = state.requests or state.corrected or collection.log.count([kinds.TRANSCRIPTION])
+    has_text = state.requests or state.corrected or collection.log.count([kinds.TRANSCRIPTION], most=1)
     variants = variant_groups(collection)
     stamp = short_hash(CORPUS.version, shared, state.corrected, variants) if has_text else ""
     return _Inputs(shared, state.corrected, variants, stamp)
@@ -213,9 +213,8 @@ def _updated(
         order, due = list(pieces), dict.fromkeys(set(collection.holders(touched).values()), "")
     else:
         order, due = [], {}
-        for key, record, has_scans in collection.fragment_records():
+        for key, stamp, has_scans in collection.fragment_stamps():
             order.append(key)
-            stamp = short_hash(record)
             if has_scans or {stamps[piece] for piece in pieces[key]} != {stamp}:
                 due[key] = stamp
     made = list(old.keys) if old else []
