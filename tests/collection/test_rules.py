@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from estampage import Collection, EstampageError, accept, reject, remove, retract_join
 from estampage.cli.main import app
 from estampage.collection import Scan, kinds
-from estampage.collection.verdicts import JoinRecord
+from estampage.collection.verdicts import JoinRecord, written_groups
 from estampage.imaging.geometry import Pose
 from estampage.messages import Message
 from estampage.workflows.light_table.tables import light_tables, save_light_table
@@ -54,6 +54,12 @@ def test_groups_that_a_duplicate_links_are_one(bones, link):
     join(bones, "AB", "CD")
     link(bones, "b", "c")
     assert JoinRecord(bones).groups() == [["A", "B", "C", "D"]]
+    assert CliRunner().invoke(app, ["groups", str(bones.folder)]).output == "A-B=C-D\n"
+
+
+def test_a_group_is_written_with_the_pieces_that_touch_side_by_side():
+    signs = {frozenset("AB"): "-", frozenset("AC"): "+", frozenset("BD"): "+"}
+    assert written_groups("ABCDE", signs) == ["A+C-B+D", "E"]
 
 
 def test_neither_a_merge_nor_a_duplicate_may_make_verdicts_contradict(bones, link):

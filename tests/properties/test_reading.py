@@ -11,12 +11,12 @@ PLASTRON = "; ".join(sorted(read_value(property_of("position"), "plastron").clas
 READINGS = {
     "period": {
         "1": "1|1.0|01|I|Ⅰ|Period I|第一期|第1期|一期|１|1附|第一期附|武丁|第一期（武丁）"
-        "|第一期（賓組一類）|董作賓第一期|武丁時期|武丁晚期|Wu Ding|Wuding"
+        "|第一期（賓組一類）|董作賓第一期|武丁時期|武丁晚期|武丁及以前|Wu Ding|Wuding"
         "|Late Shang, reign of Wu Ding (ca. 1250-1192 BCE)|商代武丁时期|1?|Ia|1st period|第I期|\u200b一期",
-        "2": "II|祖庚、祖甲|祖庚祖甲|Zu Jia|二期",
-        "3": "III|廩辛康丁|庚丁|第三期",
-        "4": "IV|武乙、文丁|文武丁|Wen Wu Ding|第四期",
-        "5": "V|帝乙帝辛|Di Xin|第五期（帝乙、帝辛）",
+        "2": "II|庚甲|祖庚、祖甲|祖庚祖甲|Zu Jia|二期",
+        "3": "III|廩康|廩辛康丁|庚丁|第三期",
+        "4": "IV|武文|武乙、文丁|文武丁|Wen Wu Ding|第四期",
+        "5": "V|乙辛|帝乙帝辛|Di Xin|第五期（帝乙、帝辛）",
         "1; 2": "1-2|1–2|1~2|1/2|I-II|一至二期|一、二期|一二期|第一期至第二期|1 or 2|武丁至祖甲|武丁—祖庚",
         "2; 3; 4": "2-4|II to IV|二至四期|祖庚至文丁",
         "1; 4": "1, 4|一期或四期",
@@ -38,7 +38,7 @@ READINGS = {
         None: "偽刻|A|3|出土於小屯|Heji",
     },
     "material": {
-        "shell": "shell|Plastron|龜甲|龜腹甲|背甲|卜甲|甲|左後甲|Oracle bone (turtle shell)|turtle shells",
+        "shell": "甲片|shell|Plastron|龜甲|龜腹甲|背甲|卜甲|甲|左後甲|Oracle bone (turtle shell)|turtle shells",
         "bone": "bone|骨|牛肩胛骨|肩甲骨|獸骨|Ox scapula|oracle bone, scapula",
         "": "甲骨|oracle bones|Oracle-bone|龜甲獸骨|shell or bone|甲、骨",
         None: "plaster|陶",

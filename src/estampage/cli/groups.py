@@ -10,7 +10,5 @@ def command(folder: CollectionFolder) -> None:
     from estampage.collection.verdicts import JoinRecord
 
     with Collection(folder) as collection:
-        groups = JoinRecord(collection).groups()
-    console.print(
-        "\n".join("+".join(ids) for ids in groups) or tr("No join has been accepted or imported yet.")
-    )
+        groups = JoinRecord(collection).written_groups()
+    console.print("\n".join(groups) or tr("No join has been accepted or imported yet."))

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any, Literal
 
 from estampage.collection import kinds
@@ -198,12 +199,41 @@ class JoinRecord:
             members.setdefault(self._joined[id_], []).append(id_)
         return list(members.values())
 
+    def written_groups(self) -> list[str]:
+        """Write each of the `groups` with `+` for a join, `-` for a distant one and `=` for a duplicate."""
+        signs = {one.pair: one.sign for one in self.verdicts if one.status in JOINED}
+        written = []
+        for ids in self.groups():
+            signs |= {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
+            written += written_groups(ids, signs)
+        return written
+
     @cached_property
     def _duplicate_statuses(self) -> dict[frozenset[str], Status]:
         return {one.pair: one.status for one in self.duplicates}
 
     def _bone_pair(self, a: str, b: str) -> frozenset[str]:
         return frozenset((self.bones.get(a, a), self.bones.get(b, b)))
+
+
+def written_groups(
+    ids: Iterable[str], signs: Mapping[frozenset[str], str], name: Callable[[str], str] = str
+) -> list[str]:
+    """Write each set of fragments that the `signs` of their pairs link as `A+B-C`, touching ones first."""
+    waiting, chains = list(dict.fromkeys(ids)), []
+    while waiting:
+        chain = {waiting.pop(0): ""}
+        # `+` sorts before `-`.
+        while links := [
+            (sign, place)
+            for place, id_ in enumerate(waiting)
+            for other in chain
+            if (sign := signs.get(frozenset((id_, other))))
+        ]:
+            sign, place = min(links)
+            chain[waiting.pop(place)] = sign
+        chains.append("".join(sign + name(id_) for id_, sign in chain.items()))
+    return chains
 
 
 def of_one_bone(duplicates: Iterable[Verdict]) -> list[Verdict]:

@@ -22,7 +22,7 @@ POSITION_HEADINGS = ("position", "部位", "位置", "part", "place")
 
 _EITHER = r"(?<!肩)甲骨|oracle[\s-]*bones?"
 _PATTERNS = {
-    "shell": r"shell|plastr(on|a)|carapace|turtle|tortoise|龟|[腹背首中前后尾卜][左右]?甲|甲桥|\b甲\b",
+    "shell": r"shell|plastr(on|a)|carapace|turtle|tortoise|龟|[腹背首中前后尾卜字][左右]?甲|甲[桥片]|\b甲\b",
     "bone": r"\bbones?\b|scapula|shoulder|\b(ribs?|ox|cattle|bovine)\b|[骨胛]",
 }
 

@@ -17,11 +17,11 @@ _NEIGHBOURS = [{"1", "2"}, {"2", "3"}, {"3", "4"}, {"3", "5"}, {"4", "5"}, {"1",
 
 # Period 4 comes first, because 文武丁 is not 武丁.
 _NAMES = {
-    "4": r"武乙|文武?丁|太丁|wu[ -]?yi|wen[ -]?(wu[ -]?)?[dt]ing|四|\biv(?=[ab]?\b)",
-    "1": r"武丁|盘庚|小辛|小乙|wu[ -]?[dt]ing|一|\bi(?=[ab]?\b)",
-    "2": r"[祖且][庚甲]|[zt]s?u[ -]?([gk]eng|jia|chia)|二|\bii(?=[ab]?\b)",
-    "3": r"[廪禀]辛|[康庚]丁|lin[ -]?[xh]s?in|[kg](ang|eng)[ -]?ding|三|\biii(?=[ab]?\b)",
-    "5": r"帝[乙辛]|纣王?|[dt]i[ -]?(yi|xin|hsin)|五|\bv(?=[ab]?\b)",
+    "4": r"武乙|文武?丁|武文|太丁|wu[ -]?yi|wen[ -]?(wu[ -]?)?[dt]ing|四|\biv(?=[ab]?\b)",
+    "1": r"武丁(及?[以之]前)?|盘庚|小辛|小乙|wu[ -]?[dt]ing|一|\bi(?=[ab]?\b)",
+    "2": r"[祖且]?庚甲|[祖且][庚甲]|[zt]s?u[ -]?([gk]eng|jia|chia)|二|\bii(?=[ab]?\b)",
+    "3": r"[廪禀]辛|[廪禀]康|[康庚]丁|lin[ -]?[xh]s?in|[kg](ang|eng)[ -]?ding|三|\biii(?=[ab]?\b)",
+    "5": r"帝?乙辛|帝[乙辛]|纣王?|[dt]i[ -]?(yi|xin|hsin)|五|\bv(?=[ab]?\b)",
 }
 _DYNASTY = r"(late )?(shang|yin|anyang)( dynasty)?|晚?[殷商]+[代朝]?([晚后]期)?"
 _YEARS = r"(ca?\.?|约)?\s*(公元|西元)?前?\s*1\d{3}\s*年?|\bb\.?c\.?(e\.?)?|\d\d(th|世纪)|centur(y|ies)"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from estampage.collection import Collection, Scan
 from estampage.collection.assemblies import Placement
+from estampage.collection.verdicts import written_groups
 from estampage.messages import current_language
 from estampage.names import SIDE_SIGNS, cited_name
 from estampage.workflows.light_table.seams import measure_seams
@@ -27,17 +28,7 @@ def record_caption(collection: Collection, pieces: Sequence[Placement]) -> str:
         if seam.verdict
         and (seam.status == "accepted" or (seam.status == "moved" and not seam.verdict.touching))
     }
-    waiting, chains = list(dict.fromkeys(piece.scan.fragment for piece in pieces)), []
-    while waiting:
-        chain = {waiting.pop(0): ""}
-        # `+` sorts before `-`, so a piece that touches any earlier one has it.
-        while links := [
-            (place, sign)
-            for place, id_ in enumerate(waiting)
-            for other in chain
-            if (sign := signs.get(frozenset((id_, other))))
-        ]:
-            place, sign = min(links)
-            chain[waiting.pop(place)] = sign
-        chains.append("".join(sign + cited_label(scans[id_]) for id_, sign in chain.items()))
+    chains = written_groups(
+        [piece.scan.fragment for piece in pieces], signs, lambda id_: cited_label(scans[id_])
+    )
     return (", " if current_language() == "en" else "、").join(chains)

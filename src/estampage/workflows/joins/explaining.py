@@ -88,6 +88,8 @@ def chance_words(chance: float) -> str:
     """Write a sentence for `Join.chance`."""
     if chance <= SMALLEST_CHANCE:
         return tr("Fewer than one wrong pair in {count:,} fits so well.", count=one_in(chance))
+    if one_in(chance) < 2:
+        return tr("Most wrong pairs fit as well.")
     return tr("One wrong pair in {count:,} fits so well.", count=one_in(chance))
 
 
