@@ -32,6 +32,17 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
     assert not tab.unlabelled()
 
 
+def test_a_queue_that_is_slow_to_come_says_so(visit, searched):
+    tab, held = visit(searched), []
+    tab.route("**/api/queue/**", lambda route: held.append(route))
+    tab.get_by_role("link", name="Review").click()
+    expect(tab.locator(".blank")).to_contain_text("Bringing the candidates up to date")
+    for route in held:
+        route.continue_()
+    expect(tab.locator(TITLE)).to_be_visible()
+    expect(tab.locator(".blank")).to_have_count(0)
+
+
 def test_one_key_rejects_defers_or_accepts_and_one_undoes(amend, visit, searched):
     joins = stored_joins(searched).best(3)
     tab = visit(searched, "review")

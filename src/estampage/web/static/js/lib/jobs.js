@@ -20,6 +20,7 @@ function timeLeft() {
 /** Show a bar while `work(report)` runs. The style sheet keeps a quick one from flashing up. */
 export async function withProgress(title, cancel, work) {
   const stage = h("small");
+  const wait = h("small", { class: "wait" });
   const bar = h("progress", { "aria-label": title, value: 0 });
   const stop = button(
     t("Cancel"),
@@ -29,13 +30,14 @@ export async function withProgress(title, cancel, work) {
     },
     { class: "plain" },
   );
-  const card = h("div", { class: "job" }, h("div", h("strong", title), stage), stop, bar);
+  const card = h("div", { class: "job" }, h("div", h("strong", title), stage, wait), stop, bar);
   document.querySelector("#jobs").append(card);
   const left = timeLeft();
   try {
     return await work((words, done, total) => {
-      const counts = total > 1 ? [t("{done} of {total}", { done, total }), left(words, done, total)] : [];
-      stage.textContent = [words, ...counts].filter(Boolean).join(" · ");
+      const count = total > 1 && t("{done} of {total}", { done, total });
+      stage.textContent = [words, count].filter(Boolean).join(" · ");
+      wait.textContent = total > 1 && done < total ? left(words, done, total) : "";
       bar.value = total > 1 ? done / total : 0;
     });
   } finally {

@@ -28,6 +28,7 @@ const LOADED_AHEAD = 2;
 const LOW = 8;
 /** After a card has come up unasked, a key that was meant for the one before decides nothing. */
 const SURPRISE_MS = 700;
+const PATIENT_MS = 1500;
 
 /** Cards that agree in this show the same picture. */
 const lookOf = ({ id, seen, pieces }) => JSON.stringify([id, seen, pieces]);
@@ -50,6 +51,7 @@ export async function show(root, given, visit) {
   const cards = new Pages(read, drawList, PAGE);
   const filters = filterBar(state, () => open({}));
   const nothing = h("div", { class: "wall", hidden: true });
+  const waiting = blank(t("Bringing the candidates up to date"), t("This may take some minutes."));
   const ahead = h("aside", { class: "ahead" }, outlook.element, h("div", { class: "wall" }, list, cards.end));
   const foot = h("div", { class: "foot" }, reasons, note.element);
   const panel = h("aside", { class: "dossier" }, h("div", { class: "panel" }, evidence), foot);
@@ -77,8 +79,19 @@ export async function show(root, given, visit) {
     Object.assign(state, changes);
     current = shown = null;
     drawTabs();
-    await refresh(id, count);
+    const slow = setTimeout(showWaiting, PATIENT_MS);
+    await refresh(id, count).finally(() => {
+      clearTimeout(slow);
+      waiting.remove();
+    });
     drawTabs();
+  }
+
+  /** Reading the queue searches again what has changed, or what the cache has lost. */
+  function showWaiting() {
+    if (!desk.hidden || state.fragment) return;
+    fill(nothing, waiting);
+    nothing.hidden = false;
   }
 
   /** Read the list anew, and go to the card `id`. Without one, the card in view stays if it can. */
