@@ -67,6 +67,12 @@ def measure(bones: Collection) -> dict[str, list[float]]:
             "one fragment", lambda j=join: estampage.find_joins(bones, fragment=j.a.key, pictures_only=True)
         )
         estampage.reject(bones, join.a.key, join.b.key)
+    estampage.rename(bones, join.a.key, f"renamed {bones.clock}")
+    timed("preparing after a rename", lambda: prepare(bones))
+    timed(
+        "one fragment after that",
+        lambda: estampage.find_joins(bones, fragment=join.a.key, pictures_only=True),
+    )
     return times
 
 

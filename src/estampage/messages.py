@@ -98,6 +98,11 @@ def tr_later(template: str, /) -> str:
     return template
 
 
+def percent(share: float) -> str:
+    """Write a probability so that it never reads as impossible or as certain."""
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
 def enumeration(items: Iterable[str]) -> str:
     """Items in a row, with the current language's comma."""
     return (", " if current_language() == "en" else "、").join(items)

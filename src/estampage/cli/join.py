@@ -8,7 +8,7 @@ import typer
 from estampage.cli.property_options import with_property_options
 from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
-from estampage.messages import tr
+from estampage.messages import percent, tr
 
 if TYPE_CHECKING:
     from estampage.workflows.joins.results import JoinResults
@@ -118,9 +118,7 @@ def print_summary(results: "JoinResults", listed: int) -> None:
             a, b = place_pair(results.collection, join.a, join.b, join.b_to_a)
             seam_mm = with_measures(join, measure_contact(a.laid, b.laid)).measures["length_mm"]
             detail = tr("{seam_mm:.0f} mm of seam", seam_mm=seam_mm)
-            console.print(
-                f"  {min(join.probability, 0.99):4.0%}  {join.a.label} + {join.b.label}  ({detail})"
-            )
+            console.print(f"  {percent(join.probability):>4}  {join.a.label} + {join.b.label}  ({detail})")
             for heading, words in reason_words(join):
                 console.print(f"        {heading}{words}")
         probabilities = results.probabilities(listed)

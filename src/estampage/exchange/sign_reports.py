@@ -8,6 +8,7 @@ import numpy as np
 
 from estampage.exchange.html import data_uri, write_report
 from estampage.exchange.table_kinds import RANKINGS
+from estampage.messages import percent
 from estampage.signs.catalogue import Catalogue, Sign, texts_of
 from estampage.signs.identification import Reading
 
@@ -19,11 +20,6 @@ Card = tuple[np.ndarray, str, str]
 
 def _thumbnail(image: np.ndarray) -> str:
     return data_uri(image, longest_px=THUMBNAIL_PX)
-
-
-def _percent(score: float) -> str:
-    share = exp(score)
-    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
 
 
 def polygon_text(polygon_px: Sequence[Sequence[float]]) -> str:
@@ -62,7 +58,7 @@ def write_identification_report(
         total=len(queries),
         rows=[(queries[place], _thumbnail(queries[place].image), readings[place]) for place in shown],
         pictures={example: _thumbnail(catalogue.signs[example].image) for example in sorted(examples)},
-        percent=_percent,
+        percent=lambda score: percent(exp(score)),
     )
 
 

@@ -118,7 +118,11 @@ def main_plates(points: np.ndarray) -> np.ndarray:
         .clip(0, np.array(numbers.shape[::-1]) - 1)
     )
     under = numbers[pixels[..., 1], pixels[..., 0]]
-    return np.asarray(np.eye(len(plastron.PLATES), dtype=np.int16)[under].sum(axis=-2).argmax(axis=-1))
+    sets, plates = under.reshape(-1, under.shape[-1]), len(plastron.PLATES)
+    counts = np.bincount(
+        (sets + plates * np.arange(len(sets))[:, None]).ravel(), minlength=plates * len(sets)
+    )
+    return np.asarray(counts.reshape(*under.shape[:-1], plates).argmax(axis=-1))
 
 
 def _plate_probabilities(place: np.void, points_mm: np.ndarray) -> np.ndarray:

@@ -75,6 +75,8 @@ def test_the_search_fills_a_hole_and_counts_no_hole_as_a_piece(bones, added):
     assert join.measures["length_mm"] > 75
     assert join.evidence["rim"] == 0
     assert found.pieces == 5
+    assert find_joins(bones, fragment="plate", pictures_only=True).searched == 1
+    assert find_joins(bones, any_rotation=True, pictures_only=True).searched == 5
 
 
 def test_a_stretch_of_a_hole_can_be_chosen(bones):

@@ -69,7 +69,7 @@ def test_the_queue_wins_and_any_other_pose_is_named(searched, best, elsewhere, p
 
 def test_searches_that_disagree_ask(searched, best, elsewhere, propose, monkeypatch):
     propose(best, elsewhere)
-    with pytest.raises(estampage.EstampageError, match=r"(?s)--pose.*1\. .*search 0.*2\. .*search 1 \(0%\)"):
+    with pytest.raises(estampage.EstampageError, match=r"(?s)--pose.*1\. .*search 0.*2\. .*search 1 \(<1%\)"):
         estampage.accept(searched, *ids(best))
     with pytest.raises(estampage.EstampageError, match="no pose 3"):
         estampage.accept(searched, *ids(best), pose=3)

@@ -13,7 +13,7 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking import calibration
-from estampage.workflows.joins.explaining import explain
+from estampage.workflows.joins.explaining import chance_words, explain
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import stored_joins
@@ -261,6 +261,23 @@ def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simul
     listed = {(row["a"], row["b"]): row.number("probability") for row in read_table(tmp_path / "joins.csv")}
     assert ("again", top.a.fragment) not in listed
     assert listed["again", top.b.fragment] == listed[top.a.fragment, top.b.fragment] > 0.9
+    for id_ in ("again", top.a.fragment):
+        step = estampage.accept(searched, id_, top.b.fragment)
+        assert len(stored_joins(searched).best(5, statuses=["accepted"])) == 1
+        searched.undo(step.id)
+
+
+def test_a_fragments_search_reads_the_candidates_that_are_stored(searched, top, monkeypatch):
+    monkeypatch.setattr("estampage.workflows.joins.lists.search_piece", None)
+    assert find_joins(searched, fragment=top.a.fragment).best(1)[0].probability == top.probability
+
+
+@pytest.mark.parametrize(
+    ("chance", "words"),
+    [(0.9, "Most wrong pairs fit as well."), (0.02, "One wrong pair in 50 fits so well.")],
+)
+def test_a_chance_is_put_in_words(chance, words):
+    assert chance_words(chance) == words
 
 
 @pytest.mark.usefixtures("trusted")

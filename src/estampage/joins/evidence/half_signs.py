@@ -22,8 +22,9 @@ SIGNS_NAMED = 3
 
 def look_at_signs(candidates: np.ndarray, own: Library, row: int, others: Library) -> None:
     """Fill in the `completion` of the leading `CANDIDATE`s of a row of `own`, which stand best first."""
+    piece = own.piece(row)
     for candidate in candidates[:LEADING_CANDIDATES]:
-        signs = completed_signs(own, row, others, candidate["b"], seam_pose(candidate))
+        signs = completed_signs(own, row, others, candidate["b"], seam_pose(candidate), piece)
         candidate["completion"] = min(sum(sign.log_odds for sign in signs), 1.5 * MOST_LOG_ODDS)
 
 

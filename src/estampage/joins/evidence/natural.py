@@ -27,7 +27,8 @@ def _side_means(
                 means[0, n] += own[facing[n, k], column]
                 means[1, n] += other[(2 * seams[n].at_b + k) % len(other), column]
                 count += 1
-        means[:, n] /= UNITS * max(count, 1)
+        for side in range(2):  # Assigning to a slice would take seconds to compile.
+            means[side, n] /= UNITS * max(count, 1)
     return means
 
 

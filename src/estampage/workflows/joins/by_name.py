@@ -1,8 +1,10 @@
 """Deciding on a candidate, or on two fragments that a person names."""
 
+from itertools import product
 from typing import TYPE_CHECKING
 
 from estampage.collection import Collection, Step
+from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_join
@@ -35,7 +37,10 @@ def accept(
 
     from estampage.workflows.joins.poses import choose_pose
 
-    if (chosen := choose_pose(collection, a, b, pose)) is None:
+    # Two bones are proposed once, by whichever of their confirmed duplicates fit best.
+    record = JoinRecord(collection, [first[0].fragment_key, second[0].fragment_key])
+    names = product([a, *record.same_bone(first[0].fragment)], [b, *record.same_bone(second[0].fragment)])
+    if (chosen := next(filter(None, (choose_pose(collection, *two, pose) for two in names)), None)) is None:
         raise EstampageError(
             tr(
                 "No search has proposed {a}+{b} as they now are, so its pose is unknown. Search again for "

@@ -113,7 +113,7 @@ class CandidateLists:
     top: int = SearchSettings.top
     allowed: np.ndarray | bool = True
     searched: int = field(default=0, init=False)
-    """How many pieces `update` has searched, not counting mirror images."""
+    """How many pieces `update` has searched, not counting holes and mirror images."""
 
     def __post_init__(self) -> None:
         ids, options, allowed = self.prepared.rows.ids, self.options, self.allowed
@@ -205,7 +205,8 @@ class CandidateLists:
         if missing := results.missing(self._stage):
             self._ledgers.put({_LEDGER_KEY: self._changes.to_bytes(8) + self._ledger.tobytes()})
             results.compute(self.progress, self.scheduler)
-            self.searched += sum(one.key in missing and not one.mirror for one in results.subjects)
+            rows = [one.row for one in results.subjects if one.key in missing and not one.mirror]
+            self.searched += int(np.count_nonzero(~self.prepared.rows.is_hole[rows]))
 
     def _inputs(self, _: Collection, queries: Sequence[_Query]) -> Iterator[dict[str, object]]:
         """Give what each list's stamp is made of: its date, and the ids of the pieces that texts suggest."""

@@ -32,6 +32,16 @@ class JoinOptions:
     paper: PaperSettings | None = None
     """Set for the method `eem`, which ranks as the paper does."""
 
+    @property
+    def weighs_context(self) -> bool:
+        """Whether texts, properties, older scans and rivals count. The paper goes by the seam alone."""
+        return self.paper is None
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a piece's search takes so long that none is searched unless it was asked for."""
+        return self.paper is not None
+
     def settings_for(self, medium: str, top: int = SearchSettings.top) -> SearchSettings:
         """Return how to search a piece of some medium. Nobody lays a piece upright for a photograph."""
         return SearchSettings(any_rotation=self.any_rotation or medium == "photograph", top=top)

@@ -9,7 +9,7 @@ from estampage.collection import Collection, Scan
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
-from estampage.messages import tr
+from estampage.messages import percent, tr
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.queue import proposals
 
@@ -34,7 +34,7 @@ class PoseChoice:
         values = {"pair": f"{self.a.label}+{self.b.label}", "source": self.source}
         turn = round(math.degrees(self.b_to_a.angle))
         words = tr("{pair}, turned by {turn}°, from {source}", turn=turn, **values)
-        return words if self.probability is None else f"{words} ({min(self.probability, 0.99):.0%})"
+        return words if self.probability is None else f"{words} ({percent(self.probability)})"
 
 
 class PosesDisagree(EstampageError):

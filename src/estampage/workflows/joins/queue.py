@@ -46,7 +46,7 @@ def stored_joins(
         prepared = prepare(collection, progress=progress)
         for request in reversed(shown):
             searcher = Searcher(collection, prepared, request.options)
-            if not (request.options.paper or searcher.is_ranked()) and searcher.is_quick():
+            if not (request.options.is_slow or searcher.is_ranked()) and searcher.is_quick():
                 _run_again(collection, request, progress)
     return _read_or_run_again(collection, shown, asked, wait, progress) if shown else None
 
@@ -102,9 +102,9 @@ def _read(
     """Read what some requests show, the latest winning a pair, and list those that have nothing stored."""
     if (prepared := as_last_prepared(collection)) is None:
         return None, list(shown)
-    rankings, missing, revisions = list[Ranking](), [], set()
+    rankings, missing, revisions, by_paper = list[Ranking](), [], set(), bool(shown[0].options.paper)
     # The paper's scores cannot stand in one list with the others.
-    for request in (one for one in shown if bool(one.options.paper) == bool(shown[0].options.paper)):
+    for request in (one for one in shown if bool(one.options.paper) == by_paper):
         store = RankingStore(collection, prepared, request.options)
         names = [request.scope] if request.scans else _layers(store, request, asked)
         origins = store.origins(names)
@@ -122,9 +122,7 @@ def _read(
         return None, missing
     ranking, everyone = layer(rankings), np.ones(len(prepared.rows), bool)
     results = JoinResults(collection, prepared, ranking.pairs, everyone, estimated=ranking.estimated)
-    return replace(
-        results, outdated=revisions != {collection.revision}, by_paper=bool(shown[0].options.paper)
-    ), missing
+    return replace(results, outdated=revisions != {collection.revision}, by_paper=by_paper), missing
 
 
 def _layers(store: RankingStore, request: JoinRequest, asked: Sequence[JoinRequest]) -> list[str]:

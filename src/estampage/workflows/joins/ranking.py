@@ -60,7 +60,7 @@ class Ranker:
             searched=np.ones(len(rows), bool),
             partners=rows.partner_counts(),
             may_join=self.may_join,
-            weigh_facts=no_facts if options.paper else self.facts.log_odds,
+            weigh_facts=self.facts.log_odds if options.weighs_context else no_facts,
             twins=rows.bones(verified) if verified else None,
         )
 
@@ -84,7 +84,7 @@ class Ranker:
 
     def merge(self, candidates: np.ndarray, searched: np.ndarray) -> np.ndarray:
         """Make `PAIR`s of the `searched` rows' candidates, and of the joins that older scans show of them."""
-        seen = self.facts.older_scan_candidates[: 0 if self.options.paper else None]
+        seen = self.facts.older_scan_candidates[: None if self.options.weighs_context else 0]
         seen = self.leading(seen[searched[seen["a"]] | searched[seen["b"]]], [])
         seen = replace(self.pool, any_rotation=np.ones_like(searched)).examine(seen)
         is_seen = np.isin(pair_codes(candidates["a"], candidates["b"]), pair_codes(seen["a"], seen["b"]))
@@ -112,7 +112,7 @@ class Ranker:
             pool,
             ContextWeights.read(self.prepared.models.context),
             like.calibration if like else None,
-            rivals=not self.options.paper,
+            rivals=self.options.weighs_context,
             loops=loops and self.options.loops,
         )
         return (

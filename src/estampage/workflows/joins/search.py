@@ -1,8 +1,7 @@
 """Searching a collection for joins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from estampage.collection import Collection, Scan
 from estampage.collection.requests import requests
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
-from estampage.joins.ranking.pairs import PAIR, best_first, pair_codes
 from estampage.joins.search import SearchSettings
 from estampage.messages import enumeration, tr
 from estampage.names import book_key
@@ -26,7 +24,6 @@ from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.results import JoinResults
 from estampage.workflows.joins.scopes import Scope, chosen_edge, require_pieces, scope_of
 from estampage.workflows.joins.searcher import Searcher
-from estampage.workflows.joins.stored import Ranking
 from estampage.workflows.pairs.results import OPEN
 from estampage.workflows.scans.browsing import book_sizes
 
@@ -140,21 +137,21 @@ def run_request(
     collection: Collection, request: JoinRequest, progress: Progress = silent, scheduler: str = ""
 ) -> JoinResults:
     """Do whatever a request still needs, store what it shows, and return that."""
-    if not (request.pictures_only or request.options.paper):
+    if request.options.weighs_context and not request.pictures_only:
         read_and_check_duplicates(collection, scheduler=scheduler, progress=progress)
     prepared = prepare(collection, progress=progress)
     require_pieces(collection, prepared, request)
     searcher = Searcher(collection, prepared, request.options, progress, scheduler)
-    scope = scope_of(collection, prepared, request)
+    scope, top = scope_of(collection, prepared, request), max(request.top, SearchSettings.top)
     if request.line_px:
         edge = chosen_edge(collection, prepared, request)
-        ranking = searcher.rank_edge(*edge, max(request.top, SearchSettings.top))
+        ranking = searcher.rank_edge(*edge, top)
     else:
         ranking = searcher.rank_part(scope.wanted) if request.scope else searcher.rank_all()
     if request.scope:
         ranking = replace(ranking, pairs=ranking.pairs[scope.holds(ranking.pairs)])
     if request.scans and not request.line_px:
-        ranking = _with_weak_candidates(searcher, request, scope, ranking)
+        ranking = searcher.with_weak_candidates(ranking, scope, top)
     searcher.store.keep_only([one["scope"] for one in requests(collection, "joins")])
     if request.scope:
         searcher.store.put(request.scope, ranking, searcher.origin)
@@ -166,43 +163,14 @@ def run_request(
         ranking.pairs,
         wanted,
         top=request.top,
-        searched=int(scope.wanted.sum()) if request.scans else searcher.lists.searched,
+        searched=int(np.sum(scope.wanted & ~prepared.rows.is_hole))
+        if request.scans
+        else searcher.lists.searched,
         suggestions=_suggestions(searcher, scope) if request.scans and not request.line_px else (),
         estimated=ranking.estimated,
         by_paper=bool(request.options.paper),
-        _weak_pairs=None if request.scans else _weak_pairs_reader(searcher, request, scope, ranking),
+        _weak_pairs=None if request.scans else searcher.weak_pairs_reader(ranking, scope, top),
     )
-
-
-def _with_weak_candidates(
-    searcher: Searcher, request: JoinRequest, scope: Scope, ranking: Ranking
-) -> Ranking:
-    """Add to a fragment's ranked pairs the further partners that its texts, limits or long list bring."""
-    ranker, top = searcher.ranker, max(request.top, SearchSettings.top)
-    found = [
-        search_row(
-            ranker.prepared, row, request.options, allowed=scope.allowed, top=top, hints=searcher.hints(row)
-        )
-        for row in np.flatnonzero(scope.wanted).tolist()
-    ]
-    weak, bones = np.concatenate(found), ranker.bones
-    ranked, listed = (pair_codes(bones[own["a"]], bones[own["b"]]) for own in (ranking.pairs, weak))
-    weak = ranker.score_alone(weak[~np.isin(listed, ranked)], ranking.calibration)
-    return replace(ranking, pairs=best_first(np.concatenate([ranking.pairs, weak])))
-
-
-def _weak_pairs_reader(
-    searcher: Searcher, request: JoinRequest, scope: Scope, ranking: Ranking
-) -> Callable[[np.ndarray], np.ndarray] | None:
-    """Return a function from rows to the `PAIR`s that fill up their lists, or None if the ranked ones do."""
-    lists, top = searcher.lists, max(request.top, SearchSettings.top)
-    if top > lists.top or not scope.allowed.all():
-        lists = replace(lists, top=top, allowed=scope.allowed)
-        lists.update(np.flatnonzero(scope.wanted))
-    elif not ranking.floors:
-        return None
-    score = partial(searcher.ranker.score_alone, calibration=ranking.calibration)
-    return lambda rows: np.concatenate([np.empty(0, PAIR), *map(score, lists.read(rows))])
 
 
 def _suggestions(searcher: Searcher, scope: Scope) -> tuple[TextSuggestion, ...]:

@@ -4,16 +4,16 @@ Where ranking everything would take too long for the search of one book or fragm
 likely partners are ranked by themselves, with the calibration of the whole.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from estampage.cache import short_hash
 from estampage.collection import Collection
 from estampage.joins.ranking.curves import probability
-from estampage.joins.ranking.pairs import PairIndex, as_pairs, best_first, pair_codes
+from estampage.joins.ranking.pairs import PAIR, PairIndex, as_pairs, best_first, pair_codes
 from estampage.joins.ranking.pool import MEDIA
 from estampage.joins.search import CANDIDATE, turned_round
 from estampage.messages import tr
@@ -24,6 +24,7 @@ from estampage.workflows.joins.lists import EXACT_PIECES, CandidateLists, search
 from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.joins.ranking import Ranker
+from estampage.workflows.joins.scopes import Scope
 from estampage.workflows.joins.stored import (
     ALL_GROUPS,
     ALL_PIECES,
@@ -69,7 +70,7 @@ class Searcher:
         clock, self._all = collection.clock, np.ones(len(prepared.rows), bool)
         self.ranker = Ranker(collection, prepared, options)
         self.store = RankingStore(collection, prepared, options)
-        self._hints = None if options.paper else TextHints(collection, prepared, self.ranker.facts)
+        self._hints = TextHints(collection, prepared, self.ranker.facts) if options.weighs_context else None
         self._scheduler = scheduler
         stamp = short_hash(self.ranker.stamp, prepared.revision, groups_stamp(collection))
         self.origin = Origin(stamp, clock, prepared.revision)
@@ -77,7 +78,7 @@ class Searcher:
 
     @cached_property
     def lists(self) -> CandidateLists:
-        """The candidates that are ranked. A search that only looks up a ranking never opens them."""
+        """The candidates that are ranked. Reading the queue of a large collection never opens them."""
         return CandidateLists(
             self.collection, self.prepared, self.options, self._hints, self._progress, self._scheduler
         )
@@ -114,11 +115,11 @@ class Searcher:
         """Return a ranking that holds the pairs of the `wanted` rows and their groups, and perhaps others."""
         if stored := self._stored_whole():
             return stored
-        if 3 * wanted.sum() >= len(wanted) or (self._sample().all() and not self.options.paper):
+        if 3 * wanted.sum() >= len(wanted) or (self._sample().all() and not self.options.is_slow):
             return self.rank_all()
         if (singles := self.store.get(ALL_PIECES, self.ranker.stamp)) is None:
-            # The paper's method is too slow for a sample, so its searches may have only their own decoys.
-            like = self._stored_calibration() or (None if self.options.paper else self._rank_sample())
+            # Without a sample, a search has only its own decoys.
+            like = self._stored_calibration() or (None if self.options.is_slow else self._rank_sample())
             singles = self._rank_neighbourhood(wanted, like) if like else self._rank_with_decoys(wanted)
         return layer([self._rank_groups(wanted, singles), singles])
 
@@ -134,7 +135,7 @@ class Searcher:
             return as_pairs(self.ranker.leading(found, []))
 
         known = self._stored_calibration()
-        if not (options.any_rotation or options.paper) and (
+        if not (options.any_rotation or options.is_slow) and (
             self.is_quick() or not (known and len(known.pairs))
         ):
             known = self.rank_part(wanted)
@@ -150,6 +151,33 @@ class Searcher:
         return replace(
             ranking, pairs=best_first(np.concatenate([own[places[places >= 0]], ranking.pairs[places < 0]]))
         )
+
+    def with_weak_candidates(self, ranking: Ranking, scope: Scope, top: int) -> Ranking:
+        """Add to a fragment's ranked pairs the further partners that its texts, limits or long list bring."""
+        rows, bones = np.flatnonzero(scope.wanted), self.ranker.bones
+        if top == self.lists.top and scope.allowed.all():
+            self.lists.update(rows, exact=True)
+            found = self.lists.read(rows)
+        else:
+            search = partial(search_row, self.prepared, options=self.options, allowed=scope.allowed, top=top)
+            found = (search(row, hints=self.hints(row)) for row in rows.tolist())
+        weak = np.concatenate(list(found))
+        ranked, listed = (pair_codes(bones[own["a"]], bones[own["b"]]) for own in (ranking.pairs, weak))
+        weak = self.ranker.score_alone(weak[~np.isin(listed, ranked)], ranking.calibration)
+        return replace(ranking, pairs=best_first(np.concatenate([ranking.pairs, weak])))
+
+    def weak_pairs_reader(
+        self, ranking: Ranking, scope: Scope, top: int
+    ) -> Callable[[np.ndarray], np.ndarray] | None:
+        """Return a function from rows to the `PAIR`s that fill up their lists; None if the ranked ones do."""
+        lists = self.lists
+        if top > lists.top or not scope.allowed.all():
+            lists = replace(lists, top=top, allowed=scope.allowed)
+            lists.update(np.flatnonzero(scope.wanted))
+        elif not ranking.floors:
+            return None
+        score = partial(self.ranker.score_alone, calibration=ranking.calibration)
+        return lambda rows: np.concatenate([np.empty(0, PAIR), *map(score, lists.read(rows))])
 
     def _stored_whole(self) -> Ranking | None:
         return self.store.layered([ALL_GROUPS, ALL_PIECES]) if self.is_ranked() else None
