@@ -38,7 +38,8 @@ READINGS = {
         None: "偽刻|A|3|出土於小屯|Heji",
     },
     "material": {
-        "shell": "甲片|shell|Plastron|龜甲|龜腹甲|背甲|卜甲|甲|左後甲|Oracle bone (turtle shell)|turtle shells",
+        "shell": "甲片|shell|Plastron|龜甲|龜腹甲|背甲|卜甲|甲|左後甲|"
+        "Oracle bone (turtle shell)|turtle shells",
         "bone": "bone|骨|牛肩胛骨|肩甲骨|獸骨|Ox scapula|oracle bone, scapula",
         "": "甲骨|oracle bones|Oracle-bone|龜甲獸骨|shell or bone|甲、骨",
         None: "plaster|陶",
