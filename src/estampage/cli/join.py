@@ -1,7 +1,7 @@
 """`estampage join`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -58,38 +58,22 @@ def command(
         raise EstampageError(tr("--edge needs --fragment, and goes with no book or scheduler."))
     with Collection(folder) as collection:
         with progress_bar() as progress:
+            shared: dict[str, Any] = {
+                "method": method,
+                "any_rotation": any_rotation,
+                "equal_pixel": equal_pixel,
+                "eem_limit_mm": eem_limit,
+                "isn": isn,
+                "top": top,
+                "loops": loops,
+                "pictures_only": pictures_only,
+                "progress": progress,
+                **limits,
+            }
             if edge:
-                results = find_edge_partners(
-                    collection,
-                    fragment,
-                    _points(edge),
-                    method=method,
-                    any_rotation=any_rotation,
-                    equal_pixel=equal_pixel,
-                    eem_limit_mm=eem_limit,
-                    isn=isn,
-                    top=top,
-                    pictures_only=pictures_only,
-                    progress=progress,
-                    **limits,
-                )
+                results = find_edge_partners(collection, fragment, _points(edge), **shared)
             else:
-                results = find_joins(
-                    collection,
-                    fragment=fragment,
-                    book=book,
-                    method=method,
-                    any_rotation=any_rotation,
-                    equal_pixel=equal_pixel,
-                    eem_limit_mm=eem_limit,
-                    isn=isn,
-                    top=top,
-                    pictures_only=pictures_only,
-                    loops=loops,
-                    scheduler=scheduler,
-                    progress=progress,
-                    **limits,
-                )
+                results = find_joins(collection, fragment=fragment, book=book, scheduler=scheduler, **shared)
         listed = top if fragment else PAIRS_REPORTED
         print_summary(results, listed)
         if csv:

@@ -25,6 +25,8 @@ AROUND_HOLE_MM = 24
 BORDER_MM = 0.4
 SHORTEST_CUT_MM = 5
 """A tight crop touches a piece at its corners. An edge that follows the border for this long was cut off."""
+LINE_REACH_MM, END_REACH_MM = 2.5, 8
+"""How far from the outline a traced line may run, and how far the two ends of a stretch may lie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,16 @@ def near_lines(ring_mm: np.ndarray, lines_mm: Sequence[np.ndarray], reach_mm: fl
         along = ((points[:, None] - start) / step).real.clip(0, 1)
         near |= np.abs(points[:, None] - start - along * step).min(axis=1) <= reach_mm
     return near
+
+
+def marked_points(ring_mm: np.ndarray, line_mm: np.ndarray) -> np.ndarray:
+    """Mark the points of a ring that lie along a traced line, or clockwise between its two ends."""
+    if len(line_mm) > 2:
+        return near_lines(ring_mm, [line_mm], reach_mm=LINE_REACH_MM)
+    distances = np.linalg.norm(ring_mm[:, None] - line_mm, axis=2)
+    first, last = distances.argmin(axis=0)
+    between = (np.arange(len(ring_mm)) - first) % len(ring_mm) <= (last - first) % len(ring_mm)
+    return np.asarray(between & (distances.min(axis=0).max() < END_REACH_MM))
 
 
 def stretches_where(chosen: np.ndarray) -> list[tuple[int, int]]:

@@ -267,6 +267,17 @@ def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simul
         searched.undo(step.id)
 
 
+def test_an_edge_keeps_the_probability_of_a_ranking_without_loops(searched):
+    with_loops = find_joins(searched)
+    join = next(
+        one
+        for one in find_joins(searched, loops=False).best(20)
+        if one.score != with_loops.between(one.a.key, one.b.key).score
+    )
+    found = find_edge_partners(searched, join.a, (join.seam_mm / join.a.mm_per_px).tolist(), loops=False)
+    assert found.between(join.a.key, join.b.key).score == join.score
+
+
 def test_a_fragments_search_reads_the_candidates_that_are_stored(searched, top, monkeypatch):
     monkeypatch.setattr("estampage.workflows.joins.lists.search_piece", None)
     assert find_joins(searched, fragment=top.a.fragment).best(1)[0].probability == top.probability

@@ -26,6 +26,7 @@ ORDINARY_PIECES = 1000
 SMALL_PIECES, LARGE_PIECES = 60, 140
 """Between these sizes, a collection earns the right to speak for its own joins."""
 
+ALL_MIRRORED_PIECES, HALF_MIRRORED_PIECES, MOST_MIRRORED = 128, 768, 4000
 LEADING_DECOYS = 250
 FEWEST_DECOYS = 4
 USUAL_SLOPE_DECOYS = 15
@@ -66,6 +67,15 @@ class Decoys:
             return 0.0, np.empty(0, int)
         order = np.argsort(-self.scores, kind="stable")
         return float(self.scores[order[count]]), order[:count]
+
+
+def mirrored_count(pieces: int) -> int:
+    """Say how many of a medium's pieces get a mirror image.
+
+    A wrong pair can be found from either side, so half the pieces show three quarters of the decoys.
+    """
+    half = min(pieces, HALF_MIRRORED_PIECES) // 2
+    return max(ALL_MIRRORED_PIECES, half, min(pieces // 16, MOST_MIRRORED))
 
 
 def trust_in(pieces: float) -> float:

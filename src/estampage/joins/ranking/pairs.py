@@ -1,10 +1,13 @@
 """The record of a ranked pair, and how the candidates of two pieces become one."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE, under_ceilings
-from estampage.joins.search import CANDIDATE, SHOWN
+from estampage.joins.search import CANDIDATE, SHOWN, posed_candidates
 
 PAIR = np.dtype(
     [
@@ -29,6 +32,15 @@ SAME_POSE_MM = 3.0
 def pair_codes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Give each pair of rows one number, whichever way round it stands."""
     return (np.minimum(a, b).astype(np.int64) << 32) + np.maximum(a, b)
+
+
+def not_among(candidates: np.ndarray, others: np.ndarray, bones: np.ndarray | None = None) -> np.ndarray:
+    """Keep the candidates whose two rows, or two `bones` if those are given, are no pair among the others."""
+    own, taken = (
+        pair_codes(*(one[end] if bones is None else bones[one[end]] for end in "ab"))
+        for one in (candidates, others)
+    )
+    return np.asarray(candidates[~np.isin(own, taken)])
 
 
 def own_score(candidates: np.ndarray) -> np.ndarray:
@@ -75,6 +87,21 @@ class PairIndex:
         at = np.searchsorted(self._codes, codes).clip(None, len(self._codes) - 1)
         agreed = (self._codes[at] == codes) & same_pose(candidates, self.pairs[self._order[at]], library)
         return np.where(agreed, self._order[at], -1)
+
+
+def raise_to_members_scores(
+    pairs: np.ndarray, group: Mapping[int, Pose], singles: PairIndex, library: Library
+) -> None:
+    """Make each fit to a group no less likely than the same fit to a member, which its loops support."""
+    for row, pose in group.items():
+        moves = [pose.inverse() @ group[named] for named in pairs["a"].tolist()]
+        to_member = posed_candidates([(row, row, move) for move in moves])
+        alike = pairs.copy()
+        alike["a"], alike["turn"] = row, to_member["turn"] * pairs["turn"]
+        alike["shift"] = to_member["turn"] * pairs["shift"] + to_member["shift"]
+        places = singles.find(alike, library)
+        own, single = np.flatnonzero(places >= 0), singles.pairs[places[places >= 0]]
+        pairs["score"][own] = np.maximum(pairs["score"][own], single["score"] + 0.01)
 
 
 def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library) -> np.ndarray:

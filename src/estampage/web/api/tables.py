@@ -95,10 +95,12 @@ class EdgeSearch(BaseModel):
 
     def options(self, collection: Collection) -> dict[str, Any]:
         """Return the search's keywords. It asks for one partner too many, to know if there are more."""
+        queued = queue_request(collection)
         return {
             "any_rotation": self.any_rotation,
             "top": self.count + 1,
-            "pictures_only": queue_request(collection).pictures_only,
+            "loops": queued.options.loops,
+            "pictures_only": queued.pictures_only,
             **{prop.key: value.text for prop, value in wanted_values(self.limits)},
         }
 

@@ -13,7 +13,7 @@ from estampage.collection.verdicts import Status
 from estampage.joins.evidence import PAIR_EVIDENCE, SEAM_EVIDENCE
 from estampage.joins.paper.search import paper_evidence, paper_measures
 from estampage.joins.ranking.calibration import LARGE_PIECES
-from estampage.joins.ranking.pairs import pair_codes
+from estampage.joins.ranking.pairs import not_among
 from estampage.joins.seams.query import seam_pose, stretch
 from estampage.joins.search import SHIPPED, SHOWN, turned_round
 from estampage.messages import tr, tr_count
@@ -157,8 +157,7 @@ class Candidates(PairResults[Join]):
             pairs = np.concatenate([pairs[own[pairs["a"]]], turned_round(pairs[own[pairs["b"]]])])
             if self._weak_pairs:
                 weak = self._weak_pairs(np.flatnonzero(own))
-                ranked, listed = (pair_codes(bones[one["a"]], bones[one["b"]]) for one in (pairs, weak))
-                pairs = np.concatenate([pairs, weak[~np.isin(listed, ranked)]])
+                pairs = np.concatenate([pairs, not_among(weak, pairs, bones)])
             block, kept = self._statuses(pairs[np.lexsort((-pairs["score"], bones[pairs["a"]]))]), []
             of_a, of_b = (bones[block.pairs[end]].tolist() for end in "ab")
             partners: dict[int, set[int]] = {}

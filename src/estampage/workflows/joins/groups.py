@@ -14,9 +14,9 @@ from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import Layouts, Link, distances_mm
 from estampage.joins.pieces import merge_pieces
-from estampage.joins.ranking.pairs import PAIR, PairIndex, own_score
+from estampage.joins.ranking.pairs import PAIR, PairIndex, own_score, raise_to_members_scores
 from estampage.joins.seams.query import stretch
-from estampage.joins.search import CANDIDATE, best_for_each, posed_candidates
+from estampage.joins.search import CANDIDATE, best_for_each
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress
@@ -97,7 +97,7 @@ def search_groups(
     for number, candidates in zip(groups, map_blocks(search, groups), strict=True):
         pairs = ranker.score_alone(candidates, singles.calibration)
         pairs["group"] = number
-        _raise_to_members_scores(pairs, groups[number], index, prepared.library)
+        raise_to_members_scores(pairs, groups[number], index, prepared.library)
         found.append(pairs)
         progress(tr("Searching groups"), len(found) - 1, len(groups))
     if wanted.all():
@@ -109,19 +109,6 @@ def _from_first_member(layout: Mapping[Part, Pose]) -> dict[Part, Pose]:
     """Sort a layout and pose it in its first member's frame, whichever join was accepted first."""
     back = layout[min(layout)].inverse()
     return {part: back @ layout[part] for part in sorted(layout)}
-
-
-def _raise_to_members_scores(pairs: np.ndarray, group: Group, singles: PairIndex, library: Library) -> None:
-    """Make each fit to a group no less likely than the same fit to a member, which its loops support."""
-    for row, pose in group.items():
-        moves = [pose.inverse() @ group[named] for named in pairs["a"].tolist()]
-        to_member = posed_candidates([(row, row, move) for move in moves])
-        alike = pairs.copy()
-        alike["a"], alike["turn"] = row, to_member["turn"] * pairs["turn"]
-        alike["shift"] = to_member["turn"] * pairs["shift"] + to_member["shift"]
-        places = singles.find(alike, library)
-        own, single = np.flatnonzero(places >= 0), singles.pairs[places[places >= 0]]
-        pairs["score"][own] = np.maximum(pairs["score"][own], single["score"] + 0.01)
 
 
 def _search_group(ranker: Ranker, group: Group) -> np.ndarray:

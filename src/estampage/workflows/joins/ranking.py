@@ -13,7 +13,7 @@ from estampage.cache import short_hash
 from estampage.collection import Collection, kinds
 from estampage.collection.verdicts import Verdict, of_one_bone, read_verdicts
 from estampage.joins.ranking.calibration import in_this_pose
-from estampage.joins.ranking.pairs import as_pairs, merge_directions, own_score, pair_codes
+from estampage.joins.ranking.pairs import as_pairs, merge_directions, not_among, own_score, pair_codes
 from estampage.joins.ranking.pool import MEDIA, Pool, no_facts
 from estampage.joins.ranking.scales import Calibration, score_alone
 from estampage.joins.ranking.scoring import rank_pairs
@@ -87,8 +87,7 @@ class Ranker:
         seen = self.facts.older_scan_candidates[: None if self.options.weighs_context else 0]
         seen = self.leading(seen[searched[seen["a"]] | searched[seen["b"]]], [])
         seen = replace(self.pool, any_rotation=np.ones_like(searched)).examine(seen)
-        is_seen = np.isin(pair_codes(candidates["a"], candidates["b"]), pair_codes(seen["a"], seen["b"]))
-        candidates = np.concatenate([candidates[~is_seen], seen[seen["points_a"] > 0]])
+        candidates = np.concatenate([not_among(candidates, seen), seen[seen["points_a"] > 0]])
         return merge_directions(candidates, self.bones, self.prepared.library)
 
     def rank(

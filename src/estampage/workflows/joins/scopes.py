@@ -8,7 +8,7 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.joins.groups import distances_mm
-from estampage.joins.pieces import near_lines
+from estampage.joins.pieces import marked_points
 from estampage.messages import tr
 from estampage.workflows.joins.explaining import left_out_notice
 from estampage.workflows.joins.facts import CollectionFacts
@@ -20,8 +20,6 @@ from estampage.workflows.joins.ranking import bones_of_rows
 SHORTEST_EDGE_MM = 8
 TAKEN_EDGE_MM = 3.0
 """So near to an accepted neighbour, an edge is no longer free."""
-LINE_REACH_MM, END_REACH_MM = 2.5, 8
-"""How far from the outline a traced line may run, and how far the two ends of a stretch may lie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +67,7 @@ def chosen_edge(collection: Collection, prepared: Prepared, request: JoinRequest
     """Return the row whose edge a request marks, and which points of its ring are marked and still free."""
     scan, own = collection.scan(request.scans[0]), prepared.rows.of_scans(request.scans)
     line_mm, library = np.array(request.line_px) * scan.mm_per_px, prepared.library
-    chosen = {row: _marked_points(library.ring_mm(row), line_mm) for row in np.flatnonzero(own).tolist()}
+    chosen = {row: marked_points(library.ring_mm(row), line_mm) for row in np.flatnonzero(own).tolist()}
     for group in accepted_groups(collection, prepared, own).values():
         for member in chosen.keys() & group.keys():
             for row, other in product(library.with_holes(member), group.keys() - {member}):
@@ -80,13 +78,3 @@ def chosen_edge(collection: Collection, prepared: Prepared, request: JoinRequest
         values = {"least": SHORTEST_EDGE_MM, "scan": scan.label}
         raise EstampageError(tr("Choose at least {least} mm along a free edge of {scan}.", **values))
     return row, chosen[row]
-
-
-def _marked_points(ring_mm: np.ndarray, line_mm: np.ndarray) -> np.ndarray:
-    """Mark the points of a ring that lie along a traced line, or clockwise between its two ends."""
-    if len(line_mm) > 2:
-        return near_lines(ring_mm, [line_mm], reach_mm=LINE_REACH_MM)
-    distances = np.linalg.norm(ring_mm[:, None] - line_mm, axis=2)
-    first, last = distances.argmin(axis=0)
-    between = (np.arange(len(ring_mm)) - first) % len(ring_mm) <= (last - first) % len(ring_mm)
-    return np.asarray(between & (distances.min(axis=0).max() < END_REACH_MM))

@@ -80,6 +80,7 @@ def find_edge_partners(
     eem_limit_mm: float | None = None,
     isn: Path | str | None = None,
     top: int = 50,
+    loops: bool = True,
     pictures_only: bool = False,
     progress: Progress = silent,
     **limits: str,
@@ -90,7 +91,7 @@ def find_edge_partners(
     `limits` are those of `find_joins`, such as `script_group="賓組"`.
     Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
-    options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn)
+    options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn, loops)
     if len(line_px) < 2 or any(len(point) != 2 for point in line_px) or not np.isfinite(line_px).all():
         raise EstampageError(tr("An edge needs at least two points, each an x and a y."))
     line, limits = np.array(line_px, float).tolist(), _checked(limits)

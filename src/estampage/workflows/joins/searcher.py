@@ -12,8 +12,9 @@ import numpy as np
 
 from estampage.cache import short_hash
 from estampage.collection import Collection
+from estampage.joins.ranking.calibration import ALL_MIRRORED_PIECES, mirrored_count
 from estampage.joins.ranking.curves import probability
-from estampage.joins.ranking.pairs import PAIR, PairIndex, as_pairs, best_first, pair_codes
+from estampage.joins.ranking.pairs import PAIR, PairIndex, as_pairs, best_first, not_among
 from estampage.joins.ranking.pool import MEDIA
 from estampage.joins.search import CANDIDATE, turned_round
 from estampage.messages import tr
@@ -43,16 +44,6 @@ CALIBRATION_LASTS = 0.1
 """The share of the fragments that may change before a search of a part measures the calibration again."""
 NEIGHBOUR_PROBABILITIES = (0.002, 0.02, 0.2)
 """How likely a partner must be to be searched too; then a partner's partner, and so on."""
-ALL_MIRRORED_PIECES, HALF_MIRRORED_PIECES, MOST_MIRRORED = 128, 768, 4000
-
-
-def mirrored_count(pieces: int) -> int:
-    """Say how many of a medium's pieces get a mirror image.
-
-    A wrong pair can be found from either side, so half the pieces show three quarters of the decoys.
-    """
-    half = min(pieces, HALF_MIRRORED_PIECES) // 2
-    return max(ALL_MIRRORED_PIECES, half, min(pieces // 16, MOST_MIRRORED))
 
 
 class Searcher:
@@ -154,16 +145,15 @@ class Searcher:
 
     def with_weak_candidates(self, ranking: Ranking, scope: Scope, top: int) -> Ranking:
         """Add to a fragment's ranked pairs the further partners that its texts, limits or long list bring."""
-        rows, bones = np.flatnonzero(scope.wanted), self.ranker.bones
+        rows = np.flatnonzero(scope.wanted)
         if top == self.lists.top and scope.allowed.all():
             self.lists.update(rows, exact=True)
             found = self.lists.read(rows)
         else:
             search = partial(search_row, self.prepared, options=self.options, allowed=scope.allowed, top=top)
             found = (search(row, hints=self.hints(row)) for row in rows.tolist())
-        weak = np.concatenate(list(found))
-        ranked, listed = (pair_codes(bones[own["a"]], bones[own["b"]]) for own in (ranking.pairs, weak))
-        weak = self.ranker.score_alone(weak[~np.isin(listed, ranked)], ranking.calibration)
+        weak = not_among(np.concatenate(list(found)), ranking.pairs, self.ranker.bones)
+        weak = self.ranker.score_alone(weak, ranking.calibration)
         return replace(ranking, pairs=best_first(np.concatenate([ranking.pairs, weak])))
 
     def weak_pairs_reader(
@@ -226,8 +216,7 @@ class Searcher:
             new = np.setdiff1d([likely["a"], likely["b"]], np.flatnonzero(searched))
             searched[new] = True
         stored = stored[(searched[stored["a"]] != searched[stored["b"]]) & (stored["directions"] > 0)]
-        pairs = ranker.merge(np.concatenate(lists), searched)
-        pairs = pairs[~np.isin(pair_codes(pairs["a"], pairs["b"]), pair_codes(stored["a"], stored["b"]))]
+        pairs = not_among(ranker.merge(np.concatenate(lists), searched), stored)
         return ranker.rank(np.concatenate([pairs, ranker.leading(stored, [])]), searched, like=like)
 
     def _rank_groups(self, wanted: np.ndarray, singles: Ranking) -> Ranking:
