@@ -1,73 +1,76 @@
-"""What each kind of evidence adds, on seams that the join networks have not seen.
+"""What each kind of evidence adds, by cross-validation over bones that the join networks have not seen.
 
-python benchmarks/join_evidence.py DATA
+python benchmarks/join_evidence.py OUT
+
+OUT is the folder that `python -m estampage.training.joins.refit DATA OUT` filled.
 """
 
 import argparse
+import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from estampage.joins.evidence import SEAM_EVIDENCE
-from estampage.joins.models import SHIPPED, JoinModels
-from estampage.training.joins.datasets import Bones, read_bones
-from estampage.training.joins.remaking import Remake, Remaker
-from estampage.training.joins.trials import Trial, trial_of
+from estampage.joins.models import JoinModels
+from estampage.training.joins.ranker import train_ranker
+from estampage.training.joins.searching import Config, ranking_trials
+from estampage.training.joins.trials import Proposals, trial_of
 
 SHORTEST_SEAM_MM = 20
-FIRST_VERSION = 50
-"""The ranker was fitted to lower versions of the same bones."""
+FOLDS = 7
+"""One for each shell that was rubbed twice."""
 
 
-def held_out_trials(bones: Bones, models: JoinModels) -> dict[str, Trial]:
-    training, aside = bones.split()
-    inked, photographed = Remaker([*aside.shells, *aside.rubbings]), Remaker(aside.photographs)
-
-    def rubbings(how: Remake, count: int) -> Trial:
-        versions = [inked(aside.rubbings, how, FIRST_VERSION + number) for number in range(count)]
-        return trial_of(versions, models, training.rubbings[-200:])
-
-    broken = [
-        photographed(aside.photographs, Remake("breaks", worn=True), FIRST_VERSION + number)
-        for number in range(3)
+def fold_rankers(out: Path, trials: dict) -> list:
+    """Fit a ranker for each fold, on the saved candidates of the other folds' bones."""
+    parts = {name: Proposals.load(out / "trials" / name) for name in trials}
+    folds = np.concatenate([trials[name].source[part.a] % FOLDS for name, part in parts.items()])
+    every = Proposals.joined(list(parts.values()))
+    return [
+        train_ranker(every.measures[kept], every.right[kept], every.weights[kept], Config().ranker_steps)
+        for kept in (folds != fold for fold in range(FOLDS))
     ]
-    return {
-        "real shells": Trial(aside.shells, models),
-        "straight breaks": rubbings(Remake("straight"), 2),
-        "rubbed apart": rubbings(Remake("breaks", worn=True), 1),
-        "photographs": trial_of(broken, models),
-    }
 
 
-def recalls(trial: Trial) -> dict[str, str]:
-    """R@1 and R@10 with all the evidence, with the edges alone, and without each kind in turn."""
-    found = trial.search(SHORTEST_SEAM_MM)
-    evidence, kinds = found["evidence"].astype(float), np.array(SEAM_EVIDENCE)
+def ranks_by_kinds(trial, rankers: list) -> dict[str, np.ndarray]:
+    """Rank a trial's true seams with all the evidence, with the edges alone, and without each kind."""
+    found = trial.proposals(lambda right, _: np.ones(len(right)), close=True)
+    evidence = np.zeros((len(found.a), len(SEAM_EVIDENCE)))
+    for fold, ranker in enumerate(rankers):
+        own = trial.source[found.a] % FOLDS == fold
+        with torch.no_grad():
+            evidence[own] = ranker(torch.from_numpy(found.measures[own])).numpy()
+    kinds = np.array(SEAM_EVIDENCE)
     chosen = {"all": kinds != "", "edges alone": kinds == "edges"}
-    cells = {}
-    for name, kept in (chosen | {f"without {kind}": kinds != kind for kind in SEAM_EVIDENCE}).items():
-        ranks = trial.ranks(found["a"], found, evidence[:, kept].sum(axis=1), SHORTEST_SEAM_MM)
-        cells[name] = f"{np.mean(ranks <= 1):.2f} / {np.mean(ranks <= 10):.2f}"
     return {
-        "queries, pieces": f"{len(ranks)}, {len(trial.library)}",
-        "R@50": f"{np.isfinite(ranks).mean():.2f}",
-    } | cells
-
-
-def print_table(trials: dict[str, Trial]) -> None:
-    columns = [recalls(trial) for trial in trials.values()]
-    print("| R@1 / R@10 |", " | ".join(trials), "|\n|" + "---|" * (len(trials) + 1))
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+        name: trial.ranks(found.a, found.seams, evidence[:, kept].sum(axis=1), SHORTEST_SEAM_MM)
+        for name, kept in (chosen | {f"without {kind}": kinds != kind for kind in SEAM_EVIDENCE}).items()
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--models", type=Path, help="a folder of join models; default: the shipped ones")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--only", default="", help="the trials whose names start so, such as twice")
     options = parser.parse_args()
-    models = JoinModels.within(options.models) if options.models else SHIPPED
-    print_table(held_out_trials(read_bones(options.data), models))
+    models, indexed = JoinModels.within(options.out), sys.platform != "darwin"
+    trials = {
+        name: trial_of(versions, models, strays, indexed=indexed)
+        for name, (versions, strays) in ranking_trials(options.out, Config().cuts).items()
+    }
+    rankers, columns = fold_rankers(options.out, trials), defaultdict(lambda: defaultdict(list))
+    for name in (name for name in trials if name.startswith(options.only)):
+        for row, ranks in ranks_by_kinds(trials[name], rankers).items():
+            columns[name.rpartition("-")[0]][row].extend(ranks)
+
+    print("| R@1 / R@10 |", " | ".join(columns), "|\n|" + "---|" * (len(columns) + 1))
+    print("| queries |", " | ".join(str(len(column["all"])) for column in columns.values()), "|")
+    for row in next(iter(columns.values())):
+        ranks = (np.array(column[row]) for column in columns.values())
+        print(f"| {row} |", " | ".join(f"{np.mean(r <= 1):.3f} / {np.mean(r <= 10):.3f}" for r in ranks), "|")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ def candidates(count, seed):
     rng = np.random.default_rng(seed)
     measures, right = rng.normal(0, 1, (count, len(COLUMNS))).astype(np.float32), rng.random(count) < 0.2
     measures[:, 0] = np.arange(count) % 2
+    # No stroke stops, so their kind has no ceiling.
+    measures[:, [COLUMNS.index("strokes_crossing"), COLUMNS.index("strokes_stopping")]] = 0
     for name in ("strokes_best", "overlap_mm2", "pattern_shared"):
         measures[:, COLUMNS.index(name)] += 2.5 * right
     return measures, right

@@ -50,14 +50,15 @@ def test_a_straight_break_hardly_bows(bones):
 
 
 def test_both_sides_of_a_cut_show_a_stroke_where_they_face_each_other(bones):
-    cuts = cut_through_strokes([one.piece for bone in bones for one in bone], 150, np.random.default_rng(0))
+    cuts = cut_through_strokes([one.piece for bone in bones for one in bone], 600, np.random.default_rng(0))
 
     def likeness(offset):
+        """The texture differs on the two sides, so the ink is averaged over 1.5 mm."""
         a, b = (
-            np.concatenate([side(cut)[:, 8:14].mean(axis=1) for cut in cuts])
-            for side in (lambda cut: cut.a[60:160], lambda cut: cut.b[::-1][60 + offset : 160 + offset])
+            np.concatenate([np.diff(side(cut)[:, 8:14].reshape(8, -1).mean(axis=1)) for cut in cuts])
+            for side in (lambda cut: cut.a[64:160], lambda cut: cut.b[::-1][64 + offset : 160 + offset])
         )
-        return np.corrcoef(np.diff(a[::6]), np.diff(b[::6]))[0, 1]
+        return np.corrcoef(a, b)[0, 1]
 
     assert all(cut.facing.sum(axis=1) == pytest.approx(len(cut.a) / 8, abs=0.2) for cut in cuts)
     assert likeness(0) > abs(likeness(24)) + 0.05

@@ -7,7 +7,7 @@ import numpy as np
 
 from estampage.imaging import masks
 from estampage.imaging.simulate.bone import Slab
-from estampage.imaging.simulate.lines import Sheet
+from estampage.imaging.simulate.lines import Sheet, pixel_places
 from estampage.imaging.simulate.noise import noise_field
 
 FULL_SLAB_INK = 225
@@ -26,11 +26,11 @@ def rub_again(
     """Make another rubbing of a whole bone, as `ink_again` does, on paper that stretches."""
     stretch = np.eye(2, 3) + np.pad(rng.normal(0, STRETCH, (2, 2)), ((0, 0), (0, 1)))
     stretch[:, 2] = (np.eye(2) - stretch[:, :2]) @ ink.shape[::-1] / 2
-    on_bone_px = cv2.transform(Sheet.unstretched(ink).on_bone_px, stretch)
+    on_bone_px = cv2.transform(pixel_places(ink.shape), stretch)
     for size_mm, shift_mm in WRINKLES_MM:
         shifts = [noise_field(rng, ink.shape, size_mm * px_per_mm) for _ in "xy"]
         on_bone_px += np.float32(shift_mm * px_per_mm) * cv2.merge(shifts)
-    moved = cv2.remap(ink, on_bone_px, None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+    moved = cv2.remap(ink, on_bone_px, None, cv2.INTER_CUBIC)
     return Sheet(ink_again(moved, px_per_mm, rng, speckles), on_bone_px)
 
 

@@ -28,7 +28,13 @@ class Sheet:
 
     @classmethod
     def unstretched(cls, ink: np.ndarray) -> "Sheet":
-        return cls(ink, np.dstack(np.indices(ink.shape, np.float32)[::-1]))
+        return cls(ink, pixel_places(ink.shape))
+
+
+def pixel_places(shape: tuple[int, ...]) -> np.ndarray:
+    """Give each pixel's own x and y, as a (rows, columns, 2) float32 map for `cv2.remap`."""
+    y, x = np.indices(shape, np.float32)
+    return np.dstack([x, y])
 
 
 def find_cores(ink: np.ndarray, px_per_mm: float, rng: np.random.Generator) -> np.ndarray:
@@ -67,7 +73,7 @@ def part_sheet(sheet: Sheet, cores: np.ndarray, px_per_mm: float) -> Slab:
 
     A piece that this sheet does not show is left out, and so is bone that has no core.
     """
-    moved = cv2.remap(cores, sheet.on_bone_px, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+    moved = cv2.remap(cores, sheet.on_bone_px, None, cv2.INTER_NEAREST)
     inked = cv2.blur(sheet.ink, (round(px_per_mm),) * 2) > FAINTEST_BONE
     shown = np.bincount(moved[::2, ::2].ravel(), inked[::2, ::2].ravel(), 256)
     own = moved * (inked & (shown > 0.75 * np.bincount(moved[::2, ::2].ravel(), minlength=256))[moved])

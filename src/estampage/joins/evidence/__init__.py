@@ -13,7 +13,6 @@ from estampage.joins.evidence import (
     catalogue,
     colour,
     edges,
-    grain,
     half_signs,
     long_seam,
     natural,
@@ -23,10 +22,8 @@ from estampage.joins.evidence import (
     rim,
     seam,
     strokes,
-    surface,
     text,
     turn,
-    writing,
     writing_size,
 )
 from estampage.joins.evidence.kind import Evidence, PairEvidence, SeamEvidence
@@ -40,9 +37,6 @@ KINDS: tuple[Evidence, ...] = (
     rim.RIM,
     natural.NATURAL,
     turn.TURN,
-    grain.GRAIN,
-    surface.SURFACE,
-    writing.WRITING,
     strokes.STROKES,
     colour.COLOUR,
     seam.SEAM_STRIP,

@@ -22,7 +22,7 @@ LONE_REVERSE = float(np.log(0.5))
 STARTS_DEGREES = (0, -15, 15, 180, 165, 195)
 """A piece is turned over sideways or head over heels, and printed roughly upright."""
 MAX_DRIFT_MM = 3.5
-FRESH_KINDS = ("grain", "surface", "writing", "strokes", "colour")
+FRESH_KINDS = ("strokes", "colour")
 """Both faces have one outline, so the fit of their edges is no news, and must not count twice."""
 TRUST = 0.5
 LIMIT = 3.0

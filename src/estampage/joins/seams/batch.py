@@ -1,6 +1,5 @@
 """What a `SeamEvidence` looks at: one piece, posed against many."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,8 +40,3 @@ class SeamBatch:
         return np.asarray(
             self.own.pieces["photograph"][self.row] & self.others.pieces["photograph"][self.seams["b"]]
         )
-
-    def differences(self, traits: Sequence[str]) -> list[np.ndarray]:
-        """Return, for each named trait, how far each seam's other piece differs from this one."""
-        own, others = self.traits
-        return [np.abs(others[name] - own[name]) for name in traits]

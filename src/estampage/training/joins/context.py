@@ -1,7 +1,7 @@
 """Fitting `join_context.json`.
 
 The references say how wrong pairs score with the present networks, and need only mirrored pieces. The weights
-of rivals and loops are fitted on the real seams of the shells that were rubbed twice.
+of rivals and loops hold for any networks, and are fitted only on request, on the shells that were rubbed twice.
 """
 
 from collections import defaultdict
@@ -172,7 +172,8 @@ def decoy_references(run: Run[Config]) -> None:
 
 
 def loop_weights(run: Run[Config]) -> None:
-    """Fit the weights of rivals and loops, on one set from each cut of the shells that were rubbed twice."""
-    models = JoinModels.within(run.out)
-    trials = shell_trials(run.out, range(0, 2 * run.config.cuts, 2), models)
-    write_json(models.context, fit_stages(trials, models, ContextWeights.read(models.context).values))
+    """Fit the weights of rivals and loops on the shells rubbed twice, if the configuration asks for it."""
+    if run.config.fit_loops:
+        models = JoinModels.within(run.out)
+        trials = shell_trials(run.out, range(0, 2 * run.config.cuts, 2), models)
+        write_json(models.context, fit_stages(trials, models, ContextWeights.read(models.context).values))

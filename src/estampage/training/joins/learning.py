@@ -31,13 +31,15 @@ from estampage.training.joins.strip_network import StripNetwork
 from estampage.training.joins.stroke_encoder import StrokeEncoder, train_stroke_encoder
 from estampage.training.joins.trials import Proposals
 from estampage.training.loop import Schedule, seeded
-from estampage.training.onnx_files import load_weights
+from estampage.training.onnx_files import load_weights, read_weights
 from estampage.training.stages import Run
 
 RATE = 5e-3
 STROKE_RATE = 8e-3
 GOING_ON = 0.17
 """The share of the rate for a network that has been trained before."""
+NEW_SHARE = 0.5
+"""Of an encoder that is averaged with its start. More gains nothing on real seams, and loses on fine scans."""
 CUTS_SHARE = 0.34
 MOST_CUTS, CUT_BLOCKS = 80_000, 4
 Network = TypeVar("Network", bound=nn.Module)
@@ -73,6 +75,12 @@ def _start(
     return network, Schedule(steps, rate if run.config.anew else GOING_ON * rate)
 
 
+def _unblended(run: Run[Config]) -> JoinModels:
+    """Name the files of the encoders as their training leaves them."""
+    (run.out / "unblended").mkdir(exist_ok=True)
+    return JoinModels.within(run.out / "unblended")
+
+
 def encoder(run: Run[Config]) -> None:
     network, schedule = _start(run, EdgeEncoder, SHIPPED.encoder, run.config.encoder_steps, RATE)
     train_encoder(
@@ -83,7 +91,7 @@ def encoder(run: Run[Config]) -> None:
         checkpoint=run.checkpoint,
         progress=run.progress,
     )
-    network.export(JoinModels.within(run.out).encoder)
+    network.export(_unblended(run).encoder)
 
 
 def strokes(run: Run[Config]) -> None:
@@ -96,7 +104,20 @@ def strokes(run: Run[Config]) -> None:
         checkpoint=run.checkpoint,
         progress=run.progress,
     )
-    network.export(JoinModels.within(run.out).strokes)
+    network.export(_unblended(run).strokes)
+
+
+def blend(run: Run[Config]) -> None:
+    """Average each encoder's new weights with those it went on from: that beats both on real seams."""
+    for kind, name in ((EdgeEncoder, "encoder"), (StrokeEncoder, "strokes")):
+        network = kind()
+        load_weights(network, getattr(_unblended(run), name))
+        if not run.config.anew:
+            before = read_weights(getattr(SHIPPED, name))
+            for key, weights in network.state_dict().items():
+                if weights.is_floating_point():
+                    weights.lerp_(before[key], 1 - NEW_SHARE)
+        network.export(getattr(JoinModels.within(run.out), name))
 
 
 def rim(run: Run[Config]) -> None:

@@ -16,7 +16,7 @@ from estampage.imaging.opening import open_picture
 from estampage.imaging.simulate import Print, print_pieces, rub_again
 from estampage.imaging.simulate.bone import Slab
 from estampage.imaging.simulate.inking import FULL_SLAB_INK
-from estampage.imaging.simulate.lines import Sheet, find_cores, part_sheet
+from estampage.imaging.simulate.lines import Sheet, find_cores, part_sheet, pixel_places
 from estampage.training.joins.material import Bone, place_prints
 from estampage.training.joins.remaking import bends, other_shape
 
@@ -86,12 +86,12 @@ def align(first: np.ndarray, second: np.ndarray, second_to_first: np.ndarray) ->
     tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     tracker.setPatchSize(20)
     tracker.setPatchStride(6)
-    flow_px = tracker.calc(ink, laid_over, None)  # type: ignore[call-overload]
+    flow_px = tracker.calc(ink, laid_over, None)
     # Where only one rubbing shows bone, the flow is far-fetched, and its surroundings stand in.
     trusted = (np.minimum(ink, laid_over) > 110) & (np.linalg.norm(flow_px, axis=2) < 2.5 * PLATE_PX_PER_MM)
     sums = np.dstack([flow_px * trusted[..., None], trusted.astype(np.float32)])
     sums = cv2.GaussianBlur(sums, (0, 0), STRETCH_SMOOTHING_MM * PLATE_PX_PER_MM)
-    moved_px = Sheet.unstretched(ink).on_bone_px + sums[..., :2] / (sums[..., 2:] + 0.01)
+    moved_px = pixel_places(ink.shape) + sums[..., :2] / (sums[..., 2:] + 0.01)
     return Sheet(ink, cv2.transform(moved_px, matrix))
 
 
@@ -113,7 +113,7 @@ def cut_sheets(
 def posed_on_bone(prints: Sequence[Print], slab: Slab, sheet: Sheet) -> list[Print]:
     """Give the prints of a sheet's pieces the poses that lead to the bone, undoing its stretch."""
     labels, on_bone_mm = slab.labels[::8, ::8], sheet.on_bone_px[::8, ::8] / PLATE_PX_PER_MM
-    on_sheet_mm = 8 * Sheet.unstretched(labels).on_bone_px / PLATE_PX_PER_MM
+    on_sheet_mm = 8 * pixel_places(labels.shape) / PLATE_PX_PER_MM
     poses = (Pose.fit(on_sheet_mm[labels == one.label], on_bone_mm[labels == one.label]) for one in prints)
     return [replace(one, to_slab=pose @ one.to_slab) for one, pose in zip(prints, poses, strict=True)]
 
@@ -147,7 +147,7 @@ def remake_plate(ink: np.ndarray, speckles: Sequence[np.ndarray], rng: np.random
     size = np.abs(warp) @ ink.shape[::-1]
     to_plate = cv2.invertAffineTransform(np.column_stack([warp, (size - warp @ ink.shape[::-1]) / 2]))
     places_px = cv2.transform(bends(tuple(size[::-1].astype(int)), PLATE_PX_PER_MM, rng), to_plate)
-    shell = cv2.remap(ink, *cv2.split(places_px), cv2.INTER_CUBIC)  # type: ignore[call-overload]
+    shell = cv2.remap(ink, *cv2.split(places_px), cv2.INTER_CUBIC)
     shell = shell[masks.window(shell)]
     # This makes up for the blur of so much resampling, which would dim the strokes.
     shell = cv2.addWeighted(shell, 1.6, cv2.GaussianBlur(shell, (0, 0), 0.9), -0.6, 0)

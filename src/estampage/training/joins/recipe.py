@@ -5,7 +5,12 @@ from estampage.training.joins.searching import Config
 from estampage.training.stages import Run, Stage
 
 _TRIAL = Config(40, 40, 20, 40, 10, 60, batch_size=48, cuts=1, every=20)
-CONFIGS = {"shipped": Config(), "anew": Config(12_000, 11_000, strip_steps=6000, anew=True), "trial": _TRIAL}
+CONFIGS = {
+    "shipped": Config(),
+    "anew": Config(12_000, 11_000, strip_steps=6000, anew=True),
+    "loops": Config(fit_loops=True),
+    "trial": _TRIAL,
+}
 ISN_CONFIGS = {
     "slim": Config(),
     "resnet-50": Config(isn_steps=5000, isn_patch_px=121),
@@ -37,7 +42,7 @@ _ISN = [*_stages("searching", "patches"), *_stages("learning", "isn")]
 EVERYTHING = [
     *_START,
     *_stages("searching", "remake_training"),
-    *_stages("learning", "encoder", "strokes", "rim"),
+    *_stages("learning", "encoder", "strokes", "blend", "rim"),
     *_stages("searching", "strips"),
     *_stages("learning", "strip_network"),
     *_ISN,

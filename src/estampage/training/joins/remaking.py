@@ -11,6 +11,7 @@ from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, resample
 from estampage.imaging.simulate import Slab, print_pieces, rub_apart, shatter, wear_apart
 from estampage.imaging.simulate.inking import MARGIN_DEPTHS_MM, MARGIN_STEP_MM
+from estampage.imaging.simulate.lines import pixel_places
 from estampage.imaging.simulate.noise import noise_field, wander
 from estampage.joins.pieces import PX_PER_MM, Piece, outward_normals, smooth_ring, to_canvas
 from estampage.parallel import map_blocks
@@ -102,7 +103,7 @@ def assemble(bone: Bone, rng: np.random.Generator, px_per_mm: float = PX_PER_MM)
 
 def bends(shape: tuple[int, ...], px_per_mm: float, rng: np.random.Generator) -> np.ndarray:
     """Draw a map for `cv2.remap` that gives real seams, which are few, new courses with the same nicks."""
-    places_px = np.dstack(np.indices(shape, np.float32)[::-1])
+    places_px = pixel_places(shape)
     for size_mm, most_mm in ((30, 1.6), (11, 0.35)):
         shifts = cv2.merge([noise_field(rng, shape, size_mm * px_per_mm) for _ in "xy"])
         places_px += np.float32(rng.uniform(0, most_mm) * px_per_mm) * shifts

@@ -56,6 +56,8 @@ class Config:
     """How often the shells that were rubbed twice are cut into pieces."""
     every: int = 1
     """Learn from one bone in so many."""
+    fit_loops: bool = False
+    """Whether the weights of rivals and loops are fitted anew. Else the shipped ones stay."""
 
 
 def bones(run: Run[Config]) -> None:
@@ -142,6 +144,9 @@ def _remake(run: Run[Config], part: Part, version: Version) -> None:
         return
     if source.material == "plates":
         plates, speckles = _plates(run.data, run.config.every)
+        if part == "aside":
+            twice = shells_rubbed_twice(run.data / "plastrons/train", later_first=number % 2 == 0)
+            plates = [shell.first.ink for shell in twice]
         rngs = np.random.default_rng(number).spawn(len(plates))
         made = list(map_blocks(lambda at: remake_plate(plates[at], speckles, rngs[at]), range(len(plates))))
     else:

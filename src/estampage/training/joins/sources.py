@@ -28,7 +28,7 @@ class Source:
 
 
 SOURCES = (
-    Source("plates", Remake("seams"), 9, 0, 0.58, 0.42, 1),
+    Source("plates", Remake("seams"), 9, 4, 0.58, 0.42, 2),
     Source("rubbings", Remake("straight"), 7, 3, 0.2, 0.18, 2),
     Source("rubbings", Remake("breaks"), 2, 1, 0.05, 0.03, 1),
     Source("rubbings", Remake("breaks", worn=True), 2, 1, 0.07, 0.03, 1),
