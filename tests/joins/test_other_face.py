@@ -27,6 +27,8 @@ def added(halves, first, backs_ab, error=None):
         reverses=np.arange(len(library)) >= 2,
         older_scans={},
         texts=None,
+        in_oracle_script=lambda rows: [False] * len(rows),
+        writing_sizes=lambda rows: [(0, 0)] * len(rows),
         properties=lambda rows: [{}] * len(rows),
     )
     log_odds = weigh_pairs(posed_candidates([(0, 1, pose)]), library, SHIPPED, facts, mirror_images=None)
@@ -66,6 +68,8 @@ def test_a_seam_along_a_reverse_counts_against_a_join_if_it_lies_within_the_obve
         reverses=np.arange(3) < 2,
         older_scans={},
         texts=None,
+        in_oracle_script=lambda rows: [False] * len(rows),
+        writing_sizes=lambda rows: [(0, 0)] * len(rows),
         properties=lambda rows: [{}] * len(rows),
     )
     found = examine(posed_candidates([(0, 1, pose)]), library, SHIPPED)
