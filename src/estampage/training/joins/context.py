@@ -1,7 +1,7 @@
 """Fitting `join_context.json`.
 
 The references say how wrong pairs score with the present networks, and need only mirrored pieces. The weights
-of rivals and loops hold for any networks, and are fitted only on request, on the shells that were rubbed twice.
+of rivals and loops hold for any networks, and are fitted only on request, on shells rubbed twice.
 """
 
 from collections import defaultdict

@@ -39,7 +39,7 @@ STROKE_RATE = 8e-3
 GOING_ON = 0.17
 """The share of the rate for a network that has been trained before."""
 NEW_SHARE = 0.5
-"""Of an encoder that is averaged with its start. More gains nothing on real seams, and loses on fine scans."""
+"""Of an encoder averaged with its start. More gains nothing on real seams, and loses on fine scans."""
 CUTS_SHARE = 0.34
 MOST_CUTS, CUT_BLOCKS = 80_000, 4
 Network = TypeVar("Network", bound=nn.Module)
