@@ -24,12 +24,11 @@ from estampage.properties.dating.groups import GROUPS, PERIOD_OF, USUAL_SHARES
 from estampage.properties.dating.model import load_dating
 from estampage.properties.shares import collection_shares
 from estampage.training.periods import cuts, material, sizes
-from estampage.training.periods.wording import wording_tables
+from estampage.training.periods.__main__ import CONFIGS
+from estampage.training.periods.wording import IN_PERIOD, wording_tables
 from estampage.training.texts.material import read_bones, read_sentences
 from estampage.workflows.estimates.clues import FragmentClues
 from estampage.workflows.scans.entering import NewFragment, enter_fragments
-
-IN_PERIOD = np.array([[PERIOD_OF[group] == period for period in "12345"] for group in GROUPS], float)
 
 
 def report(name, right, claimed):
@@ -40,12 +39,10 @@ def texts(data, work):
     """Cross-validate the wording by hundreds of catalogue numbers, as typed and as misread."""
     folder = data / "inscriptions"
     aliases, listed = material.read_aliases(folder), material.read_listed_groups(folder)
-    for name, table in wording_tables(folder, material.read_texts(folder, aliases), aliases, 2).items():
-        scores, real = np.zeros(table.targets.shape), np.flatnonzero(table.folds >= 0)
-        for fold in range(material.FOLDS):
-            model, rows = table.fit(held_out=fold), table.folds == fold
-            scores[rows] = table.values[np.flatnonzero(rows)] @ model.weights + model.base
-        groups = special.softmax(scores[real], axis=1)
+    dated, misreadings = material.read_texts(folder, aliases), CONFIGS["shipped"].misreadings
+    for name, table in wording_tables(folder, dated, aliases, misreadings).items():
+        real = np.flatnonzero(table.folds >= 0)
+        groups = special.softmax(table.sharpening * table.held_out_scores, axis=1)
         periods, true = groups @ IN_PERIOD, (table.targets[real] @ IN_PERIOD).argmax(axis=1)
         report(f"{name}, period", periods.argmax(axis=1) == true, periods.max(axis=1))
         merged = periods @ np.eye(5)[[0, 1, 2, 2, 4]]

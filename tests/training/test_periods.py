@@ -1,8 +1,11 @@
 import numpy as np
+import pytest
+from scipy import special
 
 from estampage.properties.dating.groups import GROUPS
 from estampage.properties.dating.wording import typed_line
 from estampage.training.periods import material
+from estampage.training.periods.regression import fit_sharpening
 from estampage.training.periods.wording import WordingTable
 
 
@@ -30,3 +33,10 @@ def test_misreading_spoils_some_signs_and_says_how_sure_it_is():
         for word in (word for line in spoilt.lines for word in line if word.key != "□"):
             right[word.belief > 0.9].append(word.key in true)
     assert np.mean(right[True]) > 0.85 > 0.7 > np.mean(right[False])
+
+
+@pytest.mark.parametrize("factor", [0.8, 1.3])
+def test_sharpening_finds_the_factor_by_which_scores_are_too_modest(factor):
+    scores = np.random.default_rng(0).normal(size=(200, 4))
+    targets, merged = special.softmax(factor * scores, axis=1), np.eye(3)[[0, 0, 1, 2]]
+    assert fit_sharpening(scores, targets, merged) == pytest.approx(factor, abs=0.01)

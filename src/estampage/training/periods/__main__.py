@@ -45,7 +45,8 @@ def texts(run: Run[Config]) -> None:
         "size_spreads": size.spreads,
     }
     for name, table in wording_tables(folder, real, aliases, run.config.misreadings).items():
-        model = table.fit()
+        model = table.fit_calibrated()
+        print(f"{name}: sharpened by {table.sharpening:.3f}", flush=True)
         weights = (np.round(model.weights * 128) / 128).astype(np.float16)
         arrays |= {
             f"{name}_runs": np.array(model.runs),

@@ -22,3 +22,16 @@ def fit_softmax(features: Any, targets: np.ndarray, ridge: float) -> tuple[np.nd
     options = {"maxiter": 80, "maxcor": 5, "ftol": 1e-5}
     best = optimize.minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x
     return best.reshape(shape)[:-1], best.reshape(shape)[-1] * step
+
+
+def fit_sharpening(scores: np.ndarray, targets: np.ndarray, merged: np.ndarray) -> float:
+    """Find the factor on held-out scores that makes their probabilities truest: one over a temperature.
+
+    `merged` is (classes, coarser classes), of ones and zeros. Only the coarser classes are judged.
+    """
+
+    def loss(factor: float) -> float:
+        chances = special.softmax(factor * scores, axis=1) @ merged
+        return float(-np.sum(special.xlogy(targets @ merged, chances)))
+
+    return float(optimize.minimize_scalar(loss, bounds=(0.5, 2), method="bounded").x)

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from estampage.properties.dating.groups import GROUPS, PERIOD_OF
 from estampage.properties.dating.wording import WordingModel, run_values, runs_of
 from estampage.training.periods.material import Misreader, Text, formula_texts, period_priors, weights_of
-from estampage.training.periods.regression import fit_softmax
+from estampage.training.periods.regression import fit_sharpening, fit_softmax
 
 RIDGE = 0.5
 BAYES_WEIGHT, BAYES_SMOOTHING = 0.13, 3.6
 """A little of naive Bayes is mixed in: it lets a rare name count."""
 REGRESSION_WEIGHT = 0.75
+IN_PERIOD = np.array([[PERIOD_OF[group] == period for period in "12345"] for group in GROUPS], float)
 
 
 class WordingTable:
@@ -45,6 +48,25 @@ class WordingTable:
             REGRESSION_WEIGHT * weights + BAYES_WEIGHT * (bayes - bayes.mean(axis=1, keepdims=True)),
             REGRESSION_WEIGHT * base + (1 - REGRESSION_WEIGHT) * np.log(priors),
         )
+
+    @cached_property
+    def held_out_scores(self) -> np.ndarray:
+        """Each real text's scores by a model that has not seen its fold, as (real texts, groups)."""
+        scores = np.zeros(self.targets.shape)
+        for fold in set(self.folds[self.folds >= 0].tolist()):
+            model, rows = self.fit(held_out=fold), np.flatnonzero(self.folds == fold)
+            scores[rows] = self.values[rows] @ model.weights + model.base
+        return scores[self.folds >= 0]
+
+    @cached_property
+    def sharpening(self) -> float:
+        """The factor that calibrates the held-out periods. Most labels of groups are too unsure for it."""
+        return fit_sharpening(self.held_out_scores, self.targets[self.folds >= 0], IN_PERIOD)
+
+    def fit_calibrated(self) -> WordingModel:
+        """Fit a model on all the texts, and sharpen it as far as cross-validation bears out."""
+        model = self.fit()
+        return WordingModel(model.runs, self.sharpening * model.weights, self.sharpening * model.base)
 
 
 def wording_tables(
