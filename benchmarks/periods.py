@@ -176,11 +176,11 @@ def rubbings(data, work):
 def report_held_out(scores, parts):
     """Report period and group for each part of the rubbings, allowing for the collection's shares."""
     true = np.array([GROUPS.index(cuts.group_of_rubbing(name)) for name in scores])
+    groups, usual = special.softmax(list(scores.values()), axis=1), np.array(list(USUAL_SHARES.values()))
+    shares = collection_shares([dict(enumerate(row)) for row in groups], dict(enumerate(usual)))
+    groups *= np.array(list(shares.values())) / usual
     for key, into in (("period", IN_PERIOD), ("group", np.eye(len(GROUPS)))):
-        chances = special.softmax(list(scores.values()), axis=1) @ into
-        usual = np.array(list(USUAL_SHARES.values())) @ into
-        shares = collection_shares([dict(enumerate(row)) for row in chances], dict(enumerate(usual)))
-        chances *= np.array(list(shares.values())) / usual
+        chances = groups @ into
         right, claimed = chances.argmax(axis=1) == into[true].argmax(axis=1), chances.max(1) / chances.sum(1)
         for title, prefix in {**parts, "all": ""}.items():
             own = np.array([name.lower().startswith(prefix) for name in scores])

@@ -7,12 +7,12 @@ from estampage.properties.clues import Excerpt, SeenSign, Writing
 from estampage.properties.dating import FORMS_MODEL
 from estampage.properties.dating.foreign import is_foreign
 from estampage.properties.dating.forms import FORM_NAMES
-from estampage.properties.dating.groups import GROUPS
+from estampage.properties.dating.groups import GROUPS, periods_of
 from estampage.properties.dating.model import group_probabilities, load_dating
 from estampage.properties.dating.reasons import dating_reasons
 from estampage.properties.dating.scale import scale_factor
 from estampage.properties.shares import collection_shares
-from estampage.properties.values import stated_values, with_estimates
+from estampage.properties.values import in_words, stated_values, with_estimates
 from estampage.properties.weighing import compare_properties
 from estampage.signs.encoder import MODEL, Encoder
 from estampage.spelling import sign_key
@@ -74,7 +74,7 @@ def test_the_form_of_one_sign_decides_and_is_named(group):
     writing = read("王", vector=drawn(KINGS[group]))
     assert likeliest(writing) == group
     words = {"宾": "For: 王 without a top stroke.", "黄": "For: 王 with a single upright."}[group]
-    assert (words, (NOWHERE,)) in [(one.words, one.excerpts) for one in dating_reasons(writing, str)]
+    assert (words, (NOWHERE,)) in [(one.words, one.excerpts) for one in dating_reasons(writing, [group], str)]
 
 
 def test_small_writing_speaks_for_the_last_group_and_less_at_a_doubtful_scale():
@@ -84,7 +84,7 @@ def test_small_writing_speaks_for_the_last_group_and_less_at_a_doubtful_scale():
 
 
 def test_reasons_name_the_diviner_and_what_speaks_against():
-    reasons = dating_reasons(Writing(["癸巳卜㱿貞", "丙子卜爭貞", "弜又"]), str)
+    reasons = dating_reasons(Writing(["癸巳卜㱿貞", "丙子卜爭貞", "弜又"]), ["宾"], str)
     assert "the diviner in" in reasons[0].words
     assert reasons[0].log_odds > 0 > reasons[-1].log_odds
     assert "弜" in reasons[-1].words
@@ -111,10 +111,11 @@ def test_the_model_fits_the_shipped_encoder_and_spelling():
     assert all(sign_key(sign) == sign for sign in model.forms.signs)
 
 
-def estimate(prior=USUAL, known=None, **ratios):
+def estimate(prior=USUAL, known=None, with_period=False, **ratios):
     weights = {name: share * ratios.get(name, 1) for name, share in USUAL.items()}
     shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
-    return with_estimates(known or {}, {"script group": shares}, {"script group": tuple(prior.items())})
+    estimates = {"script group": shares} | ({"period": periods_of(shares)} if with_period else {})
+    return with_estimates(known or {}, estimates, {"script group": tuple(prior.items())})
 
 
 def log_odds(a, b):
@@ -144,5 +145,28 @@ def test_a_period_on_record_narrows_the_group(id_, group):
 
 def test_two_estimates_are_said_to_agree_only_if_their_likeliest_groups_do():
     (same,), (unsure,) = (compare_properties(estimate(黄=500), estimate(黄=ratio)) for ratio in (90, 3))
-    assert same.sentence == "Script group: both seem to be Huang group."
+    assert same.sentence == "Both seem to be of the Huang group."
     assert unsure.sentence.endswith("are unsure enough to be the same.")
+
+
+def test_two_estimates_of_one_group_are_not_said_to_differ():
+    mostly_bin = {name: 0.89 if name == "宾" else 0.01 for name in USUAL}
+    (match,) = compare_properties(estimate(mostly_bin, 黄=60), estimate(mostly_bin, 历=60))
+    assert match.log_odds < 0 and match.sentence.endswith("are unsure enough to differ.")
+
+
+def test_a_period_is_as_likely_as_its_groups_together():
+    values = estimate({**USUAL, "黄": 0.5, "宾": 0.1}, with_period=True, 黄=2)
+    assert values["period"].probabilities[0] == (
+        "5",
+        pytest.approx(values["script group"].probabilities[0][1]),
+    )
+
+
+def test_a_group_on_record_dates_a_blank_piece_but_a_period_names_no_group():
+    assert with_estimates(stated_values({"組類": "出二"}), {}, {})["period"].classes[0] == "2"
+    assert "script group" not in with_estimates(stated_values({"分期": "1"}), {}, {})
+
+
+def test_an_estimate_that_is_no_answer_stands_in_no_list():
+    assert in_words(estimate(宾=0.2))["script group"] == ""

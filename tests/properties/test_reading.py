@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from estampage.messages import speaking
 from estampage.properties import PROPERTIES
+from estampage.properties.limits import has_values, may_have_values, wanted_values
 from estampage.properties.property import read_value
 from estampage.properties.values import in_words, property_of, stated_values
 
@@ -119,3 +120,19 @@ def test_material_and_position_are_read_from_each_others_columns():
     }
     assert in_words(stated_values({"材質": "腹甲"}))["position"] == "plastron"
     assert "material" not in stated_values({"位置": "櫃3", "notes": "shell"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted", "has", "may_have"),
+    [
+        ("典賓B", "典宾", True, True),
+        ("典賓", "第一期賓組", True, True),
+        ("賓組", "典賓", False, True),
+        ("典賓", "典賓B", False, True),
+        ("賓組三類", "賓三", True, True),
+        ("賓三", "典賓", False, False),
+    ],
+)
+def test_a_filter_by_a_subgroup_tells_it_from_the_others(typed, wanted, has, may_have):
+    values, limits = stated_values({"組類": typed}), wanted_values({"script_group": wanted})
+    assert (has_values(values, limits), may_have_values(values, limits)) == (has, may_have)

@@ -12,6 +12,10 @@ def test_classifying_shows_reasons_and_feeds_the_filters(visit, bones):
     expect(card).to_contain_text("For: the wording")
     assert not tab.unlabelled()
 
+    set_transcription(bones, "sim001", ["癸巳卜，㱿貞：旬亡𡆥。"])
+    tab.reload()
+    expect(tab.locator(".classified > li", has_text="sim001")).to_contain_text("the diviner in")
+
     card.get_by_role("link").first.click()
     expect(tab.locator(".panel .answers")).to_contain_text("Huang group")
 

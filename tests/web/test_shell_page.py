@@ -37,3 +37,9 @@ def test_a_piece_is_placed_and_a_click_puts_another_plate_on_record(visit, front
     expect(tab.get_by_label("On record")).to_have_value("left hypoplastron")
     expect(tab.locator(".shell .placed")).to_have_count(0)
     assert collection.fragment("1").metadata == {"position": "left hypoplastron"}
+
+    tab.get_by_label("On record").select_option("plastron")
+    expect(tab.locator(".shell .placed")).to_have_count(1)
+    expect(tab.get_by_label("On record")).to_have_value("plastron")
+    tab.get_by_label("On record").select_option("scapula")
+    expect(tab.locator(".shell")).to_have_count(0)

@@ -6,11 +6,14 @@ from typer.testing import CliRunner
 import estampage
 from estampage.cli.main import app
 from estampage.exchange.lettering import __file__ as lettering
-from estampage.exchange.tables import read_table
+from estampage.exchange.tables import read_table, write_table
 from estampage.joins.evidence.writing_size import size_log_odds
+from estampage.properties.script_group import ScriptGroup
+from estampage.workflows.classifying.answers import reasons
+from estampage.workflows.classifying.classify import present_classification
 from estampage.workflows.estimates import stored
 from estampage.workflows.hands.compare import collection_choices
-from estampage.workflows.properties import fragments_having
+from estampage.workflows.properties import filter_choices, fragments_having
 from estampage.workflows.signs.edits import add_sign
 
 EARLY, LATE = "癸巳卜，㱿貞：旬亡𡆥。王占曰：㞢祟。", "癸卯王卜貞：旬亡畎。王占曰：吉。"
@@ -53,6 +56,22 @@ def test_the_command_gives_each_value_with_its_source_and_lists_disputes(typed, 
     assert "<b>腹甲" not in report
     refused = estampage.add(typed, tmp_path / "t.csv").failures
     assert "estampage classify" in refused[0]
+
+
+@pytest.mark.parametrize("columns", [["id", "period", "period_probability"], ["id", "sorted_as"]])
+def test_estimates_do_not_come_back_as_records_from_a_table_that_was_cut_down(typed, tmp_path, columns):
+    write_table(tmp_path / "cut.csv", columns, [["a", "1", "0.9"][: len(columns)]])
+    estampage.add(typed, tmp_path / "cut.csv")
+    assert typed.fragment("a").metadata == {}
+
+
+def test_reasons_are_for_the_answer_that_is_given_and_name_the_record_behind_it(typed):
+    wrong = estampage.classify(typed)["wrong"]
+    why = reasons(typed, [wrong])[wrong.key]
+    assert wrong.answers["script_group"].value == "賓組"
+    assert why["script_group"][0].words == "Period: 武丁 is on record."
+    assert why["script_group"][-1].words.endswith("as in Huang group.")
+    assert why["period"][0].words.startswith("For:")
 
 
 def test_estimates_wait_to_be_asked_for_and_then_follow_every_edit(typed):
@@ -111,6 +130,14 @@ def test_own_groups_are_learnt_and_applied_only_if_they_can_be_told_apart(empty,
     if telling:
         assert found.own_groups.separation.accuracy > 0.9
         assert sum(answers[id_] == true[id_] for id_ in answers) >= 16
+        chosen = {empty.own_id(key) for key in fragments_having(empty, {"script_group": "宾三"})}
+        assert {true[id_] for id_ in chosen} == {"賓三"} and len(chosen) >= 28
+        assert len(fragments_having(empty, {"script_group": "賓組"})) == 60
+        assert "n0" not in run("list", empty.folder, "--script-group", "賓三").split()
+        assert "Script group 賓三 (estimated" in run("list", empty.folder)
+        assert ("典賓", "典賓") in filter_choices(empty, ScriptGroup())
+        estampage.set_transcription(empty, "n41", [LATE])
+        assert present_classification(empty)["n41"].answers["script_group"].value == "黃組"
     else:
         assert set(answers.values()) == {"賓組"}
 

@@ -87,7 +87,8 @@ SCANS = _kind(
     "list --csv",
     "id side file dpi area_mm2 width_mm height_mm medium aliases dpi_source page region_px outlines doubt "
     f"scan_key id_doubt id_guess sorted_as {RECORD_COLUMN}",
-    marks=f"scan_key, {RECORD_COLUMN}, dpi_source area_mm2, dpi_source outlines, region_px outlines",
+    marks=f"scan_key, {RECORD_COLUMN}, sorted_as, dpi_source area_mm2, dpi_source outlines, "
+    "region_px outlines",
     uses=(Use.ADD,),
     editable="id side dpi medium aliases",
 )
@@ -199,7 +200,8 @@ CLASSIFIED = _kind(
     "id period period_probability period_source script_group script_group_probability script_group_source "
     "material material_probability material_source position position_probability position_source "
     "findspot findspot_probability findspot_source disagreement",
-    marks="period_source, script_group_source, material_source, position_source",
+    marks="period_source, script_group_source, material_source, position_source, period_probability, "
+    "script_group_probability, material_probability, position_probability",
 )
 
 

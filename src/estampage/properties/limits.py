@@ -41,8 +41,11 @@ def may_have_values(values: Values, wanted: list[tuple[Property, Value]]) -> boo
 
 @lru_cache(maxsize=4096)
 def _has(prop: Property, value: Value, wanted: Value) -> bool:
+    named, probability = _named(prop, value)
     if not wanted.understood:
-        return prop.spelling(value) == prop.spelling(wanted)
+        return prop.spelling(named) == prop.spelling(wanted) and probability >= LIKELY
+    if (subgroup := prop.subgroup(wanted)) and (subgroup not in prop.subgroup(named) or probability < LIKELY):
+        return False
     shares = (
         share
         for name, share in value.probabilities
@@ -54,11 +57,24 @@ def _has(prop: Property, value: Value, wanted: Value) -> bool:
 @lru_cache(maxsize=4096)
 def _may_have(prop: Property, value: Value, wanted: Value) -> bool:
     # Texts that are not understood, such as another culture's periods, can still be told from each other.
+    named, probability = _named(prop, value)
     if not wanted.understood:
+        if value.own_group and 1 - probability >= POSSIBLE:
+            return True
         return (value.understood and not value.probabilities) or _has(prop, value, wanted)
+    own, other = prop.subgroup(named), prop.subgroup(wanted)
+    if own not in other and other not in own and 1 - probability < POSSIBLE:
+        return False
     shares = (
         share
         for name, share in value.probabilities
         if any(prop.may_coincide(one, name) for one in wanted.classes)
     )
     return not value.probabilities or sum(shares) >= POSSIBLE
+
+
+def _named(prop: Property, value: Value) -> tuple[Value, float]:
+    """Return the value whose text names a fragment's subgroup, and how sure that is."""
+    if value.own_group:
+        return read_value(prop, value.own_group.name), value.own_group.probability
+    return value, 1.0

@@ -41,6 +41,16 @@ def estimated_wholes(clues: Clues) -> dict[str, dict[str, float]]:
     return wholes
 
 
+def plastron_reason(clues: Clues, key: str, *, of_plastron: bool) -> Reason:
+    """Say how a piece looks, as a reason for or against the answer that it is, or is not, of a plastron."""
+    plastron = min(max(float(clues.shell_places[key]["plastron"]), 1e-6), 1 - 1e-6)
+    if plastron > 0.5:
+        words = tr("Its outline and lines look like those of a plastron.")
+    else:
+        words = tr("It lacks the grooves and sutures of a plastron.")
+    return Reason(words, math.log(plastron / (1 - plastron)) * (1 if of_plastron else -1))
+
+
 class Material(Property):
     name, label = "material", tr_later("Material")
     headings, other_headings = MATERIAL_HEADINGS, POSITION_HEADINGS
@@ -63,13 +73,8 @@ class Material(Property):
         wholes = estimated_wholes(clues).items()
         return {key: {"shell": 1 - own["scapula"], "bone": own["scapula"]} for key, own in wholes}
 
-    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
-        plastron = estimated_wholes(clues)[key]["plastron"]
-        if plastron > 0.5:
-            words = tr("Its outline and lines look like those of a plastron.")
-        else:
-            words = tr("It lacks the grooves and sutures of a plastron.")
-        return [Reason(words, abs(math.log(plastron / (1 - plastron))))]
+    def explain(self, clues: Clues, key: str, classes: Sequence[str]) -> Sequence[Reason]:
+        return [plastron_reason(clues, key, of_plastron="shell" in classes)]
 
     def log_odds(self, a: str, b: str) -> float:
         return 0.0 if a == b else DIFFERENT

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from estampage.messages import tr, tr_later
 from estampage.properties.clues import Clues, Reason
 from estampage.properties.dating import dating_stamp
-from estampage.properties.dating.groups import PERIOD_OF, USUAL_SHARES, period_shares
+from estampage.properties.dating.groups import PERIOD_OF, USUAL_SHARES, period_shares, periods_of
 from estampage.properties.numbers import period_of
 from estampage.properties.property import RUNNING_HEAD, Property, Value
 
@@ -38,12 +38,10 @@ class Period(Property):
     headings = ("period", "时期", "分期", "期", "期别", "断代")
     other_headings = (RUNNING_HEAD,)
     classes: Mapping[str, str] = {number: number for number in "12345"}
-    usual_shares: Mapping[str, float] = {
-        period: sum(share for group, share in USUAL_SHARES.items() if PERIOD_OF[group] == period)
-        for period in "12345"
-    }
+    usual_shares: Mapping[str, float] = periods_of(USUAL_SHARES)
     agrees = tr_later("The period agrees: {a} and {b}.")
     differs = tr_later("The period differs: {a} against {b}.")
+    both_seem = tr_later("Both seem to be of period {value}.")
     limit_help = tr_later("Leave out fragments on record as of another period.")
 
     @property
@@ -85,22 +83,22 @@ class Period(Property):
     def predict(self, clues: Clues) -> Mapping[str, Mapping[str, float]]:
         from estampage.properties.dating.model import likely_groups
 
-        return {
-            key: {period: sum(own[one] for one in own if PERIOD_OF[one] == period) for period in self.classes}
-            for key, own in likely_groups(clues).items()
-        }
+        return {key: periods_of(own) for key, own in likely_groups(clues).items()}
 
-    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+    def explain(self, clues: Clues, key: str, classes: Sequence[str]) -> Sequence[Reason]:
         from estampage.properties.dating.reasons import dating_reasons
 
+        groups = [group for group, period in PERIOD_OF.items() if period in classes]
         return dating_reasons(
-            clues.writing[key], lambda group: tr("period {period}", period=PERIOD_OF[group])
+            clues.writing[key], groups, lambda group: tr("period {period}", period=PERIOD_OF[group])
         )
 
     def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
-        """Go by a script group that is on record, and by the estimate only where that leaves a choice."""
-        if not (groups := known["script group"].classes if "script group" in known else ()):
+        """Follow the script group. Where that is on record, the estimate only settles a choice."""
+        if not (group := known.get("script group")) or not (groups := group.classes):
             return estimate
+        if group.source == "machine":
+            return periods_of(dict(group.probabilities))
         shares = {period: max(period_shares(one)[period] for one in groups) for period in self.classes}
         return {period: share * (estimate[period] + 0.1) for period, share in shares.items()}
 

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from estampage.messages import tr, tr_later
 from estampage.properties.clues import Clues, Reason
-from estampage.properties.material import MATERIAL_HEADINGS, POSITION_HEADINGS, Material, estimated_wholes
+from estampage.properties.material import (
+    MATERIAL_HEADINGS,
+    POSITION_HEADINGS,
+    Material,
+    estimated_wholes,
+    plastron_reason,
+)
 from estampage.properties.property import Property, Value
 
 SAME, APART = 0.5, -3.0
@@ -93,30 +99,37 @@ class Position(Property):
 
     def predict(self, clues: Clues) -> dict[str, dict[str, float]]:
         """Share a plastron's probability among its plates, and that of any other bone between its sides."""
-        from estampage.properties.plastron import PLATES  # It brings OpenCV.
+        from estampage.properties.shell_place import plate_shares  # It brings OpenCV.
 
         found = {}
         for key, wholes in estimated_wholes(clues).items():
-            plates = dict(zip(PLATES, clues.shell_places[key]["plates"].tolist(), strict=True))
+            plates = plate_shares(clues.shell_places[key])
             found[key] = {name: wholes[part.whole] * plates.get(name, 0.5) for name, part in PARTS.items()}
         return found
 
-    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
-        from estampage.properties.shell_place import likeliest_length_mm
+    def explain(self, clues: Clues, key: str, classes: Sequence[str]) -> Sequence[Reason]:
+        from estampage.properties.shell_place import is_nearly_whole, likeliest_length_mm
 
-        if (place := clues.shell_places[key])["plastron"] < 0.5:
-            return Material().explain(clues, key)
+        place, of_plastron = clues.shell_places[key], PARTS[classes[0]].whole == "plastron"
+        if of_plastron and is_nearly_whole(place):
+            return [Reason(tr("It is most of a plastron, so no one plate is named."), 1.0)]
+        if not of_plastron or len(classes) > 1 or place["plastron"] < 0.5:
+            return [plastron_reason(clues, key, of_plastron=of_plastron)]
         words = tr(
             "Its rim, grooves and cracks fit this place on a plastron some {cm:.0f} cm long.",
             cm=likeliest_length_mm(place) / 10,
         )
         return [Reason(words, 1.0)]
 
+    def may_dispute(self, value: Value) -> bool:
+        """Leave a carapace alone: the network has learnt none, and takes it for something else."""
+        return all(PARTS[name].whole != "carapace" for name in value.classes)
+
     def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
         """Keep the parts of the material that is on record."""
         materials = known["material"].classes if "material" in known else ()
         return {
-            name: share
+            name: share + 1e-9  # However sure the machine is of the other material.
             for name, share in estimate.items()
             if not materials or ("bone" if PARTS[name].whole == "scapula" else "shell") in materials
         }

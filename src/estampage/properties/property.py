@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from estampage.messages import enumeration, speaking, tr
+from estampage.messages import enumeration, speaking, tr, tr_later
 from estampage.names import fold
 from estampage.properties.clues import Clues, Reason
 
@@ -17,10 +17,20 @@ RUNNING_HEAD = "running head"
 """The metadata column that holds what a book prints above the fragment's page."""
 LONGEST_TEXT = 200
 """A longer cell is a remark, and may name any class in passing."""
+LEAST_PROBABILITY = 1 / 3
+"""A less likely estimate is no answer."""
+MOST_PROBABILITY = 0.99
 
 _NOT_KNOWN = re.compile(
     r"[\W_]*(unknown|uncertain|undetermined|n/?a|nan|none|null|不明|不详|未详|未知|未定|待考|待定|无)?[\W_]*"
 )
+
+
+class OwnGroup(NamedTuple):
+    """One of the user's own script groups, such as 典賓, in which `classify` placed a fragment."""
+
+    name: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Value:
     understood: bool = True
     prior: tuple[tuple[str, float], ...] = field(default=(), repr=False)
     """Of an estimate: the classes' shares in its collection, if they were taken into account."""
+    own_group: OwnGroup | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, weights: Mapping[str, float], source: Source, text: str = "") -> "Value":
@@ -69,6 +80,8 @@ class Property(ABC):
     agrees: str
     differs: str
     """Sentences for `tr`, with the slots `a` and `b`."""
+    both_seem = tr_later("{property}: both seem to be {value}.")
+    """Said of two estimates with the same likeliest class."""
     limit_help: str
     """What its option of `estampage join` does, for `tr`."""
 
@@ -103,12 +116,16 @@ class Property(ABC):
         """Return the probability of each class under the key of each fragment for which it can tell."""
         return {}
 
-    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
-        """Give the few reasons that decided what `predict` says of one fragment, the strongest first."""
+    def explain(self, clues: Clues, key: str, classes: Sequence[str]) -> Sequence[Reason]:
+        """Give the few reasons for and against an answer on a fragment of which `predict` can tell."""
         return ()
 
+    def may_dispute(self, value: Value) -> bool:
+        """Say whether the machine knows enough of a stated value to contradict it."""
+        return True
+
     def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
-        """Weigh an estimate's classes by what is on record of the fragment's other properties."""
+        """Weigh an estimate's classes by what is on record of the fragment, and by its finer estimates."""
         return estimate
 
     def likeliest(self, value: Value) -> tuple[Sequence[str], float]:
@@ -136,6 +153,20 @@ class Property(ABC):
         """Return one text for the ways to type a value. It keeps apart what is finer than a class."""
         return fold(value.text)
 
+    def subgroup(self, value: Value) -> str:
+        """Spell what a value's text says beyond its classes, as 典賓 does. Empty if it says no more."""
+        return ""
+
+    def estimate_words(self, value: Value) -> tuple[str, float]:
+        """Name an estimate for people, and give its probability."""
+        classes, probability = self.likeliest(value)
+        name, probability = value.own_group or (self.class_names(classes), probability)
+        return name, min(probability, MOST_PROBABILITY)
+
+    def is_answer(self, value: Value) -> bool:
+        """Say whether a value is worth showing: it is stated, or estimated as likely enough."""
+        return value.source != "machine" or self.estimate_words(value)[1] >= LEAST_PROBABILITY
+
     def class_names(self, classes: Sequence[str]) -> str:
         """Name some classes in the reader's language."""
         return enumeration(tr(self.classes[name]) if self.classes else name for name in classes)
@@ -147,9 +178,8 @@ class Property(ABC):
     def words(self, value: Value) -> str:
         """Write a value as it was typed, or else by its classes. One that is not its own gets its source."""
         if value.source == "machine":
-            classes, probability = self.likeliest(value)
-            share = min(probability, 0.99)
-            return tr("{value} (estimated, {share:.0%})", value=self.class_names(classes), share=share)
+            name, share = self.estimate_words(value)
+            return tr("{value} (estimated, {share:.0%})", value=name, share=share)
         text = value.text or self.class_names(value.classes)
         if value.source == "duplicate":
             return tr("{value} (from a duplicate)", value=text)

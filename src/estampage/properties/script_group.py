@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from estampage.messages import tr, tr_later
+from estampage.names import fold
 from estampage.properties.clues import Clues, Reason
 from estampage.properties.dating import dating_stamp
 from estampage.properties.dating.groups import USUAL_SHARES, period_shares
@@ -38,6 +40,7 @@ _FILLER = (
     r"[小大]字|肥笔|过渡|同版|卜辞|字体|典型?|父[乙丁]|[𡆥第组类间一二三四五草早中晚期或和及与至]|\d"
     r"|groups?|style|type|script|diviners?|transition(al)?|typical|\b(or|and|to|[a-d]|i{1,3})(?![a-z])"
 )
+_SUBGROUP = r"[小大]字|肥笔|过渡|典|间|父[乙丁]|[一二三四五草\d]|dian|typical|transition|\b([a-d]|i{1,3})\b"
 
 
 class ScriptGroup(Property):
@@ -62,6 +65,7 @@ class ScriptGroup(Property):
     refines = "period"
     agrees = tr_later("The script groups agree: {a} and {b}.")
     differs = tr_later("The script groups differ: {a} against {b}.")
+    both_seem = tr_later("Both seem to be of the {value}.")
     limit_help = tr_later("Leave out fragments on record as of another script group.")
 
     @property
@@ -77,6 +81,10 @@ class ScriptGroup(Property):
         text = super().spelling(value)
         return re.sub(r"[组类\s]|group", "", text) if value.classes else text
 
+    def subgroup(self, value: Value) -> str:
+        text = re.sub(r"第?[一二三四五\d]期", "", fold(value.text))
+        return self.spelling(replace(value, text=text)) if re.search(_SUBGROUP, text) else ""
+
     def cell(self, classes: Sequence[str], text: str = "") -> str:
         """Keep a typed subgroup. Write a group as most scholars print it, such as 賓組."""
         return text or "或".join(name.translate(_TRADITIONAL) + "組" for name in classes)
@@ -86,10 +94,10 @@ class ScriptGroup(Property):
 
         return likely_groups(clues)
 
-    def explain(self, clues: Clues, key: str) -> Sequence[Reason]:
+    def explain(self, clues: Clues, key: str, classes: Sequence[str]) -> Sequence[Reason]:
         from estampage.properties.dating.reasons import dating_reasons
 
-        return dating_reasons(clues.writing[key], lambda group: tr(self.classes[group]))
+        return dating_reasons(clues.writing[key], classes, lambda group: tr(self.classes[group]))
 
     def narrowed(self, estimate: Mapping[str, float], known: Mapping[str, Value]) -> Mapping[str, float]:
         """Weigh the groups by a period that is on record. 合集 prints no 賓 in its appendix, 1附."""

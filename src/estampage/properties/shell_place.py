@@ -17,6 +17,8 @@ MOST_PX_PER_MM = 3.0
 CELLS = (20, 15)
 """Rows and columns of the grid over the shell."""
 LENGTHS_MM = np.geomspace(110, 380, 7)
+NEARLY_WHOLE = 0.6
+"""Of a plastron's area."""
 _LIKELIEST = 400
 """So many cells and lengths are tried to find the plate."""
 
@@ -93,6 +95,19 @@ def likeliest_points(place: np.void, points_mm: np.ndarray) -> np.ndarray:
 def likeliest_length_mm(place: np.void) -> float:
     """Estimate the length of the shell that a piece came from."""
     return float(np.exp(np.average(np.log(LENGTHS_MM), weights=place["lengths"].astype(float))))
+
+
+def is_nearly_whole(place: np.void) -> bool:
+    """Say whether a piece covers most of the plastron that it came from."""
+    whole_mm2 = cv2.contourArea(plastron.OUTLINE.astype(np.float32)) * likeliest_length_mm(place) ** 2
+    return bool(place["area_mm2"] >= NEARLY_WHOLE * whole_mm2)
+
+
+def plate_shares(place: np.void) -> dict[str, float]:
+    """Give each plate's probability to be the piece's position. A nearly whole plastron is on all alike."""
+    if is_nearly_whole(place):
+        return dict.fromkeys(plastron.PLATES, 1 / len(plastron.PLATES))
+    return dict(zip(plastron.PLATES, place["plates"].tolist(), strict=True))
 
 
 def cell_centres() -> np.ndarray:

@@ -79,21 +79,25 @@ def with_estimates(
     `priors` are the collection's own shares of the classes. A typed text that is not understood, such as
     another culture's period, is not replaced.
     """
-    further = {}
-    for prop in PROPERTIES:
-        own = known.get(prop.name)
-        if prop.name in estimates and (own is None or (own.understood and not own.probabilities)):
-            weights, prior = prop.narrowed(estimates[prop.name], known), priors.get(prop.name, ())
-            adapted = {name: weights[name] * share / prop.usual_shares[name] for name, share in prior}
-            further[prop.name] = replace(Value.of(adapted or weights, "machine"), prior=prior)
-    return {**known, **further}
+    values = dict(known)
+    implied = {prop.refines for prop in PROPERTIES if prop.name in known and known[prop.name].probabilities}
+    # The finer properties come first, so that the coarser ones can follow from them.
+    for prop in sorted(PROPERTIES, key=lambda prop: not prop.refines):
+        own, prior = known.get(prop.name), priors.get(prop.name, ())
+        estimate = estimates.get(prop.name, prop.usual_shares if prop.name in implied else {})
+        if estimate and (own is None or (own.understood and not own.probabilities)):
+            adapted = {name: estimate[name] * share / prop.usual_shares[name] for name, share in prior}
+            total = sum(adapted.values())
+            shares = {name: weight / total for name, weight in adapted.items()} or estimate
+            values[prop.name] = replace(Value.of(prop.narrowed(shares, values), "machine"), prior=prior)
+    return values
 
 
 def in_words(values: Values) -> dict[str, str]:
     """Write a fragment's values for people, under the name of every property. One text is not given twice."""
     words: dict[str, str] = {}
     for prop in PROPERTIES:
-        own = prop.words(values[prop.name]) if prop.name in values else ""
+        own = prop.words(value) if (value := values.get(prop.name)) and prop.is_answer(value) else ""
         words[prop.name] = "" if own == words.get(prop.refines) else own
     return words
 

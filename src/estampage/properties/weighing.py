@@ -30,6 +30,8 @@ class PropertyMatch(NamedTuple):
     """False where an estimate's likeliest class is not one of the other piece's."""
     seeming: str = ""
     """The likeliest class of two estimates, in words, if it is the same."""
+    estimated: bool = False
+    """Whether either value is the machine's."""
 
     @property
     def sentence(self) -> str:
@@ -39,7 +41,10 @@ class PropertyMatch(NamedTuple):
             words = tr_later("{property}: {a} and {b} are unsure enough to be the same.")
             return tr(words, property=tr(prop.label), a=self.a, b=self.b)
         if self.log_odds > 0 and self.seeming:
-            return tr("{property}: both seem to be {value}.", property=tr(prop.label), value=self.seeming)
+            return tr(prop.both_seem, property=tr(prop.label), value=self.seeming)
+        if self.log_odds < 0 and self.alike and self.estimated:
+            words = tr_later("{property}: {a} and {b} are unsure enough to differ.")
+            return tr(words, property=tr(prop.label), a=self.a, b=self.b)
         return tr(prop.differs if self.log_odds < 0 else prop.agrees, a=self.a, b=self.b)
 
 
@@ -69,9 +74,10 @@ def compare_properties(a: Values, b: Values) -> tuple[PropertyMatch, ...]:
 def _match(prop: Property, a: Value, b: Value, log_odds: float) -> PropertyMatch:
     """Put one property of two pieces into words."""
     one, other = (set(prop.likeliest(own)[0] if own.source == "machine" else own.classes) for own in (a, b))
-    alike = "machine" not in (a.source, b.source) or bool(one & other)
+    estimated = "machine" in (a.source, b.source)
+    alike = not estimated or bool(one & other)
     seeming = prop.class_names(sorted(one)) if one == other and a.source == b.source == "machine" else ""
-    return PropertyMatch(prop.name, prop.words(a), prop.words(b), log_odds, alike, seeming)
+    return PropertyMatch(prop.name, prop.words(a), prop.words(b), log_odds, alike, seeming, estimated)
 
 
 def _weigh(prop: Property, values: Sequence[Value | None], a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +16,15 @@ from estampage.joins.groups import connected
 from estampage.messages import listing, tr
 from estampage.properties import PROPERTIES
 from estampage.properties.limits import Limits, has_values, may_have_values, wanted_values
-from estampage.properties.property import LONGEST_TEXT, Source
+from estampage.properties.property import (
+    LEAST_PROBABILITY,
+    LONGEST_TEXT,
+    OwnGroup,
+    Property,
+    Source,
+    read_value,
+)
+from estampage.properties.script_group import ScriptGroup
 from estampage.properties.values import (
     Values,
     completed,
@@ -25,11 +34,13 @@ from estampage.properties.values import (
     unread_cells,
     with_estimates,
 )
-from estampage.workflows.estimates.requested import class_shares
+from estampage.workflows.estimates.placed import placed_groups
+from estampage.workflows.estimates.requested import class_shares, own_groups
 from estampage.workflows.estimates.stored import estimates, estimates_stamp
 
 MANY_FRAGMENTS = 2000
 """For more, all the fragments are read, and remembered until the collection changes."""
+_SCRIPT_GROUP = ScriptGroup()
 _DESCRIPTIONS = """SELECT key, id, json_extract(fields, '$.metadata'), (
         SELECT json_extract(scans.fields, '$.book') FROM scans
         WHERE fragment_key = fragments.key AND NOT removed ORDER BY position LIMIT 1
@@ -128,8 +139,16 @@ def properties_stamp(collection: Collection) -> str:
     return short_hash(collection.revision, methods, estimates_stamp(collection), sorted(passed))
 
 
-def unread_notices(collection: Collection, learnt: Container[str] = ()) -> list[str]:
-    """Return one sentence that names each typed value that is neither understood nor `learnt`, if any."""
+def filter_choices(collection: Collection, prop: Property) -> list[tuple[str, str]]:
+    """List what a property's filter offers in this collection, the user's own script groups included."""
+    names = own_groups(collection).get("names", []) if prop.name == _SCRIPT_GROUP.name else []
+    finer = [one for name in names if prop.subgroup(one := read_value(prop, name)) or not one.understood]
+    return [*prop.choices(), *((one.text, one.text) for one in finer)]
+
+
+def unread_notices(collection: Collection) -> list[str]:
+    """Return one sentence that names each typed value that is neither understood nor learnt, if any."""
+    learnt = own_groups(collection).get("names", [])
     if cells := [
         f"{heading} = {text[:LONGEST_TEXT]}"
         for heading, text in _unread(collection, collection.revision)
@@ -153,7 +172,19 @@ def _values(collection: Collection, keys: set[str] | None) -> dict[str, Values]:
     priors = {name: tuple(own.items()) for name, own in class_shares(collection).items()}
     for key, estimated in estimates(collection, keys).items():
         values[key] = with_estimates(values[key], estimated, priors)
+    for key, group in placed_groups(collection, values).items():
+        values[key] = _with_own_group(values[key], group)
     return values
+
+
+def _with_own_group(values: Values, group: OwnGroup) -> Values:
+    """Add an own group to the estimated script group, unless a correction has since ruled it out."""
+    value, classes = values.get(_SCRIPT_GROUP.name), read_value(_SCRIPT_GROUP, group.name).classes
+    if not value or value.source != "machine":
+        return values
+    if classes and sum(share for name, share in value.probabilities if name in classes) < LEAST_PROBABILITY:
+        return values
+    return {**values, _SCRIPT_GROUP.name: replace(value, own_group=group)}
 
 
 def _confirmed_pairs(

@@ -22,7 +22,8 @@ def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
     accept_join(joined, *pair, Pose(0, 19.5, 0), author="first", note="=seam")
     rename(joined, "合集2235", "h02235")
     set_aliases(joined, "乙補3283", ["b00979", "館藏\x07<1>"])
-    amend(joined, joined.scans_of("乙補3283")[0].key, metadata={"組類": "賓組", "attribution": "A museum"})
+    cells = {"組類": "賓組", "現藏": "史語所", "attribution": "A museum"}
+    amend(joined, joined.scans_of("乙補3283")[0].key, metadata=cells)
     estampage.set_transcription(joined, "h02235", ["癸巳卜，［賓］☐"])
     estampage.set_transcription(joined, "乙補3283", ["☐賓貞：今夕亡禍。"])
     result = CliRunner().invoke(
@@ -34,6 +35,7 @@ def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
         "合補979",
         "館藏<1>",
         "賓組",
+        "史語所",
         "A museum",
         "癸巳卜，［賓］☐",
         "=seam (first, ",

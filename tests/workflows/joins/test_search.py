@@ -253,6 +253,20 @@ def test_a_chosen_edge_finds_its_partner(searched, top, step, is_right):
     assert best.probability == top.probability
 
 
+def test_an_edge_search_keeps_to_its_limits(amend, searched, top):
+    def partners(**limits):
+        line_px = (top.seam_mm / top.a.mm_per_px).tolist()
+        found = find_edge_partners(searched, top.a, line_px, pictures_only=True, **limits)
+        return [one.b.fragment for one in found.best(5)]
+
+    amend(searched, top.b.key, metadata={"組類": "黃組"})
+    assert partners(script_group="黃組")[0] == partners()[0] == top.b.fragment
+    others = partners(script_group="賓組")
+    assert others and top.b.fragment not in others
+    with pytest.raises(EstampageError, match="not understood"):
+        partners(period="7")
+
+
 def test_duplicates_are_no_join_and_share_their_joins(link, searched, top, simulated, tmp_path):
     shutil.copy(simulated[0] / f"{top.a.fragment}.png", tmp_path / "again.png")
     (copy,) = estampage.add(searched, [tmp_path / "again.png"], dpi=200).added

@@ -38,3 +38,11 @@ MISDATED = 0.0005
 def period_shares(group: str) -> Mapping[str, float]:
     """Return how often catalogues give each period to a piece of this group."""
     return dict.fromkeys("12345", MISDATED) | _ALSO.get(group, {}) | {PERIOD_OF[group]: 1.0}
+
+
+def periods_of(groups: Mapping[str, float]) -> dict[str, float]:
+    """Add up the probabilities of script groups by period."""
+    return {
+        period: sum(share for group, share in groups.items() if PERIOD_OF[group] == period)
+        for period in "12345"
+    }

@@ -1,7 +1,7 @@
 """Putting the cues behind an estimate into a scholar's words."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,16 +23,15 @@ _COMMONPLACE = STEMS | BRANCHES | NUMERALS | {"卜"}
 _ANCESTOR = re.compile("[父母兄且匕大小中上武康南][甲乙丙丁戊己庚辛壬癸]")
 
 
-def dating_reasons(writing: Writing, name_of: Callable[[str], str]) -> list[Reason]:
-    """Give the strongest reasons for the likeliest answer, and then against it.
+def dating_reasons(writing: Writing, groups: Sequence[str], name_of: Callable[[str], str]) -> list[Reason]:
+    """Give the strongest reasons that a piece is of one of some script groups, and then against it.
 
-    `name_of` names the answer that each script group stands for. Groups of one name are one answer.
+    `name_of` names the answer that each other script group stands for.
     """
     if (probabilities := group_probabilities(writing)) is None:
         return []
     names = np.array([name_of(group) for group in GROUPS])
-    answers = names[:, None] == names
-    chosen = answers[(answers @ probabilities).argmax()]
+    chosen = np.isin(GROUPS, groups)
 
     def log_odds(shares: np.ndarray) -> float:
         return float(np.log(shares[chosen].sum() / shares[~chosen].sum()))

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from estampage.errors import EstampageError
-from estampage.messages import tr, tr_later
+from estampage.messages import current_language, tr, tr_later
 from estampage.progress import Progress
 from estampage.properties import PROPERTIES
 from estampage.properties.clues import Reason
@@ -14,7 +14,10 @@ from estampage.web.api.files import download
 from estampage.web.shapes import Name, Paging, scan_json
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.classifying.answers import SOURCE_NAMES, Classified, classified, reasons
-from estampage.workflows.classifying.classify import classify
+from estampage.workflows.classifying.classify import Classification, classify, present_classification
+from estampage.workflows.estimates.requested import are_requested
+from estampage.workflows.estimates.stored import FRAGMENTS_PER_BLOCK, lacking_estimates
+from estampage.workflows.properties import properties_stamp
 
 router = APIRouter()
 
@@ -22,15 +25,16 @@ router = APIRouter()
 @router.post("/classify")
 def run(bench: Bench) -> Json:
     def work(progress: Progress) -> None:
-        bench.last_classified = classify(bench.collection, progress=progress)
+        found = classify(bench.collection, progress=progress)
+        bench.last_classified = _stamp(bench), found
 
     return bench.jobs.start(tr_later("Classifying"), work)
 
 
 @router.get("/classified")
 def listing(bench: Bench, page: Paging, show: Literal["", "disputed", "estimated", "untold"] = "") -> Json:
-    """List the answers of the last run with their reasons. Before any, `summary` is null."""
-    if not (found := bench.last_classified):
+    """List the present answers with their reasons. Until there are estimates, `summary` is null."""
+    if not (found := _present(bench)):
         return page.answer([], 0) | {"summary": None}
     tests = {
         "": lambda one: True,
@@ -55,9 +59,25 @@ def one_fragment(bench: Bench, fragment: Name) -> Json:
 
 @router.get("/classified/{form}")
 def save(bench: Bench, form: Literal["html", "xlsx"]) -> Response:
-    if not (found := bench.last_classified):
+    if not (found := _present(bench)):
         raise EstampageError(tr("Classify the collection first."))
     return download(f"classified.{form}", found.write_report if form == "html" else found.write_table)
+
+
+def _stamp(bench: Workbench) -> tuple[str, str]:
+    """Return what changes whenever an answer may, or its words."""
+    return properties_stamp(bench.collection), current_language()
+
+
+def _present(bench: Workbench) -> Classification | None:
+    """Return the answers as they now stand. None if that needs more work than a request should wait for."""
+    collection, (stamp, found) = bench.collection, bench.last_classified or (None, None)
+    if stamp != (now := _stamp(bench)):
+        if not are_requested(collection) or len(lacking_estimates(collection)) > FRAGMENTS_PER_BLOCK:
+            return None
+        found = present_classification(collection, found and found.own_groups)
+        bench.last_classified = now, found
+    return found
 
 
 def _cards(bench: Workbench, chosen: Sequence[Classified]) -> list[Json]:

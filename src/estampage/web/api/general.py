@@ -28,6 +28,7 @@ from estampage.web.shapes import (
 )
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.pairs.queue import PAIRS_AHEAD
+from estampage.workflows.properties import filter_choices
 
 POLL_S = 0.3
 
@@ -53,7 +54,12 @@ def setup(bench: Bench) -> Json:
         "media": [(medium, tr(name).capitalize()) for medium, name in MEDIUM_NAMES.items()],
         "orders": [(order, tr(name)) for order, name in ORDERS.items()],
         "properties": [
-            {"name": prop.name, "key": prop.key, "label": tr(prop.label), "choices": prop.choices()}
+            {
+                "name": prop.name,
+                "key": prop.key,
+                "label": tr(prop.label),
+                "choices": filter_choices(bench.collection, prop),
+            }
             for prop in PROPERTIES
         ],
         "reasons": [(tr(label), tr(sentence)) for label, sentence in REASONS],

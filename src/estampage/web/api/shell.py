@@ -7,9 +7,11 @@ from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr
 from estampage.properties import plastron
+from estampage.properties.limits import LIKELY
 from estampage.properties.material import CLEAR, POSITION_HEADINGS
 from estampage.properties.position import PARTS, Position
-from estampage.properties.shell_place import likeliest_points
+from estampage.properties.property import read_value
+from estampage.properties.shell_place import likeliest_points, plate_shares
 from estampage.properties.values import heading_key
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.estimates.shell_places import SHELL_PLACES
@@ -17,6 +19,7 @@ from estampage.workflows.properties import fragment_properties
 from estampage.workflows.scans.edits import set_notes
 
 router = APIRouter(prefix="/scans/{key}")
+_POSITION = Position()
 
 
 @router.get("/shell")
@@ -24,22 +27,27 @@ def shell(bench: Bench, key: str) -> Json:
     """Give the drawing with the likely plates, and the piece's outline on it if the machine can place it."""
     scan = bench.collection.scan(key)
     value = fragment_properties(bench.collection, [scan.fragment_key])[scan.fragment_key].get(Position.name)
-    on_record = bool(value and value.probabilities and value.source != "machine")
+    on_record = bool(value and value.source != "machine")
     shares, ring = dict(value.probabilities) if value else {}, None
-    places = SHELL_PLACES.value(bench.collection, scan)
-    if len(places) and places[0]["plastron"] >= CLEAR:
-        estimate = dict(zip(plastron.PLATES, places[0]["plates"].tolist(), strict=True))
-        shares = shares if on_record else estimate
-        if shares.get(max(estimate, key=estimate.__getitem__)):
+    on_plastron = sum(shares.get(name, 0) for name in plastron.PLATES) >= LIKELY
+    if on_plastron and len(places := SHELL_PLACES.value(bench.collection, scan)):
+        estimate = plate_shares(places[0])
+        if places[0]["plastron"] >= CLEAR and shares.get(max(estimate, key=estimate.__getitem__)):
             outline = scan_outlines(bench.collection, scan).outlines[0]
             ring = likeliest_points(places[0], outline.points_mm[::4]).round(4).tolist()
+    choices, chosen = _POSITION.choices(), ""
+    if value and on_record:
+        same = (name for name, _ in choices if read_value(_POSITION, name).classes == value.classes)
+        if not (chosen := next(same, "")):
+            choices.append((chosen := _POSITION.words(value), chosen))
     return {
-        "words": Position().words(value) if value else "",
-        "on_record": on_record,
-        "parts": [
-            {"name": name, "label": tr(part.label), "share": shares.get(name, 0)}
-            | {"ring": plastron.PLATES[name].tolist() if name in plastron.PLATES else None}
-            for name, part in PARTS.items()
+        "words": _POSITION.words(value) if value and _POSITION.is_answer(value) else "",
+        "choices": choices,
+        "chosen": chosen,
+        "on_plastron": on_plastron,
+        "plates": [
+            {"name": name, "label": tr(PARTS[name].label), "share": shares.get(name, 0), "ring": own.tolist()}
+            for name, own in plastron.PLATES.items()
         ],
         "grooves": [line.tolist() for line in plastron.GROOVES],
         "piece": ring,
@@ -48,18 +56,19 @@ def shell(bench: Bench, key: str) -> Json:
 
 class Placing(BaseModel):
     position: str
-    """A class of `Position`, or empty to clear what is typed."""
+    """One of the choices of `Position`, or empty to clear what is typed."""
 
 
 @router.put("/shell")
 def place(bench: Bench, key: str, asked: Placing) -> Json:
     """Write a position into the fragment's own column for it, as if it had been typed."""
-    if asked.position and asked.position not in PARTS:
+    labels = dict(_POSITION.choices())
+    if asked.position and asked.position not in labels:
         raise EstampageError(tr("There is no position {name}.", name=asked.position))
     with bench.step() as answer:
         fragment = bench.collection.fragment(key)
         columns = [column for column in fragment.metadata if heading_key(column) in POSITION_HEADINGS]
-        cell = asked.position and tr(PARTS[asked.position].label)
+        cell = asked.position and labels[asked.position]
         with bench.collection.step(
             Message("Set the position of {id}", {"id": fragment.id}), author=bench.author
         ):

@@ -1,7 +1,7 @@
 """What is said of one fragment: an answer for each property, and the machine's reasons."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from estampage.collection import Collection
 from estampage.collection.database import AMONG, listed
@@ -9,6 +9,7 @@ from estampage.messages import tr, tr_later
 from estampage.properties import PROPERTIES
 from estampage.properties.clues import Reason
 from estampage.properties.property import Property, Value
+from estampage.properties.values import property_of
 from estampage.workflows.estimates.clues import FragmentClues
 from estampage.workflows.estimates.stored import estimates
 from estampage.workflows.properties import fragment_properties
@@ -23,8 +24,6 @@ SOURCE_NAMES = {
     "machine": tr_later("estimated"),
     CANNOT_TELL: tr_later("cannot tell"),
 }
-LEAST_PROBABILITY = 1 / 3
-"""A less likely estimate is no answer."""
 DISPUTED_BELOW, FIRM = 0.02, 0.85
 """The machine disputes a stated value that it gives so little, where it gives another this much."""
 
@@ -43,6 +42,7 @@ class Answer:
     """The machine's own answer, where it firmly disagrees with a stated one."""
     own_group: bool = False
     """Whether it is one of the user's own script groups, as `classify` learnt them."""
+    classes: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def is_explained(self) -> bool:
@@ -92,20 +92,53 @@ def reasons(
 ) -> dict[str, dict[str, Sequence[Reason]]]:
     """Return, by fragment key and then by property, the reasons that belong beside the answers.
 
-    Where a finer property is explained by the same signs, the coarser one is not explained again.
+    Where a finer property is explained by the same grounds, the coarser one is not explained again.
     """
     keys = [one.key for one in fragments]
     clues, estimated = FragmentClues(collection, collection.fragments(keys)), estimates(collection, keys)
     found = {}
     for one in fragments:
         own = {
-            prop: prop.explain(clues, one.key)
+            prop: prop.explain(clues, one.key, (answer.rival or answer).classes)
             for prop in PROPERTIES
-            if one.answers[prop.key].is_explained and prop.name in estimated.get(one.key, {})
+            if (answer := one.answers[prop.key]).is_explained and prop.name in estimated.get(one.key, {})
         }
-        repeated = {prop.refines for prop, why in own.items() if any(reason.excerpts for reason in why)}
-        found[one.key] = {prop.key: why for prop, why in own.items() if prop.name not in repeated}
+        repeated = {
+            prop.refines
+            for prop, why in own.items()
+            if any(reason.excerpts or reason in own.get(_coarser(prop), ()) for reason in why)
+        }
+        found[one.key] = {
+            prop.key: [
+                *_record_reasons(prop, one),
+                *(own.get(prop, ()) if prop.name not in repeated or _stands_alone(prop, one) else ()),
+            ]
+            for prop in PROPERTIES
+        }
     return found
+
+
+def _coarser(prop: Property) -> Property:
+    """Return the property that one refines, or else itself."""
+    return property_of(prop.refines) or prop
+
+
+def _stands_alone(prop: Property, one: Classified) -> bool:
+    """Say whether the machine disputes a property, and not the finer one whose reasons would serve."""
+    finer = (other for other in PROPERTIES if other.refines == prop.name)
+    return bool(one.answers[prop.key].rival) and not any(one.answers[other.key].rival for other in finer)
+
+
+def _record_reasons(prop: Property, one: Classified) -> list[Reason]:
+    """Name the finer or coarser value on record by which an estimate was narrowed, if there is one."""
+    if one.answers[prop.key].source != "machine":
+        return []
+    return [
+        Reason(tr("{property}: {value} is on record.", property=tr(other.label), value=answer.words), 0.0)
+        for other in PROPERTIES
+        if other.refines == prop.name or prop.refines == other.name
+        if (answer := one.answers[other.key]).classes and answer.source != "machine"
+    ]
 
 
 def _answer(prop: Property, value: Value | None, estimate: Mapping[str, float] | None = None) -> Answer:
@@ -113,16 +146,22 @@ def _answer(prop: Property, value: Value | None, estimate: Mapping[str, float] |
     if value is None or not (value.probabilities or value.text):
         return Answer()
     if value.source == "machine":
-        classes, probability = prop.likeliest(value)
-        if probability < LEAST_PROBABILITY:
+        if not prop.is_answer(value):
             return Answer()
-        share = min(round(probability, 3), 0.99)
-        return Answer(prop.cell(classes), share, "machine", prop.class_names(classes))
+        classes, (words, share) = tuple(prop.likeliest(value)[0]), prop.estimate_words(value)
+        cell = words if value.own_group else prop.cell(classes)
+        return Answer(cell, round(share, 3), "machine", words, None, bool(value.own_group), classes)
     if not value.probabilities:
         return Answer() if value.understood else Answer(value.text, 1.0, value.source, value.text)
     rival = None
-    if estimate and sum(estimate.get(name, 0) for name in value.classes) < DISPUTED_BELOW:
+    if (
+        estimate
+        and prop.may_dispute(value)
+        and sum(estimate.get(name, 0) for name in value.classes) < DISPUTED_BELOW
+    ):
         own = _answer(prop, Value.of(estimate, "machine"))
         rival = own if (own.probability or 0) >= FIRM else None
     words = value.text or prop.class_names(value.classes)
-    return Answer(prop.cell(value.classes, value.text), 1.0, value.source, words, rival)
+    return Answer(
+        prop.cell(value.classes, value.text), 1.0, value.source, words, rival, classes=value.classes
+    )

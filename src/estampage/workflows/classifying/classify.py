@@ -1,8 +1,8 @@
 """`classify`: every property of every fragment, with its probability and its source."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from estampage.collection import Collection, Scan
@@ -10,9 +10,10 @@ from estampage.errors import EstampageError
 from estampage.messages import enumeration, listing, tr, tr_count
 from estampage.progress import Progress, silent
 from estampage.properties import PROPERTIES
-from estampage.workflows.classifying.answers import CANNOT_TELL, SOURCE_NAMES, Answer, Classified, classified
+from estampage.workflows.classifying.answers import CANNOT_TELL, SOURCE_NAMES, Classified, classified
 from estampage.workflows.classifying.own_groups import OwnGroups, learn_own_groups
 from estampage.workflows.estimates.asking import read_and_estimate
+from estampage.workflows.estimates.placed import store_placed
 from estampage.workflows.properties import unread_notices
 
 
@@ -60,7 +61,7 @@ class Classification:
                 )
             )
         lines += self.own_groups.sentences() if self.own_groups else []
-        return lines + unread_notices(self._collection, self.own_groups.sizes if self.own_groups else ())
+        return lines + unread_notices(self._collection)
 
     def write_table(self, path: str | Path) -> None:
         """Write a row for each fragment, as CSV or xlsx."""
@@ -83,14 +84,17 @@ def classify(collection: Collection, *, scheduler: str = "", progress: Progress 
     failed = read_and_estimate(collection, scheduler=scheduler, progress=progress)
     failures = [(scan, failed[key]) for key, scan in collection.scans_by_key(failed).items()]
     own_groups = learn_own_groups(collection, progress)
-    fragments = {one.id: _placed(one, own_groups) for one in classified(collection)}
-    return Classification(fragments, failures, own_groups, collection)
+    store_placed(
+        collection, list(own_groups.sizes) if own_groups else [], own_groups.placed if own_groups else {}
+    )
+    return present_classification(collection, own_groups, failures)
 
 
-def _placed(one: Classified, own_groups: OwnGroups | None) -> Classified:
-    """Put the user's own group in place of the shipped model's."""
-    name, probability = own_groups.placed.get(one.key, ("", 0.0)) if own_groups else ("", 0.0)
-    if not name:
-        return one
-    answer = Answer(name, min(round(probability, 3), 0.99), "machine", name, own_group=True)
-    return replace(one, answers={**one.answers, "script_group": answer})
+def present_classification(
+    collection: Collection,
+    own_groups: OwnGroups | None = None,
+    failures: Sequence[tuple[Scan, EstampageError]] = (),
+) -> Classification:
+    """Gather the answers as they now stand, after any corrections. Nothing is read or learnt anew."""
+    fragments = {one.id: one for one in classified(collection)}
+    return Classification(fragments, list(failures), own_groups, collection)

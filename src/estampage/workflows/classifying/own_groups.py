@@ -17,9 +17,8 @@ from estampage.parallel import in_blocks
 from estampage.progress import Progress
 from estampage.properties.clues import Writing
 from estampage.properties.dating.traits import WritingTraits
-from estampage.properties.property import Value
+from estampage.properties.property import LEAST_PROBABILITY, MOST_PROBABILITY, Value
 from estampage.properties.script_group import ScriptGroup
-from estampage.workflows.classifying.answers import LEAST_PROBABILITY
 from estampage.workflows.estimates.clues import FragmentClues
 from estampage.workflows.estimates.stored import FRAGMENTS_PER_BLOCK, estimates
 from estampage.workflows.hands.collection_signs import whole_bones
@@ -96,7 +95,7 @@ def learn_own_groups(collection: Collection, progress: Progress) -> OwnGroups | 
             for key, row, far in zip(keys, chances, are_far(both, design), strict=True):
                 share = row.max() / row.sum() * _share_within(values[key], classes)
                 if not far and share >= LEAST_PROBABILITY:
-                    placed[key] = names[row.argmax()], float(share)
+                    placed[key] = names[row.argmax()], min(round(float(share), 3), MOST_PROBABILITY)
     return OwnGroups(dict(groups.most_common()), separation, lies_within(codes(books), design.labels), placed)
 
 

@@ -10,7 +10,7 @@ from estampage.properties import PROPERTIES
 from estampage.properties.dating.scale import scale_factor
 from estampage.properties.shares import collection_shares
 from estampage.workflows.estimates.clues import CLUE_STAGES, FragmentClues, clue_scans
-from estampage.workflows.estimates.requested import class_shares, record_estimates, scale_factors, scale_group
+from estampage.workflows.estimates.requested import record_estimates, scale_factors, scale_group
 from estampage.workflows.estimates.stored import estimates, lacking_estimates
 from estampage.workflows.signs.reading import Readings
 from estampage.workflows.signs.requested import requested_scans
@@ -32,13 +32,13 @@ def read_and_estimate(
     if to_read := list(filter(is_worth_reading, unread.values())):
         failures = Readings(collection, to_read, detect=True).compute(progress, scheduler)
     factors = _with_new_batches(collection, scale_factors(collection))
-    record_estimates(collection, factors, class_shares(collection))
+    record_estimates(collection, scale_factors=factors)
     if lacking := lacking_estimates(collection):
         scans = clue_scans(collection, collection.scans_held_by(lacking))
         failures |= Readings(collection, scans).compute(progress, scheduler)
         Results(collection, scans, *CLUE_STAGES).compute(progress, scheduler)
         estimates(collection, lacking, progress)
-    record_estimates(collection, factors, _class_shares(collection))
+    record_estimates(collection, class_shares=_class_shares(collection))
     return failures
 
 

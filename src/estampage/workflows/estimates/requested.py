@@ -12,11 +12,10 @@ def are_requested(collection: Collection) -> bool:
     return bool(requests(collection, "estimates"))
 
 
-def record_estimates(
-    collection: Collection, factors: Mapping[str, float], shares: Mapping[str, Mapping[str, float]]
-) -> None:
-    """Record that estimates are wanted, with these `scale_factors` and `class_shares`."""
-    record_request(collection, "estimates", options={"scale_factors": factors, "class_shares": shares})
+def record_estimates(collection: Collection, **options: Mapping[str, Any]) -> None:
+    """Record that estimates are wanted, with new `scale_factors`, `class_shares` or `own_groups`."""
+    before = next((one["options"] for one in requests(collection, "estimates")), {})
+    record_request(collection, "estimates", options=before | options)
 
 
 def scale_factors(collection: Collection) -> dict[str, float]:
@@ -27,6 +26,11 @@ def scale_factors(collection: Collection) -> dict[str, float]:
 def class_shares(collection: Collection) -> dict[str, dict[str, float]]:
     """Return, by the name of a property, how common each of its classes is in the collection."""
     return _option(collection, "class_shares")
+
+
+def own_groups(collection: Collection) -> dict[str, Any]:
+    """Return the `names` of the user's own groups, and the `stamp` of the placing in them, or nothing."""
+    return _option(collection, "own_groups")
 
 
 def _option(collection: Collection, name: str) -> dict[str, Any]:

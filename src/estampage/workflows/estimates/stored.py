@@ -13,7 +13,7 @@ from estampage.messages import tr
 from estampage.parallel import in_blocks
 from estampage.progress import Progress, silent
 from estampage.properties import PROPERTIES
-from estampage.workflows.estimates.requested import are_requested, class_shares, scale_factors
+from estampage.workflows.estimates.requested import are_requested, class_shares, own_groups, scale_factors
 from estampage.workflows.signs.requested import reading_state, requested_scans
 
 Estimates = dict[str, dict[str, Any]]
@@ -54,8 +54,9 @@ def estimates_stamp(collection: Collection) -> str:
     """Return a stamp that changes whenever an estimate may, or "" if none was asked for."""
     if not are_requested(collection):
         return ""
+    of_collection = class_shares(collection), own_groups(collection)
     return short_hash(
-        collection.revision, reading_state(collection), _method_stamp(collection), class_shares(collection)
+        collection.revision, reading_state(collection), _method_stamp(collection), of_collection
     )
 
 

@@ -27,7 +27,7 @@ from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
 from estampage.names import SIDE_NAMES, SIDE_SIGNS, Side, side_or_obverse
 from estampage.properties import PROPERTIES
-from estampage.properties.values import in_words
+from estampage.properties.values import heading_key, in_words
 from estampage.texts.splicing import SEAM
 from estampage.workflows.exporting.captions import cited, record_caption
 from estampage.workflows.exporting.note_layout import NoteLayout, describe_pieces, lay_out_names
@@ -41,6 +41,10 @@ from estampage.workflows.texts.groups import JoinedInscription, joined_text, tex
 
 SEAM_MARGIN_MM = 7.0
 MOST_ENLARGED = 4
+KEEPER_HEADINGS = (
+    *("现藏", "现藏地", "现藏单位", "藏地", "馆藏", "收藏地", "收藏单位"),
+    *("collection", "museum", "repository", "holding institution", "current location"),
+)
 
 
 def export_note(
@@ -123,7 +127,7 @@ class _NoteWriter:
             yield Paragraph([TextRun(warning, marked=True)])
         yield Heading(tr("The pieces"))
         headings = [tr(prop.label) for prop in PROPERTIES]
-        rows = [["", tr("Number"), tr("Also published as"), *headings, tr("Size (mm)")]]
+        rows = [["", tr("Number"), tr("Also published as"), tr("Now kept in"), *headings, tr("Size (mm)")]]
         values = fragment_properties(self.collection, [one.key for one in self.layout.fragments])
         for fragment in self.layout.fragments:
             piece = next(one for one in self.pieces if one.scan.fragment_key == fragment.key)
@@ -136,6 +140,7 @@ class _NoteWriter:
                     self.letters[fragment.id],
                     self._name(fragment),
                     "\n".join(aliases),
+                    _keeper(fragment),
                     *in_words(values[fragment.key]).values(),
                     "" if piece.scan.unscaled else f"{width:.0f} × {height:.0f}",
                 ]
@@ -272,6 +277,12 @@ class _NoteWriter:
         yield Heading(tr("Credits"))
         for line in (*plate.credits, tr("The plates and measurements were made with Estampage.")):
             yield Paragraph([TextRun(line)], small=True)
+
+
+def _keeper(fragment: Fragment) -> str:
+    """Return where a fragment is now kept, as its metadata has it."""
+    cells = (cell for heading, cell in fragment.metadata.items() if heading_key(heading) in KEEPER_HEADINGS)
+    return "\n".join(dict.fromkeys(filter(None, cells)))
 
 
 def _standing(seam: Seam, a: str, b: str) -> list[str]:

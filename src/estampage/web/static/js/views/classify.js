@@ -5,6 +5,7 @@ import { blank, button, fill, h, select } from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
 import { Pages, drawnIn } from "../lib/paging.js";
 import { answerList } from "../lib/properties.js";
+import { setup } from "../lib/setup.js";
 import { t } from "../lib/words.js";
 
 const SHOWN = [
@@ -33,7 +34,11 @@ export async function show(root, given, visit) {
   const drawCards = drawnIn(list, card);
   const fragments = new Pages((start, count) => get("classified", { ...filters, start, count }), draw, 20);
   const wall = h("div", { class: "wall" }, summary, list, fragments.end);
-  const run = () => runJob("classify").then(() => fragments.reload());
+  const run = async () => {
+    await runJob("classify");
+    setup.properties = (await get("setup")).properties; // The filters now offer the user's own groups.
+    await fragments.reload();
+  };
   const saving = (label, form) =>
     button(label, () => download(`${t("Classify")}.${form}`, "GET", `classified/${form}`));
   const onchange = ({ target }) => {

@@ -4,7 +4,7 @@ import { field, h, quiet, section, select, svg } from "../../lib/dom.js";
 import { announceChange, decide } from "../../lib/log.js";
 import { t } from "../../lib/words.js";
 
-export function shellSection(scan, { words, on_record: onRecord, parts, grooves, piece }) {
+export function shellSection(scan, { words, choices, chosen, on_plastron: onPlastron, plates, grooves, piece }) {
   const choose = (position) => decide("PUT", `scans/${scan.key}/shell`, { position }).finally(announceChange);
   const plate = ({ name, label, share, ring: points }) =>
     svg(
@@ -15,18 +15,17 @@ export function shellSection(scan, { words, on_record: onRecord, parts, grooves,
   const drawing = svg(
     "svg",
     { class: "shell", viewBox: "-0.42 -0.03 0.84 1.06", role: "img", "aria-label": t("Plastron") },
-    parts.filter((part) => part.ring).map(plate),
+    plates.map(plate),
     grooves.map((points) => svg("polyline", { points })),
     piece && svg("polygon", { points: piece, class: "placed" }),
   );
-  const chosen = onRecord && parts.find((part) => part.share === 1);
-  const options = [["", "—"], ...parts.map(({ name, label }) => [name, label])];
+  const options = [["", "—"], ...choices];
   const onchange = ({ target }) => choose(target.value);
   return section(
     t("Position"),
-    parts.some((part) => part.ring && part.share > 0.1) && drawing,
-    words && h("p", words),
+    onPlastron && drawing,
+    words && !chosen && h("p", words),
     piece && quiet(t("The outline is where the machine would lay the piece.")),
-    field(t("On record"), select(options, chosen?.name ?? "", { onchange, "data-focus": "position" })),
+    field(t("On record"), select(options, chosen, { onchange, "data-focus": "position" })),
   );
 }
