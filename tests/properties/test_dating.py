@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,8 @@ from estampage.properties.dating.groups import GROUPS, periods_of
 from estampage.properties.dating.model import group_probabilities, load_dating
 from estampage.properties.dating.reasons import dating_reasons
 from estampage.properties.dating.scale import scale_factor
+from estampage.properties.limits import has_values, may_have_values, wanted_values
+from estampage.properties.property import OwnGroup
 from estampage.properties.shares import collection_shares
 from estampage.properties.values import in_words, stated_values, with_estimates
 from estampage.properties.weighing import compare_properties
@@ -147,6 +151,7 @@ def test_two_estimates_are_said_to_agree_only_if_their_likeliest_groups_do():
     (same,), (unsure,) = (compare_properties(estimate(黄=500), estimate(黄=ratio)) for ratio in (90, 3))
     assert same.sentence == "Both seem to be of the Huang group."
     assert unsure.sentence.endswith("are unsure enough to be the same.")
+    assert same.is_clear and not unsure.is_clear
 
 
 def test_two_estimates_of_one_group_are_not_said_to_differ():
@@ -170,3 +175,17 @@ def test_a_group_on_record_dates_a_blank_piece_but_a_period_names_no_group():
 
 def test_an_estimate_that_is_no_answer_stands_in_no_list():
     assert in_words(estimate(宾=0.2))["script group"] == ""
+
+
+def test_one_value_on_record_for_both_is_named_once():
+    (match,) = compare_properties(*[stated_values({"組類": "典賓B"})] * 2)
+    assert match.sentence == "Script group: both are 典賓B."
+
+
+def test_a_name_of_the_user_s_own_finds_the_pieces_that_were_placed_in_it():
+    def placed(name):
+        return {"script group": replace(estimate()["script group"], own_group=OwnGroup(name, 0.7))}
+
+    wanted = wanted_values({"script_group": "我的晚期"})
+    for passes in (has_values, may_have_values):
+        assert passes(placed("我的晚期"), wanted) and not passes(placed("典賓"), wanted)

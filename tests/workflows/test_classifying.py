@@ -71,7 +71,7 @@ def test_reasons_are_for_the_answer_that_is_given_and_name_the_record_behind_it(
     assert wrong.answers["script_group"].value == "賓組"
     assert why["script_group"][0].words == "Period: 武丁 is on record."
     assert why["script_group"][-1].words.endswith("as in Huang group.")
-    assert why["period"][0].words.startswith("For:")
+    assert why["period"][0].words == "Why the machine says 5:" and why["period"][1].words.startswith("For:")
 
 
 def test_estimates_wait_to_be_asked_for_and_then_follow_every_edit(typed):

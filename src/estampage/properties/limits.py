@@ -59,9 +59,7 @@ def _may_have(prop: Property, value: Value, wanted: Value) -> bool:
     # Texts that are not understood, such as another culture's periods, can still be told from each other.
     named, probability = _named(prop, value)
     if not wanted.understood:
-        if value.own_group and 1 - probability >= POSSIBLE:
-            return True
-        return (value.understood and not value.probabilities) or _has(prop, value, wanted)
+        return (value.understood and not value.probabilities) or prop.spelling(named) == prop.spelling(wanted)
     own, other = prop.subgroup(named), prop.subgroup(wanted)
     if own not in other and other not in own and 1 - probability < POSSIBLE:
         return False

@@ -34,6 +34,11 @@ class PropertyMatch(NamedTuple):
     """Whether either value is the machine's."""
 
     @property
+    def is_clear(self) -> bool:
+        """Whether the likeliest classes point the way that the log odds do. Else it is no reason to give."""
+        return not self.estimated or self.alike == (self.log_odds > 0)
+
+    @property
     def sentence(self) -> str:
         prop = property_of(self.trait)
         assert prop
@@ -42,6 +47,8 @@ class PropertyMatch(NamedTuple):
             return tr(words, property=tr(prop.label), a=self.a, b=self.b)
         if self.log_odds > 0 and self.seeming:
             return tr(prop.both_seem, property=tr(prop.label), value=self.seeming)
+        if self.log_odds > 0 and self.a == self.b:
+            return tr("{property}: both are {value}.", property=tr(prop.label), value=self.a)
         if self.log_odds < 0 and self.alike and self.estimated:
             words = tr_later("{property}: {a} and {b} are unsure enough to differ.")
             return tr(words, property=tr(prop.label), a=self.a, b=self.b)

@@ -16,7 +16,7 @@ from estampage.workflows.properties import fragment_properties
 
 CANNOT_TELL = "cannot tell"
 SOURCE_NAMES = {
-    "typed": tr_later("typed"),
+    "typed": tr_later("as typed"),
     "running head": tr_later("from the running head"),
     "number": tr_later("from the number"),
     "duplicate": tr_later("from a duplicate"),
@@ -108,12 +108,13 @@ def reasons(
             for prop, why in own.items()
             if any(reason.excerpts or reason in own.get(_coarser(prop), ()) for reason in why)
         }
+        shown = {
+            prop: why for prop, why in own.items() if prop.name not in repeated or _stands_alone(prop, one)
+        }
         found[one.key] = {
-            prop.key: [
-                *_record_reasons(prop, one),
-                *(own.get(prop, ()) if prop.name not in repeated or _stands_alone(prop, one) else ()),
-            ]
+            prop.key: [*_opening(prop, one), *shown.get(prop, ())]
             for prop in PROPERTIES
+            if prop in shown or not one.answers[prop.key].rival
         }
     return found
 
@@ -129,8 +130,10 @@ def _stands_alone(prop: Property, one: Classified) -> bool:
     return bool(one.answers[prop.key].rival) and not any(one.answers[other.key].rival for other in finer)
 
 
-def _record_reasons(prop: Property, one: Classified) -> list[Reason]:
-    """Name the finer or coarser value on record by which an estimate was narrowed, if there is one."""
+def _opening(prop: Property, one: Classified) -> list[Reason]:
+    """Say whose reasons follow a disputed value, or name the record by which an estimate was narrowed."""
+    if rival := one.answers[prop.key].rival:
+        return [Reason(tr("Why the machine says {value}:", value=rival.words), 0.0)]
     if one.answers[prop.key].source != "machine":
         return []
     return [

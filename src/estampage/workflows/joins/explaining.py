@@ -155,7 +155,7 @@ def _findings_of(kind: Evidence, join: Join, slots: Mapping[str, Any]) -> Iterat
         return
     if kind is CATALOGUE and join.traits:
         for match in join.traits:
-            verdict = _verdict(match.log_odds, None, FAINT_LOG_ODDS)
+            verdict = _verdict(match.log_odds, None, FAINT_LOG_ODDS) if match.is_clear else "neutral"
             yield Finding(name, tr(name), match.sentence, match.log_odds, verdict, is_reason=True)
         return
     verdict = _verdict(log_odds, beaten, kind.telling_log_odds)
