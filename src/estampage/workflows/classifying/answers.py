@@ -87,9 +87,7 @@ def classified(collection: Collection, keys: Iterable[str] | None = None) -> lis
     return found
 
 
-def reasons(
-    collection: Collection, fragments: Sequence[Classified]
-) -> dict[str, dict[str, Sequence[Reason]]]:
+def reasons(collection: Collection, fragments: Sequence[Classified]) -> dict[str, dict[str, list[Reason]]]:
     """Return, by fragment key and then by property, the reasons that belong beside the answers.
 
     Where a finer property is explained by the same grounds, the coarser one is not explained again.
