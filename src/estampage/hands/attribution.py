@@ -72,7 +72,9 @@ def attribute(
 def group_chances(vectors: np.ndarray, design: Design, separation: Separation) -> np.ndarray:
     """Return (unknowns, groups) probabilities for the rows that follow the references. Groups count alike."""
     known = np.arange(len(vectors)) < len(design.labels)
-    members = memberships(np.append(design.labels, np.full(np.sum(~known), -1))[None], len(design.groups))
+    members = memberships(
+        np.append(design.labels, np.full(np.count_nonzero(~known), -1))[None], len(design.groups)
+    )
     scores = Whitening.fit(vectors, known).scores(members, ~known)[0].T
     return np.asarray(special.softmax(scores * _sharpness(design, separation), axis=1))
 

@@ -96,7 +96,9 @@ class Corpus:
                 signs += np.array(own, SIGN).tobytes()
                 lines += np.array((len(own), len(text), line.typed, line.searched, *heading), LINE).tobytes()
                 utf8 += text
-        return cls.from_buffers([np.array(counts, "<i4").tobytes(), *map(memoryview, (lines, signs, utf8))])
+        return cls.from_buffers(
+            [np.array(counts, "<i4").tobytes(), *(memoryview(one) for one in (lines, signs, utf8))]
+        )
 
     @classmethod
     def from_buffers(cls, buffers: Iterable[bytes | memoryview]) -> "Corpus":

@@ -90,6 +90,8 @@ class Exchanging(Desk):
             one, other = self.person(source), self.people[copier]
             one.collection.database.connection.backup(other.collection.database.connection)
             other.seen = one.seen
+            # Those came from a collection that is no more, and are news to this one, as a colleague's are.
+            self.transcriptions = [table for table in self.transcriptions if table.by is not other]
 
     def check_a_newcomer_follows(self, one):
         """Whoever has decided nothing gets the whole state from one file, whatever its history."""

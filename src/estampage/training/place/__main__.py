@@ -38,7 +38,7 @@ def pieces_of(
     return [
         cut
         for whole in wholes
-        for usual_mm2 in np.exp(rng.uniform(*np.log(areas_mm2), times))
+        for usual_mm2 in np.exp(rng.uniform(np.log(areas_mm2[0]), np.log(areas_mm2[1]), times))
         for cut in break_up(whole, usual_mm2, rng)
     ]
 
