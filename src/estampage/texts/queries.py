@@ -17,7 +17,8 @@ from estampage.texts.phrases import Phrase, find_phrase, parse_phrase
 LONGEST_QUERY = 200
 
 _WORD = "(?<![A-Za-z0-9])(?i:{})(?![A-Za-z0-9])"
-_OPERATOR = f"[&＆|]|{_WORD.format('and|or|not')}"
+_AND, _OR, _NOT = (_WORD.format(word) for word in ("and|ａｎｄ", "or|ｏｒ", "not|ｎｏｔ"))
+_OPERATOR = f"[&＆|]|{_AND}|{_OR}|{_NOT}"
 _PLAIN = f"(?!{_OPERATOR})[^()（）]"
 # Spaces part no phrases, and brackets with no operator in them are an editor's gloss.
 _GRAMMAR = rf"""
@@ -25,9 +26,9 @@ _GRAMMAR = rf"""
 ?both: factor (_AND factor | negation)*
 ?factor: PHRASE | negation | _OPEN either _CLOSE
 negation: _NOT factor
-_AND: /[&＆]|{_WORD.format("and")}/
-_OR: /[|]|{_WORD.format("or")}/
-_NOT: /{_WORD.format("not")}/
+_AND: /[&＆]|{_AND}/
+_OR: /[|]|{_OR}/
+_NOT: /{_NOT}/
 _OPEN: /[(（]/
 _CLOSE: /[)）]/
 PHRASE.2: /(?!\s)(?:\{{[^{{}}]*\}}|[(（](?:{_PLAIN})*[)）]|{_PLAIN})+/
@@ -123,7 +124,8 @@ def _parser() -> Any:
 
 def _query_of(tree: Any) -> Query:
     if isinstance(tree, str):
-        return parse_phrase(tree)
+        # Brackets around a whole phrase have no sign to gloss, and so only group.
+        return parse_phrase(re.sub(r"^[(（]([^()（）]*)[)）]\s*$", r"\1", tree))
     return Operation(str(tree.data), tuple(map(_query_of, tree.children)))
 
 

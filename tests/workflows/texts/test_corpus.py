@@ -1,5 +1,7 @@
 """Texts without pictures: from a table to the concordance, the partners and the restorations."""
 
+import shutil
+
 import pytest
 from typer.testing import CliRunner
 
@@ -164,3 +166,39 @@ def test_a_restoration_cites_its_parallel_and_changes_nothing(corpus):
 
 def test_an_empty_collection_has_no_partners(bones):
     assert "listed: 0" in run("texts", "partners", bones.folder)
+
+
+def test_a_title_alone_or_a_letter_for_a_digit_makes_no_fragment(corpus, table):
+    summary = add(corpus, table("id,釋文\n合集,雨\n合554O,雨\n合554l,雨\n合554甲,雨\n"))
+    assert summary.entered == ["合554甲"] and len(summary.near_misses) == 3
+
+
+def test_changed_texts_without_pictures_are_counted(corpus, table):
+    assert add(corpus, table(CATALOGUE.replace("其雨", "不雨"))).lines()[0] == "Texts taken: 1."
+
+
+def test_a_scan_named_by_digits_alone_is_pointed_to_its_text(corpus, simulated, tmp_path):
+    picture = shutil.copy(next(simulated[0].rglob("*.png")), tmp_path / "00011.png")
+    assert "with their book: 00011 may mean 合11." in "".join(add(corpus, picture).lines())
+    assert not add(corpus, picture, book="合集").bare_twins and corpus.fragment("合11").scans
+
+
+def test_a_draft_stays_one_in_an_export_cut_to_its_texts(corpus, simulated, table, tmp_path):
+    add(corpus, shutil.copy(next(simulated[0].rglob("*.png")), tmp_path / "合30.png"))
+    estampage.read_signs(corpus)
+    run("export", "transcriptions", corpus.folder, "--out", path := tmp_path / "exported.csv")
+    (draft,) = (row["transcription"] for row in read_table(path) if row["id"] == "合30")
+    assert "stay drafts" in add(corpus, table(f'id,釋文\n合30,"{draft}"\n')).notes[0]
+    assert not corpus.fragment("合30").transcription
+    add(corpus, table("id,釋文\n合30,貞 龜?\n"))
+    assert corpus.fragment("合30").transcription == ("貞 龜?",)
+
+
+@pytest.mark.parametrize("query", ["(沚戓) AND (巴方)", "（沚戓）ＡＮＤ　巴方", "沚戓 NOT (癸酉)"])
+def test_brackets_around_a_phrase_group_and_operators_may_be_full_width(corpus, query):
+    assert labels(find_phrase(corpus, query)) == ["合10"]
+
+
+def test_a_side_without_text_is_named_as_a_side(corpus):
+    with pytest.raises(EstampageError, match="合11反 has no text"):
+        estampage.find_parallels(corpus, "合11反")

@@ -23,6 +23,7 @@ from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.heads import with_running_heads
 from estampage.workflows.scans.adding.manifests import downloads_folder
 from estampage.workflows.scans.adding.metadata import attach_table
+from estampage.workflows.scans.adding.near_misses import unpictured_namesakes
 from estampage.workflows.scans.adding.numbers import number_pages
 from estampage.workflows.scans.adding.pages import list_pages, read_content, read_listed_page
 from estampage.workflows.scans.adding.proofs import write_proof
@@ -73,7 +74,7 @@ def add(
         summary.notes.append(
             tr("These names were not in Unicode, and were read as GBK: {names}.", names=listing(undecoded, 5))
         )
-    filing = Filing(collection, step, summary, gathered.entries)
+    filing = Filing(collection, step, summary, gathered.entries, text_source)
     listed = _list_pages(collection, gathered.entries, options, summary, progress)
     with collection.in_parts(step):
         pictures = _file_pages(filing, listed, options, progress)
@@ -199,5 +200,6 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
             books[scan.origin, book_of(scan.fragment), scan.dpi].append((scan, found.stroke_mm))
     for book in books.values():
         summary.odd_scale += compress([scan for scan, _ in book], odd_strokes([width for _, width in book]))
+    summary.bare_twins = unpictured_namesakes(collection, summary.added)
     summary.doubtful_id = [scan for scan in scans if scan.id_doubt]
     return scans

@@ -148,9 +148,11 @@ def cells_of(fragment: Fragment, side: Side) -> dict[str, str]:
     return shared | fragment.side(side).notes
 
 
-def side_past(collection: Collection, fragment: Fragment, side: Side, column: str) -> list[PastCell]:
-    """Return what a side's text has been, oldest first, or another of its cells while it had no scan."""
-    kind, item = (kinds.TRANSCRIPTION, "") if column == TEXT_COLUMN else (kinds.SIDE_CELL, column)
+def side_past(
+    collection: Collection, fragment: Fragment, side: Side, column: str, editor: str = ""
+) -> list[PastCell]:
+    """Return what an editor's text of a side has been, oldest first, or a cell while it had no scan."""
+    kind, item = (kinds.TRANSCRIPTION, editor) if column == TEXT_COLUMN else (kinds.SIDE_CELL, column)
     past = []
     for one in collection.log.past_about(collection.held_keys([fragment.key]), [kind, kinds.ENTRY]):
         if one.kind == kinds.ENTRY.name:

@@ -59,8 +59,9 @@ class CollectionTexts:
         """Find the pieces of a fragment, or of one side. Raises `EstampageError` if they have no text."""
         pieces = [self.pieces[key] for key in piece_keys(fragment, side)]
         if not self.corpus.line_counts[pieces].any():
+            label = fragment.label(side) if side else fragment.id
             raise EstampageError(
-                tr("{id} has no text: it has no transcription, and no sign is read.", id=fragment.id)
+                tr("{id} has no text: it has no transcription, and no sign is read.", id=label)
             )
         return pieces
 

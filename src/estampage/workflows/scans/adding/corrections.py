@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from estampage.collection import Change, Collection, Fragment, Refusal, Scan, Step, item_subject, kinds
 from estampage.collection.describing import PLAIN_FIELDS
@@ -10,14 +10,21 @@ from estampage.collection.scans import is_fragment_key
 from estampage.messages import tr
 from estampage.names import Side, side_or_obverse
 from estampage.workflows.scans.adding.edited_cells import EditFinder, RowSource
-from estampage.workflows.scans.adding.row_texts import fault_notes
+from estampage.workflows.scans.adding.row_texts import RowText, fault_notes
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.cells import TEXT_COLUMN, text_cell
 from estampage.workflows.scans.identity import alias_changes, give_ids, rename_fragment, rival, set_aliases_of
 from estampage.workflows.scans.sides import carry_texts, cell_changes, text_changes
 
-Owner = tuple[str, Side]
-"""Whose text it is: a scan's key, wherever that scan goes; or a fragment's key, with the side."""
+
+class Owner(NamedTuple):
+    """Whose text it is."""
+
+    key: str
+    """A scan's, wherever that scan goes; or a fragment's, with the `side`."""
+    side: Side = ""
+    editor: str = ""
+    """Empty for the user's own text."""
 
 
 @dataclass
@@ -36,7 +43,6 @@ class Corrections:
         self.edits = EditFinder(collection, summary)
         self._wanted: dict[str, dict[str, Any]] = {}
         self._texts: dict[Owner, _Text] = {}
-        self._sourced_texts: dict[tuple[str, Side, str], list[str]] = {}
         self._unpictured: list[tuple[Fragment, Side, dict[str, Any]]] = []
 
     def want(self, scan: Scan, fields: dict[str, Any]) -> None:
@@ -66,27 +72,27 @@ class Corrections:
             (fragment, side, stated | {"metadata": cells, "fragment": id_ if is_renamed else fragment.id})
         )
 
-    def transcribe(self, owner: Owner, cell: str, source: RowSource, row: str, *, once: bool = False) -> None:
-        """Note one more row's inscriptions. All those of a side together are its text.
-
-        With `once`, inscriptions that an earlier row gave already are not repeated.
-        """
-        if not (source.record and source.record.had(TEXT_COLUMN, text_cell([cell]))):
-            self._summary.notes += fault_notes(cell, row)
-        cells = self._texts.setdefault(owner, _Text(source)).cells
-        cells += [cell] * (not (once and cell in cells))
-
-    def transcribe_beside(
-        self, fragment: Fragment, side: Side, text_source: str, lines: list[str], *, once: bool = False
+    def transcribe(
+        self, fragment_key: str, side: Side, scan_key: str, text: RowText, source: RowSource, row: str
     ) -> None:
-        """Note more inscriptions of a named editor, whose text of a side replaces only their own."""
-        earlier = self._sourced_texts.setdefault((fragment.key, side, text_source), [])
-        earlier += lines * (not (once and set(lines) <= set(earlier)))
+        """Note one more row's inscriptions, for a side and its scan, if it has one.
+
+        All that one editor's rows give a side are its text. In a person's own table, a line whose number
+        names a side goes to that side, and counts once though the row of each side repeats it.
+        """
+        if not (source.record and source.record.had(TEXT_COLUMN, text_cell([text.cell]))):
+            self._summary.notes += fault_notes(text.cell, row)
+        side, by_side = side_or_obverse(side), text.names_sides and not source.exported_as
+        for own, lines in (text.by_side(side) if by_side else {side: [text.cell]}).items():
+            is_scans = scan_key and own == side
+            owner = Owner(scan_key, "", text.source) if is_scans else Owner(fragment_key, own, text.source)
+            cells, cell = self._texts.setdefault(owner, _Text(source)).cells, text_cell(lines)
+            cells += [cell] * (not (by_side and cell in cells))
 
     def take(self, *, with_texts: bool = True) -> None:
         """Write what was asked, or nothing if it would break a rule, and count each scan in the summary."""
         collection, wanted, self._wanted = self._collection, self._wanted, {}
-        if not (wanted or self._unpictured or self._sourced_texts or (with_texts and self._texts)):
+        if not (wanted or self._unpictured or (with_texts and self._texts)):
             return
         try:
             with collection.step(self._step):
@@ -94,12 +100,13 @@ class Corrections:
                 texts = self._edited_texts() if with_texts else {}
                 self._write_unpictured()
                 self._write_scans(list(before.values()), wanted)
-                retyped = self._write_texts(texts) | self._write_sourced_texts()
+                retyped = self._write_texts(texts)
         except Refusal as refusal:
             self._summary.failures.append(
                 tr("No scan that was already there has changed. {reason}", reason=refusal)
             )
             return
+        self._summary.retyped |= retyped
         for key, scan in collection.scans_by_key(before).items():
             changed = scan != before[key] or (scan.fragment_key, side_or_obverse(scan.side)) in retyped
             (self._summary.updated if changed else self._summary.known).append(scan)
@@ -134,13 +141,16 @@ class Corrections:
 
     def _sides_of(self, owners: list[Owner]) -> dict[Owner, tuple[Fragment, Side]]:
         """Find the fragment and side that each owner now stands for. A removed scan stands for none."""
-        holders = self._collection.holders(key for key, _ in owners)
+        holders = self._collection.holders(owner.key for owner in owners)
         fragments = {one.key: one for one in self._collection.fragments(set(holders.values()))}
         scans = {scan.key: scan for one in fragments.values() for scan in one.scans}
         return {
-            (key, side): (fragments[holders[key]], side_or_obverse(scans[key].side if key in scans else side))
-            for key, side in owners
-            if key in scans or (is_fragment_key(key) and holders.get(key) in fragments)
+            owner: (
+                fragments[holders[owner.key]],
+                side_or_obverse(scans[owner.key].side if owner.key in scans else owner.side),
+            )
+            for owner in owners
+            if owner.key in scans or (is_fragment_key(owner.key) and holders.get(owner.key) in fragments)
         }
 
     def _edited_texts(self) -> dict[Owner, list[str]]:
@@ -148,20 +158,20 @@ class Corrections:
         texts, self._texts = self._texts, {}
         sides, owners = self._sides_of(list(texts)), defaultdict(list)
         for owner, (fragment, side) in sides.items():
-            owners[fragment.key, side].append(owner)
+            owners[Owner(fragment.key, side, owner.editor)].append(owner)
         edited = {}
         for first, *others in owners.values():
             # The rows of two pictures of one side often repeat one text.
             rows = dict.fromkeys(tuple(texts[owner].cells) for owner in (first, *others))
             cells = [cell for row in rows for cell in row]
-            if lines := self.edits.of_text(*sides[first], cells, texts[first].source):
+            if lines := self.edits.of_text(*sides[first], cells, texts[first].source, first.editor):
                 edited[first] = lines
         for first, lines in list(edited.items()):
             # Lines that a table once gave the obverse, and now gives only another side, move there.
-            fragment = sides[first][0]
-            obverse: Owner = fragment.key, "obverse"
-            if obverse not in owners and self.edits.gave_obverse_text(fragment, texts[first].source):
-                standing = edited.get(obverse, fragment.side("obverse").transcription)
+            fragment, source, editor = sides[first][0], texts[first].source, first.editor
+            obverse = Owner(fragment.key, "obverse", editor)
+            if obverse not in owners and self.edits.gave_obverse_text(fragment, source, editor):
+                standing = edited.get(obverse, fragment.side("obverse").transcriptions.get(editor, ()))
                 edited[obverse] = [line for line in standing if line not in lines]
         return edited
 
@@ -172,22 +182,10 @@ class Corrections:
             [
                 change
                 for owner, side in sides.items()
-                for change in text_changes(self._collection, *side, texts[owner])
+                for change in text_changes(self._collection, *side, texts[owner], owner.editor)
             ]
         )
         return {(fragment.key, side) for fragment, side in sides.values()}
-
-    def _write_sourced_texts(self) -> set[tuple[str, Side]]:
-        """Write named editors' texts, and return the fragment's key and the side of each that changed."""
-        collection, texts, self._sourced_texts = self._collection, self._sourced_texts, {}
-        fragments = {one.key: one for one in collection.fragments({key for key, _, _ in texts})}
-        changes = {
-            (key, side, name): text_changes(collection, fragments[key], side, lines, name)
-            for (key, side, name), lines in texts.items()
-            if key in fragments
-        }
-        collection.apply(change for own in changes.values() for change in own)
-        return {(key, side) for (key, side, _), own in changes.items() if own}
 
 
 def free_aliases(

@@ -5,6 +5,7 @@ A row that carries a record is compared with that. Any other is compared with th
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
@@ -12,8 +13,9 @@ from itertools import compress, count, pairwise, zip_longest
 from typing import Any
 
 from estampage.collection import Collection, Fragment, Scan, Step
+from estampage.errors import EstampageError
 from estampage.exchange.row_records import RECORD_COLUMN, RowRecord, is_altered_by_spreadsheet, plain_cell
-from estampage.exchange.table_kinds import TRANSCRIPTIONS, TableKind
+from estampage.exchange.table_kinds import TRANSCRIPTIONS, TableKind, has_guesses
 from estampage.exchange.tables import Row, Table
 from estampage.messages import tr
 from estampage.names import Side
@@ -102,40 +104,64 @@ class EditFinder:
             "metadata": {name: cell for name, cell in metadata.items() if metadata_heading(name) not in left}
         }
 
-    def of_text(self, fragment: Fragment, side: Side, cells: list[str], source: RowSource) -> list[str]:
-        """Return the inscriptions that the cells give a side; none if they must not change it.
+    def of_text(
+        self, fragment: Fragment, side: Side, cells: list[str], source: RowSource, editor: str = ""
+    ) -> list[str]:
+        """Return the inscriptions that the cells give one editor's text of a side; none if it must stay.
 
         An exported text that nobody edited is taken where there never was one, as at a colleague's.
         """
-        text = text_cell(cells)
+        text, texts = text_cell(cells), fragment.side(side).transcriptions
+        past_of = partial(side_past, self._collection, fragment, side, TEXT_COLUMN)
+        if editor:  # An export that is given under a name is that editor's own table.
+            source = RowSource(source.row, source.table)
+        elif texts and "" not in texts and all(one.step.undone for one in past_of("")):
+            editor = next(iter(texts))  # This may be that editor's table, given without the name.
+        standing = texts.get(editor, ()) if editor else fragment.side(side).transcription
         is_news = source.exported_as and not has_had_text(self._collection, fragment, side)
-        if not (is_news or self.is_side_edit(fragment, side, TEXT_COLUMN, text, source)):
+        past = partial(past_of, editor)
+        if not (
+            is_news
+            or self._is_edit(fragment.label(side), TEXT_COLUMN, text, text_cell(standing), past, source)
+        ):
             return []
         lines = text.splitlines()
-        if fragment.side(side).transcription and not source.is_exported(TEXT_COLUMN):
-            lines = _with_corrections(lines, side_past(self._collection, fragment, side, TEXT_COLUMN), source)
+        if self._copies_draft(fragment, side, set(lines) - set(standing)):
+            note = tr(
+                "These stay drafts, as they still have the machine's guesses, marked with ?: {rows}.",
+                rows=fragment.label(side),
+            )
+            self._note(source, note)
+            return []
+        if standing and not source.is_exported(TEXT_COLUMN):
+            lines = _with_corrections(lines, past(), source)
             for line in (one for one in text.splitlines() if one not in lines):
                 words = {"label": fragment.label(side), "cell": _short(line)}
                 self._note(source, tr("{label} stays without “{cell}”, which has been corrected.", **words))
-        return [] if tuple(lines) == fragment.side(side).transcription else lines
+        return [] if tuple(lines) == standing else lines
 
-    def gave_obverse_text(self, fragment: Fragment, source: RowSource) -> bool:
-        """Tell whether the obverse's text is just as a user's own table left it."""
+    def _copies_draft(self, fragment: Fragment, side: Side, lines: set[str]) -> bool:
+        """Tell whether any line is the machine's guess at a side, as in an export cut to its texts."""
+        guessed, drafted = set(filter(has_guesses, lines)), set[str]()
+        for scan in fragment.scans_of(side) if guessed else ():
+            from estampage.workflows.signs.reading import scan_inscriptions
+
+            with suppress(EstampageError):  # A scan whose original is missing has no draft.
+                drafted.update(one.text for one in scan_inscriptions(self._collection, scan))
+        return bool(guessed & drafted)
+
+    def gave_obverse_text(self, fragment: Fragment, source: RowSource, editor: str) -> bool:
+        """Tell whether an editor's text of the obverse is just as a user's own table left it."""
         past = [
             one
-            for one in side_past(self._collection, fragment, "obverse", TEXT_COLUMN)
+            for one in side_past(self._collection, fragment, "obverse", TEXT_COLUMN, editor)
             if not one.step.undone
         ]
         return bool(past) and not source.exported_as and source.took(past[-1].step)
 
     def is_side_edit(self, fragment: Fragment, side: Side, column: str, cell: str, source: RowSource) -> bool:
-        """Tell whether to take a side's text, or another cell of a side that has no scan."""
-        own = fragment.side(side)
-        present = (
-            text_cell(own.transcription)
-            if column == TEXT_COLUMN
-            else cells_of(fragment, side).get(column, "")
-        )
+        """Tell whether to take a cell of a side that has no scan."""
+        present = cells_of(fragment, side).get(column, "")
         past = partial(side_past, self._collection, fragment, side, column)
         return self._is_edit(fragment.label(side), column, cell, present, past, source)
 

@@ -15,6 +15,7 @@ from estampage.workflows.scans.adding.entries import Entry
 from estampage.workflows.scans.adding.naming import FragmentChooser
 from estampage.workflows.scans.adding.pages import Draft, Page
 from estampage.workflows.scans.adding.replaced_pages import replace_by_pieces
+from estampage.workflows.scans.adding.row_texts import RowText, editor_name, source_column
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.edits import HAND_SET
 from estampage.workflows.scans.identity import give_way, in_another_book
@@ -26,8 +27,14 @@ class Filing:
     """Files the pages of one `add`, as one step. Give it the known pages first, and `finish` it."""
 
     def __init__(
-        self, collection: Collection, step: Step, summary: AddSummary, entries: Sequence[Entry]
+        self,
+        collection: Collection,
+        step: Step,
+        summary: AddSummary,
+        entries: Sequence[Entry],
+        editor: str = "",
     ) -> None:
+        self._editor = editor
         self.collection, self.step, self.summary = collection, step, summary
         self.keys: dict[str, None] = {}
         """Every scan that this run has met, in order."""
@@ -77,8 +84,15 @@ class Filing:
                 self.summary.doubted_tags[draft.doubted_tag] += 1
         self.keys[scan.key] = None
         if inscription:
+            row = stated["metadata"]
+            editor = editor_name(row.get(source_column(row, has_pictures=True), ""), self._editor)
             self._corrections.transcribe(
-                (scan.key, ""), inscription, page.entry.source, f"{scan.label} ({page})"
+                scan.fragment_key,
+                stated.get("side", scan.side),
+                scan.key,
+                RowText(inscription, editor),
+                page.entry.source,
+                f"{scan.label} ({page})",
             )
         if "fragment" in stated:
             self._named_by_table.add(scan.key)

@@ -21,13 +21,13 @@ from estampage.exchange.tables import Row, Table
 from estampage.messages import listing, tr
 from estampage.names import SIDE_SIGNS, Side, cites_catalogue, parse_name, side_or_obverse
 from estampage.progress import Progress
-from estampage.workflows.scans.adding.corrections import Corrections, Owner, without_transcription
+from estampage.workflows.scans.adding.corrections import Corrections, without_transcription
 from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import Options, stated_in_row
 from estampage.workflows.scans.adding.new_fragments import NewFragments
-from estampage.workflows.scans.adding.row_texts import RowText, row_name, source_column
+from estampage.workflows.scans.adding.row_texts import RowText, editor_name, row_name, source_column
 from estampage.workflows.scans.adding.summary import AddSummary
-from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, TEXT_COLUMN, text_cell
+from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, TEXT_COLUMN, side_past, text_cell
 from estampage.workflows.scans.identity import fragment_of_row
 
 ROWS_PER_REPORT = 2000
@@ -50,10 +50,6 @@ class _Meant(NamedTuple):
             one for one in self.scans if is_lone or side_or_obverse(one.side) == side_or_obverse(self.side)
         ]
 
-    def text_owner(self) -> Owner:
-        own = self.own_scans()
-        return (own[0].key, "") if own else (self.fragment.key, self.side)
-
 
 def attach_table(
     collection: Collection,
@@ -74,15 +70,14 @@ def attach_table(
         not kind and TEXT_COLUMN in table.columns,
     )
     new = NewFragments(collection, options.book, summary, as_new=options.as_new) if gives_texts else None
-    editor_column = source_column(table) if gives_texts else ""
+    editor_column = source_column(table.columns) if gives_texts else ""
     for done, row in enumerate(table):
         if done % ROWS_PER_REPORT == 0:
             progress(tr("Reading the table"), done, len(table.rows))
         with summary.noting_failure():
             source = _source_of(row, name, kind)
             stated, inscription = without_transcription(stated_in_row(row))
-            editor = row[editor_column] if editor_column else ""
-            text = RowText(inscription, " ".join((editor or options.text_source).split()))
+            text = RowText(inscription, editor_name(row.get(editor_column, ""), options.text_source))
             may_be_known = not new or new.may_be_known(row)
             if not (meant := may_be_known and matcher.match(row, stated.get("side", ""), source)):
                 if new and row["id"]:
@@ -94,7 +89,10 @@ def attach_table(
             if inscription and kind is TRANSCRIPTIONS and _is_still_draft(row, source.record):
                 drafts += [row_name(row)] * _is_edited_draft(row, source.record)
             elif inscription:
-                _transcribe(corrections, meant, text, source, row_name(row), by_side=gives_texts)
+                if _gave_own_text(collection, meant.fragment, editor_column, text.source, source):
+                    text = RowText(inscription)
+                scan_key = next((scan.key for scan in meant.own_scans()), "")
+                corrections.transcribe(meant.fragment.key, meant.side, scan_key, text, source, row_name(row))
             if (
                 editor_column in meant.fragment.metadata and inscription
             ):  # That cell stays the first editor's.
@@ -128,17 +126,21 @@ def attach_table(
         new.enter(step, progress)
 
 
-def _transcribe(
-    corrections: Corrections, meant: _Meant, text: RowText, source: RowSource, row: str, *, by_side: bool
-) -> None:
-    """Ask for a row's text. With `by_side`, a line whose number names a side goes to that side."""
-    own_side, once = side_or_obverse(meant.side), by_side and text.names_sides
-    for side, lines in (text.by_side(own_side) if by_side else {own_side: text.cell.splitlines()}).items():
-        if text.source:
-            corrections.transcribe_beside(meant.fragment, side, text.source, lines, once=once)
-        else:
-            owner = meant.text_owner() if side == own_side else (meant.fragment.key, side)
-            corrections.transcribe(owner, "\n".join(lines), source, row, once=once)
+def _gave_own_text(
+    collection: Collection, fragment: Fragment, column: str, editor: str, source: RowSource
+) -> bool:
+    """Tell whether this table gave the user's own text, and its `source` was kept as a plain cell.
+
+    That is how collections of earlier formats hold it. The table must go on correcting that text.
+    """
+
+    def steps(whose: str) -> list[Step]:
+        pasts = (side_past(collection, fragment, one.side, TEXT_COLUMN, whose) for one in fragment.sides)
+        return [one.step for past in pasts for one in past if not one.step.undone]
+
+    if fragment.metadata.get(column) != editor or any(editor in one.transcriptions for one in fragment.sides):
+        return False
+    return not steps(editor) and any(map(source.took, steps("")))
 
 
 def _source_of(row: Row, table: str, kind: TableKind | None) -> RowSource:

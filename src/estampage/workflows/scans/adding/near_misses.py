@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from estampage.collection import Collection
-from estampage.names import cites_catalogue
+from estampage.collection import Collection, Scan, kinds
+from estampage.messages import tr
+from estampage.names import cites_catalogue, name_key
 
 _DIGITS = re.compile(r"\d+")
 _LETTER_FOR_DIGIT = re.compile(r"(?<=\d)[ol]+(?=\d|$)")
@@ -45,6 +47,12 @@ class KnownNumbers:
         if len(number.digits) > 1:
             self._longer[number.digits[:-1]].setdefault(number.title, (number, name))
 
+    def titled(self, number: Number) -> list[str]:
+        """List the names that are a bare number under some title."""
+        return [
+            name for known, name in self._names.get(number.digits, ()) if known.title and not known.letters
+        ]
+
     def nearest(self, number: Number, *, may_be_misspelt: bool = True) -> str:
         """Find a name that equals a number but for a title, a part or a last number; "" if there is none.
 
@@ -63,6 +71,21 @@ class KnownNumbers:
             ):
                 return name
         return ""
+
+
+def unpictured_namesakes(collection: Collection, added: Sequence[Scan]) -> list[str]:
+    """Name each bare number among new scans that a fragment without a picture has under some title."""
+    bare = dict.fromkeys(scan.fragment for scan in added if scan.fragment.isdigit() and not scan.book)
+    if not (bare and collection.log.count([kinds.ENTRY], most=1)):
+        return []
+    known = KnownNumbers(collection)
+    return [
+        f"{id_} {tr('may mean {id}', id=one.id)}"
+        for id_ in bare
+        for name in known.titled(Number.of(name_key(id_)))
+        for one in collection.fragments(collection.claims(name))
+        if not one.scans
+    ]
 
 
 @lru_cache(maxsize=4096)

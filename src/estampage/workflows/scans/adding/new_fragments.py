@@ -31,7 +31,7 @@ from estampage.workflows.scans.identity import checked_id
 ROWS_OF_A_BOOK = 3
 """A title that so many new numbers have is a book's, and no slip of the pen."""
 _SEVERAL = re.compile(r"\d.*[+=＋＝、,，;；]|\d[eE]\+\d")
-_PLAIN_NUMBER = re.compile(r"\D+\d+[^\W\d]?")
+_PLAIN_NUMBER = re.compile(r"\D+\d+[^\W\dol]?")  # A last O or l stands for a digit.
 
 
 @dataclass(slots=True)
@@ -45,6 +45,14 @@ class _Entry:
     cells: dict[Side, dict[str, str]] = field(default_factory=dict)
     texts: dict[tuple[Side, str], tuple[str, ...]] = field(default_factory=dict)
     """The lines of each side and source."""
+
+
+def _is_malformed(entry: _Entry) -> bool:
+    """Tell whether an id is several numbers, or a known catalogue's title with no plain number after it."""
+    is_catalogued = cites_catalogue(entry.id if entry.number.digits else f"{entry.id}1")
+    return bool(_SEVERAL.search(entry.id)) or (
+        is_catalogued and not _PLAIN_NUMBER.fullmatch(name_key(entry.id))
+    )
 
 
 class NewFragments:
@@ -116,9 +124,7 @@ class NewFragments:
         near = self._known.nearest(entry.number, may_be_misspelt=has_rare_title)
         if self._as_new:
             near = near if near and self._is_taken(entry.id) else ""
-        elif _SEVERAL.search(entry.id) or (
-            cites_catalogue(entry.id) and not _PLAIN_NUMBER.fullmatch(name_key(entry.id))
-        ):
+        elif _is_malformed(entry):
             return tr("is not one plain number")
         else:
             near = near or next(filter(self._is_taken, entry.aliases), "")

@@ -1,14 +1,16 @@
 """The text that one row of a table gives: whose it is, and which side each of its lines is on."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from estampage.exchange import headings
-from estampage.exchange.tables import Row, Table
+from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.names import Side, side_or_obverse
 from estampage.texts.transcription import lines_by_side, transcription_fault
 
-_SOURCE_HEADINGS = ("textsource", "释文来源", "释文出处", "释者", "editor", "出处", "source")
+_EDITOR_HEADINGS = ("textsource", "释文来源", "释文出处", "释者", "editor")
+_SOURCE_HEADINGS = ("出处", "source")
 
 
 class RowText(NamedTuple):
@@ -27,10 +29,19 @@ class RowText(NamedTuple):
         return any(lines_by_side(self.cell, ""))
 
 
-def source_column(table: Table) -> str:
-    """Find the column that says whose transcription each row gives; "" if there is none."""
-    columns = {headings.key(column): column for column in table.columns}
-    return next((columns[key] for key in _SOURCE_HEADINGS if key in columns), "")
+def source_column(columns: Iterable[str], *, has_pictures: bool = False) -> str:
+    """Find the column that says whose transcription each row gives; "" if there is none.
+
+    Beside a picture, a plain `source` says where that is from.
+    """
+    keyed = {headings.key(column): column for column in columns}
+    wanted = _EDITOR_HEADINGS if has_pictures else _EDITOR_HEADINGS + _SOURCE_HEADINGS
+    return next((keyed[key] for key in wanted if key in keyed), "")
+
+
+def editor_name(cell: str, default: str) -> str:
+    """Read the editor from a row's cell, or else give the default. The `source` of an export names none."""
+    return " ".join((default if cell.casefold() in ("", "transcription") else cell).split())
 
 
 def fault_notes(cell: str, row: str) -> list[str]:

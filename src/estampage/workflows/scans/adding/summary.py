@@ -9,6 +9,7 @@ from pathlib import Path
 from estampage.collection import Scan
 from estampage.errors import EstampageError
 from estampage.messages import listing, sentences, tr, tr_count, tr_later
+from estampage.names import Side
 
 _SCALES = {
     "table": tr_later("{count:,} at {dpi:g} dpi from the table"),
@@ -46,6 +47,10 @@ class AddSummary:
     """Scans with more outlines than the two faces of one piece."""
     entered: list[str] = field(default_factory=list)
     """The ids of the fragments that a table of texts made, without a picture."""
+    retyped: set[tuple[str, Side]] = field(default_factory=set)
+    """The fragment's key and the side of each text that was given or changed, but for those `entered`."""
+    bare_twins: list[str] = field(default_factory=list)
+    """Each new scan that has only the digits of a fragment without a picture, with that fragment's id."""
     near_misses: list[str] = field(default_factory=list)
     """Each row whose new number made no fragment because it looks like a mistake, with the reason."""
     unmatched_rows: list[str] = field(default_factory=list)
@@ -90,6 +95,10 @@ class AddSummary:
                 "These share a name with another scan. Merge them if they are one piece, "
                 "or else correct the number: {names}."
             ): _labels(twins),
+            tr_later(
+                "These may be pictures of fragments that have none. If so, add them again with their book: "
+                "{names}."
+            ): self.bare_twins,
             tr_later("New, and without a picture yet: {names}."): self.entered,
             tr_later("These rows look like mistakes, and made no fragment: {names}."): self.near_misses,
             tr_later("Rows that match no single fragment: {names}."): self.unmatched_rows,
@@ -109,7 +118,7 @@ class AddSummary:
             yield tr_count(
                 "Added {count:,} scan of 1 fragment.", "Added {count:,} scans of 1 fragment.", len(self.added)
             )
-        elif fragments or not self.entered:
+        elif fragments or not (self.entered or self.retyped):
             yield tr(
                 "Added {count:,} scans of {fragments:,} fragments.",
                 count=len(self.added),
@@ -121,6 +130,8 @@ class AddSummary:
                 "Made {count:,} new fragments from a table.",
                 len(self.entered),
             )
+        if self.retyped:
+            yield tr("Texts taken: {count:,}.", count=len(self.retyped))
         if self.updated:
             yield tr("{count:,} updated.", count=len(self.updated))
         if self.known:
