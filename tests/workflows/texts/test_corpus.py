@@ -188,7 +188,8 @@ def test_a_draft_stays_one_in_an_export_cut_to_its_texts(corpus, simulated, tabl
     estampage.read_signs(corpus)
     run("export", "transcriptions", corpus.folder, "--out", path := tmp_path / "exported.csv")
     (draft,) = (row["transcription"] for row in read_table(path) if row["id"] == "合30")
-    assert "stay drafts" in add(corpus, table(f'id,釋文\n合30,"{draft}"\n')).notes[0]
+    summary = add(corpus, table(f'id,釋文\n合30,"{draft}"\n合31,"{draft}"\n'))
+    assert "stay drafts" in summary.notes[0] and not summary.entered
     assert not corpus.fragment("合30").transcription
     add(corpus, table("id,釋文\n合30,貞 龜?\n"))
     assert corpus.fragment("合30").transcription == ("貞 龜?",)

@@ -5,7 +5,6 @@ A row that carries a record is compared with that. Any other is compared with th
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
@@ -13,9 +12,8 @@ from itertools import compress, count, pairwise, zip_longest
 from typing import Any
 
 from estampage.collection import Collection, Fragment, Scan, Step
-from estampage.errors import EstampageError
 from estampage.exchange.row_records import RECORD_COLUMN, RowRecord, is_altered_by_spreadsheet, plain_cell
-from estampage.exchange.table_kinds import TRANSCRIPTIONS, TableKind, has_guesses
+from estampage.exchange.table_kinds import TRANSCRIPTIONS, TableKind
 from estampage.exchange.tables import Row, Table
 from estampage.messages import tr
 from estampage.names import Side
@@ -126,29 +124,12 @@ class EditFinder:
         ):
             return []
         lines = text.splitlines()
-        if self._copies_draft(fragment, side, set(lines) - set(standing)):
-            note = tr(
-                "These stay drafts, as they still have the machine's guesses, marked with ?: {rows}.",
-                rows=fragment.label(side),
-            )
-            self._note(source, note)
-            return []
         if standing and not source.is_exported(TEXT_COLUMN):
             lines = _with_corrections(lines, past(), source)
             for line in (one for one in text.splitlines() if one not in lines):
                 words = {"label": fragment.label(side), "cell": _short(line)}
                 self._note(source, tr("{label} stays without “{cell}”, which has been corrected.", **words))
         return [] if tuple(lines) == standing else lines
-
-    def _copies_draft(self, fragment: Fragment, side: Side, lines: set[str]) -> bool:
-        """Tell whether any line is the machine's guess at a side, as in an export cut to its texts."""
-        guessed, drafted = set(filter(has_guesses, lines)), set[str]()
-        for scan in fragment.scans_of(side) if guessed else ():
-            from estampage.workflows.signs.reading import scan_inscriptions
-
-            with suppress(EstampageError):  # A scan whose original is missing has no draft.
-                drafted.update(one.text for one in scan_inscriptions(self._collection, scan))
-        return bool(guessed & drafted)
 
     def gave_obverse_text(self, fragment: Fragment, source: RowSource, editor: str) -> bool:
         """Tell whether an editor's text of the obverse is just as a user's own table left it."""

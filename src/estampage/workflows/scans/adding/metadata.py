@@ -25,7 +25,13 @@ from estampage.workflows.scans.adding.corrections import Corrections, without_tr
 from estampage.workflows.scans.adding.edited_cells import RowSource, table_name
 from estampage.workflows.scans.adding.entries import Options, stated_in_row
 from estampage.workflows.scans.adding.new_fragments import NewFragments
-from estampage.workflows.scans.adding.row_texts import RowText, editor_name, row_name, source_column
+from estampage.workflows.scans.adding.row_texts import (
+    RowText,
+    editor_name,
+    is_copied_draft,
+    row_name,
+    source_column,
+)
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.cells import FIELD_COLUMNS, METADATA_MARK, TEXT_COLUMN, side_past, text_cell
 from estampage.workflows.scans.identity import fragment_of_row
@@ -77,6 +83,9 @@ def attach_table(
         with summary.noting_failure():
             source = _source_of(row, name, kind)
             stated, inscription = without_transcription(stated_in_row(row))
+            if gives_texts and is_copied_draft(inscription):
+                drafts.append(row_name(row))
+                inscription = ""
             text = RowText(inscription, editor_name(row.get(editor_column, ""), options.text_source))
             may_be_known = not new or new.may_be_known(row)
             if not (meant := may_be_known and matcher.match(row, stated.get("side", ""), source)):

@@ -1,5 +1,6 @@
 """The text that one row of a table gives: whose it is, and which side each of its lines is on."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from estampage.exchange import headings
 from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.names import Side, side_or_obverse
-from estampage.texts.transcription import lines_by_side, transcription_fault
+from estampage.texts.transcription import LOST_SIGN, lines_by_side, transcription_fault
 
 _EDITOR_HEADINGS = ("textsource", "释文来源", "释文出处", "释者", "editor")
 _SOURCE_HEADINGS = ("出处", "source")
@@ -42,6 +43,14 @@ def source_column(columns: Iterable[str], *, has_pictures: bool = False) -> str:
 def editor_name(cell: str, default: str) -> str:
     """Read the editor from a row's cell, or else give the default. The `source` of an export names none."""
     return " ".join((default if cell.casefold() in ("", "transcription") else cell).split())
+
+
+def is_copied_draft(cell: str) -> bool:
+    """Tell a draft by its form, where no column does: spaced signs, most of them marked as guesses."""
+    words = cell.split()
+    signs = [word for word in words if word != LOST_SIGN]
+    guesses = sum(word.endswith("?") and not re.search("[，。：,:…]", word) for word in signs)
+    return len(words) > 1 and 2 * guesses > len(signs)
 
 
 def fault_notes(cell: str, row: str) -> list[str]:
