@@ -133,7 +133,7 @@ def test_a_card_shows_the_reverses_the_catalogue_and_the_texts(amend, visit, sea
 def test_the_queue_is_filtered_by_any_property_with_classes(amend, visit, searched):
     join = stored_joins(searched).best()[-1]
     amend(searched, join.a.key, metadata={"分期": "武丁", "組類": "典賓B", "部位": "左後甲", "坑位": "櫃3"})
-    estampage.find_joins(searched)
+    estampage.find_joins(searched, pictures_only=True)  # Estimates would pass the filters too.
     tab = visit(searched, "review")
     tab.get_by_label("Position").select_option("plastron")
     tab.get_by_label("Script group").select_option(label="Bin group")
