@@ -230,6 +230,7 @@ def test_a_table_of_texts_is_imported_filtered_compared_and_restored(visit, insc
     expect(marks).to_have_count(1)
     tab.get_by_role("link", name="Partners by text").click()
     expect(first := tab.locator(".hits li").first).to_contain_text("Their dates are the same or follow")
+    expect(tab.locator(".hits")).to_have_css("max-height", "none")
     first.get_by_role("link", name="Lost signs").click()
     expect(marks).to_have_text(["⟦沚⟧"])
     assert not tab.unlabelled()

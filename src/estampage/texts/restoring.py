@@ -80,12 +80,18 @@ class Proposal:
 class Restorer:
     """Proposes signs for the lines of one bone, from a corpus that holds them."""
 
-    def __init__(self, corpus: Corpus, own_pieces: Sequence[int], language: Language) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        own_pieces: Sequence[int],
+        language: Language,
+        ignored_pieces: Sequence[int] = (),
+    ) -> None:
         self._corpus, self._language, self._words = corpus, language, corpus.words[1]
         own = [line for piece in own_pieces for line in corpus.lines_of(piece)]
         self._own = {line: self._sentence(line) for line in own if corpus.lines["searched"][line]}
         # An editor's restoration is no witness, and neither is a machine's unsure reading.
-        witnesses = corpus.lines["searched"].copy()
+        witnesses = corpus.lines["searched"] & ~np.isin(corpus.piece_of_line, ignored_pieces)
         witnesses[own] = False
         self._witnessed = (
             witnesses[corpus.line_of_sign] & (corpus.signs["belief"] > LIKELY) & corpus.in_sentence

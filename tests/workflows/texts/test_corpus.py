@@ -203,3 +203,10 @@ def test_brackets_around_a_phrase_group_and_operators_may_be_full_width(corpus, 
 def test_a_side_without_text_is_named_as_a_side(corpus):
     with pytest.raises(EstampageError, match="合11反 has no text"):
         estampage.find_parallels(corpus, "合11反")
+
+
+def test_a_second_editor_is_no_second_witness_for_a_restoration(corpus, table):
+    before = estampage.restore_text(corpus, "合11")
+    add(corpus, table(CATALOGUE.replace("□", "望"), "second.csv"), text_source="摹釋 總集")
+    after = estampage.restore_text(corpus, "合11")
+    assert after[:2] == before and [one.label for one in after[2:]] == ["合11 [摹釋 總集]"] * 2

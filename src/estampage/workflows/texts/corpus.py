@@ -55,6 +55,12 @@ class CollectionTexts:
         """The key of each piece's fragment."""
         return self.files["owners"].decode().splitlines()
 
+    @cached_property
+    def further_editors(self) -> dict[int, str]:
+        """The editor of each piece that is a further transcription of a side."""
+        items = ((piece, key.partition(" ")[2]) for piece, key in enumerate(self.keys) if key.count(" ") > 1)
+        return {piece: kinds.side_and_item(item)[1] for piece, item in items}
+
     def pieces_of(self, fragment: Fragment, side: Side = "") -> list[int]:
         """Find the pieces of a fragment, or of one side. Raises `EstampageError` if they have no text."""
         pieces = [self.pieces[key] for key in piece_keys(fragment, side)]

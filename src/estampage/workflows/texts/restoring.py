@@ -70,14 +70,29 @@ def restore_text(
     """
     (fragment, side), texts = collection.fragment_and_side(id_), collection_texts(collection, progress)
     corpus, pieces = texts.corpus, texts.pieces_of(fragment, side)
-    restorer = Restorer(corpus, texts.pieces_of(fragment), shipped_language())
-    lines = [line for piece in pieces for line in corpus.lines_of(piece) if corpus.lines["searched"][line]]
+    further, whole = texts.further_editors, texts.pieces_of(fragment)
+    # Two editors' texts of one inscription are one witness, and no repeat on the bone.
+    restorers = {
+        editor: Restorer(
+            corpus,
+            [one for one in whole if further.get(one) == editor],
+            shipped_language(),
+            [*further, *whole],
+        )
+        for editor in set(map(further.get, pieces))
+    }
     proposals = {
-        line: [one for one in restorer.propose(line) if one.candidates[0].probability >= WORTH_NAMING]
-        for line in lines
+        line: [
+            one
+            for one in restorers[further.get(piece)].propose(line)
+            if one.candidates[0].probability >= WORTH_NAMING
+        ]
+        for piece in pieces
+        for line in corpus.lines_of(piece)
+        if corpus.lines["searched"][line]
     }
     every = [one for own in proposals.values() for one in own]
-    cited = [*lines, *(ground.line for one in every for ground in one.grounds if ground.line >= 0)]
+    cited = [*proposals, *(ground.line for one in every for ground in one.grounds if ground.line >= 0)]
     hits = dict(zip(cited, line_hits(collection, texts, list(map(FoundLine, cited))), strict=True))
     labels = _labels(corpus, {candidate.word for one in every for candidate in one.candidates})
     return [_described(hits[line], own, hits, labels) for line, own in proposals.items()]

@@ -30,7 +30,7 @@ const heading = (hit, figure) =>
     { class: "row" },
     h("a", { href: placeOf(hit) }, h("strong", hit.name)),
     hit.typed === false && h("small", { class: "doubt" }, t("Draft")),
-    hit.source && h("small", hit.source),
+    hit.source && h("small", `[${hit.source}]`),
     figure && h("small", figure),
   );
 

@@ -77,7 +77,7 @@ export async function show(root, given, visit) {
   const isAsked = () => words || (kind === "phrase" && Object.keys(chosen()).length);
   const query = new Typing(t("Search"), { type: "search", class: "wide" });
   const kinds = h("div", { class: "segments" });
-  const list = h("ul", { class: `hits ${kind}` });
+  const list = h("ul", { class: kind === "phrase" ? "hits concordance" : "hits" });
   const above = h("div");
   const count = h("span", { class: "quiet", role: "status" });
   const saving = button(
