@@ -77,7 +77,7 @@ def transcriptions(folder: CollectionFolder, out: TableFile) -> None:
     """The text of each scan that has signs."""
     from estampage.workflows.exporting.tables import export_transcriptions
 
-    _export(folder, out, export_transcriptions, tr_later("Wrote {path}. Scans: {count:,}."))
+    _export(folder, out, export_transcriptions, tr_later("Wrote {path}. Texts: {count:,}."))
 
 
 @app.command()
