@@ -207,6 +207,15 @@ def test_a_merge_does_not_take_along_a_second_picture_of_one_side(people):
     assert "has b.png, r.png there, but would have b.png, b2.png, r.png here" in conflict
 
 
+def test_a_side_that_only_we_have_is_not_left_behind_with_another_bone(people):
+    an, bo, _ = people
+    estampage.merge(an, ["B", "C"], author="An")
+    number("b", "X")(an)
+    put(bo, "b2", "B", "reverse")
+    assert "has c.png there, but would have b2.png, c.png here" in send(an, bo).conflicts[0]
+    assert bo.scan("b2").fragment_key != bo.scan("c").fragment_key
+
+
 def test_scans_that_were_added_as_one_fragment_in_only_one_collection_are_named(people):
     an, bo, _ = people
     for collection, id_ in ((an, "B"), (bo, "Z")):

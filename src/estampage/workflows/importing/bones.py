@@ -123,7 +123,12 @@ def require_their_grouping(collection: Collection, offers: Offers, regrouped: It
         held = collection.scans_held_by([holder], removed=True)
         entries = {one.subject for one in collection.log.about(collection.held_keys([holder]), [kinds.ENTRY])}
         homes = {scan.key: collection.home(scan.key) for scan in held}
-        # A side that only we have goes along with its number, unless the other part has that side too.
+        shared = [key for key in homes if key in theirs]
+        founded = entries | {
+            homes[key] if was_split_off(homes[key]) else filed_under(collection, key) for key in shared
+        }
+        # A side that only we have goes along with its number, unless the other part has that side too,
+        # or the scans that the number stood for have left it.
         strangers = [
             scan
             for scan in held
@@ -131,6 +136,7 @@ def require_their_grouping(collection: Collection, offers: Offers, regrouped: It
             and (
                 scan.key in offers.bones
                 or homes[scan.key] not in theirs
+                or (shared and homes[scan.key] not in founded)
                 or any(one.view == scan.view and homes[one.key] != homes[scan.key] for one in held)
             )
         ]
