@@ -26,7 +26,7 @@ class Remake:
 
     parted: Literal["seams", "breaks", "straight"]
     """At its own seams; by breaks that wind as real edges do; or by nearly straight ones, after which each
-    piece loses an end."""
+    piece of a rubbing loses an end."""
     worn: bool = False
     """Whether the edges have lost more since, as those of two collections have."""
 
@@ -53,7 +53,8 @@ class Remaker:
         if not bone:
             return []
         if all(one.piece.colour is not None for one in bone):
-            return break_photograph(bone, rng, self._curves, anew=how.parted != "seams", eroded=how.worn)
+            curves = self._straight if how.parted == "straight" else self._curves
+            return break_photograph(bone, rng, curves, anew=how.parted != "seams", eroded=how.worn)
         slab = assemble(bone, rng)
         area_mm2 = np.count_nonzero(slab.labels) / PX_PER_MM**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(450, 1100)), 2, 60))

@@ -32,7 +32,10 @@ from estampage.training.stages import Run
 
 Part = Literal["training", "aside"]
 Version = tuple[Source, int]
-PHOTOGRAPH_TRIALS = 4
+PHOTOGRAPH_TRIALS = (
+    [Remake("breaks")] + 3 * [Remake("breaks", worn=True)] + 2 * [Remake("straight", worn=True)]
+)
+"""Without the straight breaks, the ranker more often lists the right partner in a wrong pose."""
 STRAYS = 150
 
 
@@ -208,11 +211,8 @@ def ranking_trials(out: Path, cuts: int) -> dict[str, tuple[list[list[Bone]], li
             trials[source.name(0)] = own, list(real["training"].rubbings[:STRAYS])
     # Photographs are few, so all of them are broken afresh.
     photographs = [*real["training"].photographs, *real["aside"].photographs]
-    for version in range(PHOTOGRAPH_TRIALS):
-        trials[f"photographs-{version}"] = (
-            [Remaker(photographs)(photographs, Remake("breaks", worn=version > 0), 100 + version)],
-            [],
-        )
+    for version, how in enumerate(PHOTOGRAPH_TRIALS):
+        trials[f"photographs-{version}"] = [Remaker(photographs)(photographs, how, 100 + version)], []
     return trials
 
 
