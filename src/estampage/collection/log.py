@@ -232,6 +232,13 @@ class Log:
         )
         return self._database.query("SELECT DISTINCT kind, subject FROM decisions WHERE step = ?", [target])
 
+    def in_force_since(self, decision: Decision[Any]) -> tuple[float, int]:
+        """Give a key that orders standing decisions by when they were made, or else last redone."""
+        ((position,),) = self._database.query(
+            f"SELECT max({POSITION}) FROM steps WHERE id = ?1 OR reverses = ?1", [decision.step.id]
+        )
+        return position, decision.id
+
     def last_undone(self) -> Step | None:
         """Return the step that was undone last, unless somebody has taken a new one since."""
         found = self.steps(

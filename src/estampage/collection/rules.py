@@ -88,8 +88,11 @@ def _hidden_verdicts(
             continue
         for holder in store.holders(one.value[end] for end in "ab").values():
             held = store.held_keys([holder])
-            removals = store.log.about(held, [kinds.REMOVED])
-            if not (store.scans_held_by([holder]) or any(removal.id > one.id for removal in removals)):
+            removals = (later for later in store.log.about(held, [kinds.REMOVED]) if later.id > one.id)
+            since = store.log.in_force_since(one)  # Redoing a verdict on a removed piece would hide it too.
+            if not (
+                store.scans_held_by([holder]) or any(store.log.in_force_since(it) > since for it in removals)
+            ):
                 reason = tr(
                     "“{step}” is about {id}, which would have no scan.",
                     step=one.step.summary,

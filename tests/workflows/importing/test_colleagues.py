@@ -313,3 +313,13 @@ def test_an_entry_that_has_got_a_picture_reaches_those_with_and_without_it(peopl
     assert not send(an, bo).conflicts and not send(an, chen).conflicts
     assert bo.fragment("IMG_7").transcription == chen.fragment("合集1").transcription == ("貞雨",)
     assert ("合集1" in bones(bo), bones(chen)["合集1"]) == (False, "")
+
+
+def test_a_verdict_is_not_redone_on_a_piece_that_was_removed_meanwhile(people):
+    an, bo, _ = people
+    verdict = estampage.reject(an, "B", "C", author="An")
+    estampage.remove(an, ["C"], author="An")
+    an.undo(verdict.id, author="An")
+    with pytest.raises(estampage.EstampageError, match="would have no scan"):
+        an.redo(verdict.id, author="An")
+    assert send(an, bo).conflicts == []
