@@ -131,7 +131,8 @@ class Candidates(PairResults[Join]):
             block = self._statuses(np.where(self._wanted[pairs["a"]], pairs, turned_round(pairs)))
             probabilities = probability_of(pairs["score"].astype(float)).tolist()
             for one in block:
-                identity = one.groups or frozenset(frozenset([scan.fragment]) for scan in (one.a, one.b))
+                bones = (block.record.bones.get(scan.fragment, scan.fragment) for scan in (one.a, one.b))
+                identity = one.groups or frozenset(frozenset([bone]) for bone in bones)
                 yield RankedPair(
                     one.status, identity, probabilities[one.position], partial(self._join, block, one)
                 )
