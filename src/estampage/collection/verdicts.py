@@ -159,7 +159,9 @@ class JoinRecord:
         self.accepted = connected(same + id_pairs(self.verdicts, "accepted"))
         """Likewise for each that has duplicates or accepted joins."""
         self._joined = connected(same + id_pairs(self.verdicts, *JOINED))
-        self._latest = {self._bone_pair(*one.pair): one.status for one in self.verdicts}
+        # Duplicates can bring several verdicts to two bones. The firmest counts, in whatever order they came.
+        weakest_first = sorted(self.verdicts, key=lambda one: _STRENGTH[one.status])
+        self._firmest = {self._bone_pair(*one.pair): one.status for one in weakest_first}
         # A pair that was put aside is settled once other joins unite the two.
         self.verdicts = [
             one for one in self.verdicts if one.status != "deferred" or self.status(*one.pair) not in JOINED
@@ -181,12 +183,12 @@ class JoinRecord:
 
     def status(self, a: str, b: str) -> Status:
         """Two members of one group count as accepted or known, though nobody named that pair."""
-        latest = self._latest.get(self._bone_pair(a, b), "")
-        if latest == "rejected":
-            return latest
+        firmest = self._firmest.get(self._bone_pair(a, b), "")
+        if firmest == "rejected":
+            return firmest
         if self.accepted.get(a, a) == self.accepted.get(b, b):
             return "accepted"
-        return "known" if self._joined.get(a, a) == self._joined.get(b, b) else latest
+        return "known" if self._joined.get(a, a) == self._joined.get(b, b) else firmest
 
     def duplicate_status(self, a: str, b: str) -> Status:
         """What was said of these very two as duplicates."""

@@ -11,6 +11,7 @@ from estampage import Collection, FragmentSide
 from estampage.collection import Scan, kinds
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message
+from estampage.workflows.pairs.verdicts import defer_join
 from estampage.workflows.scans import edits
 from estampage.workflows.scans.entering import NewFragment, enter_fragments
 from estampage.workflows.scans.numbering import correct_number
@@ -323,3 +324,23 @@ def test_a_verdict_is_not_redone_on_a_piece_that_was_removed_meanwhile(people):
     with pytest.raises(estampage.EstampageError, match="would have no scan"):
         an.redo(verdict.id, author="An")
     assert send(an, bo).conflicts == []
+
+
+def test_a_deferral_does_not_outweigh_the_rejection_of_a_duplicate_in_either_order(people, link):
+    an, bo, _ = people
+    for one in (an, bo):
+        link(one, "b", "c")
+    estampage.reject(an, "A", "B", author="An")
+    defer_join(bo, bo.scan("a"), bo.scan("c"), author="Bo")
+    send(an, bo)
+    send(bo, an)
+    assert [JoinRecord(one).status("A", "C") for one in (an, bo)] == ["rejected", "rejected"]
+
+
+def test_numbering_a_merged_scan_leaves_its_removed_side_out_of_the_other_bone(people):
+    an, *_ = people
+    estampage.remove(an, ["a2"])
+    estampage.merge(an, ["B", "A"])
+    number("a", "R")(an)
+    holders = an.holders(["a", "a2", "r"])
+    assert holders["a"] == holders["r"] != holders["a2"]

@@ -129,7 +129,10 @@ def _split_off(collection: Collection, scans: list[Scan], id_: str, kept_id: str
     """Make some scans of a fragment, which keeps `kept_id`, a fragment of their own. Returns its key."""
     keys, home = {scan.key for scan in scans}, collection.home(scans[0].key)
     held = collection.scans_held_by([scans[0].fragment_key], removed=True)
-    brought = {one.key for one in held if not one.removed and collection.home(one.key) == home}
+    claims = collection.claims(name_in_book(id_, scans[0].book)) | collection.claims(id_)
+    # Removed scans go along only where they cannot end up in another fragment of that number.
+    is_taken = any(rank == Rank.PRESENT and key != scans[0].fragment_key for key, rank in claims.items())
+    brought = {one.key for one in held if (is_taken or not one.removed) and collection.home(one.key) == home}
     merges = [one.subject for one in collection.decisions(kinds.MERGED, about=home)]
     if brought == keys and merges == [home] and collection.decision(kinds.FRAGMENT, home):
         # It takes back its own key, and with it whatever was decided about it before the merge.

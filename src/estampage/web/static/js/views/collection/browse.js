@@ -36,6 +36,7 @@ export async function show(root, given, visit) {
   const isBack = Object.keys(given).length ? linkTo("", given) === linkTo("", filtersBefore) : true;
   const filters = isBack ? filtersBefore : given;
   const chosen = new Map();
+  let refreshed = Promise.resolve();
   const grid = h("ul", { class: "tiles" });
   const nothing = h("div");
   const books = h("span", { class: "row" });
@@ -155,7 +156,7 @@ export async function show(root, given, visit) {
           () => describe(t("Scans: {count}", { count: scans.length }), { scans }),
           { disabled: !scans.length },
         ),
-        button(t("Merge"), () => merge(all, clearSelection), { disabled: all.length < 2 }),
+        button(t("Merge"), mergeSelection, { disabled: all.length < 2 }),
         button(t("Remove"), () => edit("remove", { names: [...chosen.keys()] }).then(clearSelection)),
         button(t("Clear selection"), clearSelection, { class: "plain push", key: "Escape" }),
       ],
@@ -175,6 +176,12 @@ export async function show(root, given, visit) {
       }
     }
     showSelection();
+  }
+
+  /** An edit that was just made here must reach the ticked fragments first, or it looks like another's. */
+  async function mergeSelection() {
+    await refreshed.catch(() => {});
+    if (chosen.size > 1) merge([...chosen.values()], clearSelection);
   }
 
   function clearSelection() {
@@ -204,7 +211,8 @@ export async function show(root, given, visit) {
   fill(root, bar, wall, selection);
   wall.addEventListener("scrollend", remember);
 
-  visit.refresh = () => fragments.reload().then(() => Promise.all([showBooks(), renewSelection()]));
+  visit.refresh = () =>
+    (refreshed = fragments.reload().then(() => Promise.all([showBooks(), renewSelection()])));
   await Promise.all([fragments.reload(isBack ? shownBefore : 0), showBooks()]);
   if (isBack && scrollTop) wall.scrollTop = scrollTop;
   remember();
