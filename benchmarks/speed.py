@@ -50,10 +50,7 @@ def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[st
         seconds["`identify`"] = run(
             "identify", data / "signs/oracle-crops/queries.csv", "--catalogue", drawings
         )
-        # The first release has no classes of its own. `identify` has just indexed the drawings for it.
-        seconds["`read`"] = run(
-            "read", other, *(() if python == sys.executable else ("--catalogue", drawings))
-        )
+        seconds["`read`"] = run("read", other)
         seconds["`signs find`"] = run("signs", "find", other, "--label", "王", times=3)
         seconds["`detect`, one scan"] = run("detect", next(scans.iterdir()), "--out", work / "boxes")
     return seconds
