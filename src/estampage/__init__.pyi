@@ -55,6 +55,13 @@ from .workflows.scans.edits import rename as rename
 from .workflows.scans.edits import set_notes as set_notes
 from .workflows.scans.listing import list_scans as list_scans
 from .workflows.scans.removing import remove as remove
+from .workflows.scans.working_sets import SetChange as SetChange
+from .workflows.scans.working_sets import add_to_set as add_to_set
+from .workflows.scans.working_sets import delete_set as delete_set
+from .workflows.scans.working_sets import remove_from_set as remove_from_set
+from .workflows.scans.working_sets import rename_set as rename_set
+from .workflows.scans.working_sets import working_set as working_set
+from .workflows.scans.working_sets import working_sets as working_sets
 from .workflows.signs.catalogue import choose_catalogue as choose_catalogue
 from .workflows.signs.identify import prepare_identifier as prepare_identifier
 from .workflows.signs.read import ReadScans as ReadScans

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from estampage.cli.property_options import with_property_options
-from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, console, progress_bar
+from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, WorkingSet, console, progress_bar
 from estampage.errors import EstampageError
 from estampage.messages import percent, tr
 
@@ -22,6 +22,7 @@ def command(
     folder: CollectionFolder,
     fragment: Annotated[str, typer.Option(metavar="ID", help=tr("Search only this fragment."))] = "",
     book: Annotated[str, typer.Option(metavar="NAME", help=tr("Search this book against everything."))] = "",
+    working_set: WorkingSet = "",
     method: Annotated[Literal["learned", "eem"], typer.Option(help=tr("How edges are matched."))] = "learned",
     any_rotation: Annotated[
         bool, typer.Option("--any-rotation", help=tr("Do not take rubbings and copies as upright."))
@@ -59,6 +60,7 @@ def command(
     with Collection(folder) as collection:
         with progress_bar() as progress:
             shared: dict[str, Any] = {
+                "working_set": working_set,
                 "method": method,
                 "any_rotation": any_rotation,
                 "equal_pixel": equal_pixel,

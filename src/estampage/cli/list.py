@@ -3,7 +3,7 @@
 from rich.cells import cell_len, set_cell_size
 
 from estampage.cli.property_options import with_property_options
-from estampage.cli.terminal import CollectionFolder, CsvFile, console, progress_bar
+from estampage.cli.terminal import CollectionFolder, CsvFile, WorkingSet, console, progress_bar
 from estampage.messages import tr, tr_later
 
 # Besides the names of sides and media: the other words in the columns `medium` and `dpi_source`.
@@ -21,7 +21,9 @@ _WORDS = (
 
 
 @with_property_options
-def command(folder: CollectionFolder, csv: CsvFile = None, **limits: str) -> None:
+def command(
+    folder: CollectionFolder, csv: CsvFile = None, working_set: WorkingSet = "", **limits: str
+) -> None:
     """List the scans with their sizes, and what is known or estimated of each piece."""
     from estampage.collection import Collection
     from estampage.exchange.table_kinds import SCANS
@@ -30,7 +32,9 @@ def command(folder: CollectionFolder, csv: CsvFile = None, **limits: str) -> Non
     from estampage.workflows.scans.listing import columns_of, list_scans
 
     with Collection(folder) as collection, progress_bar() as progress:
-        rows = with_properties(collection, list_scans(collection, progress=progress), limits)
+        rows = with_properties(
+            collection, list_scans(collection, working_set=working_set, progress=progress), limits
+        )
     unpictured = sum(row["file"] is None for row in rows)
     if csv:
         SCANS.write(csv, rows, columns_of(rows))

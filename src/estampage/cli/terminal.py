@@ -25,6 +25,9 @@ Author = Annotated[str, typer.Option(envvar="ESTAMPAGE_AUTHOR", help="Who decide
 PoseNumber = Annotated[
     int | None, typer.Option("--pose", metavar="N", help="Which pose to take, where searches disagree.")
 ]
+WorkingSet = Annotated[
+    str, typer.Option("--set", metavar="NAME", help="Only the fragments of this working set.")
+]
 Note = Annotated[str, typer.Option(help="Why, for the log.")]
 
 

@@ -28,11 +28,13 @@ PROPOSING_JOINS = 500
 
 
 def read_filters(
-    request: Request, book: Name = "", least: Annotated[float, Query(ge=0, le=1)] = 0
+    request: Request, book: Name = "", working_set: Name = "", least: Annotated[float, Query(ge=0, le=1)] = 0
 ) -> PairFilter:
     """Read the filters of a query. Each property has a parameter under its key."""
     limits = {prop.key: request.query_params.get(prop.key, "") for prop in PROPERTIES}
-    return PairFilter(book, least, {key: text[:LONGEST_NAME] for key, text in limits.items() if text})
+    return PairFilter(
+        book, least, {key: text[:LONGEST_NAME] for key, text in limits.items() if text}, working_set
+    )
 
 
 def queue_page(collection: Collection, name: QueueName, filters: PairFilter, page: PageAsked) -> Json:

@@ -1,6 +1,6 @@
 """Every kind of decision. A new kind is logged, undone, exported and imported like the rest."""
 
-from estampage.collection.kinds import light_tables, pairs, requests, scans, signs
+from estampage.collection.kinds import light_tables, pairs, requests, scans, signs, working_sets
 from estampage.collection.kinds.kind import Change, Kind, item_subject, pair_subject
 from estampage.collection.kinds.light_tables import LIGHT_TABLE
 from estampage.collection.kinds.pairs import DUPLICATE, JOIN
@@ -28,16 +28,50 @@ from estampage.collection.kinds.scans import (
     side_subject,
 )
 from estampage.collection.kinds.signs import SIGN, SIGN_CATALOGUE, SIGN_ORDER, VARIANTS
+from estampage.collection.kinds.working_sets import SET_MEMBER
 
 BY_NAME = {
-    kind.name: kind for module in (scans, pairs, signs, light_tables, requests) for kind in module.KINDS
+    kind.name: kind
+    for module in (scans, pairs, signs, working_sets, light_tables, requests)
+    for kind in module.KINDS
 }
 SHARED = [kind for kind in BY_NAME.values() if kind.shared]
 """The kinds that colleagues get."""
 
 __all__ = [
-    "ALIAS", "BOOK", "BY_NAME", "DUPLICATE", "ENTRY", "ENTRY_REMOVED", "FRAGMENT", "FRAGMENT_ALIAS", "ID",
-    "JOIN", "LIGHT_TABLE", "MEDIUM", "MERGED", "METADATA", "MOVED", "OUTLINE", "REMOVED", "RIM", "SCALE",
-    "SCAN", "SHARED", "SIDE", "SIDE_CELL", "SIGN", "SIGN_CATALOGUE", "SIGN_ORDER", "TRANSCRIPTION",
-    "VARIANTS", "Change", "Kind", "item_subject", "pair_subject", "side_and_item", "side_subject",
+    "ALIAS",
+    "BOOK",
+    "BY_NAME",
+    "DUPLICATE",
+    "ENTRY",
+    "ENTRY_REMOVED",
+    "FRAGMENT",
+    "FRAGMENT_ALIAS",
+    "ID",
+    "JOIN",
+    "LIGHT_TABLE",
+    "MEDIUM",
+    "MERGED",
+    "METADATA",
+    "MOVED",
+    "OUTLINE",
+    "REMOVED",
+    "RIM",
+    "SCALE",
+    "SCAN",
+    "SET_MEMBER",
+    "SHARED",
+    "SIDE",
+    "SIDE_CELL",
+    "SIGN",
+    "SIGN_CATALOGUE",
+    "SIGN_ORDER",
+    "TRANSCRIPTION",
+    "VARIANTS",
+    "Change",
+    "Kind",
+    "item_subject",
+    "pair_subject",
+    "side_and_item",
+    "side_subject",
 ]  # fmt: skip

@@ -57,6 +57,7 @@ class Search(BaseModel):
 
 
 class JoinSearch(Search):
+    working_set: Name = ""
     method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
     pictures_only: bool = False
@@ -72,6 +73,7 @@ def search_joins(bench: Bench, asked: JoinSearch) -> Json:
 
 class PartnerSearch(BaseModel):
     fragment: Name
+    working_set: Name = ""
     count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 40
 
 
@@ -83,6 +85,7 @@ def search_partners(bench: Bench, asked: PartnerSearch) -> Json:
         results = find_joins(
             collection,
             fragment=asked.fragment,
+            working_set=asked.working_set,
             any_rotation=queued.options.any_rotation,
             loops=queued.options.loops,
             pictures_only=queued.pictures_only,

@@ -42,8 +42,10 @@ class DuplicatePairs(PairResults[DuplicateCandidate]):
     _filter: PairFilter = field(default_factory=PairFilter)
     _only_verified: bool = False
 
-    def narrowed(self, *, book: str = "", least_probability: float = 0.0, **limits: str) -> Self:
-        return replace(self, _filter=PairFilter(book, limits=limits))
+    def narrowed(
+        self, *, book: str = "", working_set: str = "", least_probability: float = 0.0, **limits: str
+    ) -> Self:
+        return replace(self, _filter=PairFilter(book, limits=limits, working_set=working_set))
 
     def verified(self) -> Self:
         """Keep only the pairs that the search verified."""

@@ -23,6 +23,7 @@ from estampage.workflows.joins.facts import CollectionFacts
 from estampage.workflows.joins.join import Join, TextSuggestion, chance_of, probability_of
 from estampage.workflows.joins.preparing import Prepared, tuned_folder
 from estampage.workflows.joins.ranking import bones_of_rows
+from estampage.workflows.joins.scopes import rows_of_set
 from estampage.workflows.joins.statuses import PairStatus, PairStatuses, status_filter
 from estampage.workflows.pairs.results import OPEN, PairResults, RankedPair
 from estampage.workflows.properties import unread_notices
@@ -98,10 +99,14 @@ class Candidates(PairResults[Join]):
             notices.append(tr("The collection has changed since this search. Search again to take that in."))
         return notices + unread_notices(self.collection)
 
-    def narrowed(self, *, book: str = "", least_probability: float = 0.0, **limits: str) -> Self:
+    def narrowed(
+        self, *, book: str = "", working_set: str = "", least_probability: float = 0.0, **limits: str
+    ) -> Self:
         meant, pairs = self._facts.having(limits), self._pairs
         if book:
             meant = meant & self._prepared.rows.where("book", book_key(book))
+        if working_set:
+            meant = meant & rows_of_set(self.collection, self._prepared, working_set)
         if least_probability:
             pairs = pairs[probability_of(pairs["score"]) >= least_probability]
         if not meant.all():

@@ -16,6 +16,7 @@ import numpy as np
 from estampage.cache import Job, Key, Results, Shelf, Stage, short_hash
 from estampage.collection import Collection
 from estampage.errors import EstampageError
+from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence.half_signs import look_at_signs
 from estampage.joins.paper.search import search_by_paper
@@ -37,6 +38,8 @@ TOLERATED_CHANGE_OF_DECOYS = 0.005
 ANY_ROTATION_COST = 4
 SEARCHES_WORTH_PROCESSES = 300
 LISTS_READ_AT_ONCE = 2000
+UNINDEXED_PIECES = 500
+"""Up to so many allowed partners, each is compared point by point, since the index would pass over most."""
 INDEX_MEMORY_BYTES = 2 * 10**9
 INDEX_BYTES_PER_CODE = 40
 
@@ -64,6 +67,7 @@ def search_row(
     `chosen` limits it to some points of the ring. `hints` are rows that get a close look however they fit.
     """
     rows, models = prepared.rows, prepared.models
+    are_few = allowed is not True and np.count_nonzero(allowed) <= UNINDEXED_PIECES
     settings, allowed = options.settings_for(MEDIA[rows.medium[row]], top), rows.may_meet(row) & allowed
     if mirror:
         own, chosen = mirror_image(prepared.library, row, models), None if chosen is None else chosen[::-1]
@@ -73,7 +77,7 @@ def search_row(
             prepared.library, at, allowed, settings, paper, models, own=own, chosen=chosen
         )
     else:
-        finder = prepared.finder
+        finder = Finder(prepared.library) if are_few else prepared.finder
         found = search_piece(finder, at, allowed, settings, models, own=own, chosen=chosen, suggested=hints)
         look_at_signs(found, own or prepared.library, at, prepared.library)
     found["a"] = row + mirror * len(rows)

@@ -97,6 +97,8 @@ class JoinRequest:
     """By the name of a property, the value that fragments must have if they have any."""
     top: int = SearchSettings.top
     pictures_only: bool = False
+    working_set: str = ""
+    """The name of the set among which partners are sought. Without `scans`, both pieces are of it."""
 
     def __post_init__(self) -> None:
         require_top(self.top)
@@ -104,7 +106,7 @@ class JoinRequest:
     @property
     def scope(self) -> str:
         """Names the part of the collection; empty for all of it. A request replaces any of the same scope."""
-        parts = self.book, self.scans, self.line_px, self.limits
+        parts = self.book, self.scans, self.line_px, self.limits, self.working_set
         return short_hash(*parts) if any(parts) else ""
 
     def record(self, collection: Collection) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from estampage.collection import Collection
 from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
+from estampage.joins.ranking.pairs import pair_codes
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.join import Join
@@ -107,12 +108,20 @@ def _read(
     for request in (one for one in shown if bool(one.options.paper) == by_paper):
         store = RankingStore(collection, prepared, request.options)
         names = [request.scope] if request.scans else _layers(store, request, asked)
+        names += [request.scope] * bool(request.working_set)
         origins = store.origins(names)
         own = [origins[name] for name in (request.scope, ALL_GROUPS) if name in origins]
         if not own or (ranking := store.layered(names)) is None:
             missing.append(request)
             continue
-        if request.scope and not request.scans:
+        if request.working_set and not request.scans:
+            # The set may have been changed or renamed since. The queue keeps the pairs that were found.
+            if (found := store.layered([request.scope])) is None:
+                missing.append(request)
+                continue
+            codes = (pair_codes(one.pairs["a"], one.pairs["b"]) for one in (ranking, found))
+            ranking = replace(ranking, pairs=ranking.pairs[np.isin(next(codes), next(codes))])
+        elif request.scope and not request.scans:
             ranking = replace(
                 ranking, pairs=ranking.pairs[scope_of(collection, prepared, request).holds(ranking.pairs)]
             )

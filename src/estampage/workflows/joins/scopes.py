@@ -16,6 +16,7 @@ from estampage.workflows.joins.groups import accepted_groups
 from estampage.workflows.joins.options import JoinRequest
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.joins.ranking import bones_of_rows
+from estampage.workflows.scans.working_sets import set_keys
 
 SHORTEST_EDGE_MM = 8
 TAKEN_EDGE_MM = 3.0
@@ -41,6 +42,8 @@ class Scope:
 def scope_of(collection: Collection, prepared: Prepared, request: JoinRequest) -> Scope:
     """Find the rows that a request means. A fragment's joins are its confirmed duplicates' too."""
     rows, within = prepared.rows, CollectionFacts(collection, prepared).within(request.limits)
+    if request.working_set:
+        within = within & rows_of_set(collection, prepared, request.working_set)
     if request.scans:
         wanted = rows.of_scans(request.scans)
     else:
@@ -52,8 +55,14 @@ def scope_of(collection: Collection, prepared: Prepared, request: JoinRequest) -
     return Scope(wanted, within | wanted, list(accepted_groups(collection, prepared, wanted)))
 
 
+def rows_of_set(collection: Collection, prepared: Prepared, name: str) -> np.ndarray:
+    """Mark the rows of a working set's fragments, and of their confirmed duplicates."""
+    bones = bones_of_rows(collection, prepared)
+    return np.isin(bones, bones[prepared.rows.where("fragment", *set_keys(collection, name))])
+
+
 def require_pieces(collection: Collection, prepared: Prepared, request: JoinRequest) -> None:
-    """Raise `EstampageError`, with the cause, if the request's fragment or the collection has no piece."""
+    """Raise `EstampageError`, with the cause, if the request's fragment, set or collection has no piece."""
     if request.scans and not prepared.rows.of_scans(request.scans).any():
         scans = [collection.scan(key) for key in request.scans]
         if unread := [scan for scan in scans if scan.key in prepared.left_out]:
@@ -61,6 +70,8 @@ def require_pieces(collection: Collection, prepared: Prepared, request: JoinRequ
         raise EstampageError(tr("{scan} has no outline.", scan=scans[0].label))
     if not len(prepared.rows):
         raise EstampageError(tr("The collection has no pieces to search. Add some scans first."))
+    if request.working_set and not rows_of_set(collection, prepared, request.working_set).any():
+        raise EstampageError(tr("No fragment of {name} has a picture to search.", name=request.working_set))
 
 
 def chosen_edge(collection: Collection, prepared: Prepared, request: JoinRequest) -> tuple[int, np.ndarray]:

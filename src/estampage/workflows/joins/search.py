@@ -26,6 +26,7 @@ from estampage.workflows.joins.scopes import Scope, chosen_edge, require_pieces,
 from estampage.workflows.joins.searcher import Searcher
 from estampage.workflows.pairs.results import OPEN
 from estampage.workflows.scans.browsing import book_sizes
+from estampage.workflows.scans.working_sets import set_named
 
 SUGGESTIONS = 10
 
@@ -35,6 +36,7 @@ def find_joins(
     *,
     fragment: str = "",
     book: str = "",
+    working_set: str = "",
     method: Method = "learned",
     any_rotation: bool = False,
     equal_pixel: bool = False,
@@ -50,6 +52,7 @@ def find_joins(
     """Search one fragment, one book or everything against the whole collection.
 
     First the signs are read and duplicates looked for, where that is still undone, unless `pictures_only`.
+    With `working_set`, partners are sought only in that set; without a fragment, both pieces are of it.
     `limits` such as `period="1"` leave out the fragments that are on record as something else.
     `loops` is the evidence of three pieces that agree. `scheduler` is the address of a Dask cluster.
     `equal_pixel`, `eem_limit_mm` (1.2 unless given) and the ONNX file `isn` belong to the method `eem`.
@@ -63,7 +66,8 @@ def find_joins(
         raise EstampageError(tr("No fragment belongs to the book {book}.", book=book))
     limits = _checked(limits)
     scans = [scan.key for scan in collection.scans_named(fragment)] if fragment else []
-    request = JoinRequest(options, book_key(book), scans, [], limits, top, pictures_only)
+    working_set = working_set and set_named(collection, working_set)
+    request = JoinRequest(options, book_key(book), scans, [], limits, top, pictures_only, working_set)
     results = run_request(collection, request, progress, scheduler)
     request.record(collection)
     return results
@@ -74,6 +78,7 @@ def find_edge_partners(
     scan: Scan | str,
     line_px: Sequence[Sequence[float]],
     *,
+    working_set: str = "",
     method: Method = "learned",
     any_rotation: bool = False,
     equal_pixel: bool = False,
@@ -88,7 +93,7 @@ def find_edge_partners(
     """Search one stretch of the edge of a scan, given itself or by a name such as `合集5549正`.
 
     `line_px` are (x, y) in the original: the stretch's two ends, clockwise, or more points along it.
-    `limits` are those of `find_joins`, such as `script_group="賓組"`.
+    `working_set` and `limits`, such as `script_group="賓組"`, restrict the partners as in `find_joins`.
     Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
     options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn, loops)
@@ -102,6 +107,7 @@ def find_edge_partners(
         limits=limits,
         top=top,
         pictures_only=pictures_only,
+        working_set=working_set and set_named(collection, working_set),
     )
     results = run_request(collection, request, progress)
     request.record(collection)
@@ -146,13 +152,15 @@ def run_request(
     scope, top = scope_of(collection, prepared, request), max(request.top, SearchSettings.top)
     if request.line_px:
         edge = chosen_edge(collection, prepared, request)
-        ranking = searcher.rank_edge(*edge, top)
+        ranking = searcher.rank_edge(*edge, top, scope.allowed)
     else:
         ranking = searcher.rank_part(scope.wanted) if request.scope else searcher.rank_all()
     if request.scope:
         ranking = replace(ranking, pairs=ranking.pairs[scope.holds(ranking.pairs)])
     if request.scans and not request.line_px:
         ranking = searcher.with_weak_candidates(ranking, scope, top)
+    elif request.working_set and not request.scans:
+        ranking = searcher.with_pairs_within(ranking, scope, top)
     searcher.store.keep_only([one["scope"] for one in requests(collection, "joins")])
     if request.scope:
         searcher.store.put(request.scope, ranking, searcher.origin)
@@ -170,7 +178,9 @@ def run_request(
         suggestions=_suggestions(searcher, scope) if request.scans and not request.line_px else (),
         estimated=ranking.estimated,
         by_paper=bool(request.options.paper),
-        _weak_pairs=None if request.scans else searcher.weak_pairs_reader(ranking, scope, top),
+        _weak_pairs=None
+        if request.scans or request.working_set
+        else searcher.weak_pairs_reader(ranking, scope, top),
     )
 
 

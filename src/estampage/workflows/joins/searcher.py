@@ -114,14 +114,17 @@ class Searcher:
             singles = self._rank_neighbourhood(wanted, like) if like else self._rank_with_decoys(wanted)
         return layer([self._rank_groups(wanted, singles), singles])
 
-    def rank_edge(self, row: int, chosen: np.ndarray, top: int) -> Ranking:
-        """Rank the candidates for some points of a ring. One that is ranked already keeps its score."""
+    def rank_edge(self, row: int, chosen: np.ndarray, top: int, allowed: np.ndarray) -> Ranking:
+        """Rank the candidates for some points of a ring. One that is ranked already keeps its score.
+
+        The `allowed` rows are then searched by themselves. What only that finds has no say in other scores.
+        """
         wanted, options = np.arange(len(self._all)) == row, self.options
 
-        def search(mirror: bool) -> np.ndarray:
+        def search(mirror: bool, among: np.ndarray | bool = True) -> np.ndarray:
             hints = self.hints(row)
             found = search_row(
-                self.prepared, row, options, top=top, mirror=mirror, chosen=chosen, hints=hints
+                self.prepared, row, options, allowed=among, top=top, mirror=mirror, chosen=chosen, hints=hints
             )
             return as_pairs(self.ranker.leading(found, []))
 
@@ -132,8 +135,15 @@ class Searcher:
             known = self.rank_part(wanted)
         if known is None:
             pairs = np.concatenate([search(False), search(True)])
-            return self.ranker.rank(pairs, wanted, mirrored=np.array([row]), loops=False)
-        ranking = self.ranker.rank(search(False), wanted, like=known, loops=False)
+            ranking = self.ranker.rank(pairs, wanted, mirrored=np.array([row]), loops=False)
+        else:
+            ranking = self.ranker.rank(search(False), wanted, like=known, loops=False)
+        if not allowed.all():
+            ranking = self._with_more(
+                ranking, self.ranker.score_alone(search(False, allowed), ranking.calibration)
+            )
+        if known is None:
+            return ranking
         own = known.pairs[
             ((known.pairs["a"] == row) | (known.pairs["b"] == row)) & (known.pairs["group"] == 0)
         ]
@@ -153,8 +163,17 @@ class Searcher:
             search = partial(search_row, self.prepared, options=self.options, allowed=scope.allowed, top=top)
             found = (search(row, hints=self.hints(row)) for row in rows.tolist())
         weak = not_among(np.concatenate(list(found)), ranking.pairs, self.ranker.bones)
-        weak = self.ranker.score_alone(weak, ranking.calibration)
-        return replace(ranking, pairs=best_first(np.concatenate([ranking.pairs, weak])))
+        return self._with_more(ranking, self.ranker.score_alone(weak, ranking.calibration))
+
+    def with_pairs_within(self, ranking: Ranking, scope: Scope, top: int) -> Ranking:
+        """Add to a working set's ranked pairs those that its pieces find when they meet only each other."""
+        read = self.weak_pairs_reader(ranking, scope, top)
+        return self._with_more(ranking, read(np.flatnonzero(scope.wanted))) if read else ranking
+
+    def _with_more(self, ranking: Ranking, scored: np.ndarray) -> Ranking:
+        """Add the scored `PAIR`s of bones that a ranking does not pair yet."""
+        more = not_among(scored, ranking.pairs, self.ranker.bones)
+        return replace(ranking, pairs=best_first(np.concatenate([ranking.pairs, more])))
 
     def weak_pairs_reader(
         self, ranking: Ranking, scope: Scope, top: int

@@ -11,6 +11,7 @@ from estampage.names import book_key
 from estampage.workflows.pairs.results import PairResults
 from estampage.workflows.properties import fragments_having
 from estampage.workflows.scans.browsing import scan_book
+from estampage.workflows.scans.working_sets import sets_holding
 
 Candidate = TypeVar("Candidate")
 
@@ -26,12 +27,15 @@ class PairFilter:
     least_probability: float = 0.0
     limits: dict[str, str] = field(default_factory=dict)
     """By the key of a property, the value that is wanted."""
+    working_set: str = ""
 
     def passes(self, collection: Collection, scans: Sequence[Scan]) -> bool:
-        """Tell whether some of the scans are of the book, and some have the properties."""
+        """Tell whether some of the scans are of the book, some of the set, and some have the properties."""
         if self.book and book_key(self.book) not in map(scan_book, scans):
             return False
         keys = [scan.fragment_key for scan in scans]
+        if self.working_set and not any(self.working_set in sets_holding(collection, key) for key in keys):
+            return False
         return not self.limits or bool(fragments_having(collection, self.limits, keys))
 
 
@@ -49,7 +53,12 @@ def open_pairs(
     """Return one page of the undecided pairs of some searches, one search after the other."""
     end = start + count + PAIRS_AHEAD
     narrowed = (
-        one.narrowed(book=wanted.book, least_probability=wanted.least_probability, **wanted.limits)
+        one.narrowed(
+            book=wanted.book,
+            working_set=wanted.working_set,
+            least_probability=wanted.least_probability,
+            **wanted.limits,
+        )
         for one in searches
     )
     pairs = list(islice(chain.from_iterable(one.ranked([""], end) for one in narrowed), start, end))

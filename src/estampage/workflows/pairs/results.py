@@ -61,8 +61,10 @@ class PairResults(ABC, Generic[Candidate]):
         """Yield the best partners of each searched fragment in turn."""
 
     @abstractmethod
-    def narrowed(self, *, book: str = "", least_probability: float = 0.0, **limits: str) -> Self:
-        """Keep only the pairs so probable, and with either piece of that book and with those `limits`."""
+    def narrowed(
+        self, *, book: str = "", working_set: str = "", least_probability: float = 0.0, **limits: str
+    ) -> Self:
+        """Keep only the pairs so probable, with either piece of that book, that set and those `limits`."""
 
     @abstractmethod
     def _in_order(self, statuses: Container[Status], expected: int) -> Iterator[RankedPair[Candidate]]:

@@ -15,18 +15,24 @@ from estampage.messages import tr
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.browsing import find_fragments
 from estampage.workflows.scans.cells import RowRecorder, metadata_heading
+from estampage.workflows.scans.working_sets import set_keys
 
 
-def list_scans(collection: Collection, *, progress: Progress = silent) -> list[dict[str, Any]]:
+def list_scans(
+    collection: Collection, *, working_set: str = "", progress: Progress = silent
+) -> list[dict[str, Any]]:
     """Make a row of `SCANS` for each scan, and then for each fragment that has none, with the metadata.
 
     Sizes are those of all a scan's outlines. The `file` of a fragment without a picture is None.
+    With `working_set`, only its fragments are listed.
     """
-    scans, recorder, rows = collection.scans(), RowRecorder(collection), list[dict[str, Any]]()
+    only = set_keys(collection, working_set) if working_set else None
+    scans = collection.scans() if only is None else collection.scans_held_by(only)
+    recorder, rows = RowRecorder(collection), list[dict[str, Any]]()
     for scan, found in OUTLINES.values(collection, scans, progress):
         rows.append(_row(scan, found) | {RECORD_COLUMN: recorder.of_scan(scan)})
         progress(tr("Measuring"), len(rows), len(scans))
-    for one in collection.fragments(find_fragments(collection, mark="unscanned").keys):
+    for one in collection.fragments(find_fragments(collection, mark="unscanned", only=only).keys):
         row = dict.fromkeys(SCANS.columns) | {
             "id": one.id,
             "scan_key": one.key,
