@@ -102,3 +102,32 @@ def test_a_list_without_joins_says_how_to_write_them(tmp_path):
     (tmp_path / "known.txt").write_text("合集7,12-15\n", encoding="utf-8")
     with pytest.raises(EstampageError, match="no joins found"):
         read(tmp_path / "known.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "sources"),
+    [
+        ("合集7+合集9", [[]]),
+        ("合集7+合集9 甲某《綴合集》第12組", [[("甲某", "《綴合集》第12組")]]),
+        ("合集7＋9甲某《綴合集》12", [[("甲某", "《綴合集》12")]]),
+        ("合集7+合集9，甲某，《綴合集》12-15頁", [[("甲某", "《綴合集》12-15頁")]]),
+        ("1. 7+9+12 參見《綴合集》", [[("", "參見《綴合集》")]] * 2),
+        ("合集7+合集9（甲某，2019-05）", [[("", "甲某，2019-05")]]),
+        ("合集7+合集9(乙8079)\n合集5+合集7=合集12 甲某綴", [[], [("", "甲某綴")]]),
+        ("合集5（合集7+合集9）\n合集79=7+12", [[], []]),
+        ("合集7+合集9（甲某）；合集12+15（乙某）", [[("", "甲某")], [("", "乙某")]]),
+        ("第4組：合集5+9\n甲某：合集7+合集9", [[], [("", "甲某")]]),
+        ("R-1+R 2 Doe 1999, p. 3", [[("", "Doe 1999, p. 3")]]),
+        ("序號,綴合,綴合者,出處,頁碼,備註\n1,7+9,甲某,綴合集,12-15,黃組", [[("甲某", "綴合集，12-15")]]),
+        ("片號,缀合人,发表刊物\n合集7+合集9,甲某,學報\n5+7,同上,無", [[("甲某", "學報")], [("甲某", "")]]),
+        ("片號,時期,組類\n合集7+合集9,一期,賓組", [[]]),
+        ("a,b,Joined by,Year,Source\n7,9,Doe,1999,Joins 3", [[("Doe", "Joins 3, 1999")]]),
+        ('join,綴者 (joiner),出處\n7+9,"甲某\n乙某","–\n學報"', [[("甲某", ""), ("乙某", "學報")]]),
+        ('綴合,綴者\n"7+9\n5+12","甲某\n乙某"', [[("甲某", "")], [("乙某", "")]]),
+        ("join,verdict,author,date,joined_by\n7+9,known,me,2020-01-01,Doe", [[("Doe", "")]]),
+    ],
+)
+def test_who_joined_them_and_where(tmp_path, text, sources):
+    (tmp_path / "known.txt").write_text(text, encoding="utf-8")
+    found = read(tmp_path / "known.txt")[1]
+    assert ([list(join.citations) for join in found.joins], found.unresolved) == (sources, [])

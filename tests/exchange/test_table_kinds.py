@@ -49,7 +49,8 @@ RELEASED = {
     "doubt scan_key id_doubt id_guess",
     "PROOFS": "id side id_guess id_doubt file page scan_key",
     "TRANSCRIPTIONS": "id side transcription signs confirmed file source draft across_seams",
-    "JOINS": "join group a b verdict a_side b_side author date note b_to_a a_file b_file",
+    "JOINS": "join group a b verdict a_side b_side author date note b_to_a a_file b_file "
+    "joined_by published_in",
     "DUPLICATES": "duplicate a b verdict a_side b_side author date note b_to_a a_file b_file",
     "JOIN_CANDIDATES": "a b score probability b_to_a a_file b_file status a_side b_side seam_mm gap_mm with "
     "found_on chance",

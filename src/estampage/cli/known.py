@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Import a list of known joins, so that they are not found again."""
     from estampage.collection import Collection
-    from estampage.workflows.joins.known import import_known_joins
+    from estampage.workflows.joins.known.importing import import_known_joins
 
     with Collection(folder) as collection:
         result = import_known_joins(collection, file, book=book, author=author)

@@ -12,7 +12,14 @@ from estampage.collection.describing import Rank
 from estampage.collection.log import Decision
 from estampage.collection.refusal import Violation
 from estampage.collection.store import Store
-from estampage.collection.verdicts import JOINED, Verdict, as_verdicts, decisions_around, id_pairs
+from estampage.collection.verdicts import (
+    JOINED,
+    Verdict,
+    as_verdicts,
+    decisions_around,
+    id_pairs,
+    unscanned_joins,
+)
 from estampage.errors import EstampageError
 from estampage.joins.contact import measure_contact
 from estampage.joins.groups import Layouts, Link, connected
@@ -81,8 +88,13 @@ def _shared_names(store: Store, fragments: set[str]) -> Iterator[Violation]:
 def _hidden_verdicts(
     store: Store, decisions: Sequence[Decision[Any]], verdicts: Sequence[Verdict]
 ) -> Iterator[Violation]:
-    """Only a removal that came after a verdict, and so could name it, may put it out of sight."""
+    """Only a removal that came after a verdict may put it out of sight. A known join may wait for scans."""
     shown = {(one.kind, one.subject) for one in verdicts}
+    for join in unscanned_joins(store, decisions, verdicts):
+        shown.add((kinds.JOIN.name, join.subject))
+        if join.a == join.b:
+            reason = tr("“{step}” is a join of two pieces. Retract it before merging them.", step=join.step)
+            yield Violation(("self", join.subject), reason, join.subject.split("+"), _PAIRING)
     for one in decisions:
         if (one.kind, one.subject) in shown:
             continue

@@ -258,6 +258,13 @@ class Store:
             )
         )
 
+    def ids(self, keys: Iterable[str]) -> dict[str, str]:
+        """Give, for each key of a scan or a fragment, the id of the fragment that holds it, if any does."""
+        holders = self.holders(keys)
+        query = f"SELECT key, id FROM fragments WHERE live AND key {AMONG}"
+        ids = dict(self.database.query(query, [listed(holders.values())]))
+        return {key: ids[holder] for key, holder in holders.items() if holder in ids}
+
     def held_keys(self, fragment_keys: Iterable[str]) -> list[str]:
         """The keys of these fragments, of those merged into them, and of all their scans, removed or not."""
         wanted = listed(fragment_keys)

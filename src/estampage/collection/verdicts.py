@@ -49,6 +49,8 @@ class Verdict:
     step: Step
     verified: bool = False
     """For duplicates: whether the pictures proved them one bone."""
+    in_chain: bool = False
+    """For known joins: whether the list only named them in a row among three or more."""
 
     @property
     def pair(self) -> frozenset[str]:
@@ -83,6 +85,38 @@ class Verdict:
         return self.sign.join(one.label if self.b_to_a_px else one.fragment for one in (self.a, self.b))
 
 
+@dataclass(frozen=True)
+class UnscannedJoin:
+    """A known join of which a fragment has no scan yet. It becomes a `Verdict` once both have one."""
+
+    subject: str
+    a: str
+    b: str
+    """The ids."""
+    touching: bool
+    step: Step
+
+    @property
+    def label(self) -> str:
+        """The pair as scholars write it."""
+        return f"{self.a}{'+' if self.touching else '-'}{self.b}"
+
+
+def unscanned_joins(
+    store: Store, decisions: Sequence[Decision[Any]], verdicts: Sequence[Verdict]
+) -> list[UnscannedJoin]:
+    """Pick the known joins among some decisions that made none of their `verdicts` for lack of a scan."""
+    shown = {(one.kind, one.subject) for one in verdicts}
+    known = [one for one in decisions if one.value["verdict"] == "known"]
+    known = [one for one in known if (one.kind, one.subject) not in shown]
+    ids = store.ids(one.value[end] for one in known for end in "ab") if known else {}
+    return [
+        UnscannedJoin(one.subject, ids[one.value["a"]], ids[one.value["b"]], one.value["touching"], one.step)
+        for one in known
+        if one.value["a"] in ids and one.value["b"] in ids
+    ]
+
+
 def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdict]:
     """The verdicts of those decisions on pairs whose fragments are both in the collection."""
     holders = store.holders(one.value[end] for one in decisions for end in "ab")
@@ -99,9 +133,8 @@ def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdic
             facts = value.get("touching", True), value.get("relation", "")
             step = replace(one.step, **value["credit"]) if "credit" in value else one.step
             verified = value.get("verified", bool(value.get("relation")))
-            verdicts.append(
-                Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, step, verified)
-            )
+            more = step, verified, value.get("in_chain", False)
+            verdicts.append(Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, *more))
     return verdicts
 
 
@@ -153,12 +186,14 @@ class JoinRecord:
         verdicts = as_verdicts(store, decisions)
         self.verdicts = _in_force([one for one in verdicts if one.kind == kinds.JOIN.name])
         self.duplicates = _in_force([one for one in verdicts if one.kind == kinds.DUPLICATE.name])
+        self.unscanned = unscanned_joins(store, decisions, verdicts)
         same = [(one.a.fragment, one.b.fragment) for one in of_one_bone(self.duplicates)]
         self.bones = connected(same)
         """For each fragment that has duplicates, the one that stands for them all."""
         self.accepted = connected(same + id_pairs(self.verdicts, "accepted"))
         """Likewise for each that has duplicates or accepted joins."""
-        self._joined = connected(same + id_pairs(self.verdicts, *JOINED))
+        self._unscanned_pairs = [(one.a, one.b) for one in self.unscanned]
+        self._joined = connected(same + id_pairs(self.verdicts, *JOINED) + self._unscanned_pairs)
         # Duplicates can bring several verdicts to two bones. The firmest counts, in whatever order they came.
         weakest_first = sorted(self.verdicts, key=lambda one: _STRENGTH[one.status])
         self._firmest = {self._bone_pair(*one.pair): one.status for one in weakest_first}
@@ -194,18 +229,23 @@ class JoinRecord:
         """What was said of these very two as duplicates."""
         return self._duplicate_statuses.get(frozenset((a, b)), "")
 
-    def groups(self) -> list[list[str]]:
-        """The ids of the fragments of each group, accepted or known. Duplicates link groups into one."""
+    def groups(self, *, unscanned: bool = False) -> list[list[str]]:
+        """List the ids of the fragments of each group, accepted or known. Duplicates link groups into one.
+
+        Only with `unscanned` does it list those whose joins all lack a scan.
+        """
         members: dict[str, list[str]] = {}
-        for id_ in sorted({id_ for pair in id_pairs(self.verdicts, *JOINED) for id_ in pair}):
+        pairs = id_pairs(self.verdicts, *JOINED) + (self._unscanned_pairs if unscanned else [])
+        for id_ in sorted({id_ for pair in pairs for id_ in pair}):
             members.setdefault(self._joined[id_], []).append(id_)
         return list(members.values())
 
     def written_groups(self) -> list[str]:
         """Write each of the `groups` with `+` for a join, `-` for a distant one and `=` for a duplicate."""
         signs = {one.pair: one.sign for one in self.verdicts if one.status in JOINED}
+        signs |= {frozenset((one.a, one.b)): "+" if one.touching else "-" for one in self.unscanned}
         written = []
-        for ids in self.groups():
+        for ids in self.groups(unscanned=True):
             signs |= {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
             written += written_groups(ids, signs)
         return written

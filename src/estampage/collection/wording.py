@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from estampage.collection import kinds
+from estampage.collection.join_sources import JoinSource
 from estampage.collection.kinds import Kind
 from estampage.collection.log import Step
 from estampage.collection.store import Store
@@ -26,7 +27,7 @@ def subject_words(store: Store, kind: Kind[Any], subject: str) -> str:
         named, item = kinds.side_and_item(item)
         side = SIDE_SIGNS[named] if named != "obverse" else ""
     ids = " · ".join(scans[key].label if key in scans else store.own_id(key) + side for key in keys)
-    what = f"{tr(kind.title)} {'' if kind is kinds.SIGN else item}".strip()
+    what = f"{tr(kind.title)} {'' if kind in (kinds.SIGN, kinds.JOIN_SOURCE) else item}".strip()
     return tr("{id}, {what}", id=ids, what=what)
 
 
@@ -34,7 +35,9 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
     """Put a decision's value into a few words. A kind that has no wording of its own is shown as it is."""
     if value is None or value in ("", []):
         return tr("nothing")
-    if kind.about == "pair":
+    if kind is kinds.JOIN_SOURCE:
+        return str(JoinSource(value["joined_by"], value["published_in"]))
+    if kind in kinds.VERDICTS:
         distant = value.get("touching") is False
         return tr("a distant join") if distant else tr(STATUS_NAMES[value["verdict"]])
     if kind.refers_to:

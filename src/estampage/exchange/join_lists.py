@@ -7,12 +7,14 @@ is given a function that looks names up.
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
+from estampage.exchange.join_citations import Citation, CitationColumns, citations_in, words_beside
 from estampage.exchange.table_kinds import Use, check_use, kind_of
 from estampage.exchange.tables import read_lists
 from estampage.messages import tr
@@ -44,8 +46,10 @@ _DASHES = re.compile("[‐‑‒–—―−－]+")
 _PUNCTUATION = re.compile(r"[;,\t|、。]|(?<=[^\x00-\x7f]):|: ")
 _EQUALS = re.compile(r"=>|[=<>≈≡→←⇒]|(?<=[\d\s正反_])(?:即是?|等[于於])")
 _BRACKETS = re.compile(r"[(\[【〔][^()\[\]【】〔〕]*[)\]】〕]")
+_GLUED_CITATION = re.compile(r"\d[正反]?(?=《|[一-鿿]{2,3}[《綴缀拼])")
 _LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
 _DATE = re.compile(r"(19|20)\d\d-[01]?\d-[0-3]?\d\b.*|[0-3]?\d-[0-3]?\d-(19|20)\d\d|(19|20)\d\d-0\d")
+_SERIAL = re.compile(r"[#第]?\s*\d*\s*[組组則则.]?")
 _ROWS_ABOVE_HEADER = 50
 _MOST_PARTS_OF_AN_ID = 5
 _MOST_WORDS_OF_AN_ID = 6
@@ -58,6 +62,9 @@ class KnownJoin:
     a: str
     b: str
     touching: bool
+    in_chain: bool = False
+    """Whether three or more stand in that row, so that these two need not be the ones that touch."""
+    citations: tuple[Citation, ...] = ()
 
 
 @dataclass
@@ -82,23 +89,70 @@ def read_join_list(path: Path | str, look_up: LookUp, *, book: str = "") -> Join
     reader = _ChainReader(look_up, book)
     for sheet in read_lists(path):
         rows = [_whole_remarks(row) for row in sheet if not _COMMENT.match(row[0])]
-        headed, rows = _under_headings(_accepted_rows(Path(path), rows, reader.found))
+        header, headed, rows = _under_headings(_accepted_rows(Path(path), rows, reader.found))
         columns = headed or {n for row in rows for n, cell in enumerate(row) if _is_joins_column(cell, row)}
-        for column, cell in (one for row in rows for one in enumerate(row)):
-            for text, begins_line in _clauses(cell):
-                is_plain_join = (column in columns or not headed) and _is_plainly_a_join(text)
-                if is_plain_join or (column in columns and begins_line and _has_operator(text)):
-                    reader.read(text)
-                elif (_has_operator(text) and not reader.found.is_exported) or (
-                    column in headed and begins_line
-                ):
-                    reader.found.passed_over.append(text)
+        cited = CitationColumns(header, is_exported=reader.found.is_exported)
+        for row in rows:
+            lines = [
+                _read_line(reader, line, is_of_joins=column in columns, is_headed=bool(headed))
+                for column, cell in enumerate(row)
+                if column in columns or column not in cited.places
+                for line in cell.splitlines()
+            ]
+            reader.found.joins += _cited_joins(lines, cited.read(row), other_cells_cite=not header)
     if not (reader.found.joins or reader.found.unresolved or reader.found.not_accepted):
         raise EstampageError(
             tr("{path}: no joins found. Write one to a line, such as 合集2235+乙補3283.", path=path)
         )
     reader.found.unresolved = list(dict.fromkeys(reader.found.unresolved))
     return reader.found
+
+
+class _Chain(NamedTuple):
+    """Some names in a row, as they were written, and the joins of those that were found."""
+
+    names: list[str]
+    joins: list[KnownJoin]
+
+
+class _Line(NamedTuple):
+    """One line of a cell, and the chains in it."""
+
+    text: str
+    chains: list[_Chain]
+
+
+def _read_line(reader: "_ChainReader", line: str, *, is_of_joins: bool, is_headed: bool) -> _Line:
+    """Read one line of a cell, given whether its column holds joins, and whether a heading says which do."""
+    chains = []
+    for text, begins_line in _clauses(line):
+        is_plain_join = (is_of_joins or not is_headed) and _is_plainly_a_join(text)
+        if is_plain_join or (is_of_joins and begins_line and _has_operator(text)):
+            chains += reader.read(text)
+        elif (_has_operator(text) and not reader.found.is_exported) or (
+            is_of_joins and is_headed and begins_line
+        ):
+            reader.found.passed_over.append(text)
+    return _Line(_LIST_NUMBER.sub("", line), chains)
+
+
+def _cited_joins(
+    lines: list[_Line], of_row: list[Citation], *, other_cells_cite: bool
+) -> Iterator[KnownJoin]:
+    """Yield the joins of one row with their sources: those in its columns, or else the words beside them."""
+    places = [place for place, line in enumerate(lines) if line.chains]
+    leading, trailing = (
+        [one.text for one in own if other_cells_cite]
+        for own in ((lines[: places[0]], lines[places[-1] + 1 :]) if places else ((), ()))
+    )
+    is_line_for_line = len(of_row) == len(places) > 1
+    for number, (text, chains) in enumerate(lines[place] for place in places):
+        before, after = words_beside(text, [chain.names for chain in chains])
+        for chain, words in zip(chains, after, strict=True):
+            beside = [*(one for one in (*leading, before) if not _SERIAL.fullmatch(one)), words, *trailing]
+            citations = [of_row[number]] if is_line_for_line else of_row or citations_in(beside)
+            in_chain = len(chain.names) > 2
+            yield from (replace(one, in_chain=in_chain, citations=tuple(citations)) for one in chain.joins)
 
 
 def _accepted_rows(path: Path, rows: list[list[str]], found: JoinList) -> list[list[str]]:
@@ -125,7 +179,7 @@ def _whole_remarks(row: list[str]) -> list[str]:
     cells = row[:1]
     for cell in row[1:]:
         if re.search(r"[(（][^()（）]*$", cells[-1]) and re.match(r"[^()（）]*[)）]", cell):
-            cells[-1] += f" {cell}"
+            cells[-1] += f", {cell}" if cell.isascii() and cells[-1].isascii() else f"，{cell}"
         else:
             cells.append(cell)
     return cells
@@ -136,7 +190,7 @@ def _clauses(cell: str) -> Iterator[tuple[str, bool]]:
     for line in cell.splitlines():
         text = unicodedata.normalize("NFKC", _LIST_NUMBER.sub("", line))
         text = _BRACKETS.sub(lambda remark: _PUNCTUATION.sub(" ", remark[0]), _DASHES.sub("-", text))
-        text = text.replace("->", "→")
+        text = _GLUED_CITATION.sub(r"\g<0> ", text.replace("->", "→"))
         clauses = [clause for part in _PUNCTUATION.split(text) if (clause := part.strip(" ."))]
         first = next((number for number, clause in enumerate(clauses) if _has_operator(clause)), 0)
         yield from ((clause, number == first) for number, clause in enumerate(clauses))
@@ -146,8 +200,11 @@ def _is_joins_column(cell: str, row: list[str]) -> bool:
     return len(row) == 1 or any(_is_plainly_a_join(text) for text, _ in _clauses(cell))
 
 
-def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
-    """The columns headed as joins, if any are, and the rows to read. Columns `a` and `b` become one."""
+def _under_headings(rows: list[list[str]]) -> tuple[list[str], set[int], list[list[str]]]:
+    """Find the header if there is one, the columns headed as joins, and the rows to read.
+
+    Columns `a` and `b` become one.
+    """
     for start, header in enumerate(rows[:_ROWS_ABOVE_HEADER], 1):
         keys = [headings.key(cell) for cell in header]
         if len(keys) == 1:
@@ -155,12 +212,17 @@ def _under_headings(rows: list[list[str]]) -> tuple[set[int], list[list[str]]]:
         body = rows[start:]
         columns = {column for column, key in enumerate(keys) if _JOIN_HEADING.fullmatch(key)}
         if columns := {n for row in body for n in columns if n < len(row) and _has_operator(row[n])}:
-            return columns, body
+            return header, columns, body
         for pair in _PAIR_HEADINGS:
             if set(pair) <= set(keys):
                 a, b = map(keys.index, pair)
-                return {0}, [[f"{row[a]}+{row[b]}"] for row in body if len(row) > max(a, b)]
-    return set(), rows
+                cited = sorted(CitationColumns(header).places)
+                body = [row + [""] * len(header) for row in body if len(row) > max(a, b)]
+                paired = [[f"{row[a]}+{row[b]}", *(row[n] for n in cited)] for row in body]
+                return ["join", *(header[n] for n in cited)], {0}, paired
+    above = takewhile(lambda row: not any(map(_has_operator, row)), rows[:_ROWS_ABOVE_HEADER])
+    headers = [row for row in above if len(row) > 1 and not any(re.search(r"\d", cell) for cell in row)]
+    return headers[-1] if headers else [], set(), rows
 
 
 def _has_operator(text: str) -> bool:
@@ -216,27 +278,29 @@ class _ChainReader:
         self._look_up, self._book, self.found = look_up, book, JoinList()
         self._answers: dict[str, str | EstampageError] = {}
 
-    def read(self, text: str) -> None:
+    def read(self, text: str) -> list[_Chain]:
         """Read a clause. In `A=B+C`, and in `A(B+C)`, A is the whole that B and C make."""
-        for chain in _chains(text):
-            self._read_with_remarks(chain)
+        return [chain for part in _chains(text) for chain in self._read_with_remarks(part) if chain.names]
 
-    def _read_with_remarks(self, text: str) -> None:
+    def _read_with_remarks(self, text: str) -> Iterator[_Chain]:
         """Read one join and whatever follows it. In what follows, only a plus makes another join."""
         while text:
             if _DATE.fullmatch(text.strip()) and not self._id(text, ""):
                 self.found.passed_over.append(text)
                 return
-            rest = self._read_chain(text)
+            chain, rest = self._read_chain(text)
+            yield chain
             text = rest if _is_plainly_a_join(rest) else ""
 
-    def _read_chain(self, text: str) -> str:
+    def _read_chain(self, text: str) -> tuple[_Chain, str]:
+        """Read the chain that a text begins with, which is empty if it is none. Also return the rest."""
         parts, book, start = _split(text), self._book, 0
-        last, touching, complaints, rest, count = "", True, [], "", len(self.found.joins)
+        last, touching, complaints, rest, chain = "", True, [], "", _Chain([], [])
         while start < len(parts) and not rest:
             id_, name, end, remark = self._longest_name(parts, start, book)
+            chain.names.extend(filter(None, [name]))
             if id_ and last and id_ != last:
-                self.found.joins.append(KnownJoin(last, id_, touching))
+                chain.joins.append(KnownJoin(last, id_, touching))
             if id_:
                 last, touching = id_, True
             elif name:
@@ -247,11 +311,11 @@ class _ChainReader:
             if re.search(r"\d", _BRACKETS.sub("", remark)) or (remark and parts[end : end + 1] != ["+"]):
                 rest = "".join([remark, *parts[end:]])
             start = end + 1
-        if "+" in text or len(self.found.joins) > count or re.search(r"[^\W\d_]\s*\d+\D?\s*-", text) or last:
+        if "+" in text or re.search(r"[^\W\d_]\s*\d+\D?\s*-", text) or last:
             self.found.unresolved += complaints
-        else:
-            self.found.passed_over.append(text)
-        return rest
+            return chain, rest
+        self.found.passed_over.append(text)
+        return _Chain([], []), rest
 
     def _longest_name(self, parts: list[str], start: int, book: str) -> tuple[str, str, int, str]:
         """The id of the longest name that begins at a part, the name, the place after it, and any remark."""

@@ -115,7 +115,7 @@ PICTURES = _kind(
 JOINS = _kind(
     tr_later("a table of verdicts on joins"),
     "export joins",
-    f"join group {_VERDICT}",
+    f"join group {_VERDICT} joined_by published_in",
     marks="join verdict, join b_to_a, join a_side, group b_to_a, group a_side",
     uses=(Use.KNOWN,),
     needs="join verdict",

@@ -3,7 +3,7 @@
 from estampage.collection.kinds import light_tables, pairs, requests, scans, signs, working_sets
 from estampage.collection.kinds.kind import Change, Kind, item_subject, pair_subject
 from estampage.collection.kinds.light_tables import LIGHT_TABLE
-from estampage.collection.kinds.pairs import DUPLICATE, JOIN
+from estampage.collection.kinds.pairs import DUPLICATE, JOIN, JOIN_SOURCE, VERDICTS
 from estampage.collection.kinds.scans import (
     ALIAS,
     BOOK,
@@ -49,6 +49,7 @@ __all__ = [
     "FRAGMENT_ALIAS",
     "ID",
     "JOIN",
+    "JOIN_SOURCE",
     "LIGHT_TABLE",
     "MEDIUM",
     "MERGED",
@@ -68,6 +69,7 @@ __all__ = [
     "SIGN_ORDER",
     "TRANSCRIPTION",
     "VARIANTS",
+    "VERDICTS",
     "Change",
     "Kind",
     "item_subject",

@@ -31,7 +31,7 @@ class Kind(Generic[Value]):
     shape: Any
     """The type that pydantic checks each value against."""
     about: Literal["scan", "fragment", "pair", "collection"]
-    """What a subject is: a scan's or a fragment's key, perhaps with an `item`; a `pair_subject`; any name."""
+    """What a subject is: a scan's or fragment's key or a `pair_subject`, perhaps with an `item`; any name."""
     shared: bool = True
     """Whether colleagues get it. Others mean something only in their own collection."""
     refers_to: Callable[[Value], str] | None = None
@@ -42,7 +42,7 @@ class Kind(Generic[Value]):
         if self.about == "collection":
             return None, None
         if self.about == "pair":
-            first, _, second = subject.partition("+")
+            first, _, second = subject.partition(" ")[0].partition("+")
             return first, second
         return subject.partition(" ")[0], self.refers_to(value) if self.refers_to and value else None
 

@@ -1,7 +1,7 @@
-"""Verdicts on two fragments.
+"""Verdicts on two fragments, and the sources of their join.
 
-One with a pose names the two scans that the pose is for, and follows them. One without names the fragments.
-Either way it holds for the fragments, under whatever ids and with whichever scans they now have.
+A verdict with a pose names the two scans that the pose is for, and follows them. One without names the
+fragments. Either way it holds for them, under whatever ids and with whichever scans they now have.
 """
 
 from typing import Any, Literal, NotRequired
@@ -29,6 +29,15 @@ class JoinValue(TypedDict):
     touching: bool
     credit: NotRequired[Credit]
     """Who decided, where a later step only carried the verdict over to another scan."""
+    in_chain: NotRequired[bool]
+    """Whether a list only named the two in a row among three or more, so that they need not touch."""
+
+
+class SourceValue(TypedDict):
+    a: str
+    b: str
+    joined_by: str
+    published_in: str
 
 
 class DuplicateValue(TypedDict):
@@ -43,5 +52,8 @@ class DuplicateValue(TypedDict):
 
 JOIN = Kind[JoinValue]("join", tr_later("join"), JoinValue, "pair")
 DUPLICATE = Kind[DuplicateValue]("duplicate", tr_later("duplicate"), DuplicateValue, "pair")
+JOIN_SOURCE = Kind[SourceValue]("join source", tr_later("source of the join"), SourceValue, "pair")
+"""The subject is two fragments' keys, with a hash of the source as its item: a join may have several."""
 
-KINDS: tuple[Kind[Any], ...] = (JOIN, DUPLICATE)
+VERDICTS: tuple[Kind[Any], ...] = (JOIN, DUPLICATE)
+KINDS: tuple[Kind[Any], ...] = (*VERDICTS, JOIN_SOURCE)

@@ -22,7 +22,7 @@ from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.exporting.tables import export_duplicates, export_joins, export_transcriptions
 from estampage.workflows.importing.files import import_files
-from estampage.workflows.joins.known import import_known_joins
+from estampage.workflows.joins.known.importing import import_known_joins
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.backups import back_up
 

@@ -3,9 +3,12 @@
 import json
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from estampage.collection import Collection, kinds
-from estampage.collection.verdicts import JoinRecord, Verdict, read_verdicts
+from estampage.collection.join_sources import JoinSources
+from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, read_verdicts
+from estampage.exchange.join_citations import citation_cells
 from estampage.exchange.table_kinds import DUPLICATES, JOINS, TRANSCRIPTIONS
 from estampage.workflows.scans.cells import RowRecorder
 from estampage.workflows.signs.results import transcription
@@ -15,18 +18,20 @@ from estampage.workflows.texts.groups import seam_texts
 
 
 def export_joins(collection: Collection, path: Path) -> int:
-    """One row for each pair with a verdict, and the number of its group. Returns the count of rows."""
-    standing = JoinRecord(collection)
-    groups = {id_: number for number, ids in enumerate(standing.groups(), 1) for id_ in ids}
-    rows = [
-        (
-            one.label,
-            groups.get(one.a.fragment) if one.status in ("accepted", "known") else None,
-            *_pair_cells(one),
-        )
+    """Write a row for each pair with a verdict, with its group's number and sources. Returns their count."""
+    standing, sources = JoinRecord(collection), JoinSources(collection)
+    groups = {id_: number for number, ids in enumerate(standing.groups(unscanned=True), 1) for id_ in ids}
+    cells = [
+        (one.label, groups.get(one.a.fragment) if one.status in JOINED else None, *_pair_cells(one))
         for one in standing.verdicts
     ]
-    JOINS.write(path, sorted(rows, key=lambda row: (row[1] is None, row[1] or 0)))
+    for one in standing.unscanned:
+        who = one.step.author, one.step.at[:10], one.step.note
+        cells.append((one.label, groups[one.a], one.a, one.b, "known", "", "", *who, "", "", ""))
+    rows: list[dict[str, Any]] = [dict(zip(JOINS.columns, own, strict=False)) for own in cells]
+    for row in rows:
+        row |= citation_cells(sources.between(row["a"], row["b"]))
+    JOINS.write(path, sorted(rows, key=lambda row: (row["group"] is None, row["group"] or 0)))
     return len(rows)
 
 

@@ -89,7 +89,7 @@ class Meeting:
                 for ring in (a.value["polygon_px"], b.value["polygon_px"])
             ]
             return not b.value["deleted"] and bool(overlaps(boxes[0], boxes[1][None])[0][0] > SAME_SIGN)
-        return a.kind.about == "pair" and self._bones(a) == self._bones(b)
+        return a.kind in kinds.VERDICTS and self._bones(a) == self._bones(b)
 
     def _hides(self, change: Change, other: Change) -> bool:
         """Tell whether a change removes what another is about, or takes the scan away from another's text."""

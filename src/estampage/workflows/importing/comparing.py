@@ -48,7 +48,9 @@ def agree(collection: Collection, theirs: Change, own: Any) -> bool:
     kind, _, value = theirs
     if own is None or value is None or own == value:
         return bool(own == value)
-    if kind.about == "pair":
+    if kind is kinds.JOIN_SOURCE:
+        return True  # Its subject is made from its words.
+    if kind in kinds.VERDICTS:
         if (own["verdict"], own.get("touching")) != (value["verdict"], value.get("touching")):
             return False
         return not _are_posed_joins(kind, own, value) or _apart_mm(collection, own, value) < SAME_POSE_MM

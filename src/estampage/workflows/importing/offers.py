@@ -78,7 +78,8 @@ class Offers:
             return None
         own = [self.keys.get(key, key) for key in theirs]
         if kind.about == "pair":
-            return Change(kind, kinds.pair_subject(*own), value and value | {"a": own[0], "b": own[1]})
+            subject = " ".join([kinds.pair_subject(*own), *one.subject.split()[1:]])
+            return Change(kind, subject, value and value | {"a": own[0], "b": own[1]})
         if kind in _NAMING and theirs[0] in self.bones.absorbed:
             return None
         return Change(kind, own[0] + one.subject.removeprefix(theirs[0]), own[1] if own[1:] else value)

@@ -92,13 +92,9 @@ def defer_join(
 def retract_join(collection: Collection, a: str, b: str, *, author: str = "", note: str = "") -> Step:
     """Withdraw whatever was decided about two fragments as a join."""
     with collection.gate():
-        first, second = sorted(
-            (collection.scans_named(name)[0] for name in (a, b)), key=lambda one: one.fragment
-        )
-        pair = _pair(first, second)
-        if not (
-            decided := decisions_between(collection, kinds.JOIN, first.fragment_key, second.fragment_key)
-        ):
+        first, second = sorted(map(collection.fragment, (a, b)), key=lambda one: one.id)
+        pair = f"{first.id}+{second.id}"
+        if not (decided := decisions_between(collection, kinds.JOIN, first.key, second.key)):
             raise EstampageError(tr("Nothing has been decided about {pair}.", pair=pair))
         with collection.step(Message("Retract {pair}", {"pair": pair}), author=author, note=note) as step:
             collection.apply(Change(kinds.JOIN, one.subject, None) for one in decided)
@@ -107,7 +103,7 @@ def retract_join(collection: Collection, a: str, b: str, *, author: str = "", no
 
 def record_verdict(
     collection: Collection,
-    verdict: Literal["accepted", "known", "rejected", "deferred"],
+    verdict: Ruling,
     a: Scan,
     b: Scan,
     b_to_a: Pose | None = None,

@@ -2,14 +2,14 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Change, Collection, kinds, pair_subject
 from estampage.collection.describing import Rank
-from estampage.collection.verdicts import JOINED, JoinRecord
+from estampage.collection.join_sources import JoinSource, JoinSources, citing
+from estampage.collection.kinds.pairs import JoinValue
+from estampage.collection.verdicts import JOINED, JoinRecord, decisions_between
 from estampage.messages import Message, listing, tr, tr_count
-from estampage.workflows.pairs.verdicts import record_verdict
 
 
 @dataclass
@@ -28,6 +28,10 @@ class KnownJoins:
     """Rows whose verdict is rejected, deferred, or anything else that does not say that they join."""
     withdrawn: list[str] = field(default_factory=list)
     """Pairs that were retracted or deferred here since a list gave them. They stay so."""
+    cited: int = 0
+    """How many sources were noted, for new joins and old."""
+    unscanned: int = 0
+    """How many of the added joins have a fragment without a scan."""
 
     def lines(self) -> list[str]:
         """The outcome in words, without the unresolved ids."""
@@ -39,6 +43,10 @@ class KnownJoins:
                 already=self.already,
             )
         ]
+        if self.cited:
+            lines.append(tr("Sources noted: {count:,}.", count=self.cited))
+        if self.unscanned:
+            lines.append(tr("Waiting for a scan before they can be posed: {count:,}.", count=self.unscanned))
         if self.disputed:
             lines.append(
                 tr(
@@ -66,40 +74,54 @@ def import_known_joins(
 ) -> KnownJoins:
     """Mark as known the joins in a text file or table, written as `A+B+C`, or `A-B` if they do not touch.
 
-    `book` is the catalogue of bare numbers that nothing else explains. It is one step of the history.
-    Raises if the file cannot be read or holds no joins.
+    `book` is the catalogue of bare numbers that nothing else explains. Who joined them, and where, is kept.
+    It is one step of the history. Raises if the file cannot be read or holds no joins.
     """
     from estampage.exchange.join_lists import read_join_list
 
-    path = Path(path)
-    listed = read_join_list(path, partial(_scanned_id, collection), book=book)
+    path, keys = Path(path), dict[str, str]()
+
+    def look_up(name: str) -> str:
+        """Give the id that the list means by a name. A corrected number means none."""
+        fragment, _ = collection.fragment_and_side(name, weakest=Rank.FORMER)
+        keys[fragment.id] = fragment.key
+        return fragment.id
+
+    listed = read_join_list(path, look_up, book=book)
     result = KnownJoins(
         unresolved=listed.unresolved, passed_over=listed.passed_over, not_accepted=listed.not_accepted
     )
     with collection.step(Message("Import known joins from {name}", {"name": path.name}), author=author):
-        standing, written = JoinRecord(collection), set()
+        standing, sources = JoinRecord(collection), JoinSources(collection)
         withdrawn = _withdrawn_pairs(collection, JOINED if listed.is_exported else ("known",))
+        added: dict[frozenset[str], Change] = {}
+        cited: dict[str, Change] = {}
+        replaced = []
         for join in listed.joins:
             status, pair = standing.status(join.a, join.b), frozenset((join.a, join.b))
-            label = f"{join.a}{'+' if join.touching else '-'}{join.b}"
+            label, a, b = f"{join.a}{'+' if join.touching else '-'}{join.b}", keys[join.a], keys[join.b]
             if status == "rejected" or standing.are_duplicates(join.a, join.b):
                 result.disputed.append(label)
-            elif status in ("accepted", "known") or pair in written:
+            elif status in JOINED or pair in added:
                 result.already += 1
             elif pair in withdrawn:
                 result.withdrawn.append(label)
             else:
-                a, b = (collection.scans_named(id_)[0] for id_ in (join.a, join.b))
-                record_verdict(collection, "known", a, b, touching=join.touching)
-                written.add(pair)
-    result.added = len(written)
+                value = JoinValue(verdict="known", a=a, b=b, b_to_a=None, touching=join.touching)
+                if join.in_chain:
+                    value["in_chain"] = True
+                added[pair] = Change(kinds.JOIN, pair_subject(a, b), value)
+                deferrals = decisions_between(collection, kinds.JOIN, a, b) if status else ()
+                replaced += [Change(kinds.JOIN, one.subject, None) for one in deferrals]
+            for source in map(JoinSource._make, join.citations):
+                if source not in sources.between(join.a, join.b):
+                    change = citing(a, b, source)
+                    cited[change.subject] = change
+        collection.apply([*replaced, *added.values(), *cited.values()])
+    scanned = {scan.fragment for scan in collection.scans_held_by(keys.values())}
+    result.added, result.cited = len(added), len(cited)
+    result.unscanned = sum(not pair <= scanned for pair in added)
     return result
-
-
-def _scanned_id(collection: Collection, name: str) -> str:
-    """Give the id that a list means by a name. Raises if it is a corrected number, or there is no scan."""
-    fragment, _ = collection.fragment_and_side(name, weakest=Rank.FORMER)
-    return collection.scans_named(fragment.key)[0].fragment
 
 
 def _withdrawn_pairs(collection: Collection, verdicts: Container[str]) -> set[frozenset[str]]:

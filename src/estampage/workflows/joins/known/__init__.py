@@ -1,0 +1,1 @@
+"""Joins that were known before the search: their lists, their poses, and the search measured by them."""
