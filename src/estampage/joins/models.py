@@ -20,6 +20,8 @@ class JoinModels:
     """ISN, which only the method `eem` uses."""
     ranker: Path
     context: Path
+    weights: tuple[float, ...] = ()
+    """A factor for the log odds of each `SeamEvidence`, if somebody's own joins have set them."""
 
     @classmethod
     def within(cls, folder: Path) -> "JoinModels":
@@ -34,6 +36,11 @@ class JoinModels:
         )
 
     @property
+    def files(self) -> dict[str, Path]:
+        """The paths, by the names of their fields."""
+        return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
+
+    @property
     def library_key(self) -> str:
         """It changes when pieces must be encoded again."""
         return _joint_fingerprint(self.encoder, self.strokes, self.rim)
@@ -41,11 +48,12 @@ class JoinModels:
     @property
     def key(self) -> str:
         """It changes when pieces must be searched again."""
-        return _joint_fingerprint(self.encoder, self.strokes, self.rim, self.strip, self.seam, self.ranker)
+        networks = self.encoder, self.strokes, self.rim, self.strip, self.seam, self.ranker
+        return _joint_fingerprint(*networks) + " ".join(map(str, self.weights))
 
     def misfit(self) -> str:
         """The name of a file that is missing, damaged or made for another version; "" if all can be used."""
-        for name, path in vars(self).items():
+        for name, path in self.files.items():
             model = getattr(SHIPPED, name)
             try:
                 if not path.exists() or (

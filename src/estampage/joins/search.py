@@ -110,7 +110,7 @@ def _best_partners(query: Query, finder: Finder, allowed: np.ndarray, settings: 
 
 def quick_scores(models: JoinModels, measures: np.ndarray) -> np.ndarray:
     """Sum the log odds of the quick kinds of evidence, for each row of measures."""
-    return np.asarray(weigh(measures, models.ranker).compress(IS_QUICK, axis=1).sum(axis=1))
+    return np.asarray(weigh(measures, models.ranker, models.weights).compress(IS_QUICK, axis=1).sum(axis=1))
 
 
 def propose(
@@ -212,7 +212,7 @@ def judge(
 ) -> np.ndarray:
     """Weigh quickly measured seams as `CANDIDATE`s. Those marked `close` get the close kinds too."""
     measures[close] = measure(query.batch(seams[close], any_rotation=any_rotation), "close", measures[close])
-    evidence = weigh(measures, query.models.ranker)
+    evidence = weigh(measures, query.models.ranker, query.models.weights)
     return as_candidates(query.row, seams, measures, np.where(close[:, None] | IS_QUICK, evidence, 0))
 
 
@@ -278,7 +278,7 @@ def settle(
         query = Query(own or library, rough["a"][0], models, library)
         seams = query.settle(rough["b"], rough["turn"], rough["shift"])
         measures = measure_quickly(query, seams, any_rotation=any_rotation)
-        evidence = np.where(IS_QUICK, weigh(measures, models.ranker), 0)
+        evidence = np.where(IS_QUICK, weigh(measures, models.ranker, models.weights), 0)
         settled[places] = as_candidates(query.row, seams, measures, evidence)
         possible[places] = query.is_possible(seams)
 

@@ -73,11 +73,13 @@ def measure(
     return measures
 
 
-def weigh(measures: np.ndarray, ranker: Path) -> np.ndarray:
+def weigh(measures: np.ndarray, ranker: Path, weights: tuple[float, ...] = ()) -> np.ndarray:
     """Turn measures into (seams, `SEAM_KINDS`) log odds. Each kind is 0 for an ordinary wrong candidate."""
     if not len(measures):
         return np.empty((0, len(SEAM_KINDS)), np.float32)
     log_odds = np.asarray(open_network(ranker).run(None, {"input": measures})[0])
+    if weights:
+        log_odds *= np.float32(weights)
     log_odds[measures[:, COLUMNS.index("tenths_of_hole")] > 0] *= _COUNTS_IN_HOLES
     return under_ceilings(log_odds, dict(zip(COLUMNS, measures.T, strict=True)))
 

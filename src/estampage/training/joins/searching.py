@@ -171,7 +171,7 @@ def remake_aside(run: Run[Config]) -> None:
 
 def shipped_models(run: Run[Config]) -> None:
     """Start from the shipped files, where OUT has none of its own."""
-    for shipped, own in zip(vars(SHIPPED).values(), vars(JoinModels.within(run.out)).values(), strict=True):
+    for shipped, own in zip(SHIPPED.files.values(), JoinModels.within(run.out).files.values(), strict=True):
         if not own.exists():
             shutil.copyfile(shipped, own)
 

@@ -36,7 +36,7 @@ def tune(
     """Write to `target` the models of `start`, tuned on the groups' seams and on new breaks."""
     # The ranker must be fitted on seams that the networks have not seen, and a collection has too few.
     target.ranker.parent.mkdir(parents=True, exist_ok=True)
-    for source, copy in zip(vars(start).values(), vars(target).values(), strict=True):
+    for source, copy in zip(start.files.values(), target.files.values(), strict=True):
         shutil.copyfile(source, copy)
 
     remade, stage = Remaker([*groups, *strays]), tr("Rubbing the joins anew")

@@ -37,8 +37,8 @@ from estampage.workflows.texts.evidence import ScanTexts, join_texts, phrase_acr
 class CollectionFacts:
     """The `Facts` of a library's rows. Making one costs nothing: each fact is read when it is first used."""
 
-    def __init__(self, collection: Collection, prepared: Prepared) -> None:
-        self._collection, self._rows = collection, prepared.rows
+    def __init__(self, collection: Collection, prepared: Prepared, *, older_scans: bool = True) -> None:
+        self._collection, self._rows, self._uses_older_scans = collection, prepared.rows, older_scans
         self._library = prepared.library
         self._properties: dict[int, Values] = {}
         self._sizes: dict[int, Size] = {}
@@ -159,7 +159,7 @@ class CollectionFacts:
     def _side_by_side(self) -> dict[tuple[int, int], SideBySide]:
         """The pairs that lie edge to edge in another scan, under their rows."""
         found = {}
-        for seen in side_by_side(self._collection):
+        for seen in side_by_side(self._collection) if self._uses_older_scans else ():
             a, b = self._rows.row_of(seen.a), self._rows.row_of(seen.b)
             if a is not None and b is not None:
                 found[a, b] = seen

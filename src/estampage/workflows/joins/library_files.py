@@ -18,7 +18,7 @@ from estampage.joins.edges.packed import PIECE
 from estampage.messages import tr
 from estampage.progress import Progress
 
-LIBRARY = Index("join-library", 200 + LIBRARY_VERSION)
+LIBRARY = Index("join-library", 200 + LIBRARY_VERSION, keep=2)  # By tuned networks, and by the shipped.
 SCAN = np.dtype([("key", "S16"), ("stamp", "S16"), ("items", [(name, "<i8") for name in ITEM_TYPES])])
 """One scan of a library: the stamp of its edges, and how many items of each array are its own."""
 ORIGIN = np.dtype([("scan", "S16"), ("stamp", "S16"), ("piece", "<i4")])

@@ -31,6 +31,8 @@ class JoinOptions:
     loops: bool = True
     paper: PaperSettings | None = None
     """Set for the method `eem`, which ranks as the paper does."""
+    blind: bool = False
+    """Set by `evaluate`. Older scans do not count, and no list or ranking is shared with another search."""
 
     @property
     def weighs_context(self) -> bool:
@@ -54,7 +56,8 @@ class JoinOptions:
             and Path(self.paper.isn).is_file()
             and fingerprint(Path(self.paper.isn))
         )
-        return short_hash(self.any_rotation, self.paper, isn, models.key, models_key(), CANDIDATE.descr)
+        stamp = short_hash(self.any_rotation, self.paper, isn, models.key, models_key(), CANDIDATE.descr)
+        return stamp + " blind" * self.blind
 
 
 def join_options(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from estampage.cache.files import Content
 from estampage.collection import Collection, Scan
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
+from estampage.joins.evidence import SEAM_EVIDENCE
 from estampage.joins.models import SHIPPED, JoinModels
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.encoding import edges_stage
@@ -25,7 +26,9 @@ from estampage.workflows.joins.library_files import (
 )
 from estampage.workflows.joins.library_rows import LibraryRows, describe_rows, piece_stamp
 
-ROWS = Index("join-rows", 2)
+ROWS = Index("join-rows", 2, keep=2)
+TUNED_WEIGHTS = "join_weights.json"
+"""It gives the weights by the names of the kinds, under the `key` of the networks that they are for."""
 
 _open_rows = lru_cache(maxsize=1)(LibraryRows.from_files)
 
@@ -37,7 +40,9 @@ class Prepared:
     library_files: Files
     row_files: Files
     tuned: JoinModels | None
-    """None for the shipped models, of which a worker has its own copy."""
+    """None for the shipped networks, of which a worker has its own copy."""
+    weights: tuple[float, ...]
+    """Those of the `models`."""
     revision: str
     """Of the collection, when it was prepared."""
     left_out: list[str]
@@ -53,7 +58,7 @@ class Prepared:
 
     @property
     def models(self) -> JoinModels:
-        return self.tuned or SHIPPED
+        return replace(self.tuned or SHIPPED, weights=self.weights)
 
     @cached_property
     def rows(self) -> LibraryRows:
@@ -90,14 +95,19 @@ def tuned_folder(collection: Collection) -> Path:
 
 
 def collection_models(collection: Collection) -> JoinModels:
-    """Return the models that were tuned on this collection, if they can be used; else the shipped ones."""
+    """Return the shipped models, with any networks and weights that were tuned here and can be used."""
     tuned = JoinModels.within(tuned_folder(collection).resolve())
-    return SHIPPED if tuned.misfit() else tuned
+    models = SHIPPED if tuned.misfit() else tuned
+    try:
+        weights = json.loads((tuned_folder(collection) / TUNED_WEIGHTS).read_bytes())[models.key]
+        return replace(models, weights=tuple(float(weights[name]) for name in SEAM_EVIDENCE))
+    except (OSError, ValueError, LookupError, TypeError):
+        return models
 
 
-def as_last_prepared(collection: Collection) -> Prepared | None:
+def as_last_prepared(collection: Collection, models: JoinModels | None = None) -> Prepared | None:
     """Return the pieces as `prepare` left them, which may lag behind. None if they are absent or damaged."""
-    models = collection_models(collection)
+    models = models or collection_models(collection)
     library, rows = (collection.cache.index(one, _stamp(models)).last() for one in (LIBRARY, ROWS))
     return _prepared(library, rows, models) if library and rows else None
 
@@ -106,21 +116,23 @@ def prepare(
     collection: Collection,
     *,
     along_with: Sequence[Stage[Any]] = (),
+    models: JoinModels | None = None,
     scheduler: str = "",
     progress: Progress = silent,
 ) -> Prepared:
     """Encode and index the scans that are new or changed. It returns at once if there are none.
 
     The stages `along_with` are computed for those scans too, while their pictures are open.
+    `models` take the place of the collection's own.
     A scan whose picture cannot be read is left out, and tried again when its file has changed.
     """
-    models, revision = collection_models(collection), collection.revision
+    models, revision = models or collection_models(collection), collection.revision
     libraries, descriptions = (collection.cache.index(one, _stamp(models)) for one in (LIBRARY, ROWS))
 
     def row_inputs(library: Files, left_out: Iterable[str]) -> object:
         return library.stamp, revision, _file_states(collection, left_out)
 
-    last = as_last_prepared(collection)
+    last = as_last_prepared(collection, models)
     if last and descriptions.get(row_inputs(last.library_files, last.left_out)):
         return last
     edges, scans = edges_stage(models), collection.scans()
@@ -159,9 +171,8 @@ def _prepared(library: Files, rows: Files, models: JoinModels) -> Prepared | Non
     """Put a library together with its rows. None if those describe another library."""
     if rows.read("library") != library.stamp.encode():
         return None
-    return Prepared(
-        library, rows, None if models == SHIPPED else models, **json.loads(bytes(rows.read("facts")))
-    )
+    tuned = None if models.files == SHIPPED.files else models
+    return Prepared(library, rows, tuned, models.weights, **json.loads(bytes(rows.read("facts"))))
 
 
 def _file_states(collection: Collection, keys: Iterable[str]) -> dict[str, list[int]]:

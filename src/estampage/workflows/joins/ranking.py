@@ -42,7 +42,7 @@ class Ranker:
 
     def __init__(self, collection: Collection, prepared: Prepared, options: JoinOptions) -> None:
         self.prepared, self.options, rows = prepared, options, prepared.rows
-        self.facts = CollectionFacts(collection, prepared)
+        self.facts = CollectionFacts(collection, prepared, older_scans=not options.blind)
         decided = read_verdicts(collection, kinds.DUPLICATE)
         confirmed = _fragment_keys(of_one_bone(decided))
         verified = sorted({*verified_duplicates(collection), *_fragment_keys(decided)})
