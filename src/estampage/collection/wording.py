@@ -21,6 +21,8 @@ _TOLD_BY_SUMMARY = (kinds.ID, kinds.MERGED, kinds.MOVED, kinds.REMOVED, kinds.EN
 
 def subject_words(store: Store, kind: Kind[Any], subject: str) -> str:
     """Name what a decision is about, as in `合集5549反, scale`."""
+    if kind.about == "collection":
+        return tr(kind.title)
     keys, item = [key for key in kind.keys_of(subject, None) if key], subject.partition(" ")[2]
     scans, side = store.scans_by_key(keys, removed=True), ""
     if kind in _BY_SIDE:
@@ -44,6 +46,8 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
         return store.own_id(value) or tr("split off")
     if kind is kinds.ENTRY:
         return str(value["id"])
+    if kind is kinds.VARIANTS:
+        return "=".join(value)
     if kind is kinds.SIGN:
         return tr("deleted") if value["deleted"] else value["label"] or "□"
     if kind is kinds.SIGN_ORDER:

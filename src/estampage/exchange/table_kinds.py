@@ -103,7 +103,8 @@ PROOFS = _kind(
 TRANSCRIPTIONS = _kind(
     tr_later("a table of transcriptions and drafts"),
     "export transcriptions",
-    f"id side transcription signs confirmed file source draft across_seams scan_key {RECORD_COLUMN}",
+    f"id side transcription signs confirmed file source draft across_seams scan_key {RECORD_COLUMN} "
+    "text_source",
     marks="across_seams, transcription signs confirmed, transcription draft, transcription source=draft",
     uses=(Use.ADD, Use.CORPUS),
     needs="transcription",

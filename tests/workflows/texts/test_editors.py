@@ -2,7 +2,9 @@
 
 import pytest
 
+import estampage
 from estampage import Collection, add, set_transcription
+from estampage.exchange.tables import read_table
 from estampage.workflows.exporting.tables import export_transcriptions
 
 ROWS = "合1,貞：雨。\n合1,貞：風。\n合1反,王占曰吉。\n"
@@ -88,3 +90,42 @@ def test_a_colleagues_export_stands_beside_under_their_name(give, tmp_path):
             export_transcriptions(theirs, tmp_path / "sent.csv")
             add(give.collection, tmp_path / "sent.csv", text_source="同事")
             assert texts(give.collection) == {"": ("貞：雨。",), "同事": (line,)}
+
+
+def test_an_export_has_every_editor_and_gives_each_their_edits_back(give, tmp_path):
+    give("合1,貞：啟。\n", "own.csv")
+    give(ROWS, text_source="摹釋")
+    sent = tmp_path / "sent.csv"
+    export_transcriptions(give.collection, sent)
+    assert [(row["side"], row["text_source"]) for row in read_table(sent)] == [
+        ("obverse", ""),
+        ("obverse", "摹釋"),
+        ("reverse", "摹釋"),
+    ]
+    set_transcription(give.collection, "合1反", "王占曰其雨。", source="摹釋")
+    sent.write_text(sent.read_text(encoding="utf-8").replace("風", "鳳"), encoding="utf-8")
+    assert not add(give.collection, sent).failures
+    assert texts(give.collection) == {"": ("貞：啟。",), "摹釋": ("貞：雨。", "貞：鳳。")}
+    assert texts(give.collection, "reverse") == {"摹釋": ("王占曰其雨。",)}
+    (tmp_path / "theirs.csv").write_text("id,釋文\n合1,貞：雪。\n", encoding="utf-8")
+    with Collection(tmp_path / "theirs", create=True) as theirs:
+        add(theirs, tmp_path / "theirs.csv")
+        add(theirs, sent)
+        assert texts(theirs) == {"": ("貞：雪。",), "摹釋": ("貞：雨。", "貞：鳳。")}
+
+
+def test_variant_spellings_reach_a_colleague_and_so_does_their_removal(give, tmp_path):
+    give("合1,鼎：雨。\n")
+    with Collection(tmp_path / "theirs", create=True) as theirs:
+
+        def send():
+            estampage.export_decisions(give.collection, tmp_path / "sent.json")
+            assert not estampage.import_files(theirs, tmp_path / "sent.json").conflicts
+
+        estampage.change_variants(give.collection, ["鼎=貞", "雨=雪"])
+        estampage.change_variants(theirs, "雪=雨")
+        send()
+        assert len(estampage.find_phrase(theirs, "貞雪")) == 1
+        estampage.change_variants(give.collection, remove="鼎=貞")
+        send()
+        assert estampage.variant_groups(theirs) == [["雪", "雨"]]

@@ -1,7 +1,8 @@
 """Decisions about the signs on a scan, and the catalogue that they are read with."""
 
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
+from annotated_types import Len
 from typing_extensions import TypedDict
 
 from estampage.collection.kinds.kind import Kind, Number, Ring
@@ -39,7 +40,8 @@ SIGN_CATALOGUE = Kind[CatalogueValue](
 )
 """The subject is `scan KEY`, `book KEY`, or empty for every other scan."""
 
-VARIANTS = Kind[list[str]]("variants", tr_later("variant spellings"), list[str], "collection", shared=False)
+_Signs = Annotated[list[Annotated[str, Len(1)]], Len(1)]
+VARIANTS = Kind[list[str]]("variants", tr_later("variant spellings"), _Signs, "collection")
 """Signs that searches take for one word. The subject is their keys."""
 
 KINDS: tuple[Kind[Any], ...] = (SIGN, SIGN_ORDER, SIGN_CATALOGUE, VARIANTS)

@@ -2,18 +2,20 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from estampage.collection import Collection, kinds
+from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.join_sources import JoinSources
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict, read_verdicts
 from estampage.exchange.join_citations import citation_cells
+from estampage.exchange.row_records import RECORD_COLUMN
 from estampage.exchange.table_kinds import DUPLICATES, JOINS, TRANSCRIPTIONS
+from estampage.names import Side
 from estampage.workflows.scans.cells import RowRecorder
 from estampage.workflows.signs.results import transcription
 from estampage.workflows.signs.search import all_signs
-from estampage.workflows.texts.corpus import unpictured_sides
 from estampage.workflows.texts.groups import seam_texts
 
 
@@ -47,36 +49,47 @@ def export_duplicates(collection: Collection, path: Path) -> int:
 
 
 def export_transcriptions(collection: Collection, path: str | Path) -> int:
-    """Write a row for each scan with signs or a text, and each side with only a text. Returns their count."""
+    """Write a row for each editor's text of each side, and for each other scan with signs. Count them."""
     read = {scan.key: signs for scan, signs in all_signs(collection)}
     seams, across = seam_texts(collection), defaultdict(list)
     for line, ids in enumerate(seams.ids):
         for id_ in ids:
             across[id_, seams.sides[line]].append(seams.corpus.text(line))
-    rows: list[tuple[object, ...]] = []
-    recorder = RowRecorder(collection)
+    rows, recorder = [], RowRecorder(collection)
     for fragment in collection.fragments():
-        for scan in fragment.scans:
-            signs, is_first = read.get(scan.key, []), scan == fragment.scans_of(scan.side)[0]
-            typed, draft = "\n".join(fragment.side(scan.side).transcription) * is_first, transcription(signs)
+        for side, scan, editor, typed, is_first in _texts_of(fragment):
+            signs = read.get(scan.key, []) if scan and (is_first or not typed) else []
             if typed or signs:
-                counts = len(signs), sum(bool(one.confirmed) for one in signs)
-                more = (
-                    "transcription" if typed else "draft",
-                    draft,
-                    "\n".join(across[fragment.id, scan.view[0]]) * is_first,
-                )
-                record = scan.key, recorder.of_text(fragment, scan, typed, draft)
-                rows.append(
-                    (scan.fragment, scan.side, typed or draft, *counts, scan.file_name, *more, *record)
-                )
-        for side in unpictured_sides(fragment).values():
-            more = "transcription", "", "\n".join(across[fragment.id, side.side])
-            typed = "\n".join(side.transcription)
-            record = "", recorder.of_text(fragment, None, typed, "")
-            rows.append((fragment.id, side.side, typed, 0, 0, "", *more, *record))
-    TRANSCRIPTIONS.write(path, sorted(rows))
+                draft = transcription(signs)
+                row = {
+                    "id": fragment.id,
+                    "side": scan.side if scan else side,
+                    "transcription": typed or draft,
+                    "signs": len(signs),
+                    "confirmed": sum(bool(one.confirmed) for one in signs),
+                    "file": scan.file_name if scan else "",
+                    "source": "transcription" if typed else "draft",
+                    "draft": draft,
+                    "across_seams": "\n".join(across[fragment.id, side]) * is_first,
+                    "scan_key": scan.key if scan else "",
+                    RECORD_COLUMN: recorder.of_text(fragment, scan, typed, draft),
+                    "text_source": editor,
+                }
+                rows.append([row[column] for column in TRANSCRIPTIONS.columns])
+    TRANSCRIPTIONS.write(path, rows)
     return len(rows)
+
+
+def _texts_of(fragment: Fragment) -> Iterator[tuple[Side, Scan | None, str, str, bool]]:
+    """Yield side, scan, editor, text, and whether it is the side's first row.
+
+    A side's first scan comes with each editor's text, and its other scans with none.
+    """
+    for side in ("obverse", "reverse", "socket"):
+        first, *others = fragment.scans_of(side) or [None]
+        for place, (editor, lines) in enumerate((fragment.side(side).transcriptions or {"": ()}).items()):
+            yield side, first, editor, "\n".join(lines), not place
+        yield from ((side, scan, "", "", False) for scan in others)
 
 
 def _pair_cells(one: Verdict) -> tuple[object, ...]:

@@ -54,6 +54,8 @@ def agree(collection: Collection, theirs: Change, own: Any) -> bool:
         if (own["verdict"], own.get("touching")) != (value["verdict"], value.get("touching")):
             return False
         return not _are_posed_joins(kind, own, value) or _apart_mm(collection, own, value) < SAME_POSE_MM
+    if kind is kinds.VARIANTS:  # The subject names the signs. Only their order or spelling can differ.
+        return True
     if kind.refers_to:
         holders = collection.holders([own, value])
         return holders.get(own) == holders.get(value)

@@ -62,6 +62,8 @@ class Offers:
             self.left_out.append(tr("the {kind}, which holds only in its own collection", kind=title))
             return None
         value: Any = kind.checked(one.value)
+        if kind.about == "collection":
+            return Change(kind, one.subject, value)
         ends = (
             [value["a"], value["b"]] if kind.about == "pair" and value else kind.keys_of(one.subject, value)
         )

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from estampage.cache import Files, Index, pack_json, short_hash
-from estampage.collection import Collection, Fragment, FragmentSide, Scan, kinds
+from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.names import Side
@@ -123,15 +123,6 @@ def _copied(files: Files) -> CollectionTexts:
 def obverses(fragment: Fragment) -> list[Scan]:
     """Return the scans of a fragment's obverse, or else its first scan, if it has any."""
     return fragment.scans_of("obverse") or list(fragment.scans[:1])
-
-
-def unpictured_sides(fragment: Fragment) -> dict[str, FragmentSide]:
-    """Return the sides that have a text and no scan, by the keys of their pieces in the corpus."""
-    return {
-        kinds.side_subject(fragment.key, one.side): one
-        for one in fragment.sides
-        if one.transcription and not fragment.scans_of(one.side)
-    }
 
 
 def piece_keys(fragment: Fragment, side: Side = "") -> list[str]:

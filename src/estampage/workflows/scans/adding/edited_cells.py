@@ -111,13 +111,15 @@ class EditFinder:
         """
         text, texts = text_cell(cells), fragment.side(side).transcriptions
         past_of = partial(side_past, self._collection, fragment, side, TEXT_COLUMN)
-        if editor:  # An export that is given under a name is that editor's own table.
+        is_exported_with_editor = source.exported_as and source.row and source.row.get("text_source")
+        if editor and not is_exported_with_editor:  # Given under a name, it is that editor's own table.
             source = RowSource(source.row, source.table)
-        elif texts and "" not in texts and all(one.step.undone for one in past_of("")):
+        elif not editor and texts and "" not in texts and all(one.step.undone for one in past_of("")):
             editor = next(iter(texts))  # This may be that editor's table, given without the name.
         standing = texts.get(editor, ()) if editor else fragment.side(side).transcription
-        is_news = source.exported_as and not has_had_text(self._collection, fragment, side)
         past = partial(past_of, editor)
+        has_had = past if is_exported_with_editor else partial(has_had_text, self._collection, fragment, side)
+        is_news = source.exported_as and not has_had()
         if not (
             is_news
             or self._is_edit(fragment.label(side), TEXT_COLUMN, text, text_cell(standing), past, source)

@@ -76,7 +76,7 @@ def attach_table(
         not kind and TEXT_COLUMN in table.columns,
     )
     new = NewFragments(collection, options.book, summary, as_new=options.as_new) if gives_texts else None
-    editor_column = source_column(table.columns) if gives_texts else ""
+    editor_column = source_column(table.columns) if gives_texts or kind is TRANSCRIPTIONS else ""
     for done, row in enumerate(table):
         if done % ROWS_PER_REPORT == 0:
             progress(tr("Reading the table"), done, len(table.rows))
