@@ -1,0 +1,1 @@
+"""Train the tracer on plates with their published hand copies, and on real rubbings of fragments."""
