@@ -16,6 +16,7 @@ LONGEST_VALUE = 120
 VALUES_SHOWN = 3
 
 _BY_SIDE = (kinds.TRANSCRIPTION, kinds.SIDE_CELL)
+_UNNAMED_ITEMS = (kinds.SIGN, kinds.JOIN_SOURCE, kinds.COPY_STROKE, kinds.COPY_ERASURE)
 _TOLD_BY_SUMMARY = (kinds.ID, kinds.MERGED, kinds.MOVED, kinds.REMOVED, kinds.ENTRY_REMOVED)
 
 
@@ -29,7 +30,7 @@ def subject_words(store: Store, kind: Kind[Any], subject: str) -> str:
         named, item = kinds.side_and_item(item)
         side = SIDE_SIGNS[named] if named != "obverse" else ""
     ids = " · ".join(scans[key].label if key in scans else store.own_id(key) + side for key in keys)
-    what = f"{tr(kind.title)} {'' if kind in (kinds.SIGN, kinds.JOIN_SOURCE) else item}".strip()
+    what = f"{tr(kind.title)} {'' if kind in _UNNAMED_ITEMS else item}".strip()
     return tr("{id}, {what}", id=ids, what=what)
 
 
@@ -56,6 +57,10 @@ def value_words(store: Store, kind: Kind[Any], value: Any) -> str:
         return f"{value['dpi']:g} dpi"
     if kind in (kinds.OUTLINE, kinds.RIM):
         return tr("a line of {count:,} points", count=sum(map(len, value)))
+    if kind in (kinds.COPY_STROKE, kinds.COPY_ERASURE):
+        return tr("a line of {count:,} points", count=len(value.get("line_px") or value["path_px"]))
+    if kind is kinds.COPY_CONFIRMED:
+        return tr("a drawing of {count:,} lines", count=sum(map(len, value["lines_px"].values())))
     if kind in (kinds.SIDE, kinds.MEDIUM):
         return tr((SIDE_NAMES | MEDIUM_NAMES)[value])
     if isinstance(value, bool):

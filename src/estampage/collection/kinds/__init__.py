@@ -1,6 +1,7 @@
 """Every kind of decision. A new kind is logged, undone, exported and imported like the rest."""
 
-from estampage.collection.kinds import light_tables, pairs, requests, scans, signs, working_sets
+from estampage.collection.kinds import copies, light_tables, pairs, requests, scans, signs, working_sets
+from estampage.collection.kinds.copies import COPY_CONFIRMED, COPY_ERASURE, COPY_STROKE
 from estampage.collection.kinds.kind import Change, Kind, item_subject, pair_subject
 from estampage.collection.kinds.light_tables import LIGHT_TABLE
 from estampage.collection.kinds.pairs import DUPLICATE, JOIN, JOIN_SOURCE, VERDICTS
@@ -32,7 +33,7 @@ from estampage.collection.kinds.working_sets import SET_MEMBER
 
 BY_NAME = {
     kind.name: kind
-    for module in (scans, pairs, signs, working_sets, light_tables, requests)
+    for module in (scans, pairs, signs, copies, working_sets, light_tables, requests)
     for kind in module.KINDS
 }
 SHARED = [kind for kind in BY_NAME.values() if kind.shared]
@@ -41,7 +42,7 @@ SHARED = [kind for kind in BY_NAME.values() if kind.shared]
 __all__ = [
     "ALIAS",
     "BOOK",
-    "BY_NAME",
+    "BY_NAME", "COPY_CONFIRMED", "COPY_ERASURE", "COPY_STROKE",
     "DUPLICATE",
     "ENTRY",
     "ENTRY_REMOVED",

@@ -36,14 +36,18 @@ def align_copy(rubbing: np.ndarray, copy: np.ndarray) -> np.ndarray:
         support = cv2.GaussianBlur(weights, (0, 0), blur_cells) + 0.2
         fits = []
         for dx, dy in shifts:
-            under = ridges[(y + dy).round().astype(int).clip(0, height - 1), (x + dx).round().astype(int).clip(0, width - 1)]
+            under = ridges[
+                (y + dy).round().astype(int).clip(0, height - 1),
+                (x + dx).round().astype(int).clip(0, width - 1),
+            ]
             summed = np.bincount(cells, under[0], weights.size).reshape(grid).astype(np.float32)
             fit = cv2.GaussianBlur(summed, (0, 0), blur_cells) / support
             fits.append(fit - 0.012 * np.hypot(dx, dy) / reach_px)
         best = shifts[np.argmax(fits, axis=0)]
-        flow += cv2.GaussianBlur(best * support[..., None], (0, 0), blur_cells / 2) / cv2.GaussianBlur(
-            support, (0, 0), blur_cells / 2
-        )[..., None]
+        flow += (
+            cv2.GaussianBlur(best * support[..., None], (0, 0), blur_cells / 2)
+            / cv2.GaussianBlur(support, (0, 0), blur_cells / 2)[..., None]
+        )
 
     source = -cv2.resize(flow, None, fx=CELL_PX, fy=CELL_PX)[:height, :width]
     source[..., 0] += np.arange(width)

@@ -111,7 +111,11 @@ def prepare_fragment(rubbing: Rubbing, rng: np.random.Generator) -> Fragment | N
     for box, state in zip(rubbing.boxes_px * zoom + [-2, -2, 3, 3], rubbing.states, strict=True):
         x1, y1, x2, y2 = box.astype(int).clip(0)
         kinds[y1:y2, x1:x2] = {"none": CRACK, "unsure": UNKNOWN}.get(state, SIGN)
-    light = (cv2.GaussianBlur(tones, (0, 0), 0.8) > 0.35).view(np.uint8) & masks.shrink(bone, 4) & (kinds == CRACK)
+    light = (
+        (cv2.GaussianBlur(tones, (0, 0), 0.8) > 0.35).view(np.uint8)
+        & masks.shrink(bone, 4)
+        & (kinds == CRACK)
+    )
     _, parts, stats, _ = cv2.connectedComponentsWithStats(light)
     length_mm = np.hypot(stats[:, 2], stats[:, 3]) / px_per_mm
     width_mm = stats[:, cv2.CC_STAT_AREA] / px_per_mm**2 / length_mm.clip(0.1)

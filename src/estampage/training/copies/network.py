@@ -33,7 +33,9 @@ class Tracer(nn.Module):
 
     def forward(self, tones: Tensor) -> Tensor:
         folded = functional.pixel_unshuffle(3 * tones - 1, 2)
-        levels = [self.stem(folded.contiguous(memory_format=torch.channels_last) if self.training else folded)]
+        levels = [
+            self.stem(folded.contiguous(memory_format=torch.channels_last) if self.training else folded)
+        ]
         for down, across in zip(self.down, self.across, strict=True):
             coarse = down(levels[-1])
             levels.append(coarse + across(coarse))

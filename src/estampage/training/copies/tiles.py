@@ -33,7 +33,9 @@ def _view(points_px: np.ndarray, zoom: float, turn_degrees: float, rng: Rng) -> 
     """Make a 2 x 3 matrix that brings one of the points into the tile, mirrored half of the time."""
     matrix = cv2.getRotationMatrix2D((0, 0), rng.normal(0, turn_degrees), zoom)
     matrix[0] *= rng.choice([-1, 1])
-    matrix[:, 2] = TILE_PX * rng.uniform(0.25, 0.75, 2) - matrix[:, :2] @ points_px[rng.integers(len(points_px))]
+    matrix[:, 2] = (
+        TILE_PX * rng.uniform(0.25, 0.75, 2) - matrix[:, :2] @ points_px[rng.integers(len(points_px))]
+    )
     return matrix
 
 
@@ -113,7 +115,9 @@ def make_batch(plates: Sequence[Plate], fragments: Sequence[Fragment], rng: Rng)
     def pair() -> tuple[Plate, Fragment]:
         # Of two fragments the larger is taken, since it fills more of a tile.
         some = (fragments[number] for number in rng.integers(len(fragments), size=2))
-        return plates[rng.choice(len(plates), p=lengths / lengths.sum())], max(some, key=lambda one: len(one.bone_px))
+        return plates[rng.choice(len(plates), p=lengths / lengths.sum())], max(
+            some, key=lambda one: len(one.bone_px)
+        )
 
     tiles = [plate_tile(*pair(), rng) for _ in range(PLATES)]
     tiles += [carved_tile(*pair(), rng, wiped=True) for _ in range(CARVED)]

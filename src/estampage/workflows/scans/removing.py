@@ -14,6 +14,7 @@ _WORK = (
     kinds.SIGN,
     kinds.SIGN_ORDER,
     kinds.TRANSCRIPTION,
+    *kinds.copies.KINDS,
 )
 
 
