@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageErro
 from estampage.errors import EstampageError
 from estampage.imaging import pdf, tiff
 from estampage.imaging.limits import MAX_PIXELS, check_page, check_pages, check_pixels
+from estampage.imaging.scale import believable_page, believable_tag
 from estampage.messages import tr
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF")
@@ -45,6 +46,12 @@ class Picture:
     colour: np.ndarray | None = None  # (height, width, 3) RGB uint8; None when the picture is grey
     tagged_dpi: float | None = None  # what the file claims, which is often wrong
     pdf_scale: float = 0.0  # pixels to a unit of the page, if it is a PDF's
+
+    @property
+    def believed_dpi(self) -> float | None:
+        """The resolution that the file claims, unless a program's habit is likely to have written it."""
+        believable = believable_page if self.pdf_scale else believable_tag
+        return self.tagged_dpi if self.tagged_dpi and believable(self.tagged_dpi) else None
 
 
 def open_picture(path: Path | str, page: int = 0, *, pdf_scale: float | None = None) -> Picture:

@@ -1,4 +1,4 @@
-"""`python -m estampage.training.copies DATA OUT` writes `tracer.onnx`, and the aligned copies in `aligned/`."""
+"""`python -m estampage.training.copies DATA OUT` writes `tracer.onnx`, and the bent copies in `aligned`."""
 
 from dataclasses import dataclass
 from functools import partial

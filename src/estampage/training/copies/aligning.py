@@ -11,7 +11,7 @@ from estampage.imaging import masks
 COPY_DPI = 240
 CELL_PX = 12
 ROUNDS = ((12, 2, 6.0), (6, 2, 2.5), (3, 1, 1.3))
-"""Coarse to fine: the furthest shift and its step in pixels, and the blur in cells that couples neighbours."""
+"""Coarse to fine: the furthest shift and its step in pixels, and the blur in cells that ties neighbours."""
 
 
 def align_copy(rubbing: np.ndarray, copy: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ class Fragment:
 
 
 def copied_plates(data: Path, *, aside: bool) -> list[Path]:
-    """List the rubbings that have a copy: those to learn from, or those set aside. A shell is never in both."""
+    """List the rubbings that have a copy: those to learn from, or those set aside. No shell is in both."""
     folder = data / "plastrons/train"
     shell = {row["file"]: row["id"] for row in read_table(folder / "catalogue.csv", required=("file", "id"))}
     twice = read_table(folder / "rubbed-twice.csv", required=("earlier", "later"))

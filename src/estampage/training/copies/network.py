@@ -1,5 +1,7 @@
 """The tracer network, a U-Net, and what it is taught."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -22,7 +24,7 @@ class Tracer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        steps = list(pairwise(WIDTHS))
         self.stem = nn.Sequential(_layer(4, WIDTHS[0]), _layer(WIDTHS[0], WIDTHS[0]))
         self.down = nn.ModuleList(_layer(fine, coarse, stride=2) for fine, coarse in steps)
         self.across = nn.ModuleList(_layer(coarse, coarse) for _, coarse in steps)

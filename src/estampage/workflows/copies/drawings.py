@@ -16,7 +16,8 @@ from estampage.copies.drawing import HandCopy, Layer
 from estampage.copies.network import MODEL
 from estampage.copies.tracing import trace
 from estampage.errors import EstampageError
-from estampage.messages import tr_later
+from estampage.imaging.outlines import Outlined
+from estampage.messages import tr, tr_later
 from estampage.models import fingerprint
 from estampage.progress import Progress, silent
 
@@ -125,6 +126,14 @@ def posed_copies(collection: Collection, pieces: Sequence[Placement]) -> list[Ha
             copy = HandCopy.of(lines, confirmed=copy.confirmed)
         posed.append(copy.mapped(piece.pose.apply))
     return posed
+
+
+def tracing_notes(outlined: Outlined) -> list[str]:
+    """Say why a tracing may lack much of what the picture shows."""
+    notes = [tr("Check the outline: {doubt}.", doubt=tr(outlined.doubt))] if outlined.doubt else []
+    if outlined.medium == "photograph":
+        notes.append(tr("Of a photograph, the machine draws only the outline."))
+    return notes
 
 
 def _edited(base: HandCopy, edits: CopyEdits, mm_per_px: float) -> HandCopy:

@@ -27,7 +27,7 @@ STEP_MM = 0.1
 def draw_stroke(
     collection: Collection, scan: Scan, line_px: Points, layer: Layer = "signs", *, author: str = ""
 ) -> None:
-    """Add a stroke to a layer of the copy, as (x, y) pixels of the original. The hand's tremor is taken out."""
+    """Add a stroke to a layer of the copy, as (x, y) pixels of the original. It is smoothed a little."""
     import shapely
 
     _check_layers([layer])

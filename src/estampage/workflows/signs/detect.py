@@ -1,6 +1,5 @@
 """Box the signs of loose pictures, outside any collection."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,15 +9,15 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.exchange.json_files import write_json
 from estampage.exchange.outputs import OutputFolder
-from estampage.imaging.folders import list_folder
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.imaging.opening import open_picture, page_count
+from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
-from estampage.messages import enumeration, tr
+from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 from estampage.signs.finding import BROKEN, FoundSigns, find_signs
 from estampage.signs.order import Order, reading_order
+from estampage.workflows.scans.loose import loose_pictures, page_stems
 
 USUAL_DPI = 300
 LARGEST_BONE = 0.85
@@ -41,15 +40,12 @@ def detect_files(
     Yields each file's number of whole signs, or why it could not be read or written. A file in `out` that
     Estampage did not write is never replaced. `notify` is told what was passed over in a folder.
     """
-    files, folder = _pictures([*map(Path, sources)], notify), OutputFolder(out)
+    files, folder = loose_pictures(sources, notify), OutputFolder(out)
     find = partial(find_on_page, dpi=dpi, whole_page=whole_page, threshold=threshold)
 
     def detect(file: Path) -> int | EstampageError:
         try:
-            pages, count = page_count(file), 0
-            names = (
-                [f"{file.stem}.json"] if pages == 1 else [f"{file.stem}-{n + 1}.json" for n in range(pages)]
-            )
+            names, count = [f"{stem}.json" for stem in page_stems(file)], 0
             folder.check_free(names)
             for page, name in enumerate(names):
                 answer = _in_order(find(open_picture(file, page).grey), order)
@@ -79,29 +75,6 @@ def _bone_outlines(grey: np.ndarray, dpi: float) -> list[np.ndarray]:
     is_bone = found.medium == "rubbing" or (found.medium == "copy" and not found.doubt)
     share = sum(outline.area_mm2 for outline in found.outlines) * px_per_mm**2 / grey.size
     return [one.points_mm * px_per_mm for one in found.outlines] if is_bone and share < LARGEST_BONE else []
-
-
-def _pictures(sources: list[Path], notify: Callable[[str], None]) -> list[Path]:
-    listings = {source: list_folder(source) for source in sources if source.is_dir()}
-    for listing in listings.values():
-        for note in listing.notes():
-            notify(note)
-    files = list(
-        dict.fromkeys(f for one in sources for f in (listings[one].files if one in listings else [one]))
-    )
-    if not files:
-        raise EstampageError(tr("There is no picture in {path}.", path=enumeration(map(str, sources))))
-    stem, count = Counter(file.stem.casefold() for file in files).most_common(1)[0]
-    if count > 1:
-        first, second, *_ = (file for file in files if file.stem.casefold() == stem)
-        raise EstampageError(
-            tr(
-                "{first} and {second} would be written to one file. Detect them into different folders.",
-                first=first,
-                second=second,
-            )
-        )
-    return files
 
 
 def _in_order(found: FoundSigns, order: Order) -> dict[str, list]:

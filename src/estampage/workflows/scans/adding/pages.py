@@ -14,7 +14,7 @@ from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.opening import Picture, open_picture, page_count
 from estampage.imaging.pages.heads import running_head
 from estampage.imaging.pages.splitting import split_page
-from estampage.imaging.scale import ASSUMED_DPI, DPI_RANGE, believable_page, believable_tag
+from estampage.imaging.scale import ASSUMED_DPI, DPI_RANGE
 from estampage.messages import tr_count
 from estampage.names import parse_name
 from estampage.workflows.scans.adding.drafts import Draft, Page
@@ -125,9 +125,8 @@ def _own_scale(entry: Entry, picture: Picture) -> tuple[float, str]:
         dpi = round(picture.grey.shape[1] / entry.width_mm * MM_PER_INCH, 2)
         if DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
             return dpi, "manifest"
-    source, believable = ("page", believable_page) if picture.pdf_scale else ("tag", believable_tag)
-    if picture.tagged_dpi and believable(picture.tagged_dpi):
-        return picture.tagged_dpi, source
+    if picture.believed_dpi:
+        return picture.believed_dpi, "page" if picture.pdf_scale else "tag"
     return ASSUMED_DPI, "assumed"
 
 
