@@ -166,9 +166,9 @@ class Tab:
         """As from another window, which a browser without a screen never leaves this one for."""
         self.page.evaluate("dispatchEvent(new Event('focus'))")
 
-    def leave(self):
-        with self.page.expect_response("**/api/clock?"):
-            self.page.evaluate("dispatchEvent(new Event('blur'))")
+    def watch(self):
+        """Have the tab look for changes by itself. Until then it counts as hidden, and can fall behind."""
+        self.page.evaluate("window.isWatched = true")
 
     def unlabelled(self):
         """The controls that a screen reader could not name."""
@@ -193,6 +193,7 @@ def visit(server, serve, browser):
         page.add_init_script(
             f"if (!sessionStorage.seen) [sessionStorage.seen, localStorage.language] = [1, '{language}']"
         )
+        page.add_init_script("Object.defineProperty(document, 'hidden', { get: () => !window.isWatched })")
         page.on("dialog", lambda leaving: leaving.accept())
         page.goto(f"{server.address}?token={server.access.token}#/{view}")
         return Tab(page)

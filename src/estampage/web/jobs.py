@@ -43,6 +43,7 @@ class Job:
     error: str = ""
     steps: list[dict[str, Any]] = field(default_factory=list)
     """What it added to the history, even if it failed or was cancelled."""
+    keeps_results: bool = False
     stopping: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -64,9 +65,12 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._listing = threading.Lock()
+        self.last_results = ""
+        """The id of the last job to end of those with `keeps_results`."""
 
-    def start(self, title: str, work: Work) -> dict[str, Any]:
-        job = Job(title, step=(tr("Waiting"), 0, 0))
+    def start(self, title: str, work: Work, *, keeps_results: bool = False) -> dict[str, Any]:
+        """Start a job. If it `keeps_results` that views show, every tab is refreshed when it ends."""
+        job = Job(title, step=(tr("Waiting"), 0, 0), keeps_results=keeps_results)
         with self._listing:
             for old in [one for one in self._jobs.values() if one.ended.is_set()][:-KEPT_JOBS]:
                 del self._jobs[old.id]
@@ -107,5 +111,6 @@ class Jobs:
         except Exception as error:
             job.error, state = in_words(error), "failed"
         job.steps = [step_name(step) for step in taken]
+        self.last_results = job.id if job.keeps_results else self.last_results
         job.state = state  # Last, since the page stops asking once it has seen this.
         job.ended.set()

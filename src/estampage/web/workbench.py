@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Step
+from estampage.collection.kinds.requests import REQUEST
 from estampage.messages import tr
 from estampage.web.jobs import Jobs, step_name
 from estampage.web.uploads import Uploads
@@ -31,14 +33,34 @@ class Workbench:
         self.jobs.stop_all()
         self.uploads.close()
 
+    def stamp(self) -> str:
+        """Name the state of all that a view may show, so that a tab can tell whether it is behind.
+
+        What this server is merely asked does not count: a view that searches would refresh itself for ever.
+        """
+        query = self.collection.database.query
+        decided = query("SELECT id FROM decisions WHERE +kind != ? ORDER BY id DESC LIMIT 1", [REQUEST.name])
+        stepped = query("SELECT id FROM steps WHERE source != 'automatic' ORDER BY id DESC LIMIT 1")
+        by_other_programs = query("PRAGMA data_version")
+        return short_hash(decided, stepped, by_other_programs, self.jobs.last_results)
+
+    @contextmanager
+    def stamped(self) -> Iterator[Json]:
+        """Pass the block through the gate. The answer that it yields gets the `stamps` before and after."""
+        answer: Json = {}
+        with self.collection.gate():
+            before = self.stamp()
+            yield answer
+            answer["stamps"] = before, self.stamp()
+
     @contextmanager
     def step(self, *, name_replaced: bool = False) -> Iterator[Json]:
         """Pass the block through the gate. The answer that it yields comes to name the logged step.
 
         The block may add `notes` for the reader. `name_replaced` tells of the decisions that the step ends.
         """
-        answer: Json = {"notes": [], "replaced": []}
-        with self.collection.gate():
+        with self.stamped() as answer:
+            answer |= {"notes": [], "replaced": []}
             before = self.collection.history(1)
             yield answer
             if (after := self.collection.history(1)) != before:

@@ -28,7 +28,7 @@ def run(bench: Bench) -> Json:
         found = classify(bench.collection, progress=progress)
         bench.last_classified = _stamp(bench), found
 
-    return bench.jobs.start(tr_later("Classifying"), work)
+    return bench.jobs.start(tr_later("Classifying"), work, keeps_results=True)
 
 
 @router.get("/classified")

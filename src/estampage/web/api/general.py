@@ -66,10 +66,10 @@ def setup(bench: Bench) -> Json:
     }
 
 
-@router.get("/clock")
-def clock(bench: Bench) -> int:
-    """Rises with every change, so that a tab can tell whether it has missed any."""
-    return bench.collection.clock
+@router.get("/stamp")
+def stamp(bench: Bench) -> str:
+    """Name the present state, so that a tab can tell whether it has missed a change."""
+    return bench.stamp()
 
 
 @router.get("/jobs")

@@ -68,6 +68,7 @@ def search_joins(bench: Bench, asked: JoinSearch) -> Json:
     return bench.jobs.start(
         tr_later("Searching for joins"),
         lambda progress: find_joins(bench.collection, progress=progress, **dict(asked)).pieces,
+        keeps_results=True,
     )
 
 
@@ -111,6 +112,7 @@ def search_duplicates(bench: Bench, asked: Search) -> Json:
         lambda progress: len(
             find_duplicates(bench.collection, book=asked.book, progress=progress).searched or ()
         ),
+        keeps_results=True,
     )
 
 

@@ -95,7 +95,8 @@ def read(bench: Bench, asked: Reading) -> Json:
         line = tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(scans) - len(failures), signs=count)
         return {"lines": [line], "failures": failures}
 
-    return bench.jobs.start(tr_later("Finding signs") if asked.scan else tr_later("Reading all scans"), work)
+    title = tr_later("Finding signs") if asked.scan else tr_later("Reading all scans")
+    return bench.jobs.start(title, work, keeps_results=True)
 
 
 class Shape(BaseModel):

@@ -70,7 +70,9 @@ def table(bench: Bench, id_: str) -> Json:
 @router.put("/tables")
 def save(bench: Bench, asked: Table) -> Json:
     table = asked.model_dump(exclude={"pieces": {"__all__": {"version"}}}, exclude_none=True)
-    return light_tables.save_light_table(bench.collection, table, author=bench.author)
+    with bench.stamped() as answer:
+        answer |= light_tables.save_light_table(bench.collection, table, author=bench.author)
+    return answer
 
 
 @router.delete("/tables/{id_}")

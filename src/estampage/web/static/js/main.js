@@ -1,10 +1,11 @@
 // The frame around the views. Each has `show(root, query, visit)`; for the `Visit`, see lib/state.js.
 
 import { Silence, get } from "./lib/api.js";
+import { keepLooking, watch } from "./lib/changes.js";
 import { blank, button, fill, h, pressShortcut, select } from "./lib/dom.js";
 import { acceptDrops, showExchange } from "./lib/files.js";
 import { follow, ownJobs } from "./lib/jobs.js";
-import { announceChange, redoButton, showHistory, undoButton } from "./lib/log.js";
+import { redoButton, showHistory, undoButton } from "./lib/log.js";
 import { clearFault, reportFault, wordsOf } from "./lib/notices.js";
 import { LANGUAGES, chooseLanguage, language } from "./lib/setup.js";
 import { Visit } from "./lib/state.js";
@@ -42,25 +43,16 @@ async function open() {
   clearFault();
   const own = (visit = new Visit(path));
   fill(document.querySelector("main"), root);
-  try {
-    const { show } = await import(VIEWS[path].module).catch(() => Promise.reject(new Silence()));
-    if (own.isOpen) await show(root, Object.fromEntries(new URLSearchParams(query)), own);
-  } catch (error) {
-    own.refresh = open;
-    const again = button(t("Try again"), () => location.reload());
-    fill(root, blank(t("This cannot be shown"), error.name === "AbortError" ? "" : wordsOf(error), again));
-    if (error instanceof TypeError) throw error;
-  }
-}
-
-/** Another tab, or the command line, may have been used while the person was elsewhere. */
-function noticeOtherWork() {
-  const clock = () => get("clock").catch(() => null);
-  let left;
-  addEventListener("blur", () => (left = clock()));
-  addEventListener("focus", async () => {
-    const [then, now] = await Promise.all([left, left && clock()]);
-    if (now !== null && now !== then) announceChange();
+  await watch(own, async () => {
+    try {
+      const { show } = await import(VIEWS[path].module).catch(() => Promise.reject(new Silence()));
+      if (own.isOpen) await show(root, Object.fromEntries(new URLSearchParams(query)), own);
+    } catch (error) {
+      own.refresh = open;
+      const again = button(t("Try again"), () => location.reload());
+      fill(root, blank(t("This cannot be shown"), error.name === "AbortError" ? "" : wordsOf(error), again));
+      if (error instanceof TypeError) throw error;
+    }
   });
 }
 
@@ -83,12 +75,11 @@ fill(
 addEventListener("unhandledrejection", reportFault);
 addEventListener("keydown", pressShortcut);
 addEventListener("hashchange", open);
-addEventListener("changed", ({ detail }) => visit.refresh(detail));
-noticeOtherWork();
+keepLooking();
 acceptDrops();
 open().finally(() => setTimeout(loadAll, 1000));
 const left = ownJobs();
 const running = await get("jobs");
-for (const job of running) follow(job).finally(() => announceChange());
+for (const job of running) follow(job);
 // These ended while the page was loading. Only their steps still matter.
 for (const job of left) if (!running.some(({ id }) => id === job.id)) follow(job).catch(() => {});

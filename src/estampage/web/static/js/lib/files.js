@@ -3,7 +3,6 @@
 import { download, linkTo, send } from "./api.js";
 import { button, checkbox, field, fill, h, quiet, row, section, select } from "./dom.js";
 import { runJob, withProgress } from "./jobs.js";
-import { announceChange } from "./log.js";
 import { ask, showReport } from "./notices.js";
 import { MEDIA, SHOWN, t, wordFor } from "./words.js";
 
@@ -72,10 +71,10 @@ export async function upload(files) {
   );
 }
 
-/** Upload files, run a job on them, and report. Even a cancelled job may have changed the collection. */
+/** Upload files, run a job on them, and report. */
 export async function takeIn(title, files, job, options) {
   const id = await upload(files);
-  const report = await runJob(`uploads/${id}/${job}`, options).finally(announceChange);
+  const report = await runJob(`uploads/${id}/${job}`, options);
   const look = (show) => button(wordFor(SHOWN, show), () => (location = linkTo("collection", { show })));
   showReport(title, report, report.doubts?.map(look));
 }

@@ -1,6 +1,7 @@
 // Work in the background: a bar for each job, and a way to cancel it.
 
 import { Refusal, Silence, get, send } from "./api.js";
+import { noticeChanges } from "./changes.js";
 import { button, h } from "./dom.js";
 import { inTab } from "./state.js";
 import { t } from "./words.js";
@@ -59,6 +60,7 @@ export const ownJobs = () => inTab.names("job ").map(inTab.get);
 function settle(id, steps) {
   if (inTab.get(`job ${id}`) && steps?.length) dispatchEvent(new CustomEvent("stepped", { detail: steps }));
   inTab.delete(`job ${id}`);
+  noticeChanges();
 }
 
 /** The result of a job that is under way. */

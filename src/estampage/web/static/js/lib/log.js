@@ -1,6 +1,7 @@
 // Making decisions, and taking them back.
 
 import { get, send } from "./api.js";
+import { passOver, redraw } from "./changes.js";
 import { button, fill, h, quiet } from "./dom.js";
 import { followOwn } from "./jobs.js";
 import { ask, say } from "./notices.js";
@@ -52,14 +53,12 @@ addEventListener("stepped", ({ detail }) => {
   file({ steps: detail }, done);
 });
 
-/** Tell the open view that the collection is not as it shows it. */
-export const announceChange = (detail) => dispatchEvent(new CustomEvent("changed", { detail }));
-
 /**
  * Make a decision, which the server may take as a job. For `shown`, see `save`.
+ * The view is refreshed afterwards, unless the decision is taken and the view `isDrawn` with it already.
  * It can be undone at once, even while it waits its turn; the view is then told `about`.
  */
-export async function decide(method, path, body, { shown, about } = {}) {
+export async function decide(method, path, body, { shown, about, isDrawn = false } = {}) {
   const decision = { about };
   undone.length = 0;
   file(decision, done);
@@ -67,6 +66,10 @@ export async function decide(method, path, body, { shown, about } = {}) {
     const answer = await save(method, path, body, shown);
     if (answer.state) file(decision); // A job's steps are filed when it ends.
     Object.assign(decision, answer.state ? await followOwn(answer) : answer);
+    isDrawn ? passOver(answer) : redraw();
+  } catch (error) {
+    redraw();
+    throw error;
   } finally {
     decision.steps ? remember() : file(decision);
   }
@@ -92,7 +95,7 @@ async function reverse(decision, how, [from, to]) {
       ? [t("Undone: {summary}", step), t("Redo"), redo]
       : [t("Redone: {summary}", step), t("Undo"), undo];
   say(words, { action: button(label, () => back(decision), { class: "plain" }) });
-  announceChange(decision.about);
+  redraw(decision.about);
 }
 
 export const undo = (decision) => reverse(decision, "undo", [done, undone]);

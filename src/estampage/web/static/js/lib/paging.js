@@ -1,39 +1,59 @@
-// Long lists. Each says how far it goes, and fetches more as its end comes into view.
+// Long lists. Each says how far it goes, fetches more as its end comes into view, and keeps the person's place.
 
 import { button, fill, h } from "./dom.js";
+import { goToPlace, keepPlace, measurePlace, placeAt, scrollerOf } from "./places.js";
 import { afterSaving } from "./saving.js";
 import { setup } from "./setup.js";
 import { t } from "./words.js";
+
+const NOTE_SCROLL_AFTER_MS = 100;
 
 export class Pages {
   items = [];
   /** The server's latest answer: { items, more } and whatever else it says, perhaps a `total`. */
   answer = { more: false };
-  /** Put this after the list. */
+  /** Put this right after the list. */
   end = h("div", { class: "list-end" });
   #reloading = null;
+  /** The question that the drawn items answer, as JSON. */
+  #answered = null;
+  /** The place to go to as soon as the list is on the page. */
+  #awaitedPlace = null;
+  #scroller = null;
+  #scrollTimer;
 
-  /** `read(start, count)` asks the server. `draw(items)` is told of every change. Each item has an `id`. */
-  constructor(read, draw, size = 40) {
-    Object.assign(this, { read, draw, size });
+  /**
+   * `read(start, count)` asks the server. `draw(items)` is told of every change. Each item has an `id`.
+   * `question()` names the list and its filters. Each question keeps its own place for as long as the tab lives.
+   */
+  constructor(read, draw, { size = 40, question } = {}) {
+    const nameless = crypto.randomUUID();
+    Object.assign(this, { read, draw, size, question: question ?? (() => nameless) });
     this.watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.more());
+    new ResizeObserver(() => this.#arrive()).observe(this.end);
   }
 
-  #fetch = afterSaving(async (isAnew, count) => {
+  get #list() {
+    return this.end.previousElementSibling;
+  }
+
+  #fetch = afterSaving(async (isAnew) => {
+    const question = JSON.stringify(this.question());
     let items = isAnew ? [] : this.items;
-    const wanted = items.length + count;
+    const before = question === this.#answered ? this.items.length : placeAt(question)?.count;
+    const wanted = isAnew ? Math.max(before ?? 0, this.size) : items.length + this.size;
     for (let start = items.length; ;) {
       const answer = await this.read(start, Math.min(wanted - start, setup.limits.page));
       const known = new Set(items.map(({ id }) => id));
       items = [...items, ...answer.items.filter(({ id }) => !known.has(id))];
       start += answer.items.length;
-      if (start >= wanted || !answer.more || !answer.items.length) return [items, answer];
+      if (start >= wanted || !answer.more || !answer.items.length) return [items, answer, question];
     }
   });
 
-  /** Read the list anew: by default as far as it went before. */
-  async reload(count = this.items.length) {
-    const own = (this.#reloading = this.#load(true, Math.max(count, this.size)));
+  /** Read the list anew, and show it at the place that its question had last. */
+  async reload() {
+    const own = (this.#reloading = this.#load(true));
     try {
       return await own;
     } finally {
@@ -41,7 +61,7 @@ export class Pages {
     }
   }
 
-  more = () => this.#reloading ?? (this.answer.more && this.#load(false, this.size));
+  more = () => this.#reloading ?? (this.answer.more && this.#load(false));
 
   /** Change the list ahead of the server. */
   set(items) {
@@ -49,27 +69,64 @@ export class Pages {
     this.draw(items);
   }
 
-  async #load(isAnew, count) {
+  /** Give the item `id` as it now is or, if it is gone, the one that takes its place in the list `before`. */
+  heirOf(id, before) {
+    const present = new Map(this.items.map((item) => [item.id, item]));
+    const at = Math.max(0, before.findIndex((item) => item.id === id));
+    const next = before.slice(at).find((item) => present.has(item.id));
+    return present.get(id) ?? present.get(next?.id) ?? this.items[at] ?? this.items.at(-1);
+  }
+
+  async #load(isAnew) {
     this.watcher.disconnect();
-    const [items, answer] = await this.#fetch(isAnew, count);
+    const [items, answer, question] = await this.#fetch(isAnew);
     const { more, total } = (this.answer = answer);
     const label = total ? t("More ({count} of {total} shown)", { count: items.length, total }) : t("More");
-    fill(this.end, more && button(label, this.more, { class: "plain" }));
     const hasGrown = isAnew || items.length > this.items.length;
+    this.#notePlace();
+    this.#answered = question;
+    this.#awaitedPlace = placeAt(question) ?? {};
+    fill(this.end, more && button(label, this.more, { class: "plain" }));
     this.set(items);
+    this.#arrive();
     if (more && hasGrown) this.watcher.observe(this.end);
     return items;
   }
+
+  #arrive() {
+    const scroller = this.#awaitedPlace && scrollerOf(this.#list);
+    if (!scroller) return;
+    goToPlace(this.#list, scroller, this.#awaitedPlace);
+    [this.#scroller, this.#awaitedPlace] = [scroller, null];
+    scroller.addEventListener("scroll", this.#noteScroll);
+    scroller.addEventListener("click", this.#notePlace, true);
+    this.#notePlace();
+  }
+
+  #noteScroll = () => {
+    clearTimeout(this.#scrollTimer);
+    this.#scrollTimer = setTimeout(this.#notePlace, NOTE_SCROLL_AFTER_MS);
+  };
+
+  #notePlace = () => {
+    if (this.#awaitedPlace || !this.#list?.checkVisibility() || !this.#scroller) return;
+    keepPlace(this.#answered, { count: this.items.length, ...measurePlace(this.#list, this.#scroller) });
+  };
 }
 
 /** Gives a function that draws items in `element`, and makes anew only those that have changed. */
 export function drawnIn(element, make) {
   let made = new Map();
+  const marked = (item) => {
+    const child = make(item);
+    child.dataset.item = item.id ?? item.key;
+    return child;
+  };
   return (items) => {
     made = new Map(
       items
         .map((item) => [JSON.stringify(item), item])
-        .map(([text, item]) => [text, made.get(text) ?? make(item)]),
+        .map(([text, item]) => [text, made.get(text) ?? marked(item)]),
     );
     return fill(element, [...made.values()]);
   };

@@ -31,12 +31,9 @@ export function picker(label, pick) {
   const found = new Pages(
     (start, count) => get("fragments", { query: search.value, show: "scanned", start, count }),
     draw,
-    24,
+    { size: 24, question: () => [label, search.value] },
   );
-  const find = async () => {
-    scroller.scrollTop = 0;
-    return (await found.reload(0))[0]?.scans[0];
-  };
+  const find = async () => (await found.reload())[0]?.scans[0];
   const onkeydown = async (event) => {
     const first = isEnter(event) && (await find());
     if (first) pick(first);

@@ -28,7 +28,10 @@ export const inTab = new Store(sessionStorage);
 /** Lasts when the tab is closed. */
 export const inBrowser = new Store(localStorage);
 
-/** One opening of a view. The view may set `refresh` and `leave`. */
+/**
+ * One opening of a view. The view sets `refresh` to read and draw again what it shows, and may set `leave`.
+ * `refresh` is called after every change, whoever made it, and is given the `about` of an undone decision.
+ */
 export class Visit {
   refresh = () => {};
   leave = () => {};

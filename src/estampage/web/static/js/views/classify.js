@@ -32,19 +32,19 @@ export async function show(root, given, visit) {
   const list = h("ul", { class: "classified" });
   const summary = h("div", { class: "summary" });
   const drawCards = drawnIn(list, card);
-  const fragments = new Pages((start, count) => get("classified", { ...filters, start, count }), draw, 20);
+  const read = (start, count) => get("classified", { ...filters, start, count });
+  const fragments = new Pages(read, draw, { size: 20, question: () => ["classify", filters] });
   const wall = h("div", { class: "wall" }, summary, list, fragments.end);
   const run = async () => {
     await runJob("classify");
     setup.properties = (await get("setup")).properties; // The filters now offer the user's own groups.
-    await fragments.reload();
   };
   const saving = (label, form) =>
     button(label, () => download(`${t("Classify")}.${form}`, "GET", `classified/${form}`));
   const onchange = ({ target }) => {
     filters.show = target.value;
     visit.remember(filters);
-    return fragments.reload(0);
+    return fragments.reload();
   };
   const count = h("span", { class: "quiet", role: "status" });
   const bar = h(

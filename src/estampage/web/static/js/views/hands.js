@@ -16,6 +16,7 @@ import {
   svg,
 } from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
+import { afterSaving } from "../lib/saving.js";
 import { Stage, pinned } from "../lib/stage.js";
 import { MEDIA, SIDES, t, wordFor } from "../lib/words.js";
 
@@ -118,12 +119,25 @@ function findings(result, nameOf) {
   );
 }
 
-export async function show(root) {
-  const choices = new Map((await get("hands/choices")).map(({ column, values }) => [column, values]));
+export async function show(root, _, visit) {
+  const read = afterSaving(() => get("hands/choices"));
+  let drawn, question;
+  visit.refresh = async () => {
+    const found = await read();
+    // An answer holds only for the signs and groups that it was made from.
+    const stamp = JSON.stringify(found);
+    if (stamp !== last.stamp) last = { question: question?.() ?? last.question, stamp };
+    if (drawn !== (drawn = stamp)) question = draw(root, new Map(found.map((one) => [one.column, one.values])));
+  };
+  await visit.refresh();
+}
+
+/** Draw the form and the last answer. Gives a function that reads the question from the form. */
+function draw(root, choices) {
   if (!choices.size) {
     const go = button(t("Go to the signs"), () => (location = "#/signs"), { class: "primary" });
     const words = t("Have the signs of your scans found, or draw them, and come back.");
-    return fill(root, blank(t("No signs to compare yet"), words, go));
+    return void fill(root, blank(t("No signs to compare yet"), words, go));
   }
   const comparable = [...choices.keys()].filter((column) => choices.get(column).length > 1);
   const columns = [
@@ -183,7 +197,8 @@ export async function show(root) {
   async function compare() {
     const asked = question();
     if (asked.by && asked.groups.length < 2) throw new Refusal(ADVICE);
-    last = { question: asked, result: await runJob("hands/compare", asked) };
+    const { stamp } = last;
+    last = { question: asked, stamp, result: await runJob("hands/compare", asked) };
     showOutcome();
   }
 
@@ -199,4 +214,5 @@ export async function show(root) {
   fill(root, h("div", { class: "columns" }, form, outcome));
   showGroups();
   showOutcome();
+  return question;
 }

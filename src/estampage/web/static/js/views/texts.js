@@ -4,7 +4,7 @@ import { Refusal, download, get, linkTo, queryOf } from "../lib/api.js";
 import { blank, button, checkbox, field, fill, h, quiet } from "../lib/dom.js";
 import { choose, takeIn } from "../lib/files.js";
 import { runJob } from "../lib/jobs.js";
-import { announceChange, decide } from "../lib/log.js";
+import { decide } from "../lib/log.js";
 import { ask } from "../lib/notices.js";
 import { Pages, drawnIn } from "../lib/paging.js";
 import { Typing } from "../lib/state.js";
@@ -62,16 +62,14 @@ async function editVariants() {
   const { groups: seen } = await get("variants");
   const list = h("textarea", { name: "groups", rows: 8, placeholder: "戓=馘" }, seen.join("\n"));
   const submit = ({ groups }) =>
-    decide("PUT", "variants", { seen, groups: groups.split(/\r?\n/).filter((one) => one.trim()) }).then(() =>
-      announceChange(),
-    );
+    decide("PUT", "variants", { seen, groups: groups.split(/\r?\n/).filter((one) => one.trim()) });
   const content = field(t("Signs that searches take for one word, a group to a line"), list);
   ask(t("Variant spellings"), content, { confirm: t("Save"), submit });
 }
 
 export async function show(root, given, visit) {
   const asked = Object.keys(given).length ? given : visit.last;
-  let { kind = "phrase", words = "", count: shownBefore, ...filters } = asked;
+  let { kind = "phrase", words = "", ...filters } = asked;
   if (!Object.hasOwn(KINDS, kind)) kind = "phrase";
   const chosen = () => Object.fromEntries(Object.entries(filters).filter(([, value]) => value));
   const isAsked = () => words || (kind === "phrase" && Object.keys(chosen()).length);
@@ -93,7 +91,7 @@ export async function show(root, given, visit) {
   const drawHits = drawnIn(list, KINDS[kind].draw);
   const read = (start, count) =>
     isAsked() ? runJob(`texts/${kind}?${queryOf({ ...chosen(), words, start, count })}`) : { items: [] };
-  const hits = new Pages(read, draw, 24);
+  const hits = new Pages(read, draw, { size: 24, question: () => ["texts", kind, words, chosen()] });
 
   function draw(items) {
     const { total, own } = hits.answer;
@@ -112,10 +110,10 @@ export async function show(root, given, visit) {
         ),
       !items.length && blank(isAsked() ? t("Nothing found") : title, advice),
     );
-    visit.remember({ kind, words, ...chosen() }, { count: items.length });
+    visit.remember({ kind, words, ...chosen() });
   }
 
-  async function search(many = 0) {
+  async function search() {
     const option = ([name, { label }]) =>
       button(label, () => (location = linkTo("texts", { kind: name, ...carried(name) })), {
         "aria-pressed": name === kind,
@@ -123,7 +121,7 @@ export async function show(root, given, visit) {
     const carried = (name) => (name === "phrase" || kind === "phrase" || !words ? {} : { words });
     fill(kinds, Object.entries(KINDS).map(option));
     query.show(`texts ${kind}`, words).placeholder = KINDS[kind].asks;
-    await hits.reload(many).catch((error) => {
+    await hits.reload().catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       hits.answer = { more: false };
       hits.set([]);
@@ -143,13 +141,14 @@ export async function show(root, given, visit) {
     };
     return h("input", { "aria-label": label, placeholder: label, size: 7, value: filters[name] ?? "", onchange });
   };
+  const filterChoices = filterBar(filters, search, { probability: false });
   const tools = h(
     "div",
     { class: "bar" },
     kind === "phrase" && [
       typedFilter("diviner", t("Diviner")),
       typedFilter("date", t("Day")),
-      filterBar(filters, () => search(), { probability: false }),
+      filterChoices,
     ],
     button(t("Variant spellings"), editVariants, { class: "plain push" }),
     button(t("Import transcriptions"), () => choose(importTexts, { accept: ".csv,.tsv,.txt,.xlsx,.xls" })),
@@ -169,6 +168,6 @@ export async function show(root, given, visit) {
     h("div", { class: "wall" }, above, list, hits.end),
   );
   if (!words) query.element.focus();
-  visit.refresh = () => search(hits.items.length);
-  await search(shownBefore);
+  visit.refresh = () => Promise.all([search(), filterChoices.refresh()]);
+  await search();
 }

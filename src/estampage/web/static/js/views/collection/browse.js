@@ -1,6 +1,7 @@
 // The collection as a wall of thumbnails.
 
 import { get, linkTo, thumbnailOf } from "../../lib/api.js";
+import { refreshed } from "../../lib/changes.js";
 import { blank, button, fill, h, select } from "../../lib/dom.js";
 import { addFiles, choose } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
@@ -32,22 +33,17 @@ function picturesOf(scans) {
 }
 
 export async function show(root, given, visit) {
-  const { count: shownBefore, scrollTop, ...filtersBefore } = visit.last;
-  const isBack = Object.keys(given).length ? linkTo("", given) === linkTo("", filtersBefore) : true;
-  const filters = isBack ? filtersBefore : given;
+  const filters = Object.keys(given).length ? given : visit.last;
   const chosen = new Map();
-  let refreshed = Promise.resolve();
   const grid = h("ul", { class: "tiles" });
   const nothing = h("div");
   const books = h("span", { class: "row" });
   const count = h("span", { class: "quiet", role: "status" });
   const selection = h("div", { class: "bar selection", hidden: true });
   const drawTiles = drawnIn(grid, tile);
-  const fragments = new Pages(read, draw);
+  const fragments = new Pages(read, draw, { question: () => linkTo("collection", filters) });
   const wall = h("div", { class: "wall" }, grid, fragments.end, nothing);
   const readBooks = afterSaving(() => get("books"));
-  const remember = () =>
-    visit.remember(filters, { count: fragments.items.length, scrollTop: wall.scrollTop });
   const adders = (kind) => [
     button(t("Add a folder"), () => choose(addFiles, { webkitdirectory: true })),
     button(t("Add files"), () => choose(addFiles), { class: kind }),
@@ -77,9 +73,8 @@ export async function show(root, given, visit) {
 
   async function narrow() {
     wholeBook.hidden = !filters.book;
-    wall.scrollTop = 0;
-    remember();
-    await fragments.reload(0);
+    visit.remember(filters);
+    await fragments.reload();
   }
 
   const filter =
@@ -118,7 +113,7 @@ export async function show(root, given, visit) {
         : [picturesOf(scans), text.length && h("p", { class: "text" }, text.join("\n"))];
     const link = h(
       "a",
-      { href: linkTo("fragment", { scan: scans[0]?.key ?? id }), onclick: remember },
+      { href: linkTo("fragment", { scan: scans[0]?.key ?? id }) },
       h("div", { class: "pictures" }, pictures),
       h("strong", { title: name }, name),
       h("small", { class: doubt && "doubt", title: caption }, caption),
@@ -180,7 +175,7 @@ export async function show(root, given, visit) {
 
   /** An edit that was just made here must reach the ticked fragments first, or it looks like another's. */
   async function mergeSelection() {
-    await refreshed.catch(() => {});
+    await refreshed();
     if (chosen.size > 1) merge([...chosen.values()], clearSelection);
   }
 
@@ -209,11 +204,8 @@ export async function show(root, given, visit) {
     h("span", { class: "row push" }, adders()),
   );
   fill(root, bar, wall, selection);
-  wall.addEventListener("scrollend", remember);
 
-  visit.refresh = () =>
-    (refreshed = fragments.reload().then(() => Promise.all([showBooks(), renewSelection()])));
-  await Promise.all([fragments.reload(isBack ? shownBefore : 0), showBooks()]);
-  if (isBack && scrollTop) wall.scrollTop = scrollTop;
-  remember();
+  visit.refresh = () => Promise.all([fragments.reload(), showBooks(), renewSelection()]);
+  visit.remember(filters);
+  await visit.refresh();
 }

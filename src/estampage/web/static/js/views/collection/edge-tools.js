@@ -2,14 +2,14 @@
 
 import { checkbox, field, h, svg } from "../../lib/dom.js";
 import { arcsOf, densified, gapTo, least } from "../../lib/geometry.js";
-import { announceChange, decide } from "../../lib/log.js";
+import { decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { t } from "../../lib/words.js";
 import { edit } from "./edits.js";
 
 /** Change a scan's "outline" or "rim". */
 export const editEdge = (scan, method, kind, body) =>
-  decide(method, `scans/${scan.key}/${kind}`, body, { shown: scan }).finally(announceChange);
+  decide(method, `scans/${scan.key}/${kind}`, body, { shown: scan });
 
 function askLength(scan, [start, end]) {
   const content = [

@@ -1,14 +1,14 @@
-// The dialogs that change fragments. Each announces the change, so that the open view reloads.
+// The dialogs that change fragments.
 
 import { field, h, quiet, select } from "../../lib/dom.js";
-import { announceChange, decide } from "../../lib/log.js";
+import { decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t } from "../../lib/words.js";
 
 /** An edit of one `scan` is refused if its id, side, medium or scale is no longer what the page shows. */
 export const edit = (verb, body, scan) =>
-  decide("POST", `fragments/${verb}`, body, { shown: scan?.stated }).finally(announceChange);
+  decide("POST", `fragments/${verb}`, body, { shown: scan?.stated });
 
 export const restore = (keys) => edit("restore", { names: keys });
 

@@ -1,11 +1,11 @@
 // A piece on the drawing of a plastron. Choosing a plate puts the position on record.
 
 import { field, h, quiet, section, select, svg } from "../../lib/dom.js";
-import { announceChange, decide } from "../../lib/log.js";
+import { decide } from "../../lib/log.js";
 import { t } from "../../lib/words.js";
 
 export function shellSection(scan, { words, choices, chosen, on_plastron: onPlastron, plates, grooves, piece }) {
-  const choose = (position) => decide("PUT", `scans/${scan.key}/shell`, { position }).finally(announceChange);
+  const choose = (position) => decide("PUT", `scans/${scan.key}/shell`, { position });
   const plate = ({ name, label, share, ring: points }) =>
     svg(
       "polygon",

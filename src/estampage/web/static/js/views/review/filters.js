@@ -3,7 +3,6 @@
 import { get } from "../../lib/api.js";
 import { button, checkbox, field, fill, h, quiet, select } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
-import { announceChange } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { filterChoice, propertyFilters } from "../../lib/properties.js";
 import { t } from "../../lib/words.js";
@@ -12,7 +11,7 @@ const LEAST_PERCENTS = [1, 10, 50, 90];
 
 const bookOptions = async () => (await get("books")).map(([book]) => [book, book]);
 
-const search = (kind, options) => runJob(`search/${kind}`, options).then(() => announceChange());
+const search = (kind, options) => runJob(`search/${kind}`, options);
 
 /** Ask what to search for, and how. */
 export async function askSearch() {
@@ -47,7 +46,7 @@ export const searchButtons = () => [
   button(t("Search for joins"), askSearch, { class: "primary" }),
 ];
 
-/** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. */
+/** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. It has a `refresh`. */
 export function filterBar(state, changed, { probability = true } = {}) {
   const element = h("span", { class: "row filters" });
   const choice = (...own) => filterChoice(state, changed, ...own);
@@ -60,7 +59,10 @@ export function filterBar(state, changed, { probability = true } = {}) {
         LEAST_PERCENTS.map((least) => [String(least / 100), `≥ ${least}%`]),
       ),
   ];
-  const draw = (books) => fill(element, choice("book", t("Book"), books), others);
-  bookOptions().then(draw);
+  let drawn;
+  const draw = (books) =>
+    drawn === (drawn = String(books)) ? element : fill(element, choice("book", t("Book"), books), others);
+  element.refresh = () => bookOptions().then(draw);
+  element.refresh();
   return draw(state.book ? [[state.book, state.book]] : []);
 }

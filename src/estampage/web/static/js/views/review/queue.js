@@ -1,6 +1,7 @@
 // The queue: one candidate at a time, and a key for each verdict.
 
-import { get } from "../../lib/api.js";
+import { get, linkTo } from "../../lib/api.js";
+import { refreshed } from "../../lib/changes.js";
 import { blank, button, fill, h, isEnter, quiet, row } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
 import { decide, undoButton } from "../../lib/log.js";
@@ -35,7 +36,7 @@ const lookOf = ({ id, seen, pieces }) => JSON.stringify([id, seen, pieces]);
 
 /** Shows a `queue`, or the partners of a `fragment`. */
 export async function show(root, given, visit) {
-  const { card: cardBefore, count: countBefore, ...stateBefore } = visit.last;
+  const { card: cardBefore, ...stateBefore } = visit.last;
   const state = Object.keys(given).length
     ? { queue: "open", ...given }
     : { queue: "open", ...stateBefore, fragment: "" };
@@ -48,7 +49,7 @@ export async function show(root, given, visit) {
   const reasons = h("div", { class: "reasons" });
   const actions = h("div", { class: "bar verdicts" });
   const note = new Typing(t("Note"), { placeholder: t("Note, kept with the verdict") });
-  const cards = new Pages(read, drawList, PAGE);
+  const cards = new Pages(read, drawList, { size: PAGE, question: () => linkTo("review", state) });
   const filters = filterBar(state, () => open({}));
   const nothing = h("div", { class: "wall", hidden: true });
   const waiting = blank(t("Bringing the candidates up to date"), t("This may take some minutes."));
@@ -75,12 +76,12 @@ export async function show(root, given, visit) {
 
   const placeOf = (card) => cards.items.findIndex(({ id }) => id === card?.id);
 
-  async function open(changes, id, count = 0) {
+  async function open(changes, id) {
     Object.assign(state, changes);
     current = shown = null;
     drawTabs();
     const slow = setTimeout(showWaiting, PATIENT_MS);
-    await refresh(id, count).finally(() => {
+    await refresh(id).finally(() => {
       clearTimeout(slow);
       waiting.remove();
     });
@@ -95,9 +96,9 @@ export async function show(root, given, visit) {
   }
 
   /** Read the list anew, and go to the card `id`. Without one, the card in view stays if it can. */
-  async function refresh(id, count) {
+  async function refresh(id) {
     const before = cards.items;
-    const items = await cards.reload(count);
+    const items = await cards.reload();
     const wanted = items.find((card) => card.id === (id ?? current?.id));
     if (wanted || !current) return go(wanted ?? items[0], { isUnasked: !id && Boolean(current) });
     const { kind, a, b, status } = current;
@@ -112,9 +113,7 @@ export async function show(root, given, visit) {
       cards.set(cards.items.toSpliced(place, 0, now));
       return go(now);
     }
-    // The card in view has been settled, so go on to the first one after it that is still there.
-    const next = before.slice(place + 1).find((card) => placeOf(card) >= 0);
-    return go(cards.items[placeOf(next)] ?? cards.items[place] ?? cards.items.at(-1), { isUnasked: true });
+    return go(cards.heirOf(current.id, before), { isUnasked: true });
   }
 
   function drawTabs() {
@@ -153,7 +152,7 @@ export async function show(root, given, visit) {
     shown = isSame ? card : null;
     desk.hidden = !card;
     nothing.hidden = Boolean(card);
-    visit.remember(state, { card: card?.id, count: cards.items.length });
+    visit.remember(state, { card: card?.id });
     if (!card) return showNothing();
     note.show(`note ${card.id}`);
     drawList();
@@ -226,12 +225,14 @@ export async function show(root, given, visit) {
     if (!card) return;
     const { kind, a, b, b_to_a: pose, overlay, seen } = card;
     const verdict = { kind, a: a.key, b: b.key, b_to_a: pose, overlay, seen, ruling };
+    const isSimple = ["rejected", "deferred"].includes(ruling) && !state.fragment;
     const decided = note.submit((typed) =>
       decide(
         "POST",
         "verdicts",
         { ...verdict, note: `${reason} ${typed}`.trim() },
-        { about: { id: card.id, typed } },
+        // An accepted pair may settle others: those within one group, or of one bone.
+        { about: { id: card.id, typed }, isDrawn: isSimple && cards.items.length > 1 },
       ),
     );
     const place = placeOf(card);
@@ -240,15 +241,13 @@ export async function show(root, given, visit) {
     try {
       await decided;
     } catch (error) {
-      kindOf.expire();
+      await refreshed();
       const now = (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null)) ?? card;
       const others = cards.items.filter(({ id }) => id !== card.id);
       cards.set(others.toSpliced(Math.max(0, placeOf(current)), 0, { ...now, id: card.id }));
       go(cards.items[placeOf(card)], { isUnasked: true });
       throw error;
     }
-    // An accepted pair may settle others: those within one group, or of one bone.
-    if (["accepted", "retracted"].includes(ruling) || state.fragment || !current) await refresh();
   }
 
   note.element.addEventListener(
@@ -264,7 +263,7 @@ export async function show(root, given, visit) {
   visit.refresh = (undone) => {
     kindOf.expire();
     if (undone?.typed) Typing.offer(`note ${undone.id}`, undone.typed);
-    return refresh(undone?.id);
+    return Promise.all([refresh(undone?.id), filters.refresh()]);
   };
-  await open({}, cardBefore, countBefore);
+  await open({}, cardBefore);
 }

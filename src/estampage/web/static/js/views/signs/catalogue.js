@@ -2,7 +2,6 @@ import { Refusal } from "../../lib/api.js";
 import { field, h, quiet, select } from "../../lib/dom.js";
 import { fileField, upload } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
-import { announceChange } from "../../lib/log.js";
 import { ask, showReport } from "../../lib/notices.js";
 import { setup } from "../../lib/setup.js";
 import { t } from "../../lib/words.js";
@@ -50,7 +49,7 @@ export function chooseCatalogue({ scan, choice }) {
       catalogue: source === "own" ? await upload(files) : source,
       corpus: corpus.files.length ? await upload(corpus.files) : "",
     };
-    showReport(t("Catalogue"), await runJob(`scans/${scan.key}/catalogue`, asked).finally(announceChange));
+    showReport(t("Catalogue"), await runJob(`scans/${scan.key}/catalogue`, asked));
   };
   ask(t("How signs are read"), content, { confirm: t("Use it"), submit, lengthy: true });
 }

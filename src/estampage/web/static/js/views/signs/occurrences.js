@@ -1,111 +1,116 @@
 // Where else a sign occurs: by its label, by a label that is typed, or by a picture.
 
-import { cropOf, get, linkTo, queryOf, send } from "../../lib/api.js";
+import { Refusal, cropOf, get, linkTo, queryOf, send } from "../../lib/api.js";
 import { button, fill, h, isEnter, quiet } from "../../lib/dom.js";
 import { choose } from "../../lib/files.js";
 import { Pages, drawnIn } from "../../lib/paging.js";
+import { inTab } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
 
-const tile = ({ scan, sign, written, box_px: box }) =>
-  h(
-    "a",
-    { href: linkTo("signs", { scan: scan.key, sign }), title: `${scan.label} ${written}` },
-    h("img", { src: cropOf(scan, box), alt: "", loading: "lazy" }),
-    h("small", scan.label),
-  );
+/** The picture that was last searched for. It lasts until a reload. */
+let picture = null;
 
-/** `titleOf(answer)` heads what `read(start, count)` finds. */
-function gallery(titleOf, read) {
-  const [title, list] = [h("h3"), h("div", { class: "picks glyphs" })];
-  const drawTiles = drawnIn(list, tile);
-  const draw = (items) => {
-    fill(title, titleOf(found.answer));
-    return items.length ? drawTiles(items) : fill(list, quiet(t("Nothing found")));
-  };
-  const found = new Pages(read, draw, 24);
-  found.reload();
-  return h("section", title, list, found.end);
-}
-
-const labelled = (label, but) =>
-  gallery(
-    ({ total }) =>
-      but
-        ? t("Elsewhere as {label} ({total})", { label, total })
-        : t("Read as {label} ({total})", { label, total }),
-    (start, count) => get("signs/labelled", { label, but, start, count }),
-  );
-
-function pictured(file) {
+/** A question has a `label` and perhaps a sign to leave out, or the sign that hits look `like`, or a `file`. */
+function readHits({ label, but, like, file }, start, count) {
+  if (label) return get("signs/labelled", { label, but, start, count });
+  if (like) return get(`scans/${like.scan}/signs/${like.sign}/alike`, { start, count });
+  if (!file) return { items: [] };
   const form = new FormData();
-  form.append("file", file);
-  return gallery(
-    () => t("Signs that look like {name}", file),
-    (start, count) => send("POST", `signs/alike?${queryOf({ start, count })}`, form),
-  );
+  form.append("file", picture);
+  return send("POST", `signs/alike?${queryOf({ start, count })}`, form);
 }
 
-/** What was searched for stays listed as the person follows its hits. */
-let searched = null;
+function titleOf({ label, but, like, file }, total = 0) {
+  if (label && but) return t("Elsewhere as {label} ({total})", { label, total });
+  if (label) return t("Read as {label} ({total})", { label, total });
+  if (file) return t("Signs that look like {name}", { name: file.name });
+  return like && t("Signs that look alike");
+}
 
 export function occurrencePanel() {
-  const results = h("div");
+  const [title, list] = [h("h3"), h("div", { class: "picks glyphs" })];
   const ways = h("div", { class: "segments" });
   let way = "label";
   let shown = {};
+  let asked;
+  /** A question that was typed, or whose hits are being followed, stays whichever sign is selected. */
+  let pinned = inTab.get("occurrences");
+  if (pinned?.file && !picture) pinned = null;
 
-  function search(what) {
-    searched = what;
-    fill(results, typeof what === "string" ? what && labelled(what) : pictured(what));
-    ways.hidden = Boolean(what) || !shown.sign;
-    clear.hidden = !what;
-    if (!what) drawSign();
-  }
+  const byShape = () => way === "shape" || !shown.sign?.label;
 
-  function drawSign() {
+  function question() {
     const { scan, sign } = shown;
-    const byShape = way === "shape" || !sign?.label;
-    const option = (name, label) =>
-      button(label, () => ((way = name), drawSign()), {
-        "aria-pressed": byShape === (name === "shape"),
-        disabled: name === "label" && !sign?.label,
-      });
-    fill(ways, option("label", t("Same reading")), option("shape", t("Look alike"))).hidden = !sign;
-    const alike = (start, count) => get(`scans/${scan.key}/signs/${sign.id}/alike`, { start, count });
-    fill(
-      results,
-      sign &&
-        (byShape
-          ? gallery(() => t("Signs that look alike"), alike)
-          : labelled(sign.label, `${scan.key} ${sign.id}`)),
-    );
+    if (pinned || !sign) return pinned ?? {};
+    if (byShape()) return { like: { scan: scan.key, sign: sign.id } };
+    return { label: sign.label, but: `${scan.key} ${sign.id}` };
   }
 
-  const label = t("Find a sign by its label");
+  function pin(now) {
+    inTab.set("occurrences", (pinned = now));
+    return drawQuestion();
+  }
+
+  const tile = ({ scan, sign, written, box_px: box }) =>
+    h(
+      "a",
+      {
+        href: linkTo("signs", { scan: scan.key, sign }),
+        title: `${scan.label} ${written}`,
+        "data-hit": `${scan.key} ${sign}`,
+        onclick: () => pin(question()),
+      },
+      h("img", { src: cropOf(scan, box), alt: "", loading: "lazy" }),
+      h("small", scan.label),
+    );
+  const drawTiles = drawnIn(list, tile);
+
+  function markSelected() {
+    for (const one of list.children) one.ariaCurrent = one.dataset.hit === `${shown.scan?.key} ${shown.sign?.id}`;
+  }
+
+  function drawHits(items) {
+    const { total, refusal } = hits.answer;
+    const words = titleOf(question(), total);
+    fill(title, words);
+    if (items.length) drawTiles(items);
+    else fill(list, words && quiet(refusal ?? t("Nothing found")));
+    markSelected();
+  }
+
+  const inWords = (error) =>
+    error instanceof Refusal ? { items: [], refusal: error.message } : Promise.reject(error);
+  const read = async (start, count) => Promise.resolve(readHits(question(), start, count)).catch(inWords);
+  const hits = new Pages(read, drawHits, { size: 24, question: () => ["occurrences", question()] });
+
+  function drawQuestion() {
+    const option = (name, label) =>
+      button(label, () => ((way = name), drawQuestion()), {
+        "aria-pressed": byShape() === (name === "shape"),
+        disabled: name === "label" && !shown.sign?.label,
+      });
+    fill(ways, option("label", t("Same reading")), option("shape", t("Look alike")));
+    ways.hidden = Boolean(pinned) || !shown.sign;
+    clear.hidden = !pinned;
+    markSelected();
+    return asked !== (asked = JSON.stringify(question())) && hits.reload();
+  }
+
+  const search = (label) => pin(label ? { label } : null);
   const input = h("input", {
     type: "search",
-    "aria-label": label,
+    "aria-label": t("Find a sign by its label"),
     placeholder: t("Find a sign"),
-    value: typeof searched === "string" ? searched : "",
+    value: pinned?.but ? "" : pinned?.label,
     onkeydown: (event) => isEnter(event) && search(input.value.trim()),
     oninput: () => input.value || search(""),
   });
-  const byPicture = button(t("Picture…"), () =>
-    choose(([[, file]]) => search(file), { multiple: false, accept: "image/*" }),
-  );
-  const clear = button("×", () => search((input.value = "")), {
-    class: "plain",
-    "aria-label": t("Close"),
-    hidden: true,
-  });
-  if (searched) search(searched);
-
-  function draw({ scan }, sign) {
-    const name = JSON.stringify([scan.key, sign?.id, sign?.label]);
-    if (name === shown.name) return;
-    shown = { name, scan, sign };
-    if (!searched) drawSign();
-  }
+  const searchPicture = ([[name, file]]) => {
+    picture = file;
+    return pin({ file: { name, size: file.size, changed: file.lastModified } });
+  };
+  const byPicture = button(t("Picture…"), () => choose(searchPicture, { multiple: false, accept: "image/*" }));
+  const clear = button("×", () => search((input.value = "")), { class: "plain", "aria-label": t("Close") });
 
   return {
     element: h(
@@ -113,8 +118,13 @@ export function occurrencePanel() {
       { class: "elsewhere" },
       h("div", { class: "row entry" }, input, byPicture, clear),
       ways,
-      results,
+      title,
+      h("div", { class: "wall" }, list, hits.end),
     ),
-    draw,
+    draw({ scan }, sign) {
+      shown = { scan, sign };
+      drawQuestion();
+    },
+    refresh: () => hits.reload(),
   };
 }

@@ -1,10 +1,11 @@
 // Reading a scan, sign by sign.
 
 import { Refusal, Silence, get } from "../../lib/api.js";
+import { refreshed } from "../../lib/changes.js";
 import { blank, button, fill, h, svg } from "../../lib/dom.js";
 import { boxOf, centreOf, cornersOf, isInBox } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
-import { announceChange, decide } from "../../lib/log.js";
+import { decide } from "../../lib/log.js";
 import { showReport } from "../../lib/notices.js";
 import { showPage } from "../../lib/page.js";
 import { toolButtons } from "../../lib/pen.js";
@@ -35,9 +36,7 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
 
   const allSigns = () => page.inscriptions.flatMap(({ signs }) => signs);
   const edit = (method, path, body, shown) =>
-    decide(method, `scans/${page.scan.key}/${path}`, body, { shown }).finally(
-      () => visit.isOpen && refresh(),
-    );
+    decide(method, `scans/${page.scan.key}/${path}`, body, { shown }).finally(refreshed);
   const actions = {
     choose(sign) {
       chosenId = sign?.id;
@@ -54,7 +53,8 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
     transcribe: (lines) => edit("PUT", "transcription", { lines }, page.typed),
   };
   const drawMarks = signMarks(stage, actions);
-  const parts = [textStrip(actions), signPanel(actions), occurrencePanel()];
+  const occurrences = occurrencePanel();
+  const parts = [textStrip(actions), signPanel(actions), occurrences];
 
   function reveal(sign) {
     const box = boxOf(sign.polygon_px);
@@ -99,7 +99,7 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
   }
 
   const findSigns = async (scan) =>
-    showReport(t("Signs"), await runJob("signs/read", { scan }).finally(announceChange));
+    showReport(t("Signs"), await runJob("signs/read", { scan }));
 
   const drawing = (label, shortcut, hint, shape, free) => ({
     label,
@@ -155,8 +155,10 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
     asked || error instanceof Silence || !(error instanceof Refusal) ? Promise.reject(error) : true;
   if (!key || (await refresh().catch(isGone))) {
     key = (await scans.first)?.key;
-    if (!key)
+    if (!key) {
+      visit.refresh = () => show(root, {}, visit);
       return fill(root, blank(t("This collection is empty"), t("Add scans in the collection first.")));
+    }
     await refresh();
   }
   const [strip, ...panel] = parts.map(({ element }) => element);
@@ -172,5 +174,5 @@ export async function show(root, { scan: asked, sign: chosenId }, visit) {
     ),
   );
   scans.mark(key);
-  visit.refresh = () => Promise.all([refresh(), scans.refresh()]);
+  visit.refresh = () => Promise.all([refresh().then(occurrences.refresh), scans.refresh()]);
 }

@@ -2,7 +2,7 @@
 
 import { send } from "../../lib/api.js";
 import { checkbox, facts, field, h } from "../../lib/dom.js";
-import { announceChange, decide } from "../../lib/log.js";
+import { decide } from "../../lib/log.js";
 import { ask } from "../../lib/notices.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
@@ -25,9 +25,7 @@ export async function record(table, pieces) {
   ];
   const submit = async ({ distant, note }) =>
     table.noteDecision(
-      await decide("POST", "arrangements/record", { pieces, seen, distant: Boolean(distant), note }).finally(
-        announceChange,
-      ),
+      await decide("POST", "arrangements/record", { pieces, seen, distant: Boolean(distant), note }),
     );
   const subject = pieces.map(idOf).sort().join();
   ask(t("Record as a join"), content, { confirm: t("Record"), submit, subject });

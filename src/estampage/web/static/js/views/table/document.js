@@ -1,6 +1,7 @@
 // A light table's contents: what can be undone, and saving it as it changes.
 
 import { Refusal, get, linkTo, send } from "../../lib/api.js";
+import { passOver } from "../../lib/changes.js";
 import { button } from "../../lib/dom.js";
 import { redo, undo } from "../../lib/log.js";
 import { say } from "../../lib/notices.js";
@@ -164,7 +165,7 @@ export class TableDocument {
   };
 
   async #send({ body, sent }) {
-    const answer = await send("PUT", "tables", body, { keepalive: true });
+    const answer = passOver(await send("PUT", "tables", body, { keepalive: true }));
     if (answer.id !== this.id) {
       this.content.name = this.kept.name = answer.name;
       say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));

@@ -1,6 +1,7 @@
 // The light table: pieces at their true relative scale.
 
 import { Refusal, Silence, get } from "../../lib/api.js";
+import { redraw } from "../../lib/changes.js";
 import { button, fill, h, isTyping, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
@@ -126,7 +127,7 @@ export async function show(root, { id, name, add, half, lay = "[]" }, visit) {
     await scans.refresh();
   }
 
-  const lookAgain = (error) => refresh().finally(() => Promise.reject(error));
+  const lookAgain = (error) => redraw().finally(() => Promise.reject(error));
 
   function drawCommands() {
     const { selected, pieces } = handling;
