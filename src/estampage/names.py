@@ -48,6 +48,7 @@ _WHITE_NUMBER = re.compile(r"[SsBb]\d{4}(?!\d)")
 """懷特 numbers its shells `S0162` and its bones `B1915`. But `b` also stands for 合補."""
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0xA0: 0x20}
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_NO_TEXT = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _NUMERALS = {sign: value for value, signs in enumerate(("〇零○", *"一二三四五六七八九")) for sign in signs}
 _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
 _NUMBER_IN_NUMERALS = re.compile(f"[{''.join([*_NUMERALS, *_POWERS])}]+(?=[甲乙]?[正反臼]?$)")
@@ -93,6 +94,11 @@ def parse_name(name: str, *, book: str = "") -> ParsedName:
 def visible(name: str) -> str:
     """Drop the characters of no width that copying from a page leaves in a name."""
     return _INVISIBLE.sub("", name)
+
+
+def legible(text: str) -> str:
+    """Drop control codes and characters of no width. Private-use and newly encoded signs stay."""
+    return _NO_TEXT.sub("", visible(text))
 
 
 def in_figures(name: str) -> str:
