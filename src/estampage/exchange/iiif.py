@@ -9,7 +9,7 @@ from typing import Any
 
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.limits import check_pages
-from estampage.names import Side, cites_catalogue, fold, parse_name, read_side
+from estampage.names import Side, cites_catalogue, fold, legible, parse_name, read_side
 
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "in": MM_PER_INCH}
 _NO_PICTURES = ("Sound", "Video", "Text", "TextualBody")
@@ -141,7 +141,7 @@ def _text(value: Any) -> str:
     text = "; ".join(str(part) for part in _each(value) if not isinstance(part, dict))
     if re.search(r"</\w+>|<(br|img)\b", text):
         text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    return legible(" ".join(text.split()))
 
 
 def _description(resource: Json) -> dict[str, str]:

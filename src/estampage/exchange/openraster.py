@@ -12,6 +12,7 @@ from estampage.exchange.atomic import replacing
 from estampage.exchange.faces import Face
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.limits import check_pixels
+from estampage.names import legible
 
 MARGIN_MM = 15.0
 """Room in which to move the pieces."""
@@ -29,8 +30,7 @@ def write_openraster(path: Path, faces: Sequence[Face]) -> None:
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr("mimetype", "image/openraster")  # It must come first, and not be compressed.
         for number, (name, picture, (x, y)) in enumerate(layers):
-            printable = "".join(filter(str.isprintable, name))
-            SubElement(stack, "layer", name=printable, src=f"data/{number}.png", x=str(x), y=str(y))
+            SubElement(stack, "layer", name=legible(name), src=f"data/{number}.png", x=str(x), y=str(y))
             archive.writestr(f"data/{number}.png", _png(picture))
         archive.writestr("stack.xml", tostring(image, encoding="utf-8", xml_declaration=True))
         archive.writestr("mergedimage.png", _png(merged))

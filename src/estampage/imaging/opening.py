@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ def open_picture(path: Path | str, page: int = 0, *, pdf_scale: float | None = N
 
 
 def page_count(path: Path | str) -> int:
-    """How many pages `open_picture` can open in this file. Thumbnails and animation frames are not pages."""
+    """Count the pages that `open_picture` can open in a file. Animation frames are not pages."""
     path = Path(path)
     with _naming_faults(path):
         if pdf.is_pdf(path):
@@ -91,6 +92,27 @@ def page_count(path: Path | str) -> int:
             return check_pages(tiff.page_count(path))
         with Image.open(path, formats=_FORMATS):
             return 1
+
+
+def thumbnail_pages(path: Path) -> set[int]:
+    """Find the pages (from 0) of a TIFF that are only a mask or a small copy of the page beside them."""
+    with _naming_faults(path):
+        headers = tiff.page_headers(path) if tiff.is_tiff(path) else []
+    found = {number for number, header in enumerate(headers) if header.is_auxiliary}
+    for pair in pairwise(range(len(headers))):
+        small, large = sorted(pair, key=lambda number: headers[number].width_px)
+        zoom = headers[small].width_px / max(1, headers[large].width_px)
+        same_shape = abs(zoom * headers[large].height_px - headers[small].height_px) < 2
+        if small not in found and zoom < 0.55 and same_shape and _look_alike(path, small, large):
+            found.add(small)
+    return found if len(found) < len(headers) else set()
+
+
+def _look_alike(path: Path, *pages: int) -> bool:
+    """Tell whether two pages of a file show the same, at whatever size."""
+    small = [Image.fromarray(open_picture(path, page).grey).resize((48, 48)) for page in pages]
+    a, b = (np.ravel(one) - np.mean(one) for one in small)
+    return bool(a @ b > 0.995 * np.linalg.norm(a) * np.linalg.norm(b))
 
 
 @contextmanager

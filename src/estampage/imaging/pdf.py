@@ -1,6 +1,7 @@
 """Pages of a PDF as pictures, and their text with its place on the picture."""
 
 import math
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ from PIL import Image
 
 from estampage.imaging.limits import check_page, check_pixels
 from estampage.imaging.pdf_entries import Size, page_entries
+from estampage.names import legible
 
 TYPESET_DPI = 300.0
 POINTS_PER_INCH = 72.0
@@ -84,9 +86,8 @@ def page_layout(path: Path, number: int, scale: float = TYPESET_DPI / POINTS_PER
     phrases: list[Phrase] = []
     with _page(path, number) as page, closing(page.get_textpage()) as text:
         size, space = _size_px(page, scale), ""
-        for index in range(text.count_chars()):
-            character = text.get_text_range(index, 1)
-            if not (character.strip() and character.isprintable()):
+        for index, character in _characters(text):
+            if not legible(character).strip():
                 space = " " if character == " " else space
                 continue
             box = _box_px(page, size, text.get_charbox(index, loose=True))
@@ -98,6 +99,15 @@ def page_layout(path: Path, number: int, scale: float = TYPESET_DPI / POINTS_PER
                 phrases.append(Phrase(character, box))
             space = ""
         return Layout(phrases, [_box_px(page, size, image.get_bounds()) for image in _images(page)])
+
+
+def _characters(text: Any) -> Iterator[tuple[int, str]]:
+    """Yield the characters of a PDFium text page, each with its index. One past U+FFFF may take two."""
+    from pypdfium2.raw import FPDFText_GetUnicode
+
+    units = "".join(chr(FPDFText_GetUnicode(text, index)) for index in range(text.count_chars()))
+    for found in re.finditer("[\ud800-\udbff][\udc00-\udfff]|.", units, re.DOTALL):
+        yield found.start(), found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _images(page: Any, depth: int = 1) -> Iterator[Any]:

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -18,6 +18,13 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # It remarks on every 
 
 # By photometric interpretation: white is zero, black is zero, RGB, CMYK.
 _MODES = {0: "L", 1: "L", 2: "RGB", 5: "CMYK"}
+
+
+class PageHeader(NamedTuple):
+    width_px: int
+    height_px: int
+    is_auxiliary: bool
+    """It is marked as another page's thumbnail or mask."""
 
 
 def is_tiff(path: Path) -> bool:
@@ -44,6 +51,15 @@ def find_page(path: Path, number: int) -> tuple[int, bool]:
         deep = page.samplesperpixel > 1 and np.max(page.bitspersample) > 8 and page.photometric in _MODES
         # LZW is left to Pillow, whose libtiff reads its planes rightly.
         return frame, bool(deep and page.compression in TIFF.DECOMPRESSORS)
+
+
+def page_headers(path: Path) -> list[PageHeader]:
+    """Describe each page without decoding it."""
+    with _open(path) as file:
+        return [
+            PageHeader(page.imagewidth, page.imagelength, page.is_reduced or page.is_mask)
+            for _, page in _pages(file)
+        ]
 
 
 def read_deep(path: Path, frame: int) -> tuple[Image.Image, tuple[float, float] | None]:
@@ -79,6 +95,7 @@ def _open(path: Path) -> Any:
 
 
 def _pages(file: Any) -> Iterator[tuple[int, Any]]:
+    """Yield each page with its frame. Stored scans count the first frame as a page, whatever it is."""
     for frame, page in enumerate(islice(file.pages, 2 * MAX_PAGES + 2)):
         if frame == 0 or not page.is_reduced:
             yield frame, page

@@ -12,6 +12,7 @@ from estampage.imaging.pages.recognition import Recognised, recognise
 from estampage.imaging.pdf import Phrase
 
 SURE = 0.95
+MOST_PHRASES_CHECKED = 40
 # Each sign that may follow a number, with what a faint one is mistaken for.
 _SIGNS = ("正止", "反及友皮", "臼日白曰", "甲", "乙", "b")
 _CHINESE_DIGITS = "〇一二三四五六七八九"
@@ -64,6 +65,31 @@ def typed_captions(phrases: Sequence[Phrase], px_per_mm: float) -> list[Caption]
             number = PrintedNumber(own or text, "", further=_further("".join(further)) if own else ())
             captions.append(Caption(text, np.array(phrase.box_px) / px_per_mm, number, typed=True))
     return captions
+
+
+def contradicts_print(phrases: Sequence[Phrase], grey: np.ndarray) -> bool:
+    """Tell whether a PDF's text has other figures or sides than its drawn page shows.
+
+    A font's map from glyphs to text can be wrong. Each character is checked once, in a short level line.
+    """
+    checked: set[str] = set()
+    for phrase in sorted(phrases, key=lambda one: len(one.text))[:MOST_PHRASES_CHECKED]:
+        x1, y1, x2, y2 = (max(0, round(edge)) for edge in phrase.box_px)
+        line = grey[y1:y2, x1:x2]
+        if checked >= set(phrase.text) or not 8 <= len(line) < 1.5 * line.shape[1] < 30 * len(line):
+            continue
+        seen = recognise(np.pad(line, len(line) // 8, constant_values=line.max()))
+        if seen.text and seen.sureness.min() > SURE:
+            if _figures(seen.text) and _figures(seen.text) != _figures(phrase.text):
+                return True
+            checked.update(phrase.text)
+    return False
+
+
+def _figures(text: str) -> list[str]:
+    """Return the figures and the signs of sides in a line, with letters that look like figures as those."""
+    plain = unicodedata.normalize("NFKC", text).translate(str.maketrans("Oo〇○Il|", "0000111"))
+    return re.findall(f"[0-9{_CHINESE_DIGITS}十正反臼]", plain)
 
 
 def read_captions(

@@ -12,7 +12,7 @@ from estampage.imaging.ground import Ink, measure_ink
 from estampage.imaging.opening import Picture
 from estampage.imaging.outlines import working_zoom, zoomed
 from estampage.imaging.pages import pairing
-from estampage.imaging.pages.captions import SURE, Caption, read_captions, typed_captions
+from estampage.imaging.pages.captions import SURE, Caption, contradicts_print, read_captions, typed_captions
 from estampage.imaging.pages.lines import find_lines
 from estampage.imaging.pages.parts import SMALLEST_CAPTIONED_MM2, Part, find_parts, gather
 from estampage.imaging.pdf import Box, Layout, Phrase
@@ -37,8 +37,8 @@ class PagePiece:
 def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> list[PagePiece]:
     """The pieces on a page in reading order: rows from the top, each from the left. A page of text has none.
 
-    Captions come from a typeset PDF's text, or else are read from the picture. Parts within `GROOVE_MM`
-    of each other are one piece, unless each has a caption.
+    Captions come from a typeset PDF's text if the print bears it out, or else are read from the picture.
+    Parts within `GROOVE_MM` of each other are one piece, unless each has a caption.
     """
     layout, (height, width) = layout or Layout(), picture.grey.shape
     zoom, page_px_per_mm = working_zoom((height, width), dpi), dpi / MM_PER_INCH
@@ -46,6 +46,8 @@ def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> li
         return []
     px_per_mm, page_mm = page_px_per_mm * zoom, np.array([width, height]) / page_px_per_mm
     scanned = sum((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in layout.pictures_px) > 0.9 * width * height
+    if not scanned and contradicts_print(layout.phrases, picture.grey):
+        layout = replace(layout, phrases=())
     grey = zoomed(picture.grey if scanned else _without_text(picture.grey, layout.phrases), zoom)
     colour = None if picture.colour is None else zoomed(picture.colour, zoom)
     if placed := _apart(layout.pictures_px, width, height):

@@ -26,7 +26,9 @@ class Number(NamedTuple):
     def of(cls, key: str) -> "Number":
         key = _LETTER_FOR_DIGIT.sub(lambda found: found[0].replace("o", "0").replace("l", "1"), key)
         title, *others = _DIGITS.split(key)
-        return cls(title, tuple(_DIGITS.findall(key)), "".join(filter(str.isalpha, "".join(others))))
+        return cls(
+            title, tuple(_DIGITS.findall(key)), re.sub(r"[^\w\ue000-\U0010ffff]|_", "", "".join(others))
+        )
 
 
 class KnownNumbers:

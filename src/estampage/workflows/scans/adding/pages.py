@@ -1,6 +1,7 @@
 """From one page of one file to the scans that it holds. This runs on every core and stores nothing."""
 
 import threading
+from collections.abc import Set
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ from estampage.collection.outlines import outline_scan
 from estampage.errors import EstampageError
 from estampage.imaging import pdf
 from estampage.imaging.geometry import MM_PER_INCH
-from estampage.imaging.opening import Picture, open_picture, page_count
+from estampage.imaging.opening import Picture, open_picture, page_count, thumbnail_pages
 from estampage.imaging.pages.heads import running_head
 from estampage.imaging.pages.splitting import split_page
 from estampage.imaging.scale import ASSUMED_DPI, DPI_RANGE
@@ -33,20 +34,24 @@ _SPLIT_AT_ONCE = threading.Semaphore(4)
 class Content:
     original: str
     page_count: int
+    thumbnails: Set[int] = frozenset()
 
 
 def read_content(collection: Collection, entry: Entry) -> Content:
     with entry.naming_faults():
         count = page_count(entry.path)
-    return Content(collection.original_name(entry.path), count)
+        thumbnails = thumbnail_pages(entry.path) if count > 1 else set()
+    return Content(collection.original_name(entry.path), count, thumbnails)
 
 
 def list_pages(entry: Entry, content: Content, options: Options) -> list[Page]:
     count = content.page_count
-    if count == 1 and entry.path.suffix.lower() != ".pdf":
-        numbers = [0]
+    alone = count - len(content.thumbnails) == 1
+    if alone and entry.path.suffix.lower() != ".pdf":
+        numbers = list(range(count))
     else:
         numbers = options.chosen_pages(count) if entry.page is None else [entry.page]
+    numbers = [number for number in numbers if number not in content.thumbnails]
     if not numbers:
         raise EstampageError(
             tr_count(
@@ -57,7 +62,7 @@ def list_pages(entry: Entry, content: Content, options: Options) -> list[Page]:
                 pages=options.pages,
             )
         )
-    return [Page(entry, content.original, number, count == 1) for number in numbers]
+    return [Page(entry, content.original, number, alone) for number in numbers]
 
 
 def read_page(page: Page, known: list[Scan], options: Options) -> list[Draft]:
