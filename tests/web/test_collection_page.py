@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from estampage import FragmentSide, set_transcription
 from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_outlines, scan_rim_mm
+from estampage.imaging.simulate.photographs import photograph_bone
 from estampage.messages import Message
 from estampage.workflows.exporting.decisions import export_decisions
 from estampage.workflows.joins.natural import ProposedEdge
 from estampage.workflows.pairs.verdicts import reject_join
 from estampage.workflows.scans import edits as scan_edits
+from estampage.workflows.scans.add import add
 from estampage.workflows.scans.entering import NewFragment, enter_fragments
 from estampage.workflows.scans.outlines import mark_rim
 from estampage.workflows.scans.pictures import MARGIN_MM
@@ -227,6 +230,19 @@ def test_two_points_on_a_ruler_set_the_scale(visit, bones):
         "person",
     )
     assert bones.scans()[1].dpi == 200
+
+
+def test_a_photograph_s_ruler_is_marked_and_given_its_length(visit, bones, tmp_path):
+    photograph = photograph_bone(8, "grey", "bare")
+    Image.fromarray(photograph.colour).save(tmp_path / "photo.jpg")
+    [scan] = add(bones, tmp_path / "photo.jpg").added
+    tab = visit(bones, f"fragment?scan={scan.key}")
+    expect(tab.get_by_text("The marked stretch may be 50 mm.")).to_be_visible()
+    expect(tab.locator("polyline.ruler")).to_have_count(1)
+    tab.click("Give its length")
+    tab.answer("Save")
+    expect(tab.locator("polyline.ruler")).to_have_count(0)
+    assert bones.scan(scan.key).dpi == pytest.approx(photograph.dpi, rel=0.02)
 
 
 def test_known_joins_come_in_and_decisions_go_out_and_are_dropped_back(visit, bones, tmp_path):

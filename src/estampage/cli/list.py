@@ -14,6 +14,7 @@ _WORDS = (
     tr_later("tag"),
     tr_later("page"),
     tr_later("manifest"),
+    tr_later("ruler"),
     tr_later("person"),
     tr_later("book"),
     tr_later("assumed"),

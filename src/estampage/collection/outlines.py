@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from estampage.errors import EstampageError
 from estampage.imaging.geometry import Outline
 from estampage.imaging.opening import Picture, open_picture
 from estampage.imaging.outlines import Outlined, find_outlines, nested_outlines
+from estampage.imaging.rulers import Ruler, find_ruler
 from estampage.messages import tr, tr_later
 
 # The pieces of a split page are mostly asked for one after another.
@@ -45,14 +46,30 @@ def _open_scan(path: Path, scan: Scan) -> Picture:
 
 def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     """Find a scan's outlines. In a region of a split page, only the piece that it was cut around counts."""
-    if scan.region_px is None:
-        return find_outlines(picture.grey, scan.dpi, colour=picture.colour, medium=scan.medium)
-    x1, y1, x2, y2 = scan.region_px
+    from estampage.signs.sizing import large_signs_mm
+
+    x1, y1, x2, y2 = scan.region_px or (0, 0, *picture.grey.shape[::-1])
     colour = None if picture.colour is None else picture.colour[y1:y2, x1:x2]
     found = find_outlines(
-        picture.grey[y1:y2, x1:x2], scan.dpi, colour=colour, medium=scan.medium, from_page=True
-    )
-    return found.moved(np.array([x1, y1]) * scan.mm_per_px)
+        picture.grey[y1:y2, x1:x2],
+        scan.dpi,
+        colour=colour,
+        medium=scan.medium,
+        from_page=bool(scan.region_px),
+    ).moved(np.array([x1, y1]) * scan.mm_per_px)
+    if not found.outlines or found.medium == "photograph":
+        return found
+    ring_px = found.outlines[0].points_mm / scan.mm_per_px
+    sign_mm = large_signs_mm(picture.grey, scan.dpi, ring_px)
+    return replace(found, sign_mm=sign_mm, pixel_mm=picture.pdf_stretch * scan.mm_per_px)
+
+
+def ruler_in(scan: Scan, picture: Picture, outlined: Outlined) -> Ruler | None:
+    """Find the ruler beside a photographed bone. A piece that was cut from a page has none."""
+    if scan.region_px or scan.medium != "photograph" or not outlined.outlines:
+        return None
+    bones_px = [one.points_mm / scan.mm_per_px for one in outlined.outlines]
+    return find_ruler(picture.grey, picture.colour, bones_px)
 
 
 def scan_outlines(collection: Store, scan: Scan) -> Outlined:
@@ -102,7 +119,7 @@ def _outline(scan: Scan, job: Job) -> Outlined:
 
 
 def _pack(outlined: Outlined) -> bytes:
-    facts = [outlined.medium, outlined.dark_ground, outlined.stroke_mm, outlined.doubt, outlined.hollowed]
+    facts = [getattr(outlined, field.name) for field in fields(Outlined)[1:]]
     sizes = [[len(ring) for ring in outline.rings_mm] for outline in outlined.outlines]
     points = b"".join(ring.astype("<f4").tobytes() for one in outlined.outlines for ring in one.rings_mm)
     return json.dumps([facts, sizes]).encode() + b"\n" + points
@@ -123,7 +140,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    7,
+    8,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

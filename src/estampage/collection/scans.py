@@ -9,7 +9,7 @@ from typing import Any, Literal
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.names import SIDE_SIGNS, Side, identity_key, side_or_obverse
 
-DpiSource = Literal["table", "option", "tag", "page", "manifest", "person", "book", "assumed"]
+DpiSource = Literal["table", "option", "tag", "page", "manifest", "ruler", "person", "book", "assumed"]
 
 
 @dataclass(frozen=True)

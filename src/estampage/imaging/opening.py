@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -47,6 +47,7 @@ class Picture:
     colour: np.ndarray | None = None  # (height, width, 3) RGB uint8; None when the picture is grey
     tagged_dpi: float | None = None  # what the file claims, which is often wrong
     pdf_scale: float = 0.0  # pixels to a unit of the page, if it is a PDF's
+    pdf_stretch: float = 0.0  # pixels to one of the picture on that page, if it has one
 
     @property
     def believed_dpi(self) -> float | None:
@@ -65,7 +66,7 @@ def open_picture(path: Path | str, page: int = 0, *, pdf_scale: float | None = N
     with _naming_faults(path):
         if pdf.is_pdf(path):
             drawn = pdf.draw_page(path, page, pdf_scale)
-            return _picture(drawn.image, drawn.dpi, drawn.scale)
+            return replace(_picture(drawn.image, drawn.dpi), pdf_scale=drawn.scale, pdf_stretch=drawn.stretch)
         frame = 0
         if tiff.is_tiff(path):
             frame, deep = tiff.find_page(path, page)
@@ -198,9 +199,9 @@ def _eight_bit(image: Image.Image, white_is_zero: bool) -> Image.Image:
     return ground
 
 
-def _picture(image: Image.Image, dpi: float | None, pdf_scale: float = 0.0) -> Picture:
+def _picture(image: Image.Image, dpi: float | None) -> Picture:
     if image.mode == "L":
-        return Picture(np.array(image), None, dpi, pdf_scale)
+        return Picture(np.array(image), None, dpi)
     colour = np.array(image)
     is_grey = all(np.array_equal(colour[..., 0], colour[..., band]) for band in (1, 2))
-    return Picture(np.array(image.convert("L")), None if is_grey else colour, dpi, pdf_scale)
+    return Picture(np.array(image.convert("L")), None if is_grey else colour, dpi)

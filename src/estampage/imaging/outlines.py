@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from estampage.imaging import appearance, masks
+from estampage.imaging import appearance, masks, photographs
 from estampage.imaging.bones import SMALLEST_PIECE_MM2 as SMALLEST_PIECE_MM2
 from estampage.imaging.bones import bone_marks, find_bone
 from estampage.imaging.cuttings import on_one_paper
@@ -38,6 +38,10 @@ class Outlined:
     """Why a person should look at the outline, if there is a reason: a template for `tr`."""
     hollowed: bool = False
     """It is one rubbing, with the hollows that only a reverse has."""
+    sign_mm: float | None = None
+    """The usual size of its signs at the given scale, if they are large. `outline_scan` fills it in."""
+    pixel_mm: float = 0.0
+    """The size of a pixel of the picture that a PDF's page holds, likewise."""
 
     def moved(self, by_mm: np.ndarray) -> "Outlined":
         return replace(self, outlines=tuple(one.mapped(lambda ring: ring + by_mm) for one in self.outlines))
@@ -78,7 +82,15 @@ def find_outlines(
         if inset.dark_ground and area_px > 0.25 * (x2 - x1) * (y2 - y1):
             return inset.moved(np.array([x1, y1]) / scan_px_per_mm)
 
-    medium = medium or appearance.guess_medium(ink, bone, small_colour, px_per_mm)
+    is_guess, medium = not medium, medium or appearance.guess_medium(ink, bone, small_colour, px_per_mm)
+    # Rulers and cards can outweigh a small bone, and make its picture look like a rubbing.
+    hidden = is_guess and medium != "photograph" and _tinted_share(small_colour, bone) > 0.04
+    if (medium == "photograph" or hidden) and not from_page:
+        alone = _bone_alone(
+            zoomed(grey, zoom) if small_colour is None else small_colour, bone, ink.dark_ground
+        )
+        if alone is not None and (not hidden or _is_tinted_piece(small_colour, alone)):
+            medium, bone, rings = "photograph", alone, masks.outer_contours(alone)
 
     def in_mm(ring: np.ndarray) -> np.ndarray:
         return np.asarray(_smooth_ring((ring + 0.5) / zoom - 0.5, 1 / zoom) / scan_px_per_mm)
@@ -131,6 +143,28 @@ def working_zoom(shape: tuple[int, ...], dpi: float) -> float:
 def zoomed(image: np.ndarray, zoom: float) -> np.ndarray:
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     return cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=how)
+
+
+def _bone_alone(pixels: np.ndarray, found: np.ndarray, dark_ground: bool) -> np.ndarray | None:
+    """Return a photograph's bone without shadows, rulers and labels, or None to keep what was `found`."""
+    rings = masks.outer_contours(found)
+    # A dark ground shows no shadow, so a single piece on it is right as it is.
+    is_single = dark_ground and len(rings) == 1
+    if is_single and not photographs.has_ruled_corner(rings[0]):
+        return None
+    if (mask := photographs.find_photographed_bone(pixels)) is None:
+        return None
+    alone = (cv2.resize(mask * 255, found.shape[::-1]) > 127).view(np.uint8)
+    return None if is_single and cv2.countNonZero(alone) > 0.9 * cv2.countNonZero(found) else alone
+
+
+def _is_tinted_piece(colour: np.ndarray | None, mask: np.ndarray) -> bool:
+    """Tell bone from a sheet of yellowed paper with a rubbing or a copy on it."""
+    return _tinted_share(colour, mask) > 0.9 and not photographs.is_square(masks.outer_contours(mask)[0])
+
+
+def _tinted_share(colour: np.ndarray | None, mask: np.ndarray) -> float:
+    return 0.0 if colour is None else photographs.tinted_share(colour, mask)
 
 
 def _dark_inset(ink: Ink, ring: np.ndarray, px_per_mm: float) -> np.ndarray | None:

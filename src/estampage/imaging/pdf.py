@@ -46,6 +46,8 @@ class Drawn:
     dpi: float
     scale: float
     """Pixels to a unit of the page."""
+    stretch: float
+    """How many of these pixels make one of its finest large picture's. It is 0 if it has none."""
 
 
 def is_pdf(path: Path) -> bool:
@@ -72,7 +74,8 @@ def draw_page(path: Path, number: int, scale: float | None = None) -> Drawn:
         # Without the nudge, rounding up would add a row and resample a scan by one pixel.
         with closing(page.render(scale=scale * (1 - 1e-6), draw_annots=False)) as bitmap:
             dpi = round(scale * POINTS_PER_INCH / entries.unit, 1)
-            return Drawn(bitmap.to_pil().convert("RGB"), dpi, scale)
+            finest = max((own for own, share in _pictures(page, entries.masks_px) if share > 0.05), default=0)
+            return Drawn(bitmap.to_pil().convert("RGB"), dpi, scale, finest and scale / finest)
 
 
 def render_page(path: Path, number: int, dpi: float) -> tuple[Image.Image, float]:
@@ -152,20 +155,23 @@ def _page(path: Path, number: int) -> Iterator[Any]:
 
 def _finest_scale(page: Any, unit: float, masks_px: Mapping[Size, Size]) -> float:
     """The scale of the finest layer or strip of a scan. A small stamp or logo does not count."""
-    per_dpi, page_area = unit / POINTS_PER_INCH, math.prod(page.get_size())
-    scans = []
-    for image in _images(page, depth=8):
-        area, size = _area(image), image.get_px_size()
-        pixels = max(math.prod(size), math.prod(masks_px.get(size, size)))
-        if area and (scale := math.sqrt(pixels / area)) > SCREEN_DPI * per_dpi:
-            scans.append((scale, area / page_area))
-    scans.sort(reverse=True)
+    per_dpi = unit / POINTS_PER_INCH
+    scans = sorted((one for one in _pictures(page, masks_px) if one[0] > SCREEN_DPI * per_dpi), reverse=True)
     shares = list(accumulate(share for _, share in scans))
     if not shares or shares[-1] < 0.5:
         return TYPESET_DPI * per_dpi
     finest = next(scale for (scale, _), share in zip(scans, shares, strict=True) if share > 0.05)
     # Where pictures leave much of the page bare, type may stand between them.
     return finest if shares[-1] > 0.9 else min(max(finest, TYPESET_DPI * per_dpi), 600 * per_dpi)
+
+
+def _pictures(page: Any, masks_px: Mapping[Size, Size]) -> Iterator[tuple[float, float]]:
+    """Yield each picture's pixels to a unit of the page, and the share of the page that it covers."""
+    for image in _images(page, depth=8):
+        area, size = _area(image), image.get_px_size()
+        pixels = max(math.prod(size), math.prod(masks_px.get(size, size)))
+        if area:
+            yield math.sqrt(pixels / area), area / math.prod(page.get_size())
 
 
 def _area(thing: Any) -> float:

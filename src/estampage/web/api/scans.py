@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.assemblies import Placement, assemblies
-from estampage.collection.outlines import scan_outlines, scan_rim_mm
+from estampage.collection.outlines import ruler_in, scan_outlines, scan_picture, scan_rim_mm
 from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Outline, Pose
 from estampage.messages import tr, tr_later
@@ -121,6 +121,16 @@ def scale_doubt(bench: Bench, key: str) -> str:
     """Apart from the details, since other scans must be looked at."""
     doubt = bench.doubts.about_scale(bench.collection.scan(key))
     return doubt and tr(doubt)
+
+
+@router.get("/ruler")
+def ruler(bench: Bench, key: str) -> Json | None:
+    """Return the stretch of a photograph's ruler that was measured, while its scale is unconfirmed."""
+    collection, scan = bench.collection, bench.collection.scan(key)
+    if not (scan.unscaled or scan.dpi_source == "ruler"):
+        return None
+    found = ruler_in(scan, scan_picture(collection, scan), scan_outlines(collection, scan))
+    return found and vars(found) | {"length": found.printed_length, "dpi": found.dpi}
 
 
 @router.get("/proposed-rim")

@@ -19,7 +19,7 @@ PIECES_FOR_SCALE, PIECES_FOR_SHARES = 200, 4000
 
 
 def is_worth_reading(scan: Scan) -> bool:
-    """Say whether a scan is read without being asked for. The detector knows no photographs of bones."""
+    """Say whether a scan is read without being asked for. A photograph's signs are too unsure."""
     return scan.medium != "photograph"
 
 

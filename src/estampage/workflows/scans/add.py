@@ -1,9 +1,8 @@
 """Add files, folders, tables and IIIF manifests to a collection."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,9 +10,7 @@ from estampage.collection import Collection, Scan, Step
 from estampage.collection.outlines import OUTLINES, remember_outlines
 from estampage.errors import EstampageError
 from estampage.imaging.outlines import RUNS_OFF
-from estampage.imaging.scale import odd_strokes
 from estampage.messages import Message, listing, tr
-from estampage.names import book_of
 from estampage.parallel import PICTURE_PROCESSES, attempt_each, in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.adding.drafts import Draft, Page
@@ -30,6 +27,7 @@ from estampage.workflows.scans.adding.proofs import write_proof
 from estampage.workflows.scans.adding.renumbering import renumber
 from estampage.workflows.scans.adding.sources import Sources
 from estampage.workflows.scans.adding.summary import AddSummary
+from estampage.workflows.scans.doubts import ODD_SIZES, look_at, scale_doubts
 
 PAGES_PER_JOB, PAGES_PER_COMMIT, PAGES_WORTH_PROCESSES = 8, 16, 300
 
@@ -161,6 +159,8 @@ def _file_pages(
                         outlines.append((scan, draft.outlined))
                     if draft.piece and draft.scan.key:
                         renamed.append((as_added[scan.key], draft.scan))
+                    if draft.ruler and scan.dpi_source == draft.scan.dpi_source:
+                        summary.rulers.append((scan, draft.ruler))
                     pictures[scan.key] = draft.proof
         remember_outlines(collection, outlines)
     filing.finish()
@@ -187,7 +187,7 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
             scan.key: current.get(scan.key, scan) for scan in listed if scan.key not in counted
         }.values()
         counted.update(scan.key for scan in listed)
-    books = defaultdict(list)
+    looks = []
     for scan, found in OUTLINES.values(collection, scans, progress):
         if isinstance(found, EstampageError):
             summary.failures.append(str(found))
@@ -196,10 +196,8 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
             (summary.cut_off if found.doubt == RUNS_OFF else summary.doubtful_outline).append(scan)
         if len(found.outlines) > 2:
             summary.crowded.append(scan)
-        if found.stroke_mm:
-            books[scan.origin, book_of(scan.fragment), scan.dpi].append((scan, found.stroke_mm))
-    for book in books.values():
-        summary.odd_scale += compress([scan for scan, _ in book], odd_strokes([width for _, width in book]))
+        looks.append(look_at(scan, found))
+    summary.odd_scale = [current[key] for key, doubt in scale_doubts(looks).items() if doubt == ODD_SIZES]
     summary.bare_twins = unpictured_namesakes(collection, summary.added)
     summary.doubtful_id = [scan for scan in scans if scan.id_doubt]
     return scans

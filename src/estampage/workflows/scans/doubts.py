@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from itertools import compress, starmap
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import OUTLINES
 from estampage.errors import EstampageError
 from estampage.imaging.outlines import Outlined
-from estampage.imaging.scale import odd_strokes
+from estampage.imaging.scale import Sizes, odd_sizes
 from estampage.messages import tr_later
 from estampage.names import book_of
 from estampage.progress import Progress, silent
@@ -21,17 +23,18 @@ Doubt = Literal["outline", "scale"]
 NO_PIECE = tr_later("No piece was found.")
 UNREADABLE = tr_later("The picture cannot be read.")
 NO_SIZE = tr_later("A photograph has no natural size.")
-ODD_STROKES = tr_later("The strokes suggest another scale.")
+ODD_SIZES = tr_later("The size of the writing suggests another scale.")
+FROM_RULER = tr_later("The scale was read from the ruler in the picture. Please confirm it.")
 NEIGHBOURS_EACH_WAY = 12
 
 
-class _Look(NamedTuple):
+class Look(NamedTuple):
     """What one scan shows by itself. The doubts are templates."""
 
     scan: str
     outline: str
-    unscaled: bool
-    stroke_mm: float | None
+    scale: str
+    sizes: Sizes | None
     batch: tuple[str, str, float]
     """Shared by the scans whose scales are right or wrong together."""
 
@@ -42,7 +45,7 @@ class Doubts:
     def __init__(self, collection: Collection) -> None:
         self._collection, self._turn = collection, threading.Lock()
         self._clock: int | None = None
-        self._looks: dict[str, list[_Look]] = {}
+        self._looks: dict[str, list[Look]] = {}
         self._reasons: dict[Doubt, dict[str, dict[str, str]]] = {"outline": {}, "scale": {}}
 
     @property
@@ -57,13 +60,13 @@ class Doubts:
             if changed == set():
                 return
             scans = collection.scans() if changed is None else collection.scans_held_by(changed)
-            looks: dict[str, list[_Look]] = {key: [] for key in changed or ()}
+            looks: dict[str, list[Look]] = {key: [] for key in changed or ()}
             for scan, found in OUTLINES.values(collection, scans, progress):
-                looks.setdefault(scan.fragment_key, []).append(_look(scan, found))
+                looks.setdefault(scan.fragment_key, []).append(look_at(scan, found))
             self._looks |= looks
             self._reasons = {
                 "outline": _by_fragment(self._looks, _outline_doubts(self._all())),
-                "scale": _by_fragment(self._looks, _scale_doubts(self._all())),
+                "scale": _by_fragment(self._looks, scale_doubts(self._all())),
             }
             self._clock = clock
 
@@ -80,9 +83,9 @@ class Doubts:
             neighbours(self._collection, scan.fragment_key, NEIGHBOURS_EACH_WAY)
         )
         outlined = OUTLINES.values(self._collection, [one for one in near if _batch(one) == _batch(scan)])
-        return _scale_doubts(list(starmap(_look, outlined))).get(scan.key, "")
+        return scale_doubts(list(starmap(look_at, outlined))).get(scan.key, "")
 
-    def _all(self) -> list[_Look]:
+    def _all(self) -> list[Look]:
         return [look for looks in self._looks.values() for look in looks]
 
 
@@ -90,30 +93,34 @@ def _batch(scan: Scan) -> tuple[str, str, float]:
     return scan.origin, book_of(scan.fragment), scan.dpi
 
 
-def _look(scan: Scan, found: Outlined | EstampageError) -> _Look:
+def look_at(scan: Scan, found: Outlined | EstampageError) -> Look:
     """Note what a scan and its outlines show by themselves."""
+    scale = NO_SIZE if scan.unscaled else FROM_RULER if scan.dpi_source == "ruler" else ""
     if isinstance(found, EstampageError):
-        return _Look(scan.key, UNREADABLE, scan.unscaled, None, _batch(scan))
-    stroke_mm = None if scan.dpi_source == "person" else found.stroke_mm
-    return _Look(
-        scan.key, found.doubt if found.outlines else NO_PIECE, scan.unscaled, stroke_mm, _batch(scan)
-    )
+        return Look(scan.key, UNREADABLE, scale, None, _batch(scan))
+    if not found.outlines:
+        return Look(scan.key, NO_PIECE, scale, None, _batch(scan))
+    length_mm = float(np.ptp(found.outlines[0].points_mm, axis=0).max())
+    sizes = Sizes(length_mm, found.stroke_mm, found.sign_mm, found.pixel_mm)
+    is_judged = scan.dpi_source != "person" and scan.medium != "photograph"
+    return Look(scan.key, found.doubt, scale, sizes if is_judged else None, _batch(scan))
 
 
-def _outline_doubts(looks: Iterable[_Look]) -> dict[str, str]:
+def _outline_doubts(looks: Iterable[Look]) -> dict[str, str]:
     return {look.scan: look.outline for look in looks if look.outline}
 
 
-def _scale_doubts(looks: list[_Look]) -> dict[str, str]:
-    batches: dict[tuple[str, str, float], dict[str, float]] = defaultdict(dict)
+def scale_doubts(looks: list[Look]) -> dict[str, str]:
+    """Return the template of each doubt about a scale, by scan key. A book's scans are judged together."""
+    batches: dict[tuple[str, str, float], dict[str, Sizes]] = defaultdict(dict)
     for look in looks:
-        if look.stroke_mm:
-            batches[look.batch][look.scan] = look.stroke_mm
-    odd = (key for widths in batches.values() for key in compress(widths, odd_strokes([*widths.values()])))
-    return dict.fromkeys(odd, ODD_STROKES) | {look.scan: NO_SIZE for look in looks if look.unscaled}
+        if look.sizes:
+            batches[look.batch][look.scan] = look.sizes
+    odd = (key for sizes in batches.values() for key in compress(sizes, odd_sizes([*sizes.values()])))
+    return dict.fromkeys(odd, ODD_SIZES) | {look.scan: look.scale for look in looks if look.scale}
 
 
-def _by_fragment(looks: dict[str, list[_Look]], reasons: dict[str, str]) -> dict[str, dict[str, str]]:
+def _by_fragment(looks: dict[str, list[Look]], reasons: dict[str, str]) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     for fragment, own in looks.items():
         for look in own:

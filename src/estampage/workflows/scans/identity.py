@@ -36,6 +36,12 @@ def merge_fragments(collection: Collection, keys: Sequence[str]) -> None:
     collection.apply(Change(kinds.MERGED, key, keys[0]) for key in keys[1:])
 
 
+def claims_in_book(collection: Collection, name: str, book: str) -> dict[str, Rank]:
+    """Return the strongest claim of each fragment to a name, as it stands or as a number of its book."""
+    claims = collection.claims(name_in_book(name, book))
+    return claims | {key: min(rank, claims.get(key, rank)) for key, rank in collection.claims(name).items()}
+
+
 def are_sides_of_one(scans: Iterable[Scan], others: Iterable[Scan]) -> bool:
     """Tell whether two sets of scans under one number complete each other: no side and medium is in both."""
     return not {scan.view for scan in scans} & {scan.view for scan in others}
@@ -114,7 +120,7 @@ def _would_take_removed_scans(
     """Tell whether renaming a fragment would carry its removed scans into one that keeps that number."""
     if len(collection.scans_held_by([fragment.key], removed=True)) == len(fragment.scans):
         return False
-    claims = collection.claims(name_in_book(id_, fragment.book)) | collection.claims(id_)
+    claims = claims_in_book(collection, id_, fragment.book)
     others = collection.fragments(key for key, rank in claims.items() if rank == Rank.PRESENT)
     staying = (one for one in others if not one.scans or any(scan.key not in ids for scan in one.scans))
     return any(one.key != fragment.key for one in staying)
@@ -129,7 +135,7 @@ def _split_off(collection: Collection, scans: list[Scan], id_: str, kept_id: str
     """Make some scans of a fragment, which keeps `kept_id`, a fragment of their own. Returns its key."""
     keys, home = {scan.key for scan in scans}, collection.home(scans[0].key)
     held = collection.scans_held_by([scans[0].fragment_key], removed=True)
-    claims = collection.claims(name_in_book(id_, scans[0].book)) | collection.claims(id_)
+    claims = claims_in_book(collection, id_, scans[0].book)
     # Removed scans go along only where they cannot end up in another fragment of that number.
     is_taken = any(rank == Rank.PRESENT and key != scans[0].fragment_key for key, rank in claims.items())
     brought = {one.key for one in held if (is_taken or not one.removed) and collection.home(one.key) == home}
@@ -154,10 +160,8 @@ def _join_own_number(collection: Collection, key: str) -> None:
     """Put a fragment that was just numbered into another of that number, if they are its sides."""
     if not (found := collection.fragments([key])):
         return
-    own, claims = (
-        found[0],
-        collection.claims(found[0].id) | collection.claims(name_in_book(found[0].id, found[0].book)),
-    )
+    own = found[0]
+    claims = claims_in_book(collection, own.id, own.book)
     others = collection.fragments(one for one, rank in claims.items() if rank == Rank.PRESENT and one != key)
     if len(others) != 1 or in_another_book(own.id, own.book, others[0]):
         return

@@ -18,6 +18,7 @@ from estampage.workflows.scans.adding.summary import NAME_DOUBTS
 from estampage.workflows.scans.identity import (
     are_sides_of_one,
     checked_id,
+    claims_in_book,
     disown,
     give_ids,
     rename_fragment,
@@ -41,7 +42,7 @@ def correct_number(collection: Collection, scan: Scan, typed: str, *, author: st
         scan = collection.scan(scan.key)
         named = parse_name(in_figures(checked_id(unicodedata.normalize("NFKC", typed))), book=scan.book)
         side = named.side or ("" if scan.id_doubt == "side" else scan.side)
-        claims = collection.claims(name_in_book(named.id, scan.book))
+        claims = claims_in_book(collection, named.id, scan.book)
         is_own = claims.get(scan.fragment_key) == Rank.PRESENT
         for other in collection.fragments(key for key, rank in claims.items() if rank == Rank.PRESENT):
             if not (is_own or are_sides_of_one([replace(scan, side=side)], other.scans)):

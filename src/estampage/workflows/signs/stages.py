@@ -18,6 +18,7 @@ from estampage.messages import tr_later
 from estampage.parallel import MAX_PROCESSES
 from estampage.signs.finding import FoundSigns, find_signs, models_key
 from estampage.signs.identification import Candidate
+from estampage.signs.photographs import find_photographed_signs
 from estampage.texts.transcription import split_inscriptions
 from estampage.workflows.signs.drafting import Inputs, draft
 from estampage.workflows.signs.requested import READING_VERSION, readers_stamp, requested_scans
@@ -65,7 +66,10 @@ def _detect(scan: Scan, job: Job) -> FoundSigns:
     outlines_px = [one.points_mm / scan.mm_per_px for one in job.get(OUTLINES).outlines] if oracle else []
     x1, y1, x2, y2 = (None if outlines_px else scan.region_px) or (0, 0, *page.shape[::-1])
     dpi = scan.dpi if oracle and not scan.unscaled else None
-    found = find_signs(page[y1:y2, x1:x2], dpi=dpi, outlines_px=outlines_px)
+    if outlines_px and scan.medium == "photograph":
+        found = find_photographed_signs(page, dpi, outlines_px)
+    else:
+        found = find_signs(page[y1:y2, x1:x2], dpi=dpi, outlines_px=outlines_px)
     return replace(found, boxes_px=found.boxes_px.round() + np.array([x1, y1, x1, y1]))
 
 
@@ -83,7 +87,7 @@ def _unpack_found(packed: bytes) -> FoundSigns:
 
 FOUND = Stage(
     "signs-found",
-    2,
+    3,
     _detect,
     needs=(PICTURE, OUTLINES),
     inputs=_detection_inputs,

@@ -57,7 +57,7 @@ def test_the_table_s_scale_wins_over_the_option_which_wins_over_the_tag(empty, s
 def test_strokes_that_contradict_the_scale_are_pointed_out(empty, save):
     summary = add(empty, [save("right.png"), save("wrong.png", drawn_dpi=1200)])
     assert [scan.fragment for scan in summary.odd_scale] == ["wrong"]
-    assert "The strokes suggest another scale in: wrong." in summary.lines()
+    assert "The size of the writing suggests another scale in: wrong." in summary.lines()
 
 
 def test_a_photograph_s_tag_is_no_scale(empty, save):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from estampage.collection import Scan
 from estampage.imaging.outlines import Outlined
 from estampage.imaging.pages.splitting import PagePiece
+from estampage.imaging.rulers import Ruler
 from estampage.messages import tr
 from estampage.workflows.scans.adding.entries import Entry
 
@@ -30,6 +31,7 @@ class Draft:
     scan: Scan
     outlined: Outlined | None = None
     doubted_tag: float | None = None
+    ruler: Ruler | None = None
     piece: PagePiece | None = None
     """Its place and caption, if the page was split just now."""
     left_out: tuple[str, ...] = ()

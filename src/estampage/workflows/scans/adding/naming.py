@@ -12,7 +12,7 @@ from estampage.exchange.downloads import is_url
 from estampage.messages import tr
 from estampage.names import Side, book_key, cites_catalogue, name_in_book, parse_name, side_or_obverse
 from estampage.workflows.scans.adding.entries import Entry
-from estampage.workflows.scans.identity import books_of, in_another_book
+from estampage.workflows.scans.identity import books_of, claims_in_book, in_another_book
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class FragmentChooser:
         """Find the fragment for a new scan, or a free id for it. `on_page` are the scans of its picture."""
         holders: list[Fragment] = []
         for id_ in self._spellings(scan):
-            claims = self._collection.claims(name_in_book(id_, scan.book)) | self._collection.claims(id_)
+            claims = claims_in_book(self._collection, id_, scan.book)
             named = self._collection.fragments(key for key, rank in claims.items() if rank <= Rank.FORMER)
             holders += [
                 one for one in named if one not in holders and not in_another_book(id_, scan.book, one)

@@ -11,6 +11,7 @@ from estampage.collection import Collection, Scan, kinds
 from estampage.messages import tr
 from estampage.names import cites_catalogue, name_key
 
+_NO_SIGN = re.compile(r"[^\w\ue000-\U0010ffff]|_")
 _DIGITS = re.compile(r"\d+")
 _LETTER_FOR_DIGIT = re.compile(r"(?<=\d)[ol]+(?=\d|$)")
 
@@ -26,9 +27,7 @@ class Number(NamedTuple):
     def of(cls, key: str) -> "Number":
         key = _LETTER_FOR_DIGIT.sub(lambda found: found[0].replace("o", "0").replace("l", "1"), key)
         title, *others = _DIGITS.split(key)
-        return cls(
-            title, tuple(_DIGITS.findall(key)), re.sub(r"[^\w\ue000-\U0010ffff]|_", "", "".join(others))
-        )
+        return cls(title, tuple(_DIGITS.findall(key)), _NO_SIGN.sub("", "".join(others)))
 
 
 class KnownNumbers:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from estampage.collection import Collection, Scan
-from estampage.collection.outlines import outline_scan
+from estampage.collection.outlines import outline_scan, ruler_in
 from estampage.errors import EstampageError
 from estampage.imaging import pdf
 from estampage.imaging.geometry import MM_PER_INCH
@@ -114,7 +114,12 @@ def _outlined(drafts: list[Draft], picture: Picture) -> list[Draft]:
                 scan, dpi=scan.dpi if scan.dpi_source == "page" else ASSUMED_DPI, dpi_source="assumed"
             )
             outlined = outline_scan(scan, picture)
+        ruler = ruler_in(scan, picture, outlined) if scan.unscaled else None
+        if ruler and ruler.unit:
+            scan = replace(scan, dpi=ruler.dpi, dpi_source="ruler")
+            outlined = outline_scan(scan, picture)
         if outlined.outlines:
+            draft = replace(draft, ruler=ruler)
             doubted = scan.dpi_source == "assumed" and scan.dpi != picture.tagged_dpi
             found.append(
                 replace(

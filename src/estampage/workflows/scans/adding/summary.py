@@ -8,6 +8,7 @@ from pathlib import Path
 
 from estampage.collection import Scan
 from estampage.errors import EstampageError
+from estampage.imaging.rulers import Ruler
 from estampage.messages import listing, sentences, tr, tr_count, tr_later
 from estampage.names import Side
 
@@ -17,10 +18,13 @@ _SCALES = {
     "tag": tr_later("{count:,} at {dpi:g} dpi from the file's tag"),
     "page": tr_later("{count:,} at {dpi:g} dpi from the size of the PDF page"),
     "manifest": tr_later("{count:,} at {dpi:g} dpi from the manifest"),
+    "ruler": tr_later("{count:,} at {dpi:g} dpi from the ruler"),
     "person": tr_later("{count:,} at {dpi:g} dpi as corrected"),
     "book": tr_later("{count:,} at {dpi:g} dpi as corrected for the book"),
     "assumed": tr_later("{count:,} at {dpi:g} dpi assumed"),
 }
+_RULER_READ = tr_later("{scan} ({length} measured, {dpi:g} dpi)")
+_RULER_GUESSED = tr_later("{scan} ({dpi:g} dpi, if its blocks are centimetres or its ticks millimetres)")
 NAME_DOUBTS = ("taken", "twice")
 """The values of `Scan.id_doubt` which say that two scans of one side have one name."""
 
@@ -37,7 +41,9 @@ class AddSummary:
     notes: list[str] = field(default_factory=list)
     doubted_tags: Counter[float] = field(default_factory=Counter)
     odd_scale: list[Scan] = field(default_factory=list)
-    """Scans whose strokes are too wide or too thin for their scale."""
+    """Scans whose signs or strokes are too large or too small for their scale."""
+    rulers: list[tuple[Scan, Ruler]] = field(default_factory=list)
+    """Each photograph in which a ruler was found. It gave the scale only if it has a `unit`."""
     doubtful_outline: list[Scan] = field(default_factory=list)
     cut_off: list[Scan] = field(default_factory=list)
     """Scans whose bone runs off the picture."""
@@ -82,7 +88,17 @@ class AddSummary:
             tr_later("Removed earlier, and left out (name a file to add it again): {names}."): _labels(
                 self.still_removed
             ),
-            tr_later("The strokes suggest another scale in: {names}."): _labels(self.odd_scale),
+            tr_later("The size of the writing suggests another scale in: {names}."): _labels(self.odd_scale),
+            tr_later("Scale read from the ruler, to be confirmed in the browser: {names}."): [
+                tr(_RULER_READ, scan=scan.label, length=ruler.printed_length, dpi=ruler.dpi)
+                for scan, ruler in self.rulers
+                if ruler.unit
+            ],
+            tr_later("A ruler was found but its unit is unclear, so it was not used: {names}."): [
+                tr(_RULER_GUESSED, scan=scan.label, dpi=ruler.dpi)
+                for scan, ruler in self.rulers
+                if not ruler.unit
+            ],
             tr_later("Worth a look at the outline: {names}."): _labels(self.doubtful_outline),
             tr_later("The bone runs off the picture in: {names}."): _labels(self.cut_off),
             tr_later("Several pieces, which splitting would make fragments, are on: {names}."): _labels(

@@ -11,11 +11,12 @@ import { edit } from "./edits.js";
 export const editEdge = (scan, method, kind, body) =>
   decide(method, `scans/${scan.key}/${kind}`, body, { shown: scan });
 
-function askLength(scan, [start, end]) {
+/** Ask how far apart two points of a scan are, and set its scale by that. */
+export function askLength(scan, [start, end], value = "") {
   const content = [
     field(
       t("Distance between the two points (mm)"),
-      h("input", { name: "mm", type: "number", step: "any", min: 0, required: true }),
+      h("input", { name: "mm", type: "number", step: "any", min: 0, required: true, value }),
     ),
     scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
   ];

@@ -10,7 +10,7 @@ import { afterSaving } from "../../lib/saving.js";
 import { Stage } from "../../lib/stage.js";
 import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
-import { edgeTools, editEdge } from "./edge-tools.js";
+import { askLength, edgeTools, editEdge } from "./edge-tools.js";
 import { edit, mergeInto, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
 import { shellSection } from "./shell.js";
 import { sideSections } from "./sides.js";
@@ -47,8 +47,10 @@ export async function show(root, { scan: name }, visit) {
     fill(root, bar, columns);
     draw();
     const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
-    const [doubt, found, placed] = await Promise.all(["scale-doubt", "proposed-rim", "shell"].map(about));
+    const asked = ["scale-doubt", "proposed-rim", "shell", "ruler"].map(about);
+    const [doubt, found, placed, ruler] = await Promise.all(asked);
     if (now !== scan) return;
+    scan.ruler = ruler;
     description.doubt(doubt);
     shell = placed && shellSection(scan, placed);
     proposed.splice(0, Infinity, ...found);
@@ -69,6 +71,7 @@ export async function show(root, { scan: name }, visit) {
       allRings(scan).map((points) => svg("polygon", { points, class: "outline" })),
       proposed.map(({ line_px: points }) => svg("polyline", { points, class: "rim proposed" })),
       scan.rim_px.map((points) => svg("polyline", { points, class: "rim" })),
+      scan.ruler && svg("polyline", { points: rulerEnds(scan), class: "rim ruler" }),
     );
     fill(sides, scan.scans.map(side));
     number = scan.number_doubt && (number || printedNumber(scan));
@@ -184,7 +187,7 @@ function describing(current) {
       row(field(t("Side"), choice("side", SIDES)), field(t("Medium"), choice("medium", MEDIA))),
       resolution,
       doubt && h("p", { class: "doubt callout" }, doubt),
-      scan.scale_source && quiet(scan.scale_source),
+      scan.ruler ? rulerReading(scan) : scan.scale_source && quiet(scan.scale_source),
       h(
         "div",
         { class: "row links" },
@@ -201,6 +204,22 @@ function describing(current) {
 
   return { draw, doubt: (words) => words !== doubt && ((doubt = words), draw()) };
 }
+
+const rulerEnds = ({ ruler }) => [ruler.start_px, ruler.end_px];
+
+/** What was made of a photograph's ruler, with a way to give the marked stretch another length. */
+const rulerReading = (scan) => [
+  quiet(
+    scan.ruler.unit
+      ? t("The marked stretch of the ruler was read as {length}.", scan.ruler)
+      : t("The ruler's unit could not be read. The marked stretch may be {length}.", scan.ruler),
+  ),
+  h(
+    "div",
+    { class: "row links" },
+    button(t("Give its length"), () => askLength(scan, rulerEnds(scan), scan.ruler.length_mm)),
+  ),
+];
 
 const allRings = (scan) => [...scan.rings_px, ...scan.holes_px.flat()];
 

@@ -1,0 +1,175 @@
+"""The bone in a museum's photograph, without its shadow and the rulers, cards and labels around it.
+
+Bone has grain and one family of colours. A shadow is smooth, and what was made is flat, printed or square.
+Pictures are worked on at one size, since a photograph's scale is seldom known. Colours are in Lab.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from estampage.imaging import masks
+
+WORKING_SIDE_PX = 900
+LEAST_GRAIN = 0.3
+"""In lightness, of 100."""
+LEAST_TINT = 6.0
+SQUARE = 0.92
+"""An object that fills this share of the rectangle around it was made."""
+SMALLEST_SHARE = 0.03
+"""Of the main piece's area, for a further piece."""
+
+
+class Surface(NamedTuple):
+    """One connected stretch of grain that stands out from the ground."""
+
+    mask: np.ndarray
+    area_px: int
+    colour: np.ndarray
+    grain: float
+    is_made: bool
+
+    @property
+    def is_tinted(self) -> bool:
+        """Whether it is of bone's ivory, yellow or brown."""
+        return bool(_is_warm(self.colour))
+
+
+def find_photographed_bone(pixels: np.ndarray) -> np.ndarray | None:
+    """Return the mask of the pieces in an RGB or grey photograph, at about `WORKING_SIDE_PX`.
+
+    It is None if nothing has the grain of bone.
+    """
+    zoom = min(1.0, WORKING_SIDE_PX / max(pixels.shape))
+    small = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    small = small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    if min(small.shape[:2]) < 64:
+        return None
+    lab = cv2.GaussianBlur(to_lab(small), (0, 0), 1)
+    grain, apart = _grain(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), _apart_from_ground(lab)
+    if not apart.any():
+        return None
+    rough = apart & (grain > max(LEAST_GRAIN, 0.4 * np.percentile(grain[apart], 70)))
+    if not (surfaces := _surfaces(rough | apart & _is_warm(lab) & (grain > LEAST_GRAIN), lab, grain)):
+        return None
+    main = max(surfaces, key=lambda one: one.area_px * (1 + 9 * one.is_tinted) * (1 - 0.98 * one.is_made))
+    unlike = _unlike(lab, main)
+    cores = np.sum([one.mask for one in surfaces if _belongs_with(one, main)], axis=0, dtype=np.uint8)
+    cores = masks.shrink(_opened(masks.fill_holes(cores & ~unlike), 4), 3)
+    if not cores.any():
+        return None
+    is_flat, is_print = grain < 0.4 * main.grain, main.is_tinted & ~_is_warm(lab) & _is_stark(lab)
+    ground = masks.shrink((~apart | unlike & (is_flat | is_print)).view(np.uint8), 1.5)
+    bone = _flood(small, cores, ground & (1 - masks.grow(cores, 3)))
+    rings = masks.outer_contours(_opened(bone, 2))
+    least_px = SMALLEST_SHARE * main.area_px
+    pieces = [ring for ring in rings if cv2.contourArea(ring) > least_px]
+    return (
+        masks.filled(bone.shape, [one for one in pieces if not is_square(one)] or pieces) if pieces else None
+    )
+
+
+def to_lab(colour: np.ndarray) -> np.ndarray:
+    """Convert uint8 RGB to float Lab, with lightness from 0 to 100."""
+    return (cv2.cvtColor(colour, cv2.COLOR_RGB2LAB) - np.float32([0, 128, 128])) / np.float32([2.55, 1, 1])
+
+
+def tinted_share(colour: np.ndarray, mask: np.ndarray) -> float:
+    """Return the share of a mask that has the colour of bone, in an RGB picture of its size."""
+    lab = to_lab(np.ascontiguousarray(colour[::4, ::4]))[mask[::4, ::4] > 0]
+    return float(np.mean(_is_warm(lab) & (lab[:, 0] > 30))) if len(lab) else 0.0
+
+
+def is_square(ring_px: np.ndarray) -> bool:
+    """Tell whether a contour is all but a rectangle."""
+    return bool(cv2.contourArea(ring_px) > SQUARE * np.prod(cv2.minAreaRect(ring_px)[1]))
+
+
+def has_ruled_corner(ring_px: np.ndarray) -> bool:
+    """Tell whether a long, straight side of a contour ends in a right angle, as a card's does."""
+    corners = cv2.approxPolyDP(ring_px, 2, True)[:, 0] @ [1, 1j]
+    sides = (np.roll(corners, -1) - corners) / np.ptp(ring_px, axis=0).max()
+    sides = sides[np.abs(sides) > 0.03]
+    turns, longer = sides / np.roll(sides, 1), np.maximum(np.abs(sides), np.abs(np.roll(sides, 1)))
+    return bool(np.any((longer > 0.3) & (np.abs(turns.real) < 0.05 * np.abs(turns))))
+
+
+def _is_warm(lab: np.ndarray) -> np.ndarray:
+    """Tell where a colour lies between orange-brown and yellow."""
+    red, yellow = lab[..., 1], lab[..., 2]
+    return (yellow > LEAST_TINT) & (yellow < 50) & (red < 1.1 * yellow) & (red > -0.3 * yellow)
+
+
+def _is_stark(lab: np.ndarray) -> np.ndarray:
+    """Tell where black and white lie side by side, as in print."""
+    return cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) > 35
+
+
+def _grain(grey: np.ndarray) -> np.ndarray:
+    """Measure the usual fine detail around each pixel. A median passes over single edges."""
+    fine = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.6)
+    detail = cv2.convertScaleAbs(fine - cv2.GaussianBlur(fine, (0, 0), 1.2), alpha=10)
+    return cv2.medianBlur(detail, 13) / np.float32(25.5)
+
+
+def _apart_from_ground(lab: np.ndarray) -> np.ndarray:
+    """Tell which pixels differ from the ground: a smooth surface of colour that starts at the borders."""
+    step = 8
+    sample = lab[::step, ::step]
+    y, x = (
+        one.ravel() for one in np.meshgrid(*(np.linspace(-1, 1, n) for n in sample.shape[:2]), indexing="ij")
+    )
+    terms, colours = np.column_stack([x * 0 + 1, x, y, x * x, x * y, y * y]), sample.reshape(-1, 3)
+    at_border = np.maximum(np.abs(x), np.abs(y)) > 0.93
+    usual = np.median(colours[at_border], axis=0)
+    is_ground = at_border & (np.linalg.norm(colours - usual, axis=1) < 15)
+    for _ in range(4):
+        known = terms[is_ground]
+        fit = np.linalg.solve(known.T @ known + np.eye(6), known.T @ (colours[is_ground] - usual))
+        distance = np.linalg.norm(colours - usual - terms @ fit, axis=1)
+        reach = max(5.0, 4 * float(np.median(distance[at_border])))
+        is_ground = distance < reach
+    ground = cv2.resize((usual + terms @ fit).reshape(sample.shape).astype(np.float32), lab.shape[1::-1])
+    return np.asarray(np.linalg.norm(lab - ground, axis=2) > reach)
+
+
+def _surfaces(rough: np.ndarray, lab: np.ndarray, grain: np.ndarray) -> list[Surface]:
+    """Measure the broad parts of a mask. Tinted parts are taken apart from the rest, which they may touch."""
+    warm, stark, found = _is_warm(cv2.blur(lab, (7, 7))), _is_stark(lab), []
+    for part in (rough & warm, rough & ~warm):
+        closed = masks.shrink(masks.grow(part.view(np.uint8), 2), 2)
+        for ring in masks.outer_contours(_opened(closed, 6))[:20]:
+            mask = masks.filled(part.shape, [ring])
+            inside = np.flatnonzero(mask)[::7]
+            is_made = is_square(ring) or np.mean(stark.ravel()[inside]) > 0.5
+            colour, usual = np.median(lab.reshape(-1, 3)[inside], axis=0), np.median(grain.ravel()[inside])
+            found.append(Surface(mask, cv2.countNonZero(mask), colour, float(usual), bool(is_made)))
+    return found
+
+
+def _belongs_with(other: Surface, main: Surface) -> bool:
+    """Tell whether a surface is more of the main one's bone, or another piece."""
+    if other is main:
+        return True
+    alike = other.is_tinted == main.is_tinted and 0.4 < other.grain / max(main.grain, LEAST_GRAIN) < 2.5
+    return alike and not other.is_made
+
+
+def _unlike(lab: np.ndarray, main: Surface) -> np.ndarray:
+    """Tell which pixels are much darker or lighter than the bone, or of another colour."""
+    lightness, tint = main.colour[0], main.colour[1:]
+    other_tint = np.linalg.norm(lab[..., 1:] - tint, axis=2) > max(8, 0.6 * float(np.hypot(*tint)))
+    other_lightness = np.abs(lab[..., 0] - lightness) > (0.35 if main.is_tinted else 0.2) * lightness
+    return np.asarray(other_tint | other_lightness)
+
+
+def _flood(colour: np.ndarray, cores: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Grow the cores and the ground towards each other, until they meet at the sharpest edge between."""
+    markers = cv2.copyMakeBorder((cores + 2 * ground).astype(np.int32), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    cv2.watershed(cv2.copyMakeBorder(colour, 1, 1, 1, 1, cv2.BORDER_REPLICATE), markers)
+    return masks.fill_holes((markers[1:-1, 1:-1] == 1).view(np.uint8))
+
+
+def _opened(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    return masks.grow(masks.shrink(mask, radius_px), radius_px)
