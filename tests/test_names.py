@@ -80,3 +80,28 @@ def test_a_book_takes_only_the_names_that_may_be_of_it():
 def test_only_a_title_or_the_letters_that_it_came_with_list_a_fragment_in_a_book():
     ids = ["T1", "Test1", "ZR8", "b00007", "旅博5", "plain"]
     assert [listed_book(id_, "", "ZR7") for id_ in ids] == ["", "", "zr", "合补", "旅博", ""]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "合集1「正」",
+        "合集1·正",
+        "合集1—正",
+        "合集1\u2009正",
+        "合集1\u3164正",
+        "合集1正\ufe0f",
+        "合集1正_拓片",
+        "合集1（正、拓）",
+        "合集1 obv",
+    ],
+)
+def test_a_side_is_found_however_it_is_set_off(name):
+    assert vars(parse_name(name)) == {"id": "合集1", "side": "obverse"}
+
+
+def test_a_copy_of_a_file_keeps_its_side_and_stays_apart():
+    named = [parse_name(name) for name in ("合集1反 (2)", "合集1反 - 副本", "合集1（甲）反")]
+    assert [(one.id, one.side) for one in named] == [
+        (id_, "reverse") for id_ in ("合集1 (2)", "合集1 - 副本", "合集1甲")
+    ]

@@ -24,8 +24,8 @@ MEDIUM_NAMES = {
 }
 SIDE_SIGNS: dict[Side, str] = {"obverse": "正", "reverse": "反", "socket": "臼", "": ""}
 _SIDE_WORDS: dict[Side, tuple[str, ...]] = {
-    "obverse": ("obverse", "front", "recto", "z", "正", "正面"),
-    "reverse": ("reverse", "back", "verso", "f", "反", "反面", "背", "背面"),
+    "obverse": ("obverse", "front", "recto", "obv", "z", "正", "正面"),
+    "reverse": ("reverse", "back", "verso", "rev", "f", "反", "反面", "背", "背面"),
     "socket": ("socket", "gj", "臼", "骨臼"),
     "": ("", "unknown", "?", "-", "不明", "未知"),
 }
@@ -35,19 +35,23 @@ _MEDIUM_WORDS = {
     "photograph": ("photograph", "photo", "照片", "照", "彩照", "相片"),
 }
 
-_SIDE = "(?i:gj|[zf]|obverse|reverse|recto|verso|front|back)|[正反背]面?|骨?臼"
+_SIDE = "(?i:gj|[zf]|obv|rev|obverse|reverse|recto|verso|front|back)|[正反背]面?|骨?臼"
 _PART = "[JYjy甲乙]"
-_OPEN, _CLOSE = r"[ _.\-]*[(\[【〔]? ?", r" ?[)\]】〕]?"
+_OPEN, _CLOSE = r"[\s_.,、·・\-‐–—−]*[(\[{<【〔「『〈《]?\s?", r"(?:\s?[)\]}>】〕」』〉》])?"
+_MEDIUM = f"{_OPEN}(?:拓[片本]?|摹本?|彩?照片?|相片|rubbing|photo)"
+_COPY = r"\s?\(\d\)|[ _-]*(?:副本|[复複][制製]|(?i:copy))(?: ?\(\d\))?"
+"""What Windows and browsers add to a name that is taken."""
 _FILE_NAME = re.compile(
-    r"(?P<number>.*[\d〇○一二三四五六七八九十百千])"
-    rf"(?:[ _-]?(?P<part>{_PART}))?{_OPEN}(?P<side>{_SIDE}){_CLOSE}(?P<last_part>{_PART})?"
+    r"(?P<number>.*[\d〇○一二三四五六七八九十百千][號号]?)"
+    rf"(?:[ _(-]?(?P<part>{_PART})\)?)?{_OPEN}(?P<side>{_SIDE}){_CLOSE}(?P<last_part>{_PART})?"
+    rf"(?:{_MEDIUM}{_CLOSE})?(?P<copy>{_COPY})?[\ufe00-\ufe0f]?"
 )
 _HEXADECIMAL = re.compile(r"[0-9a-f-]*\d[a-f][0-9a-f-]{2,}f")
 """A name that a program made up. Its last letter is no side."""
 _WHITE_NUMBER = re.compile(r"[SsBb]\d{4}(?!\d)")
 """懷特 numbers its shells `S0162` and its bones `B1915`. But `b` also stands for 合補."""
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0xA0: 0x20}
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_INVISIBLE = re.compile("[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\u3164\ufeff\uffa0]")
 _NO_TEXT = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _NUMERALS = {sign: value for value, signs in enumerate(("〇零○", *"一二三四五六七八九")) for sign in signs}
 _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
@@ -87,6 +91,7 @@ def parse_name(name: str, *, book: str = "") -> ParsedName:
     match = _FILE_NAME.fullmatch(id_.translate(_NARROW))
     if match and not (match["part"] and match["last_part"]) and not _HEXADECIMAL.fullmatch(id_):
         id_ = id_[: match.end("number")] + (match["part"] or match["last_part"] or "")
+        id_ += match["copy"] or ""
         side = read_side(match["side"]) or ""
     return ParsedName(book + id_ if id_[:1].isdigit() else id_, side)
 

@@ -43,8 +43,9 @@ _JOINED = re.compile(
 _BOOKS_OF_PIECES = ("甲编", "乙编", "乙补")
 _COMMENT = re.compile(r"#+\s*[^\d\s#]|#+\s+\d+\s*[+-]")
 _DASHES = re.compile("[‐‑‒–—―−－]+")
-_PUNCTUATION = re.compile(r"[;,\t|、。]|(?<=[^\x00-\x7f]):|: ")
-_EQUALS = re.compile(r"=>|[=<>≈≡→←⇒]|(?<=[\d\s正反_])(?:即是?|等[于於])")
+_PUNCTUATION = re.compile(r"[;,\t|、。]|(?<=[^\x00-\x7f]):|:(?=[^\x00-\x7f])|: ")
+_EQUALS = re.compile(r"=>|[=<>≈≒≡⊂⊃→←⇒]|(?<=[\d\s正反_])(?:即是?|等[于於])")
+_DENIED = re.compile(r"误缀|错缀|不[能可]?缀|缀合?(有误|不成立)|存疑|(wrong|false) join")
 _BRACKETS = re.compile(r"[(\[【〔][^()\[\]【】〔〕]*[)\]】〕]")
 _GLUED_CITATION = re.compile(r"\d[正反]?(?=《|[一-鿿]{2,3}[《綴缀拼])")
 _LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
@@ -124,6 +125,9 @@ class _Line(NamedTuple):
 
 def _read_line(reader: "_ChainReader", line: str, *, is_of_joins: bool, is_headed: bool) -> _Line:
     """Read one line of a cell, given whether its column holds joins, and whether a heading says which do."""
+    if _DENIED.search(fold(line)) and _has_operator(line) and not reader.found.is_exported:
+        reader.found.not_accepted.append(line.strip())
+        return _Line(line, [])
     chains = []
     for text, begins_line in _clauses(line):
         is_plain_join = (is_of_joins or not is_headed) and _is_plainly_a_join(text)

@@ -1,10 +1,12 @@
 """Catch text that was decoded wrongly, by the words that a table is expected to have."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
+from urllib.parse import unquote
 
 from estampage.exchange import headings
 from estampage.exchange.text_files import ENCODING_NAMES, Decoded, UnknownEncoding, decode
@@ -18,6 +20,7 @@ _WORDS_LOOKED_AT = 500
 _CHINESE = re.compile("[\u3400-\u9fff]")
 # What Chinese in a code page looks like in UTF-8, and in Windows-1252: Ӣ1 and Ó¢1 for 英1.
 _GARBLED_ID = re.compile("^(?:[\u0180-\u07ff]+|[\xa1-\xff]{2,}|[\xa1-\xbf][@-~\xa1-\xff]*) ?[0-9]")
+_ESCAPE = re.compile("#U([0-9a-f]{4})")  # as `unzip` writes a character that the system lacks
 _COMMON_SIGNS = set("貞贞卜")
 
 
@@ -36,6 +39,25 @@ def check_ids(path: Path, encoding: str, ids: Iterable[str]) -> None:
     if encoding in _UNMARKED:
         suspects = islice(filter(_GARBLED_ID.match, ids), _WORDS_LOOKED_AT)
         _refuse_if_meant_otherwise(path, encoding, suspects, _is_everyday_chinese)
+
+
+def mended_name(name: str) -> Decoded:
+    """Restore a file's name that an archive or a download garbled, and say what it was in; "" if it is sound.
+
+    Another reading counts if it has an expected word, as 合集 or 正. Undecoded bytes are otherwise GBK.
+    """
+    is_undecoded = bool(re.search("[\ud800-\udfff]", name))
+    if not is_undecoded and (_CHINESE.search(name) or (name.isascii() and not {"%", "#"} & set(name))):
+        return Decoded(name, "")
+    unescaped = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), unquote(name, errors="surrogateescape"))
+    for stored, meant in product(("utf-8", "cp437", "latin-1", "cp1252"), ("utf-8", "gb18030", "cp950")):
+        with suppress(UnicodeError):
+            text = unescaped.encode(stored, "surrogateescape").decode(meant)
+            if any(map(_is_expected, re.findall(f"{_CHINESE.pattern}+", text))):
+                return Decoded(text, meant)
+    if is_undecoded:
+        return Decoded(os.fsencode(name).decode("gb18030", "backslashreplace"), "gb18030")
+    return Decoded(name, "")
 
 
 def _refuse_if_meant_otherwise(

@@ -1,5 +1,6 @@
 """Parse typed transcriptions (釋文), with the usual editorial marks."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -28,26 +29,32 @@ _LINE_NUMBER = r"^\s*(?:\d{0,6}[甲乙]?(?P<side>[正反臼])?[-－])?\d{1,3}[:�
 # Elsewhere in a line, （一） may be a gloss or a crack number.
 _NUMBER = (
     rf"[(（]\s*\d{{1,3}}\s*[)）]|[①-⒛㈠-㈩㊀-㊉]|(?<![^\s。？！；;…])[(（]{_NUMERAL}[)）](?=\s*[^\s(（])"
+    # Typed lists: 2. 2） [2] 二、, where an inscription follows and no crack number.
+    rf"|(?<![^\s。？！])(?:\d{{1,3}}[.．、)）]|[\[［]\d{{1,3}}[\]］]|{_NUMERAL}、)"
+    rf"(?=\s*(?!{CRACK_NOTE})(?:{_IDEOGRAPH}|[□☐…]))"
 )
 _SQUARE, _ROUND = r"\[［〔【\]］〕】", "()（）〈〉"
 _GLOSS = rf"[(（〈<][^{_ROUND}<>]*[)）〉>]"
 _MARKS = re.compile(
     rf"""(?P<number>{_NUMBER}|{_LINE_NUMBER}|^\s*\d{{1,3}}[.．、](?!\d))
-    |(?P<sign>{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
+    |(?P<markup>_x00[01][0-9A-F]_|&[a-z]{{2,6}};)
+    |(?P<sign>&\#(?:x[0-9A-Fa-f]{{4,6}}|\d{{5,7}});|{_IDEOGRAPH}[\ufe00-\ufe0f\U000e0100-\U000e01ef]?|\{{[^{{}}]{{1,40}}\}})
     |(?P<composed>[\u2ff0-\u2fff])
     |(?P<word>(?:(?!{_IDEOGRAPH})[^\W_]|['’ʼ\u0300-\u036f])+)
+    |(?P<picture><img\b[^<>]*>)
     |(?P<gloss>{_GLOSS})
     |(?P<gap>[☐…⋯〼⍁⧄▨]|\.{{3,}}|。{{3,}})
-    |(?P<lost>[□×※]|(?<![^\s\[［〔【?？])[?？])
+    |(?P<lost>[□×※]|(?<![^\s\[［〔【?？：，、])[?？])
     |(?P<doubt>\?)
-    |(?P<open>[\[［〔【])
-    |(?P<close>[\]］〕】])
+    |(?P<open>[\[［〔【﹝])
+    |(?P<close>[\]］〕】﹞])
     |(?P<stop>[。？！]|\s\s|\u3000)
     |(?P<stray>[{_ROUND}])
     |(?P<other>[^\0-\xff，：、｜])""",
     re.VERBOSE,
 )
 _NEXT_INSCRIPTION = re.compile(f"(?={_NUMBER})")
+_HTML_BREAK = re.compile(r"<br ?/?>|</?p>", re.IGNORECASE)
 _NUMBERED_LINE = re.compile(_LINE_NUMBER)
 _UNBRACKETED = rf"(?:[^{_SQUARE}{_ROUND}]++|{_GLOSS})"
 _PAIRED = re.compile(rf"(?:{_UNBRACKETED}|[\[［〔【]{_UNBRACKETED}*+[\]］〕】])*+")
@@ -79,7 +86,7 @@ class Parsed:
 
 def split_inscriptions(typed: Iterable[str]) -> list[str]:
     """Give one text for each inscription, where a cell has lines, or parts numbered （1） or （一）."""
-    lines = (line for text in typed for line in text.splitlines())
+    lines = (line for text in typed for line in _HTML_BREAK.sub("\n", text).splitlines())
     return [part.strip() for line in lines for part in _NEXT_INSCRIPTION.split(line) if part.strip()]
 
 
@@ -109,14 +116,16 @@ def parse_inscription(typed: str) -> Parsed:
     opened, fault, sentence, parts_owed, stopped_at = None, None, 0, 0, 0
     for mark in _MARKS.finditer(typed):
         kind, text, (start, end) = mark.lastgroup, mark[0], mark.span()
-        if kind == "other" and unicodedata.category(text) in ("So", "Cn"):
+        if kind == "picture" or (kind == "other" and unicodedata.category(text) in ("So", "Cn")):
             kind = "lost"
         if parts_owed and kind in ("sign", "composed", "lost"):  # ⿰木目 describes one sign
             parts_owed += _parts(text) - 1
             signs[-1] = replace(signs[-1], label=signs[-1].label + text, end=end)
         elif kind in ("sign", "word", "composed"):
             parts_owed = _parts(text)
-            signs.append(TypedSign(text.strip("{}"), "restored" if opened else "read", start, end))
+            signs.append(
+                TypedSign(html.unescape(text).strip("{}"), "restored" if opened else "read", start, end)
+            )
         elif kind == "lost":
             signs.append(TypedSign(LOST_SIGN, "lost", start, end))
         elif kind == "gap":
@@ -177,5 +186,5 @@ def _annotate(signs: list[TypedSign], note: str, end: int) -> None:
 
 
 def _bracket_fault(mark: re.Match[str]) -> Message:
-    template = _NEVER_CLOSED if mark[0] in "[［〔【(（〈" else _NEVER_OPENED
+    template = _NEVER_CLOSED if mark[0] in "[［〔【﹝(（〈" else _NEVER_OPENED
     return Message(template, {"bracket": mark[0], "place": mark.start() + 1})

@@ -1,5 +1,6 @@
 """Add files, folders, tables and IIIF manifests to a collection."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, islice
@@ -9,13 +10,15 @@ from typing import TypeVar
 from estampage.collection import Collection, Scan, Step
 from estampage.collection.outlines import OUTLINES, remember_outlines
 from estampage.errors import EstampageError
+from estampage.exchange.misreadings import mended_name
+from estampage.exchange.text_files import ENCODING_NAMES
 from estampage.imaging.outlines import RUNS_OFF
-from estampage.messages import Message, listing, tr
+from estampage.messages import Message, listing, tr, tr_later
 from estampage.parallel import PICTURE_PROCESSES, attempt_each, in_blocks, map_on_workers
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.edited_cells import tables_value
-from estampage.workflows.scans.adding.entries import Entry, Options, as_text, is_undecoded
+from estampage.workflows.scans.adding.entries import Entry, Options, as_text
 from estampage.workflows.scans.adding.filing import Filing
 from estampage.workflows.scans.adding.heads import with_running_heads
 from estampage.workflows.scans.adding.manifests import downloads_folder
@@ -68,10 +71,7 @@ def add(
         step = Step(Message("Add {names}", {"names": names, **tables}), author, source="add")
     else:
         step = Step(Message("Apply the table {name}", {"name": names, **tables}), author, source="add")
-    if undecoded := [entry.file for entry in gathered.entries if is_undecoded(entry.path.name)]:
-        summary.notes.append(
-            tr("These names were not in Unicode, and were read as GBK: {names}.", names=listing(undecoded, 5))
-        )
+    summary.notes += _garbled_names(gathered.entries)
     filing = Filing(collection, step, summary, gathered.entries, text_source)
     listed = _list_pages(collection, gathered.entries, options, summary, progress)
     with collection.in_parts(step):
@@ -89,6 +89,17 @@ def add(
     if split and (pieces := [scan for scan in scans if scan.region_px]):
         summary.proof = write_proof(collection, pieces, pictures, progress)
     return summary
+
+
+def _garbled_names(entries: list[Entry]) -> Iterator[str]:
+    """Yield a note for each encoding in which garbled names of files were read."""
+    files = defaultdict(list)
+    for entry in entries:
+        if encoding := mended_name(entry.path.name).encoding:
+            files[ENCODING_NAMES[encoding]].append(entry.file)
+    for encoding, names in files.items():
+        template = tr_later("These names were garbled, and were read as {encoding}: {names}.")
+        yield tr(template, encoding=encoding, names=listing(names, 5))
 
 
 def _each(

@@ -1,7 +1,6 @@
 """What `add` is asked to do, whatever the source."""
 
 import hashlib
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from estampage.errors import EstampageError
+from estampage.exchange.misreadings import mended_name
 from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.names import read_medium, read_side
@@ -115,20 +115,8 @@ def token(place: object) -> str:
 
 
 def as_text(name: object) -> str:
-    """Give a path as text that can be stored. A part that the system could not decode is read as GBK.
-
-    That is how `unzip` leaves the names of an archive from Chinese Windows.
-    """
-    parts = (
-        os.fsencode(part).decode("gb18030", "backslashreplace") if is_undecoded(part) else part
-        for part in str(name).split("/")
-    )
-    return unicodedata.normalize("NFC", "/".join(parts))
-
-
-def is_undecoded(name: object) -> bool:
-    """Tell whether a path has bytes that the system could not decode."""
-    return bool(re.search("[\ud800-\udfff]", str(name)))
+    """Give a path as text that can be stored, with any garbled part of it mended."""
+    return unicodedata.normalize("NFC", "/".join(mended_name(part).text for part in str(name).split("/")))
 
 
 def _checked_medium(word: str) -> str:
