@@ -27,6 +27,8 @@ from .workflows.exporting.note import export_note as export_note
 from .workflows.exporting.plates import export_plate as export_plate
 from .workflows.hands.compare import HandsResult as HandsResult
 from .workflows.hands.compare import compare_hands as compare_hands
+from .workflows.hunt import Lead as Lead
+from .workflows.hunt import hunt as hunt
 from .workflows.importing.files import import_files as import_files
 from .workflows.importing.outcome import Imported as Imported
 from .workflows.joins.by_name import accept as accept

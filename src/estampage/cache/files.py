@@ -56,6 +56,10 @@ class Files:
         """
         return self._mappings[name]
 
+    def copies(self) -> dict[str, bytes]:
+        """Return the contents of all the files, by name. Windows cannot move a folder while one is mapped."""
+        return {one.name: bytes(self.read(one.name)) for one in self.stored}
+
     @cached_property
     def _mappings(self) -> dict[str, memoryview]:
         try:

@@ -18,7 +18,7 @@ def command(
     ] = "",
     author: Author = "",
 ) -> None:
-    """List a fragment's parallels, its partners by text, and pieces of its script from neighbouring places."""
+    """List a fragment's parallels, its partners by text, and its neighbours in script and place."""
     from estampage.collection import Collection
     from estampage.workflows.hunt import LIST_TITLES, hunt
     from estampage.workflows.scans.working_sets import add_to_set

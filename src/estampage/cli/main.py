@@ -36,7 +36,7 @@ def _add(names: str) -> None:
             app.command(name)(module.command)
 
 
-_add("demo serve add list sets merge remove join")
+_add("demo serve add list sets merge remove hunt join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
 _add("known groups duplicates duplicate detect trace identify read order signs texts classify hands")

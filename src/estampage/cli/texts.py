@@ -8,7 +8,15 @@ import typer
 from rich.cells import cell_len
 
 from estampage.cli.property_options import with_property_options
-from estampage.cli.terminal import Author, CollectionFolder, CsvFile, ReportFile, console, progress_bar
+from estampage.cli.terminal import (
+    Author,
+    CollectionFolder,
+    CsvFile,
+    ReportFile,
+    WorkingSet,
+    console,
+    progress_bar,
+)
 from estampage.messages import enumeration, sentences, tr
 
 if TYPE_CHECKING:
@@ -37,6 +45,7 @@ def find(
     diviner: Annotated[str, typer.Option(help=tr("Only inscriptions of this diviner, such as 賓."))] = "",
     date: Annotated[str, typer.Option(help=tr("Only inscriptions of this day, such as 癸巳 or 癸."))] = "",
     book: Annotated[str, typer.Option(help=tr("Only fragments of this book."))] = "",
+    working_set: WorkingSet = "",
     csv: CsvFile = None,
     report: ReportFile = None,
     **limits: str,
@@ -48,7 +57,14 @@ def find(
     with Collection(folder) as collection:
         with progress_bar() as progress:
             hits = find_phrase(
-                collection, phrase, diviner=diviner, date=date, book=book, progress=progress, **limits
+                collection,
+                phrase,
+                diviner=diviner,
+                date=date,
+                book=book,
+                working_set=working_set,
+                progress=progress,
+                **limits,
             )
         _give(hits, csv, report)
         if not texts_stamp(collection):

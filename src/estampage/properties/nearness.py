@@ -14,7 +14,7 @@ _DISTANCES = np.arange(2 * CELLS[0]) / CELLS[0]
 
 
 def neighbour_log_odds(own: np.void, others: np.ndarray) -> np.ndarray:
-    """Give the log of how much likelier than chance some `SHELL_PLACE`s touch one; 0 unless both are plastrons.
+    """Give the log of how much likelier than chance some `SHELL_PLACE`s touch one, if all are plastrons.
 
     The centres of two pieces that touch lie about as far apart as their radii add up to.
     """

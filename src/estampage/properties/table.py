@@ -26,26 +26,32 @@ class PropertyTable:
     @classmethod
     def of(cls, values: Mapping[str, Values]) -> "PropertyTable":
         """Tabulate the values of some fragments, which are given under their keys."""
-        shares = {prop.key: _shares(prop, [own.get(prop.name) for own in values.values()]) for prop in TABULATED}
+        shares = {
+            prop.key: _shares(prop, [own.get(prop.name) for own in values.values()]) for prop in TABULATED
+        }
         return cls(list(values), shares)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "PropertyTable":
         """Read what `to_files` made."""
-        shares = {one.key: np.frombuffer(files[one.key], "<f4").reshape(-1, len(one.classes)) for one in TABULATED}
+        shares = {
+            one.key: np.frombuffer(files[one.key], "<f4").reshape(-1, len(one.classes)) for one in TABULATED
+        }
         return cls(files["keys"].decode().splitlines(), shares)
 
     def to_files(self) -> dict[str, bytes]:
         """Return the contents of a file for the keys, and of one for each property."""
-        return {"keys": "\n".join(self.keys).encode()} | {key: own.tobytes() for key, own in self.shares.items()}
+        return {"keys": "\n".join(self.keys).encode()} | {
+            key: own.tobytes() for key, own in self.shares.items()
+        }
 
     @staticmethod
     def can_answer(wanted: Sequence[tuple[Property, Value]]) -> bool:
-        """Tell whether classes alone decide some limits. A subgroup, or a text that is not understood, needs more."""
+        """Tell whether classes alone decide some limits, and no subgroup or text that is not understood."""
         return all(prop.classes and value.understood and not prop.subgroup(value) for prop, value in wanted)
 
     def having(self, wanted: Sequence[tuple[Property, Value]]) -> set[str]:
-        """Return the keys of the fragments for which `has_values` holds, given limits that it `can_answer`."""
+        """Return the keys of the fragments that pass `has_values`, for limits that it `can_answer`."""
         rows = np.ones(len(self.keys), bool)
         for prop, value in wanted:
             sure = ({prop.name: Value.of({name: 1}, "typed")} for name in prop.classes)

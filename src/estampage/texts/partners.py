@@ -5,7 +5,7 @@ mostly by one diviner. So its pieces repeat each other's rare wording more often
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -15,9 +15,10 @@ from scipy import sparse
 
 from estampage.models import shipped
 from estampage.texts.corpus import Corpus
-from estampage.texts.formula import CYCLE, day_number
-from estampage.texts.language import EDGE, NEXT, SAME_BONE, Language
-from estampage.texts.wording import Wording, by_piece, in_date, legibility
+from estampage.texts.formula import CYCLE
+from estampage.texts.language import NEXT, SAME_BONE, Language
+from estampage.texts.profiles import Profiles
+from estampage.texts.wording import Wording
 
 PARTNER_MODEL = shipped("text_partners.json")
 RARE_RUN, COMMON_RUN = 6.0, 0.2
@@ -43,14 +44,6 @@ class Candidates(NamedTuple):
     log_odds: np.ndarray
 
 
-class _Headings(NamedTuple):
-    """For each piece, what its inscriptions name: as bits for the days and months, and a row for diviners."""
-
-    days: np.ndarray
-    months: np.ndarray
-    diviners: sparse.csr_array
-
-
 @dataclass(frozen=True, eq=False)
 class PartnerTexts:
     """The texts of a corpus's pieces, prepared for comparing. Pairs are given as two arrays of pieces."""
@@ -59,6 +52,8 @@ class PartnerTexts:
     language: Language
     weights: Mapping[str, float] = field(default_factory=shipped_partner_weights)
     """Of each of the `measures`."""
+    read_profiles: Callable[[Corpus, Language], Profiles] = Profiles.of
+    """Called once, when they are first needed. It may take them from a cache."""
 
     def log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Give the log of how much likelier two texts are on one bone than on two; 0 if either is blank."""
@@ -74,7 +69,8 @@ class PartnerTexts:
 
     def measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
         """Measure what two texts have in common. Each is the same either way round, and 0 for a blank."""
-        wording, (signs, opening, closing), lengths = self.wording, self._signs, self._lengths
+        wording, profiles, lengths = self.wording, self._profiles, self._lengths
+        signs, opening, closing = profiles.signs, profiles.opening, profiles.closing
         followed = _bilinear(closing, self._following, opening, a, b)
         followed += _bilinear(opening, self._following.T, closing, a, b)
         opened, closed = self._open_ends
@@ -91,13 +87,13 @@ class PartnerTexts:
 
     def _shortlists(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """Yield for each piece the `count` of those marked `among` that are best worth measuring."""
-        wording, weights, days = self.wording, self.weights, self._headings.days & ~_LAST_DAYS
+        wording, weights, days = self.wording, self.weights, self._profiles.days & ~_LAST_DAYS
         base = np.where(among & self.has_text, weights["length"] * self._log_lengths, -np.inf).astype("f4")
         run_weights = self._shortlist_weights
         count, at_once = min(count, int(np.isfinite(base).sum())), max(SCORES_AT_ONCE // len(base), 1)
         for start in range(0, len(pieces), at_once):
             block = pieces[start : start + at_once]
-            shared = ((wording.runs[block] * run_weights).tocsr() @ self._pieces_of_runs).toarray()
+            shared = ((wording.runs[block] * run_weights).tocsr() @ self._profiles.pieces_of_runs).toarray()
             rough = base + weights["shared_runs"] * np.log1p(shared)
             rough += np.float32(weights["same_day"] + weights["dated"]) * ((days[block, None] & days) > 0)
             yield from np.argpartition(-rough, count - 1, axis=1)[:, :count]
@@ -117,8 +113,14 @@ class PartnerTexts:
         return runs
 
     @cached_property
+    def _profiles(self) -> Profiles:
+        return self.read_profiles(self.corpus, self.language)
+
+    @cached_property
     def wording(self) -> Wording:
-        return Wording.of(self.corpus, self.language)
+        return Wording(
+            self.corpus, self._profiles.runs, self._profiles.run_weights, self._profiles.run_places
+        )
 
     @cached_property
     def has_text(self) -> np.ndarray:
@@ -126,7 +128,7 @@ class PartnerTexts:
 
     def _heading_measures(self, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
         """Compare the dates, months and diviners. One diviner is shared wording already."""
-        days, months, diviners = self._headings
+        days, months, diviners = self._profiles.days, self._profiles.months, self._profiles.diviners
         own, theirs = days[a], days[b]
         date_pairs = np.bitwise_count(own).astype(int) * np.bitwise_count(theirs)
 
@@ -148,48 +150,12 @@ class PartnerTexts:
         }
 
     @cached_property
-    def _headings(self) -> _Headings:
-        corpus, lines = self.corpus, self.corpus.lines
-        # A draft's date counts only if it is likelier right than wrong.
-        beliefs, firsts = np.append(legibility(corpus), [0, 0]), corpus.first_signs[:-1]
-        is_dated = (np.minimum(lines["stem"], lines["branch"]) >= 0) & (
-            (lines["stem"] - lines["branch"]) % 2 == 0
-        )
-        is_dated &= lines["typed"] | (beliefs[firsts] * beliefs[firsts + 1] >= 0.5)
-        days, months = np.zeros((2, len(corpus)), np.uint64)
-        for bits, known, numbers in (
-            (days, is_dated, day_number(lines["stem"], lines["branch"])),
-            (months, lines["month"] >= 0, lines["month"].clip(max=11)),
-        ):
-            np.bitwise_or.at(
-                bits, corpus.piece_of_line[known], np.uint64(1) << numbers[known].astype(np.uint64)
-            )
-        places = (firsts + lines["diviner"])[lines["diviner"] >= 0]
-        places = places[beliefs[places] >= 0.5]
-        names, columns = np.unique(corpus.words[1, places], return_inverse=True)
-        return _Headings(days, months, by_piece(corpus, places, columns, beliefs[places], len(names) + 1))
-
-    @cached_property
-    def _signs(self) -> tuple[sparse.csr_array, ...]:
-        """(pieces, vocabulary): the signs but the dates; those just after a loss; those just before one."""
-        corpus, beliefs = self.corpus, legibility(self.corpus)
-        ids, is_seen = self.language.ids_of_codes(corpus.words[1]), corpus.signs["belief"] > 0
-        goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
-        kinds = (
-            (ids > EDGE) & ~in_date(corpus),
-            is_seen & np.roll(goes_on & ~is_seen, 1),
-            is_seen & goes_on & ~np.roll(is_seen, -1),
-        )
-        places = (np.flatnonzero(marked & (beliefs > 0)) for marked in kinds)
-        return tuple(by_piece(corpus, at, ids[at], beliefs[at], len(self.language.shares)) for at in places)
-
-    @cached_property
     def _open_ends(self) -> list[np.ndarray]:
-        return [own.sum(axis=1) for own in self._signs[1:]]
+        return [own.sum(axis=1) for own in (self._profiles.opening, self._profiles.closing)]
 
     @cached_property
     def _lengths(self) -> np.ndarray:
-        return np.asarray(self._signs[0].sum(axis=1) + 1)
+        return np.asarray(self._profiles.signs.sum(axis=1) + 1)
 
     @cached_property
     def _log_lengths(self) -> np.ndarray:
@@ -198,10 +164,6 @@ class PartnerTexts:
     @cached_property
     def _shortlist_weights(self) -> np.ndarray:
         return self.wording.weights.clip(COMMON_RUN) / RARE_RUN
-
-    @cached_property
-    def _pieces_of_runs(self) -> sparse.csr_array:
-        return self.wording.runs.T.tocsr()
 
     @cached_property
     def _topics(self) -> np.ndarray:

@@ -19,6 +19,7 @@ from estampage.web.api import (
     fragments,
     general,
     hands,
+    hunt,
     plates,
     review,
     scans,
@@ -52,7 +53,7 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    topics = (review, tables, plates, signs, catalogue, texts, classifying, hands)
+    topics = (review, tables, plates, signs, catalogue, texts, classifying, hunt, hands)
     for routes in (general, fragments, scans, shell, files, *topics):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))

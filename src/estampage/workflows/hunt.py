@@ -92,9 +92,13 @@ def _neighbours(collection: Collection, name: str, top: int, progress: Progress)
     """Rank the fragments that properties and places on the shell speak for. Ties go to the nearer number."""
     own = collection.fragment(name)
     own_values = fragment_properties(collection, [own.key])[own.key]
-    if not any((value := own_values.get(one)) and value.probabilities for one in ("script group", "position")):
+    if not any(
+        (value := own_values.get(one)) and value.probabilities for one in ("script group", "position")
+    ):
         advice = "" if are_requested(collection) else " " + tr("Classify the collection to estimate them.")
-        raise EstampageError(tr("Neither the script group nor the place of {id} is known.", id=own.id) + advice)
+        raise EstampageError(
+            tr("Neither the script group nor the place of {id} is known.", id=own.id) + advice
+        )
     table = property_table(collection)
     apart = np.abs(np.arange(len(table.keys)) - table.keys.index(own.key))
     rough = np.where(apart > 0, table.rough_log_odds(own_values) - apart / 1e9, -np.inf)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from estampage.cache import short_hash
+from estampage.cache import Index, short_hash
 from estampage.collection import Collection, Decision, kinds
 from estampage.collection.database import AMONG, listed
 from estampage.collection.verdicts import JOINED, decisions_around
@@ -25,6 +25,7 @@ from estampage.properties.property import (
     read_value,
 )
 from estampage.properties.script_group import ScriptGroup
+from estampage.properties.table import TABULATED, PropertyTable
 from estampage.properties.values import (
     Values,
     completed,
@@ -37,9 +38,11 @@ from estampage.properties.values import (
 from estampage.workflows.estimates.placed import placed_groups
 from estampage.workflows.estimates.requested import class_shares, own_groups
 from estampage.workflows.estimates.stored import estimates, estimates_stamp
+from estampage.workflows.scans.browsing import find_fragments
 
 MANY_FRAGMENTS = 2000
 """For more, all the fragments are read, and remembered until the collection changes."""
+TABLE = Index("properties", 1)
 _SCRIPT_GROUP = ScriptGroup()
 _DESCRIPTIONS = """SELECT key, id, json_extract(fields, '$.metadata'), (
         SELECT json_extract(scans.fields, '$.book') FROM scans
@@ -57,6 +60,25 @@ def fragment_properties(collection: Collection, keys: Iterable[str] | None = Non
         return _values(collection, wanted)
     everyone = _all_values(collection, properties_stamp(collection))
     return dict(everyone) if wanted is None else {key: everyone[key] for key in wanted if key in everyone}
+
+
+def property_table(collection: Collection) -> PropertyTable:
+    """Return the values of all fragments, in natural order. The cache keeps them for the next process."""
+    return _table(collection, properties_stamp(collection))
+
+
+@lru_cache(maxsize=1)
+def _table(collection: Collection, stamp: str) -> PropertyTable:
+    def build() -> list[dict[str, bytes]]:
+        values = fragment_properties(collection)
+        in_order = (key for key in find_fragments(collection).keys if key in values)
+        return [PropertyTable.of({key: values[key] for key in in_order}).to_files()]
+
+    try:
+        files = collection.cache.index(TABLE, [list(one.classes) for one in TABULATED]).fetch(stamp, build)
+    except EstampageError:  # A cache that cannot be written costs only time.
+        return PropertyTable.from_files(build()[0])
+    return PropertyTable.from_files(files.copies())
 
 
 def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[str, Values]:
@@ -89,6 +111,8 @@ def passed_values(collection: Collection, keys: set[str] | None = None) -> dict[
 def fragments_having(collection: Collection, limits: Limits, keys: Iterable[str] | None = None) -> set[str]:
     """Return the keys of the fragments that are on record with the wanted values, or likely to have them."""
     wanted = wanted_values(limits)
+    if keys is None and PropertyTable.can_answer(wanted):
+        return property_table(collection).having(wanted)
     return {key for key, own in fragment_properties(collection, keys).items() if has_values(own, wanted)}
 
 

@@ -20,10 +20,17 @@ from estampage.workflows.scans import edits as scan_edits
 from estampage.workflows.scans import removing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
 from estampage.workflows.scans.adding.summary import NAME_DOUBTS
-from estampage.workflows.scans.browsing import book_sizes, find_fragments, in_order, scans_of_book
+from estampage.workflows.scans.browsing import (
+    FoundFragments,
+    book_sizes,
+    find_fragments,
+    in_order,
+    scans_of_book,
+)
 from estampage.workflows.scans.numbering import correct_number, suggested_number
 from estampage.workflows.scans.pictures import thumbnail_sizes_mm
 from estampage.workflows.scans.restoring import restore
+from estampage.workflows.scans.working_sets import set_keys
 from estampage.workflows.texts.edits import set_transcription
 
 Shown = Literal["live", "outline", "scale", "assumed", "number", "removed", "scanned", "unscanned"]
@@ -38,20 +45,13 @@ def fragments(
     page: Paging,
     filters: Annotated[PairFilter, Depends(read_filters)],
     query: Name = "",
-    book: Name = "",
     show: Shown = "live",
     only: Annotated[list[Name] | None, Query()] = None,
 ) -> Json:
     """List fragments as tiles, or `only` those of some keys. The scans that matter to `show` come first."""
     collection = bench.collection
     doubts = bench.doubts.of_kind(show) if show == "outline" or show == "scale" else None
-    mark = "live" if show == "outline" or show == "scale" else show
-    keys: Iterable[str] | None = only or doubts
-    if filters.limits and show != "removed":
-        keys = fragments_having(collection, filters.limits, keys)
-    found = find_fragments(
-        collection, query, book=book, mark=mark, only=keys, start=page.start, count=page.count
-    )
+    found = _found(collection, filters, query, show, only or doubts, page.start, page.count)
     if show == "removed":
         return page.answer([_removed_tile(collection, key) for key in found.keys], found.total)
 
@@ -74,6 +74,39 @@ def fragments(
             }
         )
     return page.answer(tiles, found.total)
+
+
+@router.get("/fragments/keys")
+def fragment_keys(
+    bench: Bench,
+    filters: Annotated[PairFilter, Depends(read_filters)],
+    query: Name = "",
+    show: Shown = "live",
+) -> list[str]:
+    """List the keys of all that `fragments` would show, for a working set."""
+    doubts = bench.doubts.of_kind(show) if show == "outline" or show == "scale" else None
+    return _found(bench.collection, filters, query, show, doubts, 0, -1).keys
+
+
+def _found(
+    collection: Collection,
+    filters: PairFilter,
+    query: str,
+    show: Shown,
+    keys: Iterable[str] | None,
+    start: int,
+    count: int,
+) -> FoundFragments:
+    """Find a page of the fragments that pass the filters, among all or among those of some keys."""
+    if filters.working_set:
+        members = set_keys(collection, filters.working_set)
+        keys = members if keys is None else members.intersection(keys)
+    if filters.limits and show != "removed":
+        keys = fragments_having(collection, filters.limits, keys)
+    mark = "live" if show == "outline" or show == "scale" else show
+    return find_fragments(
+        collection, query, book=filters.book, mark=mark, only=keys, start=start, count=count
+    )
 
 
 def _tile(

@@ -52,14 +52,16 @@ def leads(bench: Bench, which: ListName, fragment: Name, page: Paging) -> Json:
             | {"text": one.text, "reasons": one.reasons, "relation": one.relation}
             for one in found[page.start : page.end]
         ]
-        everyone = [(one.fragment.key, next((scan.key for scan in obverses(one.fragment)), "")) for one in found]
+        everyone = [
+            (one.fragment.key, next((scan.key for scan in obverses(one.fragment)), "")) for one in found
+        ]
         return page.answer(items, len(found)) | {"all": everyone}
 
     return bench.jobs.start(tr_later("Hunting"), work)
 
 
 def _piece_json(collection: Collection, fragment: Fragment) -> Json:
-    """Describe a fragment by its obverse, if it has a picture, and that picture's true size, if it is known."""
+    """Describe a fragment by the picture of its obverse, if any, with its true size, if that is known."""
     scans = obverses(fragment)[:1]
     sizes_mm = thumbnail_sizes_mm(collection, scans)
     shown = (scan_json(collection, scan) | {"size_mm": sizes_mm.get(scan.key)} for scan in scans)
@@ -94,7 +96,9 @@ def add(bench: Bench, asked: Members) -> Json:
 @router.post("/sets/remove")
 def remove(bench: Bench, asked: Members) -> Json:
     with bench.step() as answer:
-        answer["size"] = working_sets.remove_from_set(bench.collection, **dict(asked), author=bench.author).size
+        answer["size"] = working_sets.remove_from_set(
+            bench.collection, **dict(asked), author=bench.author
+        ).size
     return answer
 
 

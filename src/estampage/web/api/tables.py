@@ -92,6 +92,7 @@ def prepare_edges(bench: Bench) -> Json:
 class EdgeSearch(BaseModel):
     scan: Name
     any_rotation: bool = False
+    working_set: Name = ""
     limits: dict[Name, Name] = {}
     count: Annotated[int, Field(ge=1, le=LONGEST_PAGE)] = 20
 
@@ -100,6 +101,7 @@ class EdgeSearch(BaseModel):
         queued = queue_request(collection)
         return {
             "any_rotation": self.any_rotation,
+            "working_set": self.working_set,
             "top": self.count + 1,
             "loops": queued.options.loops,
             "pictures_only": queued.pictures_only,

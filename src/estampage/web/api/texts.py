@@ -57,6 +57,14 @@ def labelled(bench: Bench, label: Name, page: Paging, but: Name = "") -> Json:
     return _occurrences(bench.collection, found, page) | {"total": len(found)}
 
 
+@router.get("/signs/labelled/fragments")
+def fragments_with_label(bench: Bench, label: Name) -> list[str]:
+    """List every fragment that has the sign, for a working set."""
+    return sorted(
+        {one.scan.fragment_key for one in sign_search.occurrences_of_label(bench.collection, label)}
+    )
+
+
 @router.get("/scans/{key}/signs/{id_}/alike")
 def alike(bench: Bench, key: str, id_: str, page: Paging) -> Json:
     found = sign_search.occurrences_of_sign(
@@ -96,7 +104,7 @@ def _occurrences(collection: Collection, found: list[sign_search.Occurrence], pa
 
 def _read_filters(request: Request) -> dict[str, str]:
     """Read the filters of a phrase. Each property has a parameter under its key."""
-    names = ("diviner", "date", "book", *(prop.key for prop in PROPERTIES))
+    names = ("diviner", "date", "book", "working_set", *(prop.key for prop in PROPERTIES))
     return {name: request.query_params.get(name, "")[:LONGEST_NAME] for name in names}
 
 
@@ -161,6 +169,12 @@ def search(bench: Bench, kind: TextSearch, page: Paging, filters: Filters, words
         }
 
     return bench.jobs.start(tr_later("Searching the texts"), work)
+
+
+@router.get("/texts/phrase/fragments")
+def fragments_with_phrase(bench: Bench, filters: Filters, words: Name = "") -> list[str]:
+    """List every fragment that has a hit, for a working set."""
+    return _hits(bench.collection, "phrase", words, filters, 0, silent).fragments()
 
 
 @router.get("/texts/{kind}/table")

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from estampage.cache import Files, Index, pack_json, short_hash
+from estampage.cache import Index, pack_json, short_hash
 from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.errors import EstampageError
 from estampage.messages import tr
@@ -34,7 +34,6 @@ class CollectionTexts:
     """A corpus with a piece for each scan, and for each text that no scan stands for, in order of id."""
 
     files: dict[str, bytes]
-    """Copies, since Windows cannot move a collection while a file of it is mapped."""
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -109,15 +108,13 @@ def collection_texts(collection: Collection, progress: Progress = silent) -> Col
         index = collection.cache.index(CORPUS)
 
         def build() -> list[dict[str, bytes]]:
-            old = texts or (_copied(last) if (last := index.last()) else None)
+            old = texts or (CollectionTexts(last.copies()) if (last := index.last()) else None)
             return [_updated(collection, old, inputs, progress)]
 
-        texts = _opened[collection] = _copied(index.fetch([inputs.shared, inputs.stamp], build))
+        texts = _opened[collection] = CollectionTexts(
+            index.fetch([inputs.shared, inputs.stamp], build).copies()
+        )
     return texts
-
-
-def _copied(files: Files) -> CollectionTexts:
-    return CollectionTexts({one.name: bytes(files.read(one.name)) for one in files.stored})
 
 
 def obverses(fragment: Fragment) -> list[Scan]:

@@ -109,10 +109,10 @@ def texts_stamp(collection: Collection) -> str:
 def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts:
     """Gather the texts of some scans, or scans' keys. A scan that was never read or typed has none."""
     if not (digest := texts_stamp(collection)):
-        return ScanTexts("", _weighed(None), np.zeros(0, int))
+        return ScanTexts("", _weighed(collection, None), np.zeros(0, int))
     texts = corpus.collection_texts(collection)
     pieces = [texts.pieces.get(scan if isinstance(scan, str) else scan.key, -1) for scan in scans]
-    return ScanTexts(digest, _weighed(texts), np.array(pieces, int), texts.stamps)
+    return ScanTexts(digest, _weighed(collection, texts), np.array(pieces, int), texts.stamps)
 
 
 def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[float]) -> SeamPhrase | None:
@@ -131,6 +131,8 @@ def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[
 
 
 @lru_cache(maxsize=1)
-def _weighed(texts: corpus.CollectionTexts | None) -> JoinTexts:
-    partners = compared_texts(texts) if texts else PartnerTexts(Corpus.of([[]]), shipped_language())
+def _weighed(collection: Collection, texts: corpus.CollectionTexts | None) -> JoinTexts:
+    partners = (
+        compared_texts(collection, texts) if texts else PartnerTexts(Corpus.of([[]]), shipped_language())
+    )
     return JoinTexts(partners, shipped_weights())

@@ -1,21 +1,28 @@
 """The fragments that may be of one bone with another, by their texts and properties alone."""
 
+import json
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from estampage.cache import Index, pack_json
+from estampage.cache.files import Content
 from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.messages import tr, tr_later
+from estampage.models import fingerprint
 from estampage.parallel import in_blocks
 from estampage.progress import Progress, silent
 from estampage.properties.weighing import compare_properties, weigh_properties
-from estampage.texts.language import shipped_language
+from estampage.texts.corpus import Corpus
+from estampage.texts.language import LANGUAGE_MODEL, Language, shipped_language
 from estampage.texts.partners import DAYS_APART, PartnerTexts
+from estampage.texts.profiles import Profiles
 from estampage.workflows.properties import fragment_properties
 from estampage.workflows.texts.corpus import CollectionTexts, collection_texts
 
@@ -24,6 +31,9 @@ PAIR = np.dtype([("a", "<i4"), ("b", "<i4"), ("score", "<f4")])
 SHORTLISTED, FEWEST_SHORTLISTED = 15, 300
 """How many pieces are scored for each that is listed, and in any case."""
 PAIRS_AT_ONCE = 200_000
+PROFILES = Index("text-profiles", 1)
+MANY_PIECES = 10_000
+"""The profiles of fewer are measured sooner than they would be stored."""
 REPORTED = 2000
 WORTH_SAYING = 0.4
 """The least log odds, for or against, of a reason."""
@@ -97,7 +107,7 @@ class TextPartners:
 
     def _rows(self, pairs: np.ndarray) -> Iterator[tuple[str, str, float, str]]:
         """Give each pair's ids, score and shared wording."""
-        compared, owners = compared_texts(self._texts), self._texts.owners
+        compared, owners = compared_texts(self._collection, self._texts), self._texts.owners
         id_of = cache(lambda piece: self._collection.own_id(owners[piece]))
         written = cache(lambda run: compared.wording.written(run) if run >= 0 else "")
         runs = compared.rarest_shared(pairs["a"], pairs["b"]).tolist()
@@ -105,7 +115,10 @@ class TextPartners:
             yield id_of(a), id_of(b), round(score, 3), written(run)
 
     def _described(self, pairs: np.ndarray) -> list[TextPartner]:
-        compared, (corpus, owners) = compared_texts(self._texts), (self._texts.corpus, self._texts.owners)
+        compared, (corpus, owners) = (
+            compared_texts(self._collection, self._texts),
+            (self._texts.corpus, self._texts.owners),
+        )
         measures, ends = compared.measures(pairs["a"], pairs["b"]), pairs[["a", "b"]].tolist()
         odds = {names: sum(compared.weights[name] * measures[name] for name in names) for names in _REASONS}
         values, partners = (
@@ -139,7 +152,7 @@ def find_text_partners(
         for name in ([fragments] if isinstance(fragments, str) else fragments)
     ]
     texts = collection_texts(collection, progress)
-    compared = compared_texts(texts)
+    compared = compared_texts(collection, texts)
     wanted = [piece for one in named for piece in texts.pieces_of(*one)] or range(len(texts.corpus))
     by_owner: dict[str, set[int]] = {}
     for piece in (one for one in wanted if compared.has_text[one]):
@@ -155,16 +168,38 @@ def find_text_partners(
 
 
 @lru_cache(maxsize=1)
-def compared_texts(texts: CollectionTexts) -> PartnerTexts:
+def compared_texts(collection: Collection, texts: CollectionTexts) -> PartnerTexts:
     """Prepare a collection's texts for comparing. A last piece, with no text, stands for any that is gone."""
-    return PartnerTexts(texts.corpus.with_empty_piece(), shipped_language())
+    read = partial(_stored_profiles, collection, texts) if len(texts.corpus) > MANY_PIECES else Profiles.of
+    return PartnerTexts(texts.corpus.with_empty_piece(), shipped_language(), read_profiles=read)
+
+
+def _stored_profiles(
+    collection: Collection, texts: CollectionTexts, corpus: Corpus, language: Language
+) -> Profiles:
+    """Read the profiles of a collection's texts from its cache, measuring them if they are not there."""
+
+    def build() -> Iterator[dict[str, Content]]:
+        arrays = Profiles.of(corpus, language).to_arrays()
+        yield {name: np.ascontiguousarray(own) for name, own in arrays.items()}
+        yield {"layout": pack_json({name: (own.dtype.str, own.shape) for name, own in arrays.items()})}
+
+    index = collection.cache.index(PROFILES, fingerprint(LANGUAGE_MODEL))
+    try:
+        files = index.fetch([texts.inputs.stamp, zlib.crc32(texts.files["stamps"])], build).copies()
+    except EstampageError:  # A cache that cannot be written costs only time.
+        return Profiles.of(corpus, language)
+    layout = json.loads(files["layout"]).items()
+    return Profiles.from_arrays(
+        {name: np.frombuffer(files[name], kind).reshape(shape) for name, (kind, shape) in layout}
+    )
 
 
 def _best_pairs(
     collection: Collection, texts: CollectionTexts, pieces: Sequence[int], count: int, top: int
 ) -> np.ndarray:
     """Score `count` candidates for each piece, and keep the `top` other fragments of each fragment."""
-    compared = compared_texts(texts)
+    compared = compared_texts(collection, texts)
     a, b, log_odds = compared.candidates(np.array(pieces), compared.has_text, count)
     # Fragments are numbered in the order of the pieces asked for.
     involved, places = np.unique(np.concatenate([a, b]), return_inverse=True)

@@ -31,6 +31,7 @@ from estampage.workflows.properties import (
     properties_stamp,
 )
 from estampage.workflows.scans.browsing import book_sizes, find_fragments
+from estampage.workflows.scans.working_sets import set_keys
 from estampage.workflows.signs.results import ScanSign, inscriptions_of
 from estampage.workflows.texts.corpus import CollectionTexts, collection_texts, signs_by_place
 from estampage.workflows.texts.groups import seam_texts
@@ -103,6 +104,7 @@ class TextHits(Sequence[TextHit]):
     title: str
     _count: int
     _make: Callable[[range], list[TextHit]]
+    _list_fragments: Callable[[], list[str]]
     _scored: bool = False
 
     def __len__(self) -> int:
@@ -119,6 +121,10 @@ class TextHits(Sequence[TextHit]):
     def __iter__(self) -> Iterator[TextHit]:
         for start in range(0, self._count, HITS_AT_ONCE):
             yield from self[start : start + HITS_AT_ONCE]
+
+    def fragments(self) -> list[str]:
+        """List each fragment that has a hit, by its key or id, as `add_to_set` takes them. No hit is made."""
+        return list(dict.fromkeys(self._list_fragments()))
 
     def write_table(self, path: str | Path) -> None:
         """Write each hit with the wording that matches, what stands around it, and its formula."""
@@ -159,6 +165,7 @@ def find_phrase(
     diviner: str = "",
     date: str = "",
     book: str = "",
+    working_set: str = "",
     progress: Progress = silent,
     **limits: str,
 ) -> TextHits:
@@ -168,7 +175,7 @@ def find_phrase(
     combine phrases. `limits` are properties, such as `period="1"`. With a filter, the query may be empty.
     Raises `EstampageError`, with the cause, if the query or a filter is wrong.
     """
-    filters = [text.strip() for text in (diviner, date, book, *limits.values()) if text.strip()]
+    filters = [text.strip() for text in (diviner, date, book, working_set, *limits.values()) if text.strip()]
     query = EVERYTHING if filters and not phrase.strip() else parse_query(phrase)
     texts, seams = collection_texts(collection, progress), seam_texts(collection)
 
@@ -177,8 +184,14 @@ def find_phrase(
         wanted = found.lines & (lines_of_diviner(corpus, diviner) if diviner.strip() else True)
         return found, np.flatnonzero(wanted & (lines_of_date(corpus, date) if date.strip() else True))
 
+    def owners(lines: np.ndarray) -> list[str]:
+        return [texts.owners[piece] for piece in texts.corpus.piece_of_line[lines].tolist()]
+
     found, lines = search(texts.corpus)
     lines = lines[_are_within(collection, texts, texts.corpus.piece_of_line[lines], book, limits)]
+    members = set_keys(collection, working_set) if working_set.strip() else None
+    if members is not None:
+        lines = lines[np.array([key in members for key in owners(lines)], bool)]
     lines = lines[np.argsort(~texts.corpus.lines["typed"][lines], kind="stable")]
     across, (found_across, seam_lines) = [], search(replace(seams.corpus, variants=texts.corpus.variants))
     for line in seam_lines.tolist():
@@ -186,9 +199,10 @@ def find_phrase(
         if marks and SEAM in text[marks[0][0] : marks[-1][1]]:
             typed, ids = bool(seams.corpus.lines["typed"][line]), tuple(seams.ids[line])
             across.append(TextHit(ids, text, typed, marks, side=seams.sides[line], keyword=keyword))
-    if across and (book.strip() or wanted_values(limits)):
+    if across and (book.strip() or wanted_values(limits) or members is not None):
         keys = {id_: collection.fragment(id_).key for hit in across for id_ in hit.ids}
         kept = _fragments_within(collection, set(keys.values()), book, tuple(limits.items()))
+        kept = kept if members is None else kept & members
         across = [hit for hit in across if any(keys[id_] in kept for id_ in hit.ids)]
 
     def make(chosen: range) -> list[TextHit]:
@@ -197,7 +211,12 @@ def find_phrase(
         return [next(own) if place < len(lines) else across[place - len(lines)] for place in chosen]
 
     title = tr("Inscriptions with {phrase}", phrase=enumeration(filter(None, [phrase.strip(), *filters])))
-    return TextHits(title, len(lines) + len(across), make)
+    return TextHits(
+        title,
+        len(lines) + len(across),
+        make,
+        lambda: owners(lines) + [id_ for hit in across for id_ in hit.ids],
+    )
 
 
 def find_parallels(
@@ -218,7 +237,9 @@ def find_parallels(
         line_hits(collection, texts, list(best.values())[:top]),
         tr("Parallels of {id}", id=fragment.id),
     )
-    return TextHits(title, len(hits), lambda chosen: [hits[place] for place in chosen], True)
+    return TextHits(
+        title, len(hits), lambda chosen: [hits[place] for place in chosen], lambda: list(best)[:top], True
+    )
 
 
 def signs_of_hit(collection: Collection, hit: TextHit) -> list[ScanSign]:
