@@ -186,12 +186,12 @@ def _stored_profiles(
 
     index = collection.cache.index(PROFILES, fingerprint(LANGUAGE_MODEL))
     try:
-        files = index.fetch([texts.inputs.stamp, zlib.crc32(texts.files["stamps"])], build).copies()
+        files = index.fetch([texts.inputs.stamp, zlib.crc32(texts.files["stamps"])], build)
     except EstampageError:  # A cache that cannot be written costs only time.
         return Profiles.of(corpus, language)
-    layout = json.loads(files["layout"]).items()
+    layout = json.loads(bytes(files.read("layout"))).items()
     return Profiles.from_arrays(
-        {name: np.frombuffer(files[name], kind).reshape(shape) for name, (kind, shape) in layout}
+        {name: np.frombuffer(files.read(name), kind).reshape(shape) for name, (kind, shape) in layout}
     )
 
 

@@ -15,6 +15,7 @@ const VIEWS = {
   collection: { title: t("Collection"), module: "./views/collection/browse.js" },
   fragment: { tab: "collection", module: "./views/collection/fragment.js" },
   review: { title: t("Review"), module: "./views/review/queue.js" },
+  hunt: { title: t("Hunt"), module: "./views/hunt.js" },
   table: { title: t("Light table"), module: "./views/table/table.js" },
   signs: { title: t("Signs"), module: "./views/signs/signs.js" },
   texts: { title: t("Texts"), module: "./views/texts.js" },

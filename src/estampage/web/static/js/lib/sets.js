@@ -26,6 +26,11 @@ export function setFilter(state, changed) {
   return element;
 }
 
+/** Stop filtering by a set that has been deleted or renamed meanwhile. */
+export async function dropLostSet(state) {
+  if (state.working_set && !(await get("sets")).some(([name]) => name === state.working_set)) state.working_set = "";
+}
+
 /** Resolves to the set's exact name. */
 export const addToSet = async (name, fragments) => (await decide("POST", "sets/add", { name, fragments })).name;
 

@@ -59,7 +59,7 @@ export async function show(root, given, visit) {
     min: LEAST_SCALE,
     max: MOST_SCALE,
     step: 0.1,
-    "aria-label": t("Scale"),
+    "aria-label": t("Magnification"),
     oninput: () => setScale(slider.value),
   });
 
@@ -134,7 +134,11 @@ export async function show(root, given, visit) {
   }
 
   function drawStart() {
-    const onTable = (tool) => () => goTo("table", { add: own.scan.key, tool });
+    // With fragments ticked, the edge is searched among those alone.
+    const onTable = (tool) => async () => {
+      const working_set = ticked.size > 0 && (await addToSet(ownSet(), [...ticked.keys()]));
+      goTo("table", { add: own.scan.key, tool, working_set });
+    };
     const setLink = (working_set) => h("a", { href: linkTo("collection", { working_set }) }, working_set);
     fill(
       start,
@@ -178,7 +182,7 @@ export async function show(root, given, visit) {
     { class: "bar", onsubmit },
     name.show("hunt", fragment),
     h("button", { class: "primary" }, t("Hunt")),
-    fragment && h("label", { class: "row push" }, h("span", { class: "quiet" }, t("Scale")), slider),
+    fragment && h("label", { class: "row push" }, h("span", { class: "quiet" }, t("Magnification")), slider),
   );
   visit.refresh = refresh;
   await refresh();

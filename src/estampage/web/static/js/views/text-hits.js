@@ -43,6 +43,7 @@ const onward = ({ fragment }) =>
     searchLink("parallels", fragment, t("Parallels")),
     searchLink("partners", fragment, t("Partners by text")),
     searchLink("restore", fragment, t("Lost signs")),
+    h("a", { href: linkTo("hunt", { fragment }) }, t("Hunt")),
   );
 
 const card = (hit, ...content) => h("li", hit.scans.length > 0 && pictureLink(hit), h("div", content, onward(hit)));

@@ -7,6 +7,7 @@ import { runJob } from "../lib/jobs.js";
 import { decide } from "../lib/log.js";
 import { ask } from "../lib/notices.js";
 import { Pages, drawnIn } from "../lib/paging.js";
+import { saveButton } from "../lib/sets.js";
 import { Typing } from "../lib/state.js";
 import { t } from "../lib/words.js";
 import { filterBar } from "./review/filters.js";
@@ -88,6 +89,12 @@ export async function show(root, given, visit) {
       ),
     { class: "push" },
   );
+  // A phrase has all its hits. A ranking has no end, so it gives those that are shown.
+  const toSet = saveButton(() =>
+    kind === "phrase"
+      ? get("texts/phrase/fragments", { ...chosen(), words })
+      : hits.items.map(({ fragment }) => fragment),
+  );
   const drawHits = drawnIn(list, KINDS[kind].draw);
   const read = (start, count) =>
     isAsked() ? runJob(`texts/${kind}?${queryOf({ ...chosen(), words, start, count })}`) : { items: [] };
@@ -98,7 +105,7 @@ export async function show(root, given, visit) {
     const { title, advice } = KINDS[kind];
     drawHits(items);
     count.textContent = total && kind === "phrase" ? t("Found: {total}", { total }) : "";
-    saving.hidden = !items.length || kind === "restore";
+    toSet.hidden = saving.hidden = !items.length || kind === "restore";
     fill(
       above,
       own &&
@@ -163,6 +170,7 @@ export async function show(root, given, visit) {
       h("button", { class: "primary" }, t("Search")),
       count,
       saving,
+      toSet,
     ),
     tools,
     h("div", { class: "wall" }, above, list, hits.end),

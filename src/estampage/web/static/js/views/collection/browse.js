@@ -5,9 +5,11 @@ import { refreshed } from "../../lib/changes.js";
 import { blank, button, fill, h, select } from "../../lib/dom.js";
 import { addFiles, choose } from "../../lib/files.js";
 import { runJob } from "../../lib/jobs.js";
+import { decide } from "../../lib/log.js";
 import { Pages, drawnIn } from "../../lib/paging.js";
 import { propertyFilters } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
+import { askToEdit, dropLostSet, saveButton, setFilter } from "../../lib/sets.js";
 import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
 import { describe, edit, merge, numberForm, restore } from "./edits.js";
 
@@ -51,6 +53,7 @@ export async function show(root, given, visit) {
 
   async function read(start, count) {
     const { show = "" } = filters;
+    await dropLostSet(filters);
     if (!start && ["outline", "scale"].includes(show)) await runJob("fragments/check");
     const page = await get("fragments", { ...filters, start, count });
     return { ...page, items: page.items.map((item) => ({ ...item, show })) };
@@ -62,6 +65,9 @@ export async function show(root, given, visit) {
     const welcome = t("Drop scans, folders or PDF plates anywhere on this page. They stay on this computer.");
     drawTiles(items).classList.toggle("numbers", filters.show === "number");
     count.textContent = isFiltered ? t("Found: {total}", { total }) : t("Fragments: {total}", { total });
+    saveFound.hidden = !(isFiltered && total) || filters.show === "removed";
+    editSet.hidden = !filters.working_set;
+    showSelection();
     fill(
       nothing,
       !total &&
@@ -88,6 +94,16 @@ export async function show(root, given, visit) {
     () => describe(t("All scans of {book}", filters), { book: filters.book }),
     { hidden: !filters.book },
   );
+
+  const sets = setFilter(filters, narrow);
+  const saveFound = saveButton(() => get("fragments/keys", filters), { hidden: true });
+  const followSet = (name) => {
+    filters.working_set = name;
+    return narrow().then(sets.refresh);
+  };
+  const editSet = button(t("Rename or delete"), () => askToEdit(filters.working_set, followSet), { hidden: true });
+  const takeOut = () =>
+    decide("POST", "sets/remove", { name: filters.working_set, fragments: [...chosen.keys()] }).then(clearSelection);
 
   async function showBooks() {
     const options = (await readBooks()).map(([book, size]) => [
@@ -151,6 +167,8 @@ export async function show(root, given, visit) {
           () => describe(t("Scans: {count}", { count: scans.length }), { scans }),
           { disabled: !scans.length },
         ),
+        saveButton(() => [...chosen.keys()]),
+        filters.working_set && button(t("Take out of the set"), takeOut),
         button(t("Merge"), mergeSelection, { disabled: all.length < 2 }),
         button(t("Remove"), () => edit("remove", { names: [...chosen.keys()] }).then(clearSelection)),
         button(t("Clear selection"), clearSelection, { class: "plain push", key: "Escape" }),
@@ -200,12 +218,15 @@ export async function show(root, given, visit) {
     books,
     select(SHOWN, filters.show, { "aria-label": t("Show"), onchange: filter("show") }),
     h("span", { class: "row filters" }, propertyFilters(filters, narrow)),
+    sets,
+    editSet,
     count,
+    saveFound,
     h("span", { class: "row push" }, adders()),
   );
   fill(root, bar, wall, selection);
 
-  visit.refresh = () => Promise.all([fragments.reload(), showBooks(), renewSelection()]);
+  visit.refresh = () => Promise.all([fragments.reload(), showBooks(), sets.refresh(), renewSelection()]);
   visit.remember(filters);
   await visit.refresh();
 }

@@ -102,6 +102,7 @@ export async function show(root, { scan: name }, visit) {
     h(
       "span",
       { class: "row push" },
+      go(t("Hunt"), "hunt", "fragment"),
       go(t("Find partners"), "review", "fragment"),
       go(t("Put on the light table"), "table", "add"),
       go(t("Read its signs"), "signs", "scan"),
@@ -114,7 +115,12 @@ export async function show(root, { scan: name }, visit) {
 const backLink = () => h("a", { href: "#/collection", class: "back" }, `← ${t("Collection")}`);
 
 const withoutPicture = (fragment, answers) => [
-  h("div", { class: "bar" }, backLink()),
+  h(
+    "div",
+    { class: "bar" },
+    backLink(),
+    button(t("Hunt"), () => (location = linkTo("hunt", { fragment: fragment.key })), { class: "push" }),
+  ),
   h(
     "div",
     { class: "columns" },

@@ -5,6 +5,7 @@ import { button, checkbox, field, fill, h, quiet, select } from "../../lib/dom.j
 import { runJob } from "../../lib/jobs.js";
 import { ask } from "../../lib/notices.js";
 import { filterChoice, propertyFilters } from "../../lib/properties.js";
+import { setFilter, setOptions } from "../../lib/sets.js";
 import { t } from "../../lib/words.js";
 
 const LEAST_PERCENTS = [1, 10, 50, 90];
@@ -23,8 +24,10 @@ export async function askSearch() {
     ["learned", t("Learned")],
     ["eem", "EEM"],
   ];
+  const sets = await setOptions();
   const ofJoins = h(
     "section",
+    sets.length && field(t("Only within a working set"), select([["", "—"], ...sets], "", { name: "working_set" })),
     field(t("Method"), select(methods, "learned", { name: "method" })),
     checkbox(t("Pieces may be turned any way"), { name: "turned" }),
     checkbox(t("Pictures only: do not read signs or look for duplicates first"), { name: "quick" }),
@@ -46,12 +49,14 @@ export const searchButtons = () => [
   button(t("Search for joins"), askSearch, { class: "primary" }),
 ];
 
-/** Choices that set the `book`, the `least` and each property of `state`, and then call `changed`. It has a `refresh`. */
+/** Choices that set the `book`, `least`, `working_set` and properties of `state`, and call `changed`. It has a `refresh`. */
 export function filterBar(state, changed, { probability = true } = {}) {
   const element = h("span", { class: "row filters" });
   const choice = (...own) => filterChoice(state, changed, ...own);
+  const sets = setFilter(state, changed);
   const others = [
     ...propertyFilters(state, changed),
+    sets,
     probability &&
       choice(
         "least",
@@ -62,7 +67,7 @@ export function filterBar(state, changed, { probability = true } = {}) {
   let drawn;
   const draw = (books) =>
     drawn === (drawn = String(books)) ? element : fill(element, choice("book", t("Book"), books), others);
-  element.refresh = () => bookOptions().then(draw);
-  element.refresh();
+  element.refresh = () => Promise.all([bookOptions().then(draw), sets.refresh()]);
+  bookOptions().then(draw);
   return draw(state.book ? [[state.book, state.book]] : []);
 }

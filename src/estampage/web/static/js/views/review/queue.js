@@ -6,6 +6,7 @@ import { blank, button, fill, h, isEnter, quiet, row } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
 import { decide, undoButton } from "../../lib/log.js";
 import { Pages, drawnIn } from "../../lib/paging.js";
+import { dropLostSet, saveButton, setFilter } from "../../lib/sets.js";
 import { setup } from "../../lib/setup.js";
 import { Typing } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
@@ -51,6 +52,9 @@ export async function show(root, given, visit) {
   const note = new Typing(t("Note"), { placeholder: t("Note, kept with the verdict") });
   const cards = new Pages(read, drawList, { size: PAGE, question: () => linkTo("review", state) });
   const filters = filterBar(state, () => open({}));
+  const sets = setFilter(state, () => open({}));
+  const partnersAndOwn = () => cards.items.flatMap(({ a, b }) => [a.key, b.key]);
+  const partnerTools = h("span", { class: "row", hidden: true }, sets, saveButton(partnersAndOwn));
   const nothing = h("div", { class: "wall", hidden: true });
   const waiting = blank(t("Bringing the candidates up to date"), t("This may take some minutes."));
   const ahead = h("aside", { class: "ahead" }, outlook.element, h("div", { class: "wall" }, list, cards.end));
@@ -66,9 +70,10 @@ export async function show(root, given, visit) {
   let current = null;
   let shown = null;
 
-  function read(start, count) {
+  async function read(start, count) {
+    await dropLostSet(state);
     const { queue, fragment, ...chosen } = state;
-    if (fragment) return runJob("search/partners", { fragment, count: start + count });
+    if (fragment) return runJob("search/partners", { fragment, working_set: state.working_set, count: start + count });
     // Verdicts made elsewhere move the rest up, so a later page starts a little early.
     const early = Math.min(start, LOW, setup.limits.page - count);
     return get(`queue/${queue}`, { ...chosen, start: start - early, count: count + early });
@@ -118,13 +123,14 @@ export async function show(root, given, visit) {
 
   function drawTabs() {
     const tab = ([queue, label]) =>
-      button(label, () => open({ queue, fragment: "" }), {
+      button(label, () => open({ queue, fragment: "" }).then(filters.refresh), {
         "aria-pressed": !state.fragment && queue === state.queue,
       });
     const name = state.fragment && cards.answer.own?.label;
     const partners = name && button(t("Partners of {name}", { name }), null, { "aria-pressed": true });
     fill(tabs, QUEUES.map(tab), partners);
     filters.hidden = Boolean(state.fragment);
+    partnerTools.hidden = !state.fragment;
   }
 
   const drawEntries = drawnIn(list, ({ id, title, standing, isCurrent }) => {
@@ -256,14 +262,14 @@ export async function show(root, given, visit) {
   );
   fill(
     root,
-    h("div", { class: "bar" }, tabs, filters, button(t("Search…"), askSearch, { class: "push" })),
+    h("div", { class: "bar" }, tabs, filters, partnerTools, button(t("Search…"), askSearch, { class: "push" })),
     desk,
     nothing,
   );
   visit.refresh = (undone) => {
     kindOf.expire();
     if (undone?.typed) Typing.offer(`note ${undone.id}`, undone.typed);
-    return Promise.all([refresh(undone?.id), filters.refresh()]);
+    return Promise.all([refresh(undone?.id), filters.refresh(), sets.refresh()]);
   };
   await open({}, cardBefore);
 }

@@ -4,6 +4,7 @@ import { Refusal, cropOf, get, linkTo, queryOf, send } from "../../lib/api.js";
 import { button, fill, h, isEnter, quiet } from "../../lib/dom.js";
 import { choose } from "../../lib/files.js";
 import { Pages, drawnIn } from "../../lib/paging.js";
+import { saveButton } from "../../lib/sets.js";
 import { inTab } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
 
@@ -73,6 +74,7 @@ export function occurrencePanel() {
     const { total, refusal } = hits.answer;
     const words = titleOf(question(), total);
     fill(title, words);
+    toSet.hidden = !items.length;
     if (items.length) drawTiles(items);
     else fill(list, words && quiet(refusal ?? t("Nothing found")));
     markSelected();
@@ -96,6 +98,10 @@ export function occurrencePanel() {
     return asked !== (asked = JSON.stringify(question())) && hits.reload();
   }
 
+  // A label has all its hits. A likeness has no end, so it gives those that are shown.
+  const fragments = ({ label }) =>
+    label ? get("signs/labelled/fragments", { label }) : hits.items.map(({ scan }) => scan.key);
+  const toSet = saveButton(() => fragments(question()), { class: "plain push", hidden: true });
   const search = (label) => pin(label ? { label } : null);
   const input = h("input", {
     type: "search",
@@ -118,7 +124,7 @@ export function occurrencePanel() {
       { class: "elsewhere" },
       h("div", { class: "row entry" }, input, byPicture, clear),
       ways,
-      title,
+      h("div", { class: "row" }, title, toSet),
       h("div", { class: "wall" }, list, hits.end),
     ),
     draw({ scan }, sign) {

@@ -6,6 +6,7 @@ import { apply, arcsOf, compose, gapTo, invert, least, transformOf } from "../..
 import { runJob } from "../../lib/jobs.js";
 import { propertyFilters } from "../../lib/properties.js";
 import { idOf } from "../../lib/scene.js";
+import { dropLostSet, setFilter } from "../../lib/sets.js";
 import { t } from "../../lib/words.js";
 import { reasonsOf } from "../review/evidence.js";
 
@@ -29,8 +30,12 @@ export class Partners {
   #wanted = null;
   #anyRotation = false;
   #limits = {};
+  /** Its `working_set` is the one among which partners are sought. */
+  #among = {};
+  #sets = setFilter(this.#among, () => this.#find(this.#search));
 
-  constructor(scene, handling) {
+  constructor(scene, handling, workingSet = "") {
+    this.#among.working_set = workingSet;
     Object.assign(this, { scene, handling });
     scene.stage.world.append(this.mark);
   }
@@ -140,6 +145,7 @@ export class Partners {
           "div",
           { class: "row filters" },
           propertyFilters(this.#limits, () => this.#find(this.#search)),
+          this.#sets,
         ),
         h("div", { class: "picks partners" }, cards.map(entry), further),
         point && this.#tried && wholeSignWords(this.#tried),
@@ -173,7 +179,8 @@ export class Partners {
     this.#tried = null;
     this.handling.select([]);
     const { scan } = this.#piece;
-    const asked = { scan, any_rotation: this.#anyRotation, limits: this.#limits, count: shown + PAGE };
+    await dropLostSet(this.#among).then(this.#sets.refresh);
+    const asked = { scan, any_rotation: this.#anyRotation, limits: this.#limits, ...this.#among, count: shown + PAGE };
     const [{ items, ...found }, group] = await Promise.all([
       point
         ? runJob("edges/other-halves", { ...asked, point_mm: point })

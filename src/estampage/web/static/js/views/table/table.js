@@ -50,8 +50,9 @@ function measuring(stage) {
 /**
  * Opens the table `id`, a new one called `name`, or the last; then `add`s scans, or `lay`s pieces, on it.
  * `half` is the place of a sign on the added scan, in millimetres, whose other half is then looked for.
+ * `tool` is the key of a tool to take up, and `working_set` restricts its partners.
  */
-export async function show(root, { id, name, add, half, lay = "[]" }, visit) {
+export async function show(root, { id, name, add, half, tool, working_set, lay = "[]" }, visit) {
   const stage = new Stage(t("Light table"));
   const scene = new Scene(stage);
   const tables = await listTables();
@@ -68,7 +69,7 @@ export async function show(root, { id, name, add, half, lay = "[]" }, visit) {
   const table = new TableDocument({ ...stored, pieces: present }, absent, { onchange: draw, onsave });
   const handling = new Handling(stage, scene, table);
   const head = heading(table);
-  const partners = new Partners(scene, handling);
+  const partners = new Partners(scene, handling, working_set);
   const ruler = measuring(stage);
   const seams = new Seams(scene, handling);
   const panel = tablePanel(scene, handling, seams);
@@ -219,6 +220,7 @@ export async function show(root, { id, name, add, half, lay = "[]" }, visit) {
   });
   stage.fit();
   stage.surface.focus();
+  [...tools.children].find((one) => tool && one.ariaKeyShortcuts === tool)?.click();
   if (add) {
     groupsOf(add.split(","))
       .then(put)
