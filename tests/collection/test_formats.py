@@ -122,3 +122,12 @@ def test_what_format_1_allowed_is_kept_and_named_and_can_be_put_right(stored):
         retract_join(bones, "A", "A")
         retract_join(bones, "E", "G")
         assert check(bones).faults == []
+
+
+def test_an_old_collection_that_cannot_be_written_says_what_to_do_and_is_unchanged(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "stored" / "format1.zip", tmp_path)
+    before = (tmp_path / "collection.sqlite").read_bytes()
+    (tmp_path / "collection.format1.backup").mkdir()  # Unlike a mode, this stops root too.
+    with pytest.raises(EstampageError, match=r"older Estampage.*Copy it to a folder that you can write to"):
+        Collection(tmp_path)
+    assert (tmp_path / "collection.sqlite").read_bytes() == before

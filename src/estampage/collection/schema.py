@@ -115,6 +115,23 @@ def migrate(database: Database) -> None:
         )
     if found == len(MIGRATIONS):
         return
+    try:
+        _upgrade(database)
+    except (OSError, sqlite3.OperationalError) as error:
+        if not found:
+            raise
+        raise EstampageError(
+            tr(
+                "{folder} is from an older Estampage, and cannot be upgraded: {reason}. "
+                "It is unchanged. Copy it to a folder that you can write to, and open the copy.",
+                folder=database.path.parent,
+                reason=error,
+            )
+        ) from error
+
+
+def _upgrade(database: Database) -> None:
+    """Take every missing step of `MIGRATIONS`, all or none."""
     with database.transaction() as connection:
         found = _version(database)  # Asked again under the lock: another process may have migrated meanwhile.
         if 0 < found < len(MIGRATIONS):

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import cv2
-import numba
 import numpy as np
 
+from estampage.compiling import compiled_loop
 from estampage.duplicates.features import Alignment, Features, RoughPose, quantised, unit
 from estampage.duplicates.keypoints import find_keypoints
 from estampage.duplicates.layers import LayeredNetwork
@@ -114,7 +114,7 @@ def ratio_matches(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return clear, distances[clear].argmin(axis=1)
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def entropies(samples: np.ndarray) -> np.ndarray:
     """For (regions, pixels, maps), the entropy in bits of each region's values, binned over their range."""
     regions, pixels, maps = samples.shape

@@ -10,6 +10,7 @@ import faiss
 import numba
 import numpy as np
 
+from estampage.compiling import compiled_loop
 from estampage.duplicates.features import RoughPose
 
 NEIGHBOURS = 12
@@ -158,7 +159,7 @@ def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.nd
     }
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _ballots(
     found: np.ndarray, weights: np.ndarray, ends: np.ndarray, allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -194,7 +195,7 @@ def _tally(
     return groups, votes, agreed
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled_loop(fastmath=True, error_model="numpy")
 def _count_agreeing(
     bounds: np.ndarray,
     weights: np.ndarray,

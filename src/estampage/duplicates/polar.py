@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
-import numba
 import numpy as np
 
+from estampage.compiling import compiled_loop
 from estampage.duplicates.features import Alignment, Features, RoughPose, quantised, unit
 from estampage.duplicates.keypoints import find_keypoints, polar_patches
 from estampage.duplicates.tracing import BoneCrop, trace
@@ -103,7 +103,7 @@ def _mutual(best_of_a: np.ndarray, best_of_b: np.ndarray) -> tuple[np.ndarray, n
     return ones, best_of_a[ones]
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _best_anywhere(
     alike: np.ndarray, scales_a: np.ndarray, scales_b: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -130,7 +130,7 @@ def _mutual_nearby(
     return _mutual(*_best_nearby(vectors_a, vectors_b, in_a, in_b, reach, order, firsts))
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled_loop(fastmath=True)
 def _best_nearby(
     vectors_a: np.ndarray,
     vectors_b: np.ndarray,
@@ -159,7 +159,7 @@ def _best_nearby(
     return best_of_a, best_of_b
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _nearly_rigid(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray, stiffness: float) -> np.ndarray:
     """A least-squares affine map that stretches only as far as the points insist.
 

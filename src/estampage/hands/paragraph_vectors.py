@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 import numba
 import numpy as np
 
+from estampage.compiling import compiled_loop
+
 WORDS = 256
 NEGATIVES = 5
 NOISE_POWER = 0.75
@@ -52,7 +54,7 @@ def document_vectors(
     return vectors
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled_loop(fastmath=True)
 def _learn(
     document: np.ndarray,
     inputs: np.ndarray,

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from skimage.morphology import skeletonize
 
+from estampage.compiling import compiled_loop
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.progress import Progress
@@ -44,7 +44,7 @@ def _orientations(lines: np.ndarray) -> np.ndarray:
     return np.arctan2(sine, cosine) / 2 % np.pi
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _spread(points: np.ndarray, count: int) -> np.ndarray:
     """Evenly spread points, each the farthest from those before it."""
     chosen, gaps = np.zeros(count, np.int64), np.full(len(points), np.inf)
@@ -56,7 +56,7 @@ def _spread(points: np.ndarray, count: int) -> np.ndarray:
     return chosen
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _histograms(
     pivots: np.ndarray, points: np.ndarray, angles: np.ndarray, radius: float, rings: int
 ) -> np.ndarray:
@@ -76,7 +76,7 @@ def _histograms(
     return counts
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled_loop()
 def _l1(
     query: np.ndarray, starts: np.ndarray, signs: np.ndarray, shares: np.ndarray, count: int
 ) -> np.ndarray:
