@@ -19,3 +19,15 @@ def test_a_machines_draft_counts_for_less_than_the_same_text_from_a_person_howev
     assert (typed > 0.5).all()
     assert log_odds(typed=False, belief=1.0) == pytest.approx(typed)
     assert (log_odds(typed=False, belief=0.999) < typed / 2).all()
+
+
+def test_two_drafts_of_one_long_text_count_little_since_they_may_be_parallels():
+    text = "癸巳卜㱿貞婦好娩不其嘉王占曰其隹丁娩"
+
+    def weighed(typed, belief):
+        twice = [[Line(text, typed, beliefs=dict.fromkeys(range(len(text)), belief))]] * 2
+        texts = JoinTexts(PartnerTexts(Corpus.of(twice), shipped_language()), shipped_weights())
+        return texts.log_odds(np.array([0]), np.array([1]), np.eye(2, 3))[0]
+
+    assert weighed(True, 1.0) > 4
+    assert 0 < weighed(False, 0.99) < 1.3

@@ -24,6 +24,11 @@ DRAFT_WEIGHT = 0.4
 
 The networks learnt from a simulated reader, which never boxes a flake or half a sign.
 """
+MOST_FOR_DRAFTS, MOST_LOG_ODDS = 3, 8
+"""The most that like wording counts, before `DRAFT_WEIGHT`.
+
+A book that is arranged by topic has many more parallels than partners, and drafts cannot tell them apart.
+"""
 PAIRS_AT_ONCE, LEAST_PAIRS_OF_SIGNS = 200_000, 25
 Weights = dict[str, np.ndarray]
 
@@ -83,7 +88,10 @@ class JoinTexts:
             pooled = _pooled(_layers(links, self.weights, "links").clip(0), owners, len(pairs))
             posed = _layers(np.hstack([general, pooled]), self.weights, "posed")[:, 0]
             unposed = wording + _layers(general, self.weights, "general")[:, 0]
-            odds[both[pairs]] = unposed + np.where(pooled.any(axis=1), posed, 0)
+            most = np.interp(
+                self.trust(a[pairs], b[pairs]), (DRAFT_WEIGHT, 1), (MOST_FOR_DRAFTS, MOST_LOG_ODDS)
+            )
+            odds[both[pairs]] = np.minimum(unposed, most) + np.where(pooled.any(axis=1), posed, 0)
         odds[both] = _tempered(odds[both]) * self.trust(a, b)
         return odds
 
@@ -262,4 +270,6 @@ def _pooled(values: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
 
 
 def _tempered(log_odds: np.ndarray) -> np.ndarray:
-    return np.logaddexp(np.log(SILENT), np.log(1 - SILENT) + log_odds.clip(max=8)).astype(np.float32)
+    return np.logaddexp(np.log(SILENT), np.log(1 - SILENT) + log_odds.clip(max=MOST_LOG_ODDS)).astype(
+        np.float32
+    )
