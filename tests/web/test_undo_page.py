@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from estampage import Collection, export_decisions, reject, rename
+from estampage.workflows.light_table.tables import light_tables
 from estampage.workflows.scans import edits
 
 
@@ -61,3 +62,44 @@ def test_the_history_shows_values_and_who_undid_a_step(visit, bones):
 def test_a_step_s_number_alone_undoes_nothing(client, bones):
     answer = client.post("api/history/undo", json={"steps": [{"id": 1, "uid": "of another history"}]})
     assert (answer.status_code, bones.history()[0].undone) == (400, False)
+
+
+def test_undo_takes_back_moves_and_edits_in_one_order_from_any_view(visit, bones):
+    scan = bones.scans()[0]
+    tab = visit(bones, f"fragment?scan={scan.key}")
+    tab.route("**/api/edges/prepare", lambda route: route.abort())
+    tab.click("Rename")
+    tab.answer("Save", text="X")
+    tab.click("Put on the light table")
+    expect(tab.locator(".piece.selected")).to_have_count(1)
+    tab.keys("Shift+ArrowRight", "i")
+    expect(tab.get_by_text("Saved", exact=True)).to_be_visible()
+    tab.reload()
+    expect(tab.locator(".stage.inverted .piece")).to_have_count(1)
+    tab.keys("Control+z")
+    expect(tab.locator(".stage.inverted")).to_have_count(0)
+    tab.get_by_role("link", name="Collection").click()
+    expect(tab.locator(".tiles")).to_be_visible()
+    tab.click("Undo", "header")
+    tab.told("Undone: Arrange the light table")
+    assert [one["pose"] for one in light_tables(bones)[0]["pieces"]] == [[0, 0, 0]]
+    tab.keys("Control+z", "Control+z")
+    tab.told("Undone: Rename")
+    assert light_tables(bones)[0]["pieces"] == [] and bones.scan(scan.key).fragment == scan.fragment
+
+
+def test_no_way_out_of_a_dialog_keeps_what_was_typed(visit, bones):
+    scan = bones.scans()[0]
+    tab = visit(bones, f"fragment?scan={scan.key}")
+    ways_out = (
+        lambda: tab.keys("Escape"),
+        lambda: tab.click("Cancel", "dialog"),
+        lambda: tab.locator("dialog").evaluate("dialog => dialog.close()"),
+        lambda: tab.evaluate("location.hash += '&again=1'"),
+    )
+    for leave in (*ways_out, ways_out[0]):
+        tab.click("Rename")
+        expect(tab.get_by_label("New id")).to_have_value(scan.fragment)
+        tab.get_by_label("New id").fill("cancelled")
+        leave()
+        expect(tab.locator("dialog")).to_have_count(0)

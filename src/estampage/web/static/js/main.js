@@ -5,7 +5,7 @@ import { keepLooking, watch } from "./lib/changes.js";
 import { blank, button, fill, h, pressShortcut, select } from "./lib/dom.js";
 import { acceptDrops, showExchange } from "./lib/files.js";
 import { follow, ownJobs } from "./lib/jobs.js";
-import { redoButton, showHistory, undoButton } from "./lib/log.js";
+import { moves, redoButton, showHistory, undoButton } from "./lib/log.js";
 import { clearFault, reportFault, wordsOf } from "./lib/notices.js";
 import { LANGUAGES, chooseLanguage, language } from "./lib/setup.js";
 import { Visit } from "./lib/state.js";
@@ -56,6 +56,8 @@ async function open() {
     }
   });
 }
+
+moves.reverse = async (...given) => (await import("./views/table/document.js")).reverseMove(...given);
 
 document.documentElement.lang = language;
 fill(

@@ -88,7 +88,7 @@ export const isEnter = ({ key, isComposing }) => key === "Enter" && !isComposing
 export const isTyping = ({ target }) =>
   target.matches("textarea, select, input:not([type=checkbox], [type=range])");
 
-/** Press the button that has this key. A view's own, even when disabled, hides the header's. */
+/** Press the button that has this key. A view's own comes before the header's. */
 export function pressShortcut(event) {
   if (isTyping(event) || document.querySelector("dialog[open]") || event.altKey || event.defaultPrevented)
     return;

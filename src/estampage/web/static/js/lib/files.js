@@ -2,7 +2,8 @@
 
 import { download, linkTo, send } from "./api.js";
 import { button, checkbox, field, fill, h, quiet, row, section, select } from "./dom.js";
-import { runJob, withProgress } from "./jobs.js";
+import { withProgress } from "./jobs.js";
+import { decideByJob } from "./log.js";
 import { ask, showReport } from "./notices.js";
 import { MEDIA, SHOWN, t, wordFor } from "./words.js";
 
@@ -74,7 +75,7 @@ export async function upload(files) {
 /** Upload files, run a job on them, and report. */
 export async function takeIn(title, files, job, options) {
   const id = await upload(files);
-  const report = await runJob(`uploads/${id}/${job}`, options);
+  const report = await decideByJob(`uploads/${id}/${job}`, options);
   const look = (show) => button(wordFor(SHOWN, show), () => (location = linkTo("collection", { show })));
   showReport(title, report, report.doubts?.map(look));
 }
@@ -110,6 +111,21 @@ export function addFiles(files) {
     });
   ask(t("Add scans"), content, { confirm: t("Add"), submit, lengthy: true });
 }
+
+function importTexts(files) {
+  if (!files.length) return;
+  const title = t("Import transcriptions");
+  const content = [
+    quiet(t("The table needs the columns id and transcription. New numbers become fragments without a picture.")),
+    field(t("Book, to put before bare numbers"), h("input", { name: "book", placeholder: "合集" })),
+    field(t("Editor, if these texts are to stand beside yours"), h("input", { name: "text_source" })),
+    checkbox(t("Also take numbers that look like mistakes"), { name: "as_new" }),
+  ];
+  const submit = ({ as_new, ...rest }) => takeIn(title, files, "add", { ...rest, as_new: Boolean(as_new) });
+  ask(title, content, { confirm: t("Import"), submit, lengthy: true });
+}
+
+export const chooseTexts = () => choose(importTexts, { accept: ".csv,.tsv,.txt,.xlsx,.xls" });
 
 /** Take files and folders that are dropped anywhere on the page. */
 export function acceptDrops() {
@@ -158,7 +174,11 @@ export function showExchange() {
     ),
     section(
       t("Import"),
-      row(into(t("Decisions, LabelMe or COCO"), "decisions"), into(t("A list of known joins"), "known")),
+      row(
+        into(t("Decisions, LabelMe or COCO"), "decisions"),
+        into(t("A list of known joins"), "known"),
+        button(t("A table of transcriptions"), () => dialog.close() ?? chooseTexts()),
+      ),
     ),
   ]);
 }

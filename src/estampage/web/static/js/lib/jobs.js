@@ -56,9 +56,9 @@ async function askAgain(error) {
 /** The jobs that this tab started, and has not yet seen the end of, even before a reload. */
 export const ownJobs = () => inTab.names("job ").map(inTab.get);
 
-/** The window hears "stepped" with the steps that a job of this tab's own has taken. */
-function settle(id, steps) {
-  if (inTab.get(`job ${id}`) && steps?.length) dispatchEvent(new CustomEvent("stepped", { detail: steps }));
+/** The window hears "stepped" when a job of this tab's own has ended, with the steps that it took. */
+function settle(id, steps = []) {
+  if (inTab.get(`job ${id}`)) dispatchEvent(new CustomEvent("stepped", { detail: { id, steps } }));
   inTab.delete(`job ${id}`);
   noticeChanges();
 }

@@ -10,13 +10,26 @@ import { inTurn, save } from "./saving.js";
 import { inTab } from "./state.js";
 import { creditOf, t } from "./words.js";
 
-const KEPT = 200;
+const KEPT = 500;
+const KEPT_CHARACTERS = 1e6;
 
 /**
- * This tab's own decisions, each with its `steps`, kept through a reload.
- * Undo never touches what another tab or the command line did.
+ * All that this tab did, in order, kept through a reload. Undo never touches what others did.
+ * A decision has its `steps` in the history, or the `job` that is taking them, or else a light table's `move`.
  */
 const { done, undone } = inTab.get("decisions") ?? { done: [], undone: [] };
+
+/** The light table sets `reverse(move, how)`, since it saves its moves apart from the history. */
+export const moves = {
+  reverse: null,
+  all: () => [...done, ...undone].flatMap(({ move }) => move ?? []),
+  last: () => done.at(-1)?.move,
+  /** Make a move the last thing done, perhaps in place of the one before. */
+  add(move, { isReplacing = false } = {}) {
+    if (isReplacing) done.pop();
+    begin({ move });
+  },
+};
 
 const isOwn = (id) => [...done, ...undone].some(({ steps }) => steps?.some((step) => step.id === id));
 
@@ -40,18 +53,57 @@ function file(decision, list) {
   remember();
 }
 
+function begin(decision) {
+  undone.length = 0;
+  file(decision, done);
+}
+
 function remember() {
-  const taken = (list) => list.filter(({ steps }) => steps).map(({ steps, about }) => ({ steps, about }));
-  inTab.set("decisions", { done: taken(done).slice(-KEPT), undone: taken(undone).slice(-KEPT) });
+  const kept = (list) => {
+    let characters = 0;
+    return list
+      .slice(-KEPT)
+      .filter(({ steps, job, move }) => steps || job || move)
+      .map(({ steps, job, move, about }) => ({ steps, job, move, about }))
+      .reverse()
+      .filter((decision) => (characters += JSON.stringify(decision).length) < KEPT_CHARACTERS)
+      .reverse();
+  };
+  inTab.set("decisions", { done: kept(done), undone: kept(undone) });
   undoButton.disabled = !done.length;
   redoButton.disabled = !undone.length;
 }
 remember();
 
-addEventListener("stepped", ({ detail }) => {
-  undone.length = 0;
-  file({ steps: detail }, done);
+addEventListener("pagehide", remember);
+addEventListener("stepped", ({ detail: { id, steps } }) => {
+  const decision = [...done, ...undone].find(({ job }) => job === id);
+  if (!decision) return steps.length && begin({ steps });
+  Object.assign(decision, { job: undefined, steps: steps.length ? steps : undefined });
+  steps.length ? remember() : file(decision);
 });
+
+/** Follow the job that takes a decision. */
+function followDeciding(decision, job) {
+  decision.job = job.id;
+  remember();
+  return followOwn(job);
+}
+
+/** Run a job that makes decisions, such as an import, and give its result. Undo stops it, and takes them back. */
+export async function decideByJob(path, body) {
+  const job = await send("POST", path, body);
+  const decision = {};
+  begin(decision);
+  return followDeciding(decision, job);
+}
+
+async function stopJob({ job }) {
+  const { promise, resolve } = Promise.withResolvers();
+  const hear = ({ detail }) => detail.id === job && resolve();
+  addEventListener("stepped", hear);
+  await Promise.all([send("DELETE", `jobs/${job}`), promise]).finally(() => removeEventListener("stepped", hear));
+}
 
 /**
  * Make a decision, which the server may take as a job. For `shown`, see `save`.
@@ -60,12 +112,10 @@ addEventListener("stepped", ({ detail }) => {
  */
 export async function decide(method, path, body, { shown, about, isDrawn = false } = {}) {
   const decision = { about };
-  undone.length = 0;
-  file(decision, done);
+  begin(decision);
   try {
     const answer = await save(method, path, body, shown);
-    if (answer.state) file(decision); // A job's steps are filed when it ends.
-    Object.assign(decision, answer.state ? await followOwn(answer) : answer);
+    Object.assign(decision, answer.state ? await followDeciding(decision, answer) : answer);
     isDrawn ? passOver(answer) : redraw();
   } catch (error) {
     redraw();
@@ -83,13 +133,16 @@ export async function decide(method, path, body, { shown, about, isDrawn = false
 
 async function reverse(decision, how, [from, to]) {
   file(decision, to);
-  const ask = () => decision.steps && send("POST", `history/${how}`, { steps: decision.steps });
-  const step = await inTurn(ask).catch((error) => {
+  const ask = async () => {
+    if (decision.job) await stopJob(decision);
+    return decision.steps && send("POST", `history/${how}`, { steps: decision.steps });
+  };
+  const step = await (decision.move ? moves.reverse(decision.move, how) : inTurn(ask)).catch((error) => {
     // It would only be refused again, and keep the person from their earlier steps.
     file(decision);
     throw error;
   });
-  if (!step) return file(decision);
+  if (!step) return decision.move || file(decision);
   const [words, label, back] =
     from === done
       ? [t("Undone: {summary}", step), t("Redo"), redo]

@@ -63,48 +63,65 @@ function keepTyping(form, name) {
 
 /**
  * A form in a dialog. Without `submit` it only informs. It stays open if `submit` is refused, and a `lengthy` one
- * steps aside meanwhile. What was typed about a `subject` outlasts a reload, but never the closing of the dialog.
+ * steps aside meanwhile. What was typed about a `subject` outlasts a reload.
+ * However the dialog ends, its fields are reset and its typing is forgotten, so nothing that was cancelled returns.
  */
 export function ask(title, content, { confirm, submit, subject = "", lengthy = false, wide = false } = {}) {
   const fault = h("p", { class: "fault", role: "alert", hidden: true });
   const go = submit && h("button", { class: "primary" }, confirm);
   const typed = `dialog ${title} ${subject}`;
+  let isAside = false;
   const open = () => {
     document.body.append(dialog);
     dialog.showModal();
   };
+  const end = () => {
+    inTab.delete(typed);
+    form.reset();
+    dialog.remove();
+  };
+  const close = () => {
+    dialog.close();
+    if (!isAside) end();
+  };
+  const setSending = (isSending) => {
+    go.disabled = isSending;
+    fill(leave, isSending ? t("Close") : t("Cancel")); // What has been sent can only be undone.
+  };
   const onsubmit = async (event) => {
     event.preventDefault();
     if (!go) return;
-    go.disabled = true;
+    const values = Object.fromEntries(new FormData(form));
+    setSending(true);
+    inTab.delete(typed);
+    if ((isAside = lengthy)) close();
     try {
-      const values = Object.fromEntries(new FormData(form));
-      if (lengthy) close();
       await submit(values);
+      isAside = false;
       close();
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal && (dialog.open || isAside))) throw error;
       dialog.showFault(error.message);
-      if (!dialog.open) open();
+      if (isAside) open();
     } finally {
-      go.disabled = false;
+      isAside = false;
+      setSending(false);
+      if (!dialog.open) end();
     }
-  };
-  const forget = () => inTab.delete(typed);
-  const close = () => {
-    forget();
-    dialog.close();
   };
   const leave = button(submit ? t("Cancel") : t("Close"), close);
   const body = h("div", { class: "body" }, content);
   const form = h("form", { onsubmit }, h("h2", title), body, fault, h("footer", leave, go));
-  const onclose = () => dialog.open || dialog.remove();
-  const dialog = h("dialog", { "aria-label": title, class: wide && "wide", oncancel: forget, onclose }, form);
+  const onclose = () => dialog.open || isAside || !dialog.isConnected || end();
+  const dialog = h("dialog", { "aria-label": title, class: wide && "wide", oncancel: close, onclose }, form);
   dialog.showFault = (words) => Object.assign(fill(fault, words), { hidden: !words });
   if (subject) keepTyping(form, typed);
   open();
   return dialog;
 }
+
+// A dialog belongs to the view that it was opened in.
+addEventListener("hashchange", () => document.querySelectorAll("dialog[open]").forEach((one) => one.close()));
 
 /** Show a job's `lines` and `failures`, and then whatever `more` can be done about them. */
 export function showReport(title, { lines, failures }, more = []) {

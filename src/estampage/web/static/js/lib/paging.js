@@ -114,20 +114,21 @@ export class Pages {
   };
 }
 
-/** Gives a function that draws items in `element`, and makes anew only those that have changed. */
-export function drawnIn(element, make) {
+/**
+ * Gives a function that draws items in `element`, and makes anew only those that have changed.
+ * `nameOf` says by what an item is known again when the list has changed around it.
+ */
+export function drawnIn(element, make, nameOf = (item) => item.id ?? item.key) {
   let made = new Map();
-  const marked = (item) => {
-    const child = make(item);
-    child.dataset.item = item.id ?? item.key;
-    return child;
-  };
   return (items) => {
-    made = new Map(
-      items
-        .map((item) => [JSON.stringify(item), item])
-        .map(([text, item]) => [text, made.get(text) ?? marked(item)]),
-    );
+    const [before, repeats] = [made, new Map()];
+    made = new Map();
+    for (const item of items) {
+      const [text, name] = [JSON.stringify(item), nameOf(item)];
+      repeats.set(name, (repeats.get(name) ?? 0) + 1);
+      made.set(text, before.get(text) ?? make(item));
+      made.get(text).dataset.item = `${name} ${repeats.get(name)}`;
+    }
     return fill(element, [...made.values()]);
   };
 }

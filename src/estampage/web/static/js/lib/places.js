@@ -5,7 +5,7 @@ import { inTab } from "./state.js";
 const KEPT_PLACES = 60;
 const KEPT_ANCHORS = 12;
 
-/** A place is { count, scrollTop, anchors }. Each anchor is an item's id and its distance from the top. */
+/** A place is { count, scrollTop, anchors }. Each anchor is an item's name and its distance from the top. */
 export const placeAt = (question) => new Map(inTab.get("places")).get(question);
 
 export function keepPlace(question, place) {
@@ -32,9 +32,12 @@ export function measurePlace(list, scroller) {
   return { scrollTop: scroller.scrollTop, anchors };
 }
 
-/** Scroll a list so that the first of a place's items that is still there stands where it stood. */
+/** Scroll a list so that a place's items stand where they stood. The median passes over any that has moved away. */
 export function goToPlace(list, scroller, { scrollTop = 0, anchors = [] }) {
   const items = new Map([...list.children].map((item) => [item.dataset.item, item]));
-  const [id, distance] = (scrollTop && anchors.find(([own]) => own && items.has(own))) || [];
-  scroller.scrollTop = id ? scroller.scrollTop + topOf(items.get(id)) - topOf(scroller) - distance : scrollTop;
+  const shifts = anchors
+    .filter(([name]) => scrollTop && name && items.has(name))
+    .map(([name, distance]) => topOf(items.get(name)) - topOf(scroller) - distance)
+    .sort((a, b) => a - b);
+  scroller.scrollTop = shifts.length ? scroller.scrollTop + shifts[shifts.length >> 1] : scrollTop;
 }

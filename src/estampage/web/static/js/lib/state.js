@@ -72,9 +72,10 @@ export class Typing {
 
   constructor(label, { tag = "input", ...properties } = {}) {
     this.element = h(tag, { "aria-label": label, maxlength: setup.limits.note, ...properties });
-    this.element.addEventListener("input", () =>
-      this.value === this.#saved ? inTab.delete(this.#name) : inTab.set(this.#name, this.value),
-    );
+    this.element.addEventListener("input", () => {
+      if (this.element.closest("dialog")) return; // `ask` decides what a dialog keeps.
+      this.value === this.#saved ? inTab.delete(this.#name) : inTab.set(this.#name, this.value);
+    });
   }
 
   /** Give a text back, as when the step that took it is undone. Anything typed since stays. */

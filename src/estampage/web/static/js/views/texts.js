@@ -1,8 +1,8 @@
 // Searching the transcriptions and drafts: for a phrase, or for a fragment's parallels, partners or losses.
 
 import { Refusal, download, get, linkTo, queryOf } from "../lib/api.js";
-import { blank, button, checkbox, field, fill, h, quiet } from "../lib/dom.js";
-import { choose, takeIn } from "../lib/files.js";
+import { blank, button, field, fill, h } from "../lib/dom.js";
+import { chooseTexts } from "../lib/files.js";
 import { runJob } from "../lib/jobs.js";
 import { decide } from "../lib/log.js";
 import { ask } from "../lib/notices.js";
@@ -46,19 +46,6 @@ const KINDS = {
   },
 };
 
-function importTexts(files) {
-  if (!files.length) return;
-  const title = t("Import transcriptions");
-  const content = [
-    quiet(t("The table needs the columns id and transcription. New numbers become fragments without a picture.")),
-    field(t("Book, to put before bare numbers"), h("input", { name: "book", placeholder: "合集" })),
-    field(t("Editor, if these texts are to stand beside yours"), h("input", { name: "text_source" })),
-    checkbox(t("Also take numbers that look like mistakes"), { name: "as_new" }),
-  ];
-  const submit = ({ as_new, ...rest }) => takeIn(title, files, "add", { ...rest, as_new: Boolean(as_new) });
-  ask(title, content, { confirm: t("Import"), submit, lengthy: true });
-}
-
 async function editVariants() {
   const { groups: seen } = await get("variants");
   const list = h("textarea", { name: "groups", rows: 8, placeholder: "戓=馘" }, seen.join("\n"));
@@ -95,7 +82,7 @@ export async function show(root, given, visit) {
       ? get("texts/phrase/fragments", { ...chosen(), words })
       : hits.items.map(({ fragment }) => fragment),
   );
-  const drawHits = drawnIn(list, KINDS[kind].draw);
+  const drawHits = drawnIn(list, KINDS[kind].draw, (hit) => hit.name);
   const read = (start, count) =>
     isAsked() ? runJob(`texts/${kind}?${queryOf({ ...chosen(), words, start, count })}`) : { items: [] };
   const hits = new Pages(read, draw, { size: 24, question: () => ["texts", kind, words, chosen()] });
@@ -158,7 +145,7 @@ export async function show(root, given, visit) {
       filterChoices,
     ],
     button(t("Variant spellings"), editVariants, { class: "plain push" }),
-    button(t("Import transcriptions"), () => choose(importTexts, { accept: ".csv,.tsv,.txt,.xlsx,.xls" })),
+    button(t("Import transcriptions"), chooseTexts),
   );
   fill(
     root,

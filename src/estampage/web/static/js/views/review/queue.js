@@ -66,6 +66,7 @@ export async function show(root, given, visit) {
     h("div", { class: "columns" }, ahead, pictures, panel),
     actions,
   );
+  const undoing = button(t("Undo"), () => undoButton.click(), { key: "U", class: "plain" });
   // `shown` is set only once the pictures are up, so that no key decides on a card that has not been seen.
   let current = null;
   let shown = null;
@@ -189,7 +190,8 @@ export async function show(root, given, visit) {
     const words = canSearch
       ? t("Search the collection, and the best candidates appear here with their evidence.")
       : isNarrowed && t("No pair passes these filters.");
-    [actions, reasons].forEach((part) => fill(part));
+    fill(actions, undoing); // Its key also takes back the verdict that emptied the queue.
+    fill(reasons);
     fill(nothing, blank(t("Nothing here to review"), words, canSearch && searchButtons()));
   }
 
@@ -207,7 +209,7 @@ export async function show(root, given, visit) {
     ];
     const laid = card.pieces?.length ? card.pieces : [card.a, card.b].map(({ key }) => ({ scan: key }));
     const others = [
-      button(t("Undo"), () => undoButton.click(), { key: "U", class: "plain" }),
+      undoing,
       button(t("Light table"), () => openOnTable(card.title, laid), { key: "T", class: "plain" }),
       card.pieces?.length &&
         button(t("Export"), () => exportPieces(card.title, card.pieces, { upright: true }), {

@@ -7,7 +7,7 @@ import { ask } from "../../lib/notices.js";
 import { idOf } from "../../lib/scene.js";
 import { t } from "../../lib/words.js";
 
-export async function record(table, pieces) {
+export async function record(pieces) {
   const { joins, seen } = await send("POST", "arrangements/joins", { pieces });
   const entry = ({ label, touching, gap_mm: gap, overlap_mm2: overlap }) => {
     const words = overlap
@@ -23,10 +23,8 @@ export async function record(table, pieces) {
       checkbox(t("Record as distant: the pieces do not touch"), { name: "distant" }),
     field(t("Note"), h("input", { name: "note" })),
   ];
-  const submit = async ({ distant, note }) =>
-    table.noteDecision(
-      await decide("POST", "arrangements/record", { pieces, seen, distant: Boolean(distant), note }),
-    );
+  const submit = ({ distant, note }) =>
+    decide("POST", "arrangements/record", { pieces, seen, distant: Boolean(distant), note });
   const subject = pieces.map(idOf).sort().join();
   ask(t("Record as a join"), content, { confirm: t("Record"), submit, subject });
 }

@@ -3,11 +3,12 @@
 import { Refusal, get, linkTo, send } from "../../lib/api.js";
 import { passOver } from "../../lib/changes.js";
 import { button } from "../../lib/dom.js";
-import { redo, undo } from "../../lib/log.js";
+import { moves } from "../../lib/log.js";
 import { say } from "../../lib/notices.js";
 import { afterSaving, inTurn } from "../../lib/saving.js";
 import { inBrowser } from "../../lib/state.js";
 import { t } from "../../lib/words.js";
+import { moveBetween, withValues } from "./moves.js";
 
 const SAVE_AFTER_MS = 700;
 const SAME_STEP_MS = 1000;
@@ -42,9 +43,18 @@ const readTables = afterSaving(() => get("tables"));
 /** The ids and names of the tables, the last saved first. */
 export const listTables = () => sendLeftovers().then(readTables);
 
+/** Undo or redo a move, on the open table or on a saved one. Only the latter needs words, and gives them. */
+export async function reverseMove(move, how) {
+  if (TableDocument.open?.id === move.table) return void (await TableDocument.open.take(move[how]));
+  return inTurn(async () => {
+    const { name } = await send("PUT", "tables", withValues(await get(`tables/${move.table}`), move[how]));
+    return { summary: t("Arrange the light table {name}", { name }) };
+  });
+}
+
 export class TableDocument {
-  past = [];
-  future = [];
+  /** The table that the page shows. */
+  static open = null;
   /** "new" until it is first changed; "unsaved" until the server has a change; "saved", "failed" or "deleted". */
   status;
   #timer = null;
@@ -53,9 +63,12 @@ export class TableDocument {
   /** The name of its unsaved changes in the browser, which it holds a lock on while its tab lives. */
   #draft = `table ${newId()}`;
 
-  /** `absent` pieces cannot be shown, but stay saved in case their scans come back. */
-  constructor({ id = newId(), version = 0, ...content }, absent, { onchange, onsave }) {
-    Object.assign(this, { id, version, absent, onchange, onsave, status: version ? "saved" : "new" });
+  /**
+   * `absent` pieces cannot be shown, but stay saved in case their scans come back.
+   * `onreturn` is awaited when an undo has brought back pieces, whose scans may be gone.
+   */
+  constructor({ id = newId(), version = 0, ...content }, absent, { onchange, onsave, onreturn }) {
+    Object.assign(this, { id, version, absent, onchange, onsave, onreturn, status: version ? "saved" : "new" });
     this.content = { pieces: [], turned: false, inverted: false, contrast: 1, ...content };
     this.kept = structuredClone(this.content);
     navigator.locks.request(this.#draft, () => new Promise(() => {}));
@@ -63,11 +76,13 @@ export class TableDocument {
 
   /** Make a step of what has changed in `content`. Quick steps of one `kind`, such as nudges, undo as one. */
   commit(kind) {
-    if (!kind || kind !== this.#last.kind || Date.now() - this.#last.at > SAME_STEP_MS) {
-      this.past.push({ content: this.kept });
-    }
-    this.future = [];
-    this.#last = { kind, at: Date.now() };
+    const { kind: lastKind, at, move: lastMove, start: lastStart } = this.#last;
+    const isReplacing = kind && kind === lastKind && Date.now() - at < SAME_STEP_MS && moves.last() === lastMove;
+    const start = isReplacing ? lastStart : this.kept;
+    const values = moveBetween(start, this.content);
+    const move = { table: this.id, undo: {}, redo: {}, ...values };
+    if (values || isReplacing) moves.add(move, { isReplacing });
+    this.#last = { kind, at: Date.now(), move, start };
     return this.#changed();
   }
 
@@ -85,7 +100,7 @@ export class TableDocument {
     if (!listed) return this.#report("deleted");
     if (listed.version <= this.version) return;
     const { id, version, ...content } = await get(`tables/${this.id}`);
-    if (this.status === "saved") Object.assign(this, { version, content, absent: [], past: [], future: [] });
+    if (this.status === "saved") Object.assign(this, { version, content, absent: [] });
   }
 
   #resume() {
@@ -93,26 +108,13 @@ export class TableDocument {
     return this.#changed();
   }
 
-  /** Let a decision that was made here be undone in its turn. */
-  noteDecision(decision) {
-    this.past.push({ decision });
-    this.future = [];
-    this.onchange();
-  }
-
-  undo = () => this.#step(this.past, this.future, undo);
-
-  redo = () => this.#step(this.future, this.past, redo);
-
-  async #step(from, to, reverse) {
-    const { content, decision } = from.pop();
-    if (decision) {
-      await reverse(decision).finally(this.onchange);
-      to.push({ decision });
-      return this.onchange();
-    }
-    to.push({ content: this.kept });
-    this.content = content;
+  /** Set the values of a move that is undone or redone. */
+  async take(values) {
+    const before = this.content.pieces.length + this.absent.length;
+    this.content = withValues({ ...this.content, pieces: [...this.absent, ...this.content.pieces] }, values);
+    const isReturning = this.absent.length || this.content.pieces.length > before;
+    this.absent = [];
+    if (isReturning) await this.onreturn();
     this.#last = {};
     return this.#changed();
   }
@@ -160,7 +162,7 @@ export class TableDocument {
   }
 
   keepAnew = () => {
-    Object.assign(this, { id: newId(), version: 0 });
+    this.#become(newId(), 0);
     return this.#resume();
   };
 
@@ -170,10 +172,16 @@ export class TableDocument {
       this.content.name = this.kept.name = answer.name;
       say(t("This table was changed elsewhere meanwhile, so yours is kept as {name}.", answer));
     }
-    Object.assign(this, { id: answer.id, version: answer.version });
+    this.#become(answer.id, answer.version);
     if (sent === this.#changes) inBrowser.delete(this.#draft);
     else inBrowser.set(this.#draft, this.#body);
     this.#report(sent === this.#changes ? "saved" : "unsaved");
+  }
+
+  /** Go on as the table `id`, and take the moves that were made here along. */
+  #become(id, version) {
+    for (const move of moves.all()) if (move.table === this.id) move.table = id;
+    Object.assign(this, { id, version });
   }
 
   #report(status) {

@@ -66,7 +66,8 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
     if (table.version) visit.remember({ id: table.id });
     head.draw();
   };
-  const table = new TableDocument({ ...stored, pieces: present }, absent, { onchange: draw, onsave });
+  const hooks = { onchange: draw, onsave, onreturn: setAbsentAside };
+  const table = new TableDocument({ ...stored, pieces: present }, absent, hooks);
   const handling = new Handling(stage, scene, table);
   const head = heading(table);
   const partners = new Partners(scene, handling, working_set);
@@ -109,6 +110,16 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
     return handling.asDrawn(touching.length < 2 ? handling.pieces : touching);
   }
 
+  /** Load the pieces. Those that are no longer in the collection are kept out of sight. */
+  async function setAbsentAside() {
+    const all = [...table.absent, ...handling.pieces];
+    const loaded = await scene.loadable(all);
+    const gone = all.filter((piece) => !loaded.includes(piece));
+    table.content.pieces = [...table.absent, ...handling.pieces].filter((piece) => !gone.includes(piece));
+    table.absent = gone;
+    handling.followScales();
+  }
+
   /** Take in what has changed in the collection: scans, their scales and outlines, and the record. */
   async function refresh() {
     const tables = await listTables();
@@ -116,14 +127,7 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
     head.list(tables);
     scene.expire();
     seams.expire();
-    const all = [...table.absent, ...handling.pieces];
-    const loaded = await scene.loadable(all);
-    const gone = all.filter((piece) => !loaded.includes(piece));
-    table.content.pieces = [...table.absent, ...handling.pieces].filter((piece) => !gone.includes(piece));
-    // Earlier states would bring back pieces that cannot be drawn.
-    if (gone.length > table.absent.length) Object.assign(table, { past: [], future: [] });
-    table.absent = gone;
-    handling.followScales();
+    await setAbsentAside();
     await table.settle();
     await scans.refresh();
   }
@@ -138,22 +142,12 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
         key: "S",
         disabled: !selected.length || selected.length === pieces.length,
       }),
-      button(t("Undo"), () => table.undo(), {
-        key: "Control+Z",
-        class: "plain",
-        disabled: !table.past.length,
-      }),
-      button(t("Redo"), () => table.redo(), {
-        key: "Control+Shift+Z",
-        class: "plain",
-        disabled: !table.future.length,
-      }),
       button(t("Keys"), showKeys, { class: "plain" }),
       button(t("Export"), async () => exportPieces(table.content.name, await arrangement()), {
         class: "push",
         disabled: !pieces.length,
       }),
-      button(t("Record as a join"), async () => record(table, await arrangement()).catch(lookAgain), {
+      button(t("Record as a join"), async () => record(await arrangement()).catch(lookAgain), {
         class: "primary",
         disabled: pieces.length < 2,
       }),
@@ -207,9 +201,11 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
   visit.refresh = refresh;
   visit.leave = () => {
     listening.abort();
+    TableDocument.open = null;
     table.save();
   };
   if (!visit.isOpen) return listening.abort();
+  TableDocument.open = table;
 
   handling.followScales();
   const given = JSON.parse(lay);
