@@ -65,6 +65,7 @@ from .workflows.scans.working_sets import rename_set as rename_set
 from .workflows.scans.working_sets import working_set as working_set
 from .workflows.scans.working_sets import working_sets as working_sets
 from .workflows.signs.catalogue import choose_catalogue as choose_catalogue
+from .workflows.signs.catalogue import drop_reading_choice as drop_reading_choice
 from .workflows.signs.identify import prepare_identifier as prepare_identifier
 from .workflows.signs.read import ReadScans as ReadScans
 from .workflows.signs.read import read_signs as read_signs

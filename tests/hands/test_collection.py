@@ -10,12 +10,14 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.hands.study import Question
 from estampage.signs.catalogue import box_polygon
+from estampage.workflows.hands.collection_signs import with_estimates
 from estampage.workflows.hands.compare import (
     collection_choices,
     compare_collection,
     compare_hands,
     hands_json,
 )
+from estampage.workflows.hands.samples import SampleFile, select
 from estampage.workflows.scans.add import add
 from estampage.workflows.signs.edits import add_sign
 
@@ -64,6 +66,14 @@ def test_pieces_of_one_bone_stay_on_one_side(link, collection, kind):
     design = compare_hands(collection.folder, Question("period")).study.comparison.design
     collection.undo()
     assert design.coarsest[-1].max() + 1 == 11
+
+
+def test_a_property_that_nobody_stated_is_compared_by_its_estimates():
+    entries = [SampleFile(name, {"estimated period": name}, None) for name in ("period 1", "period 5")]
+    filled = with_estimates(entries, ["分期"], notes := [])
+    assert [one.cells["period"] for one in select(filled, ["period"], {"period": ["V"]})] == ["period 5"]
+    assert "estimated" in notes[0]
+    assert with_estimates(filled, ["period"], notes) == filled and len(notes) == 1
 
 
 def test_a_collection_without_signs_says_how_to_find_them(tmp_path):

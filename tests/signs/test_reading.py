@@ -1,3 +1,5 @@
+import json
+import math
 import shutil
 
 import pytest
@@ -5,15 +7,23 @@ from PIL import Image
 
 from estampage.collection import Collection, Scan, kinds
 from estampage.errors import EstampageError
+from estampage.exchange.annotations import read_annotations
 from estampage.exchange.sign_files import read_catalogue
 from estampage.messages import Message
 from estampage.signs.catalogue import Catalogue, Sign, box_polygon
+from estampage.signs.identification import Candidate
+from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.signs import edits, ordering
-from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue, reading_settings
+from estampage.workflows.signs.catalogue import (
+    adjust_reading,
+    choose_catalogue,
+    drop_reading_choice,
+    reading_settings,
+)
 from estampage.workflows.signs.read import read_signs
 from estampage.workflows.signs.reading import read_scans, scan_inscriptions, scan_signs
 from estampage.workflows.signs.reports import write_own_catalogue
-from estampage.workflows.signs.results import transcription
+from estampage.workflows.signs.results import ScanSign, transcription
 from estampage.workflows.signs.search import occurrences_of_label, occurrences_of_picture, occurrences_of_sign
 from estampage.workflows.texts.edits import set_transcription
 from estampage.workflows.texts.search import find_phrase, signs_of_hit
@@ -153,6 +163,49 @@ def test_a_choice_for_a_scan_or_a_book_rewrites_no_other(collection, scan, catal
     adjust_reading(collection, book="甲骨文合集", order="left-to-right")
     assert (written(collection, other), plain(collection, scan)) == ("G0? G1? G2?", ["貞大人", "田木五"])
     assert reading_settings(collection, scan).name == "six"
+
+
+def test_a_scan_s_choice_spreads_to_its_book_and_can_be_dropped(collection, scan, catalogue):
+    other, steps = collection.scan("b"), len(collection.history())
+    adjust_reading(collection, book="合集", like=scan)
+    assert len(collection.history()) == steps
+    choose_catalogue(collection, Catalogue(catalogue.signs[2:]), "four", scans=[scan])
+    adjust_reading(collection, book="合集", like=scan)
+    assert reading_settings(collection, other).name == "four"
+    drop_reading_choice(collection, book="合集")
+    assert [reading_settings(collection, one).name for one in (scan, other)] == ["four", "six"]
+    with pytest.raises(EstampageError, match="none can be dropped"):
+        drop_reading_choice(collection, scans=[other])
+
+
+@pytest.mark.parametrize(("place", "label"), [(0, "周"), (2, "周"), (5, "周"), (0, "五"), (3, "□")])
+def test_a_relabelled_sign_keeps_its_place_in_a_typed_inscription(collection, scan, place, label):
+    set_transcription(collection, "合1", "貞大人田木五")
+    before = [sign.id for sign in scan_signs(collection, scan)]
+    edits.confirm_sign(collection, scan, before[place], label)
+    (inscription,) = scan_inscriptions(collection, scan)
+    assert [sign.id for sign in inscription.signs] == before and inscription.signs[place].label == label
+
+
+@pytest.mark.parametrize(("belief", "shown"), [(0.92, "王?"), (0.6, "王?"), (0.3, "□")])
+def test_a_likely_reading_is_shown_though_the_sign_is_unlike_the_catalogue(belief, shown):
+    candidates = (Candidate("王", math.log(belief), 0, 1),)
+    assert ScanSign("a", box_polygon(0, 0, 9, 9), candidates=candidates, unfamiliar=True).written == shown
+
+
+def test_exports_keep_inscriptions_and_say_who_read_each_sign(collection, scan, tmp_path):
+    set_transcription(collection, "合1", "貞大人")
+    export_signs(collection, tmp_path / "w3c.json", "w3c")
+    items = json.loads((tmp_path / "w3c.json").read_bytes())["first"]["items"]
+    places = [(one["dcterms:isPartOf"]["schema:position"], one["schema:position"]) for one in items]
+    assert places == [(number, position) for number in (1, 2, 3) for position in (1, 2, 3)]
+    assert [one["body"]["value"] for one in items if "creator" not in one["body"]] == list("貞大人")
+    export_signs(collection, tmp_path / "out", "labelme")
+    document = json.loads((tmp_path / "out" / "page.json").read_bytes())
+    assert [(one["label"], one["group_id"]) for one in document["shapes"][:3]] == [(x, 1) for x in "貞大人"]
+    document["shapes"][1]["label"] = "鼎"
+    (picture,) = read_annotations("page.json", document)
+    assert [one.read_by for one in picture.shapes[1:4]] == ["person", "transcription", "machine"]
 
 
 def test_a_new_direction_does_not_turn_a_text_that_a_person_has_read(collection, scan):

@@ -241,7 +241,7 @@ def test_groups_of_signs_are_compared_mapped_and_saved(amend, visit, inscribed):
     expect(tab.get_by_text("No signs to compare yet")).to_be_visible()
     draw_signs(inscribed, inscribed.scans())
     amend(inscribed, inscribed.scans()[-1].key, metadata={"period": ""})
-    tab.reload()
+    tab.come_back()
     expect(tab.get_by_label("Compare by")).to_have_value("period")
     tab.click("Compare")
     expect(tab.locator(".verdict")).to_contain_text("period")

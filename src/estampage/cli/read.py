@@ -34,6 +34,9 @@ def command(
     shipped: Annotated[
         bool, typer.Option("--shipped", help=tr("Go back to the shipped classes of oracle-bone signs."))
     ] = False,
+    drop_choice: Annotated[
+        bool, typer.Option("--drop-choice", help=tr("Drop the choice of catalogue, corpus and direction."))
+    ] = False,
     corpus: options.CorpusFile = None,
     no_context: options.NoContext = False,
     order: Annotated[
@@ -61,7 +64,7 @@ def command(
 ) -> None:
     """Find, name and order the signs of a collection, as a draft. Choices and corrections are kept."""
     from estampage.collection import Collection
-    from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue
+    from estampage.workflows.signs.catalogue import adjust_reading, choose_catalogue, drop_reading_choice
     from estampage.workflows.signs.read import read_signs, scans_to_read
 
     given = options.method_options(method, context.params)
@@ -74,6 +77,8 @@ def command(
     with Collection(folder) as collection:
         scans = scans_to_read(collection, fragment or "", book)
         own = scans if fragment else ()
+        if drop_choice:
+            drop_reading_choice(collection, scans=own, book=book, author=author)
         if catalogue or shipped:
             from estampage.exchange.sign_files import read_catalogue
 

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,12 +26,33 @@ _DOUBT = re.compile(r"^[?？]+|\s*[(（]?[?？﹖]+[)）]?$")
 _ANY_SIGN = ("sign", "character", "char", "glyph", "text", "object")  # the one class of a set for detection
 
 
+class Place(NamedTuple):
+    """Where a sign stands in the text. Both numbers count from 1."""
+
+    inscription: int
+    position: int
+    ordered_by: str
+
+
 @dataclass(frozen=True)
 class Shape:
     polygon_px: Polygon
     label: str
     confirmed: bool = True
     """A person gave the label. Where a format cannot say so, a machine's label ends in `?`."""
+    typed: bool = False
+    """The label is a typed transcription's, which the machine laid on the sign."""
+    place: Place | None = None
+
+    @property
+    def read_by(self) -> str:
+        return "person" if self.confirmed else "transcription" if self.typed else "machine"
+
+    @property
+    def attributes(self) -> Json:
+        """The fields that LabelMe and COCO have no names for. `label` shows whether it was edited since."""
+        place = self.place._asdict() if self.place else {}
+        return {"label": self.marked_label, "read_by": self.read_by, **place}
 
     @property
     def box_px(self) -> tuple[float, float, float, float]:
@@ -44,7 +65,7 @@ class Shape:
 
     @property
     def marked_label(self) -> str:
-        return (self.label + ("" if self.confirmed else "?")) if self.label else UNREAD
+        return (self.label + ("" if self.confirmed or self.typed else "?")) if self.label else UNREAD
 
 
 @dataclass(frozen=True)
@@ -82,7 +103,7 @@ def _from_labelme(path: Path, document: Json) -> Annotated:
         elif kind in ("rectangle", "mask"):
             points = _corners(*Shape(points, "").box_px)
         if kind not in ("point", "points", "line", "linestrip"):
-            shapes.append(_shape(points, shape.get("label")))
+            shapes.append(_shape(points, shape.get("label"), shape.get("attributes")))
     size = _size(document.get("imageWidth"), document.get("imageHeight"))
     file, embedded = (
         str(document.get("imagePath") or path.stem),
@@ -105,7 +126,8 @@ def _from_coco(document: Json) -> list[Annotated]:
         if annotation.get("iscrowd") in (1, "1"):
             crowds[image_id] += 1
             continue
-        shape = _shape(_coco_polygon(annotation), labels.get(str(annotation.get("category_id"))))
+        label = labels.get(str(annotation.get("category_id")))
+        shape = _shape(_coco_polygon(annotation), label, annotation.get("attributes"))
         is_predicted = annotation.get("score", 1) not in (1, None)
         shapes[image_id].append(replace(shape, confirmed=False) if is_predicted else shape)
     return [
@@ -134,9 +156,10 @@ def to_labelme(picture: Annotated) -> Json:
         {
             "label": shape.marked_label,
             "points": [shape.box_px[:2], shape.box_px[2:]] if shape.is_box else shape.polygon_px,
-            "group_id": None,
+            "group_id": shape.place and shape.place.inscription,
             "shape_type": "rectangle" if shape.is_box else "polygon",
             "flags": {},
+            "attributes": shape.attributes,
         }
         for shape in picture.shapes
     ]
@@ -164,6 +187,7 @@ def to_coco(pictures: Sequence[Annotated]) -> Json:
                 "segmentation": [[value for point in shape.polygon_px for value in point]],
                 "area": abs(signed_area(np.array(shape.polygon_px))),
                 "iscrowd": 0,
+                "attributes": shape.attributes,
             }
             annotations.append(annotation)
     return {
@@ -201,13 +225,17 @@ def _web_annotation(picture: Annotated, shape: Shape) -> Json:
         svg = f'<svg xmlns="http://www.w3.org/2000/svg"><polygon points="{points}"/></svg>'
         selector = {"type": "SvgSelector", "value": svg}
     source = {"id": picture.address, "type": "Image", "label": picture.file}
-    annotation = {
+    annotation: Json = {
         "id": _urn(picture.address, shape.polygon_px),
         "type": "Annotation",
         "motivation": "identifying" if shape.label else "highlighting",
         "target": {"type": "SpecificResource", "source": source, "selector": selector},
     }
-    creator = {} if shape.confirmed else {"creator": {"type": "Software", "name": "Estampage"}}
+    if shape.place:
+        number = shape.place.inscription
+        inscription = {"id": _urn(picture.address, picture.file, number), "schema:position": number}
+        annotation |= {"dcterms:isPartOf": inscription, "schema:position": shape.place.position}
+    creator = {"creator": {"type": "Software", "name": "Estampage"}} if shape.read_by == "machine" else {}
     body = {"type": "TextualBody", "value": shape.label, "format": "text/plain", **creator}
     return annotation | ({"body": body} if shape.label else {})
 
@@ -227,10 +255,17 @@ def _polygon(points: Any) -> Polygon:
     return polygon
 
 
-def _shape(polygon: Polygon, label: object) -> Shape:
+def _shape(polygon: Polygon, label: object, attributes: object) -> Shape:
+    """Build a shape from its label as it was typed, and from the `attributes` that an export gave it."""
+    own = attributes if isinstance(attributes, dict) else {}
     typed = "" if label is None else str(label).strip()
     text = _DOUBT.sub("", typed)
-    return Shape(polygon, "" if is_lost(text) or text.lower() in _ANY_SIGN else text, confirmed=text == typed)
+    is_aligned = own.get("read_by") == "transcription" and own.get("label") == typed
+    place = None
+    if own.keys() >= set(Place._fields):
+        place = Place(int(own["inscription"]), int(own["position"]), str(own["ordered_by"]))
+    label = "" if is_lost(text) or text.lower() in _ANY_SIGN else text
+    return Shape(polygon, label, text == typed and not is_aligned, is_aligned, place)
 
 
 def _size(width: Any, height: Any) -> tuple[int, int] | None:

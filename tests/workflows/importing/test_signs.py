@@ -9,6 +9,7 @@ from estampage.messages import Message
 from estampage.workflows.exporting.signs import export_signs
 from estampage.workflows.importing.files import import_files
 from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.ordering import group_signs
 from estampage.workflows.signs.reading import placed_signs
 
 BOX = ((120.0, 150.0), (160.0, 150.0), (160.0, 190.0), (120.0, 190.0))
@@ -45,6 +46,18 @@ def test_signs_survive_the_round_trip_once(joined, tmp_path, form):
     assert (tmp_path / "out" / "007.png").exists()
     assert [import_files(joined, [tmp_path / "out"]).added for _ in range(2)] == [2, 0]
     assert signs(joined) == [(BOX, "貞"), (TRIANGLE, "")]
+
+
+@pytest.mark.parametrize("form", ["coco", "labelme"])
+def test_a_person_s_inscription_survives_the_round_trip(joined, tmp_path, form):
+    with joined.step(Message("Draw")):
+        draw(joined)
+        scan = joined.scans_of("007")[0]
+        group_signs(joined, scan, [one.id for one in placed_signs(joined, scan)][::-1])
+    export_signs(joined, tmp_path / "out", form)
+    joined.undo()
+    import_files(joined, [tmp_path / "out"])
+    assert signs(joined) == [(TRIANGLE, ""), (BOX, "貞")]
 
 
 def test_web_annotations_select_by_box_or_polygon(joined, tmp_path):

@@ -30,8 +30,6 @@ ORDERS: dict[ReadingOrder, str] = {
     "left-to-right": tr_later("Columns, left to right"),
     "paired": tr_later("Paired columns (Maya)"),
 }
-SCOPES: tuple[Scope, ...] = ("scan", "book", "collection")
-"""The narrowest first, which counts before the others."""
 
 router = APIRouter()
 
@@ -45,6 +43,7 @@ def choice_json(collection: Collection, scan: Scan) -> Json:
         "order": settings.order,
         "corpus": settings.corpus_name,
         "scope": choices.scope(scan),
+        "is_made": choices.subject_for(scan) in choices.by_subject,
         "book": scan_book(scan),
     }
 
@@ -68,46 +67,68 @@ class Choice(BaseModel):
 
 @router.post("/scans/{key}/catalogue")
 def choose(bench: Bench, key: str, asked: Choice) -> Json:
+    """Give the scan's present choice, with what is asked, to the scan, its book or the collection."""
     collection, scan = bench.collection, bench.collection.scan(key)
-    scopes: dict[Scope, Json] = {
-        "scan": {"scans": [scan]},
-        "book": {"book": scan_book(scan)},
-        "collection": {},
-    }
-    given: Json = scopes[asked.scope] | {"order": asked.order, "author": bench.author}
+    given = _whom(scan, asked.scope) | {"order": asked.order, "author": bench.author}
 
     def work(progress: Progress) -> Json:
         settings, warnings = catalogues.reading_settings(collection, scan), list[str]()
-        saved = [tr("The choice is saved.")]
-        corpus, corpus_name = kept_corpus(collection.folder, settings), settings.corpus_name
+        corpus: Json = {}
         if asked.corpus:
             with bench.uploads.using(asked.corpus) as folder:
-                corpus = [line for path in files_in(folder) for line in read_corpus(path)]
-                corpus_name = listing([path.name for path in files_in(folder)])
-        if SCOPES.index(Choices(collection).scope(scan)) < SCOPES.index(asked.scope):
-            saved.append(tr("{scan} keeps the choice that was made for it or for its book.", scan=scan.label))
+                lines = [line for path in files_in(folder) for line in read_corpus(path)]
+                corpus = {"corpus": lines, "corpus_name": listing([path.name for path in files_in(folder)])}
+        before, catalogue = Choices(collection).by_subject, None
         if not asked.catalogue:
-            given.update({"corpus": corpus, "corpus_name": corpus_name} if asked.corpus else {})
-            catalogues.adjust_reading(collection, **given)
-            return {"lines": saved, "failures": []}
-        catalogue, name = (
-            (None, "") if asked.catalogue == "shipped" else _uploaded(bench, asked.catalogue, warnings)
-        )
-        progress(tr("Indexing the catalogue"), 0, 0)
-        catalogues.choose_catalogue(
-            collection, catalogue, name, corpus=corpus, corpus_name=corpus_name, **given
-        )
-        identifier = catalogue and catalogues.collection_identifier(collection, scan)
-        if len(saved) > 1 or not (catalogue and identifier):
-            return {"lines": saved, "failures": warnings}
-        counts = tr(
-            "Pictures: {pictures:,}. Labels: {labels:,}.",
-            pictures=len(catalogue.signs),
-            labels=len(catalogue.labels),
-        )
-        return {"lines": [counts, coverage(identifier)], "failures": warnings}
+            catalogues.adjust_reading(collection, like=scan, **corpus, **given)
+        else:
+            name = ""
+            if asked.catalogue != "shipped":
+                catalogue, name = _uploaded(bench, asked.catalogue, warnings)
+            progress(tr("Indexing the catalogue"), 0, 0)
+            kept = {"corpus": kept_corpus(collection.folder, settings), "corpus_name": settings.corpus_name}
+            catalogues.choose_catalogue(collection, catalogue, name, **(corpus or kept), **given)
+        if asked.scope != "scan" and Choices(collection).scope(scan) == "scan":
+            catalogues.drop_reading_choice(collection, scans=[scan], author=bench.author)
+        if Choices(collection).by_subject == before:
+            return {"lines": [tr("Nothing was changed.")], "failures": warnings}
+        return {"lines": _outcome(collection, scan, asked.scope, catalogue), "failures": warnings}
 
     return bench.jobs.start(tr_later("Reading the catalogue"), work)
+
+
+@router.delete("/scans/{key}/catalogue/{scope}")
+def drop(bench: Bench, key: str, scope: Scope) -> Json:
+    with bench.step() as answer:
+        whom = _whom(bench.collection.scan(key), scope)
+        catalogues.drop_reading_choice(bench.collection, author=bench.author, **whom)
+    return answer
+
+
+def _whom(scan: Scan, scope: Scope) -> Json:
+    """Give the keywords that name a scan, its book or the collection."""
+    if scope == "book" and not scan_book(scan):
+        raise EstampageError(tr("{scan} is in no book.", scan=scan.label))
+    return {"scans": [scan]} if scope == "scan" else {"book": scan_book(scan)} if scope == "book" else {}
+
+
+def _outcome(collection: Collection, scan: Scan, scope: Scope, catalogue: Catalogue | None) -> list[str]:
+    """Say what a saved choice holds, and how many scans a narrower choice keeps from it."""
+    choices, lines = Choices(collection), [tr("The choice is saved.")]
+    if (
+        catalogue
+        and choices.scope(scan) == scope
+        and (identifier := catalogues.collection_identifier(collection, scan))
+    ):
+        sizes = {"pictures": len(catalogue.signs), "labels": len(catalogue.labels)}
+        lines = [tr("Pictures: {pictures:,}. Labels: {labels:,}.", **sizes), coverage(identifier)]
+    if scope != "scan" and len(choices.by_subject) > 1:
+        meant = [one for one in collection.scans() if scope != "book" or scan_book(one) == scan_book(scan)]
+        if count := sum(choices.scope(one) not in (scope, "collection") for one in meant):
+            lines.append(
+                tr("Scans that keep a choice of their own or of their book: {count:,}.", count=count)
+            )
+    return lines
 
 
 def _uploaded(bench: Workbench, upload: str, warnings: list[str]) -> tuple[Catalogue, str]:

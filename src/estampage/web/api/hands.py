@@ -12,6 +12,7 @@ from estampage.progress import Progress
 from estampage.web.api.files import download
 from estampage.web.shapes import Name, Note
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.hands.collection_signs import column_label, value_label
 from estampage.workflows.hands.compare import collection_choices, compare_collection, hands_json
 
 router = APIRouter()
@@ -21,7 +22,14 @@ router = APIRouter()
 def choices(bench: Bench) -> list[Json]:
     """As lists, since a browser would reorder the keys that look like numbers."""
     found = collection_choices(bench.collection)
-    return [{"column": column, "values": list(counts.items())} for column, counts in found.items()]
+    return [
+        {
+            "column": column,
+            "label": column_label(column),
+            "values": [(value, count, value_label(column, value)) for value, count in counts.items()],
+        }
+        for column, counts in found.items()
+    ]
 
 
 class Question(BaseModel):

@@ -11,13 +11,14 @@ from PIL import Image
 
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import scan_picture
-from estampage.exchange.annotations import Annotated, Shape, to_coco, to_labelme, to_web_annotations
+from estampage.exchange.annotations import Annotated, Place, Shape, to_coco, to_labelme, to_web_annotations
 from estampage.exchange.atomic import replacing
 from estampage.exchange.downloads import is_url
 from estampage.exchange.json_files import write_json
 from estampage.exchange.outputs import OutputFolder
 from estampage.messages import tr
 from estampage.progress import Progress, silent
+from estampage.workflows.signs.results import ScanSign, inscriptions_of
 from estampage.workflows.signs.search import all_signs
 
 SignFormat = Literal["w3c", "coco", "labelme"]
@@ -36,7 +37,8 @@ def export_signs(
     shapes: dict[str, list[Shape]] = defaultdict(list)
     for scan, signs in all_signs(collection):
         scans[names[scan.key]] = scan
-        shapes[names[scan.key]] += [Shape(one.polygon_px, one.label, bool(one.confirmed)) for one in signs]
+        on_page = shapes[names[scan.key]]
+        on_page += _shapes(signs, on_page[-1].place.inscription if on_page and on_page[-1].place else 0)
     if form == "w3c":
         pictures = [Annotated(scan.label, None, shapes[name], _address(scan)) for name, scan in scans.items()]
         write_json(out, to_web_annotations(pictures))
@@ -55,6 +57,21 @@ def export_signs(
             with folder.writing(COCO_NAME) as path:
                 write_json(path, to_coco(pictures))
     return sum(map(len, shapes.values()))
+
+
+def _shapes(signs: Sequence[ScanSign], inscriptions_before: int) -> list[Shape]:
+    """Describe a scan's signs, and number its inscriptions on from those of its page's other pieces."""
+    return [
+        Shape(
+            sign.polygon_px,
+            sign.label,
+            confirmed=sign.read_by == "person",
+            typed=sign.read_by == "transcription",
+            place=Place(number, position, inscription.ordered_by),
+        )
+        for number, inscription in enumerate(inscriptions_of(signs), inscriptions_before + 1)
+        for position, sign in enumerate(inscription.signs, 1)
+    ]
 
 
 def picture_names(scans: Sequence[Scan]) -> dict[str, str]:

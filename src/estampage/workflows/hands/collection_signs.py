@@ -1,6 +1,8 @@
 """The signs of a collection as samples of hands."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -9,8 +11,10 @@ from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.joins.groups import connected
+from estampage.messages import tr, tr_later
 from estampage.properties import PROPERTIES
-from estampage.properties.values import Values
+from estampage.properties.property import read_value
+from estampage.properties.values import Values, property_of
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.hands.samples import SampleFile, in_one_spelling
 from estampage.workflows.properties import fragment_properties
@@ -18,6 +22,9 @@ from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.signs.search import all_signs
 
 ESTIMATED, LIKELY = "estimated ", 0.7
+FROM_ESTIMATES = tr_later(
+    "These groups were partly estimated from the same signs, so a difference proves little."
+)
 
 
 def collection_entries(collection: Collection) -> list[SampleFile]:
@@ -47,6 +54,37 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
                 SampleFile(name, known, partial(crop, scan.key, sign.polygon_px), scan.key, sign.id)
             )
     return in_one_spelling(entries)
+
+
+def with_estimates(entries: list[SampleFile], columns: Iterable[str], notes: list[str]) -> list[SampleFile]:
+    """Use the estimates of each property in `columns` that has under two stated values, and note it."""
+    for prop in filter(None, map(property_of, columns)):
+        stated, estimated = (
+            {one.cells.get(name) or "" for one in entries} - {""}
+            for name in (prop.name, ESTIMATED + prop.name)
+        )
+        if len(stated) < 2 and len(estimated) > len(stated):
+            entries = [
+                replace(one, cells={**one.cells, prop.name: one.cells.get(ESTIMATED + prop.name, "")})
+                for one in entries
+            ]
+            notes.append(tr(FROM_ESTIMATES))
+    return entries
+
+
+def column_label(column: str) -> str:
+    """Name a property's column in the reader's language. Any other keeps its name."""
+    prop = next((one for one in PROPERTIES if one.name == column.removeprefix(ESTIMATED)), None)
+    if prop and column != prop.name:
+        return tr("{name}, with estimates", name=tr(prop.label))
+    return tr(prop.label) if prop else column
+
+
+def value_label(column: str, value: str) -> str:
+    """Word a value of a property's column in the reader's language. Any other stays as it was typed."""
+    prop = property_of(column.removeprefix(ESTIMATED))
+    classes = read_value(prop, value).classes if prop and value.isascii() else ()
+    return prop.class_names(classes) if prop and classes else value
 
 
 def _with_properties(metadata: dict[str, str], values: Values) -> dict[str, str]:

@@ -21,7 +21,12 @@ from estampage.hands.study import Method, Question, Study, study
 from estampage.messages import sentences, tr
 from estampage.own_files import DATABASE_NAME
 from estampage.progress import Progress, silent
-from estampage.workflows.hands.collection_signs import ESTIMATED, collection_entries
+from estampage.workflows.hands.collection_signs import (
+    ESTIMATED,
+    FROM_ESTIMATES,
+    collection_entries,
+    with_estimates,
+)
 from estampage.workflows.hands.samples import (
     FOLDER_COLUMN,
     MAX_SAMPLES,
@@ -74,7 +79,7 @@ def compare_hands(
         raise EstampageError(tr("Unknown samples need groups to be placed in: name a column to compare by."))
     with ExitStack() as stack:
         entries = _entries(source, [*question.columns, *where], by or FOLDER_COLUMN, stack, notes)
-        entries = select(entries, question.columns, where)
+        entries = select(with_estimates(entries, [*question.columns, *where], notes), question.columns, where)
         if unknown and by:
             unlabelled = _entries(unknown, [], "bone", stack, notes)
             entries += [replace(entry, cells={**entry.cells, by: ""}) for entry in unlabelled]
@@ -103,7 +108,8 @@ def compare_collection(
 ) -> HandsResult:
     """Compare some `groups` of column `by`, or all. Signs with no value there are attributed to them."""
     question, notes = Question(by, tuple(hold_out), method), list[str]()
-    entries = select(collection_entries(collection), question.columns, where or {})
+    entries = with_estimates(collection_entries(collection), [*question.columns, *(where or {})], notes)
+    entries = select(entries, question.columns, where or {})
     if by:
         known = [
             entry for entry in select(entries, [], {by: groups} if groups else {}) if entry.cells.get(by)
@@ -157,9 +163,7 @@ def _answer(
 ) -> HandsResult:
     samples, left_out = open_samples(entries, question.by, progress)
     if (question.by or "").replace("_", " ").startswith(ESTIMATED):
-        notes.append(
-            tr("These groups were partly estimated from the same signs, so a difference proves little.")
-        )
+        notes.append(tr(FROM_ESTIMATES))
     try:
         return HandsResult(study(samples, question, progress=progress), (*notes, *left_out))
     except EstampageError as error:

@@ -1,5 +1,6 @@
 """Sign boxes that were drawn in another tool."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import numpy as np
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
-from estampage.exchange.annotations import UNREAD, Annotated
+from estampage.exchange.annotations import UNREAD, Annotated, Place
 from estampage.messages import Message, tr, tr_count
 from estampage.signs.detection import overlaps
 from estampage.workflows.importing.outcome import Imported
 from estampage.workflows.importing.pictures import AnnotatedScans
 from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.ordering import group_signs
 from estampage.workflows.signs.reading import ScanSign, placed_signs
 
 SAME_SIGN = 0.6  # intersection over union
@@ -54,16 +56,22 @@ class SignImporter:
         with self._collection.step(
             Message("Import signs from {name}", {"name": path.name}), author=self._author
         ):
-            for scan, polygon, label in new:
+            # Only an order that a person made comes in as a decision.
+            inscriptions: dict[tuple[str, int], list[tuple[int, str]]] = defaultdict(list)
+            for scan, polygon, label, place in new:
                 try:
-                    add_sign(self._collection, scan, polygon.tolist(), label=label)
+                    id_ = add_sign(self._collection, scan, polygon.tolist(), label=label)
+                    if place and place.ordered_by == "person":
+                        inscriptions[scan.key, place.inscription].append((place.position, id_))
                     self._imported.added += 1
                 except EstampageError as error:
                     self._imported.failures.append(
                         tr("{where}: {reason}", where=f"{path}: {scan.label}", reason=error)
                     )
+            for (key, _), signs in inscriptions.items():
+                group_signs(self._collection, self._collection.scan(key), [id_ for _, id_ in sorted(signs)])
 
-    def _new_signs(self, path: Path, picture: Annotated) -> list[tuple[Scan, np.ndarray, str]]:
+    def _new_signs(self, path: Path, picture: Annotated) -> list[tuple[Scan, np.ndarray, str, Place | None]]:
         scans = self._scans.find(path, picture)
         size = np.array(scan_picture(self._collection, scans[0]).grey.shape[::-1])
         zoom = size / (picture.size_px or size)
@@ -84,7 +92,7 @@ class SignImporter:
                     tr("a sign on {file} that lies on no piece", file=picture.file)
                 )
             elif (own := sign_in_place(standing[scan.key], polygon)) is None:
-                new.append((scan, polygon, label))
+                new.append((scan, polygon, label, shape.place))
             elif label in ("", own.confirmed):
                 self._imported.known += 1
             else:

@@ -15,6 +15,8 @@ from estampage.workflows.signs.results import ScanSign, boxes_of
 
 CONFIRMED = 500.0
 """The likeness of a typed sign to one that a person labelled so."""
+RELABELLED = 50.0
+"""The most likeness to one that a person labelled otherwise, which so keeps its place in the text."""
 
 
 @dataclass(frozen=True)
@@ -34,22 +36,41 @@ def with_typed(
     likeness = namer.likeness(shapes)
     likeness[[sign.broken for sign in signs]] **= 0.5
     best = (shapes.scores + namer.log_prior).argmax(axis=1)
-    seen = {word_key(sign.confirmed or namer.labels[label]) for sign, label in zip(signs, best, strict=True)}
+    seen = {word_key(namer.labels[label]) for label in best} | {word_key(sign.confirmed) for sign in signs}
     confirmed = np.array(["" if is_lost(sign.confirmed) else word_key(sign.confirmed) for sign in signs])
 
-    def likeness_of(wanted: _Wanted) -> np.ndarray:
-        words = [word_key(label) for label in (wanted.label, wanted.gloss) if label]
-        known = [place for word in words for place in namer.labels_of_word.get(word, ())]
-        by_shape = likeness[:, known].max(axis=1) if known else 1.0
-        return np.where(confirmed == "", np.maximum(by_shape, 1e-6), CONFIRMED * np.isin(confirmed, words))
+    def words_of(wanted: _Wanted) -> list[str]:
+        return [word_key(label) for label in (wanted.label, wanted.gloss) if label]
+
+    def by_shape(wanted: _Wanted) -> np.ndarray:
+        known = [place for word in words_of(wanted) for place in namer.labels_of_word.get(word, ())]
+        return np.maximum(likeness[:, known].max(axis=1) if known else np.ones(len(signs)), 1e-6)
+
+    def boxes_for(likenesses: list[list[np.ndarray]]) -> list[np.ndarray]:
+        tables = [np.reshape(rows, (-1, len(signs))) for rows in likenesses]
+        return align(
+            boxes_of(signs),
+            lines,
+            tables,
+            [np.array([one.after_gap for one in text], bool) for text in texts],
+        )
+
+    def by_label(wanted: _Wanted, holder: int) -> np.ndarray:
+        """Let people's labels count. A sign that has a place ousts no `holder` that its shape put here."""
+        claims = np.isin(confirmed, words_of(wanted))
+        if holder >= 0 and not confirmed[holder]:
+            claims &= ~has_place
+        return np.where(
+            claims, CONFIRMED, np.minimum(by_shape(wanted), np.where(confirmed == "", np.inf, RELABELLED))
+        )
 
     texts = [_wanted(text, seen) for text in typed]
-    placed = align(
-        boxes_of(signs),
-        lines,
-        [np.reshape([likeness_of(one) for one in text], (-1, len(signs))) for text in texts],
-        [np.array([one.after_gap for one in text], bool) for text in texts],
-    )
+    placed = boxes_for([[by_shape(one) for one in text] for text in texts])
+    if (confirmed != "").any():
+        has_place = np.isin(np.arange(len(signs)), np.concatenate(placed))
+        placed = boxes_for(
+            [list(map(by_label, text, boxes)) for text, boxes in zip(texts, placed, strict=True)]
+        )
     aligned = list(signs)
     for number, (text, boxes) in enumerate(zip(texts, placed, strict=True)):
         for one, box in zip(text, boxes, strict=True):

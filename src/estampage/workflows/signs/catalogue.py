@@ -97,16 +97,39 @@ def adjust_reading(
     corpus: Sequence[str] = (),
     corpus_name: str = "",
     context: bool | None = None,
+    like: Scan | None = None,
     author: str = "",
 ) -> None:
-    """Like `choose_catalogue`, but keep the catalogue and all else that is not given."""
+    """Like `choose_catalogue`, but keep the catalogue and all else that is not given.
+
+    With `like`, those are taken from that scan's choice, and a choice that would change nothing is not made.
+    """
     given: dict[str, Any] = {"order": order} if order else {}
     if corpus:
         given |= {"corpus": _keep_corpus(collection, corpus), "corpus_name": corpus_name, "context": True}
     if context is not None:
         given["context"] = context
-    changed = {subject: replace(old, **given) for subject, old in _standing(collection, scans, book).items()}
+    changed = {
+        subject: new
+        for subject, old in _standing(collection, scans, book).items()
+        if (new := replace(reading_settings(collection, like) if like else old, **given)) != old or not like
+    }
     _decide(collection, changed, Message(tr_later("Change how signs are read")), author)
+
+
+def drop_reading_choice(
+    collection: Collection, *, scans: Sequence[Scan] = (), book: str = "", author: str = ""
+) -> None:
+    """Withdraw the choice made for `scans`, a `book` or else the collection, so that the wider one holds.
+
+    Raises `EstampageError` if there is none.
+    """
+    subjects = _standing(collection, scans, book).keys() & Choices(collection).by_subject.keys()
+    if not subjects:
+        raise EstampageError(tr("No choice of how to read signs was made here, so none can be dropped."))
+    _decide(
+        collection, dict.fromkeys(subjects), Message(tr_later("Drop a choice of how signs are read")), author
+    )
 
 
 def collection_identifier(collection: Collection, scan: Scan | None = None) -> Identifier | None:
@@ -147,16 +170,20 @@ def _standing(collection: Collection, scans: Sequence[Scan], book: str) -> dict[
     return {subject: choices.under(subject)}
 
 
-def _decide(collection: Collection, changed: dict[str, ReadingSettings], what: Message, author: str) -> None:
-    for settings in set(changed.values()):
-        load_namer(collection.folder.absolute(), settings)  # Settings that cannot work are never stored.
+def _decide(
+    collection: Collection, changed: Mapping[str, ReadingSettings | None], what: Message, author: str
+) -> None:
+    """Log the settings of some subjects as one step. None withdraws a subject's choice."""
+    for usable in set(filter(None, changed.values())):
+        load_namer(collection.folder.absolute(), usable)  # Settings that cannot work are never stored.
     with collection.step(what, author=author):
-        before = Choices(collection)
-        after = Choices(collection)
-        after.by_subject |= changed
+        before, after = Choices(collection), Choices(collection)
+        after.by_subject = {subject: one for subject, one in {**before.by_subject, **changed}.items() if one}
         _fix_confirmed(collection, before, after)
         for subject, settings in changed.items():
-            if settings != (before.by_subject.get(subject) if subject else before.under("")):
+            if not settings:
+                collection.decide(kinds.SIGN_CATALOGUE, subject, None)
+            elif settings != (before.by_subject.get(subject) if subject else before.under("")):
                 collection.decide(kinds.SIGN_CATALOGUE, subject, cast(CatalogueValue, asdict(settings)))
 
 

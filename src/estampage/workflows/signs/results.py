@@ -57,16 +57,23 @@ class ScanSign:
         return "machine"
 
     @property
+    def is_guessed(self) -> bool:
+        """Whether the machine labels it. For a sign unlike the catalogue, the belief must pass a half."""
+        if not self.candidates or self.read_by not in ("machine", "machine: unlike the catalogue"):
+            return False
+        return not self.unfamiliar or math.exp(self.candidates[0].score) > 0.5
+
+    @property
     def label(self) -> str:
         """The person's label, else the transcription's, else the machine's if it ventures one."""
-        if self.read_by == "machine" and self.candidates:
+        if self.is_guessed:
             return self.candidates[0].label
         return self.confirmed or self.typed
 
     @property
     def belief(self) -> float:
         """How likely the label is to be right: 1 unless it is the machine's, and 0 if there is none."""
-        if self.read_by == "machine" and self.candidates:
+        if self.is_guessed:
             return math.exp(self.candidates[0].score)
         return float(bool(self.label))
 

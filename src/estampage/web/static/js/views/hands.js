@@ -48,6 +48,9 @@ const colourOf = (number) => (number < 0 ? "var(--ink)" : `hsl(${(210 + 137.5 * 
 const valueOf = (column, value) =>
   wordFor(column === "side" ? SIDES : column === "medium" ? MEDIA : [], value);
 
+/** The order of the groups follows their sizes, and is no part of a question. */
+const textOf = (question) => JSON.stringify({ ...question, groups: question.groups.toSorted() });
+
 function signMap({ points, groups }, nameOf) {
   const stage = new Stage(t("Map of the signs"));
   const half = points.length > 300 ? 11 : points.length > 80 ? 16 : 22;
@@ -124,16 +127,16 @@ export async function show(root, _, visit) {
   let drawn, question;
   visit.refresh = async () => {
     const found = await read();
-    // An answer holds only for the signs and groups that it was made from.
-    const stamp = JSON.stringify(found);
-    if (stamp !== last.stamp) last = { question: question?.() ?? last.question, stamp };
-    if (drawn !== (drawn = stamp)) question = draw(root, new Map(found.map((one) => [one.column, one.values])));
+    if (drawn === (drawn = JSON.stringify(found))) return;
+    question = draw(root, found, question?.() ?? last.question);
   };
   await visit.refresh();
 }
 
-/** Draw the form and the last answer. Gives a function that reads the question from the form. */
-function draw(root, choices) {
+/** Draw the form with the question `asked`, and the last answer. Gives a function that reads the form. */
+function draw(root, found, asked) {
+  const choices = new Map(found.map(({ column, values }) => [column, values]));
+  const labelOf = (column) => wordFor(COLUMNS, found.find((one) => one.column === column).label);
   if (!choices.size) {
     const go = button(t("Go to the signs"), () => (location = "#/signs"), { class: "primary" });
     const words = t("Have the signs of your scans found, or draw them, and come back.");
@@ -141,18 +144,18 @@ function draw(root, choices) {
   }
   const comparable = [...choices.keys()].filter((column) => choices.get(column).length > 1);
   const columns = [
-    ...comparable.map((column) => [column, wordFor(COLUMNS, column)]),
+    ...comparable.map((column) => [column, labelOf(column)]),
     ["", t("Nothing: look for clusters")],
   ];
   const groups = h("fieldset", { class: "groups" });
   const outcome = h("div", { class: "columns" });
   const own = comparable.find((column) => !COLUMNS.some(([name]) => name === column));
-  const by = select(columns, "by" in last.question ? (last.question.by ?? "") : own, {
+  const by = select(columns, "by" in asked ? (asked.by ?? "") : own, {
     onchange: showGroups,
   });
   const labels = (choices.get("sign") ?? []).map(([label, count]) => [label, `${label} (${count})`]);
-  const sign = select([["", t("All signs")], ...labels], last.question.where?.sign?.[0]);
-  const method = select(METHODS, last.question.method);
+  const sign = select([["", t("All signs")], ...labels], asked.where?.sign?.[0]);
+  const method = select(METHODS, asked.method);
 
   const question = () => ({
     by: by.value || null,
@@ -164,9 +167,9 @@ function draw(root, choices) {
   function showGroups() {
     const values = choices.get(by.value) ?? [];
     const isChecked = (value, at) =>
-      by.value === last.question.by ? last.question.groups.includes(value) : at < CHECKED_AT_FIRST;
-    const option = ([value, count], at) =>
-      checkbox([valueOf(by.value, value), h("small", String(count))], {
+      by.value === asked.by ? asked.groups.includes(value) : at < CHECKED_AT_FIRST;
+    const option = ([value, count, words], at) =>
+      checkbox([valueOf(by.value, words), h("small", String(count))], {
         value,
         checked: isChecked(value, at),
       });
@@ -185,20 +188,22 @@ function draw(root, choices) {
   /** An answer is shown only beside its own question. */
   function showOutcome() {
     const { result } = last;
-    if (!result || JSON.stringify(question()) !== JSON.stringify(last.question)) {
+    if (!result || textOf(question()) !== textOf(last.question)) {
       return fill(outcome, blank(t("Can these groups be told apart?"), ADVICE));
     }
     const names = new Map(result.groups.map(([name], at) => [name, result.group_names[at]]));
     const nameOf = (name) =>
       ["side", "medium"].includes(by.value) ? valueOf(by.value, name) : names.get(name);
-    fill(outcome, signMap(result, nameOf), findings(result, nameOf));
+    const panel = findings(result, nameOf);
+    if (JSON.stringify(last.found) !== JSON.stringify(found))
+      panel.prepend(h("p", { class: "doubt callout" }, t("The signs or their groups have changed since. Compare again.")));
+    fill(outcome, signMap(result, nameOf), panel);
   }
 
   async function compare() {
-    const asked = question();
-    if (asked.by && asked.groups.length < 2) throw new Refusal(ADVICE);
-    const { stamp } = last;
-    last = { question: asked, stamp, result: await runJob("hands/compare", asked) };
+    const now = question();
+    if (now.by && now.groups.length < 2) throw new Refusal(ADVICE);
+    last = { question: now, found, result: await runJob("hands/compare", now) };
     showOutcome();
   }
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../../lib/api.js";
-import { field, h, quiet, select } from "../../lib/dom.js";
+import { button, field, h, quiet, select } from "../../lib/dom.js";
 import { fileField, upload } from "../../lib/files.js";
-import { runJob } from "../../lib/jobs.js";
+import { decide, decideByJob } from "../../lib/log.js";
 import { ask, showReport } from "../../lib/notices.js";
 import { setup } from "../../lib/setup.js";
 import { t } from "../../lib/words.js";
@@ -32,7 +32,15 @@ export function chooseCatalogue({ scan, choice }) {
   );
   const own = h("section", { hidden: true }, quiet(advice), folder.element, font.element);
   const onchange = ({ target }) => (own.hidden = target.value !== "own");
+  const madeFor = {
+    scan: t("The present choice was made for this scan."),
+    book: t("The present choice was made for {book}.", choice),
+    collection: t("The present choice was made for the whole collection."),
+  };
+  const drop = () => dialog.close() ?? decide("DELETE", `scans/${scan.key}/catalogue/${choice.scope}`);
   const content = [
+    choice.is_made &&
+      h("div", { class: "row links" }, quiet(madeFor[choice.scope]), button(t("Drop it"), drop)),
     field(t("Catalogue"), select(sources.filter(Boolean), "", { name: "source", onchange })),
     own,
     field(t("Reading order"), select(setup.orders, choice.order, { name: "order" })),
@@ -49,7 +57,7 @@ export function chooseCatalogue({ scan, choice }) {
       catalogue: source === "own" ? await upload(files) : source,
       corpus: corpus.files.length ? await upload(corpus.files) : "",
     };
-    showReport(t("Catalogue"), await runJob(`scans/${scan.key}/catalogue`, asked));
+    showReport(t("Catalogue"), await decideByJob(`scans/${scan.key}/catalogue`, asked));
   };
-  ask(t("How signs are read"), content, { confirm: t("Use it"), submit, lengthy: true });
+  const dialog = ask(t("How signs are read"), content, { confirm: t("Use it"), submit, lengthy: true });
 }

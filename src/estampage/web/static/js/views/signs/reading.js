@@ -66,7 +66,7 @@ export function signPanel({ confirm, reorder, remove }) {
       sign.broken && h("p", { class: "doubt" }, t("Too much of this sign is lost to read it.")),
       sign.unfamiliar && h("p", { class: "doubt" }, t("This sign is unlike anything in the catalogue.")),
       sign.typed &&
-        !sign.confirmed &&
+        sign.typed !== sign.confirmed &&
         quiet(t("The typed transcription has {label} here.", { label: sign.typed })),
       h("div", { class: "picks glyphs candidates" }, sign.candidates.map(candidate)),
       h(
