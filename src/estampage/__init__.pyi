@@ -37,8 +37,12 @@ from .workflows.joins.by_name import reject as reject
 from .workflows.joins.explaining import reasons as reasons
 from .workflows.joins.half_signs import find_other_halves as find_other_halves
 from .workflows.joins.join import Join as Join
+from .workflows.joins.known.contacts import known_poses as known_poses
+from .workflows.joins.known.evaluating import evaluate as evaluate
 from .workflows.joins.known.importing import KnownJoins as KnownJoins
 from .workflows.joins.known.importing import import_known_joins as import_known_joins
+from .workflows.joins.known.importing import join_sources as join_sources
+from .workflows.joins.known.importing import withdraw_join_source as withdraw_join_source
 from .workflows.joins.queue import stored_joins as stored_joins
 from .workflows.joins.results import JoinResults as JoinResults
 from .workflows.joins.search import find_edge_partners as find_edge_partners

@@ -39,6 +39,7 @@ COMMANDS = [
     "texts find bones 卜 --csv {out}",
     "texts like bones sim001 --csv {out}",
     "texts partners bones --csv {out}",
+    "evaluate bones --pictures-only --csv {out}",
     "order boxes.csv --csv {out}",
     "identify samples.csv --catalogue samples.csv --csv {out}",
     "hands samples.csv --by label --csv {out}",
@@ -49,8 +50,7 @@ RELEASED = {
     "doubt scan_key id_doubt id_guess",
     "PROOFS": "id side id_guess id_doubt file page scan_key",
     "TRANSCRIPTIONS": "id side transcription signs confirmed file source draft across_seams",
-    "JOINS": "join group a b verdict a_side b_side author date note b_to_a a_file b_file "
-    "joined_by published_in",
+    "JOINS": "join group a b verdict a_side b_side author date note b_to_a a_file b_file",
     "DUPLICATES": "duplicate a b verdict a_side b_side author date note b_to_a a_file b_file",
     "JOIN_CANDIDATES": "a b score probability b_to_a a_file b_file status a_side b_side seam_mm gap_mm with "
     "found_on chance",

@@ -28,3 +28,7 @@ def command(
         more = ["…"] * (len(result.unresolved) > UNRESOLVED_SHOWN)
         console.print("\n  ".join([heading, *result.unresolved[:UNRESOLVED_SHOWN], *more]))
     console.print("\n".join(result.lines()))
+    if result.added > result.unscanned:
+        console.print(
+            tr("Confirm their poses under Review, Known. `estampage evaluate` tests the search on them.")
+        )

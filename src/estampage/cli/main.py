@@ -39,7 +39,7 @@ def _add(names: str) -> None:
 _add("demo serve add list sets merge remove hunt join")
 for verdict in (verdicts.accept, verdicts.reject, verdicts.retract):
     app.command()(verdict)
-_add("known groups duplicates duplicate detect trace identify read order signs texts classify hands")
+_add("known evaluate groups duplicates duplicate detect trace identify read order signs texts classify hands")
 _add("export import check backup restore history")
 app.command()(undo.undo)
 app.command()(undo.redo)

@@ -13,7 +13,7 @@ def command(
     steps: Annotated[int, typer.Option(min=1, help=tr("Batches to train the edge encoder on."))] = 300,
     reset: Annotated[bool, typer.Option("--reset", help=tr("Return to the shipped models instead."))] = False,
 ) -> None:
-    """Tune the join models on a collection's accepted joins, on a GPU if there is one."""
+    """Tune the join search on your known and accepted joins, if joins set aside then do better."""
     from estampage.collection import Collection
     from estampage.workflows.joins.tuning import forget_tuning, tune_joins
 
@@ -23,15 +23,4 @@ def command(
             console.print(tr("The collection uses the shipped models."))
             return
         result = tune_joins(collection, steps=steps, progress=progress)
-    console.print(
-        tr(
-            "Tuned on {groups} groups. On {queries} queries set aside, mean reciprocal rank is {shipped:.2f} "
-            "with the shipped models and {tuned:.2f} with the tuned ones.",
-            **vars(result),
-        )
-    )
-    console.print(
-        tr("The collection now uses the tuned models; its next search starts afresh.")
-        if result.adopted
-        else tr("The tuned models are worse, so nothing was changed.")
-    )
+    console.print("\n".join(result.lines()))

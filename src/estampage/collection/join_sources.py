@@ -45,21 +45,28 @@ class JoinSources:
             decisions += (found := store.log.about(store.held_keys(new), [kinds.JOIN_SOURCE]))
             new = set(store.holders(one.value[end] for one in found for end in "ab").values()) - seen
         ids = store.ids(one.value[end] for one in decisions for end in "ab")
-        links = defaultdict(list)
-        for value in (one.value for one in sorted(decisions, key=lambda one: one.id)):
-            if value["a"] in ids and value["b"] in ids:
-                source = JoinSource(value["joined_by"], value["published_in"])
-                links[source].append((ids[value["a"]], ids[value["b"]]))
+        self._links: dict[JoinSource, dict[str, tuple[str, str]]] = defaultdict(dict)
+        """For each source, the ids that it joins, by the subjects of the decisions."""
+        for one in sorted(decisions, key=lambda one: one.id):
+            if (a := ids.get(one.value["a"])) and (b := ids.get(one.value["b"])):
+                self._links[JoinSource(one.value["joined_by"], one.value["published_in"])][one.subject] = a, b
         self._chains: dict[str, dict[JoinSource, str]] = defaultdict(dict)
         """For each id and each source that names it, the id that stands for all which that source joins."""
-        for source, pairs in links.items():
-            for id_, chain in connected(pairs).items():
+        for source, pairs in self._links.items():
+            for id_, chain in connected(pairs.values()).items():
                 self._chains[id_][source] = chain
 
     def between(self, a: str, b: str) -> list[JoinSource]:
         """List the sources that join two fragments, oldest first. One for A+B+C counts for A+C too."""
         of_a, of_b = (self._chains.get(id_, {}) for id_ in (a, b))
         return [source for source, chain in of_a.items() if of_b.get(source) == chain]
+
+    def subjects(self, id_: str, source: JoinSource) -> list[str]:
+        """List the subjects of the decisions by which a source joins a fragment to others."""
+        chain = self._chains[id_][source]
+        return [
+            subject for subject, (a, _) in self._links[source].items() if self._chains[a][source] == chain
+        ]
 
     def among(self, ids: Iterable[str]) -> dict[JoinSource, list[list[str]]]:
         """Give each source that joins some of these fragments, with the sets of them that it joins."""

@@ -247,7 +247,7 @@ class JoinRecord:
         written = []
         for ids in self.groups(unscanned=True):
             signs |= {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
-            written += written_groups(ids, signs)
+            written.append("\n".join(written_groups(ids, signs)))
         return written
 
     @cached_property

@@ -51,6 +51,7 @@ _GLUED_CITATION = re.compile(r"\d[正反]?(?=《|[一-鿿]{2,3}[《綴缀拼])")
 _LIST_NUMBER = re.compile(r"^\s*(?:[①-⓿]|[•·*]|-\s|[(（]\d+[)）]|\d+\s*(?:[.．)）](?!\d)|、))")
 _DATE = re.compile(r"(19|20)\d\d-[01]?\d-[0-3]?\d\b.*|[0-3]?\d-[0-3]?\d-(19|20)\d\d|(19|20)\d\d-0\d")
 _SERIAL = re.compile(r"[#第]?\s*\d*\s*[組组則则.]?")
+_TWO_NUMBERS = re.compile(r"\d[^\d=.]+\d")
 _ROWS_ABOVE_HEADER = 50
 _MOST_PARTS_OF_AN_ID = 5
 _MOST_WORDS_OF_AN_ID = 6
@@ -309,6 +310,8 @@ class _ChainReader:
                 last, touching = id_, True
             elif name:
                 complaints.append(str(self._answer(next(_spellings(name, book)))))
+                if _TWO_NUMBERS.search(_masked(name)):  # In 1+2/3+4, one chain may end and another begin.
+                    last, touching = "", True
             # In 合集1+2, the second number is in the same book.
             book = re.split(r"\d", _BRACKETS.sub("", name), maxsplit=1)[0].strip() or book
             touching = touching and parts[end : end + 1] != ["-"]

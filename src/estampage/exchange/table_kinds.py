@@ -133,6 +133,13 @@ JOIN_CANDIDATES = _kind(
     "a b score probability b_to_a a_file b_file status a_side b_side seam_mm gap_mm with found_on chance",
     marks="a b probability, a b score, seam_mm gap_mm, found_on chance",
 )
+EVALUATED_JOINS = _kind(
+    tr_later("a table of known joins with their ranks"),
+    "evaluate --csv",
+    "a b b_to_a pose_probability rank rank_of_a seam_mm left_out origin joined_by published_in "
+    "a_file b_file a_side b_side a_medium b_medium",
+    marks="pose_probability, rank_of_a, a b rank, a b left_out",
+)
 DUPLICATE_CANDIDATES = _kind(
     tr_later("a table of candidates for duplicates"),
     "duplicates --csv",

@@ -8,19 +8,22 @@ import numpy as np
 from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import RUN
+from estampage.joins.evidence.place import place_log_odds
 from estampage.joins.fitting import as_complex
 from estampage.joins.models import JoinModels
 from estampage.joins.seams.query import Query, seam_points
 from estampage.joins.search import (
-    CANDIDATE,
     MAX_TURN_DEGREES,
     SearchSettings,
     judge,
     near_turn,
     propose,
     quick_scores,
+    turned_round,
 )
 
+POSE_VERSION = 1
+"""Raise it when the code changes a pose or its probability."""
 RUN_POINTS = 17
 STEPS_POINTS = (3, 7)
 """A run starts at every so many points of a's ring, against every so many of b's."""
@@ -30,30 +33,57 @@ LENGTH_WEIGHT = 2.5
 do join are likelier to meet along more of their edges."""
 ONE_FIT_MM = 1.2
 """Poses that lay the seam so much alike were led to one fit from several starts, and count once."""
-RIGHT_POSE_MM = 3.0
+SHARPNESS = 1.3
+"""Among the poses of one pair, the evidence counts for more than it does among strangers."""
+RIGHT_POSE_MM, NEAR_POSE_MM = 3.0, 2.5
+POSES_OFFERED = 5
 
 
 class BestPose(NamedTuple):
-    """The likeliest pose of two pieces."""
+    """A likely pose of two pieces."""
 
     candidate: np.void
     """A `CANDIDATE`, with all its seam evidence. Its `a` or `b` may be the row of a hole of that piece."""
     probability: float
     """That it lays the seam within `RIGHT_POSE_MM` of its true place, if the two do join, and touch."""
+    log_odds: float
+    """How well the two fit so. It can be compared between pairs."""
+
+
+def best_poses(
+    library: Library, a: int, b: int, models: JoinModels, *, any_rotation: bool = False
+) -> list[BestPose]:
+    """List the few likeliest poses of row b against row a, holes included; none if they can nowhere touch."""
+    forth, back = (
+        np.concatenate(
+            [_try_all(Query(library, row, models), other, any_rotation) for row in library.with_holes(own)]
+        )
+        for own, other in ((a, b), (b, a))
+    )
+    if not len(candidates := np.concatenate([forth, turned_round(back)])):
+        return []
+    log_odds = candidates["evidence"].sum(axis=1, dtype=float) + _length_odds(candidates["length_mm"])
+    log_odds += place_log_odds(
+        library.shell_places, *(candidates[name] for name in ("a", "b", "turn", "shift"))
+    )
+    apart_mm = _apart_mm(candidates, library)
+    shares = np.exp(SHARPNESS * (log_odds - log_odds.max())) / (apart_mm < ONE_FIT_MM).sum(axis=1)
+    shares /= shares.sum()
+    found = []
+    while shares.any() and len(found) < POSES_OFFERED:
+        # A pose amid other likely ones is nearer the truth than the single best fit.
+        best = np.argmax(np.exp(-((apart_mm / NEAR_POSE_MM) ** 2)) @ shares * (shares > 0))
+        alike = apart_mm[best] <= RIGHT_POSE_MM
+        found.append(BestPose(candidates[best], float(shares[alike].sum()), float(log_odds[alike].max())))
+        shares[alike] = 0
+    return found
 
 
 def best_pose(
     library: Library, a: int, b: int, models: JoinModels, *, any_rotation: bool = False
 ) -> BestPose | None:
-    """Find the likeliest pose of row b against row a, holes included. None if they can nowhere touch."""
-    tried = [_try_all(Query(library, row, models), b, any_rotation) for row in library.with_holes(a)]
-    if not len(candidates := np.concatenate([np.empty(0, CANDIDATE), *tried])):
-        return None
-    log_odds = candidates["evidence"].sum(axis=1, dtype=float) + _length_odds(candidates["length_mm"])
-    apart_mm = _apart_mm(candidates, library)
-    odds = np.exp(log_odds - log_odds.max()) / (apart_mm < ONE_FIT_MM).sum(axis=1)
-    best = log_odds.argmax()
-    return BestPose(candidates[best], float(odds[apart_mm[best] <= RIGHT_POSE_MM].sum() / odds.sum()))
+    """Find the first of the `best_poses`, if there is any."""
+    return next(iter(best_poses(library, a, b, models, any_rotation=any_rotation)), None)
 
 
 def _try_all(query: Query, b: int, any_rotation: bool) -> np.ndarray:

@@ -20,6 +20,7 @@ from estampage.web.api import (
     general,
     hands,
     hunt,
+    known,
     plates,
     review,
     scans,
@@ -53,7 +54,7 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
-    topics = (review, tables, plates, signs, catalogue, texts, classifying, hunt, hands)
+    topics = (review, known, tables, plates, signs, catalogue, texts, classifying, hunt, hands)
     for routes in (general, fragments, scans, shell, files, *topics):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))

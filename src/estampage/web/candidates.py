@@ -7,6 +7,7 @@ import numpy as np
 
 from estampage.collection import Collection, Scan
 from estampage.collection.assemblies import Placement, assemblies, place_pair, side_by_side, with_groups
+from estampage.collection.join_sources import JoinSources
 from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import Verdict
 from estampage.duplicates.scoring import RELATIONS
@@ -19,6 +20,7 @@ from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import overlay_of
 from estampage.workflows.joins.explaining import chance_words, confidence, explain
 from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.known.posing import KnownPose
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.joins.proposals import ProposedGroup
 from estampage.workflows.light_table.seams import Seam, measure_seams
@@ -44,6 +46,24 @@ def join_card(collection: Collection, join: Join) -> Json:
     if seams[0].verdict:
         card["decided"] = step_json(seams[0].verdict.step)
     return card | _stitched(collection, pieces, seams, [join.seam_mm]) | _evidence(seams[0])
+
+
+def known_card(collection: Collection, best: KnownPose, listed: Verdict | None, number: int = 0) -> Json:
+    """Show a known join in its best pose, or another by its number. `listed` is the pair's own verdict."""
+    poses = best, *best.others
+    shown = poses[number := number % len(poses)]
+    pieces = with_groups(collection, place_pair(collection, shown.a, shown.b, shown.b_to_a))
+    pose = {
+        "probability": shown.probability,
+        "number": number,
+        "count": len(poses),
+        "is_listed": bool(listed),
+    }
+    card = _pair(collection, "join", shown.a, "+", shown.b) | {"status": "known", "pose": pose}
+    if listed:
+        card["decided"] = step_json(listed.step)
+    seam_mm = shown.b_to_a.apply(np.array(shown.seam_mm))
+    return card | _stitched(collection, pieces, measure_seams(collection, pieces), [seam_mm])
 
 
 def duplicate_card(collection: Collection, pair: DuplicateCandidate) -> Json:
@@ -100,11 +120,13 @@ def group_card(collection: Collection, verdicts: Sequence[Verdict]) -> Json:
     posed = {piece.scan.fragment_key for layout in layouts for piece in layout}
     for scan in (scan for key, scan in scans.items() if key not in posed):
         layouts += [[Placement(scan, one, Pose())] for one in scan_outlines(collection, scan).outlines[:1]]
+    sources = JoinSources(collection, scans)
     listed = [
         {
             "title": f"{one.a.label} {one.sign} {one.b.label}",
             "status": one.status,
             "decided": step_json(one.step),
+            "sources": list(map(str, sources.between(*one.pair))),
             "verdict": verdict_json(collection, one),
         }
         for one in verdicts
@@ -186,8 +208,10 @@ def _pair(collection: Collection, kind: str, a: Scan, sign: str, b: Scan) -> Jso
         )
         return scan_json(collection, scan) | {"backs": [scan_json(collection, one) for one in others]}
 
+    sources = JoinSources(collection, [a.fragment_key]).between(a.fragment, b.fragment)
     return {
         "kind": kind,
+        "sources": [one._asdict() | {"citation": str(one)} for one in sources],
         "id": " ".join([kind, *sorted((a.key, b.key))]),
         "sign": sign,
         "title": f"{a.label} {sign} {b.label}",

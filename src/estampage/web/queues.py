@@ -1,6 +1,7 @@
 """The lists of the review, a page of cards at a time."""
 
 from collections import defaultdict
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import Query, Request
@@ -8,21 +9,29 @@ from fastapi import Query, Request
 from estampage.collection import Collection, Scan
 from estampage.collection.requests import requests
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
-from estampage.messages import tr
+from estampage.messages import listing, tr
 from estampage.properties import PROPERTIES
-from estampage.web.candidates import duplicate_card, group_card, join_card, proposed_group_card, verdict_card
+from estampage.web.candidates import (
+    duplicate_card,
+    group_card,
+    join_card,
+    known_card,
+    proposed_group_card,
+    verdict_card,
+)
 from estampage.web.shapes import LONGEST_NAME, Name, PageAsked
 from estampage.web.workbench import Json
 from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.known.contacts import KnownContacts, stored_known_poses
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import proposals, stored_joins
 from estampage.workflows.pairs.queue import PairFilter, decided_pairs, open_pairs
 from estampage.workflows.pairs.results import PairResults
 
-QueueName = Literal["open", "join", "duplicate", "groups", "deferred", "decided"]
+QueueName = Literal["open", "join", "duplicate", "known", "groups", "deferred", "decided"]
 
 PROPOSING_JOINS = 500
 
@@ -41,6 +50,8 @@ def queue_page(collection: Collection, name: QueueName, filters: PairFilter, pag
     """Return one page of the cards of a list."""
     if name == "groups":
         return _groups(collection, filters, page)
+    if name == "known":
+        return _known(collection, filters, page)
     if name == "deferred" or name == "decided":
         statuses = ("deferred",) if name == "deferred" else ("accepted", "rejected")
         found = decided_pairs(collection, statuses, filters, page.start, page.count)
@@ -51,6 +62,8 @@ def queue_page(collection: Collection, name: QueueName, filters: PairFilter, pag
 def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | None:
     """Make the card of one pair: with its verdict, or as a search proposes it. None if it has neither."""
     record, pair = JoinRecord(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
+    if kind == "join" and record.status(*pair) == "known" and (card := known_pair_card(collection, a, b)):
+        return card
     verdicts = [one for one in (record.verdicts if kind == "join" else record.duplicates) if one.pair == pair]
     if verdicts:
         return verdict_card(collection, verdicts[-1])
@@ -58,6 +71,34 @@ def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | 
         return duplicate_card(collection, compare_scans(collection, a, b))
     found = sorted(proposals(collection, a.key, b.key), key=lambda one: not one.queued)
     return join_card(collection, found[0].join) if found else None
+
+
+def known_pair_card(collection: Collection, a: Scan, b: Scan, number: int = 0) -> Json | None:
+    """Show two members of a known group in one of their stored poses. None if there is none to confirm."""
+    contacts, pair = KnownContacts(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
+    found = (one for one in stored_known_poses(collection, contacts) or () if one.pair == pair)
+    return next((known_card(collection, one, contacts.unposed.get(pair), number) for one in found), None)
+
+
+def _known(collection: Collection, filters: PairFilter, page: PageAsked) -> Json:
+    """List the known joins whose poses wait to be confirmed. With `must_pose`, those must be found first."""
+    contacts = KnownContacts(collection)
+    if (poses := stored_known_poses(collection, contacts)) is None:
+        return page.answer([], 0) | {"must_pose": True}
+    unposable = [contacts.unposed[pair].label for pair in contacts.without_pose(poses)]
+    waiting = [one.label for one in contacts.record.unscanned if one.touching]
+    notices = [
+        *([tr("Waiting for a scan: {joins}.", joins=listing(waiting, 5))] if waiting else []),
+        *([tr("No pose was found for {joins}.", joins=listing(unposable, 5))] if unposable else []),
+    ]
+    probable = (one for one in poses if one.probability >= filters.least_probability)
+    shown = list(
+        islice((one for one in probable if filters.passes(collection, [one.a, one.b])), page.end + 1)
+    )
+    cards = [
+        known_card(collection, one, contacts.unposed.get(one.pair)) for one in shown[page.start : page.end]
+    ]
+    return {"items": cards, "more": len(shown) > page.end, "notices": notices}
 
 
 def _proposed(collection: Collection, name: QueueName, filters: PairFilter, page: PageAsked) -> Json:

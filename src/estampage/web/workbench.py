@@ -28,6 +28,8 @@ class Workbench:
         """The last comparison of hands under its token, so that it can be saved as it was shown."""
         self.last_classified: Any = None
         """The last `Classification`, to be listed and saved."""
+        self.last_evaluation: Any = None
+        """The last `Evaluation` of the join search, to be saved."""
 
     def close(self) -> None:
         self.jobs.stop_all()

@@ -4,7 +4,7 @@ import pytest
 
 import estampage
 from estampage.collection import Collection
-from estampage.collection.join_sources import JoinSources
+from estampage.collection.join_sources import JoinSource, JoinSources
 from estampage.collection.verdicts import JoinRecord
 from estampage.workflows.exporting.tables import export_joins
 from estampage.workflows.joins.known.importing import import_known_joins
@@ -81,3 +81,12 @@ def test_a_known_join_waits_for_its_scans(entries, listed, simulated, tmp_path):
         record = JoinRecord(bones)
         assert [one.label for one in record.verdicts] == verdicts
         assert (record.status("A", "C"), record.written_groups()) == ("known", ["A+B+C"])
+
+
+def test_a_mistaken_source_leaves_its_whole_chain_and_no_other(entries, listed):
+    bones, wrong = entries("mine"), JoinSource("", "Doe 1899")
+    listed(bones, "A+B+C Doe 1899\nA+B Roe 2001")
+    estampage.withdraw_join_source(bones, "A", "C", wrong)
+    assert [estampage.join_sources(bones, "B", other) for other in "AC"] == [[("", "Roe 2001")], []]
+    with pytest.raises(estampage.EstampageError, match="is not a source"):
+        estampage.withdraw_join_source(bones, "A", "C", wrong)

@@ -24,15 +24,27 @@ PAIRS_AT_ONCE = 10_000
 
 
 def _log_odds(batch: PairBatch) -> np.ndarray:
-    places, log_odds = batch.library.shell_places, np.zeros(len(batch.a))
+    return place_log_odds(
+        batch.library.shell_places, batch.a, batch.b, batch.turn, batch.shift, batch.mirrored
+    )
+
+
+def place_log_odds(
+    places: np.ndarray,
+    rows_a: np.ndarray,
+    rows_b: np.ndarray,
+    turn: np.ndarray,
+    shift: np.ndarray,
+    mirrored: bool = False,
+) -> np.ndarray:
+    """Weigh posed pairs of rows by the rows' `SHELL_PLACE`s. With `mirrored`, each a is its mirror image."""
+    log_odds = np.zeros(len(rows_a))
     counts = np.prod(
-        [np.interp(places["plastron"][rows], PLASTRON_RAMP, (0, 1)) for rows in (batch.a, batch.b)], 0
+        [np.interp(places["plastron"][rows], PLASTRON_RAMP, (0, 1)) for rows in (rows_a, rows_b)], 0
     )
     for pairs in in_blocks(np.flatnonzero(counts).tolist(), PAIRS_AT_ONCE):
-        a, b = places[batch.a[pairs]], places[batch.b[pairs]]
-        ratio = agreement(
-            mirrored_places(a) if batch.mirrored else a, b, batch.turn[pairs], batch.shift[pairs]
-        )
+        a, b = places[rows_a[pairs]], places[rows_b[pairs]]
+        ratio = agreement(mirrored_places(a) if mirrored else a, b, turn[pairs], shift[pairs])
         log_odds[pairs] = TRUST * counts[pairs] * np.log(DOUBT + (1 - DOUBT) * ratio)
     return log_odds
 

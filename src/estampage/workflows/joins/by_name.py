@@ -11,11 +11,12 @@ from estampage.workflows.pairs.verdicts import accept_join, defer_join, reject_j
 
 if TYPE_CHECKING:  # The search takes long to import, and a rejection does not need it.
     from estampage.workflows.joins.join import Join
+    from estampage.workflows.joins.known.posing import KnownPose
 
 
 def accept(
     collection: Collection,
-    a: "str | Join",
+    a: "str | Join | KnownPose",
     b: str = "",
     *,
     pose: int | None = None,
@@ -23,7 +24,7 @@ def accept(
     author: str = "",
     note: str = "",
 ) -> Step:
-    """Accept a `Join` just as it is, or two named fragments. A `distant` join gets no pose.
+    """Accept a `Join` or `KnownPose` as it is, or two named fragments. A `distant` join gets no pose.
 
     Names take the pose that Review shows. Any other is named in the step's summary, and where searches
     disagree, an `EstampageError` lists the poses, for `pose` to pick one by its number.

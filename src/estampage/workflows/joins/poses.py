@@ -10,7 +10,8 @@ from estampage.collection.verdicts import JoinRecord
 from estampage.errors import EstampageError
 from estampage.imaging.geometry import Pose
 from estampage.messages import percent, tr
-from estampage.workflows.joins.join import Join
+from estampage.workflows.joins.join import SURE, Join
+from estampage.workflows.joins.known.contacts import known_poses
 from estampage.workflows.joins.queue import proposals
 
 SAME_POSE_MM = 2.0
@@ -29,6 +30,8 @@ class PoseChoice:
     probability: float | None = None
     """None for the pose in which a person deferred the pair."""
     queued: bool = False
+    is_known: bool = False
+    """Whether it is a `KnownPose`, whose probability takes the join for granted."""
 
     def __str__(self) -> str:
         values = {"pair": f"{self.a.label}+{self.b.label}", "source": self.source}
@@ -49,14 +52,24 @@ class PosesDisagree(EstampageError):
 
 
 def pose_choices(collection: Collection, a: str, b: str) -> list[PoseChoice]:
-    """List the different poses of two named fragments: the deferred one, the queue's, then the likeliest."""
+    """List the different poses of two named fragments: those that Review shows, then the likeliest."""
     ends = [collection.scans_named(name) for name in (a, b)]
     named = {scan.key for scans in ends for scan in scans}
+    record = JoinRecord(collection, [scans[0].fragment_key for scans in ends])
     choices = [
         PoseChoice(one.a, one.b, pose, tr("the deferral"))
-        for one in JoinRecord(collection, [scans[0].fragment_key for scans in ends]).verdicts
+        for one in record.verdicts
         if one.status == "deferred" and {one.a.key, one.b.key} <= named and (pose := one.b_to_a)
     ]
+    if record.status(*(scans[0].fragment for scans in ends)) == "known":
+        choices += (
+            PoseChoice(
+                one.a, one.b, one.b_to_a, tr("the fit of the known join"), one.probability, is_known=True
+            )
+            for best in known_poses(collection, fragment=a)
+            if {best.a.key, best.b.key} <= named
+            for one in (best, *best.others)
+        )
     for one in sorted(proposals(collection, a, b), key=lambda one: (not one.queued, -one.join.score)):
         join = one.join
         if all(_apart_mm(join, other.a, other.b, other.b_to_a) > SAME_POSE_MM for other in choices):
@@ -72,6 +85,7 @@ def choose_pose(collection: Collection, a: str, b: str, number: int | None = Non
     if not (choices := pose_choices(collection, a, b)):
         return None
     in_review = choices[0].queued or choices[0].probability is None
+    in_review = in_review or (choices[0].is_known and (choices[0].probability or 0) >= SURE)
     if number is None and (in_review or len(choices) == 1):
         return choices[0]
     if number is None:

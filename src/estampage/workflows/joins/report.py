@@ -38,7 +38,7 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
             figure: dict[str, Any] = {"error": str(error)}
         else:
             contact = measure_contact(pieces[0].laid, pieces[1].laid)
-            figure = _figure(collection, pieces, contact.lines_mm or [join.seam_mm], join.completed_signs)
+            figure = join_figure(collection, pieces, contact.lines_mm or [join.seam_mm], join.completed_signs)
             join = with_measures(join, contact)
         words = {"confidence": confidence(join.probability), "chance": chance_words(join.chance)}
         return {"join": join, "figure": figure, "findings": explain(join), **words}
@@ -55,19 +55,20 @@ def write_join_report(results: Candidates, path: Path, count: int, notice: str) 
         group_count=len(groups),
         likely=LIKELY,
         data_uri=data_uri,
-        groups=[(group, _figure(collection, group.placements, [])) for group in groups[:GROUPS_SHOWN]],
+        groups=[(group, join_figure(collection, group.placements, [])) for group in groups[:GROUPS_SHOWN]],
         suggestions=results.suggestions,
         has_list=any(one.value["verdict"] == "known" for one in collection.decisions(kinds.JOIN)),
         known=results.best(KNOWN_LISTED, statuses=["known"]),
     )
 
 
-def _figure(
+def join_figure(
     collection: Collection,
     placements: Sequence[Placement],
     seams_mm: Sequence[np.ndarray],
     signs: Sequence[CompletedSign] = (),
 ) -> dict[str, Any]:
+    """Give what the template's macro `drawing` needs to show some stitched pieces."""
     try:
         picture, (x1, y1, x2, y2) = draw(collection, placements, longest_px=700)
     except EstampageError as error:

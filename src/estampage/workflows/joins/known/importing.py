@@ -4,11 +4,12 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from estampage.collection import Change, Collection, kinds, pair_subject
+from estampage.collection import Change, Collection, Step, kinds, pair_subject
 from estampage.collection.describing import Rank
 from estampage.collection.join_sources import JoinSource, JoinSources, citing
 from estampage.collection.kinds.pairs import JoinValue
 from estampage.collection.verdicts import JOINED, JoinRecord, decisions_between
+from estampage.errors import EstampageError
 from estampage.messages import Message, listing, tr, tr_count
 
 
@@ -122,6 +123,28 @@ def import_known_joins(
     result.added, result.cited = len(added), len(cited)
     result.unscanned = sum(not pair <= scanned for pair in added)
     return result
+
+
+def withdraw_join_source(
+    collection: Collection, a: str, b: str, source: JoinSource, *, author: str = ""
+) -> Step:
+    """Take a mistaken source off the join of two named fragments, and off the rest of its chain."""
+    first, second = collection.fragment(a), collection.fragment(b)
+    values = {"source": str(source), "pair": f"{first.id}+{second.id}"}
+    with collection.step(
+        Message("Withdraw {source} as a source of {pair}", {**values}), author=author
+    ) as step:
+        sources = JoinSources(collection, [first.key])
+        if source not in sources.between(first.id, second.id):
+            raise EstampageError(tr("{source} is not a source of {pair}.", **values))
+        collection.apply(Change(kinds.JOIN_SOURCE, one, None) for one in sources.subjects(first.id, source))
+    return step
+
+
+def join_sources(collection: Collection, a: str, b: str) -> list[JoinSource]:
+    """List who joined two named fragments and where, as the lists of known joins gave it."""
+    first, second = collection.fragment(a), collection.fragment(b)
+    return JoinSources(collection, [first.key]).between(first.id, second.id)
 
 
 def _withdrawn_pairs(collection: Collection, verdicts: Container[str]) -> set[frozenset[str]]:

@@ -4,6 +4,7 @@ import { linkTo, thumbnailOf } from "../../lib/api.js";
 import { facts, h, percent, quiet, section } from "../../lib/dom.js";
 import { setup } from "../../lib/setup.js";
 import { STATUSES, creditOf, t, wordFor } from "../../lib/words.js";
+import { poseWords, sourcesOf } from "./known.js";
 import { retractButton } from "./retracting.js";
 
 const signed = new Intl.NumberFormat("en", {
@@ -21,6 +22,7 @@ const RELATIONS = {
 
 /** A word or a number for the list. */
 export function standingOf(card) {
+  if (card.pose) return percent(card.pose.probability);
   if (card.status) return wordFor(STATUSES, card.status);
   if (card.kind === "duplicate") return card.relation ? t("Duplicate") : t("Doubtful");
   return card.kind === "join" ? percent(card.probability) : t("Proposed");
@@ -35,11 +37,13 @@ export function evidenceOf(card, { context, overlay }) {
   return [
     h("h2", link(card.a, "a"), ` ${card.sign} `, link(card.b, "b")),
     card.status && verdict(card),
+    poseWords(card),
     card.findings && h("p", { class: "belief" }, h("strong", percent(card.probability)), card.confidence),
     card.measures?.map((words) => quiet(words)),
     warnings,
     (card.a.unscaled || card.b.unscaled) &&
       h("p", { class: "doubt callout" }, t("The scale is only assumed.")),
+    sourcesOf(card),
     card.findings && reasonsOf(card),
     card.kind === "duplicate" && relation(card, overlay),
     catalogue(context),
@@ -147,11 +151,15 @@ function agreement({ a, b }, { evidence: seen }) {
 }
 
 function group({ status, joins }) {
-  const recorded = ({ title, status, decided, verdict }) =>
+  const recorded = ({ title, status, decided, verdict, sources }) =>
     h(
       "li",
       { class: `status ${status}` },
-      h("div", h("span", title), h("small", `${wordFor(STATUSES, status)} · ${creditOf(decided)}`)),
+      h(
+        "div",
+        h("span", title),
+        [`${wordFor(STATUSES, status)} · ${creditOf(decided)}`, ...sources].map((words) => h("small", words)),
+      ),
       retractButton(verdict, title),
     );
   if (status) return section(t("Joins"), h("ul", { class: "legend seam-list" }, joins.map(recorded)));

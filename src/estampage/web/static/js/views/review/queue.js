@@ -14,6 +14,7 @@ import { exportPieces } from "../export.js";
 import { openOnTable } from "../table/document.js";
 import { evidenceOf, standingOf } from "./evidence.js";
 import { askSearch, filterBar, searchButtons } from "./filters.js";
+import { inNextPose, knownButtons, readKnown } from "./known.js";
 import { outlookOf } from "./outlook.js";
 import { pictureKinds } from "./pictures.js";
 
@@ -21,6 +22,7 @@ const QUEUES = [
   ["open", t("To review")],
   ["join", t("Joins")],
   ["duplicate", t("Duplicates")],
+  ["known", t("Known")],
   ["groups", t("Groups")],
   ["deferred", t("Deferred")],
   ["decided", t("Decided")],
@@ -55,6 +57,7 @@ export async function show(root, given, visit) {
   const sets = setFilter(state, () => open({}));
   const partnersAndOwn = () => cards.items.flatMap(({ a, b }) => [a.key, b.key]);
   const partnerTools = h("span", { class: "row", hidden: true }, sets, saveButton(partnersAndOwn));
+  const ofKnown = knownButtons();
   const nothing = h("div", { class: "wall", hidden: true });
   const waiting = blank(t("Bringing the candidates up to date"), t("This may take some minutes."));
   const ahead = h("aside", { class: "ahead" }, outlook.element, h("div", { class: "wall" }, list, cards.end));
@@ -77,7 +80,8 @@ export async function show(root, given, visit) {
     if (fragment) return runJob("search/partners", { fragment, working_set: state.working_set, count: start + count });
     // Verdicts made elsewhere move the rest up, so a later page starts a little early.
     const early = Math.min(start, LOW, setup.limits.page - count);
-    return get(`queue/${queue}`, { ...chosen, start: start - early, count: count + early });
+    const query = { ...chosen, start: start - early, count: count + early };
+    return queue === "known" ? readKnown(query) : get(`queue/${queue}`, query);
   }
 
   const placeOf = (card) => cards.items.findIndex(({ id }) => id === card?.id);
@@ -115,7 +119,8 @@ export async function show(root, given, visit) {
       before.findIndex(({ id }) => id === current.id),
     );
     // A card that has only slipped down the list, or that has a note typed on it, stays in view.
-    if (now?.id === current.id && (now.status === status || note.isChanged)) {
+    const isAsBefore = now?.status === status && (now.pose || !current.pose);
+    if (now?.id === current.id && (isAsBefore || note.isChanged)) {
       cards.set(cards.items.toSpliced(place, 0, now));
       return go(now);
     }
@@ -132,6 +137,7 @@ export async function show(root, given, visit) {
     fill(tabs, QUEUES.map(tab), partners);
     filters.hidden = Boolean(state.fragment);
     partnerTools.hidden = !state.fragment;
+    ofKnown.hidden = filters.hidden || state.queue !== "known";
   }
 
   const drawEntries = drawnIn(list, ({ id, title, standing, isCurrent }) => {
@@ -189,7 +195,9 @@ export async function show(root, given, visit) {
     const canSearch = ["open", "join", "duplicate"].includes(state.queue) && !state.fragment && !isNarrowed;
     const words = canSearch
       ? t("Search the collection, and the best candidates appear here with their evidence.")
-      : isNarrowed && t("No pair passes these filters.");
+      : isNarrowed
+        ? t("No pair passes these filters.")
+        : !ofKnown.hidden && (cards.answer.notices?.join(" ") || t("No known join waits for its pose."));
     fill(actions, undoing); // Its key also takes back the verdict that emptied the queue.
     fill(reasons);
     fill(nothing, blank(t("Nothing here to review"), words, canSearch && searchButtons()));
@@ -200,8 +208,10 @@ export async function show(root, given, visit) {
       const other = () => cards.items[placeOf(card) + by];
       return button(label, () => other() && go(other()), { key, class: "plain", "data-repeats": true });
     };
-    const isOpen = card.a && !["accepted", "rejected"].includes(card.status);
+    const isOpen = card.a && !card.pose && !["accepted", "rejected"].includes(card.status);
     const verdicts = [
+      card.pose && button(t("Confirm this pose"), () => rule("accepted"), { key: "A", class: "accept" }),
+      card.pose?.count > 1 && button(t("Another pose"), () => showNextPose(card), { key: "P" }),
       isOpen && button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
       isOpen && button(t("Reject"), () => rule("rejected"), { key: "R" }),
       isOpen && !card.status && button(t("Defer"), () => rule("deferred"), { key: "D" }),
@@ -225,6 +235,12 @@ export async function show(root, given, visit) {
       isOpen && card.kind === "join" && [quiet(t("Reject because of")), setup.reasons.map(reason)],
     );
     foot.hidden = !card.a;
+  }
+
+  async function showNextPose(card) {
+    shown = null;
+    const next = await inNextPose(card).catch(() => null);
+    if (current === card) return go(next ?? card);
   }
 
   /** The next card comes up at once, while the verdict takes its turn. A refused one comes back. */
@@ -264,7 +280,7 @@ export async function show(root, given, visit) {
   );
   fill(
     root,
-    h("div", { class: "bar" }, tabs, filters, partnerTools, button(t("Search…"), askSearch, { class: "push" })),
+    h("div", { class: "bar" }, tabs, filters, partnerTools, ofKnown, button(t("Search…"), askSearch, { class: "push" })),
     desk,
     nothing,
   );

@@ -1,0 +1,134 @@
+"""Which pieces of a known group touch, and how. `A+B+C` says that they are one bone, not who meets whom."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+
+from estampage.collection import Collection
+from estampage.collection.assemblies import Assembler
+from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
+from estampage.imaging.geometry import Pose
+from estampage.joins.groups import Layouts, Link, connected
+from estampage.progress import Progress, silent
+from estampage.workflows.joins.join import SURE
+from estampage.workflows.joins.known.posing import KnownPose, PairPoses, confirmed_pose
+from estampage.workflows.joins.options import queue_request
+from estampage.workflows.joins.preparing import Prepared, as_last_prepared, prepare
+
+Poses = Mapping[frozenset[str], KnownPose]
+"""By the ids of the two fragments."""
+
+LARGEST_GROUP_TRIED = 24
+"""Up to so many members, every two are posed. Of a larger group, only those that were listed together."""
+LISTED_IN_CHAIN, LISTED_AS_PAIR = 1.0, 6.0
+"""The log odds that two members touch, because a list named them in a row or by themselves."""
+
+
+class KnownContacts:
+    """The joins on record that are said to touch: all, or those `around` some fragments' keys."""
+
+    def __init__(self, collection: Collection, around: Iterable[str] | None = None) -> None:
+        self._collection, self.record = collection, JoinRecord(collection, around)
+        joins = [one for one in self.record.verdicts if one.status in JOINED and one.touching]
+        self.confirmed = {one.pair: one for one in reversed(joins) if one.b_to_a}
+        self.unposed = {one.pair: one for one in joins if one.pair not in self.confirmed}
+        self._keys = {scan.fragment: scan.fragment_key for one in joins for scan in (one.a, one.b)}
+        self._group_of = connected(_ids(one) for one in joins)
+        self._in_place = connected(_ids(one) for one in self.confirmed.values())
+
+    def poses(self, prepared: Prepared, any_rotation: bool) -> PairPoses:
+        """Plan the poses of the unposed joins, and of the other pairs of their groups that may touch."""
+        members, unposed_groups = defaultdict(list), {self._group_of[min(pair)] for pair in self.unposed}
+        for id_, group in self._group_of.items():
+            members[group].append(id_)
+        ruled_on = {one.pair for one in self.record.verdicts if one.status != "deferred"}
+        unlisted = (
+            pair
+            for group in unposed_groups
+            if len(members[group]) <= LARGEST_GROUP_TRIED
+            for pair in map(frozenset, combinations(members[group], 2))
+            if pair not in ruled_on and not (self._is_settled(pair) or self.record.are_duplicates(*pair))
+        )
+        pairs = ([self._keys[id_] for id_ in pair] for pair in (*self.unposed, *unlisted))
+        return PairPoses(self._collection, prepared, pairs, any_rotation)
+
+    def likeliest(self, poses: Poses) -> dict[frozenset[str], KnownPose]:
+        """Choose the fewest and best fitting pairs that would put each group in place."""
+
+        def log_odds(pair: frozenset[str]) -> float:
+            listed = self.unposed.get(pair)
+            return poses[pair].log_odds + (
+                0 if not listed else LISTED_IN_CHAIN if listed.in_chain else LISTED_AS_PAIR
+            )
+
+        placed, chosen = Layouts(Link(*_ids(one), Pose()) for one in self.confirmed.values()), {}
+        for pair in sorted(poses, key=log_odds, reverse=True):
+            if max(pair) not in placed.of(min(pair)):
+                placed.add(Link(min(pair), max(pair), Pose()))
+                chosen[pair] = poses[pair]
+        return chosen
+
+    def to_confirm(self, poses: Poses) -> list[KnownPose]:
+        """List the `likeliest` contacts, surest first, and then the other open joins of the lists."""
+        chosen = self.likeliest(poses)
+        listed = {pair: one.a.fragment for pair, one in self.unposed.items()}
+        pairs = [pair for pair in poses if pair in chosen or (pair in listed and not self._is_settled(pair))]
+        pairs.sort(key=lambda pair: (pair not in chosen, -poses[pair].probability, -poses[pair].log_odds))
+        return [poses[pair].starting_with(listed.get(pair, min(pair))) for pair in pairs]
+
+    def without_pose(self, to_confirm: Iterable[KnownPose]) -> list[frozenset[str]]:
+        """List the open joins that are not among those `to_confirm`, since their edges nowhere fit."""
+        posed = {one.pair for one in to_confirm}
+        return [pair for pair in self.unposed if pair not in posed and not self._is_settled(pair)]
+
+    def confirmed_poses(self) -> dict[frozenset[str], KnownPose]:
+        """Return the poses that people have accepted, by the two ids."""
+        assembler = Assembler(self._collection)
+        return {
+            pair: pose for pair, one in self.confirmed.items() if (pose := confirmed_pose(assembler, one))
+        }
+
+    def surely_posed(self, poses: Poses) -> dict[frozenset[str], KnownPose]:
+        """Return the confirmed poses, and the sure ones of the pairs that are all but certain to touch."""
+        listed = {pair for pair, one in self.unposed.items() if not one.in_chain}
+        touching = listed | self.likeliest(poses).keys()
+        sure = {pair: one for pair, one in poses.items() if pair in touching and one.probability >= SURE}
+        return sure | self.confirmed_poses()
+
+    def _is_settled(self, pair: frozenset[str]) -> bool:
+        """Tell whether confirmed poses already hold two fragments in place."""
+        return len({self._in_place.get(id_, id_) for id_ in pair}) == 1
+
+
+def known_poses(
+    collection: Collection,
+    *,
+    fragment: str = "",
+    any_rotation: bool | None = None,
+    progress: Progress = silent,
+) -> list[KnownPose]:
+    """List the poses that would put the known joins in place, the surest first. `accept` confirms one.
+
+    `fragment` limits it to one group. Unless `any_rotation` is given, it is that of the last search.
+    """
+    contacts = KnownContacts(collection, [collection.fragment(fragment).key] if fragment else None)
+    if not contacts.unposed:
+        return []
+    if any_rotation is None:
+        any_rotation = queue_request(collection).options.any_rotation
+    poses = contacts.poses(prepare(collection, progress=progress), any_rotation)
+    return contacts.to_confirm(poses.find(progress))
+
+
+def stored_known_poses(collection: Collection, contacts: KnownContacts) -> list[KnownPose] | None:
+    """Return the `known_poses` if none of them has to be found first; else None."""
+    if not contacts.unposed:
+        return []
+    if not (prepared := as_last_prepared(collection)) or prepared.revision != collection.revision:
+        return None
+    poses = contacts.poses(prepared, queue_request(collection).options.any_rotation)
+    return None if poses.count_missing() else contacts.to_confirm(poses.find())
+
+
+def _ids(verdict: Verdict) -> tuple[str, str]:
+    return verdict.a.fragment, verdict.b.fragment
