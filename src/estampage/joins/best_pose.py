@@ -96,7 +96,7 @@ def _try_all(query: Query, b: int, any_rotation: bool) -> np.ndarray:
     score = partial(quick_scores, query.models)
     seams, measures = propose(query, Finder(library), allowed, SearchSettings(any_rotation), score, posed)
     best = np.argsort(-score(measures) - _length_odds(seams["length_mm"]), kind="stable")[:JUDGED_POSES]
-    return judge(query, seams[best], measures[best], any_rotation, np.ones(len(best), bool))
+    return judge(query, seams[best], measures[best], np.ones(len(best), bool))
 
 
 def _every_run(query: Query, b: int, any_rotation: bool) -> np.ndarray:

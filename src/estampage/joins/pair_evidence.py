@@ -51,7 +51,7 @@ def _settle(models: JoinModels, batch: PairBatch) -> SettledPairs:
     library, posed = batch.library, np.zeros(len(batch), CANDIDATE)
     own, posed["a"] = batch.library_of(batch.a)
     posed["b"], posed["turn"], posed["shift"] = batch.b, batch.turn, batch.shift
-    settled, possible = settle(posed, library, models, own=own, any_rotation=True)
+    settled, possible = settle(posed, library, models, own=own)
     point = seam_points(settled, library)[:, 1]
     drift_mm = np.abs(point * (settled["turn"] - posed["turn"]) + settled["shift"] - posed["shift"])
     log_odds = dict(zip(SEAM_EVIDENCE, settled["evidence"].astype(np.float32).T, strict=True))

@@ -27,7 +27,10 @@ USUAL_EDGE_MM = 300
 """A longer edge has room for more partners, and more runs are posed in proportion."""
 PHOTOGRAPH_EFFORT = 10
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
-SLID_POSES = 25
+STRAIGHT_BOW_MM = 0.7
+SLID_PARTNERS, SLIDES_MM = 10, np.array([-12.0, -9, -6, -3, 3, 6, 9, 12])
+"""A straight seam fits anywhere along itself, so the best few are also tried at these distances along it."""
+STROKE_SLID_POSES = 25
 """So many of the best poses are also tried where their strokes meet best."""
 CLOSE_PARTNERS, CLOSE_POSES = 28, 20
 """The close look is for the best partners and the best poses. Further down, it seldom changes anything."""
@@ -103,7 +106,7 @@ def _best_partners(query: Query, finder: Finder, allowed: np.ndarray, settings: 
     # Among the leading poses may be several of one partner, which the close look decides between.
     close = np.union1d(best[:CLOSE_PARTNERS], np.arange(min(CLOSE_POSES, len(seams))))
     kept = np.union1d(best, close)
-    judged = judge(query, seams[kept], measures[kept], settings.any_rotation, np.isin(kept, close))
+    judged = judge(query, seams[kept], measures[kept], np.isin(kept, close))
     totals = judged["evidence"].sum(axis=1, dtype=np.float32)
     return judged[best_for_each(judged["b"], totals)[: settings.top]]
 
@@ -132,17 +135,26 @@ def propose(
         posed = _pose_photograph(query, finder, allowed, settings, codes[0])
     else:
         posed = _pose_ink(query, finder, allowed, settings, codes)
-    seams, measures = measure_possible(
-        query, np.concatenate([posed, *posed_too]), codes, settings.any_rotation
-    )
+    seams, measures = measure_possible(query, np.concatenate([posed, *posed_too]), codes)
     scores = score(measures)
-    if not query.is_photograph:
-        promising = seams[np.argsort(-scores, kind="stable")[:SLID_POSES]]
-        slid, more = measure_possible(query, slide_to_strokes(query, promising), codes, settings.any_rotation)
+    for slide in () if query.is_photograph else (_slide_straight_seams, _slide_to_best_strokes):
+        slid, more = measure_possible(query, slide(query, seams, scores), codes)
         seams, measures = np.concatenate([seams, slid]), np.concatenate([measures, more])
         scores = np.concatenate([scores, score(more)])
     order = np.argsort(-scores, kind="stable")
     return seams[order], measures[order]
+
+
+def _slide_straight_seams(query: Query, seams: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return new poses at `SLIDES_MM` along those of the best partners' seams that are straight."""
+    best = seams[best_for_each(seams["b"], scores)[:SLID_PARTNERS]]
+    straight = best[best["bow_mm"] < STRAIGHT_BOW_MM]
+    return query.slide(np.repeat(straight, len(SLIDES_MM)), np.tile(SLIDES_MM, len(straight)))
+
+
+def _slide_to_best_strokes(query: Query, seams: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return new poses for those of the best seams whose strokes meet better a little further along."""
+    return slide_to_strokes(query, seams[np.argsort(-scores, kind="stable")[:STROKE_SLID_POSES]])
 
 
 def codes_by_turn(query: Query, all_round: bool) -> dict[float, EdgeCodes]:
@@ -187,7 +199,7 @@ def _pose_photograph(
 
 
 def measure_possible(
-    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes], any_rotation: bool
+    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep the posed seams that touch without lying on each other. Return them and their quick measures."""
     nearest = np.round(np.angle(seams["turn"]) * len(codes) / (2 * np.pi)) % len(codes)
@@ -196,22 +208,18 @@ def measure_possible(
         query.measure_geometry(part, own)
     seams = np.concatenate(parts)
     seams = seams[query.is_possible(seams)]
-    return seams, measure(query.batch(seams, any_rotation=any_rotation), "quick")
+    return seams, measure(query.batch(seams), "quick")
 
 
-def measure_quickly(
-    query: Query, seams: np.ndarray, *, turn: float = 0.0, any_rotation: bool = False
-) -> np.ndarray:
+def measure_quickly(query: Query, seams: np.ndarray, *, turn: float = 0.0) -> np.ndarray:
     """Fill in the geometry of seams that are posed at about `turn`, and return their quick measures."""
     query.measure_geometry(seams, query.codes(turn))
-    return measure(query.batch(seams, any_rotation=any_rotation), "quick")
+    return measure(query.batch(seams), "quick")
 
 
-def judge(
-    query: Query, seams: np.ndarray, measures: np.ndarray, any_rotation: bool, close: np.ndarray
-) -> np.ndarray:
+def judge(query: Query, seams: np.ndarray, measures: np.ndarray, close: np.ndarray) -> np.ndarray:
     """Weigh quickly measured seams as `CANDIDATE`s. Those marked `close` get the close kinds too."""
-    measures[close] = measure(query.batch(seams[close], any_rotation=any_rotation), "close", measures[close])
+    measures[close] = measure(query.batch(seams[close]), "close", measures[close])
     evidence = weigh(measures, query.models.ranker, query.models.weights)
     return as_candidates(query.row, seams, measures, np.where(close[:, None] | IS_QUICK, evidence, 0))
 
@@ -263,12 +271,7 @@ def for_each_row(rows: np.ndarray, work: Callable[[np.ndarray], Result]) -> list
 
 
 def settle(
-    posed: np.ndarray,
-    library: Library,
-    models: JoinModels,
-    *,
-    own: Library | None = None,
-    any_rotation: bool = False,
+    posed: np.ndarray, library: Library, models: JoinModels, *, own: Library | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Move roughly posed `CANDIDATE`s to the nearest fit, with quick evidence; and say which are possible."""
     settled, possible = posed.copy(), np.zeros(len(posed), bool)
@@ -277,7 +280,7 @@ def settle(
         rough = posed[places]
         query = Query(own or library, rough["a"][0], models, library)
         seams = query.settle(rough["b"], rough["turn"], rough["shift"])
-        measures = measure_quickly(query, seams, any_rotation=any_rotation)
+        measures = measure_quickly(query, seams)
         evidence = np.where(IS_QUICK, weigh(measures, models.ranker, models.weights), 0)
         settled[places] = as_candidates(query.row, seams, measures, evidence)
         possible[places] = query.is_possible(seams)
@@ -287,12 +290,7 @@ def settle(
 
 
 def examine(
-    posed: np.ndarray,
-    library: Library,
-    models: JoinModels,
-    *,
-    own: Library | None = None,
-    any_rotation: bool = False,
+    posed: np.ndarray, library: Library, models: JoinModels, *, own: Library | None = None
 ) -> np.ndarray:
     """Measure posed `CANDIDATE`s where they lie. Those that touch come back with all their seam evidence."""
     examined = posed.copy()
@@ -301,10 +299,10 @@ def examine(
         pairs = posed[places]
         query = Query(own or library, pairs["a"][0], models, library)
         seams = posed_seams(pairs["b"], pairs["turn"], pairs["shift"])
-        measures = measure_quickly(query, seams, any_rotation=any_rotation)
+        measures = measure_quickly(query, seams)
         touching = seams["points_a"] > 0
         close = np.ones(touching.sum(), bool)
-        examined[places[touching]] = judge(query, seams[touching], measures[touching], any_rotation, close)
+        examined[places[touching]] = judge(query, seams[touching], measures[touching], close)
 
     for_each_row(posed["a"], examine_row)
     return examined

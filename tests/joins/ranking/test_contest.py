@@ -30,7 +30,7 @@ def pool(puzzle):
     count = len(puzzle.library)
     media, everyone = np.zeros(count, int), np.ones(count, bool)
     partners = (count - 1) * np.eye(len(MEDIA), dtype=int)[media]
-    return Pool(puzzle.library, np.empty(0, int), SHIPPED, media, ~everyone, everyone, partners, np.not_equal)
+    return Pool(puzzle.library, np.empty(0, int), SHIPPED, media, everyone, partners, np.not_equal)
 
 
 @pytest.fixture(scope="module")

@@ -93,7 +93,7 @@ def test_signs_say_nothing_in_another_script(bones, results):
 def test_only_a_few_reasons_lead_and_opposite_properties_both_speak(results):
     join = results.between("upper", "lower")
     traits = PropertyMatch("period", "1", "5", -3.0), PropertyMatch("material", "shell", "shell", 0.5)
-    many = dict.fromkeys(["edges", "rim", "natural edge", "turn", "other face"], 2.0) | {"catalogue": -2.5}
+    many = dict.fromkeys(["edges", "rim", "whole seam", "seam", "other face"], 2.0) | {"catalogue": -2.5}
     findings = explain(replace(join, evidence=many, beaten={}, details={"traits": traits}))
     assert [(one.verdict, one.is_reason) for one in findings] == [
         *[("supports", True)] * 3,
@@ -101,7 +101,7 @@ def test_only_a_few_reasons_lead_and_opposite_properties_both_speak(results):
         *[("supports", False)] * 3,
     ]
     assert sum(one.log_odds for one in findings) == sum(many.values())
-    assert "turn" not in [one.kind for one in findings if one.is_reason]
+    assert "seam" not in [one.kind for one in findings if one.is_reason]
 
 
 def test_the_note_and_the_report_give_the_reasons_before_any_odds(bones, results, tmp_path):

@@ -11,10 +11,12 @@ from estampage.imaging.simulate.lines import Sheet, pixel_places
 from estampage.imaging.simulate.noise import noise_field
 
 FULL_SLAB_INK = 225
-STRETCH = 0.011
+STRETCH = 0.012
 """The usual share by which a sheet is stretched or sheared as a whole."""
 WRINKLES_MM = ((35, 0.22), (7, 0.08), (1.8, 0.05))
 """The sizes of the places that are stretched by themselves, and how far they usually move."""
+KEPT_SPECKS = 0.35
+"""Small light specks are mostly the paper's. So much of them is the bone's, and shows again."""
 MARGIN_STEP_MM = 0.25
 MARGIN_DEPTHS_MM = np.arange(-1.5, 3, MARGIN_STEP_MM)
 """The columns of a strip of real margin. Its rows run along the edge, `MARGIN_STEP_MM` apart."""
@@ -54,7 +56,7 @@ def ink_again(
     level = cv2.blur(cv2.dilate(amount, brush, iterations=2), (round(2 * px_per_mm),) * 2).clip(0.75, None)
     faintest, firm = rng.uniform(0, 0.25), rng.uniform(0.7, 0.95)
     amount = ((amount / level - faintest) / (firm - faintest)).clip(0, 1)
-    amount = _without_specks(amount, rng.uniform(0.5, 2) * px_per_mm**2)
+    amount += (1 - KEPT_SPECKS) * _specks(amount, rng.uniform(0.5, 2) * px_per_mm**2)
 
     # Carved strokes are deep and stay clear. The wider cracks and the edge take the ink by chance.
     unwritten = cv2.morphologyEx(amount, cv2.MORPH_CLOSE, brush, iterations=max(1, round(px_per_mm / 4)))
@@ -64,25 +66,25 @@ def ink_again(
     amount += wetness.clip(0, 1) * spread + wetness.clip(-1, 0) * receded
 
     # The paper bridges a step or a hollow, and the pad then touches only its high spots.
-    dryness = rng.uniform(0.6, 3.6) * beside_white * (noise(rng.uniform(3, 12)) - 0.4).clip(0)
+    dryness = rng.uniform(0.4, 3.1) * beside_white * (noise(rng.uniform(3, 12)) - 0.4).clip(0)
     dryness += 0.1 * rng.random() ** 2 * np.exp(0.6 * noise(rng.uniform(8, 25)))
     dryness += 2 * (noise(rng.uniform(1, 2.5)) - rng.uniform(2.3, 3.4)).clip(0)
     kept = (1 - dryness * (1 + rng.uniform(0.1, 0.7) * noise(rng.uniform(0.3, 0.9)))).clip(0, 1)
     amount *= kept if rng.random() < 0.5 else (2.5 * kept - 0.9).clip(0, 1)
     if speckles:
-        amount *= 1 - np.float32(rng.uniform(0.6, 1.7)) * _tiled(speckles, ink.shape, rng)
+        amount *= 1 - np.float32(rng.uniform(0.5, 1.5)) * _tiled(speckles, ink.shape, rng)
 
     # One printer loses the fine detail, and another sharpens it.
     amount += np.float32(rng.uniform(-0.5, 1)) * (amount - blurred(amount, 0.2))
     return cv2.convertScaleAbs(amount.clip(0), alpha=FULL_SLAB_INK)
 
 
-def _without_specks(amount: np.ndarray, largest_px: float) -> np.ndarray:
-    """Fill a float picture of ink wherever its light is not part of, or beside, a clear and larger mark."""
+def _specks(amount: np.ndarray, largest_px: float) -> np.ndarray:
+    """Return the ink that a float picture lacks, away from its clear marks of over `largest_px` in area."""
     _, marks, stats, _ = cv2.connectedComponentsWithStats((amount < 0.6).view(np.uint8))
     lasting = stats[:, cv2.CC_STAT_AREA] > largest_px
     lasting[0] = False
-    return np.where(masks.grow(lasting[marks].view(np.uint8), 1.5), amount, np.float32(1))
+    return np.where(masks.grow(lasting[marks].view(np.uint8), 1.5), np.float32(0), 1 - amount)
 
 
 def _tiled(speckles: Sequence[np.ndarray], shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:

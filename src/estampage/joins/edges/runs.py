@@ -77,7 +77,7 @@ def best_runs(query: EdgeCodes, library: Library, seeds: np.ndarray, count: int)
     """Extend (n, 3) seeds (row, query point, number of the piece's code) and keep the `count` best runs."""
     runs = np.empty(len(seeds), RUN)
     _extend(seeds, query.mates, query.bias, library.codes, library.bias, library.starts, runs)
-    runs = runs[np.argsort(-runs["score"], kind="stable")[: 3 * count]]
+    runs = runs[np.argsort(-runs["score"], kind="stable")[: 5 * count]]
     # Seeds on neighbouring diagonals of one seam grow into the same run.
     middle = (runs["at_a"] + runs["points"] // 2) % len(query.bias) // 12
     facing = (runs["at_b"] - runs["points"] // 2) // 12

@@ -15,7 +15,6 @@ from estampage.joins.evidence import (
     edges,
     half_signs,
     long_seam,
-    natural,
     older_scan,
     other_face,
     place,
@@ -23,7 +22,6 @@ from estampage.joins.evidence import (
     seam,
     strokes,
     text,
-    turn,
     writing_size,
 )
 from estampage.joins.evidence.kind import Evidence, PairEvidence, SeamEvidence
@@ -35,8 +33,6 @@ KINDS: tuple[Evidence, ...] = (
     edges.EDGES,
     long_seam.LONG_SEAM,
     rim.RIM,
-    natural.NATURAL,
-    turn.TURN,
     strokes.STROKES,
     colour.COLOUR,
     seam.SEAM_STRIP,

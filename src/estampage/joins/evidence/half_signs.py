@@ -12,20 +12,24 @@ import numpy as np
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence.kind import PairEvidence, Verdict
 from estampage.joins.evidence.pair_batch import OnePair, PairBatch
-from estampage.joins.seams.completing import MOST_LOG_ODDS, CompletedSign, completed_signs
+from estampage.joins.seams.completing import CompletedSign, completed_signs
 from estampage.joins.seams.query import seam_pose
 from estampage.messages import sentences, tr, tr_later
 
-LEADING_CANDIDATES = 6
+LEADING_CANDIDATES = 3
+LEAST_EVIDENCE = 2.0
+"""About one wrong pair in 500 reaches this. No sign could bring a weaker pair into a queue."""
+WEIGHT, MOST_LOG_ODDS = 0.6, 1.5
+"""Among pairs that fit so well, the strokes have already said much of it, and most signs are chance."""
 SIGNS_NAMED = 3
 
 
 def look_at_signs(candidates: np.ndarray, own: Library, row: int, others: Library) -> None:
     """Fill in the `completion` of the leading `CANDIDATE`s of a row of `own`, which stand best first."""
-    piece = own.piece(row)
     for candidate in candidates[:LEADING_CANDIDATES]:
-        signs = completed_signs(own, row, others, candidate["b"], seam_pose(candidate), piece)
-        candidate["completion"] = min(sum(sign.log_odds for sign in signs), 1.5 * MOST_LOG_ODDS)
+        if candidate["evidence"].sum(dtype=np.float32) >= LEAST_EVIDENCE:
+            signs = completed_signs(own, row, others, candidate["b"], seam_pose(candidate))
+            candidate["completion"] = min(WEIGHT * sum(sign.log_odds for sign in signs), MOST_LOG_ODDS)
 
 
 def _log_odds(batch: PairBatch) -> np.ndarray:
@@ -54,4 +58,4 @@ def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:
     return sentences(dict.fromkeys(map(sign_words, [one for one in signs if one.label] or [None])))
 
 
-HALF_SIGNS = PairEvidence(tr_later("half signs"), _wording, _log_odds, _details, telling_log_odds=0.5)
+HALF_SIGNS = PairEvidence(tr_later("half signs"), _wording, _log_odds, _details, telling_log_odds=0.3)

@@ -36,7 +36,7 @@ class Evidence:
 
     name: str
     wording: Callable[[Verdict, Mapping[str, Any]], str]
-    """Writes its sentence. The slots are `search.SHOWN`, `turn_degrees` and the pair's details."""
+    """Writes its sentence. The slots are `search.SHOWN` and the pair's details."""
     _: KW_ONLY
     telling_log_odds: float = 1.0
     """From so much it speaks for a join, where there are no wrong pairs to compare it with."""

@@ -55,4 +55,5 @@ LONG_SEAM = SeamEvidence(
     _OF_THE_SEAM
     | {"strokes_in_parts": FOR, "parts": EITHER, "tenths_of_edge": FOR, "tenths_of_hole": EITHER},
     _measure,
+    media=("ink",),
 )

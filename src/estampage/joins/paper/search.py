@@ -60,7 +60,7 @@ def search_by_paper(
     allowed = allowed & ~library.is_hole & ~query.own.is_hole[row]  # The paper knows no holes.
     codes = codes_by_turn(query, settings.any_rotation)
     posed = [near_turn(_eem_seams(query, turn, allowed, paper, 2 * settings.runs), turn) for turn in codes]
-    seams, measures = measure_possible(query, np.concatenate(posed), codes, settings.any_rotation)
+    seams, measures = measure_possible(query, np.concatenate(posed), codes)
     best = best_for_each(seams["b"], seams["run_score"])[: settings.top]
     network = Path(paper.isn) if paper.isn else models.seam
     evidence = np.zeros((len(best), len(SEAM_EVIDENCE)))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
@@ -32,8 +31,6 @@ class Pool:
     models: JoinModels
     media: np.ndarray
     """For each real row, its position in `MEDIA`."""
-    any_rotation: np.ndarray
-    """For each real row: whether it may lie at any turn."""
     searched: np.ndarray
     """For each real row: whether its own candidates are among those ranked."""
     partners: np.ndarray
@@ -78,32 +75,29 @@ class Pool:
     def settle(self, posed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Move roughly posed candidates to the nearest fit, weigh them quickly, and mark the possible."""
         settled, possible = posed.copy(), np.zeros(len(posed), bool)
-        for places, part, own, any_rotation in self._parts(posed):
-            settled[places], possible[places] = settle(
-                part, self.library, self.models, own=own, any_rotation=any_rotation
-            )
+        for places, part, own in self._parts(posed):
+            settled[places], possible[places] = settle(part, self.library, self.models, own=own)
         settled["a"] = posed["a"]
         return settled, possible
 
     def examine(self, posed: np.ndarray) -> np.ndarray:
         """Return posed candidates with all their evidence filled in."""
         examined = posed.copy()
-        for places, part, own, any_rotation in self._parts(posed):
-            examined[places] = examine(part, self.library, self.models, own=own, any_rotation=any_rotation)
+        for places, part, own in self._parts(posed):
+            examined[places] = examine(part, self.library, self.models, own=own)
         examined["a"] = posed["a"]
         return examined
 
-    def _parts(self, posed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Library, bool]]:
-        """Split candidates for one call each: yield positions, candidates, a's library, and any_rotation."""
-        turning = self.any_rotation[self.real[posed["a"]]] | self.any_rotation[posed["b"]]
-        for mirror, any_rotation in product((False, True), repeat=2):
-            places = np.flatnonzero((self.is_mirror(posed["a"]) == mirror) & (turning == any_rotation))
+    def _parts(self, posed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Library]]:
+        """Split candidates for one call each: yield positions, candidates, and a's library."""
+        for mirror in (False, True):
+            places = np.flatnonzero(self.is_mirror(posed["a"]) == mirror)
             if len(places):
                 part, own = posed[places], self.library
                 if mirror:
                     rows, part["a"] = np.unique(self.real[part["a"]], return_inverse=True)
                     own = self.mirrors(rows)
-                yield places, part, own, any_rotation
+                yield places, part, own
 
 
 def mirror_image(library: Library, row: int, models: JoinModels) -> Library:

@@ -22,7 +22,6 @@ class SeamBatch:
     seams: np.ndarray
     """`SEAM`s whose geometry is measured."""
     models: JoinModels
-    any_rotation: bool
 
     @cached_property
     def facing(self) -> np.ndarray:

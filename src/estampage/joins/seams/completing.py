@@ -8,7 +8,6 @@ from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.margins import SAMPLES_PER_POINT
 from estampage.joins.edges.marks import CARVED
-from estampage.joins.pieces import Piece
 from estampage.joins.seams.stitching import StitchedSeam, stitch_seam
 from estampage.signs.classes import load_classes
 from estampage.signs.detection import WORKING_DPI, detect_signs
@@ -55,9 +54,7 @@ def meeting_marks_mm(own: Library, a: int, others: Library, b: int, b_to_a: Pose
     return np.asarray((ours[i] + theirs[j]) / 2)
 
 
-def completed_signs(
-    own: Library, a: int, others: Library, b: int, b_to_a: Pose, decoded_a: Piece | None = None
-) -> list[CompletedSign]:
+def completed_signs(own: Library, a: int, others: Library, b: int, b_to_a: Pose) -> list[CompletedSign]:
     """Mend the seam of row a of `own` and row b of `others`, and return the signs across it, best first.
 
     A sign counts by how sure the detector is of it, and by how much more the whole is like a known sign
@@ -67,7 +64,7 @@ def completed_signs(
     meeting_mm = meeting_marks_mm(own, a, others, b, b_to_a)
     if not len(meeting_mm) or abs(np.degrees(angle)) > MOST_TURN_DEGREES:
         return []
-    upright, pieces = Pose(-angle / 2), (decoded_a or own.piece(a), others.piece(b))
+    upright, pieces = Pose(-angle / 2), (own.piece(a), others.piece(b))
 
     def stitch(box_mm: np.ndarray, px_per_mm: float) -> StitchedSeam:
         frame, size_px = Pose(0, *-box_mm[0]) @ upright, ((box_mm[1] - box_mm[0]) * px_per_mm).astype(int)

@@ -94,7 +94,7 @@ class Query:
         """Pose each run, and return its `SEAM`, not yet measured."""
         seams = np.zeros(len(runs), SEAM)
         seams["run_score"] = runs["score"]
-        pose_runs(self._field, self._rings, self.library.starts, runs, seams)
+        pose_runs(self._field, self._rings, self.library.starts, runs, seams, not self.is_photograph)
         return seams
 
     def settle(self, rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
@@ -128,9 +128,9 @@ class Query:
             self._field, codes.mates, codes.bias, self._rings, others.starts, others.codes, others.bias, seams
         )
 
-    def batch(self, seams: np.ndarray, *, any_rotation: bool = False) -> SeamBatch:
+    def batch(self, seams: np.ndarray) -> SeamBatch:
         """Hand seams whose geometry is measured to the kinds of evidence."""
-        return SeamBatch(self.own, self.row, self._field, self.library, seams, self.models, any_rotation)
+        return SeamBatch(self.own, self.row, self._field, self.library, seams, self.models)
 
     def is_possible(self, seams: np.ndarray) -> np.ndarray:
         """Say which measured seams touch, off the rim, with no more overlap than an outline's error."""

@@ -72,7 +72,6 @@ class SearchedTrial:
             self.mirrored,
             models,
             media,
-            any_rotation=np.full(len(rows), self.medium == "photograph"),
             searched=np.isin(rows, self.candidates["a"]),
             partners=self.trial.pool * np.eye(len(MEDIA))[media],
             may_join=self.trial.may_join,

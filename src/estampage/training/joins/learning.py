@@ -41,16 +41,17 @@ GOING_ON = 0.17
 NEW_SHARE = 0.5
 """Of an encoder averaged with its start. More gains nothing on real seams, and loses on fine scans."""
 CUTS_SHARE = 0.34
-MOST_CUTS, CUT_BLOCKS = 80_000, 4
+STROKE_CUTS, CUT_BLOCKS = 24_000, 4
 Network = TypeVar("Network", bound=nn.Module)
 
 
 def _seam_sets(
     run: Run[Config], measure: Callable[[Piece], np.ndarray], share: Callable[[Source], float]
 ) -> list[tuple[list[Seam], float]]:
-    wanted = versions(lambda source: source.versions if share(source) else 0)
+    wanted = versions(lambda source: run.config.remakes * source.versions if share(source) else 0)
     measured = on_every_core(run, partial(measured_seams, run.out, measure), wanted)
-    return [(seams, share(one) / one.versions) for (one, _), seams in zip(wanted, measured, strict=True)]
+    shares = [share(source) / source.versions / run.config.remakes for source, _ in wanted]
+    return list(zip(measured, shares, strict=True))
 
 
 def edge_seams(run: Run[Config]) -> SeamSets:
@@ -58,7 +59,7 @@ def edge_seams(run: Run[Config]) -> SeamSets:
 
 
 def stroke_seams(run: Run[Config]) -> SeamSets:
-    count = MOST_CUTS // CUT_BLOCKS // run.config.every**2
+    count = run.config.remakes * STROKE_CUTS // CUT_BLOCKS // run.config.every**2
     cuts = on_every_core(run, partial(stroke_cuts, run.out, count), range(CUT_BLOCKS))
     seams = _seam_sets(run, margin_band, lambda source: source.stroke_share)
     return SeamSets([*seams, *((block, CUTS_SHARE / CUT_BLOCKS) for block in cuts)])

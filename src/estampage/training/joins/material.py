@@ -17,6 +17,8 @@ CONTACT_MM = 4.0
 PHOTOGRAPH_CONTACT_MM = 6.5
 SMALLEST_PIECE_MM2 = 40
 SHORTEST_CONTACT_MM = 8
+TONE_SPREAD = 0.4
+"""Of the logarithm of the gamma that a printer or scanner puts on each piece."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ def piece_of(grey: np.ndarray, dpi: float, colour: np.ndarray | None = None) -> 
 
 
 def place_prints(prints: Sequence[Print], rng: np.random.Generator) -> Bone:
-    """The pieces in simulated prints.
+    """Outline the pieces in simulated prints, each in a tone of its own.
 
     Their paper is even and holds nothing else, so a threshold outlines them, at a third of the usual cost.
     """
@@ -53,6 +55,9 @@ def place_prints(prints: Sequence[Print], rng: np.random.Generator) -> Bone:
         if not inked.size:
             continue
         amount = (paper - one.grey) / np.float32(paper - np.quantile(inked, 0.2))
+        amount = (
+            np.maximum(amount - 1, 0) + 1 - (1 - amount).clip(0) ** np.float32(rng.lognormal(0, TONE_SPREAD))
+        )
         marks = np.pad((amount > rng.uniform(0.2, 0.36)).astype(np.uint8), pad := round(2 * px_per_mm))
         body = masks.enclose(marks, px_per_mm)
         body &= masks.grow(masks.shrink(body, 0.5 * px_per_mm), 0.75 * px_per_mm)

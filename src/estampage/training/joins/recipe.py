@@ -7,7 +7,7 @@ from estampage.training.stages import Run, Stage
 _TRIAL = Config(40, 40, 20, 40, 10, 60, batch_size=48, cuts=1, every=20)
 CONFIGS = {
     "shipped": Config(),
-    "anew": Config(12_000, 11_000, strip_steps=6000, anew=True),
+    "anew": Config(12_000, 11_000, strip_steps=6000, anew=True, remakes=4),
     "loops": Config(fit_loops=True),
     "trial": _TRIAL,
 }
@@ -45,8 +45,8 @@ EVERYTHING = [
     *_stages("learning", "encoder", "strokes", "blend", "rim"),
     *_stages("searching", "strips"),
     *_stages("learning", "strip_network"),
-    *_ISN,
     *_RANKER,
+    *_ISN,
 ]
 RANKER_ONLY = [*_START, *_RANKER]
 ISN_ONLY = [*_START, *_ISN]

@@ -32,21 +32,21 @@ from estampage.training.stages import Run
 
 Part = Literal["training", "aside"]
 Version = tuple[Source, int]
-PHOTOGRAPH_TRIALS = (
-    [Remake("breaks")] + 3 * [Remake("breaks", worn=True)] + 2 * [Remake("straight", worn=True)]
-)
+PHOTOGRAPH_TRIALS = [Remake("breaks"), *2 * [Remake("breaks", worn=True)], Remake("straight", worn=True)]
 """Without the straight breaks, the ranker more often lists the right partner in a wrong pose."""
 STRAYS = 150
+MOST_STRIP_PIECES = 1500
+"""Of one version of a source, about so many at most are searched for strips."""
 
 
 @dataclass(frozen=True)
 class Config:
     """Batches for each network, and how much of the data is used."""
 
-    encoder_steps: int = 2800
-    stroke_steps: int = 1600
+    encoder_steps: int = 500
+    stroke_steps: int = 300
     rim_steps: int = 400
-    strip_steps: int = 3000
+    strip_steps: int = 800
     isn_steps: int = 600
     ranker_steps: int = 2000
     anew: bool = False
@@ -55,7 +55,9 @@ class Config:
     """Of both encoders."""
     isn_patch_px: int = 64
     """64 for the slim ISN, and 121 for the paper's ResNet-50."""
-    cuts: int = 6
+    remakes: int = 1
+    """How many times the usual number of simulated seams are made."""
+    cuts: int = 4
     """How often the shells that were rubbed twice are cut into pieces."""
     every: int = 1
     """Learn from one bone in so many."""
@@ -73,9 +75,9 @@ def rubbed_twice(run: Run[Config]) -> None:
     """Cut the shells that were rubbed twice in several ways, and write each cut as two sets of joins."""
     folder, rng = run.data / "plastrons/train", np.random.default_rng(0)
     plates = single_plates(folder, every=run.config.every)
+    twice = [shells_rubbed_twice(folder, later_first=later_first) for later_first in (True, False)]
     for cut in range(run.config.cuts):
-        twice = shells_rubbed_twice(folder, later_first=cut % 2 == 0)
-        shells, strays = {one.name: cut_shell(one, rng) for one in twice}, cut_strays(plates, rng)
+        shells, strays = {one.name: cut_shell(one, rng) for one in twice[cut % 2]}, cut_strays(plates, rng)
         dealt = {name: deal_sheets(shell, rng) for name, shell in shells.items()}
         save_bones(run.out / f"twice/shells-{cut}", [[one.placed for one in own] for own in shells.values()])
         save_bones(run.out / f"twice/strays-{cut}", [[one.placed] for one in strays])
@@ -161,7 +163,8 @@ def _remake(run: Run[Config], part: Part, version: Version) -> None:
 
 def remake_training(run: Run[Config]) -> None:
     """Part the bones that the networks learn from, in many ways."""
-    on_every_core(run, partial(_remake, run, "training"), versions(lambda source: source.versions))
+    wanted = versions(lambda source: run.config.remakes * source.versions)
+    on_every_core(run, partial(_remake, run, "training"), wanted)
 
 
 def remake_aside(run: Run[Config]) -> None:
@@ -178,14 +181,17 @@ def shipped_models(run: Run[Config]) -> None:
 
 def _search_strips(out: Path, version: Version) -> None:
     source, number = version
-    trial = Trial(remade(out, "training", source, number), JoinModels.within(out))
+    made = remade(out, "training", source, number)
+    step = -(-sum(map(len, made)) // MOST_STRIP_PIECES) or 1
+    trial = Trial(made[::step], JoinModels.within(out))
     if trial.seam_lengths_mm:
         trial.proposals(for_judges).save(out / "strips" / source.name(number))
 
 
 def strips(run: Run[Config]) -> None:
     """Search the training bones, for right and wrong strips with the search's own errors of pose."""
-    on_every_core(run, partial(_search_strips, run.out), versions(lambda source: source.searched_versions))
+    wanted = versions(lambda source: run.config.remakes * source.searched_versions)
+    on_every_core(run, partial(_search_strips, run.out), wanted)
 
 
 def patches(run: Run[Config]) -> None:

@@ -13,7 +13,7 @@ class Source:
     material: Literal["plates", "rubbings", "photographs"]
     how: Remake
     versions: int
-    """How often the training bones are remade in this way."""
+    """How often the training bones are remade in this way, for each of `Config.remakes`."""
     aside_versions: int
     """How often the bones that are set aside are."""
     encoder_share: float
@@ -28,10 +28,10 @@ class Source:
 
 
 SOURCES = (
-    Source("plates", Remake("seams"), 9, 4, 0.58, 0.42, 2),
-    Source("rubbings", Remake("straight"), 7, 3, 0.2, 0.18, 2),
-    Source("rubbings", Remake("breaks"), 2, 1, 0.05, 0.03, 1),
-    Source("rubbings", Remake("breaks", worn=True), 2, 1, 0.07, 0.03, 1),
-    Source("photographs", Remake("breaks"), 6, 0, 0.03, 0.0, 1),
-    Source("photographs", Remake("breaks", worn=True), 14, 0, 0.07, 0.0, 2),
+    Source("plates", Remake("seams"), 2, 2, 0.58, 0.42, 1),
+    Source("rubbings", Remake("straight"), 3, 3, 0.2, 0.18, 1),
+    Source("rubbings", Remake("breaks"), 1, 1, 0.05, 0.03, 0),
+    Source("rubbings", Remake("breaks", worn=True), 1, 1, 0.07, 0.03, 1),
+    Source("photographs", Remake("breaks"), 2, 0, 0.03, 0.0, 0),
+    Source("photographs", Remake("breaks", worn=True), 4, 0, 0.07, 0.0, 1),
 )

@@ -144,8 +144,7 @@ class Trial:
                 part[weights > 0] for part in (seams, measures, right, weights)
             )
             if close:
-                batch = query.batch(seams, any_rotation=query.is_photograph)
-                measures, pictures = measure(batch, "close", measures), np.empty((len(seams), 0))
+                measures, pictures = measure(query.batch(seams), "close", measures), np.empty((len(seams), 0))
             else:
                 pictures = (
                     seam_patches(query, seams, patch_px) if patch_px else seam_strips(query.batch(seams))
@@ -194,7 +193,7 @@ def trial_of(
 
 def for_ranker(right: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The best candidates and the right ones, with a few that stand for all the rest."""
-    weights = (right | (np.arange(len(right)) < 60)).astype(float)
+    weights = (right | (np.arange(len(right)) < 70)).astype(float)
     drawn = rng.permutation(len(right))[:10]
     weights[drawn[weights[drawn] == 0]] = max(1, len(right) / 10)
     return weights

@@ -121,8 +121,7 @@ def left_out_notice(scans: Sequence[Scan]) -> str:
 
 def explain(join: Join) -> list[Finding]:
     """List the findings that bear on a join, the reasons first. Their log odds add up to its score."""
-    turn_degrees = abs(math.degrees(join.b_to_a.angle))
-    slots = {**join.measures, **join.details, "turn_degrees": turn_degrees, "third": join.third}
+    slots = {**join.measures, **join.details, "third": join.third}
     kinds = (*KINDS, _RIVALS, _THIRD, *_WITHOUT_VERDICT)
     findings = [finding for kind in kinds for finding in _findings_of(kind, join, slots)]
     findings.sort(key=lambda one: (one.verdict == "neutral", -abs(one.log_odds)))

@@ -56,7 +56,6 @@ class Ranker:
             np.empty(0, int),
             prepared.models,
             media=rows.medium,
-            any_rotation=np.take([options.settings_for(one).any_rotation for one in MEDIA], rows.medium),
             searched=np.ones(len(rows), bool),
             partners=rows.partner_counts(),
             may_join=self.may_join,
@@ -86,7 +85,7 @@ class Ranker:
         """Make `PAIR`s of the `searched` rows' candidates, and of the joins that older scans show of them."""
         seen = self.facts.older_scan_candidates[: None if self.options.weighs_context else 0]
         seen = self.leading(seen[searched[seen["a"]] | searched[seen["b"]]], [])
-        seen = replace(self.pool, any_rotation=np.ones_like(searched)).examine(seen)
+        seen = self.pool.examine(seen)
         candidates = np.concatenate([not_among(candidates, seen), seen[seen["points_a"] > 0]])
         return merge_directions(candidates, self.bones, self.prepared.library)
 

@@ -41,7 +41,7 @@ def snap(collection: Collection, a: Scan, b: Scan, b_to_a: Pose) -> Pose | None:
     shifts = twist * (complex(b_to_a.x_mm, b_to_a.y_mm) - pivot) + pivot + REACH_MM * (across + 1j * down)
     query = Query(library, 0, models)
     seams = query.settle(np.ones(len(twist), int), twist * np.exp(1j * b_to_a.angle), shifts)
-    evidence = weigh(measure_quickly(query, seams, turn=b_to_a.angle, any_rotation=True), models.ranker)
+    evidence = weigh(measure_quickly(query, seams, turn=b_to_a.angle), models.ranker)
     fit, possible = evidence[:, np.isin(SEAM_EVIDENCE, POSING_KINDS)].sum(axis=1), query.is_possible(seams)
     return seam_pose(seams[possible][fit[possible].argmax()]) if possible.any() else None
 
