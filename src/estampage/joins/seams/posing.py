@@ -19,21 +19,17 @@ PINNED_REACH_POINTS = 30
 
 @compiled
 def pose_runs(
-    field: EdgeField, rings: np.ndarray, starts: np.ndarray, runs: np.ndarray, seams: np.ndarray, grow: bool
+    field: EdgeField, rings: np.ndarray, starts: np.ndarray, runs: np.ndarray, seams: np.ndarray
 ) -> None:
-    """Give each seam its run's piece and refined pose. With `grow`, that is refitted to all that then meets.
-
-    Eroded edges come near by chance all round, so growing would pull a photograph out of its place.
-    """
+    """Give each seam its run's piece and refined pose."""
     for n in range(len(runs)):
         run, seam = runs[n], seams[n]
         ring = rings[starts[run.b] : starts[run.b + 1]]
         turn, shift = pose_of_run(field, ring, run)
         chosen = points_around(ring, run.at_b - run.points // 2, run.points // 2 + PAST_RUN_POINTS)
         turn, shift = refine_pose(field, ring, chosen, turn, shift, 0j)
-        if grow:
-            turn, shift = grow_pose(field, ring, len(chosen) - PAST_RUN_POINTS, turn, shift)
-        seam.b, seam.turn, seam.shift = run.b, turn, shift
+        seam.b = run.b
+        seam.turn, seam.shift = grow_pose(field, ring, len(chosen) - PAST_RUN_POINTS, turn, shift)
 
 
 @compiled

@@ -94,7 +94,7 @@ class Query:
         """Pose each run, and return its `SEAM`, not yet measured."""
         seams = np.zeros(len(runs), SEAM)
         seams["run_score"] = runs["score"]
-        pose_runs(self._field, self._rings, self.library.starts, runs, seams, not self.is_photograph)
+        pose_runs(self._field, self._rings, self.library.starts, runs, seams)
         return seams
 
     def settle(self, rows: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:

@@ -55,9 +55,7 @@ def place_prints(prints: Sequence[Print], rng: np.random.Generator) -> Bone:
         if not inked.size:
             continue
         amount = (paper - one.grey) / np.float32(paper - np.quantile(inked, 0.2))
-        amount = (
-            np.maximum(amount - 1, 0) + 1 - (1 - amount).clip(0) ** np.float32(rng.lognormal(0, TONE_SPREAD))
-        )
+        amount = np.maximum(amount, 1) - (1 - amount).clip(0) ** np.float32(rng.lognormal(0, TONE_SPREAD))
         marks = np.pad((amount > rng.uniform(0.2, 0.36)).astype(np.uint8), pad := round(2 * px_per_mm))
         body = masks.enclose(marks, px_per_mm)
         body &= masks.grow(masks.shrink(body, 0.5 * px_per_mm), 0.75 * px_per_mm)
