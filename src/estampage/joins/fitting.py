@@ -33,6 +33,8 @@ class EdgeField(NamedTuple):
     """The gap to expect."""
     contact_mm: float
     """The widest gap at which two edges still touch."""
+    is_eroded: bool
+    """Then wrong partners too come near in many places, so only one stretch is posed and measured."""
 
 
 def as_complex(points_mm: np.ndarray) -> np.ndarray:
@@ -51,7 +53,9 @@ def edge_field(ring_mm: np.ndarray, *, photograph: bool = False) -> EdgeField:
     point_of[labels[rows, columns]] = np.arange(len(ring_mm))
     normals = as_complex(outward_normals(ring_mm))
     gaps_mm = (PHOTOGRAPH_GAP_MM, PHOTOGRAPH_CONTACT_MM) if photograph else (USUAL_GAP_MM, CONTACT_MM)
-    return EdgeField(as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner), *gaps_mm)
+    return EdgeField(
+        as_complex(ring_mm).copy(), normals, point_of[labels], complex(*corner), *gaps_mm, photograph
+    )
 
 
 @inner

@@ -104,7 +104,7 @@ def measure_seams(
                 facing[j] = i if abs(gaps[j]) < field.contact_mm else -1
             seam.overlap_mm2 += max(0.0, -gaps[j])
             seam.overlap_depth_mm = max(seam.overlap_depth_mm, -gaps[j])
-        touching = _find_stretches(facing, seam.stretches_b)
+        touching = _find_stretches(facing, seam.stretches_b[: 1 if field.is_eroded else MOST_STRETCHES])
         seam.at_b, seam.points_b = seam.stretches_b[0, 0], seam.stretches_b[0, 1]
         if seam.points_b < 3:
             continue

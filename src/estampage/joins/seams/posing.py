@@ -28,8 +28,9 @@ def pose_runs(
         turn, shift = pose_of_run(field, ring, run)
         chosen = points_around(ring, run.at_b - run.points // 2, run.points // 2 + PAST_RUN_POINTS)
         turn, shift = refine_pose(field, ring, chosen, turn, shift, 0j)
-        seam.b = run.b
-        seam.turn, seam.shift = grow_pose(field, ring, len(chosen) - PAST_RUN_POINTS, turn, shift)
+        if not field.is_eroded:
+            turn, shift = grow_pose(field, ring, len(chosen) - PAST_RUN_POINTS, turn, shift)
+        seam.b, seam.turn, seam.shift = run.b, turn, shift
 
 
 @compiled

@@ -53,8 +53,7 @@ class Remaker:
         if not bone:
             return []
         if all(one.piece.colour is not None for one in bone):
-            curves = self._straight if how.parted == "straight" else self._curves
-            return break_photograph(bone, rng, curves, anew=how.parted != "seams", eroded=how.worn)
+            return break_photograph(bone, rng, self._curves, anew=how.parted != "seams", eroded=how.worn)
         slab = assemble(bone, rng)
         area_mm2 = np.count_nonzero(slab.labels) / PX_PER_MM**2
         pieces = int(np.clip(round(area_mm2 / rng.uniform(450, 1100)), 2, 60))

@@ -32,8 +32,8 @@ from estampage.training.stages import Run
 
 Part = Literal["training", "aside"]
 Version = tuple[Source, int]
-PHOTOGRAPH_TRIALS = [Remake("breaks"), *2 * [Remake("breaks", worn=True)], Remake("straight", worn=True)]
-"""Without the straight breaks, the ranker more often lists the right partner in a wrong pose."""
+PHOTOGRAPH_TRIALS = [Remake("breaks"), *3 * [Remake("breaks", worn=True)]]
+"""None is straight: that would teach the ranker to distrust the long seams that real frescoes have."""
 STRAYS = 150
 MOST_STRIP_PIECES = 1500
 """Of one version of a source, about so many at most are searched for strips."""
