@@ -22,6 +22,8 @@ from .workflows.duplicates.results import DuplicateResults as DuplicateResults
 from .workflows.duplicates.results import stored_duplicates as stored_duplicates
 from .workflows.duplicates.search import find_duplicates as find_duplicates
 from .workflows.duplicates.search import find_picture as find_picture
+from .workflows.exporting.catalogue.export import PrintedCatalogue as PrintedCatalogue
+from .workflows.exporting.catalogue.export import export_catalogue as export_catalogue
 from .workflows.exporting.decisions import export_decisions as export_decisions
 from .workflows.exporting.note import export_note as export_note
 from .workflows.exporting.plates import export_plate as export_plate

@@ -1,5 +1,7 @@
+import pytest
+
 from estampage.texts import shipped_language
-from estampage.texts.splicing import PieceSign, splice, spliced_text
+from estampage.texts.splicing import PieceSign, piece_signs, splice, spliced_text
 
 
 def column(piece, *signs):
@@ -21,3 +23,20 @@ def test_inscriptions_far_from_the_seam_stay_as_they_are():
         column("B", ("貞", 80, 88), ("不", 89, 97), ("雨", 98, 106)),
     ]
     assert splice(lines, shipped_language()) == lines
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "joined"),
+    [
+        ("（3）癸巳卜，〔賓貞〕：☐", "☐賓貞旬亡禍。", "癸巳卜，｜⟦賓⟧⟦貞⟧：旬亡禍。"),
+        (
+            "〔癸巳〕卜，賓…  一 二告",
+            "…貞：旬亡𡆥（憂）。  三",
+            "〔癸巳〕卜，賓｜貞：旬亡𡆥（憂）。  一 二告　三",
+        ),
+        ("癸巳卜…", "…［卜］，賓貞", "癸巳⟦卜⟧，｜賓貞"),
+    ],
+)
+def test_a_joined_text_keeps_the_scholar_s_punctuation_and_ends_with_the_crack_numbers(upper, lower, joined):
+    lines = [piece_signs(text, piece, {}, typed=True) for piece, text in (("A", upper), ("B", lower))]
+    assert list(map(spliced_text, splice(lines, shipped_language()))) == [joined]

@@ -6,13 +6,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from estampage.cli.terminal import CollectionFolder, PoseNumber, console, progress_bar
+from estampage.cli.terminal import CollectionFolder, PoseNumber, WorkingSet, console, progress_bar
 from estampage.messages import Language, tr, tr_later
 
-app = typer.Typer(help="Write plates, tables, annotations and decisions.", no_args_is_help=True)
+app = typer.Typer(help="Write catalogues, plates, tables, annotations and decisions.", no_args_is_help=True)
 
 TableFile = Annotated[Path, typer.Option("--out", help="The table to write: .xlsx or .csv.", dir_okay=False)]
 LanguageOption = Annotated[Language | None, typer.Option(help="By default that of the messages.")]
+Fonts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--font", metavar="NAME|FILE", help="A font for rare signs, installed or as a file. Repeat for more."
+    ),
+]
 
 
 @app.command()
@@ -25,14 +31,35 @@ def plate(
     dpi: Annotated[int | None, typer.Option(min=72, max=2400, help="By default the finest scan's.")] = None,
     caption: Annotated[str | None, typer.Option(help="By default what is on record, such as A+B.")] = None,
     language: LanguageOption = None,
+    alone: Annotated[bool, typer.Option("--alone", help="Only the named piece, without its group.")] = False,
+    copy: Annotated[bool, typer.Option("--copy", help="Set the hand copy beside the rubbing.")] = False,
+    fonts: Fonts = None,
 ) -> None:
-    """Draw accepted joins at natural size, for publication or for GIMP and Krita."""
+    """Draw a piece or its accepted joins at natural size, for publication or for GIMP and Krita."""
     from estampage.collection import Collection
     from estampage.workflows.exporting.plates import export_plate
 
     with Collection(folder) as collection:
-        drawn = export_plate(collection, names, out, dpi=dpi, caption=caption, language=language)
-    console.print("\n".join([tr("Wrote {path}: {title}", path=out, title=drawn.caption), *drawn.notes]))
+        drawn = export_plate(
+            collection,
+            names,
+            out,
+            dpi=dpi,
+            caption=caption,
+            language=language,
+            fonts=fonts or (),
+            alone=alone,
+            copy=copy,
+        )
+    console.print(
+        "\n".join(
+            [
+                tr("Wrote {path}: {title}", path=out, title=drawn.caption),
+                *drawn.notes,
+                *drawn.lettering.notices(),
+            ]
+        )
+    )
 
 
 @app.command()
@@ -46,14 +73,54 @@ def note(
     pose: PoseNumber = None,
     language: LanguageOption = None,
     author: Annotated[str, typer.Option(help="By default those who accepted the joins.")] = "",
+    fonts: Fonts = None,
 ) -> None:
     """Write a join as a short article in Word, with its plate, transcriptions and evidence."""
     from estampage.collection import Collection
-    from estampage.workflows.exporting.note import export_note
+    from estampage.workflows.exporting.note import note_pieces, write_note
 
     with Collection(folder) as collection:
-        title = export_note(collection, names, out, pose=pose, language=language, author=author)
-    console.print(tr("Wrote {path}: {title}", path=out, title=title))
+        pieces = note_pieces(collection, names, pose)
+        written = write_note(collection, pieces, out, language=language, author=author, fonts=fonts or ())
+    console.print("\n".join([tr("Wrote {path}: {title}", path=out, title=written.title), *written.notices]))
+
+
+@app.command()
+def catalogue(
+    folder: CollectionFolder,
+    out: Annotated[Path, typer.Option(help="The .pdf or .docx file to write.", dir_okay=False)],
+    book: Annotated[str, typer.Option(help="Only the fragments of this book.")] = "",
+    working_set: WorkingSet = "",
+    title: Annotated[str, typer.Option(help="By default the name of the set, book or collection.")] = "",
+    author: Annotated[str, typer.Option(help="Who is named on the title page.")] = "",
+    language: LanguageOption = None,
+    copies: Annotated[bool, typer.Option(help="Set a hand copy beside each rubbing.")] = True,
+    drafts: Annotated[
+        bool, typer.Option(help="Give the machine's reading where there is no transcription.")
+    ] = True,
+    volume: Annotated[int | None, typer.Option(help="Which 5,000 fragments, if there are more.")] = None,
+    fonts: Fonts = None,
+) -> None:
+    """Print plates, transcriptions, concordances and an index of signs, as PDF or Word."""
+    from estampage.collection import Collection
+    from estampage.workflows.exporting.catalogue.export import export_catalogue
+
+    with Collection(folder) as collection, progress_bar() as progress:
+        printed = export_catalogue(
+            collection,
+            out,
+            book=book,
+            working_set=working_set,
+            volume=volume,
+            title=title,
+            author=author,
+            language=language,
+            fonts=fonts or (),
+            copies=copies,
+            drafts=drafts,
+            progress=progress,
+        )
+    console.print("\n".join([tr("Wrote {path}: {title}", path=out, title=printed.title), *printed.lines()]))
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """What people have said about pairs of fragments, and the groups that follow from it."""
 
 import math
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -242,13 +242,17 @@ class JoinRecord:
 
     def written_groups(self) -> list[str]:
         """Write each of the `groups` with `+` for a join, `-` for a distant one and `=` for a duplicate."""
+        return ["\n".join(self.written(ids)) for ids in self.groups(unscanned=True)]
+
+    def written(self, ids: Sequence[str], name: Callable[[str], str] = str) -> list[str]:
+        """Write some fragments as `written_groups` does: one text for each set that verdicts link."""
+        same = {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
+        return written_groups(ids, ChainMap(same, self._join_signs), name)
+
+    @cached_property
+    def _join_signs(self) -> dict[frozenset[str], str]:
         signs = {one.pair: one.sign for one in self.verdicts if one.status in JOINED}
-        signs |= {frozenset((one.a, one.b)): "+" if one.touching else "-" for one in self.unscanned}
-        written = []
-        for ids in self.groups(unscanned=True):
-            signs |= {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
-            written.append("\n".join(written_groups(ids, signs)))
-        return written
+        return signs | {frozenset((one.a, one.b)): "+" if one.touching else "-" for one in self.unscanned}
 
     @cached_property
     def _duplicate_statuses(self) -> dict[frozenset[str], Status]:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,11 @@ from reportlab.pdfgen.canvas import Canvas
 from scipy.spatial import KDTree
 
 from estampage.exchange.atomic import replacing
+from estampage.exchange.documents import Size, Style, plain
 from estampage.exchange.faces import Face
-from estampage.exchange.lettering import default_font, draw_centred, wrap
+from estampage.exchange.lettering import Lettering
+from estampage.exchange.pdf_documents import new_canvas
+from estampage.exchange.pdf_lines import break_lines, draw_line, draw_paragraph
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.pdf import render_page
@@ -34,6 +37,7 @@ class Plate:
     notes: Sequence[str] = ()
     credits: Sequence[str] = ()
     scale_bar: bool = True
+    lettering: Lettering = field(default_factory=Lettering)
 
 
 def letter(number: int) -> str:
@@ -73,28 +77,30 @@ def _write_pdf(path: Path, plate: Plate) -> None:
     faces_height = max(face.size_px[1] for face in plate.faces) * point
     width = plate_width_mm(plate.faces) * mm
     texts = [(plate.caption, 11), *((note, 7) for note in (plate.key, *plate.notes, *plate.credits))]
-    lines = [(line, size) for text, size in texts if text for line in wrap(text, size, width - MARGIN)]
-    text_top = MARGIN / 2 + sum(1.5 * size for _, size in lines)
+    paragraphs = (plain(text, Style("", size, centred=True)) for text, size in texts if text)
+    lines = [line for one in paragraphs for line in break_lines(one, width - MARGIN, plate.lettering)]
+    text_top = MARGIN / 2 + sum(line.height for line in lines)
     floor = text_top + 2 * MARGIN + (5 * mm if len(plate.faces) > 1 else 0)
 
-    canvas = Canvas(
-        str(path), pagesize=(width, floor + faces_height + MARGIN), initialFontName=default_font()
-    )
-    canvas.setTitle(plate.caption)
-    canvas.setCreator("Estampage")
-    canvas.setViewerPreference("PrintScaling", "None")
+    canvas = new_canvas(path, Size(width / mm, (floor + faces_height + MARGIN) / mm), plate.caption)
     left = (width - _faces_width(plate.faces)) / 2 + MARGIN
     for face in plate.faces:
         _draw_face(canvas, face, left, floor + faces_height)
         if len(plate.faces) > 1:
-            draw_centred(canvas, left + face.size_px[0] * point / 2, floor - MARGIN, face.title, 9)
+            _draw_centred(canvas, left + face.size_px[0] * point / 2, floor - MARGIN, face.title, 9)
         left += face.size_px[0] * point + 2 * MARGIN
     if plate.scale_bar:
         _draw_scale_bar(canvas, width / 2, text_top + 0.7 * MARGIN)
-    for line, size in lines:
-        text_top -= 1.5 * size
-        draw_centred(canvas, width / 2, text_top, line, size)
+    for line in lines:
+        draw_line(canvas, line, MARGIN / 2, text_top, width - MARGIN)
+        text_top -= line.height
     canvas.save()
+
+
+def _draw_centred(canvas: Canvas, x: float, baseline: float, text: str, size: float) -> None:
+    """Draw a word or two around `x`."""
+    paragraph = plain(text, Style("", size, centred=True))
+    draw_paragraph(canvas, paragraph, x - NARROWEST / 2, baseline + 1.085 * size, NARROWEST, Lettering())
 
 
 def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
@@ -115,7 +121,7 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
         canvas.setFillGray(1)
         canvas.circle(x, y, 2.4 * mm, stroke=0, fill=1)
         canvas.setFillGray(0)
-        draw_centred(canvas, x, y - 3.6, letter(number), 10)
+        _draw_centred(canvas, x, y - 3.6, letter(number), 10)
 
 
 def _letter_places_px(face: Face) -> np.ndarray:
@@ -143,5 +149,5 @@ def _draw_scale_bar(canvas: Canvas, centre: float, y: float) -> None:
     left = centre - 25 * mm
     for step in range(5):
         canvas.rect(left + 10 * step * mm, y, 10 * mm, 1.2 * mm, fill=step % 2 == 0)
-    draw_centred(canvas, left, y - 3.2 * mm, "0", 7)
-    draw_centred(canvas, left + 50 * mm, y - 3.2 * mm, "5 cm", 7)
+    _draw_centred(canvas, left, y - 3.2 * mm, "0", 7)
+    _draw_centred(canvas, left + 50 * mm, y - 3.2 * mm, "5 cm", 7)

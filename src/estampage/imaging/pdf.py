@@ -14,6 +14,7 @@ from PIL import Image
 
 from estampage.imaging.limits import check_page, check_pixels
 from estampage.imaging.pdf_entries import Size, page_entries
+from estampage.imaging.pdf_statements import PieceStatement, read_marks
 from estampage.names import legible
 
 TYPESET_DPI = 300.0
@@ -38,6 +39,14 @@ class Layout:
 
     phrases: Sequence[Phrase] = ()
     pictures_px: Sequence[Box] = ()
+
+
+@dataclass(frozen=True)
+class StatedPiece:
+    statement: PieceStatement
+    region_px: tuple[int, int, int, int]
+    longest_px: float
+    """The picture's longer side, not rounded."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,24 @@ def _characters(text: Any) -> Iterator[tuple[int, str]]:
     units = "".join(chr(FPDFText_GetUnicode(text, index)) for index in range(text.count_chars()))
     for found in re.finditer("[\ud800-\udbff][\udc00-\udfff]|.", units, re.DOTALL):
         yield found.start(), found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def stated_pieces(path: Path, number: int, scale: float) -> list[StatedPiece] | None:
+    """List the pieces that a page of Estampage's own catalogue states. Returns None for any other page."""
+    with _page(path, number) as page:
+        size, pieces, is_own = _size_px(page, scale), [], False
+        for thing in page.get_objects():
+            is_own |= bool(marks := read_marks(thing))
+            for statement in filter(None, marks):
+                corners, form = thing.get_bounds(), thing
+                while form := form.container:  # Another program has set the page within one of its own.
+                    corners = form.get_matrix().on_rect(*corners)
+                x1, y1, x2, y2 = (round(edge) for edge in _box_px(page, size, corners))
+                region = max(x1, 0) + 1, max(y1, 0) + 1, min(x2, size[0]) - 1, min(y2, size[1]) - 1
+                longest_px = scale * max(corners[2] - corners[0], corners[3] - corners[1])
+                if region[0] < region[2] and region[1] < region[3]:
+                    pieces.append(StatedPiece(statement, region, longest_px))
+        return pieces if is_own else None
 
 
 def _images(page: Any, depth: int = 1) -> Iterator[Any]:

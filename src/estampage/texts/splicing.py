@@ -1,8 +1,8 @@
 """Put the inscriptions of pieces that lie together into one transcription, across the seams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, permutations, takewhile
+from itertools import combinations, pairwise, permutations, takewhile, zip_longest
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from estampage.spelling import word_key
 from estampage.texts.corpus import Box
 from estampage.texts.language import NEXT, Language
 from estampage.texts.order import find_inscriptions
-from estampage.texts.transcription import GAP, State
+from estampage.texts.transcription import GAP, State, is_crack_note, parse_inscription
 
 SEAM = "｜"
 LEAST_BY_TEXT = 1.0
 """The log odds at which two inscriptions that have no boxes are taken for one."""
+_RESTORING = ("［］", "〔〕", "【】", "[]")
+_WITHOUT_RESTORING = str.maketrans("", "", "".join(_RESTORING))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,12 @@ class PieceSign:
     """False for a sign of a draft."""
     completed: bool = False
     """The join supplies it: its halves lie on two pieces, or the other's text has it lost or restored."""
+    spelled: str = ""
+    """As the scholar typed it, with its gloss. Empty in a draft."""
+    punctuation: str = ""
+    """What the scholar typed between it and the next sign."""
+    brackets: str = "［］"
+    """The scholar's way to mark it, if it is restored."""
 
     @property
     def is_seen(self) -> bool:
@@ -39,23 +47,52 @@ class PieceSign:
 
     @property
     def written(self) -> str:
+        """Write it with its gloss and doubt, but without brackets or punctuation."""
         label = f" {self.label} " if self.label.isascii() else self.label
         label += f"（{self.gloss}）" if self.gloss else ""
-        return (
-            f"［{label}］" if self.state == "restored" else f"{label}?" if self.state == "doubtful" else label
-        )
+        return self.spelled or label + "?" * (self.state == "doubtful")
 
 
 Signs = list[PieceSign]
 
 
+def piece_signs(text: str, piece: str, boxes_mm: Mapping[int, Box], *, typed: bool) -> Signs:
+    """Parse an inscription of one piece. `boxes_mm` are by the places of the signs."""
+    parsed, signs = parse_inscription(text).signs, []
+    brackets = next((pair for pair in _RESTORING if pair[0] in text), _RESTORING[0])
+    for place, (sign, following) in enumerate(zip_longest(parsed, parsed[1:])):
+        own = PieceSign(sign.label, sign.state, piece, sign.gloss, boxes_mm.get(place), typed)
+        if typed:
+            parts = text[sign.start : sign.end], text[sign.end : following.start if following else None]
+            spelled, punctuation = (part.translate(_WITHOUT_RESTORING) for part in parts)
+            own = replace(own, spelled=spelled, punctuation=punctuation, brackets=brackets)
+        signs.append(own)
+    return signs
+
+
+def spliced_parts(signs: Sequence[PieceSign]) -> Iterator[tuple[str, bool]]:
+    """Write signs in a row, with `｜` at each seam. Each part comes with whether the join completes it."""
+    for place, sign in enumerate(signs):
+        before, after = signs[max(place - 1, 0)], signs[min(place + 1, len(signs) - 1)]
+        if sign.state != "crack":
+            yield SEAM * (sign.piece != before.piece), False
+        elif (before.state != "crack" or before.piece != sign.piece) and not before.punctuation[
+            -1:
+        ].isspace():
+            yield "\N{IDEOGRAPHIC SPACE}", False
+        opens, closes = (
+            sign.state == "restored"
+            and (other is sign or (other.state, other.piece) != (sign.state, sign.piece))
+            for other in (before, after)
+        )
+        yield sign.brackets[0] * opens, False
+        yield sign.written, sign.completed
+        yield sign.brackets[1] * closes + sign.punctuation, False
+
+
 def spliced_text(signs: Sequence[PieceSign]) -> str:
-    """The signs in a row, with `｜` where the text crosses a seam and `⟦⟧` around each completed sign."""
-    pieces = [sign.piece for sign in signs]
-    return "".join(
-        SEAM * (sign.piece != before) + (f"⟦{sign.written}⟧" if sign.completed else sign.written)
-        for sign, before in zip(signs, pieces[:1] + pieces, strict=False)
-    ).strip()
+    """Write the signs in a row, with `｜` at each seam and `⟦⟧` around each completed sign."""
+    return "".join(f"⟦{text}⟧" if completed else text for text, completed in spliced_parts(signs)).strip()
 
 
 def splice(lines: Sequence[Signs], language: Language, *, by_text: bool = True) -> list[Signs]:
@@ -63,8 +100,12 @@ def splice(lines: Sequence[Signs], language: Language, *, by_text: bool = True) 
 
     The order network reads all the boxes as one bone, and only its steps from piece to piece are taken, so
     each piece's own order stays. `by_text` also joins inscriptions that have no boxes, where the words fit.
+    Crack numbers and notes take no part: they follow the sentence that their own has become part of.
     """
-    lines = _with_halves_united(lines)
+    alone = [line for line in lines if is_crack_note(sign.label for sign in line if sign.is_seen)]
+    parted = [_apart_from_cracks(line) for line in lines if line not in alone]
+    lines = _with_halves_united([sentence for sentence, _ in parted])
+    cracks = {line[-1]: own for line, (_, own) in zip(lines, parted, strict=True)}
     links = _links_by_place(lines, language)
     if by_text:
         links += _links_by_text(lines, links, language)
@@ -80,8 +121,14 @@ def splice(lines: Sequence[Signs], language: Language, *, by_text: bool = True) 
         signs = runs[chain[0]]
         for place in chain[1:]:
             signs = _meet(signs, runs[place])
-        spliced.append(signs)
-    return [signs for signs in spliced if any(sign.state != "gap" for sign in signs)]
+        spliced.append(signs + [sign for place in chain for sign in cracks.get(runs[place][-1], ())])
+    return [signs for signs in spliced if any(sign.state != "gap" for sign in signs)] + alone
+
+
+def _apart_from_cracks(line: Signs) -> tuple[Signs, Signs]:
+    """Part an inscription into its sentence and the crack numbers that were typed after it."""
+    first = next((place for place, sign in enumerate(line) if place and sign.state == "crack"), len(line))
+    return line[:first], line[first:]
 
 
 def fit(first: PieceSign, second: PieceSign, language: Language) -> float:
@@ -148,7 +195,7 @@ def _links_by_text(
     offers = []
     for (one, ones), (other, others) in permutations(seen, 2):
         first, second = ones[-1], others[0]
-        if first.piece != second.piece and not (first.box_mm and second.box_mm) and first.state != "crack":
+        if first.piece != second.piece and not (first.box_mm and second.box_mm):
             tail, head = _unseen(one[::-1])[::-1], _unseen(other)
             restored = _supplied(tail, others, lost=False) + _supplied(head[::-1], ones[::-1], lost=False)
             odds = fit(first, second, language) + bool(tail) + bool(head) + 2 * restored - 1.5
@@ -200,13 +247,20 @@ def _meet(before: Signs, after: Signs) -> Signs:
     tail, head = _unseen(before[::-1])[::-1], _unseen(after)
     before, after = before[: len(before) - len(tail)], after[len(head) :]
     forward, backward = _supplied(tail, after), _supplied(head[::-1], before[::-1])
-    after = [replace(sign, completed=True) for sign in after[:forward]] + after[forward:]
+    after = [*map(_completed, after[:forward], tail), *after[forward:]]
     kept = len(before) - backward
-    before = before[:kept] + [replace(sign, completed=True) for sign in before[kept:]]
+    before = [*before[:kept], *map(_completed, before[kept:], head[len(head) - backward :])]
     between = []
     if not (forward or backward):  # The break may have taken some signs with it.
         between = max(([sign for sign in own if sign.state != "gap"] for own in (tail, head)), key=len)
         drop_mm = _drop(before[-1], after[0]) if before and after and not between else 0
         if drop_mm > 0 and drop_mm > _unit_mm([before[-1], after[0]]):
             between = [PieceSign(GAP, "gap", before[-1].piece)]
+    if before and head and not (between or before[-1].punctuation):  # As the comma of …，賓貞.
+        before[-1] = replace(before[-1], punctuation=head[-1].punctuation)
     return before + between + after
+
+
+def _completed(sign: PieceSign, missing: PieceSign) -> PieceSign:
+    """Mark a sign that the other text lacks. It takes that one's punctuation if it has none."""
+    return replace(sign, completed=True, punctuation=sign.punctuation or missing.punctuation)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from estampage.messages import Message, tr_later
-from estampage.names import Side, read_side
+from estampage.names import Side, in_figures, read_side
 from estampage.spelling import codes_of, is_lost, sign_key, single_signs
 
 State = Literal["read", "doubtful", "restored", "lost", "gap", "crack"]
@@ -88,6 +88,15 @@ def split_inscriptions(typed: Iterable[str]) -> list[str]:
     """Give one text for each inscription, where a cell has lines, or parts numbered （1） or （一）."""
     lines = (line for text in typed for line in _HTML_BREAK.sub("\n", text).splitlines())
     return [part.strip() for line in lines for part in _NEXT_INSCRIPTION.split(line) if part.strip()]
+
+
+def split_number(inscription: str) -> tuple[int, str]:
+    """Part the editor's number, such as `（2）` or `10264正-2：`, from the text. It is 0 if there is none."""
+    mark = _MARKS.match(inscription)
+    if not mark or mark.lastgroup != "number":
+        return 0, inscription
+    figures = re.findall(r"\d+", in_figures(unicodedata.normalize("NFKC", mark[0]).strip("() ")))
+    return int(figures[-1]) if figures else 0, inscription[mark.end() :].lstrip()
 
 
 def lines_by_side(typed: str, side: Side) -> dict[Side, list[str]]:

@@ -47,6 +47,10 @@ class Uploads:
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
 
+    def path(self, id_: str, name: str) -> Path:
+        """Name a file in an upload's folder, where what a job makes can wait for the page too."""
+        return self._folder(id_) / name
+
     def discard(self, id_: str) -> None:
         if folder := self._folders.pop(id_, None):
             shutil.rmtree(folder, ignore_errors=True)

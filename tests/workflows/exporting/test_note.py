@@ -6,8 +6,10 @@ import estampage
 from estampage import EstampageError, export_note
 from estampage.cli.main import app
 from estampage.imaging.geometry import Pose
+from estampage.signs.catalogue import box_polygon
 from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename, set_aliases
+from estampage.workflows.signs.edits import add_sign
 
 
 def text_of(path):
@@ -45,10 +47,34 @@ def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):
     assert ("h02235" in text, "candidate" in text) == (False, False)
     document = docx.Document(tmp_path / "a.docx")
     assert [run.text for one in document.paragraphs for run in one.runs if run.underline] == ["賓"]
-    faces, seam = document.inline_shapes
+    obverse_and_copy, _reverse, seam, *_ = document.inline_shapes
     # Two faces of 43.5 mm, each with 14 mm of paper on either side.
-    assert faces.width.mm == pytest.approx(2 * (43.5 + 28), abs=2)
+    assert obverse_and_copy.width.mm == pytest.approx(2 * (43.5 + 28), abs=2)
+    assert "正 obverse, machine tracing" in text and "nobody has confirmed it" in text
     assert "3.5 times natural size" in text and seam.width.mm > 3.5 * 14
+
+
+def test_a_note_keeps_the_scholar_s_text_and_cites_sources_parallels_and_the_place(joined, tmp_path):
+    (tmp_path / "known.csv").write_text(
+        "綴合,綴合者,出處\n合集2235+乙補3283+合集70,某甲,《綴集》12\n", "utf-8"
+    )
+    (tmp_path / "texts.csv").write_text(
+        "id,釋文,部位\n"
+        '合集2235,"（1）癸巳卜，〔賓貞〕☐　一 二\n（2）王往省牛于敦，亡𡆥\ue52b。",左前甲\n'
+        "乙補3283,☐賓貞：今夕“不雨”？,\n合集70,王往省牛于敦。,\n合集80,（4）貞：王往省牛于敦。,\n合集90,貞：受年。,\n",
+        "utf-8",
+    )
+    estampage.add(joined, tmp_path / "texts.csv", as_new=True)
+    estampage.import_known_joins(joined, tmp_path / "known.csv")
+    add_sign(joined, *joined.scans_named("合集2235正"), box_polygon(110, 130, 240, 260), label="\ue52b")
+    export_note(joined, ["合集2235", "乙補3283"], tmp_path / "a.docx", language="zh-Hans")
+    text, body = text_of(tmp_path / "a.docx"), docx.Document(tmp_path / "a.docx").element
+    assert "(1)\t癸巳卜，｜賓貞：今夕“不雨”？　一 二" in text and "（2）" not in text
+    assert "合集2235+乙補3283+合集70 的缀合见：某甲《綴集》12。" in text
+    assert "合集80　貞：王往省牛于敦。" in text and "合集70　" not in text and "合集90" not in text
+    assert "左前甲" in text and "各片所属的腹甲部位" in text
+    assert "\ue52b" not in text and body.xpath("//wp:docPr[@descr='\ue52b']")
+    assert not body.xpath("//w:r[w:t != ''][not(w:rPr/w:rFonts[@w:hint='eastAsia'])]")
 
 
 def test_a_large_plate_gets_a_page_of_its_own_at_natural_size(joined, tmp_path):
@@ -59,6 +85,8 @@ def test_a_large_plate_gets_a_page_of_its_own_at_natural_size(joined, tmp_path):
     document = docx.Document(tmp_path / "a.docx")
     assert document.inline_shapes[0].width.mm == pytest.approx(22 + 150 + 28 + 28, abs=2)
     assert document.sections[1].page_width.mm > document.inline_shapes[0].width.mm + 40
+    heading = next(one for one in document.paragraphs if one.text == "The plate")
+    assert not heading._p.xpath(".//w:sectPr") and heading._p.getnext().xpath(".//wp:inline")
     assert document.sections[-1].page_width.mm == pytest.approx(210, abs=0.1)
 
 

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
 import estampage
 from estampage.collection.assemblies import Placement
@@ -15,10 +16,12 @@ from estampage.imaging.geometry import Pose
 from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
 from estampage.imaging.pdf import page_layout
+from estampage.signs.catalogue import box_polygon
 from estampage.workflows.exporting.captions import record_caption
 from estampage.workflows.exporting.plates import draw_plate, export_placements, export_plate
 from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename
+from estampage.workflows.signs.edits import add_sign
 
 
 def text_of(path):
@@ -65,14 +68,37 @@ def test_the_reverse_mirrors_the_obverse(joined, tmp_path):
 
 def test_a_distant_join_has_a_dash_and_members_can_be_picked(joined, tmp_path):
     a, b = joined.scans_of("乙補3283")[0], joined.scans_of("007")[0]
-    with pytest.raises(EstampageError, match="007 has no accepted join"):
-        export_plate(joined, ["007"], tmp_path / "plate.pdf")
+    with pytest.raises(EstampageError, match="No accepted joins with a pose connect"):
+        export_plate(joined, ["007", "乙補3283"], tmp_path / "plate.pdf")
     accept_join(joined, a, b, Pose(0, 0, 50), touching=False)
     assert (
         export_plate(joined, ["合2235", "乙補3283", "007"], tmp_path / "a.pdf").caption
         == "合集2235正+乙補3283-007"
     )
     assert export_plate(joined, ["乙補3283", "合2235"], tmp_path / "a.pdf").caption == "乙補3283+合集2235正"
+
+
+def test_a_single_piece_gets_a_plate_with_its_sides_and_its_copy(joined, save, tmp_path):
+    def drawn(name, **options):
+        plate = export_plate(joined, name, tmp_path / "plate.pdf", **options)
+        return plate.caption, [face.title for face in plate.faces]
+
+    assert drawn("007") == ("007", ["正 obverse"])
+    assert "A" not in text_of(tmp_path / "plate.pdf")
+    estampage.add(joined, save("more/合集2235臼.png", 1))
+    assert drawn("合2235", alone=True, copy=True) == (
+        "合集2235",
+        ["正 obverse", "machine tracing", "反 reverse", "臼 socket"],
+    )
+    assert drawn("合2235臼", alone=True) == ("合集2235臼", ["臼 socket"])
+
+
+def test_a_rare_sign_in_a_caption_is_never_a_code_point(joined, tmp_path):
+    add_sign(joined, *joined.scans_named("乙補3283"), box_polygon(110, 130, 240, 260), label="\ue52b")
+    plate = export_plate(joined, "007", tmp_path / "plate.pdf", caption="亡𡆥\ue52b\ue067")
+    [page] = PdfReader(tmp_path / "plate.pdf").pages
+    assert "U+" not in page.extract_text() and "{sign 1}" in page.extract_text()
+    assert list(plate.lettering.stand_ins) == ["\ue067"] and len(page.images) == 2
 
 
 def test_openraster_has_a_layer_for_each_piece(joined, tmp_path):

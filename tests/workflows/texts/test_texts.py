@@ -73,7 +73,7 @@ def test_a_group_s_text_runs_across_its_seam(bones, carve, tmp_path):
     carve("b", ["卜賓", "亡禍"], 55)
     set_transcription(bones, "A", ["癸巳［卜］…貞：旬…", "王占曰：吉。"])
     accept_join(bones, bones.scan("a"), bones.scan("b"), BELOW)
-    assert str(group_text(bones, "B")) == "癸巳｜⟦卜⟧賓｜貞旬｜亡禍\n王占曰：吉。"
+    assert str(group_text(bones, "B")) == "癸巳｜⟦卜⟧賓｜貞：旬｜亡禍\n王占曰：吉。"
     assert found(bones, "賓貞") == [("A+B", False)] and found(bones, "貞旬") == [("A", True)]
     export_transcriptions(bones, tmp_path / "texts.csv")
     first = read_table(tmp_path / "texts.csv").rows[0]
@@ -86,7 +86,7 @@ def test_texts_with_no_boxes_run_on_where_their_words_fit(bones):
     set_transcription(bones, "A", ["□□卜，賓貞：旬☐", "王往田。"])
     set_transcription(bones, "B", "☐［旬］亡禍。")
     accept_join(bones, bones.scan("a"), bones.scan("b"), None)
-    assert "A+B  □□卜賓貞⟦旬⟧｜亡禍\nA  王往田。" in run("texts", "show", bones.folder, "A")
+    assert "A+B  □□卜，賓貞：⟦旬⟧｜亡禍。\nA  王往田。" in run("texts", "show", bones.folder, "A")
 
 
 def test_text_speaks_for_the_piece_and_the_pose_in_which_it_runs_on(bones, carve):

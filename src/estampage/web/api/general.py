@@ -27,6 +27,7 @@ from estampage.web.shapes import (
     step_json,
 )
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.exporting.catalogue.export import FRAGMENTS_IN_A_VOLUME
 from estampage.workflows.pairs.queue import PAIRS_AHEAD
 from estampage.workflows.properties import filter_choices
 
@@ -47,6 +48,7 @@ def setup(bench: Bench) -> Json:
             "note": LONGEST_NOTE,
             "page": LONGEST_PAGE,
             "pieces": MOST_PIECES,
+            "volume": FRAGMENTS_IN_A_VOLUME,
             "ahead": PAIRS_AHEAD,
             "dpi": DPI_RANGE,
         },

@@ -7,14 +7,13 @@ from estampage.collection.outlines import scan_outlines
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr
 from estampage.properties import plastron
-from estampage.properties.limits import LIKELY
-from estampage.properties.material import CLEAR, POSITION_HEADINGS
+from estampage.properties.material import POSITION_HEADINGS
 from estampage.properties.position import PARTS, Position
 from estampage.properties.property import read_value
-from estampage.properties.shell_place import likeliest_points, plate_shares
+from estampage.properties.shell_place import likeliest_points
 from estampage.properties.values import heading_key
 from estampage.web.workbench import Bench, Json
-from estampage.workflows.estimates.shell_places import SHELL_PLACES
+from estampage.workflows.estimates.shell_places import lies_on_plastron, place_on_shell
 from estampage.workflows.properties import fragment_properties
 from estampage.workflows.scans.edits import set_notes
 
@@ -29,12 +28,9 @@ def shell(bench: Bench, key: str) -> Json:
     value = fragment_properties(bench.collection, [scan.fragment_key])[scan.fragment_key].get(Position.name)
     on_record = bool(value and value.source != "machine")
     shares, ring = dict(value.probabilities) if value else {}, None
-    on_plastron = sum(shares.get(name, 0) for name in plastron.PLATES) >= LIKELY
-    if on_plastron and len(places := SHELL_PLACES.value(bench.collection, scan)):
-        estimate = plate_shares(places[0])
-        if places[0]["plastron"] >= CLEAR and shares.get(max(estimate, key=estimate.__getitem__)):
-            outline = scan_outlines(bench.collection, scan).outlines[0]
-            ring = likeliest_points(places[0], outline.points_mm[::4]).round(4).tolist()
+    if value and (place := place_on_shell(bench.collection, scan, value)) is not None:
+        outline = scan_outlines(bench.collection, scan).outlines[0]
+        ring = likeliest_points(place, outline.points_mm[::4]).round(4).tolist()
     choices, chosen = _POSITION.choices(), ""
     if value and on_record:
         same = (name for name, _ in choices if read_value(_POSITION, name).classes == value.classes)
@@ -44,7 +40,7 @@ def shell(bench: Bench, key: str) -> Json:
         "words": _POSITION.words(value) if value and _POSITION.is_answer(value) else "",
         "choices": choices,
         "chosen": chosen,
-        "on_plastron": on_plastron,
+        "on_plastron": bool(value and lies_on_plastron(value)),
         "plates": [
             {"name": name, "label": tr(PARTS[name].label), "share": shares.get(name, 0), "ring": own.tolist()}
             for name, own in plastron.PLATES.items()

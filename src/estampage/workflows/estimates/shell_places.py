@@ -11,7 +11,11 @@ from estampage.joins.pieces import PX_PER_MM
 from estampage.messages import tr_later
 from estampage.models import fingerprint
 from estampage.names import sides_agree
-from estampage.properties.shell_place import NETWORK, SHELL_PLACE, predict_place
+from estampage.properties.limits import LIKELY
+from estampage.properties.material import CLEAR
+from estampage.properties.plastron import PLATES
+from estampage.properties.property import Value
+from estampage.properties.shell_place import NETWORK, SHELL_PLACE, plate_shares, predict_place
 from estampage.workflows.scans.pieces import PIECES
 
 
@@ -40,3 +44,17 @@ SHELL_PLACES = Stage(
     unpack=lambda packed: np.frombuffer(packed, SHELL_PLACE),
 )
 """One `SHELL_PLACE` for each outline."""
+
+
+def lies_on_plastron(position: Value) -> bool:
+    """Tell whether a position is likely to be on some plate of a plastron."""
+    return sum(share for name, share in position.probabilities if name in PLATES) >= LIKELY
+
+
+def place_on_shell(collection: Collection, scan: Scan, position: Value) -> np.void | None:
+    """Give the machine's place for a scan's largest piece, if it is clear and agrees with its `position`."""
+    if not (lies_on_plastron(position) and len(places := SHELL_PLACES.value(collection, scan))):
+        return None
+    estimate = plate_shares(places[0])
+    agrees = dict(position.probabilities).get(max(estimate, key=estimate.__getitem__))
+    return places[0] if places[0]["plastron"] >= CLEAR and agrees else None

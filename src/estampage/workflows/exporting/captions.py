@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from estampage.collection import Collection, Scan
+from estampage.collection import Collection, Fragment, Scan
 from estampage.collection.assemblies import Placement
-from estampage.collection.verdicts import written_groups
+from estampage.collection.verdicts import JoinRecord, written_groups
 from estampage.messages import current_language
 from estampage.names import SIDE_SIGNS, cited_name
 from estampage.workflows.light_table.seams import measure_seams
@@ -15,8 +15,17 @@ def cited(name: str, book: str = "") -> str:
     return cited_name(name, book, simplified=current_language() == "zh-Hans")
 
 
+def cited_fragment(fragment: Fragment) -> str:
+    return cited(fragment.id, fragment.scans[0].book if fragment.scans else fragment.book)
+
+
 def cited_label(scan: Scan) -> str:
     return cited(scan.fragment, scan.book) + SIDE_SIGNS[scan.side]
+
+
+def written_chain(record: JoinRecord, ids: Sequence[str]) -> str:
+    """Cite fragments of one bone as `A+B-C`, even if only other pieces link them."""
+    return "+".join(record.written(ids, cited))
 
 
 def record_caption(collection: Collection, pieces: Sequence[Placement]) -> str:

@@ -1,50 +1,80 @@
-"""A join as a short article in Word: the pieces, the plate, the seams, the texts and the reasons."""
+"""A join as a short article in Word: the pieces, the plates, the texts, the reasons and the earlier joins."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from estampage.collection import Collection, Fragment, Scan
 from estampage.collection.assemblies import Placement
-from estampage.collection.verdicts import JOINED
+from estampage.collection.join_sources import JoinSources
+from estampage.collection.verdicts import JOINED, JoinRecord
 from estampage.errors import EstampageError
-from estampage.exchange.faces import Face, flatten
-from estampage.exchange.plates import Plate, letter, plate_picture, plate_width_mm
-from estampage.exchange.word import (
-    TEXT_SIZE_MM,
-    Article,
+from estampage.exchange.documents import (
+    HEADING,
+    INSCRIPTION,
+    SMALL,
+    SUBHEADING,
+    SUBTITLE,
+    TITLE,
     Block,
-    Figure,
+    Document,
     Grid,
-    Heading,
     Paragraph,
+    Part,
     TextRun,
-    write_article,
+    plain,
+    texts_of,
 )
-from estampage.imaging.geometry import MM_PER_INCH, Pose
+from estampage.exchange.lettering import Lettering
+from estampage.exchange.plates import letter
+from estampage.exchange.word import write_word
+from estampage.imaging.geometry import Pose
 from estampage.messages import Language, current_language, enumeration, sentences, speaking, tr
 from estampage.names import SIDE_NAMES, SIDE_SIGNS, Side, side_or_obverse
-from estampage.properties import PROPERTIES
-from estampage.properties.values import heading_key, in_words
-from estampage.texts.splicing import SEAM
-from estampage.workflows.exporting.captions import cited, record_caption
+from estampage.texts.transcription import split_number
+from estampage.workflows.exporting.captions import (
+    cited,
+    cited_fragment,
+    record_caption,
+    written_chain,
+)
+from estampage.workflows.exporting.note_figures import NoteFigures
 from estampage.workflows.exporting.note_layout import NoteLayout, describe_pieces, lay_out_names
 from estampage.workflows.exporting.plates import draw_plate, named_pieces, upright
+from estampage.workflows.exporting.sign_pictures import SignPictures
+from estampage.workflows.exporting.wording import (
+    NumberedInscription,
+    closed_up,
+    credit_paragraphs,
+    joined_legend,
+    joined_runs,
+    keeper,
+    number_run,
+    numbered,
+    other_numbers,
+    property_words,
+)
 from estampage.workflows.joins.explaining import reason_words
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.seams import Seam
 from estampage.workflows.properties import fragment_properties
 from estampage.workflows.texts.groups import JoinedInscription, joined_text, text_as_laid
+from estampage.workflows.texts.search import TextHit, find_parallels
 
-SEAM_MARGIN_MM = 7.0
-MOST_ENLARGED = 4
-KEEPER_HEADINGS = (
-    *("现藏", "现藏地", "现藏单位", "藏地", "馆藏", "收藏地", "收藏单位"),
-    *("collection", "museum", "repository", "holding institution", "current location"),
-)
+MOST_PARALLELS = 5
+LEAST_LIKENESS = 0.25
+"""The share of a piece's rare wording that a parallel must have."""
+
+
+@dataclass(frozen=True)
+class WrittenNote:
+    title: str
+    notices: list[str]
+    """What the author should know: the signs for which there was no type."""
 
 
 def export_note(
@@ -55,17 +85,24 @@ def export_note(
     pose: int | None = None,
     language: Language | None = None,
     author: str = "",
+    fonts: Sequence[str | Path] = (),
 ) -> str:
     """Write a Word file about the group of one fragment, the named ones or a `Join`, and return its title.
 
     A join that is undecided, distant or only known from a list is marked so. A rejected one is refused, and
-    so are duplicates. `pose` is as for `accept`.
+    so are duplicates. `pose` is as for `accept`. `fonts` are files or installed fonts for rare signs.
     """
+    pieces = note_pieces(collection, names, pose)
+    return write_note(collection, pieces, path, language=language, author=author, fonts=fonts).title
+
+
+def note_pieces(
+    collection: Collection, names: str | Sequence[str] | Join, pose: int | None
+) -> list[Placement]:
+    """Lay out what `export_note` writes about."""
     if isinstance(names, Join):
-        pieces = upright(join_placements(collection, names))
-    else:
-        pieces = lay_out_names(collection, named_pieces(collection, names), pose)
-    return write_note(collection, pieces, path, language=language, author=author)
+        return upright(join_placements(collection, names))
+    return lay_out_names(collection, named_pieces(collection, names), pose)
 
 
 def write_note(
@@ -75,16 +112,17 @@ def write_note(
     *,
     language: Language | None = None,
     author: str = "",
-) -> str:
-    """Write a Word file about posed pieces, just as they lie, and return its title."""
+    fonts: Sequence[str | Path] = (),
+) -> WrittenNote:
+    """Write a Word file about posed pieces, just as they lie."""
     path = Path(path)
     if path.suffix.lower() != ".docx":
         raise EstampageError(tr("{path}: a note's name ends in .docx", path=path))
     layout = describe_pieces(collection, pieces)
     with speaking(language or current_language()):
-        article = _NoteWriter(collection, layout).article(author)
-    write_article(path, article)
-    return article.title
+        document = _NoteWriter(collection, layout, fonts).document(author)
+    write_word(path, document)
+    return WrittenNote(document.title, document.lettering.notices())
 
 
 def note_title(collection: Collection, layout: NoteLayout) -> str:
@@ -98,141 +136,166 @@ def note_title(collection: Collection, layout: NoteLayout) -> str:
 
 
 class _NoteWriter:
-    def __init__(self, collection: Collection, layout: NoteLayout) -> None:
+    """Writes the sections of one note, in the present language."""
+
+    def __init__(self, collection: Collection, layout: NoteLayout, fonts: Sequence[str | Path]) -> None:
         self.collection, self.layout, self.pieces = collection, layout, layout.pieces
         self.letters = {
             one.scan.fragment: letter(number) for number, one in reversed(list(enumerate(self.pieces)))
         }
-        self.figures = count(1)
+        keys = [one.key for one in layout.fragments]
+        self.values, self.record = fragment_properties(collection, keys), JoinRecord(collection, keys)
+        ids = [one.id for one in layout.fragments]
+        groups = (group for group in self.record.groups(unscanned=True) if set(group) & set(ids))
+        self.members = list(dict.fromkeys([*ids, *(id_ for group in groups for id_ in group)]))
+        """The ids of the pieces, and then of all that is joined to them."""
+        self.own_texts = {one.id: list(self._own_texts(one)) for one in layout.fragments}
+        self.parallels = self._find_parallels()
+        scans = [scan for one in layout.fragments for scan in one.scans]
+        scans += collection.scans_by_key(hit.scan_key for hit in self.parallels).values()
+        self.lettering = Lettering(fonts, SignPictures(collection, scans).glyph)
+        self.lettering.learn_ids(
+            one.text for sides in self.own_texts.values() for _, own in sides for one in own
+        )
+        self.lettering.learn_ids(hit.text for hit in self.parallels)
 
-    def article(self, author: str) -> Article:
-        plate = draw_plate(self.collection, self.pieces)
+    def document(self, author: str) -> Document:
+        title, plate = (
+            note_title(self.collection, self.layout),
+            draw_plate(self.collection, self.pieces, copy=True),
+        )
         authors = [seam.step.author for seam in self.layout.seams if seam.step and seam.status in JOINED]
-        blocks = [
-            *self._introduction(),
-            *self._plates(plate),
-            *self._texts(),
-            *self._reasons(),
-            *self._credits(plate),
-        ]
         byline = author or enumeration(dict.fromkeys(filter(None, authors)))
-        return Article(note_title(self.collection, self.layout), byline, blocks, current_language())
-
-    def _name(self, fragment: Fragment) -> str:
-        return cited(fragment.id, fragment.scans[0].book)
+        figures = NoteFigures(self.collection, self.layout, self.letters)
+        blocks = [
+            plain(title, TITLE),
+            *[plain(byline, SUBTITLE)] * bool(byline),
+            *self._introduction(),
+            *self._earlier_joins(),
+            *figures.plates(plate),
+            *figures.shell(self.values),
+            *self._texts(),
+            *self._parallels(),
+            *self._reasons(),
+        ]
+        credits = credit_paragraphs(plate.credits, HEADING)
+        self.lettering.prepare(texts_of([*blocks, *credits]))
+        blocks += [*credits, *(plain(words, SMALL) for words in self.lettering.legend())]
+        return Document(title, byline, [Part(blocks)], current_language(), self.lettering)
 
     def _introduction(self) -> Iterator[Block]:
         if not self.layout.decided:
             warning = tr("This is a candidate. Nobody has accepted the pieces as they lie here.")
             yield Paragraph([TextRun(warning, marked=True)])
-        yield Heading(tr("The pieces"))
-        headings = [tr(prop.label) for prop in PROPERTIES]
-        rows = [["", tr("Number"), tr("Also published as"), tr("Now kept in"), *headings, tr("Size (mm)")]]
-        values = fragment_properties(self.collection, [one.key for one in self.layout.fragments])
+        yield plain(tr("The pieces"), HEADING)
+        records = []
         for fragment in self.layout.fragments:
             piece = next(one for one in self.pieces if one.scan.fragment_key == fragment.key)
             width, height = np.ptp(piece.outline.points_mm, axis=0)
-            aliases = dict.fromkeys(
-                name for alias in fragment.aliases if (name := cited(alias)) != self._name(fragment)
+            records.append(
+                {
+                    "": self.letters[fragment.id],
+                    tr("Number"): cited_fragment(fragment),
+                    tr("Also published as"): "\n".join(other_numbers(fragment)),
+                    tr("Now kept in"): keeper(fragment),
+                    **property_words(self.values[fragment.key]),
+                    tr("Size (mm)"): "" if piece.scan.unscaled else f"{width:.0f} × {height:.0f}",
+                }
             )
-            rows.append(
-                [
-                    self.letters[fragment.id],
-                    self._name(fragment),
-                    "\n".join(aliases),
-                    _keeper(fragment),
-                    *in_words(values[fragment.key]).values(),
-                    "" if piece.scan.unscaled else f"{width:.0f} × {height:.0f}",
-                ]
-            )
-        filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
-        yield Grid([list(row) for row in zip(*filled, strict=True)])
-
-    def _plates(self, plate: Plate) -> Iterator[Block]:
-        yield Heading(tr("The plate"))
-        apart = [tr("Pieces whose places on the bone are unknown stand side by side.")] * (
-            len(self.layout.placed) < len(self.pieces)
-        )
-        together = plate_width_mm(plate.faces) <= TEXT_SIZE_MM[0]
-        for faces in [plate.faces] if together else [[face] for face in plate.faces]:
-            values = {"number": next(self.figures), "sides": enumeration(face.title for face in faces)}
-            if plate.scale_bar:
-                caption = tr("Figure {number}. At natural size: {sides}.", **values)
-            else:
-                caption = tr("Figure {number}. Not to scale: {sides}.", **values)
-            yield Figure(
-                plate_picture(Plate(faces, scale_bar=plate.scale_bar)), plate_width_mm(faces), caption
-            )
-        if notes := [*apart, *plate.notes]:
-            yield Paragraph([TextRun(sentences(notes))], small=True)
-        shown = plate.faces[-1 if any(piece.scan.side == "reverse" for piece in self.pieces) else 0]
-        for seam in self.layout.seams:
-            if seam.contact.is_seam:
-                yield self._enlarged(shown, seam, to_scale=plate.scale_bar)
-
-    def _letters_of(self, seam: Seam) -> tuple[str, str]:
-        return self.letters[seam.a.scan.fragment], self.letters[seam.b.scan.fragment]
-
-    def _enlarged(self, face: Face, seam: Seam, *, to_scale: bool) -> Figure:
-        points_mm = np.vstack(seam.contact.lines_mm)
-        px_per_mm, first = face.dpi / MM_PER_INCH, self.pieces[0]
-        origin_px = face.layers[0].ring_px[0] - first.pose.apply(first.outline.points_mm[0]) * px_per_mm
-        near, far = points_mm.min(axis=0) - SEAM_MARGIN_MM, points_mm.max(axis=0) + SEAM_MARGIN_MM
-        x1, y1, x2, y2 = np.rint(np.array([near, far]) * px_per_mm + origin_px).astype(int).ravel().tolist()
-        room_mm = np.array(TEXT_SIZE_MM) * [1, 0.45]
-        times = float(np.clip(np.floor(2 * (room_mm / (far - near)).min()) / 2, 1.5, MOST_ENLARGED))
-        a, b = self._letters_of(seam)
-        if to_scale:
-            caption = tr(
-                "Figure {number}. The seam of {a} and {b}, {times:g} times natural size.",
-                number=next(self.figures),
-                a=a,
-                b=b,
-                times=times,
-            )
+        headings = [heading for heading in records[0] if any(record[heading] for record in records)]
+        rows = [headings, *([record[heading] for heading in headings] for record in records)]
+        if len(records) + 1 < len(headings):  # Few pieces with much on record read better side by side.
+            rows = [list(column) for column in zip(*rows, strict=True)]
+            yield Grid(rows, [1, *[1.5] * len(records)])
         else:
-            caption = tr(
-                "Figure {number}. The seam of {a} and {b}, enlarged.", number=next(self.figures), a=a, b=b
+            yield Grid(rows, [0.3, *[1] * (len(headings) - 1)])
+
+    def _earlier_joins(self) -> Iterator[Block]:
+        """Credit each published join of any of the pieces, and name the other members of their groups."""
+        sources = JoinSources(self.collection, [one.key for one in self.layout.fragments])
+        lines = []
+        for source, chains in sources.among(self.members).items():
+            pieces = enumeration(written_chain(self.record, chain) for chain in chains)
+            lines.append(
+                tr("{pieces} was joined by: {source}.", pieces=pieces, source=str(source).rstrip(".。"))
             )
-        return Figure(flatten(face, (x1, y1, x2, y2)), times * float(far[0] - near[0]), caption)
+        if others := [cited(id_) for id_ in self.members if id_ not in self.letters]:
+            lines.append(
+                tr(
+                    "These are joined to the pieces too, and are not shown here: {pieces}.",
+                    pieces=enumeration(others),
+                )
+            )
+        yield from [plain(tr("Earlier joins"), HEADING)] * bool(lines)
+        yield from map(plain, lines)
 
     def _texts(self) -> Iterator[Block]:
         fragments = self.layout.fragments
-        own = {one.id: list(self._own_texts(one)) for one in fragments}
-        if not any(own.values()):
+        if not any(self.own_texts.values()):
             return
-        yield Heading(tr("Transcriptions"))
+        yield plain(tr("Transcriptions"), HEADING)
         for fragment in fragments:
-            for side, lines in own[fragment.id] or [(fragment.main_side, [tr("No text is on record.")])]:
-                name = self._name(fragment) + (
-                    SIDE_SIGNS[side] if fragment.label(side) != fragment.id else ""
+            for side, lines in self.own_texts[fragment.id] or [(fragment.main_side, [])]:
+                name = cited_fragment(fragment) + SIDE_SIGNS[side] * (fragment.label(side) != fragment.id)
+                yield plain(f"{self.letters[fragment.id]}　{name}", SUBHEADING)
+                yield from (
+                    Paragraph([number_run(one.number), TextRun(one.text)], INSCRIPTION) for one in lines
                 )
-                yield Heading(f"{self.letters[fragment.id]}　{name}", level=2)
-                yield from (Paragraph([TextRun(line)]) for line in lines)
+                yield from [plain(tr("No text is on record."))] * (not lines)
         joined: list[JoinedInscription] = []
         for side in sorted({one.side for fragment in fragments for one in fragment.sides}):
             inscriptions = self._joined_side(side)
             if side == "obverse" or any(len(one.ids) > 1 for one in inscriptions):
                 title = tr("Joined") if side == "obverse" else tr("Joined: {side}", side=tr(SIDE_NAMES[side]))
-                yield from [Heading(title, level=2)] * bool(inscriptions)
+                yield from [plain(title, SUBHEADING)] * bool(inscriptions)
                 for number, inscription in enumerate(inscriptions, 1):
-                    yield Paragraph([TextRun(f"({number}) "), *self._joined_line(inscription)])
+                    yield Paragraph([number_run(number), *self._joined_line(inscription)], INSCRIPTION)
             joined += inscriptions
-        legend = [
-            tr("{bar} marks the seam. Signs that the join completes are bold and underlined.", bar=SEAM)
-        ] * any(len(one.ids) > 1 for one in joined)
+        legend = [joined_legend()] * any(len(one.ids) > 1 for one in joined)
         legend += [tr("A question mark follows each sign that only the machine has read.")] * any(
             not one.typed for one in joined
         )
         if legend:
-            yield Paragraph([TextRun(sentences(legend))], small=True)
+            yield plain(sentences(legend), SMALL)
 
-    def _own_texts(self, fragment: Fragment) -> Iterator[tuple[Side, Sequence[str]]]:
+    def _own_texts(self, fragment: Fragment) -> Iterator[tuple[Side, Sequence[NumberedInscription]]]:
         """Yield each side that has a text, with its lines: as typed, or else as the machine read them."""
         for one in fragment.sides:
             scans = [(scan, None) for scan in fragment.scans_of(one.side)[:1]]
-            if lines := one.transcription or [line.text for line in joined_text(self.collection, scans)]:
-                yield one.side, lines
+            if lines := one.transcription or [
+                closed_up(line.text) for line in joined_text(self.collection, scans)
+            ]:
+                yield one.side, numbered(lines)
+
+    def _find_parallels(self) -> list[TextHit]:
+        """Find the other bones that are most alike in wording to any of the pieces, the best first.
+
+        Only transcribed texts are compared: a draft's likeness to another may be the machine's error.
+        """
+        own = {*self.members, *(other for id_ in self.members for other in self.record.duplicates_of(id_))}
+        typed = (one for one in self.layout.fragments if any(side.transcription for side in one.sides))
+        hits: list[TextHit] = []
+        for fragment in typed:
+            with suppress(EstampageError):  # Its text has nothing legible.
+                hits += find_parallels(self.collection, fragment.key)
+        best: dict[str, TextHit] = {}
+        for hit in sorted(hits, key=lambda one: -(one.score or 0)):
+            if hit.typed and hit.id not in own and (hit.score or 0) >= LEAST_LIKENESS:
+                best.setdefault(hit.id, hit)
+        return list(best.values())[:MOST_PARALLELS]
+
+    def _parallels(self) -> Iterator[Block]:
+        if not self.parallels:
+            return
+        yield plain(tr("Parallels"), HEADING)
+        for hit in self.parallels:
+            name = cited(hit.id) + SIDE_SIGNS[hit.side] * (hit.side != "obverse")
+            (first, is_shared), *rest = hit.parts
+            parts = [(split_number(first)[1], is_shared), *rest]
+            yield Paragraph(
+                [TextRun(f"{name}　"), *(TextRun(text, bold=shared) for text, shared in parts)], INSCRIPTION
+            )
+        yield plain(tr("The wording that they share with the pieces is bold."), SMALL)
 
     def _joined_side(self, side: Side) -> tuple[JoinedInscription, ...]:
         """Run one side's texts together. Only the scans that are laid out have places."""
@@ -247,20 +310,16 @@ class _NoteWriter:
         return text_as_laid(self.collection, list(scans.values()))
 
     def _joined_line(self, inscription: JoinedInscription) -> list[TextRun]:
-        """Set an inscription, with the letters of its pieces and what carries it over the seam."""
-        where = "".join(self.letters[id_] for id_ in inscription.ids)
-        if not inscription.by_place:
-            where = tr("{letters}, by the wording alone", letters=where)
-        return [*_runs(inscription), TextRun(f"　[{where}]")]
+        return joined_runs(inscription, "".join(self.letters[id_] for id_ in inscription.ids))
 
     def _reasons(self) -> Iterator[Block]:
         seams = self.layout.seams
         if seams:
-            yield Heading(tr("Evidence"))
+            yield plain(tr("Evidence"), HEADING)
         for seam in seams:
-            a, b = self._letters_of(seam)
+            a, b = self.letters[seam.a.scan.fragment], self.letters[seam.b.scan.fragment]
             if len(seams) > 1:
-                yield Heading(tr("{a} and {b}", a=a, b=b), level=2)
+                yield plain(tr("{a} and {b}", a=a, b=b), SUBHEADING)
             yield Paragraph([TextRun(sentences([*_standing(seam, a, b), *seam.measure_words()]))])
             if len(self.layout.fragments) > 2:
                 yield from (Paragraph(self._joined_line(one)) for one in seam.text)
@@ -268,21 +327,10 @@ class _NoteWriter:
                 yield Paragraph([TextRun(heading, bold=True), TextRun(words)])
         steps = {seam.step.id: seam.step for seam in seams if seam.step and seam.verdict}
         if noted := [step for step in steps.values() if step.note]:
-            yield Heading(tr("Notes"))
+            yield plain(tr("Notes"), HEADING)
             for step in noted:
                 credit = enumeration(filter(None, (step.author, step.at[:10])))
                 yield Paragraph([TextRun(tr("{note} ({credit})", note=step.note, credit=credit))])
-
-    def _credits(self, plate: Plate) -> Iterator[Block]:
-        yield Heading(tr("Credits"))
-        for line in (*plate.credits, tr("The plates and measurements were made with Estampage.")):
-            yield Paragraph([TextRun(line)], small=True)
-
-
-def _keeper(fragment: Fragment) -> str:
-    """Return where a fragment is now kept, as its metadata has it."""
-    cells = (cell for heading, cell in fragment.metadata.items() if heading_key(heading) in KEEPER_HEADINGS)
-    return "\n".join(dict.fromkeys(filter(None, cells)))
 
 
 def _standing(seam: Seam, a: str, b: str) -> list[str]:
@@ -301,13 +349,3 @@ def _standing(seam: Seam, a: str, b: str) -> list[str]:
     if not seam.verdict.touching:
         return [tr("{a} and {b} are a distant join: they are of one bone, but do not touch.", a=a, b=b)]
     return [tr("{a} and {b} join.", a=a, b=b)]
-
-
-def _runs(inscription: JoinedInscription) -> list[TextRun]:
-    if len(inscription.ids) == 1:
-        return [TextRun(inscription.text)]
-    runs, piece = [], inscription.signs[0].piece
-    for sign in inscription.signs:
-        runs += [TextRun(SEAM)] * (sign.piece != piece) + [TextRun(sign.written, marked=sign.completed)]
-        piece = sign.piece
-    return runs

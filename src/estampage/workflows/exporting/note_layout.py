@@ -6,16 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from estampage.collection import Collection, Fragment, Scan
+from estampage.collection import Collection, Fragment
 from estampage.collection.assemblies import Assembler, Part, Placement, assemblies, side_by_side
-from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import JOINED, JoinRecord
 from estampage.errors import EstampageError
-from estampage.imaging.geometry import Pose
 from estampage.joins.groups import Layouts, connected
 from estampage.messages import tr
 from estampage.workflows.duplicates.results import stored_duplicates
-from estampage.workflows.exporting.plates import upright
+from estampage.workflows.exporting.plates import as_scanned, upright
 from estampage.workflows.joins.poses import choose_pose
 from estampage.workflows.light_table.arrangements import as_accepted
 from estampage.workflows.light_table.seams import Seam, measure_seams
@@ -131,10 +129,4 @@ def _each_once(
             sets.append(own)
             for piece in own:
                 waiting.pop(piece.scan.fragment_key, None)
-    return [*sets, *([_alone(collection, obverses(one)[0])] for one in waiting.values())]
-
-
-def _alone(collection: Collection, scan: Scan) -> Placement:
-    if not (outlines := scan_outlines(collection, scan).outlines):
-        raise EstampageError(tr("{scan} has no outline.", scan=scan.label))
-    return Placement(scan, outlines[0], Pose())
+    return [*sets, *([as_scanned(collection, obverses(one)[0])] for one in waiting.values())]

@@ -1,20 +1,26 @@
-"""A join or a group as a plate, or as a layered file."""
+"""A piece, a join or a group as a plate, or as a layered file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from estampage.collection import Collection, Scan
 from estampage.collection.assemblies import Placement, assemblies
-from estampage.collection.outlines import scan_picture
+from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.errors import EstampageError
-from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
+from estampage.exchange.documents import Size
+from estampage.exchange.faces import FRINGE_MM, Face, Layer, cut_layer, lay_out
+from estampage.exchange.lettering import Lettering
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
-from estampage.imaging.geometry import Pose
+from estampage.exchange.printed_copies import fine_picture
+from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.messages import Language, current_language, enumeration, speaking, tr
-from estampage.workflows.exporting.captions import cited_label, record_caption
+from estampage.workflows.copies.drawings import posed_copies
+from estampage.workflows.exporting.captions import cited, cited_label, record_caption
+from estampage.workflows.exporting.sign_pictures import SignPictures
 from estampage.workflows.joins.join import Join
 from estampage.workflows.joins.pictures import join_placements
 from estampage.workflows.light_table.other_side import other_side
@@ -32,27 +38,53 @@ def export_plate(
     dpi: int | None = None,
     caption: str | None = None,
     language: Language | None = None,
+    fonts: Sequence[str | Path] = (),
+    alone: bool = False,
+    copy: bool = False,
 ) -> Plate:
     """Draw the whole group of one fragment, or only the named members of a group, in that order; or a `Join`.
 
-    The largest piece stands upright. Raises `EstampageError` unless accepted joins hold the named in place.
+    A fragment that no pose holds in a group is drawn by itself, and so is any with `alone`. The largest piece
+    stands upright. `copy` adds the hand copy. `fonts` are files or installed fonts for rare signs.
+    Raises `EstampageError` if several are named and accepted joins do not hold them in place.
     """
-    laid = join_placements(collection, names) if isinstance(names, Join) else _as_accepted(collection, names)
-    return export_placements(collection, upright(laid), path, dpi=dpi, caption=caption, language=language)
+    if isinstance(names, Join):
+        laid = join_placements(collection, names)
+    else:
+        laid = as_accepted(collection, names, alone=alone)
+    return export_placements(
+        collection, upright(laid), path, dpi=dpi, caption=caption, language=language, fonts=fonts, copy=copy
+    )
 
 
-def _as_accepted(collection: Collection, names: str | Sequence[str]) -> list[Placement]:
-    """Lay out the group of one fragment, or the named members, as the accepted joins hold them."""
-    fragments = {(one := collection.fragment(name)).key: one for name in named_pieces(collection, names)}
+def as_scanned(collection: Collection, scan: Scan) -> Placement:
+    """Lay a scan's largest piece as it stands there. Raises `EstampageError` if it has no outline."""
+    if not (outlines := scan_outlines(collection, scan).outlines):
+        raise EstampageError(tr("{scan} has no outline.", scan=scan.label))
+    return Placement(scan, outlines[0], Pose())
+
+
+def as_accepted(
+    collection: Collection, names: str | Sequence[str], *, alone: bool = False
+) -> list[Placement]:
+    """Lay out the group of one fragment, or the named members, as the accepted joins hold them.
+
+    A single fragment that none holds, or that is to be `alone`, stands as in its scan.
+    """
+    names = named_pieces(collection, names)
+    fragments = {(one := collection.fragment(name)).key: one for name in names}
     layouts = [
         layout
         for layout in assemblies(collection, fragments)
         if set(fragments) <= {piece.scan.fragment_key for piece in layout}
     ]
+    if alone and len(fragments) > 1:
+        raise EstampageError(tr("Name one fragment to be drawn alone."))
+    if len(fragments) == 1 and (alone or not layouts):
+        scans = sorted(collection.scans_named(names[0]), key=view_order)
+        return [as_scanned(collection, scans[0])]
     if not layouts:
         ids = enumeration(one.id for one in fragments.values())
-        if len(fragments) == 1:
-            raise EstampageError(tr("{id} has no accepted join with a pose. Accept one first.", id=ids))
         raise EstampageError(tr("No accepted joins with a pose connect {ids}. Accept them first.", ids=ids))
     layout = max(layouts, key=lambda one: (len(one), not any(piece.scan.side == "reverse" for piece in one)))
     first = [piece for key in fragments for piece in layout if piece.scan.fragment_key == key]
@@ -68,6 +100,8 @@ def export_placements(
     dpi: int | None = None,
     caption: str | None = None,
     language: Language | None = None,
+    fonts: Sequence[str | Path] = (),
+    copy: bool = False,
 ) -> Plate:
     """Draw any posed pieces, accepted or not, just as they lie. The suffix picks the format."""
     path = Path(path)
@@ -76,7 +110,7 @@ def export_placements(
             tr("{path}: a plate's name ends in {suffixes}", path=path, suffixes=enumeration(PLATE_SUFFIXES))
         )
     with speaking(language or current_language()):
-        plate = draw_plate(collection, pieces, dpi=dpi, caption=caption)
+        plate = draw_plate(collection, pieces, dpi=dpi, caption=caption, fonts=fonts, copy=copy)
     if path.suffix.lower() == ".ora":
         write_openraster(path, plate.faces)
     else:
@@ -118,13 +152,19 @@ def upright(pieces: Sequence[Placement]) -> list[Placement]:
 
 
 def draw_plate(
-    collection: Collection, pieces: Sequence[Placement], *, dpi: int | None = None, caption: str | None = None
+    collection: Collection,
+    pieces: Sequence[Placement],
+    *,
+    dpi: int | None = None,
+    caption: str | None = None,
+    fonts: Sequence[str | Path] = (),
+    copy: bool = False,
 ) -> Plate:
-    """The pieces' faces with all their lettering. Without a `caption`, it says what is on record."""
+    """Draw the pieces' faces with all their lettering. Without a `caption`, it says what is on record."""
     dpi = dpi or round(np.clip(max(piece.scan.dpi for piece in pieces), 300, 600))
-    shown = "reverse" if any(piece.scan.side == "reverse" for piece in pieces) else "obverse"
+    shown = side_shown(pieces)
     layers = [_layer(collection, number, piece, dpi) for number, piece in enumerate(pieces)]
-    faces, scans = [lay_out(_title(shown), layers, dpi)], [piece.scan for piece in pieces]
+    faces, scans = [lay_out(face_title(shown), layers, dpi)], [piece.scan for piece in pieces]
     key = " / ".join(
         f"{letter(number)}\N{NO-BREAK SPACE}{cited_label(scan)}" for number, scan in enumerate(scans)
     )
@@ -132,29 +172,83 @@ def draw_plate(
     seams = measure_seams(collection, pieces)
     notes = [words for seam in seams for words in seam.warnings(letters[seam.a], letters[seam.b])]
     notes += [tr("Where pieces overlap, they are hatched.")] * bool(faces[0].overlaps)
+    media = {scan.medium for scan in scans}
+    if copy and "rubbing" in media and "photograph" not in media:
+        face, is_confirmed = _copy_face(collection, pieces, dpi)
+        faces.append(face)
+        notes += [tr("The hand copy was traced by the machine, and nobody has confirmed it.")] * (
+            not is_confirmed
+        )
     hidden = "obverse" if shown == "reverse" else "reverse"
-    if turned := _other_face(collection, pieces, hidden, dpi):
-        faces.insert(1 if shown == "obverse" else 0, turned[0])
+    if shown != "socket" and (turned := _other_face(collection, pieces, hidden, dpi)):
+        faces.insert(len(faces) if shown == "obverse" else 0, turned[0])
         scans += turned[1]
         notes += turned[2]
+    if len(pieces) == 1 and shown != "socket":
+        for scan in collection.fragment(scans[0].key).scans_of("socket")[:1]:
+            faces.append(
+                lay_out(face_title("socket"), [_layer(collection, 0, as_scanned(collection, scan), dpi)], dpi)
+            )
+            scans.append(scan)
+    if caption is None:
+        is_two_sided = len(pieces) == 1 and len(scans) > 1
+        caption = (
+            cited(scans[0].fragment, scans[0].book) if is_two_sided else record_caption(collection, pieces)
+        )
+    notes, credits = notes + scale_notes(scans), credit_lines(scans)
+    lettering = Lettering(fonts, SignPictures(collection, scans).glyph)
+    lettering.learn_ids(typed_texts(collection, scans))
+    lettering.prepare([caption, key, *notes, *credits])
     return Plate(
         faces,
-        record_caption(collection, pieces) if caption is None else caption,
-        key,
-        notes + _scale_notes(scans),
-        _credits(scans),
+        caption,
+        key * (len(pieces) > 1),
+        notes + lettering.legend(),
+        credits,
         scale_bar=not any(scan.unscaled for scan in scans),
+        lettering=lettering,
     )
 
 
-def _title(side: str) -> str:
-    return tr("正 obverse") if side == "obverse" else tr("反 reverse")
+def typed_texts(collection: Collection, scans: Sequence[Scan]) -> list[str]:
+    """List the lines that are typed for any side of some scans' fragments."""
+    fragments = collection.fragments({scan.fragment_key for scan in scans})
+    return [line for fragment in fragments for side in fragment.sides for line in side.transcription]
+
+
+def view_order(scan: Scan) -> tuple[str, int]:
+    """Give the key that sorts obverse, reverse and socket, and within each rubbing, photograph and copy."""
+    return scan.view[0], ("rubbing", "photograph", "copy").index(scan.medium)
+
+
+def face_title(side: str) -> str:
+    return {"obverse": tr("正 obverse"), "reverse": tr("反 reverse"), "socket": tr("臼 socket")}[side]
+
+
+def side_shown(pieces: Sequence[Placement]) -> str:
+    """Name the side on which some pieces are laid."""
+    sides = {piece.scan.view[0] for piece in pieces}
+    return "reverse" if "reverse" in sides else min(sides)
 
 
 def _layer(collection: Collection, number: int, piece: Placement, dpi: float) -> Layer:
     scan, picture = piece.scan, scan_picture(collection, piece.scan)
     pixels = picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
     return cut_layer(f"{letter(number)} {scan.label}", pixels, scan.mm_per_px, piece.outline, piece.pose, dpi)
+
+
+def _copy_face(collection: Collection, pieces: Sequence[Placement], dpi: float) -> tuple[Face, bool]:
+    """Draw the pieces' hand copies as they lie, and tell whether people have confirmed them all."""
+    layers, copies, mm_per_px = [], posed_copies(collection, pieces), MM_PER_INCH / dpi
+    for number, (piece, copy) in enumerate(zip(pieces, copies, strict=True)):
+        bare = cut_layer(f"{letter(number)} {tr('hand copy')}", None, 1, piece.outline, piece.pose, dpi)
+        corner_mm = np.multiply(bare.corner_px, mm_per_px)
+        size = Size(*(bare.ring_px.max(axis=0) * mm_per_px - corner_mm + FRINGE_MM))
+        ink = 255 - fine_picture(copy.mapped(np.negative(corner_mm).__add__), size, dpi)
+        layers.append(replace(bare, rgba=np.dstack([np.zeros_like(ink)] * 3 + [ink])))
+    is_confirmed = all(copy.confirmed for copy in copies)
+    title = tr("hand copy") if is_confirmed else tr("machine tracing")
+    return replace(lay_out(title, layers, dpi), overlaps=()), is_confirmed
 
 
 def _other_face(
@@ -173,7 +267,9 @@ def _other_face(
             loose.append(letter(number))
     if not used:
         return None
-    face = lay_out(_title(side), layers, dpi)
+    face = lay_out(face_title(side), layers, dpi)
+    if len(pieces) == 1:  # Nothing depends on how the other side of a single piece lies.
+        return face, used, []
     notes = [
         tr("The reverse is placed by its outlines.")
         if side == "reverse"
@@ -192,7 +288,7 @@ def _other_face(
     return face, used, notes
 
 
-def _scale_notes(scans: Sequence[Scan]) -> list[str]:
+def scale_notes(scans: Sequence[Scan]) -> list[str]:
     if any(scan.unscaled for scan in scans):
         return [tr("Not to scale: the size of the photographs is unknown.")]
     assumed = [cited_label(scan) for scan in scans if scan.dpi_source == "assumed"]
@@ -201,6 +297,7 @@ def _scale_notes(scans: Sequence[Scan]) -> list[str]:
     return [tr("The scale is only assumed for {scans}.", scans=enumeration(assumed))] if assumed else []
 
 
-def _credits(scans: Sequence[Scan]) -> list[str]:
+def credit_lines(scans: Sequence[Scan]) -> list[str]:
+    """List the attributions and rights of some scans, each once."""
     lines = (". ".join(filter(None, map(scan.metadata.get, ("attribution", "rights")))) for scan in scans)
     return list(dict.fromkeys(filter(None, lines)))

@@ -40,8 +40,13 @@ class Readings:
         self.stamps = self._results.stamps[READING.name]
         """For the key of each of `scans`, a stamp that changes whenever its reading may."""
 
-    def compute(self, progress: Progress = silent, scheduler: str = "") -> dict[str, EstampageError]:
-        """Read the scans whose readings are not stored, and return the errors by scan key."""
+    def compute(
+        self, progress: Progress = silent, scheduler: str = "", *, remember: bool = True
+    ) -> dict[str, EstampageError]:
+        """Read the scans whose readings are not stored, and return the errors by scan key.
+
+        Unless told not to `remember`, those that `detect` brought in count as read from now on.
+        """
         if missing := self._results.missing(READING):
             choices = Choices(self._collection)
             for settings in {choices.of(scan) for scan in self.scans if scan.key in missing}:
@@ -51,7 +56,7 @@ class Readings:
         try:
             self._results.compute(progress, scheduler)
         finally:  # What was read before a stop stays read.
-            if self._detect:
+            if self._detect and remember:
                 request_reading(self._collection, self.stamps.keys() - self._results.missing(READING))
         return self._results.failures
 

@@ -97,7 +97,7 @@ class SeamPhrase:
     signs: tuple[PieceSign, ...]
 
     def __str__(self) -> str:
-        return spliced_text(self.signs)
+        return spliced_text(self.signs).rstrip("，。：；、？！ ")
 
 
 def texts_stamp(collection: Collection) -> str:

@@ -20,8 +20,7 @@ from estampage.names import Side, side_or_obverse
 from estampage.texts.corpus import Box, Corpus, Line
 from estampage.texts.language import shipped_language
 from estampage.texts.order import ORDER_MODEL
-from estampage.texts.splicing import SEAM, PieceSign, splice, spliced_text
-from estampage.texts.transcription import parse_inscription
+from estampage.texts.splicing import SEAM, PieceSign, piece_signs, splice, spliced_text
 from estampage.workflows.signs.requested import readers_stamp
 from estampage.workflows.texts.corpus import (
     collection_texts,
@@ -56,7 +55,7 @@ class JoinedInscription:
     @property
     def by_place(self) -> bool:
         """Whether the places of the signs carry it over each seam, rather than the wording alone."""
-        seen = [sign for sign in self.signs if sign.is_seen]
+        seen = [sign for sign in self.signs if sign.is_seen and sign.state != "crack"]
         return all(a.box_mm and b.box_mm for a, b in pairwise(seen) if a.piece != b.piece)
 
 
@@ -242,10 +241,7 @@ def _posed(
 def _piece_signs(line: Line, id_: str, pose: Pose | None) -> list[PieceSign]:
     """Parse an inscription of one fragment into signs, with their boxes moved by its pose."""
     boxes = {place: _moved(box, pose) for place, box in (line.boxes_mm or {}).items() if pose}
-    return [
-        PieceSign(sign.label, sign.state, id_, sign.gloss, boxes.get(place), line.typed)
-        for place, sign in enumerate(parse_inscription(line.text).signs)
-    ]
+    return piece_signs(line.text, id_, boxes, typed=line.typed)
 
 
 def _moved(box_mm: Box, pose: Pose) -> Box:

@@ -22,6 +22,7 @@ from estampage.workflows.scans.adding.drafts import Draft, Page
 from estampage.workflows.scans.adding.entries import Entry, Options
 from estampage.workflows.scans.adding.numbers import last_number, sure_name
 from estampage.workflows.scans.adding.proofs import proof_pictures
+from estampage.workflows.scans.adding.stated_pieces import stated_draft
 
 MOST_VIEWS = 4
 """A picture with more outlines is a page, and is split only on request."""
@@ -153,6 +154,11 @@ def _layout(page: Page, picture: Picture) -> pdf.Layout | None:
 
 
 def _split(page: Page, whole: Scan, picture: Picture) -> list[Draft]:
+    if (
+        picture.pdf_scale
+        and (stated := pdf.stated_pieces(page.entry.path, page.number, picture.pdf_scale)) is not None
+    ):
+        return [stated_draft(piece, whole, picture) for piece in stated]
     layout = _layout(page, picture)
     pieces = split_page(picture, whole.dpi, layout)
     head = running_head(picture.grey, whole.dpi, layout) if pieces else ""

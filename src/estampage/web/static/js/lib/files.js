@@ -170,7 +170,7 @@ export function showExchange() {
         out(t("All decisions, for a colleague"), "decisions.json"),
         out(t("A backup, without the pictures"), "backup.zip"),
       ),
-      quiet(t("Plates and join notes are exported from Review and from the light table.")),
+      quiet(t("A catalogue is printed from Collection. Plates and join notes are exported from a fragment, Review or the light table.")),
     ),
     section(
       t("Import"),

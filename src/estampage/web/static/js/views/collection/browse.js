@@ -11,6 +11,7 @@ import { propertyFilters } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
 import { askToEdit, dropLostSet, saveButton, setFilter } from "../../lib/sets.js";
 import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
+import { exportCatalogue } from "../export.js";
 import { describe, edit, merge, numberForm, restore } from "./edits.js";
 
 const KEYS_AT_ONCE = 200;
@@ -222,7 +223,12 @@ export async function show(root, given, visit) {
     editSet,
     count,
     saveFound,
-    h("span", { class: "row push" }, adders()),
+    h(
+      "span",
+      { class: "row push" },
+      button(t("Print a catalogue"), () => exportCatalogue(filters)),
+      adders(),
+    ),
   );
   fill(root, bar, wall, selection);
 

@@ -11,6 +11,7 @@ import { Stage } from "../../lib/stage.js";
 import { Typing } from "../../lib/state.js";
 import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
 import { askLength, edgeTools, editEdge } from "./edge-tools.js";
+import { exportPieces } from "../export.js";
 import { edit, mergeInto, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
 import { shellSection } from "./shell.js";
 import { sideSections } from "./sides.js";
@@ -106,6 +107,7 @@ export async function show(root, { scan: name }, visit) {
       go(t("Find partners"), "review", "fragment"),
       go(t("Put on the light table"), "table", "add"),
       go(t("Read its signs"), "signs", "scan"),
+      button(t("Export"), () => exportPieces(scan.fragment, [{ scan: scan.key, pose: [0, 0, 0] }])),
     ),
   );
   visit.refresh = refresh;

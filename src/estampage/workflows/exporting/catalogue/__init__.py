@@ -1,0 +1,1 @@
+"""A printed catalogue: plates, transcriptions, concordances and an index of signs."""

@@ -1,0 +1,149 @@
+"""The pictures of a catalogue: each scan cut out along its outline, and its hand copy. They wait on disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from estampage.collection import Collection, Fragment, Scan
+from estampage.collection.outlines import OUTLINES, scan_picture
+from estampage.errors import EstampageError
+from estampage.exchange.documents import Size
+from estampage.exchange.printed_copies import copy_commands, fine_picture
+from estampage.imaging.outlines import Outlined
+from estampage.messages import tr
+from estampage.parallel import map_blocks
+from estampage.progress import Progress
+from estampage.workflows.copies.drawings import scan_copies
+from estampage.workflows.exporting.plates import view_order
+
+MARGIN_MM = 2.0
+FRINGE_MM, FAINT_FRINGE_MM = 0.3, 1.0
+"""Kept outside the outline, so that the cut takes no ink. More where the outline is in doubt."""
+MOST_DPI, JPEG_QUALITY = 600, 90
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """One picture, ready to be placed."""
+
+    scan: Scan
+    file: Path
+    corner_mm: tuple[float, float]
+    """Where it starts in its scan."""
+    size: Size
+    """At the scan's scale."""
+    is_tracing: bool = False
+    mark: str = ""
+    """What must be said of a tracing."""
+
+
+@dataclass
+class Cuttings:
+    by_scan: dict[str, list[Cutting]] = field(default_factory=dict)
+    """Under each scan's key: the scan itself, and then perhaps its tracing."""
+    failures: list[str] = field(default_factory=list)
+
+    def of(self, fragment: Fragment) -> list[Cutting]:
+        """List a fragment's pictures in the order in which they are printed."""
+        return [
+            one for scan in sorted(fragment.scans, key=view_order) for one in self.by_scan.get(scan.key, ())
+        ]
+
+
+def cut_scans(
+    collection: Collection, fragments: Sequence[Fragment], folder: Path, progress: Progress
+) -> Cuttings:
+    """Cut out every scan into a file in `folder`. One that cannot be opened is noted, and stops no other."""
+    # The pieces of a split page come together, so that it is decoded once.
+    scans = sorted(
+        (scan for one in fragments for scan in one.scans), key=lambda one: (one.original, one.page)
+    )
+
+    def cut(job: tuple[Scan, Outlined | EstampageError]) -> Cutting | EstampageError:
+        scan, outlined = job
+        try:
+            return (
+                outlined if isinstance(outlined, EstampageError) else _cut(collection, scan, outlined, folder)
+            )
+        except EstampageError as error:
+            return error
+
+    cuttings = Cuttings()
+    for done, one in enumerate(map_blocks(cut, OUTLINES.values(collection, scans, progress)), 1):
+        progress(tr("Cutting out the pieces"), done, len(scans))
+        if isinstance(one, EstampageError):
+            cuttings.failures.append(str(one))
+        else:
+            cuttings.by_scan[one.scan.key] = [one]
+    return cuttings
+
+
+def add_tracings(
+    collection: Collection,
+    fragments: Sequence[Fragment],
+    cuttings: Cuttings,
+    progress: Progress,
+    *,
+    as_paths: bool,
+) -> None:
+    """Draw a hand copy for the first rubbing of each side that has no scanned one, in the rubbing's frame."""
+    wanted: dict[tuple[str, str], Scan] = {}
+    for fragment in fragments:
+        copied = {scan.view[0] for scan in fragment.scans if scan.medium == "copy"}
+        for scan in fragment.scans:
+            if scan.medium == "rubbing" and scan.view[0] not in copied and scan.key in cuttings.by_scan:
+                wanted.setdefault((fragment.key, scan.view[0]), scan)
+    for done, (scan, copy) in enumerate(scan_copies(collection, list(wanted.values()), progress), 1):
+        progress(tr("Drawing the hand copies"), done, len(wanted))
+        if isinstance(copy, EstampageError):
+            cuttings.failures.append(str(copy))
+            continue
+        [rubbing] = own = cuttings.by_scan[scan.key]
+        copy = copy.mapped(np.negative(rubbing.corner_mm).__add__)
+        if as_paths:
+            (file := rubbing.file.with_suffix(".paths")).write_text(
+                copy_commands(copy, rubbing.size), "ascii"
+            )
+        else:
+            Image.fromarray(fine_picture(copy, rubbing.size)).save(
+                file := rubbing.file.with_suffix(".png"), compress_level=3
+            )
+        own.append(Cutting(scan, file, rubbing.corner_mm, rubbing.size, is_tracing=True, mark=copy.mark))
+
+
+def _cut(collection: Collection, scan: Scan, outlined: Outlined, folder: Path) -> Cutting:
+    """Save a scan's pieces on white, without the numbers and notes around them. Their tones stay.
+
+    A photograph, or a picture without an outline, stays whole. So does a dark ground.
+    """
+    picture, px_per_mm = scan_picture(collection, scan), 1 / scan.mm_per_px
+    pixels = picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
+    whole = scan.region_px or (0, 0, *picture.grey.shape[::-1])
+    rings = [outline.points_mm * px_per_mm for outline in outlined.outlines]
+    if rings and scan.medium != "photograph":
+        points, margin = np.vstack(rings), MARGIN_MM * px_per_mm
+        x1, y1, x2, y2 = (
+            np.rint([*points.min(axis=0) - margin, *points.max(axis=0) + margin]).astype(int).tolist()
+        )
+    else:
+        (x1, y1, x2, y2), rings = whole, []
+    cut = Image.new("L" if pixels.ndim == 2 else "RGB", (x2 - x1, y2 - y1), "white")
+    part = Image.fromarray(pixels[max(y1, 0) : y2, max(x1, 0) : x2])
+    cut.paste(part, (max(-x1, 0), max(-y1, 0)))
+    if rings and not outlined.dark_ground:
+        polygons = [np.rint(ring - (x1, y1)).astype(np.int32) for ring in rings]
+        polygons = [cv2.convexHull(ring) for ring in polygons] if outlined.doubt else polygons
+        fringe_px = (FAINT_FRINGE_MM if outlined.doubt else FRINGE_MM) * px_per_mm
+        around = np.full((y2 - y1, x2 - x1), 255, np.uint8)
+        for ring in polygons:
+            cv2.fillPoly(around, [ring], 0)
+        cv2.polylines(around, polygons, True, 0, max(1, round(2 * fringe_px)))
+        cut.paste("white", mask=Image.fromarray(around))
+    size = Size(cut.width * scan.mm_per_px, cut.height * scan.mm_per_px)
+    cut.thumbnail(tuple(round(side * MOST_DPI / scan.dpi) + 1 for side in cut.size))  # type: ignore[arg-type]
+    cut.save(file := folder / f"{scan.key}.jpg", quality=JPEG_QUALITY)
+    return Cutting(scan, file, (x1 * scan.mm_per_px, y1 * scan.mm_per_px), size)

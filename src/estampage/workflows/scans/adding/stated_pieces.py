@@ -1,0 +1,33 @@
+"""The pieces on a page of a catalogue that Estampage printed. The page states them, so nothing is guessed."""
+
+from dataclasses import replace
+
+from estampage.collection import Scan
+from estampage.collection.outlines import outline_scan
+from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.opening import Picture
+from estampage.imaging.pdf import StatedPiece
+from estampage.names import name_in_book
+from estampage.workflows.scans.adding.drafts import Draft
+from estampage.workflows.scans.adding.entries import token
+from estampage.workflows.scans.adding.proofs import proof_pictures
+
+
+def stated_draft(piece: StatedPiece, whole: Scan, picture: Picture) -> Draft:
+    """Make the scan of a stated piece from that of its `whole` page. The user's own scale still holds."""
+    stated = piece.statement
+    scan = replace(
+        whole,
+        fragment=name_in_book(stated.id, whole.book),
+        side=stated.side,
+        medium=stated.medium,
+        region_px=piece.region_px,
+        origin=token((whole.original,)),  # A number means one bone throughout the book.
+        aliases=stated.aliases,
+        metadata=whole.metadata | {"caption": stated.caption},
+        id_doubt=stated.id_doubt,
+    )
+    if whole.dpi_source in ("page", "assumed"):
+        dpi = round(piece.longest_px / stated.longest_mm * MM_PER_INCH, 1)
+        scan = replace(scan, dpi=dpi, dpi_source="assumed" if stated.scale_is_assumed else "page")
+    return Draft(scan, outline_scan(scan, picture), proof=proof_pictures(picture.grey, scan))

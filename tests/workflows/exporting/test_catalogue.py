@@ -1,0 +1,156 @@
+import docx
+import numpy as np
+import pytest
+from pypdf import PdfReader, PdfWriter, Transformation
+from typer.testing import CliRunner
+
+import estampage
+from estampage import Collection, EstampageError, export_catalogue
+from estampage.cli.main import app
+from estampage.collection.outlines import scan_outlines
+from estampage.signs.catalogue import box_polygon
+from estampage.workflows.exporting.catalogue import export
+from estampage.workflows.scans.edits import describe_scans, set_aliases
+from estampage.workflows.signs.edits import add_sign
+from estampage.workflows.signs.requested import requested_scans
+
+QUICK = {"copies": False, "drafts": False}
+
+
+def pages_of(path):
+    return [page.extract_text().replace("\n", "") for page in PdfReader(path).pages]
+
+
+def word_text(path):
+    return "\n".join("".join(one.itertext()) for one in docx.Document(path).element.xpath("//w:t/.."))
+
+
+def described(collection):
+    return {
+        (scan.fragment, scan.side, scan.medium, scan.dpi_source == "assumed", scan.aliases): pytest.approx(
+            np.ptp(scan_outlines(collection, scan).outlines[0].points_mm, axis=0).tolist(), rel=0.02
+        )
+        for scan in collection.scans()
+    }
+
+
+def read_back(path):
+    with Collection(path.with_suffix(".back"), create=True) as back:
+        assert not estampage.add(back, path, split=True).failures
+        assert not estampage.add(back, path, split=True).added
+        return {key: size.expected for key, size in described(back).items()}
+
+
+@pytest.fixture
+def varied(joined, tmp_path):
+    """With a text, a labelled private-use sign, an alias, and a fragment that has no picture."""
+    (tmp_path / "texts.csv").write_text(
+        'id,釋文,現藏\n合集2235,"（2）癸巳卜，［賓］☐\n（3）王\ue52b𡆥。　一",史語所\n'
+        "合集9,貞：\ue067<雨>。,\n",
+        "utf-8",
+    )
+    estampage.add(joined, tmp_path / "texts.csv")
+    estampage.set_transcription(joined, "乙補3283", ["☐賓貞：今夕雨。"])
+    set_aliases(joined, "乙補3283", ["b00979"])
+    add_sign(joined, *joined.scans_named("合集2235正"), box_polygon(110, 130, 240, 260), label="\ue52b")
+    return joined
+
+
+def test_a_catalogue_has_every_part_in_both_forms(varied, tmp_path):
+    clock = varied.clock
+    printed = export_catalogue(varied, tmp_path / "a.pdf", title="甲骨<選>")
+    assert (printed.fragments, printed.plates, varied.clock) == (4, 1, clock)
+    assert "{sign 1} = U+E067" in printed.notices[0] and "E52B" not in printed.notices[0]
+    title, conventions, plate, entries, forth, back, index = pages_of(tmp_path / "a.pdf")
+    assert "甲骨<選>" in title and "{sign 1}" in conventions
+    assert plate.count("machine tracing") == 4 and plate.count("合集2235反") == 2
+    for wanted in (
+        "no picture",
+        "史語所",
+        "(2)癸巳卜，［賓］☐",
+        "乙補3283+合集2235",
+        "癸巳卜，｜賓貞：今夕雨。",
+    ):
+        assert wanted.replace(" ", "") in entries.replace(" ", "")
+    assert forth.index("乙補3283") < forth.index("合補979") and back.index("合補979") < back.index("乙補3283")
+    assert "雨乙補3283(1)" in index.replace(" ", "") and "一" not in index
+
+    result = CliRunner().invoke(
+        app,
+        [
+            "export",
+            "catalogue",
+            str(varied.folder),
+            "--out",
+            str(tmp_path / "a.docx"),
+            "--language",
+            "zh-Hant",
+        ],
+    )
+    assert "Plates: 1." in result.output
+    text, body = word_text(tmp_path / "a.docx"), docx.Document(tmp_path / "a.docx").element
+    assert all(wanted in text for wanted in ("圖版 1", "機器摹本", "單字索引", "合補979", "{缺字1}", "<雨>"))
+    assert "\ue52b" not in text and body.xpath("//wp:inline/wp:docPr[@descr='\ue52b']")
+    [extent] = body.xpath("//wp:anchor[wp:docPr/@descr='合集2235正']/wp:extent")
+    assert extent.cy.mm == pytest.approx(30 + 4, abs=0.7)
+
+
+def test_its_own_pdf_is_read_back_whatever_the_sizes_and_media(varied, save, tmp_path):
+    estampage.add(varied, save("copies/007.png", 8), medium="copy", dpi=300)
+    estampage.add(varied, save("photographs/P 1.png", 2), medium="photograph")
+    estampage.add(varied, save("large/大1.png", 3), dpi=30)
+    export_catalogue(varied, tmp_path / "a.pdf", **QUICK)
+    sizes = {round(page.mediabox.height / 72 * 25.4) for page in PdfReader(tmp_path / "a.pdf").pages}
+    assert sizes == {297, 420} and "not to scale" in "".join(pages_of(tmp_path / "a.pdf"))
+    assert read_back(tmp_path / "a.pdf") == described(varied)
+
+
+def test_tracings_are_no_bones_and_a_scaled_page_keeps_its_true_size(joined, tmp_path):
+    describe_scans(joined, joined.scans(), dpi=300)
+    export_catalogue(joined, tmp_path / "a.pdf", drafts=False)
+    smaller = PdfWriter()
+    page = smaller.add_blank_page(500, 700)
+    page.merge_transformed_page(PdfReader(tmp_path / "a.pdf").pages[2], Transformation().scale(0.8))
+    smaller.write(tmp_path / "b.pdf")
+    assert read_back(tmp_path / "b.pdf") == described(joined)
+
+
+def test_a_piece_beyond_the_largest_page_is_reduced_and_says_so(empty, save, tmp_path):
+    estampage.add(empty, save("1.png"), dpi=15)
+    export_catalogue(empty, tmp_path / "a.docx", **QUICK)
+    assert "reduced to 7" in word_text(tmp_path / "a.docx")
+    assert max(one.page_height.mm for one in docx.Document(tmp_path / "a.docx").sections) <= 558
+
+
+def test_a_book_a_set_or_a_volume_is_chosen(joined, tmp_path, monkeypatch):
+    def count(**choice):
+        return export_catalogue(joined, tmp_path / "a.pdf", **QUICK, **choice).fragments
+
+    estampage.add_to_set(joined, "two", ["007", "乙補3283"])
+    assert (count(book="合"), count(working_set="two")) == (1, 2)
+    monkeypatch.setattr(export, "FRAGMENTS_IN_A_VOLUME", 2)
+    assert (count(volume=1), count(volume=2)) == (2, 1)
+    for choice, words in [
+        ({}, "from 1 to 2"),
+        ({"volume": 3}, "from 1 to 2"),
+        ({"book": "屯南"}, "The books are"),
+    ]:
+        with pytest.raises(EstampageError, match=words):
+            count(**choice)
+    with pytest.raises(EstampageError, match=r"ends in \.pdf or \.docx"):
+        export_catalogue(joined, tmp_path / "a.doc")
+
+
+def test_a_lost_original_costs_only_its_picture(joined, tmp_path):
+    joined.original_path(joined.scans_of("007")[0].original).unlink()
+    printed = export_catalogue(joined, tmp_path / "a.pdf", **QUICK)
+    assert (printed.fragments, len(printed.notices)) == (3, 1) and "007 is missing" in printed.notices[0]
+
+
+def test_drafts_are_marked_as_the_machine_s_or_left_out(empty, simulated, tmp_path):
+    estampage.add(empty, sorted(simulated[0].rglob("sim*"))[:4], dpi=300)
+    for drafts in (True, False):
+        export_catalogue(empty, tmp_path / "a.docx", copies=False, drafts=drafts)
+        text = word_text(tmp_path / "a.docx")
+        assert ("Machine's draft" in text, "?" in text) == (drafts, drafts)
+    assert not requested_scans(empty)
