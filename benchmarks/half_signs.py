@@ -14,6 +14,7 @@ import numpy as np
 from joins import LONG_SEAM_MM, TestSet, matrix
 
 import estampage
+from estampage.joins.evidence.half_signs import HALF_SIGNS
 from estampage.joins.seams.completing import meeting_marks_mm
 from estampage.workflows.joins.preparing import prepare
 
@@ -45,7 +46,7 @@ def evidence_figures(results: estampage.JoinResults, test_set: TestSet) -> dict[
 
     def shares(joins: list[estampage.Join]) -> dict[str, float]:
         stops = [one.measures["strokes_stopping"] > one.measures["strokes_crossing"] for one in joins]
-        signs = [one.evidence["half signs"] > 0.5 for one in joins]
+        signs = [one.evidence["half signs"] > HALF_SIGNS.telling_log_odds for one in joins]
         return {"pairs": len(joins), "a sign": round(fmean(signs), 3), "more stop": round(fmean(stops), 3)}
 
     return {"R@1": firsts(0), "R@1 without": firsts(1), "right": shares(right), "wrong": shares(wrong)}

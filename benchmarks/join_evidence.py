@@ -61,8 +61,11 @@ def main() -> None:
         name: trial_of(versions, models, strays, indexed=indexed)
         for name, (versions, strays) in ranking_trials(options.out, Config().cuts).items()
     }
+    asked = [name for name in trials if name.startswith(options.only)]
+    if not any(name.startswith("photographs") for name in asked):  # They have weights of their own.
+        trials = {name: trial for name, trial in trials.items() if not name.startswith("photographs")}
     rankers, columns = fold_rankers(options.out, trials), defaultdict(lambda: defaultdict(list))
-    for name in (name for name in trials if name.startswith(options.only)):
+    for name in asked:
         for row, ranks in ranks_by_kinds(trials[name], rankers).items():
             columns[name.rpartition("-")[0]][row].extend(ranks)
 

@@ -71,3 +71,13 @@ def test_a_stretched_sheet_knows_where_each_pixel_lay():
     sheet = rub_again(ink, 5, np.random.default_rng(1))
     restored = cv2.remap(ink, sheet.on_bone_px, None, cv2.INTER_LINEAR)
     assert np.mean((restored > 100) != (sheet.ink > 100)) < 0.6 * np.mean((ink > 100) != (sheet.ink > 100))
+
+
+def test_a_new_rubbing_keeps_a_stroke_but_little_of_the_old_papers_specks():
+    ink = np.full((200, 200), 225, np.uint8)
+    ink[:, 99:102] = 0
+    specks = np.zeros(ink.shape, bool)
+    specks[20:180:10, 20:80:10] = True
+    ink[specks | np.roll(specks, 1, 0) | np.roll(specks, 1, 1)] = 0
+    again = np.mean([ink_again(ink, 5, np.random.default_rng(seed)) for seed in range(4)], axis=0)
+    assert again[20:180, 100].mean() < 60 and again[specks].mean() > 110

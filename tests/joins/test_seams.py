@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from estampage.imaging.geometry import Outline, Pose
 from estampage.joins.edges.features import EVEN_CHANNELS, measure_edge
+from estampage.joins.edges.index import Finder
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.margins import BIAS, STROKE
 from estampage.joins.evidence import COLUMNS, SEAM_EVIDENCE, under_ceilings, weigh
@@ -13,8 +16,8 @@ from estampage.joins.evidence.strokes import slide_to_strokes
 from estampage.joins.models import SHIPPED
 from estampage.joins.paper.isn import seam_patches
 from estampage.joins.pieces import PX_PER_MM, Piece, edge_ring, merge_pieces, mirrored
-from estampage.joins.seams.query import Query, seam_pose
-from estampage.joins.search import measure_quickly
+from estampage.joins.seams.query import Query, posed_seams, seam_pose
+from estampage.joins.search import SearchSettings, measure_quickly, propose, quick_scores
 
 X = np.linspace(0, 40, 161)
 CRACK = np.column_stack([X, 2.5 * np.sin(X / 4) + 1.2 * np.sin(X / 1.9)])
@@ -132,6 +135,15 @@ def test_the_strokes_say_where_along_a_straight_seam_the_pieces_lie():
     query, seams, _ = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, GROOVES_X), Pose(0, 2.0, 0), settle=False)
     (slid,) = slide_to_strokes(query, seams)
     assert seam_pose(slid).apply(np.array([20, 0])) == pytest.approx([20, 0], abs=0.6)
+
+
+@pytest.mark.parametrize("off_mm", [-10.5, 8])
+def test_a_straight_seam_that_starts_far_from_its_place_is_slid_there(off_mm):
+    query, *_ = fitted(piece(ABOVE, GROOVES_X), piece(BELOW, GROOVES_X), Pose())
+    start = posed_seams(np.array([1]), np.array([1]), np.array([off_mm]))
+    nobody, score = np.zeros(2, bool), partial(quick_scores, SHIPPED)
+    seams, _ = propose(query, Finder(query.library), nobody, SearchSettings(), score, [start])
+    assert seam_pose(seams[0]).apply(np.array([20, 0])) == pytest.approx([20, 0], abs=1)
 
 
 def test_joined_pieces_have_one_outline_without_their_seam():

@@ -10,8 +10,10 @@ from PIL import Image
 import estampage
 from estampage.collection import Collection, kinds
 from estampage.errors import EstampageError
+from estampage.joins.evidence.half_signs import LEAST_EVIDENCE, look_at_signs
 from estampage.joins.pieces import with_colour
 from estampage.joins.seams.completing import completed_signs
+from estampage.joins.search import posed_candidates
 from estampage.messages import Message
 from estampage.properties.weighing import PropertyMatch
 from estampage.workflows.joins.explaining import explain
@@ -79,6 +81,15 @@ def test_the_sign_is_the_same_from_either_piece_and_absent_from_photographs(bone
     assert back.log_odds == pytest.approx(forth.log_odds, abs=0.05)
     coloured = with_colour(library.piece(a), np.asarray(half(8, FIELD)), PX_PER_MM)
     assert not completed_signs(library.of(coloured, prepared.models), 0, library, b, join.b_to_a)
+
+
+def test_signs_are_looked_for_only_in_a_pair_that_could_reach_a_queue(bones, results):
+    prepared, join = prepare(bones), results.between("upper", "lower")
+    a, b = (prepared.rows.row_of(one.key) for one in (join.a, join.b))
+    candidates = posed_candidates([(a, b, join.b_to_a)] * 2)
+    candidates["evidence"][:, 0] = LEAST_EVIDENCE + 1, LEAST_EVIDENCE - 1
+    look_at_signs(candidates, prepared.library, a, prepared.library)
+    assert (candidates["completion"] > 0).tolist() == [True, False]
 
 
 def test_signs_say_nothing_in_another_script(bones, results):

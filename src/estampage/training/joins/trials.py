@@ -70,12 +70,16 @@ class Trial:
         """
         self.bones, self.models, self._indexed = bones, models, indexed
         placed = [one for bone in bones for one in bone]
-        self.library = Library.joined(list(map_blocks(lambda one: Library.of(one.piece, models), placed)))
         self.bone = np.repeat(np.arange(len(bones)), [len(bone) for bone in bones])
         self.source = self.bone if sources is None else np.asarray(sources)[self.bone]
         self._sheet = np.array([one.sheet for one in placed])
         self._turn = np.exp(1j * np.array([one.pose.angle for one in placed]))
         self._shift = np.array([complex(one.pose.x_mm, one.pose.y_mm) for one in placed])
+
+    @cached_property
+    def library(self) -> Library:
+        pieces = [one.piece for bone in self.bones for one in bone]
+        return Library.joined(list(map_blocks(lambda piece: Library.of(piece, self.models), pieces)))
 
     @cached_property
     def finder(self) -> Finder:
@@ -106,6 +110,10 @@ class Trial:
         return np.asarray(
             (a != b) & np.where(self.bone[a] == self.bone[b], apart, self.source[a] != self.source[b])
         )
+
+    def true_poses(self, a: int, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the turns and shifts that take some rows of a bone to their places beside its row `a`."""
+        return self._turn[b] / self._turn[a], (self._shift[b] - self._shift[a]) / self._turn[a]
 
     def is_right(self, a: np.ndarray, seams: np.ndarray) -> np.ndarray:
         """Which seams put b's side of the seam where it truly lay."""
