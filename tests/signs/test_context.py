@@ -2,9 +2,10 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from estampage.signs.catalogue import Catalogue, Sign
-from estampage.signs.context import Context
+from estampage.signs.context import EDGE, OPEN, Context, neighbour_gains
 from estampage.signs.labels import Lexicon
 from estampage.workflows.signs.identify import coverage, prepare_identifier
 
@@ -67,3 +68,16 @@ def test_with_alpha_zero_a_text_with_no_path_falls_back_to_shape():
     distances = np.random.default_rng(0).random((4, 3))
     scores = context_of(["a b c"], "abc").rescore_attested(distances, 0)
     assert (np.argsort(-scores) == np.argsort(distances)).all()
+
+
+@pytest.mark.parametrize("settled", [None, np.array([OPEN, 3, OPEN, OPEN])])
+def test_the_decoder_sums_every_path(settled):
+    rng = np.random.default_rng(0)
+    scores, factors = rng.normal(size=(4, 3)), rng.random((5, 5, 5))
+    expected = np.zeros((4, 4))
+    for path in product(range(3), range(3) if settled is None else [3], range(3), range(3)):
+        edged = np.array([EDGE, EDGE, *path, EDGE, EDGE])
+        shapes = np.exp(np.pad(scores, ((0, 0), (0, 1)))[range(4), path].sum())
+        expected[range(4), path] += shapes * factors[edged[:-2], edged[1:-1], edged[2:]].prod()
+    found = softmax(scores + neighbour_gains(scores, lambda *labels: factors[labels], 3, settled), axis=1)
+    assert np.allclose(found[[0, 2, 3]], expected[[0, 2, 3], :3] / expected[0].sum())

@@ -301,3 +301,27 @@ def test_a_cluster_reads_as_one_machine_does(collection):
         ["田? 木? 五?", "貞? 大? 人?"],
         ["田? 木? 五?"],
     ]
+
+
+def test_a_draft_marks_where_it_runs_off_the_edge_and_is_still_searched(tmp_path, rubbing):
+    page = rubbing[0].copy()
+    page[:98] = 235
+    Image.fromarray(page).save(tmp_path / "cut.png")
+    with Collection(tmp_path / "cut", create=True) as collection:
+        collection.put_scans(
+            [Scan("a", "合1", collection.store_original(tmp_path / "cut.png"), "cut.png", 300)]
+        )
+        signs = read_scan(collection, scan := collection.scan("a"))
+        assert transcription(signs).count("… 田?") == 1
+        (hit,) = find_phrase(collection, "田")
+        assert [sign.label for sign in signs_of_hit(collection, hit)] == ["田"]
+        set_transcription(collection, "合1", ["田木五", "貞大人"])
+        assert "…" not in written(collection, scan)
+
+
+def test_a_broken_sign_is_read_only_if_the_reading_is_likely():
+    def broken(belief):
+        return ScanSign("a", (), broken=True, candidates=(Candidate("貞", math.log(belief), -1, 1),))
+
+    assert (broken(0.8).written, broken(0.8).belief) == ("貞?", pytest.approx(0.8))
+    assert (broken(0.2).written, broken(0.2).read_by) == ("□", "machine: broken")

@@ -1,7 +1,6 @@
 import numpy as np
 
-from estampage.texts import align, shipped_language
-from estampage.texts.context import LabelContext
+from estampage.texts import align
 
 
 def aligned(boxes, seen, *texts):
@@ -27,10 +26,3 @@ def test_inscriptions_that_share_a_formula_get_their_own_boxes(lay_out):
 def test_another_bone_s_text_is_not_placed(lay_out):
     assert aligned(lay_out(["1234"])[0], "癸巳卜貞", "王其田x") == [[-1] * 4]
     assert aligned(np.zeros((0, 4)), "", "王") == [[-1]]
-
-
-def test_context_settles_a_close_call_and_leaves_a_clear_shape():
-    context = LabelContext(shipped_language(), ["旬", "亡", "禍", "匕", "牛"])
-    scores = np.log([[1, 1e-3, 1e-3, 1e-3, 1e-3], [1e-3, 0.02, 1e-3, 1, 1e-3], [1e-6, 1e-6, 1e-6, 1e-6, 1]])
-    assert context.rescore(scores, ["", "", ""]).argmax(axis=1).tolist() == [0, 1, 4]
-    assert context.rescore(scores[1:2], [""]).argmax() == 3

@@ -149,7 +149,7 @@ DUPLICATE_CANDIDATES = _kind(
 SIGNS = _kind(
     tr_later("a table of signs as they were read"),
     "read --csv",
-    f"{_SIGN} inscription position direction crack belief",
+    f"{_SIGN} inscription position direction crack belief runs_off",
     marks="read_by alternatives, read_by belief, alternatives belief",
     uses=(Use.QUERIES,),
 )

@@ -1,7 +1,7 @@
 """Re-rank a text's signs by their neighbours."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, product
@@ -14,8 +14,59 @@ Text = Sequence[tuple[int, ...]]
 
 FREQUENCY_WEIGHT = 0.7
 SMOOTHING = 2.0
+UNSEEN = 1.0  # added to every count
 DISTRUST = 0.15  # the share of neighbours taken to be misread, or out of order
 STRONGEST = 7.0  # in log-likelihood: context never overturns a wider lead in shape
+WIDTH = 128  # labels of each sign that the neighbours have a say on
+EDGE, OPEN = -1, -2
+"""In place of a label: what lies before and after a text, and a sign that is not settled."""
+Weigh = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""Gives how much likelier than chance three labels are in a row, from arrays of them that broadcast."""
+
+
+def neighbour_gains(
+    scores: np.ndarray, weigh: Weigh, width: int, settled: np.ndarray | None = None
+) -> np.ndarray:
+    """Return what all the other signs of a text add to each of its (signs, labels) log scores.
+
+    This is forward-backward over runs of three signs, among each sign's `width` best labels. The others
+    gain as little as the least of those. `settled` has each sign's certain label, or `OPEN`. It may lie
+    past the labels of `scores`, if `weigh` knows it.
+    """
+    count, rows = len(scores), np.arange(len(scores))[:, None]
+    best = np.argpartition(-scores, min(width, scores.shape[1]) - 1, axis=1)[:, :width]
+    options, weights = best, np.exp(scores[rows, best] - scores.max(axis=1, keepdims=True))
+    if settled is not None:
+        certain = (settled != OPEN)[:, None]
+        options = np.column_stack([best, settled.clip(0)])
+        weights = np.hstack([weights * ~certain, certain])
+    edge = np.full((2, options.shape[1]), EDGE)
+    options, weights = np.vstack([edge, options, edge]), np.vstack([weights, np.ones(edge.shape)])
+    factors = weigh(options[:-2, :, None, None], options[1:-1, None, :, None], options[2:, None, None, :])
+
+    # Both sweeps go by pairs of labels: a sign's own, and that of the sign before it.
+    pairs, before = np.ones((options.shape[1],) * 2), []
+    for place in range(count):
+        before.append(_summed(pairs[:, :, None], factors[place], axis=0))
+        pairs = before[-1] * weights[place]
+        pairs /= pairs.sum()
+    after, support = np.ones_like(pairs), np.empty((count, len(pairs)))
+    for place in range(count + 1, 0, -1):
+        coming = after * weights[place]
+        after = _summed(coming[None] / coming.sum(axis=1).mean(), factors[place], axis=2)
+        if place <= count:
+            support[place - 1] = (before[place - 1] * after).sum(axis=0)
+    logs = np.log(support[:, : best.shape[1]])
+    gains = np.repeat(logs.min(axis=1, keepdims=True), scores.shape[1], axis=1)
+    gains[rows, best] = logs
+    return gains
+
+
+def _summed(beliefs: np.ndarray, factors: np.ndarray, axis: int) -> np.ndarray:
+    """Sum a product along an axis: before multiplying, if the factors are the same all along it."""
+    if factors.shape[axis] == 1:
+        beliefs = beliefs.sum(axis=axis, keepdims=True)
+    return (beliefs * factors).sum(axis=axis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +98,8 @@ class Context:
 
     @cached_property
     def _prior(self) -> np.ndarray:
-        """A label that the corpus lacks counts as one of middling frequency, not as impossible."""
-        middling = np.median(self.counts[self.counts > 0]) if self.covered else 1
-        return FREQUENCY_WEIGHT * np.log(np.maximum(self.counts, middling) / middling)
+        """The log of each label's frequency. One that the corpus lacks is rare, not impossible."""
+        return FREQUENCY_WEIGHT * np.log(1 + self.counts / UNSEEN)
 
     @cached_property
     def _affinity(self) -> tuple["scipy.sparse.csr_array", np.ndarray]:
@@ -60,18 +110,16 @@ class Context:
         return scipy.sparse.csr_array(self.pairs * rarity / total[:, None]), novelty / total
 
     def rescore(self, scores: np.ndarray) -> np.ndarray:
-        """Add frequency and neighbours to one text's (signs, labels) scores, by forward-backward."""
+        """Add frequency and neighbours to one text's (signs, labels) scores."""
+        gains = (self._prior + neighbour_gains(scores + self._prior, self._weigh, WIDTH)).clip(0)
+        return scores + (gains - gains.max(axis=1, keepdims=True)).clip(-STRONGEST)
+
+    def _weigh(self, _: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         attested, rest = self._affinity
-        known = self.counts > 0
-        belief = scores + self._prior
-        before, after = np.zeros_like(belief), np.zeros_like(belief)
-        for i in range(1, len(scores)):
-            last = scipy.special.softmax(belief[i - 1] + before[i - 1])
-            before[i] = _tempered(np.where(known, last @ attested + last @ rest, 1))
-        for i in range(len(scores) - 2, -1, -1):
-            coming = scipy.special.softmax(belief[i + 1] + after[i + 1])
-            after[i] = _tempered(attested @ coming + rest * coming[known].sum() + coming[~known].sum())
-        return scores + (self._prior + before + after).clip(0, STRONGEST)
+        blocks = [attested[a.ravel()].toarray()[:, b.ravel()] for a, b in zip(first, second, strict=True)]
+        affinity = np.array(blocks)[:, None] + rest[first]
+        counted = (first != EDGE) & (second != EDGE) & (self.counts[second] > 0)
+        return DISTRUST + (1 - DISTRUST) * np.where(counted, affinity, 1)
 
     def rescore_attested(self, distances: np.ndarray, alpha: float) -> np.ndarray:
         """Hu et al. (2014): each label's best path through the text, unattested steps weighing α.
@@ -99,7 +147,3 @@ class Context:
             paths[i] = last.max() + penalty
             np.maximum.at(paths[i], second, last[first])
         return paths
-
-
-def _tempered(affinity: np.ndarray) -> np.ndarray:
-    return np.log(DISTRUST + (1 - DISTRUST) * affinity)

@@ -51,17 +51,17 @@ def place_on_bone(boxes: np.ndarray, labels: Sequence[str]) -> tuple[bool, float
 
 def direction_of(boxes: np.ndarray) -> Direction:
     """Which way an inscription runs, from its boxes in reading order. A single column runs downward."""
-    sideways = np.diff(boxes[:, 0] + boxes[:, 2])[_turns(boxes)].sum()
+    sideways = np.diff(boxes[:, 0] + boxes[:, 2])[column_turns(boxes)].sum()
     return "downward" if sideways == 0 else "rightward" if sideways > 0 else "leftward"
 
 
 def reversed_columns(boxes: np.ndarray) -> list[int]:
     """The order of an inscription's boxes if it ran the other way. A single column is read from its end."""
-    columns = np.split(np.arange(len(boxes)), np.flatnonzero(_turns(boxes)) + 1)
+    columns = np.split(np.arange(len(boxes)), np.flatnonzero(column_turns(boxes)) + 1)
     return (np.concatenate(columns[::-1]) if len(columns) > 1 else columns[0][::-1]).tolist()
 
 
-def _turns(boxes: np.ndarray) -> np.ndarray:
+def column_turns(boxes: np.ndarray) -> np.ndarray:
     """For each step from a box to the next, whether it leaves its column."""
     dx, dy = np.diff(boxes[:, :2] + boxes[:, 2:], axis=0).T / 2
     widths = boxes[:, 2] - boxes[:, 0]

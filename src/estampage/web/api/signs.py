@@ -59,7 +59,17 @@ def _bone_px(collection: Collection, scan: Scan) -> list[float] | None:
 
 
 def _sign_json(sign: ScanSign) -> Json:
-    fields = ("id", "polygon_px", "confirmed", "typed", "label", "written", "unfamiliar", "broken")
+    fields: tuple[str, ...] = (
+        "id",
+        "polygon_px",
+        "confirmed",
+        "typed",
+        "label",
+        "written",
+        "unfamiliar",
+        "broken",
+    )
+    fields += ("gap_before", "gap_after")
     candidates = [
         {
             "label": one.label,

@@ -15,14 +15,18 @@ from estampage.signs.detection import overlaps
 from estampage.signs.finding import BROKEN, FoundSigns, sign_vectors
 from estampage.signs.framing import is_blank
 from estampage.signs.order import reading_order
+from estampage.texts.gaps import find_gaps
+from estampage.texts.language import shipped_language
 from estampage.texts.order import find_inscriptions, place_on_bone
 from estampage.texts.transcription import LOST_SIGN
 from estampage.workflows.signs.aligning import typed_order, with_typed
 from estampage.workflows.signs.naming import Namer, load_namer
-from estampage.workflows.signs.results import ScanSign, boxes_of
+from estampage.workflows.signs.results import ScanSign, boxes_of, inscriptions_of
 from estampage.workflows.signs.settings import ReadingSettings
 
 SAME_PLACE = 0.6  # of the smaller box
+MAYBE_DAMAGE = 0.6
+"""A box that is less likely than this to hold a sign is marked as broken."""
 WORTH_ORDERING_BY = 0.25
 """The least belief in a shape's label at which the order network is told it."""
 
@@ -40,11 +44,17 @@ class Inputs:
 
 
 def draft(
-    scan: Scan, inputs: Inputs, found: FoundSigns | None, page: Callable[[], np.ndarray], folder: Path
+    scan: Scan,
+    inputs: Inputs,
+    found: FoundSigns | None,
+    outlines_px: Sequence[np.ndarray],
+    page: Callable[[], np.ndarray],
+    folder: Path,
 ) -> tuple[list[ScanSign], np.ndarray]:
     """Lay people's corrections over the found boxes, and name and order the signs.
 
-    `page` gives the grey picture, and `folder` is the collection's. Returns the signs and their vectors.
+    Only an oracle bone has `outlines_px`. `page` gives the grey picture, and `folder` is the collection's.
+    Returns the signs and their vectors.
     """
     placed = place_signs(scan, found, inputs.decided)
     if not placed:
@@ -57,7 +67,16 @@ def draft(
         np.float16,
     )
     crops = [cut_out(page(), sign.polygon_px) for sign in signs] if inputs.settings.archive else []
-    return _named(signs, vectors, crops, inputs, load_namer(folder, inputs.settings))
+    # Only on a bone has the check made a probability of a box's confidence.
+    is_sign = np.array(
+        [
+            found.confidences[row] if found and outlines_px and row is not None and not sign.corrected else 1
+            for sign, row in placed
+        ],
+        float,
+    )
+    signs, vectors = _named(signs, vectors, crops, is_sign, inputs, load_namer(folder, inputs.settings))
+    return _with_gaps(signs, outlines_px if inputs.settings.order == "inscriptions" else []), vectors
 
 
 def place_signs(
@@ -97,11 +116,22 @@ def is_replaced(found_px: Sequence[float], claimed_px: Sequence[Sequence[float]]
 
 
 def _named(
-    signs: list[ScanSign], vectors: np.ndarray, crops: list[np.ndarray], inputs: Inputs, namer: Namer
+    signs: list[ScanSign],
+    vectors: np.ndarray,
+    crops: list[np.ndarray],
+    is_sign: np.ndarray,
+    inputs: Inputs,
+    namer: Namer,
 ) -> tuple[list[ScanSign], np.ndarray]:
-    """Return the signs with their readings and inscriptions, and their vectors, in reading order."""
+    """Return the signs with their readings and inscriptions, and their vectors, in reading order.
+
+    `is_sign` is the probability that each box holds a sign and not damage. No reading is surer than that.
+    """
     shapes = namer.shapes(vectors.astype(np.float32), crops)
-    signs = [replace(sign, unfamiliar=bool(odd)) for sign, odd in zip(signs, shapes.unfamiliar, strict=True)]
+    signs = [
+        replace(sign, unfamiliar=bool(odd), broken=sign.broken or bool(chance < MAYBE_DAMAGE))
+        for sign, odd, chance in zip(signs, shapes.unfamiliar, is_sign, strict=True)
+    ]
     # Until somebody reads a scan or chooses its catalogue, nothing says that it is an oracle bone.
     unnamed = [is_blank(crop) for crop in crops] or [not inputs.detected] * len(signs)
     places = {sign.id: place for place, sign in enumerate(signs)}
@@ -110,7 +140,11 @@ def _named(
 
     beliefs = scipy.special.softmax(shapes.scores + namer.log_prior, axis=1)
     beliefs[unnamed] = 0
-    by_shape = [namer.labels[row.argmax()] if row.max() >= WORTH_ORDERING_BY else "" for row in beliefs]
+    beliefs *= is_sign[:, None]
+    by_shape = [
+        namer.labels[row.argmax()] if row.max() >= WORTH_ORDERING_BY else LOST_SIGN * sign.broken
+        for sign, row in zip(signs, beliefs, strict=True)
+    ]
     boxes, order = boxes_of(signs)[free], inputs.settings.order
     if order == "inscriptions":
         found = find_inscriptions(boxes, [_settled(signs[place]) or by_shape[place] for place in free])
@@ -126,18 +160,31 @@ def _named(
             key=lambda line: _rank([signs[place] for place in line], [by_shape[place] for place in line])
         )
 
-    read = []
+    read, on_bone = [], namer.among_others(shapes, beliefs)
     for number, line in enumerate(lines):
         settled = [_settled(signs[place]) for place in line]
-        for place, scores in zip(line, namer.in_context(shapes, line, settled), strict=True):
-            candidates = () if unnamed[place] else namer.candidates(scores, shapes, place)
+        for place, scores in zip(line, namer.in_context(on_bone, line, settled), strict=True):
+            candidates = () if unnamed[place] else namer.candidates(scores, shapes, place, is_sign[place])
             read.append(replace(signs[place], line=number, candidates=candidates, ordered=place not in free))
     return read, vectors[[place for line in lines for place in line]]
 
 
 def _settled(sign: ScanSign) -> str:
-    """Return what is known of a sign beyond its shape: its label, that it is lost, or nothing."""
-    return sign.confirmed or sign.typed or (LOST_SIGN if sign.broken else "")
+    """Return what is known of a sign beyond its shape: a person's or the transcription's label, or nothing."""
+    return sign.confirmed or sign.typed
+
+
+def _with_gaps(signs: list[ScanSign], outlines_px: Sequence[np.ndarray]) -> list[ScanSign]:
+    """Mark where the inscriptions run off the edge, unless a person or a transcription made them."""
+    marked: list[ScanSign] = []
+    for inscription in inscriptions_of(signs):
+        own, gaps = inscription.signs, [False] * (len(inscription.signs) + 1)
+        if outlines_px and inscription.ordered_by == "machine" and any(sign.label for sign in own):
+            labels = [sign.label or LOST_SIGN for sign in own]
+            gaps = find_gaps(boxes_of(own), labels, outlines_px, shipped_language()).tolist()
+        marked += [replace(sign, gap_before=gap) for sign, gap in zip(own, gaps, strict=False)]
+        marked[-1] = replace(marked[-1], gap_after=gaps[-1])
+    return marked
 
 
 def _rank(signs: list[ScanSign], by_shape: list[str]) -> tuple[float, ...]:

@@ -1,7 +1,7 @@
 """Name a scan's signs: by shape, with the shipped classes or a catalogue, and then by their neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -29,8 +29,8 @@ class Namer:
 
     labels: tuple[str, ...]
     identifier: Identifier | None
-    language: LabelContext | None
-    """The shipped language model, if it gives the context."""
+    oracle: LabelContext | None
+    """The formula of oracle bones, with the shipped language model unless a corpus gives the context."""
     corpus: Context | None = None
     """A user's corpus, for the shipped classes. A catalogue's is in its identifier."""
 
@@ -45,20 +45,29 @@ class Namer:
 
     @property
     def log_prior(self) -> np.ndarray:
-        return self.language.log_prior if self.language else np.zeros(len(self.labels))
+        return self.oracle.log_prior if self.oracle else np.zeros(len(self.labels))
+
+    def among_others(self, shapes: Matches, beliefs: np.ndarray) -> Matches:
+        """Add to each sign's scores what the rest of the bone says, from all the signs' present beliefs."""
+        return (
+            replace(shapes, scores=shapes.scores + self.oracle.bone_gains(beliefs)) if self.oracle else shapes
+        )
 
     def in_context(self, shapes: Matches, line: list[int], settled: list[str]) -> np.ndarray:
         """The scores of one inscription's signs. `settled` has each one's certain label, if it has one."""
         scores = shapes.scores[line].astype(float)
-        if self.language:
-            return self.language.rescore(scores, settled)
-        if self.identifier:
+        if self.identifier and self.identifier.context:
             own = Matches(*(part[line] for part in vars(shapes).values()))
-            return self.identifier.in_context(own, slice(None), settled)
-        return self.corpus.rescore(scores) if self.corpus and self.corpus.covered else scores
+            scores = self.identifier.in_context(own, slice(None), settled)
+        elif self.corpus and self.corpus.covered:
+            scores = self.corpus.rescore(scores)
+        return self.oracle.rescore(scores, settled) if self.oracle else scores
 
-    def candidates(self, scores: np.ndarray, shapes: Matches, sign: int) -> tuple[Candidate, ...]:
-        beliefs, by_shape = scipy.special.log_softmax(scores), shapes.scores[sign]
+    def candidates(
+        self, scores: np.ndarray, shapes: Matches, sign: int, is_sign: float
+    ) -> tuple[Candidate, ...]:
+        """List a sign's best labels. They share the probability `is_sign`, that its box holds any sign."""
+        beliefs, by_shape = scipy.special.log_softmax(scores) + np.log(is_sign), shapes.scores[sign]
         return tuple(
             Candidate(
                 self.labels[i],
@@ -67,6 +76,7 @@ class Namer:
                 int(np.count_nonzero(by_shape > by_shape[i])) + 1,
             )
             for i in np.argsort(-beliefs, kind="stable")[:ALTERNATIVES]
+            if np.isfinite(beliefs[i])
         )
 
     def likeness(self, shapes: Matches) -> np.ndarray:
@@ -89,10 +99,15 @@ def load_namer(folder: Path, settings: ReadingSettings) -> Namer:
     """Context comes from the chosen corpus or the catalogue's texts, or else from the shipped model."""
     identifier = load_identifier(folder, settings) if settings.archive else None
     labels = identifier.catalogue.labels if identifier else load_classes().labels
-    if not settings.context or not settings.oracle or (identifier and identifier.context):
+    if not settings.context or not settings.oracle:
         return Namer(labels, identifier, None)
+    if identifier:
+        language = None if identifier.context else shipped_language()
+        return Namer(labels, identifier, LabelContext(language, labels))
     if settings.corpus:
         texts = map(Lexicon(labels).signs, kept_corpus(folder, settings))
-        return Namer(labels, None, None, Context.of(texts, len(labels)))
-    spelled = labels if identifier else load_classes().corpus_labels
-    return Namer(labels, identifier, LabelContext(shipped_language(), spelled))
+        return Namer(labels, None, LabelContext(None, labels), Context.of(texts, len(labels)))
+    classes = load_classes()
+    return Namer(
+        labels, None, LabelContext(shipped_language(), classes.corpus_labels, classes.log_frequencies)
+    )

@@ -19,6 +19,7 @@ from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, cut_out
 from estampage.signs.encoder import Encoder
 from estampage.spelling import is_lost
+from estampage.texts.transcription import GAP
 from estampage.workflows.signs.identify import prepare_identifier
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 from estampage.workflows.signs.search import Occurrence, all_signs, sign_picture
@@ -44,7 +45,8 @@ def write_signs_table(path: str | Path, read: Iterable[tuple[Scan, Sequence[Scan
     def rows(scan: Scan, inscription: Inscription) -> Iterator[list[object]]:
         runs = inscription.direction, "yes" * inscription.is_crack_note
         for position, sign in enumerate(inscription.signs, 1):
-            yield [*_row(scan, sign), inscription.number, position, *runs, round(sign.belief, 3)]
+            gaps = " ".join(["before"] * sign.gap_before + ["after"] * sign.gap_after)
+            yield [*_row(scan, sign), inscription.number, position, *runs, round(sign.belief, 3), gaps]
 
     every = (row for scan, signs in read for one in inscriptions_of(signs) for row in rows(scan, one))
     SIGNS.write(path, every)
@@ -65,17 +67,21 @@ def write_signs_report(
         if signs:
             page, shown = scan_picture(collection, scan).grey, shown + len(signs)
             lines = [
-                [(cut_out(page, sign.polygon_px), sign.written, _remark(sign)) for sign in one.signs]
+                [(cut_out(page, sign.polygon_px), _with_gaps(sign), _remark(sign)) for sign in one.signs]
                 for one in inscriptions_of(signs)
             ]
             groups.append((scan.label, lines))
     write_gallery(Path(path), tr("Draft transcription"), sentences(summary), groups)
 
 
+def _with_gaps(sign: ScanSign) -> str:
+    return GAP * sign.gap_before + sign.written + GAP * sign.gap_after
+
+
 def _remark(sign: ScanSign) -> str:
     if sign.confirmed or sign.typed:
         return tr("confirmed") if sign.confirmed else tr("typed")
-    return tr("broken") if sign.broken else " ".join(_alternatives(sign)[:4])
+    return tr("broken") if sign.read_by == "machine: broken" else " ".join(_alternatives(sign)[:4])
 
 
 def write_occurrences_table(path: str | Path, found: Sequence[Occurrence]) -> None:

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from estampage.texts.order import Direction, direction_of
-from estampage.texts.transcription import LOST_SIGN, is_crack_note
+from estampage.texts.transcription import GAP, LOST_SIGN, is_crack_note
 
 if TYPE_CHECKING:  # They bring SciPy, which a search of texts does not need.
     from estampage.signs.catalogue import Polygon
     from estampage.signs.identification import Candidate
 
 ReadBy = Literal["person", "transcription", "machine", "machine: broken", "machine: unlike the catalogue"]
+READ_THOUGH_BROKEN = 0.35
+"""The least belief at which the machine gives its reading of a broken sign."""
 NO_EXAMPLE = -1
 """The `example` of a candidate from the shipped classes, which have no pictures."""
 
@@ -35,13 +37,16 @@ class ScanSign:
     candidates: tuple["Candidate", ...] = ()
     unfamiliar: bool = False
     broken: bool = False
-    """Too much of it is lost for the machine to read it."""
+    """Part of it is lost, or it may be only damage. The machine then gives no reading but a likely one."""
     ordered: bool = False
     """A person made its inscription what it is."""
     typed: str = ""
     """The sign of the fragment's transcription that was aligned with it."""
     typed_at: tuple[int, ...] = ()
     """Which typed inscription that is in, and then its place there: several for a ligature."""
+    gap_before: bool = False
+    gap_after: bool = False
+    """Its inscription runs off the edge there. Only the last sign has a gap after it."""
 
     @property
     def box_px(self) -> tuple[float, float, float, float]:
@@ -52,9 +57,9 @@ class ScanSign:
     def read_by(self) -> ReadBy:
         if self.confirmed or self.typed:
             return "person" if self.confirmed else "transcription"
-        if self.broken or self.unfamiliar:
-            return "machine: broken" if self.broken else "machine: unlike the catalogue"
-        return "machine"
+        if self.broken and not (self.candidates and self.candidates[0].score >= math.log(READ_THOUGH_BROKEN)):
+            return "machine: broken"
+        return "machine: unlike the catalogue" if self.unfamiliar else "machine"
 
     @property
     def is_guessed(self) -> bool:
@@ -92,8 +97,18 @@ class Inscription:
     signs: tuple[ScanSign, ...]
 
     @property
+    def words(self) -> list[tuple[str, ScanSign | None]]:
+        """Each sign as it is written, and `…` with no sign where the text runs off the edge."""
+        gap = [(GAP, None)]
+        return [
+            word
+            for sign in self.signs
+            for word in (*gap * sign.gap_before, (sign.written, sign), *gap * sign.gap_after)
+        ]
+
+    @property
     def text(self) -> str:
-        return " ".join(sign.written for sign in self.signs)
+        return " ".join(word for word, _ in self.words)
 
     @property
     def direction(self) -> Direction:

@@ -60,10 +60,14 @@ def _detection_inputs(collection: Collection, scans: Sequence[Scan]) -> Iterator
     return ({"oracle": choices.of(scan).oracle, "unscaled": scan.unscaled} for scan in scans)
 
 
+def _outlines_px(scan: Scan, job: Job) -> list[np.ndarray]:
+    return [one.points_mm / scan.mm_per_px for one in job.get(OUTLINES).outlines]
+
+
 def _detect(scan: Scan, job: Job) -> FoundSigns:
     """Find the signs on a scan: on an oracle bone, within its outlines and at their natural size."""
     page, oracle = job.get(PICTURE).grey, job.inputs["oracle"]
-    outlines_px = [one.points_mm / scan.mm_per_px for one in job.get(OUTLINES).outlines] if oracle else []
+    outlines_px = _outlines_px(scan, job) if oracle else []
     x1, y1, x2, y2 = (None if outlines_px else scan.region_px) or (0, 0, *page.shape[::-1])
     dpi = scan.dpi if oracle and not scan.unscaled else None
     if outlines_px and scan.medium == "photograph":
@@ -117,7 +121,8 @@ def _reading_inputs(
 
 def _read(scan: Scan, job: Job) -> Reading:
     found = job.get(FOUND) if job.inputs.detected else None
-    signs, vectors = draft(scan, job.inputs, found, lambda: job.get(PICTURE).grey, job.folder)
+    outlines_px = _outlines_px(scan, job) if found and job.inputs.settings.oracle else []
+    signs, vectors = draft(scan, job.inputs, found, outlines_px, lambda: job.get(PICTURE).grey, job.folder)
     fields = [
         {**vars(sign), "candidates": [[*vars(one).values()] for one in sign.candidates]} for sign in signs
     ]
@@ -143,7 +148,7 @@ READING = Stage[Reading](
     READING_VERSION,
     _read,
     title=tr_later("Reading"),
-    needs=(PICTURE, FOUND),
+    needs=(PICTURE, OUTLINES, FOUND),
     inputs=partial(_reading_inputs, detect=lambda _: False),
     settings=readers_stamp,
     pack=lambda reading: reading.packed_signs + b"\n" + reading.vectors.astype("<f2").tobytes(),

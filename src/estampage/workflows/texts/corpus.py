@@ -164,20 +164,20 @@ def scan_lines(fragment: Fragment, scan: Scan, signs: Sequence[ScanSign]) -> lis
     return lines + [_draft_line(one, scan, searched=True) for one in drafts if one.number in read]
 
 
-def signs_by_place(inscription: Inscription) -> list[ScanSign]:
-    """For each parsed sign of a draft's text, the sign that wrote it. A label may parse as several."""
-    ends = list(accumulate(len(sign.written) + 1 for sign in inscription.signs))
-    return [
-        inscription.signs[bisect_right(ends, one.start)] for one in parse_inscription(inscription.text).signs
-    ]
+def signs_by_place(inscription: Inscription) -> dict[int, ScanSign]:
+    """Give the sign that wrote each parsed sign of a draft. A label may parse as several; a gap has none."""
+    words, signs = zip(*inscription.words, strict=True)
+    ends, parsed = (
+        list(accumulate(len(word) + 1 for word in words)),
+        parse_inscription(inscription.text).signs,
+    )
+    return {place: sign for place, one in enumerate(parsed) if (sign := signs[bisect_right(ends, one.start)])}
 
 
 def _draft_line(inscription: Inscription, scan: Scan, searched: bool) -> Line:
     own = signs_by_place(inscription)
-    boxes = None if scan.unscaled else {place: _box_mm(sign, scan) for place, sign in enumerate(own)}
-    return Line(
-        inscription.text, False, searched, boxes, {place: sign.belief for place, sign in enumerate(own)}
-    )
+    boxes = None if scan.unscaled else {place: _box_mm(sign, scan) for place, sign in own.items()}
+    return Line(inscription.text, False, searched, boxes, {place: sign.belief for place, sign in own.items()})
 
 
 def _box_mm(sign: ScanSign, scan: Scan) -> Box:

@@ -256,7 +256,7 @@ def signs_of_hit(collection: Collection, hit: TextHit) -> list[ScanSign]:
         own = (sign for sign in signs if sign.typed and typed[sign.typed_at[0]] == hit.text)
         return [sign for sign in own if set(sign.typed_at[1:]) & set(places)]
     drafts = (signs_by_place(one) for one in inscriptions_of(signs) if one.text == hit.text)
-    return list(dict.fromkeys(own[place] for own in drafts for place in places))
+    return list(dict.fromkeys(own[place] for own in drafts for place in places if place in own))
 
 
 def line_hits(collection: Collection, texts: CollectionTexts, found: Sequence[FoundLine]) -> list[TextHit]:

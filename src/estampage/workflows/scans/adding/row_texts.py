@@ -8,7 +8,7 @@ from estampage.exchange import headings
 from estampage.exchange.tables import Row
 from estampage.messages import tr
 from estampage.names import Side, side_or_obverse
-from estampage.texts.transcription import LOST_SIGN, lines_by_side, transcription_fault
+from estampage.texts.transcription import GAP, LOST_SIGN, lines_by_side, transcription_fault
 
 _EDITOR_HEADINGS = ("textsource", "释文来源", "释文出处", "释者", "editor")
 _SOURCE_HEADINGS = ("出处", "source")
@@ -48,7 +48,7 @@ def editor_name(cell: str, default: str) -> str:
 def is_copied_draft(cell: str) -> bool:
     """Tell a draft by its form, where no column does: spaced signs, most of them marked as guesses."""
     words = cell.split()
-    signs = [word for word in words if word != LOST_SIGN]
+    signs = [word for word in words if word not in (LOST_SIGN, GAP)]
     guesses = sum(word.endswith("?") and not re.search("[，。：,:…]", word) for word in signs)
     return len(words) > 1 and 2 * guesses > len(signs)
 

@@ -63,7 +63,7 @@ export function signPanel({ confirm, reorder, remove }) {
     fill(
       element,
       form,
-      sign.broken && h("p", { class: "doubt" }, t("Too much of this sign is lost to read it.")),
+      sign.broken && !sign.label && h("p", { class: "doubt" }, t("Too much of this sign is lost to read it.")),
       sign.unfamiliar && h("p", { class: "doubt" }, t("This sign is unlike anything in the catalogue.")),
       sign.typed &&
         sign.typed !== sign.confirmed &&

@@ -42,8 +42,10 @@ export function textStrip({ choose, transcribe }) {
         "aria-pressed": sign === selected,
         "data-focus": sign.id,
       });
+    const gap = () => h("span", { title: t("The text runs off the edge here.") }, "…");
+    const withGaps = (sign) => [sign.gap_before && gap(), chip(sign), sign.gap_after && gap()];
     const line = ({ signs }, at) =>
-      h("li", { style: hueOf(at) }, h("small", String(at + 1)), h("div", signs.map(chip)));
+      h("li", { style: hueOf(at) }, h("small", String(at + 1)), h("div", signs.flatMap(withGaps)));
     page = shown;
     fill(
       lines,
