@@ -1,5 +1,6 @@
 """Find the signs on a rubbing, a hand copy or a photographed wall, at whatever scale it was scanned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -122,7 +123,12 @@ def _at_any_scale(grey: np.ndarray, model: Path) -> Detections:
         scale /= 2
     size_px = usual_size_px(*looks)
     scale = _bounded(SIGN_PX / size_px if size_px else closest / 2, grey)
-    return _agreed([_view(grey, scale * zoom, model, mirrored=zoom == 1) for zoom in (0.8, 1, 1.25)])
+    return detect_at_scales(grey, [0.8 * scale, scale, 1.25 * scale], model)
+
+
+def detect_at_scales(grey: np.ndarray, scales: Sequence[float], model: Path = MODEL) -> Detections:
+    """Look at the page at each scale, every second time in a mirror, and return the boxes agreed on."""
+    return _agreed([_view(grey, scale, model, mirrored=bool(n % 2)) for n, scale in enumerate(scales)])
 
 
 def _at_natural_size(grey: np.ndarray, dpi: float, model: Path) -> Detections:

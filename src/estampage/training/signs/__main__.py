@@ -31,7 +31,8 @@ from estampage.training.signs.material import Drawings
 from estampage.training.signs.naming import Names
 from estampage.training.signs.networks import SignDetector, SignEncoder
 from estampage.training.signs.pages import Script
-from estampage.training.signs.real import DPI, read_rubbings
+from estampage.training.signs.plates import plate_files, read_plate
+from estampage.training.signs.real import DPI, Rubbing, read_rubbings
 from estampage.training.stages import Run, recipe_command
 
 ON_BONE = {"rubbing": 0.76, "drawing": 0.21, "photograph": 0.03}
@@ -41,6 +42,8 @@ ALPHABET = (
     "G1 M17 M17A Z4 D36 G43 Z7 D58 Q3 I9 G17 N35 D21 O4 "
     "V28 Aa1 F32 O34 S29 N37 N29 V31 W11 X1 V13 D46 I10 E23"
 )
+MOST_DRAWN = 40
+"""Of one sign, how many of the plates' copies are redrawn as shapes."""
 REAL_WEIGHT = 2.0
 """A real sign counts as so many drawings when the classes are fitted."""
 
@@ -54,9 +57,9 @@ class Config:
 
 
 CONFIGS = {
-    "refine": Config(Schedule(6600, 0.0012, weight_decay=0), Schedule(9500, 0.0012, weight_decay=0)),
+    "refine": Config(Schedule(720, 0.0005, weight_decay=0), Schedule(1800, 0.0005, weight_decay=0)),
     "anew": Config(
-        *(Schedule(n, rate, weight_decay=0) for n, rate in ((6600, 0.0018), (9500, 0.002), (1900, 0.0028)))
+        *(Schedule(n, rate, weight_decay=0) for n, rate in ((12000, 0.0018), (19000, 0.002), (1900, 0.0028)))
     ),
 }
 
@@ -75,6 +78,13 @@ def drawings(run: Run[Config]) -> None:
     )
     _keep(run, "grounds", wiped)
     _keep(run, "patches", grounds.patches(wiped, 6000, rng))
+
+
+def plates(run: Run[Config]) -> None:
+    """Label the plates of whole shells through their hand copies, with the shipped models."""
+    names = _names(run)
+    for use, paths in plate_files(run.data).items():
+        _keep(run, f"plates_{use}", [read_plate(path, SignModels(), names) for path in paths])
 
 
 def first_networks(run: Run[Config]) -> None:
@@ -114,39 +124,35 @@ def naming(run: Run[Config]) -> None:
     traced = [Sign(image, label) for image, label in zip(copies.images, labels, strict=True) if label]
     drawn = list(map(Sign, named.images, named.labels))
     ligatures = Drawings.of(material.compose_ligatures(traced + drawn, _names(run), np.random.default_rng(0)))
+    copied = [sign for plate in _kept(run, "plates_train") for sign in plate.drawn]
+    parts = named, ligatures, Drawings.of(material.at_most(copied, MOST_DRAWN))
     script = Drawings(
-        [*(sign.image for sign in traced), *named.images, *ligatures.images],
-        np.concatenate([labels[labels != ""], named.labels, ligatures.labels]),
-        np.concatenate([copies.shapes[labels != ""], named.shapes, ligatures.shapes]),
+        [*(sign.image for sign in traced), *(image for part in parts for image in part.images)],
+        np.concatenate([labels[labels != ""], *(part.labels for part in parts)]),
+        np.concatenate([copies.shapes[labels != ""], *(part.shapes for part in parts)]),
     )
     _keep(run, "script", script)
 
 
 def encoder(run: Run[Config]) -> None:
     """Learn the named signs, redrawn in every medium and as real rubbings show them."""
-    script, real = _kept(run, "script"), _real_signs(run, (0.05, 0.15, 0.25, 0.4))
-    labels, copies = np.array([sign.label for sign in real]), _kept(run, "copies")
+    script, copies, plates = _kept(run, "script"), _kept(run, "copies"), _plates(run, "train")
+    fragments = _real_signs(read_rubbings(run.data, "train"), (0.05, 0.15, 0.25, 0.4))
+    on_plates = _real_signs(plates, (0.03, 0.1, 0.3)) + _real_signs(_pieces(run, plates, 30), (0.08,))
     sources = [
-        Source("numbers", copies.shapes, copies.labels, 96, ON_BONE),
+        Source("numbers", copies.shapes, copies.labels, 28, ON_BONE),
         Source(
             "names",
             script.shapes,
             script.labels,
-            216,
+            88,
             ON_BONE,
             1,
             _chances(script.labels, _names(run).frequency, 0.35),
         ),
-        Source(
-            "names",
-            [sign.image for sign in real],
-            labels,
-            48,
-            {"own": 1},
-            1,
-            _chances(labels, Counter(labels), 0.6),
-        ),
-        _egyptian_source(run, 96),
+        _real_source(fragments, 24),
+        _real_source(on_plates, 68),
+        _egyptian_source(run, 48),
     ]
     network = SignEncoder()
     load_weights(network, run.out / "first_encoder.onnx")
@@ -170,6 +176,7 @@ def detector(run: Run[Config]) -> None:
         np.repeat(egyptian.shapes, 1 + 39 * np.isin(egyptian.labels, ALPHABET.split()), axis=0),
         _kept(run, "grounds"),
         read_rubbings(run.data, "train"),
+        _plates(run, "train"),
     )
     network = SignDetector()
     load_weights(network, run.out / "first_detector.onnx")
@@ -180,7 +187,8 @@ def detector(run: Run[Config]) -> None:
 
 def classes(run: Run[Config]) -> None:
     """Sum up all drawings and real signs as forms of each class."""
-    script, real, models = _kept(run, "script"), _real_signs(run, (0.1,)), _models(run)
+    script, models = _kept(run, "script"), _models(run)
+    real = _real_signs(read_rubbings(run.data, "train") + _plates(run, "train"), (0.06,))
     vectors = material.embed_all(Encoder(models.encoder), [*script.images, *(sign.image for sign in real)])
     labels = np.array([*script.labels, *(sign.label for sign in real)])
     weights = np.repeat([1, REAL_WEIGHT], [len(script.labels), len(real)])
@@ -189,7 +197,7 @@ def classes(run: Run[Config]) -> None:
 
 def check(run: Run[Config]) -> None:
     """Fit the second opinion on boxes."""
-    fit_check(read_rubbings(run.data, "aside"), _models(run))
+    fit_check(read_rubbings(run.data, "aside") + _pieces(run, _plates(run, "aside"), 14), _models(run))
 
 
 def _models(run: Run[Config]) -> SignModels:
@@ -208,14 +216,30 @@ def _kept(run: Run[Config], name: str) -> Any:
     return joblib.load(run.out / f"{name}.joblib")
 
 
-def _real_signs(run: Run[Config], rooms: tuple[float, ...]) -> list[Sign]:
-    rng = np.random.default_rng(0)
+def _plates(run: Run[Config], use: str) -> list[Rubbing]:
+    return [plate.rubbing for plate in _kept(run, f"plates_{use}")]
+
+
+def _pieces(run: Run[Config], plates: list[Rubbing], count: int) -> list[Rubbing]:
+    """Break `count` pieces out of a usual plate, and more out of one with more signs."""
+    rng, shapes = np.random.default_rng(0), _kept(run, "grounds")
+    usual = np.mean([np.sum(plate.names != "") for plate in plates])
     return [
-        sign
-        for one in read_rubbings(run.data, "train")
-        for room in rooms
-        for sign in one.named_signs(room, rng)
+        plate.piece(shapes[rng.integers(len(shapes))], rng)
+        for plate in plates
+        for _ in range(round(count * np.sum(plate.names != "") / usual))
     ]
+
+
+def _real_signs(rubbings: list[Rubbing], rooms: tuple[float, ...]) -> list[Sign]:
+    rng = np.random.default_rng(0)
+    return [sign for one in rubbings for room in rooms for sign in one.named_signs(room, rng)]
+
+
+def _real_source(signs: list[Sign], count: int) -> Source:
+    labels = np.array([sign.label for sign in signs])
+    chances = _chances(labels, Counter(labels), 0.6)
+    return Source("names", [sign.image for sign in signs], labels, count, {"own": 1}, 1, chances)
 
 
 def _chances(labels: np.ndarray, frequency: Counter[str], power: float) -> np.ndarray:
@@ -232,4 +256,4 @@ def _egyptian_source(run: Run[Config], count: int) -> Source:
 
 
 if __name__ == "__main__":
-    recipe_command([drawings, first_networks, naming, encoder, detector, classes, check], CONFIGS)()
+    recipe_command([drawings, plates, first_networks, naming, encoder, detector, classes, check], CONFIGS)()

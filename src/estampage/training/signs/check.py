@@ -9,7 +9,7 @@ from estampage.exchange.json_files import write_json
 from estampage.signs.checking import MEASURES, STATES
 from estampage.signs.detection import overlaps
 from estampage.signs.finding import SignModels, propose_signs
-from estampage.training.signs.real import DPI, Rubbing
+from estampage.training.signs.real import Rubbing
 
 
 def true_states(rubbing: Rubbing, boxes_px: np.ndarray) -> list[str]:
@@ -24,11 +24,10 @@ def true_states(rubbing: Rubbing, boxes_px: np.ndarray) -> list[str]:
 
 def fit_check(rubbings: Sequence[Rubbing], models: SignModels) -> None:
     """Write `models.check`, for the other three models."""
-    proposed = [propose_signs(one.grey, DPI, one.outlines_px(), models) for one in rubbings]
-    states = np.concatenate(
-        [true_states(one, p[0].boxes_px) for one, p in zip(rubbings, proposed, strict=True)]
-    )
-    measures, states = np.vstack([p[2] for p in proposed])[states != "unsure"], states[states != "unsure"]
+    outlined = [(one, outlines_px) for one in rubbings if (outlines_px := one.outlines_px())]
+    proposed = [(one, *propose_signs(one.grey, one.dpi, rings, models)) for one, rings in outlined]
+    states = np.concatenate([true_states(one, found.boxes_px) for one, found, _, _ in proposed])
+    measures, states = np.vstack([p[3] for p in proposed])[states != "unsure"], states[states != "unsure"]
     mean, spread = measures.mean(axis=0), measures.std(axis=0) + 1e-6
     fit = LogisticRegression().fit((measures - mean) / spread, [STATES.index(state) for state in states])
     weights = fit.coef_ / spread

@@ -10,7 +10,7 @@ from estampage.exchange.atomic import replacing
 from estampage.signs.classes import SignClasses
 from estampage.signs.encoder import whitening_within
 from estampage.signs.matching import unit
-from estampage.training.signs.naming import SHOWN_AS
+from estampage.training.signs.naming import SHAPED_AS, SHOWN_AS
 
 SHARPNESS = 15.0
 """Makes the mean belief equal the share read rightly, on the rubbings set aside."""
@@ -29,7 +29,14 @@ def fit_classes(
     forms, owners, shares = [], [], []
     for owner in range(len(labels)):
         own, weight = whitened[classes == owner], weights[classes == owner]
+        weight = weight / weight.sum()
         groups = _groups(own)
+        if (twin := names == SHAPED_AS.get(labels[owner], "")).any():
+            own, weight = (
+                np.vstack([own, whitened[twin]]),
+                np.append(weight, weights[twin] / weights[twin].sum()),
+            )
+            groups = np.append(groups, -_groups(whitened[twin]))
         for group in np.unique(groups):
             forms.append(weight[groups == group] @ own[groups == group])
             owners.append(owner)

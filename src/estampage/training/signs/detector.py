@@ -21,7 +21,7 @@ from estampage.training.signs.real import Rubbing
 
 Item = TypeVar("Item")
 
-BATCH = 48
+BATCH = 16
 _CENTRES = np.arange(2, pages.TILE_PX, 4, dtype=np.float32)
 
 
@@ -33,17 +33,23 @@ class TileMaker:
     wall_shapes: np.ndarray
     grounds: Sequence[Ground]
     rubbings: Sequence[Rubbing] = ()
+    plates: Sequence[Rubbing] = ()
 
     def tile(self, rng: Rng) -> pages.Tile:
         # Large bones fill a tile, and teach more for the same work.
         ground = max(_some(self.grounds, 3, rng), key=lambda one: one.bone.size)
         kind = rng.random()
-        if kind < 0.11:
+        if kind < 0.09:
             return pages.wall(self.wall_shapes, rng)
-        if kind < 0.22:
+        if kind < 0.16:
             return pages.hand_copy(self.script, ground, rng)
-        if kind < 0.55 and self.rubbings:
+        if kind < 0.36 and self.rubbings:
             return pages.real(max(_some(self.rubbings, 2, rng), key=lambda one: len(one.boxes_px)), rng)
+        if kind < 0.82 and self.plates:
+            plate = max(_some(self.plates, 2, rng), key=lambda one: len(one.boxes_px))
+            if rng.random() < 0.5:  # Small pieces have the most signs at their edges.
+                (ground,) = _some(self.grounds, 1, rng)
+            return pages.real(plate.piece(ground, rng), rng)
         return pages.rubbing(self.script, ground, rng)
 
     def batch(self, count: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:

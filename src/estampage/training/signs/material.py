@@ -44,6 +44,14 @@ def embed_all(encoder: Encoder, images: Sequence[np.ndarray]) -> np.ndarray:
     return np.vstack(list(map_blocks(partial(encoder.embed, both_ways=False), in_blocks(images, 32))))
 
 
+def at_most(signs: Sequence[Sign], count: int) -> list[Sign]:
+    """Keep up to `count` of each label's signs, spread evenly."""
+    by_label = defaultdict(list)
+    for sign in signs:
+        by_label[sign.label].append(sign)
+    return [sign for own in by_label.values() for sign in own[:: 1 + (len(own) - 1) // count]]
+
+
 def read_named(folder: Path, names: Names) -> list[Sign]:
     """The drawings that have a reading, under their names."""
     with np.load(folder / "oracle-named-copies.npz") as archive:

@@ -12,7 +12,7 @@ from estampage.training.signs.grounds import Ground
 from estampage.training.signs.media import Rng, blur, noise, scratches, within
 from estampage.training.signs.real import DPI, Rubbing
 
-TILE_PX = 144
+TILE_PX = 160
 TILE = (TILE_PX, TILE_PX)
 FAR_PX = 9.0
 
@@ -217,14 +217,15 @@ def wall(shapes: np.ndarray, rng: Rng) -> Tile:
 
 def real(page: Rubbing, rng: Rng) -> Tile:
     """Part of a real rubbing, so that real strokes, flakes and cracks are learnt too."""
-    zoom = WORKING_DPI / DPI
-    grey = cv2.resize(page.grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    ink, paper = np.percentile(grey[::4, ::4], (5, 90))
-    toned = (grey - ink) / (paper - ink)
-    matrix = view(toned < 0.5, rng)
+    zoom, (ink, paper) = WORKING_DPI / page.dpi, page.tones
+    matrix = view(page.working < (ink + paper) / 2, rng)
+    if len(signs := page.boxes_px[page.states == "whole"]) and rng.random() < 0.6:  # Most of a bone is bare.
+        middle = zoom * rng.choice(signs).reshape(2, 2).mean(axis=0) + rng.normal(0, TILE_PX / 7, 2)
+        matrix[:, 2] = TILE_PX / 2 - matrix[:, :2] @ middle
+    toned = (cv2.warpAffine(page.working, matrix, TILE, borderValue=paper) - np.float32(ink)) / (paper - ink)
     middles = zoom * (page.boxes_px[:, :2] + page.boxes_px[:, 2:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
     halves = zoom * (page.boxes_px[:, 2:] - page.boxes_px[:, :2]) / 2 * np.hypot(*matrix[0, :2])
     boxes = np.hstack([middles - halves, middles + halves])
     sure = ((boxes > -4) & (boxes < TILE_PX + 4)).all(axis=1) & np.isin(page.states, ("whole", "broken"))
-    image = media.rubbed(np.zeros(TILE, np.float32), seen(toned, matrix, 1) * rng.uniform(0.7, 1.1), rng)
+    image = media.rubbed(np.zeros(TILE, np.float32), toned * rng.uniform(0.7, 1.1), rng)
     return Tile(image, boxes[sure], boxes[~sure & (page.states != "none")])
