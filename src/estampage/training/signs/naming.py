@@ -26,7 +26,8 @@ SHOWN_AS = _pairs(
 # Readings that several labels share, and the label whose shape the drawings show.
 DRAWN_AS = _pairs(
     "又=佑 有=佑 禍=祸 骨=祸 母=晦 戠=待 殼=殻 只=獲 黃尹=黄尹 报乙=匸乙 报丙=匸丙 报丁=匸丁 内乙=內乙"
-    " 歳=歲 衆=眾 册=冊 惟=隹 兹=茲 渔=漁 黄=黃 内=內 宫=宮 户=戶 兑=兌 录=彔 酒=𫹉 從=从 灾=巛 卲=御 鼍=鼉 镬=鑊"
+    " 歳=歲 衆=眾 册=冊 惟=隹 兹=茲 渔=漁 黄=黃 内=內 宫=宮 户=戶 兑=兌 录=彔 酒=𫹉 從=从 灾=巛"
+    " 卲=御 鼍=鼉 镬=鑊"
 )
 # The sign for the day 巳 also writes the word 子, and 七 is cut as 甲 is. Only the context tells them apart.
 SHAPED_AS = _pairs("子=巳 七=甲")

@@ -170,7 +170,7 @@ def _named(
 
 
 def _settled(sign: ScanSign) -> str:
-    """Return what is known of a sign beyond its shape: a person's or the transcription's label, or nothing."""
+    """Return the label that a person or the transcription gave a sign, if any."""
     return sign.confirmed or sign.typed
 
 
