@@ -3,6 +3,7 @@ from .collection import Fragment as Fragment
 from .collection import FragmentSide as FragmentSide
 from .collection import Scan as Scan
 from .collection import Step as Step
+from .copies.drawing import HandCopy as HandCopy
 from .errors import EstampageError as EstampageError
 from .exchange.sign_files import read_catalogue as read_catalogue
 from .exchange.sign_files import read_queries as read_queries
@@ -15,6 +16,14 @@ from .workflows.classifying.answers import Answer as Answer
 from .workflows.classifying.answers import Classified as Classified
 from .workflows.classifying.classify import Classification as Classification
 from .workflows.classifying.classify import classify as classify
+from .workflows.copies.drawings import hand_copy as hand_copy
+from .workflows.copies.edits import confirm_copy as confirm_copy
+from .workflows.copies.edits import draw_stroke as draw_stroke
+from .workflows.copies.edits import erase_strokes as erase_strokes
+from .workflows.copies.edits import reset_copy as reset_copy
+from .workflows.copies.edits import unconfirm_copy as unconfirm_copy
+from .workflows.copies.files import Traced as Traced
+from .workflows.copies.files import trace_pictures as trace_pictures
 from .workflows.duplicates.candidates import DuplicateCandidate as DuplicateCandidate
 from .workflows.duplicates.links import decide_duplicate as decide_duplicate
 from .workflows.duplicates.methods import duplicate_method as duplicate_method
@@ -24,6 +33,7 @@ from .workflows.duplicates.search import find_duplicates as find_duplicates
 from .workflows.duplicates.search import find_picture as find_picture
 from .workflows.exporting.catalogue.export import PrintedCatalogue as PrintedCatalogue
 from .workflows.exporting.catalogue.export import export_catalogue as export_catalogue
+from .workflows.exporting.copies import export_copy as export_copy
 from .workflows.exporting.decisions import export_decisions as export_decisions
 from .workflows.exporting.note import export_note as export_note
 from .workflows.exporting.plates import export_plate as export_plate

@@ -63,6 +63,25 @@ def plate(
 
 
 @app.command()
+def copy(
+    folder: CollectionFolder,
+    names: Annotated[
+        list[str], typer.Argument(metavar="ID...", help="One id for its whole group, or several.")
+    ],
+    out: Annotated[Path, typer.Option(help="The .svg file to write.", dir_okay=False)],
+    alone: Annotated[bool, typer.Option("--alone", help="Only the named piece, without its group.")] = False,
+    language: LanguageOption = None,
+) -> None:
+    """Draw the hand copy of a piece or a group at natural size, in layers for Inkscape or Illustrator."""
+    from estampage.collection import Collection
+    from estampage.workflows.exporting.copies import export_copy
+
+    with Collection(folder) as collection:
+        drawn = export_copy(collection, names, out, alone=alone, language=language)
+    console.print(tr("Wrote {path}: {title}", path=out, title=drawn.mark or tr("confirmed hand copy")))
+
+
+@app.command()
 def note(
     folder: CollectionFolder,
     names: Annotated[

@@ -17,8 +17,8 @@ def length(line: np.ndarray) -> float:
     return float(np.hypot(*np.diff(line, axis=0).T).sum())
 
 
-def branches(mask: np.ndarray, spur_px: float) -> list[np.ndarray]:
-    """Thin a mask, and cut it at every fork. Dead ends up to `spur_px` long are dropped."""
+def branches(mask: np.ndarray, spurs_px: np.ndarray) -> list[np.ndarray]:
+    """Thin a mask, and cut it at every fork. A dead end no longer than `spurs_px` there is dropped."""
     import shapely
     from skimage.morphology import skeletonize
 
@@ -34,7 +34,9 @@ def branches(mask: np.ndarray, spur_px: float) -> list[np.ndarray]:
     lines = _merged(shapely.linestrings(np.concatenate(steps)))
     meeting = Counter(end for line in lines for end in _ends(line))
     is_spur = [
-        len(line) <= spur_px + 1 and sum(meeting[end] == 1 for end in _ends(line)) == 1 for line in lines
+        sum(meeting[end] == 1 for end in _ends(line)) == 1
+        and len(line) <= spurs_px[int(line[0, 1]), int(line[0, 0])] + 1
+        for line in lines
     ]
     return _merged([shapely.linestrings(line) for line, spur in zip(lines, is_spur, strict=True) if not spur])
 

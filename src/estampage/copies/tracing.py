@@ -29,16 +29,20 @@ EDGE_MM, EDGE_BAND_MM = 0.9, 2.0
 class Thresholds:
     """How sure the network must be. They were chosen on the plates set aside from training."""
 
-    middle: float = 0.08
-    crest: float = 0.65
+    sign_middle: float = 0.2
+    crack_middle: float = 0.1
+    crest: float = 0.7
     """Of the highest `middle` close by."""
-    near: float = 0.3
+    crack_blur_px: float = 1.3
+    """Where in a broad break the line runs is uncertain. Unblurred, it would be a tangle."""
+    near: float = 0.35
     """For each point of a line."""
-    branch: float = 0.5
+    branch: float = 0.6
     """The mean of `near` along a branch."""
-    spur_px: float = 3
-    shortest_sign_mm: float = 0.6
-    shortest_crack_mm: float = 2.0
+    sign_spur_px: float = 3
+    crack_spur_px: float = 9
+    shortest_sign_mm: float = 0.7
+    shortest_crack_mm: float = 3.0
 
 
 THRESHOLDS = Thresholds()
@@ -96,12 +100,15 @@ def draw_lines(
 ) -> Iterator[tuple[Layer, np.ndarray]]:
     """Yield the smooth strokes of signs and cracks within a uint8 mask of the bone, in its pixels."""
     depth_mm = masks.depth(masks.padded(bone, 1))[1:-1, 1:-1] / PX_PER_MM
-    highest = cv2.dilate(maps.middle, np.ones((3, 3), np.uint8))
-    mask = (maps.middle > np.maximum(limits.middle, limits.crest * highest)) & (maps.near > limits.near)
-    mask &= (depth_mm > EDGE_MM) | ((maps.sign > 0.5) & (bone > 0))
+    is_sign = cv2.blur(maps.sign, (5, 5)) > 0.5
+    blurred = cv2.GaussianBlur(maps.middle, (0, 0), limits.crack_blur_px)
+    on_signs = _crests(maps.middle, limits.sign_middle, limits.crest, 3) & (bone > 0)
+    on_cracks = _crests(blurred, limits.crack_middle, limits.crest, 7) & (depth_mm > EDGE_MM)
+    mask = np.where(is_sign, on_signs, on_cracks) & (maps.near > limits.near)
+    spurs_px = np.where(is_sign, np.float32(limits.sign_spur_px), np.float32(limits.crack_spur_px))
 
     layers: dict[Layer, list[np.ndarray]] = {"cracks": [], "signs": []}
-    for branch in strokes.branches(mask, limits.spur_px):
+    for branch in strokes.branches(mask, spurs_px):
         if _under(maps.near, branch).mean() > limits.branch:
             layers["signs" if _under(maps.sign, branch).mean() > 0.5 else "cracks"].append(branch)
     for layer, own in layers.items():
@@ -113,7 +120,12 @@ def draw_lines(
             if layer == "signs":
                 yield layer, strokes.smoothed(_on_crest(maps.middle, line), 1.3)
             elif _under(depth_mm, line).max() > EDGE_BAND_MM:
-                yield layer, _to_the_edge(strokes.smoothed(_on_crest(maps.middle, line), 1.3), depth_mm)
+                yield layer, _to_the_edge(strokes.smoothed(_on_crest(maps.middle, line), 1.6), depth_mm)
+
+
+def _crests(middle: np.ndarray, least: float, share: float, side_px: int) -> np.ndarray:
+    """Mark where a map is above `least`, and above a share of the highest value in the square around."""
+    return middle > np.maximum(least, share * cv2.dilate(middle, np.ones((side_px, side_px), np.uint8)))
 
 
 def _under(image: np.ndarray, line_px: np.ndarray) -> np.ndarray:

@@ -22,7 +22,6 @@ from estampage.training.muon import Muon, has_bfloat16
 
 CHECKPOINT_S = 30.0
 WARM_UP_STEPS = 30
-DECAYING_SHARE = 0.65
 BatchMaker = Callable[[np.random.Generator], Sequence[np.ndarray]]
 
 
@@ -35,10 +34,12 @@ class Schedule:
     seed: int = 0
     weight_decay: float = 0.1
     """For the hidden matrices only."""
+    decaying_share: float = 0.65
+    """Of the steps, at the end."""
 
     def rate_at(self, step: int) -> float:
         rising = (step + 1) / min(WARM_UP_STEPS, 1 + self.steps // 10)
-        return self.rate * min(rising, 1, (1 - step / self.steps) / DECAYING_SHARE)
+        return self.rate * min(rising, 1, (1 - step / self.steps) / self.decaying_share)
 
 
 @dataclass(frozen=True)

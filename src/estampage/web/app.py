@@ -15,6 +15,7 @@ from estampage.messages import speaking
 from estampage.web.api import (
     catalogue,
     classifying,
+    copies,
     files,
     fragments,
     general,
@@ -55,7 +56,7 @@ def create_app(collection: Collection, access: Access, *, author: str = "") -> F
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.workbench = bench
     topics = (review, known, tables, plates, signs, catalogue, texts, classifying, hunt, hands)
-    for routes in (general, fragments, scans, shell, files, *topics):
+    for routes in (general, fragments, scans, shell, copies, files, *topics):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     for kind in (*EXPECTED, Exception):

@@ -22,7 +22,7 @@ from estampage.training.stages import Run, recipe_command
 
 @dataclass(frozen=True)
 class Config:
-    steps: int = 11000
+    steps: int = 6600
     every: int = 1
     """One plate and one fragment in so many are used."""
 
@@ -49,7 +49,7 @@ def network(run: Run[Config]) -> None:
     train(
         tracer,
         partial(tracing_loss, tracer),
-        Schedule(run.config.steps, 0.004, weight_decay=0.05),
+        Schedule(run.config.steps, 0.004, weight_decay=0.05, decaying_share=0.41),
         make_batch=partial(make_batch, plates, fragments),
         checkpoint=run.checkpoint,
         progress=run.progress,

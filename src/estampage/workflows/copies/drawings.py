@@ -76,6 +76,26 @@ def copy_edits(collection: Collection, scans: Iterable[Scan]) -> dict[str, CopyE
     return edits
 
 
+def copied_scan(collection: Collection, name: Scan | str) -> Scan:
+    """Find the scan whose copy a name means, as it now stands.
+
+    That is the obverse's unless a side is named; then a confirmed or edited one; then a rubbing.
+    """
+    scans = collection.scans_named(name.key if isinstance(name, Scan) else name)
+    edits = copy_edits(collection, scans)
+
+    def rank(scan: Scan) -> tuple[str, bool, bool, bool]:
+        own = edits[scan.key]
+        return scan.view[0], not own.confirmed, not own.unconfirmed(), scan.medium != "rubbing"
+
+    return min(scans, key=rank)
+
+
+def hand_copy(collection: Collection, name: Scan | str) -> HandCopy:
+    """Return the copy of a fragment, of one side or of a scan, in millimetres from the scan's first pixel."""
+    return scan_copy(collection, copied_scan(collection, name))
+
+
 def scan_copies(
     collection: Collection, scans: Sequence[Scan], progress: Progress = silent
 ) -> Iterator[tuple[Scan, HandCopy | EstampageError]]:

@@ -14,7 +14,7 @@ from estampage.copies.strokes import length, simplified, smoothed
 from estampage.copies.tracing import TOLERANCE_MM
 from estampage.errors import EstampageError
 from estampage.messages import Message, enumeration, tr
-from estampage.workflows.copies.drawings import copy_edits, erased, pack_copy, scan_copy
+from estampage.workflows.copies.drawings import copied_scan, copy_edits, erased, pack_copy, scan_copy
 from estampage.workflows.scans.pictures import page_box_px
 
 Points = Sequence[Sequence[float]]
@@ -25,11 +25,12 @@ STEP_MM = 0.1
 
 
 def draw_stroke(
-    collection: Collection, scan: Scan, line_px: Points, layer: Layer = "signs", *, author: str = ""
+    collection: Collection, name: Scan | str, line_px: Points, layer: Layer = "signs", *, author: str = ""
 ) -> None:
     """Add a stroke to a layer of the copy, as (x, y) pixels of the original. It is smoothed a little."""
     import shapely
 
+    scan = copied_scan(collection, name)
     _check_layers([layer])
     line_mm = _on_picture(collection, scan, line_px) * scan.mm_per_px
     if length(line_mm) < STEP_MM:
@@ -44,7 +45,7 @@ def draw_stroke(
 
 def erase_strokes(
     collection: Collection,
-    scan: Scan,
+    name: Scan | str,
     path_px: Points,
     radius_mm: float = 0.5,
     layers: Iterable[Layer] = tuple(LAYER_NAMES),
@@ -55,6 +56,7 @@ def erase_strokes(
 
     Returns whether anything lay there. If not, no step is taken.
     """
+    scan = copied_scan(collection, name)
     _check_layers(layers := list(layers))
     if not ERASER_MM[0] <= radius_mm <= ERASER_MM[1]:
         raise EstampageError(
@@ -89,11 +91,14 @@ def copy_version(copy: HandCopy) -> str:
     return short_hash(pack_copy(copy).decode())
 
 
-def confirm_copy(collection: Collection, scan: Scan, *, seen: str | None = None, author: str = "") -> None:
+def confirm_copy(
+    collection: Collection, name: Scan | str, *, seen: str | None = None, author: str = ""
+) -> None:
     """Put the copy on record line for line, so that no later model, outline or cache changes it.
 
     With `seen`, the `copy_version` that was shown, it is refused if the copy has changed since.
     """
+    scan = copied_scan(collection, name)
     scan_copy(collection, scan)  # Tracing may be slow, and must not hold up other writers.
     with collection.step(Message("Confirm the hand copy of {scan}", {"scan": scan.label}), author=author):
         scan = collection.scan(scan.key)
@@ -110,14 +115,16 @@ def confirm_copy(collection: Collection, scan: Scan, *, seen: str | None = None,
             collection.decide(kinds.COPY_CONFIRMED, scan.key, value)
 
 
-def withdraw_confirmation(collection: Collection, scan: Scan, *, author: str = "") -> None:
+def unconfirm_copy(collection: Collection, name: Scan | str, *, author: str = "") -> None:
     """Go back to the machine's present tracing, with all the strokes and erasures over it."""
+    scan = copied_scan(collection, name)
     summary = Message("Withdraw the confirmation of the hand copy of {scan}", {"scan": scan.label})
     _withdraw(collection, scan, [kinds.COPY_CONFIRMED], summary, author)
 
 
-def reset_copy(collection: Collection, scan: Scan, *, author: str = "") -> None:
+def reset_copy(collection: Collection, name: Scan | str, *, author: str = "") -> None:
     """Withdraw every stroke, erasure and confirmation, which leaves the machine's present tracing."""
+    scan = copied_scan(collection, name)
     summary = Message("Start the hand copy of {scan} again", {"scan": scan.label})
     _withdraw(collection, scan, kinds.copies.KINDS, summary, author)
 

@@ -14,6 +14,7 @@ import { t } from "./lib/words.js";
 const VIEWS = {
   collection: { title: t("Collection"), module: "./views/collection/browse.js" },
   fragment: { tab: "collection", module: "./views/collection/fragment.js" },
+  copy: { tab: "collection", module: "./views/copy.js" },
   review: { title: t("Review"), module: "./views/review/queue.js" },
   hunt: { title: t("Hunt"), module: "./views/hunt.js" },
   table: { title: t("Light table"), module: "./views/table/table.js" },

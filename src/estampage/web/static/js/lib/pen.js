@@ -7,7 +7,10 @@ import { ARROWS, pinned } from "./stage.js";
 class Pen {
   points = [];
 
-  /** A tool takes two points unless `free` or `single`. It draws its `preview(points)` and is told when `done`. */
+  /**
+   * A tool takes two points unless `free` or `single`. It draws its `preview(points)` and is told when `done`.
+   * One that `dabs` is done after each click too.
+   */
   constructor(stage, tool, leave) {
     Object.assign(this, { stage, tool, leave, cursor: stage.centre, layer: svg("g", { class: "pen" }) });
     stage.world.append(this.layer);
@@ -16,7 +19,8 @@ class Pen {
   hover(point) {
     this.cursor = point;
     const cross = svg("path", { class: "cross", d: "M-9 0H9M0-9V9" });
-    fill(this.layer, this.points.length && this.tool.preview([...this.points, point]), pinned(point, cross));
+    const isShown = this.points.length || this.tool.dabs;
+    fill(this.layer, isShown && this.tool.preview([...this.points, point]), pinned(point, cross));
   }
 
   press(point) {
@@ -24,7 +28,11 @@ class Pen {
     this.#place(point);
     return {
       move: (next) => this.tool.free && this.points.length && !this.#repeats(next) && this.points.push(next),
-      end: (moved) => moved && isFirst && !this.tool.single && (this.tool.free ? this.#finish() : this.#place(this.cursor)),
+      end: (moved) =>
+        (moved || this.tool.dabs) &&
+        isFirst &&
+        !this.tool.single &&
+        (this.tool.free ? this.#finish() : this.#place(this.cursor)),
     };
   }
 
@@ -40,7 +48,7 @@ class Pen {
   }
 
   get #least() {
-    return this.tool.single ? 1 : 2;
+    return this.tool.single || this.tool.dabs ? 1 : 2;
   }
 
   #repeats = (point) => this.points.length && distance(this.points.at(-1), point) * this.stage.scale < 3;

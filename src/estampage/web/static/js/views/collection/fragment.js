@@ -107,6 +107,7 @@ export async function show(root, { scan: name }, visit) {
       go(t("Find partners"), "review", "fragment"),
       go(t("Put on the light table"), "table", "add"),
       go(t("Read its signs"), "signs", "scan"),
+      go(t("Hand copy"), "copy", "scan"),
       button(t("Export"), () => exportPieces(scan.fragment, [{ scan: scan.key, pose: [0, 0, 0] }])),
     ),
   );
