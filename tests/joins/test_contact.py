@@ -61,3 +61,12 @@ def test_the_measures_depend_neither_on_the_frame_nor_on_the_order(frame):
     assert here.overlap_mm2 > 1
     for name in ("length_mm", "gap_mm", "overlap_mm2"):
         assert getattr(there, name) == pytest.approx(getattr(here, name))
+
+
+def test_photographed_pieces_touch_across_a_gap_that_parts_rubbed_ones():
+    def across(eroded):
+        moved = Outline(box(0, 0, 20, 40), eroded=eroded).mapped(Pose(x_mm=44).apply)
+        return measure_contact(Outline(SQUARE.points_mm, eroded=eroded), moved)
+
+    assert (across(True).touching, across(True).length_mm) == (True, pytest.approx(40, abs=3))
+    assert (across(False).touching, across(False).length_mm) == (False, 0)

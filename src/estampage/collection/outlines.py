@@ -132,7 +132,8 @@ def _unpack(packed: bytes) -> Outlined:
         [np.frombuffer(stream.read(8 * size), "<f4").reshape(-1, 2).astype(float) for size in own]
         for own in sizes
     )
-    return Outlined(tuple(Outline(edge, tuple(holes)) for edge, *holes in rings), *facts)
+    eroded = facts[0] == "photograph"
+    return Outlined(tuple(Outline(edge, tuple(holes), eroded) for edge, *holes in rings), *facts)
 
 
 PICTURE = Stage(

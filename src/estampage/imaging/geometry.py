@@ -80,6 +80,8 @@ class Outline:
     points_mm: np.ndarray
     holes_mm: tuple[np.ndarray, ...] = ()
     """The edges of the holes in it, where other pieces may lie."""
+    eroded: bool = False
+    """Whether it is traced from a photograph, where true neighbours lie further apart than in rubbings."""
 
     @classmethod
     def around(cls, ring_mm: np.ndarray) -> "Outline":
@@ -88,7 +90,7 @@ class Outline:
 
     def mapped(self, move: Callable[[np.ndarray], np.ndarray]) -> "Outline":
         """Pass the points of the edge and of each hole through a function, such as `Pose.apply`."""
-        return Outline(move(self.points_mm), tuple(map(move, self.holes_mm)))
+        return Outline(move(self.points_mm), tuple(map(move, self.holes_mm)), self.eroded)
 
     @property
     def rings_mm(self) -> tuple[np.ndarray, ...]:

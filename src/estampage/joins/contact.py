@@ -9,8 +9,8 @@ import shapely
 
 from estampage.imaging.geometry import Outline, resample
 
-TOUCHING_MM = 3.0
-"""Ink stops short of a broken edge, so pieces that touch lie up to this far apart."""
+TOUCHING_MM, PHOTOGRAPH_CONTACT_MM = 3.0, 5.6
+"""How far apart touching pieces may lie. Ink stops short of an edge, and a photographed one is eroded."""
 SHORTEST_SEAM_MM = 5.0
 """Pieces that touch along less than this only meet at a corner."""
 SMALLEST_OVERLAP_MM2 = 1.0
@@ -28,10 +28,7 @@ class Contact:
     gap_mm: float
     """The median distance along the stretches. Without any, the least distance."""
     overlap_mm2: float
-
-    @property
-    def touching(self) -> bool:
-        return self.gap_mm <= TOUCHING_MM
+    touching: bool
 
     @property
     def is_seam(self) -> bool:
@@ -43,11 +40,14 @@ class SampledEdge(NamedTuple):
 
     points_mm: np.ndarray
     ring_ends: np.ndarray
+    eroded: bool
 
     @classmethod
     def of(cls, outline: Outline) -> "SampledEdge":
         rings = [resample(ring, STEP_MM) @ [1, 1j] for ring in outline.rings_mm]
-        return cls(np.concatenate(rings), np.cumsum([len(ring) for ring in rings], dtype=np.int64))
+        return cls(
+            np.concatenate(rings), np.cumsum([len(ring) for ring in rings], dtype=np.int64), outline.eroded
+        )
 
 
 def measure_contact(a: Outline, b: Outline) -> Contact:
@@ -55,13 +55,13 @@ def measure_contact(a: Outline, b: Outline) -> Contact:
     from estampage.joins.stretches import find_stretches
 
     edge_a, edge_b, shared = SampledEdge.of(a), SampledEdge.of(b), overlap_mm2(a, b)
-    on_a, facing, cuts, steps, gap_mm = find_stretches(*edge_a, *edge_b, TOUCHING_MM)
+    on_a, facing, cuts, steps, gap_mm = find_stretches(*edge_a[:2], *edge_b[:2], reach_mm := _reach_mm(a, b))
     if not len(on_a):
         apart_mm = 0.0 if shared else np.abs(edge_a.points_mm[:, None] - edge_b.points_mm).min()
-        return Contact([], 0.0, float(apart_mm), shared)
+        return Contact([], 0.0, float(apart_mm), shared, bool(apart_mm <= reach_mm))
     middles = (edge_a.points_mm[on_a] + edge_b.points_mm[facing]) / 2
     lines = np.split(np.column_stack([middles.real, middles.imag]), cuts[:-1])
-    return Contact(lines, STEP_MM * steps, gap_mm, shared)
+    return Contact(lines, STEP_MM * steps, gap_mm, shared, True)
 
 
 def lengths_and_gaps_mm(pairs: Iterable[tuple[SampledEdge, SampledEdge, complex, complex]]) -> np.ndarray:
@@ -72,7 +72,7 @@ def lengths_and_gaps_mm(pairs: Iterable[tuple[SampledEdge, SampledEdge, complex,
     from estampage.joins.stretches import find_stretches
 
     found = [
-        find_stretches(*a, b.points_mm * turn + shift, b.ring_ends, TOUCHING_MM)[3:]
+        find_stretches(*a[:2], b.points_mm * turn + shift, b.ring_ends, _reach_mm(a, b))[3:]
         for a, b, turn, shift in pairs
     ]
     return np.reshape(found, (-1, 2)) * [STEP_MM, 1]
@@ -81,7 +81,12 @@ def lengths_and_gaps_mm(pairs: Iterable[tuple[SampledEdge, SampledEdge, complex,
 def may_touch(a: Outline, b: Outline) -> bool:
     """Tell from their boxes alone whether two outlines are near enough to be worth measuring."""
     boxes = np.array([a.box_mm, b.box_mm])
-    return bool((boxes[:, :2].max(axis=0) <= boxes[:, 2:].min(axis=0) + TOUCHING_MM).all())
+    return bool((boxes[:, :2].max(axis=0) <= boxes[:, 2:].min(axis=0) + _reach_mm(a, b)).all())
+
+
+def _reach_mm(a: Outline | SampledEdge, b: Outline | SampledEdge) -> float:
+    """Give the distance within which two pieces touch."""
+    return PHOTOGRAPH_CONTACT_MM if a.eroded and b.eroded else TOUCHING_MM
 
 
 def overlap_mm2(a: Outline, b: Outline, *, deeper_than_mm: float = 0.0) -> float:

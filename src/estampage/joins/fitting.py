@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from estampage.joins.compiled import compiled, inner
+from estampage.joins.contact import PHOTOGRAPH_CONTACT_MM
 from estampage.joins.pieces import outward_normals
 
 USUAL_GAP_MM = 1.1
@@ -13,7 +14,6 @@ USUAL_GAP_MM = 1.1
 PHOTOGRAPH_GAP_MM = 2.4
 """What is photographed has often lost more of its edge."""
 CONTACT_MM = 3.0
-PHOTOGRAPH_CONTACT_MM = 5.6
 HELD = 300.0
 FAR_MM = 12.0
 CELLS_PER_MM = 2.0
