@@ -67,10 +67,10 @@ def test_fonts_are_tried_as_named_then_installed_then_shipped(install, tmp_path)
 def test_ids_and_names_become_pictures_but_ordinary_words_do_not(install):
     picture = Image.new("L", (8, 8))
     lettering = Lettering(picture_of=lambda label: picture if label in ("k3x9q0w2ab", "獵網") else None)
-    lettering.learn_ids(["王 k3x9q0w2ab 于 zzzzzzzzz1"])
-    spans = lettering.spans("Conclusion carapaces1 王 k3x9q0w2ab 于{獵網}{他} zzzzzzzzz1 貞\ufe00\x07")
+    lettering.learn_ids(["王 k3x9q0w2ab 于 zzzzzzzzzz", "王（carapaces, incomplete）"])
+    spans = lettering.spans("incomplete carapaces1 王 k3x9q0w2ab 于{獵網}{𡆥} zzzzzzzzzz 貞\ufe00\x07")
     assert [one if isinstance(one, str) else [one.label] for one in spans] == [
-        *("Conclusion carapaces1 王", ["k3x9q0w2ab"], "于", ["獵網"], "{他}", "{sign 1}", "貞")
+        *("incomplete carapaces1 王", ["k3x9q0w2ab"], "于", ["獵網"], "{", ["𡆥"], "}", "{sign 1}", "貞")
     ]
 
 

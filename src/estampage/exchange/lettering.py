@@ -32,6 +32,9 @@ class SignPicture:
     """By default it is as high as the type."""
 
 
+Span = str | SignPicture
+
+
 class Lettering:
     """Chooses the type for one document, and remembers the signs for which there is none.
 
@@ -46,23 +49,31 @@ class Lettering:
     ) -> None:
         self._fonts = [font_files.named_font(name) for name in fonts]
         self._picture_of, self._sign_ids = picture_of, set[str]()
-        self._settings: dict[str, str | SignPicture] = {}
+        self._settings: dict[str, list[Span]] = {}
         self.stand_ins: dict[str, str] = {}
         """What is printed for each sign that has neither font nor picture."""
 
     def learn_ids(self, inscriptions: Iterable[str]) -> None:
-        """Take the ten-letter words of some inscriptions for signs, wherever they stand. Call it first."""
-        self._sign_ids.update(id_ for text in inscriptions for id_ in SIGN_ID.findall(text))
+        """Take the sign ids in some inscriptions for signs, wherever they stand. Call it first.
 
-    def spans(self, text: str) -> list[str | SignPicture]:
+        Ten letters without a figure may be a word, so they count only right beside a Chinese sign.
+        """
+        for text in inscriptions:
+            for found in SIGN_ID.finditer(text):
+                beside = text[: found.start()].rstrip(" ?")[-1:] + text[found.end() :].lstrip(" ?")[:1]
+                is_among_signs = any(unicodedata.category(one) in ("Lo", "Co") for one in beside)
+                if not found[0].isdigit() and (is_among_signs or not found[0].isalpha()):
+                    self._sign_ids.add(found[0])
+
+    def spans(self, text: str) -> list[Span]:
         """Cut a text into stretches of ordinary type, and rare signs."""
-        spans: list[str | SignPicture] = []
+        spans: list[Span] = []
         start = 0
         for token in _TOKEN.finditer(text):
             if (setting := self._settings.get(token[0])) is None:
                 setting = self._settings[token[0]] = self._choose(token[0])
-            if setting != token[0]:
-                spans += [text[start : token.start()], setting]
+            if setting != [token[0]]:
+                spans += [text[start : token.start()], *setting]
                 start = token.end()
         return [span for span in (*spans, text[start:]) if span]
 
@@ -94,16 +105,17 @@ class Lettering:
         )
         return [words] if signs else []
 
-    def _choose(self, token: str) -> str | SignPicture:
+    def _choose(self, token: str) -> list[Span]:
         """Set one character, sign id or name in braces."""
-        if len(token) > 1:
-            label = token.strip("{} ")
-            if label in self._sign_ids:
-                return self._by_picture(label) or self._stand_in(label)
-            if token[0] != "{":
-                return token
-            inner = (span if isinstance(span, str) else span.label for span in self.spans(label))
-            return self._by_picture(label) or "{" + "".join(inner) + "}"
+        if len(token) == 1:
+            return [self._character(token)]
+        if (label := token.strip("{} ")) in self._sign_ids:
+            return [self._by_picture(label) or self._stand_in(label)]
+        if token[0] != "{":
+            return [token]
+        return [picture] if (picture := self._by_picture(label)) else ["{", *self.spans(token[1:-1]), "}"]
+
+    def _character(self, token: str) -> Span:
         if token.isspace():
             return token if token in "\u00a0\u3000" else " "
         if _is_ordinary(token):

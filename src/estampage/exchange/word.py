@@ -134,6 +134,7 @@ class _Body:
         footer.element[:] = [parse_xml(self._paragraph(plain("", documents.LABEL), more=folio, alone=True))]
 
     def xml(self) -> str:
+        self._end_in_paragraph()
         return f"<w:body {_NAMESPACES}>{''.join(self._blocks)}{self._section}</w:body>"
 
     def add_part(self, part: Part) -> None:
@@ -178,11 +179,15 @@ class _Body:
             self._blocks.append(self._paragraph(text.paragraph, frame=frame))
         self._blocks.append(self._paragraph(plain("")))
 
+    def _end_in_paragraph(self) -> None:
+        """Add an empty paragraph if need be, since no section can end with a table."""
+        if not self._blocks or not self._blocks[-1].startswith("<w:p>"):
+            self._blocks.append(self._paragraph(plain("", documents.REMARK)))
+
     def _start_section(self, page: Size, *, head: str = "", columns: int = 1) -> None:
         """End the section so far. The next starts on a new page, unless it only changes to columns."""
         if self._section:
-            if not self._blocks or not self._blocks[-1].startswith("<w:p>"):
-                self._blocks.append(self._paragraph(plain("", documents.REMARK)))
+            self._end_in_paragraph()
             self._blocks[-1] = self._blocks[-1].replace("</w:pPr>", f"{self._section}</w:pPr>", 1)
         if head not in self._heads:
             header, self._heads[head] = self._package.part.add_header_part()

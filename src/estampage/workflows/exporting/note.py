@@ -158,6 +158,8 @@ class _NoteWriter:
             one.text for sides in self.own_texts.values() for _, own in sides for one in own
         )
         self.lettering.learn_ids(hit.text for hit in self.parallels)
+        found = (seam.evidence for seam in layout.seams if seam.evidence)
+        self.lettering.learn_ids(sign.label for join in found for sign in join.completed_signs)
 
     def document(self, author: str) -> Document:
         title, plate = (

@@ -118,13 +118,14 @@ def add_tracings(
 def _cut(collection: Collection, scan: Scan, outlined: Outlined, folder: Path) -> Cutting:
     """Save a scan's pieces on white, without the numbers and notes around them. Their tones stay.
 
-    A photograph, or a picture without an outline, stays whole. So does a dark ground.
+    A photograph keeps its ground, and so does any picture on a dark one. A photograph without a scale stays
+    whole, since it may show a ruler.
     """
     picture, px_per_mm = scan_picture(collection, scan), 1 / scan.mm_per_px
     pixels = picture.colour if scan.medium == "photograph" and picture.colour is not None else picture.grey
     whole = scan.region_px or (0, 0, *picture.grey.shape[::-1])
     rings = [outline.points_mm * px_per_mm for outline in outlined.outlines]
-    if rings and scan.medium != "photograph":
+    if rings and not scan.unscaled:
         points, margin = np.vstack(rings), MARGIN_MM * px_per_mm
         x1, y1, x2, y2 = (
             np.rint([*points.min(axis=0) - margin, *points.max(axis=0) + margin]).astype(int).tolist()
@@ -134,7 +135,7 @@ def _cut(collection: Collection, scan: Scan, outlined: Outlined, folder: Path) -
     cut = Image.new("L" if pixels.ndim == 2 else "RGB", (x2 - x1, y2 - y1), "white")
     part = Image.fromarray(pixels[max(y1, 0) : y2, max(x1, 0) : x2])
     cut.paste(part, (max(-x1, 0), max(-y1, 0)))
-    if rings and not outlined.dark_ground:
+    if rings and not (outlined.dark_ground or scan.medium == "photograph"):
         polygons = [np.rint(ring - (x1, y1)).astype(np.int32) for ring in rings]
         polygons = [cv2.convexHull(ring) for ring in polygons] if outlined.doubt else polygons
         fringe_px = (FAINT_FRINGE_MM if outlined.doubt else FRINGE_MM) * px_per_mm
