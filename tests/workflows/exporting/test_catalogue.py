@@ -8,6 +8,7 @@ import estampage
 from estampage import Collection, EstampageError, export_catalogue
 from estampage.cli.main import app
 from estampage.collection.outlines import scan_outlines
+from estampage.exchange import pdf_documents
 from estampage.signs.catalogue import box_polygon
 from estampage.workflows.exporting.catalogue import export
 from estampage.workflows.scans.edits import describe_scans, set_aliases
@@ -113,6 +114,15 @@ def test_tracings_are_no_bones_and_a_scaled_page_keeps_its_true_size(joined, tmp
     page.merge_transformed_page(PdfReader(tmp_path / "a.pdf").pages[2], Transformation().scale(0.8))
     smaller.write(tmp_path / "b.pdf")
     assert read_back(tmp_path / "b.pdf") == described(joined)
+
+
+def test_without_its_statements_it_is_still_read_by_its_captions(varied, tmp_path, monkeypatch):
+    describe_scans(varied, varied.scans_of("007"), dpi=300)
+    monkeypatch.setattr(pdf_documents, "statement_mark", lambda _: "/Span BMC")
+    export_catalogue(varied, tmp_path / "a.pdf", **QUICK)
+    with Collection(tmp_path / "back", create=True) as back:
+        estampage.add(back, tmp_path / "a.pdf", split=True, pages="3,7")
+        assert {scan.label for scan in back.scans()} == {scan.label for scan in varied.scans()}
 
 
 def test_a_piece_beyond_the_largest_page_is_reduced_and_says_so(empty, save, tmp_path):

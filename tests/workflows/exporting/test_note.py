@@ -3,10 +3,13 @@ import pytest
 from typer.testing import CliRunner
 
 import estampage
-from estampage import EstampageError, export_note
+from estampage import EstampageError, Value, export_note
 from estampage.cli.main import app
 from estampage.imaging.geometry import Pose
+from estampage.messages import speaking
+from estampage.properties.values import in_words
 from estampage.signs.catalogue import box_polygon
+from estampage.workflows.exporting.wording import property_words
 from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.edits import describe_scans, rename, set_aliases
 from estampage.workflows.signs.edits import add_sign
@@ -125,3 +128,12 @@ def test_what_cannot_be_a_note_is_refused(joined, tmp_path):
         with pytest.raises(EstampageError, match=message):
             export_note(joined, names, tmp_path / name)
     assert not list(tmp_path.glob("a.*"))
+
+
+@pytest.mark.parametrize("language", ["en", "zh-Hans", "zh-Hant"])
+def test_an_estimate_is_marked_as_one_without_its_odds(language):
+    value = Value.of({"1": 0.8, "5": 0.2}, "machine")
+    with speaking(language):
+        [words] = filter(None, property_words({"period": value}).values())
+        assert "%" in in_words({"period": value})["period"]
+    assert "%" not in words and words[-1] in ")）"

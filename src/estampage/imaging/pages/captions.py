@@ -55,7 +55,7 @@ def typed_captions(phrases: Sequence[Phrase], px_per_mm: float) -> list[Caption]
     """The phrases of a PDF that have a number in them. One of an unknown form is an id as it stands."""
     captions = []
     for phrase in phrases:
-        text = phrase.text
+        text = phrase.text.rstrip("* ")  # An asterisk points to a footnote.
         if (
             len(text) <= 40
             and re.search(rf"[\d{_CHINESE_DIGITS}十]", text)

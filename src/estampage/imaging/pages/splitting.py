@@ -20,6 +20,8 @@ from estampage.imaging.pdf import Box, Layout, Phrase
 MARGIN_MM = 2.0
 FAINT_MARGIN_MM = 4.5
 """Around a faint piece, whose outline may reach past its firm ink."""
+INLINE_PICTURE_MM = 10.0
+"""A typeset page that has only lower pictures is text, with the pictures of signs in its lines."""
 
 Region = tuple[int, int, int, int]
 Captioned = tuple[list[Part], dict[int, pairing.Pair]]
@@ -57,7 +59,11 @@ def split_page(picture: Picture, dpi: float, layout: Layout | None = None) -> li
     ink = measure_ink(on_one_paper(grey), px_per_mm, colour, pasted=True)
     parts, bones = find_parts(bone_marks(ink, px_per_mm), px_per_mm, frames_px / page_px_per_mm)
     is_page = page_mm.max() > pairing.SMALLEST_PAGE_MM
-    if not parts or (is_page and all(part.like_type and part.frame < 0 for part in parts)):
+    is_text = (
+        (part.like_type and part.frame < 0) or (placed and np.ptp(part.edge_mm[:, 1]) < INLINE_PICTURE_MM)
+        for part in parts
+    )
+    if not parts or (is_page and all(is_text)):
         return []
 
     def printed() -> Captioned:

@@ -56,6 +56,7 @@ from estampage.workflows.exporting.wording import (
     numbered,
     other_numbers,
     property_words,
+    without_odds,
 )
 from estampage.workflows.joins.explaining import reason_words
 from estampage.workflows.joins.join import Join
@@ -326,7 +327,7 @@ class _NoteWriter:
             if len(self.layout.fragments) > 2:
                 yield from (Paragraph(self._joined_line(one)) for one in seam.text)
             for heading, words in reason_words(seam.evidence) if seam.evidence else ():
-                yield Paragraph([TextRun(heading, bold=True), TextRun(words)])
+                yield Paragraph([TextRun(heading, bold=True), TextRun(without_odds(words))])
         steps = {seam.step.id: seam.step for seam in seams if seam.step and seam.verdict}
         if noted := [step for step in steps.values() if step.note]:
             yield plain(tr("Notes"), HEADING)

@@ -55,10 +55,12 @@ def other_numbers(fragment: Fragment) -> list[str]:
 def property_words(values: Values) -> dict[str, str]:
     """Word every property under its heading. An estimate is marked as one, and has no odds."""
     words = in_words(values)
-    for prop in PROPERTIES:
-        if words[prop.name] and values[prop.name].source == "machine":
-            words[prop.name] = tr("{value} (estimated)", value=prop.estimate_words(values[prop.name])[0])
-    return {tr(prop.label): words[prop.name] for prop in PROPERTIES}
+    return {tr(prop.label): without_odds(words[prop.name]) for prop in PROPERTIES}
+
+
+def without_odds(words: str) -> str:
+    """Drop the probability from each estimate in some words, as from `1 (estimated, 80%)`."""
+    return re.sub(r"[,，] ?\d+%(?=[)）])", "", words)
 
 
 def number_run(number: int) -> TextRun:
