@@ -7,6 +7,7 @@ import argparse
 import json
 import tempfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -29,13 +30,14 @@ def measure(data: Path, folder: Path, shell_count: int) -> dict:
     with estampage.Collection(folder, create=True) as bones:
         estampage.add(bones, [source / "images" / f"{id_}.jpg" for id_ in touching], dpi=120)
         estampage.classify(bones)
-        lists = {
-            a: [one.fragment.id for one in estampage.hunt(bones, a, "neighbours", top=LISTED)]
-            for a in touching
-        }
+        lists = {a: [] for a in touching}
+        for a, listed in lists.items():
+            with suppress(estampage.EstampageError):  # Of some pieces the machine can tell nothing.
+                listed += [one.fragment.id for one in estampage.hunt(bones, a, "neighbours", top=LISTED)]
     same_shell = [(a, b) for a in touching for b in touching if a != b and shell_of[a] == shell_of[b]]
     return {
         "pieces": len(touching),
+        "with no list": np.mean([not one for one in lists.values()]),
         "listed, of those that touch": np.mean([b in lists[a] for a, b in same_shell if b in touching[a]]),
         "listed, of the shell's others": np.mean(
             [b in lists[a] for a, b in same_shell if b not in touching[a]]

@@ -58,6 +58,7 @@ def test_colleagues_add_to_one_set_and_hear_of_what_was_taken_out(bones, tmp_pat
     "text",
     [
         "合集1\n合10\n合集99\n",
+        "id\n合集1+合集10\n合集99\n",
         "合集1、合10，合集99",
         "合集1,合10\n合集99\n",
         "title\n\n片号,note\n合集1,2\n合集10正,3\n合集99,\n",

@@ -109,7 +109,7 @@ class JoinRequest:
     @property
     def scope(self) -> str:
         """Names the part of the collection; empty for all of it. A request replaces any of the same scope."""
-        parts = self.book, self.scans, self.line_px, self.limits, self.working_set
+        parts = self.book, self.scans, self.line_px, self.limits, *filter(None, [self.working_set])
         return short_hash(*parts) if any(parts) else ""
 
     def record(self, collection: Collection) -> None:

@@ -206,6 +206,8 @@ def _keys_of(
             keys.add(key)
         elif row := fragment_of_row(collection, name, book):
             keys.add(row[0].key)
+        elif "+" in name and all(rows := [fragment_of_row(collection, one, book) for one in name.split("+")]):
+            keys.update(row[0].key for row in rows if row)
         else:
             unknown.append(name)
     if not keys and unknown:
