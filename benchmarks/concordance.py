@@ -156,6 +156,8 @@ def scale(data: Path, folder: Path, count: int) -> dict:
     figures = {"add": round(used.ru_utime + used.ru_stime, 1), "add, MB": used.ru_maxrss // 1024}
     with estampage.Collection(folder / "many") as bones:
         figures["first search, which indexes"] = timed(lambda: estampage.find_phrase(bones, "王"))
+        figures["first filter, which indexes"] = timed(lambda: estampage.find_phrase(bones, "王", period="2"))
+        figures["first partners, which index"] = timed(lambda: estampage.find_text_partners(bones, "合集1"))
     with estampage.Collection(folder / "many") as bones:
         names = (f"合集{number}" for number in range(1, 20))
         works = {
@@ -166,6 +168,7 @@ def scale(data: Path, folder: Path, count: int) -> dict:
         }
         works["like"] = lambda: estampage.find_parallels(bones, next(names))
         works["partners"] = lambda: list(estampage.find_text_partners(bones, next(names)))
+        works["hunt"] = lambda: estampage.hunt(bones, "合集2", "partners", top=60)
         works["restore"] = lambda: estampage.restore_text(bones, next(names))
         for name, work in works.items():
             figures[name] = f"first {timed(work)}, then at most {max(timed(work) for _ in range(3))}"
