@@ -48,7 +48,9 @@ class PropertyTable:
     @staticmethod
     def can_answer(wanted: Sequence[tuple[Property, Value]]) -> bool:
         """Tell whether classes alone decide some limits, and no subgroup or text that is not understood."""
-        return all(prop.classes and value.understood and not prop.subgroup(value) for prop, value in wanted)
+        return all(
+            prop in TABULATED and value.understood and not prop.subgroup(value) for prop, value in wanted
+        )
 
     def having(self, wanted: Sequence[tuple[Property, Value]]) -> set[str]:
         """Return the keys of the fragments that pass `has_values`, for limits that it `can_answer`."""

@@ -49,7 +49,7 @@ class Profiles:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return plain arrays by name, for storing."""
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, own in vars(self).items():
             parts = (
                 {f"{name}.{part}": getattr(own, part) for part in _PARTS_OF_MATRIX}

@@ -86,10 +86,10 @@ def _texts_of(fragment: Fragment) -> Iterator[tuple[Side, Scan | None, str, str,
     A side's first scan comes with each editor's text, and its other scans with none.
     """
     for side in ("obverse", "reverse", "socket"):
-        first, *others = fragment.scans_of(side) or [None]
+        scans = fragment.scans_of(side)
         for place, (editor, lines) in enumerate((fragment.side(side).transcriptions or {"": ()}).items()):
-            yield side, first, editor, "\n".join(lines), not place
-        yield from ((side, scan, "", "", False) for scan in others)
+            yield side, next(iter(scans), None), editor, "\n".join(lines), not place
+        yield from ((side, scan, "", "", False) for scan in scans[1:])
 
 
 def _pair_cells(one: Verdict) -> tuple[object, ...]:
