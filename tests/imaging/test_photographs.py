@@ -50,3 +50,10 @@ def test_a_rubbing_on_yellowed_paper_is_no_photograph():
     cv2.fillPoly(page, [np.array([[70, 90], [420, 60], [430, 420], [100, 430]])], (25, 25, 25))
     cv2.line(page, (200, 150), (260, 300), (215, 195, 150), 4)
     assert outlined(page)[1].medium == "rubbing"
+
+
+def test_a_burnt_part_is_bone_too():
+    colour, bone, _ = photograph_bone(8, "grey", "none")
+    burnt = (bone > 0) & (np.arange(bone.shape[1]) > np.nonzero(bone)[1].mean() + 30)
+    colour[burnt] = colour[burnt].mean(axis=1, keepdims=True) * 0.4
+    assert polygon_mask(bone.shape, *outlined(colour)[2])[burnt].mean() > 0.9

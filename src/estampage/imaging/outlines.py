@@ -160,7 +160,7 @@ def _bone_alone(pixels: np.ndarray, found: np.ndarray, dark_ground: bool) -> np.
 
 def _is_tinted_piece(colour: np.ndarray | None, mask: np.ndarray) -> bool:
     """Tell bone from a sheet of yellowed paper with a rubbing or a copy on it."""
-    return _tinted_share(colour, mask) > 0.9 and not photographs.is_square(masks.outer_contours(mask)[0])
+    return _tinted_share(colour, mask) > 0.7 and not photographs.is_square(masks.outer_contours(mask)[0])
 
 
 def _tinted_share(colour: np.ndarray | None, mask: np.ndarray) -> float:

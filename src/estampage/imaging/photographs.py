@@ -36,6 +36,17 @@ class Surface(NamedTuple):
         return bool(_is_warm(self.colour))
 
 
+class _Scene(NamedTuple):
+    """What each pixel of a photograph is like."""
+
+    lab: np.ndarray
+    grain: np.ndarray
+    apart: np.ndarray
+    """It differs from the ground."""
+    stark: np.ndarray
+    """Black and white lie side by side there, as in print."""
+
+
 def find_photographed_bone(pixels: np.ndarray) -> np.ndarray | None:
     """Return the mask of the pieces in an RGB or grey photograph, at about `WORKING_SIDE_PX`.
 
@@ -47,27 +58,40 @@ def find_photographed_bone(pixels: np.ndarray) -> np.ndarray | None:
     if min(small.shape[:2]) < 64:
         return None
     lab = cv2.GaussianBlur(to_lab(small), (0, 0), 1)
-    grain, apart = _grain(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), _apart_from_ground(lab)
-    if not apart.any():
-        return None
-    rough = apart & (grain > max(LEAST_GRAIN, 0.4 * np.percentile(grain[apart], 70)))
-    if not (surfaces := _surfaces(rough | apart & _is_warm(lab) & (grain > LEAST_GRAIN), lab, grain)):
+    stark = cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) > 35
+    scene = _Scene(lab, _grain(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), _apart_from_ground(lab), stark)
+    if not scene.apart.any() or not (surfaces := _surfaces(scene)):
         return None
     main = max(surfaces, key=lambda one: one.area_px * (1 + 9 * one.is_tinted) * (1 - 0.98 * one.is_made))
-    unlike = _unlike(lab, main)
-    cores = np.sum([one.mask for one in surfaces if _belongs_with(one, main)], axis=0, dtype=np.uint8)
-    cores = masks.shrink(_opened(masks.fill_holes(cores & ~unlike), 4), 3)
-    if not cores.any():
-        return None
-    is_flat, is_print = grain < 0.4 * main.grain, main.is_tinted & ~_is_warm(lab) & _is_stark(lab)
-    ground = masks.shrink((~apart | unlike & (is_flat | is_print)).view(np.uint8), 1.5)
-    bone = _flood(small, cores, ground & (1 - masks.grow(cores, 3)))
+    bone = _flood(small, *_seeds(scene, main, [one for one in surfaces if _belongs_with(one, main)]))
     rings = masks.outer_contours(_opened(bone, 2))
-    least_px = SMALLEST_SHARE * main.area_px
-    pieces = [ring for ring in rings if cv2.contourArea(ring) > least_px]
-    return (
-        masks.filled(bone.shape, [one for one in pieces if not is_square(one)] or pieces) if pieces else None
-    )
+    pieces = [ring for ring in rings if cv2.contourArea(ring) > SMALLEST_SHARE * main.area_px]
+    natural = [ring for ring in pieces if not _is_made(ring, scene)]
+    natural[1:] = [ring for ring in natural[1:] if not has_ruled_corner(ring)]
+    return masks.filled(bone.shape, natural or pieces) if pieces else None
+
+
+def _seeds(scene: _Scene, main: Surface, surfaces: list[Surface]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the masks of what is surely bone, and of what surely is not."""
+    lab, grain, apart, stark = scene
+    lightness, unlike = lab[..., 0], _unlike(lab, main)
+    # Where bone is burnt its grain is as much fainter, but still more than that of shaded ground.
+    shade = np.clip(lightness / main.colour[0], 0.3, 1)
+    of_ground = np.median((grain / lightness.clip(20))[::8, ::8][~apart[::8, ::8]]) * lightness
+    is_burnt = apart & (shade < 0.65) & (grain > np.maximum(0.6 * main.grain * shade, 2 * of_ground)) & ~stark
+    is_deep_shadow = lightness < 0.3 * main.colour[0]
+    is_blank = _opened((grain < 0.25 * main.grain * shade).view(np.uint8), 4) > 0
+    is_flat, is_print = grain < 0.4 * main.grain, main.is_tinted & ~_is_warm(lab) & stark
+
+    is_broken_edge = (shade > 0.4) & (shade < 1) & (grain > main.grain) & _is_warm(lab)
+    cores = np.any([one.mask for one in surfaces], axis=0) & (~unlike | is_broken_edge) & ~is_blank
+    cores = _opened(masks.fill_holes(cores.view(np.uint8)) & ~(stark & _near(is_blank & apart, 12)), 4)
+    burnt = _opened(is_burnt.view(np.uint8), 8)
+    burnt = masks.parts_holding(burnt, burnt & _near(cores > 0, 12))
+    burnt &= cv2.countNonZero(burnt) > SMALLEST_SHARE * main.area_px  # Less may be a deep shadow's noise.
+    cores = masks.shrink(cores | burnt, 3)
+    is_other = (is_blank | is_deep_shadow | unlike & (is_flat | is_print)) & ~_near(burnt > 0, 14)
+    return cores, masks.shrink((~apart | is_other).view(np.uint8), 1.5) & ~_near(cores > 0, 3)
 
 
 def to_lab(colour: np.ndarray) -> np.ndarray:
@@ -101,11 +125,6 @@ def _is_warm(lab: np.ndarray) -> np.ndarray:
     return (yellow > LEAST_TINT) & (yellow < 50) & (red < 1.1 * yellow) & (red > -0.3 * yellow)
 
 
-def _is_stark(lab: np.ndarray) -> np.ndarray:
-    """Tell where black and white lie side by side, as in print."""
-    return cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) > 35
-
-
 def _grain(grey: np.ndarray) -> np.ndarray:
     """Measure the usual fine detail around each pixel. A median passes over single edges."""
     fine = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.6)
@@ -134,18 +153,26 @@ def _apart_from_ground(lab: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.norm(lab - ground, axis=2) > reach)
 
 
-def _surfaces(rough: np.ndarray, lab: np.ndarray, grain: np.ndarray) -> list[Surface]:
-    """Measure the broad parts of a mask. Tinted parts are taken apart from the rest, which they may touch."""
-    warm, stark, found = _is_warm(cv2.blur(lab, (7, 7))), _is_stark(lab), []
-    for part in (rough & warm, rough & ~warm):
+def _surfaces(scene: _Scene) -> list[Surface]:
+    """Measure the broad stretches of grain. Tinted ones are kept apart from others that they touch."""
+    lab, grain, apart, _ = scene
+    warm, found = _is_warm(cv2.blur(lab, (7, 7))), []
+    is_rough = grain > max(LEAST_GRAIN, 0.4 * np.percentile(grain[apart], 70))
+    for part in (apart & warm & (grain > LEAST_GRAIN), apart & ~warm & is_rough):
         closed = masks.shrink(masks.grow(part.view(np.uint8), 2), 2)
         for ring in masks.outer_contours(_opened(closed, 6))[:20]:
             mask = masks.filled(part.shape, [ring])
             inside = np.flatnonzero(mask)[::7]
-            is_made = is_square(ring) or np.mean(stark.ravel()[inside]) > 0.5
             colour, usual = np.median(lab.reshape(-1, 3)[inside], axis=0), np.median(grain.ravel()[inside])
-            found.append(Surface(mask, cv2.countNonZero(mask), colour, float(usual), bool(is_made)))
+            found.append(Surface(mask, cv2.countNonZero(mask), colour, float(usual), _is_made(ring, scene)))
     return found
+
+
+def _is_made(ring_px: np.ndarray, scene: _Scene) -> bool:
+    """Tell whether what lies within a contour is square, or mostly print."""
+    return is_square(ring_px) or bool(
+        scene.stark[masks.filled(scene.stark.shape, [ring_px]) > 0].mean() > 0.5
+    )
 
 
 def _belongs_with(other: Surface, main: Surface) -> bool:
@@ -173,3 +200,7 @@ def _flood(colour: np.ndarray, cores: np.ndarray, ground: np.ndarray) -> np.ndar
 
 def _opened(mask: np.ndarray, radius_px: float) -> np.ndarray:
     return masks.grow(masks.shrink(mask, radius_px), radius_px)
+
+
+def _near(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    return masks.grow(mask.view(np.uint8), radius_px).view(bool)

@@ -89,6 +89,9 @@ class _Word(NamedTuple):
     number: float | None
     unit: Unit | None
 
+    def is_in_line_with(self, other: "_Word") -> bool:
+        return abs(self.off_px - other.off_px) < 0.6 * max(self.height_px, other.height_px)
+
 
 def find_ruler(grey: np.ndarray, colour: np.ndarray | None, bones_px: Sequence[np.ndarray]) -> Ruler | None:
     """Find a ruler at any angle outside the bones' (n, 2) outlines, at best one with a legible unit."""
@@ -245,10 +248,7 @@ def _step_mm(marks: _Marks, words: list[_Word], unit: Unit) -> float | None:
     anchors = (
         sorted((one for one in words if one.unit == unit), key=lambda one: abs(one.off_px))[:1] + numbered
     )
-    lines = [
-        [(one.x, one.number or 0) for one in numbered if abs(one.off_px - at.off_px) < at.height_px]
-        for at in anchors
-    ]
+    lines = [[(one.x, one.number or 0) for one in numbered if one.is_in_line_with(at)] for at in anchors]
     line = lines[0] or max(lines, key=len)
     steps = [
         abs((a - b) / (xa - xb)) * marks.step_px for (xa, a), (xb, b) in combinations(line, 2) if xa != xb
@@ -257,10 +257,11 @@ def _step_mm(marks: _Marks, words: list[_Word], unit: Unit) -> float | None:
         # A rule of millimetres is often marked mm and numbered in centimetres, or the other way round.
         units: list[Unit] = ["mm", "cm"] if marks.are_ticks and unit != "inch" else [unit]
         lengths, slack = (_TICKS, 0.08) if marks.are_ticks else (_BLOCKS, 0.25)
-        fits = [
-            (one, step) for one in units for step in lengths[one] if abs(np.median(steps) / step - 1) < slack
-        ]
-        return next((step * UNIT_MM[one] for one, step in fits), None)
+        choices = ((one, step) for one in units for step in lengths[one])
+        agreed = (
+            choice for choice in choices if np.mean(np.abs(np.divide(steps, choice[1]) - 1) < slack) > 0.5
+        )
+        return next((step * UNIT_MM[one] for one, step in agreed), None)
     if marks.are_ticks:
         return None
     if not (total := line[0][1] if line else 0):
