@@ -57,3 +57,12 @@ def test_a_burnt_part_is_bone_too():
     burnt = (bone > 0) & (np.arange(bone.shape[1]) > np.nonzero(bone)[1].mean() + 30)
     colour[burnt] = colour[burnt].mean(axis=1, keepdims=True) * 0.4
     assert polygon_mask(bone.shape, *outlined(colour)[2])[burnt].mean() > 0.9
+
+
+def test_a_grey_photograph_keeps_the_parts_that_are_as_pale_as_its_paper():
+    page, ring = np.full((500, 500), 250, np.uint8), np.array([[90, 120], [380, 80], [420, 400], [130, 420]])
+    bone = polygon_mask(page.shape, ring) > 0
+    page[:250][bone[:250]] = np.random.default_rng(0).normal(110, 20, bone[:250].sum()).clip(0, 255)
+    cv2.polylines(page, [ring], True, 90, 5)
+    [outline] = find_outlines(page, 300, medium="photograph").outlines
+    assert outline.area_mm2 == pytest.approx(bone.sum() * (25.4 / 300) ** 2, rel=0.1)

@@ -59,8 +59,7 @@ def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     ).moved(np.array([x1, y1]) * scan.mm_per_px)
     if not found.outlines or found.medium == "photograph":
         return found
-    ring_px = found.outlines[0].points_mm / scan.mm_per_px
-    sign_mm = large_signs_mm(picture.grey, scan.dpi, ring_px)
+    sign_mm = large_signs_mm(picture.grey, scan.dpi, found)
     return replace(found, sign_mm=sign_mm, pixel_mm=picture.pdf_stretch * scan.mm_per_px)
 
 

@@ -77,8 +77,12 @@ def _seeds(scene: _Scene, main: Surface, surfaces: list[Surface]) -> tuple[np.nd
     lightness, unlike = lab[..., 0], _unlike(lab, main)
     # Where bone is burnt its grain is as much fainter, but still more than that of shaded ground.
     shade = np.clip(lightness / main.colour[0], 0.3, 1)
-    of_ground = np.median((grain / lightness.clip(20))[::8, ::8][~apart[::8, ::8]]) * lightness
+    ground_lightness, ground_grain = (
+        np.median(one[::8, ::8][~apart[::8, ::8]]) for one in (lightness, grain)
+    )
+    of_ground = ground_grain * np.maximum(lightness / max(ground_lightness, 20), 0.55)
     is_burnt = apart & (shade < 0.65) & (grain > np.maximum(0.6 * main.grain * shade, 2 * of_ground)) & ~stark
+    is_burnt &= (lab[..., 2] > -4) & (lab[..., 1] < lab[..., 2] + 5)  # A shadow keeps a cloth's colour.
     is_deep_shadow = lightness < 0.3 * main.colour[0]
     is_blank = _opened((grain < 0.25 * main.grain * shade).view(np.uint8), 4) > 0
     is_flat, is_print = grain < 0.4 * main.grain, main.is_tinted & ~_is_warm(lab) & stark

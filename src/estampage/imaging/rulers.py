@@ -75,10 +75,16 @@ class _Marks(NamedTuple):
     right: float
     steps: int
     are_ticks: bool
+    height_px: int = 1
 
     @property
     def step_px(self) -> float:
         return (self.right - self.left) / self.steps
+
+    @property
+    def plainness(self) -> float:
+        """Grows with their number and their area, which is largest where they are seen level."""
+        return (self.right - self.left) * self.height_px * min(self.steps - 1, 8)
 
 
 class _Word(NamedTuple):
@@ -109,7 +115,7 @@ def find_ruler(grey: np.ndarray, colour: np.ndarray | None, bones_px: Sequence[n
         is_dark = cv2.blur(view.of(small), (1, 5)) <= (view.black + view.white) / 2
         rows = _rows_of_marks(is_dark, view.of(hidden) > 0, SHORTEST_SHARE * max(small.shape))
         found += [(marks, view) for marks in rows]
-    found.sort(key=lambda one: (one[0].left - one[0].right) * min(one[0].steps - 1, 4))
+    found.sort(key=lambda one: -one[0].plainness)
     guessed = None
     for marks, view in found[:MOST_ROWS_READ]:
         unit, step_mm = _read_step(marks, view.of(small), view)
@@ -177,14 +183,16 @@ def _rows_of_marks(dark: np.ndarray, hidden: np.ndarray, shortest_px: float) -> 
         least_px, fewest, slack = (3.5, FEWEST_TICKS, 0.15) if are_ticks else (16, 2, 0.1)
         even = (np.abs(np.diff(gaps)) <= slack * gaps[1:] + 1.5) & (gaps[1:] > least_px) & (gaps[1:] < 1e4)
         for first, last in np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2).tolist():
-            marks = _Marks(
-                lines[first], places[first] + 0.5, places[last + 1] + 0.5, last + 1 - first, are_ticks
-            )
+            if not are_ticks and last - first > 2:  # A frame or a margin at either end is nearly a block.
+                first += abs(gaps[first] / gaps[first + 2] - 1) > 0.04
+                last -= abs(gaps[last] / gaps[last - 2] - 1) > 0.04
+            ends = places[first] + 0.5, places[last + 1] + 0.5
+            marks = _Marks(lines[first], *ends, int(last + 1 - first), are_ticks)
             if marks.steps >= fewest and marks.right - marks.left > shortest_px:
                 same = next((own for own in found[-30:] if _continues(own[-1], marks)), None)
                 found.append([marks]) if same is None else same.append(marks)
     thick = (own for own in found if len(own) >= max(4, (0.4 if own[0].are_ticks else 0.05) * own[0].step_px))
-    return [own[len(own) // 2] for own in thick]
+    return [own[len(own) // 2]._replace(height_px=len(own)) for own in thick]
 
 
 def _continues(above: _Marks, below: _Marks) -> bool:

@@ -10,7 +10,7 @@ DPI_RANGE = (10.0, 20_000.0)
 LONGEST_BONE_MM, LARGEST_SIGN_MM, WIDEST_STROKE_MM, COARSEST_PIXEL_MM = 500.0, 16.0, 1.15, 0.38
 """Limits for one scan. The usual sign is 7 mm high, and the usual stroke 0.27 mm wide."""
 FEWEST_TOGETHER, LARGE_SIGN_MM, THIN_STROKE_MM = 5, 12.0, 0.18
-"""Limits for the medians of a book."""
+"""Limits for a book: for three in ten of its scans, and for its median stroke."""
 
 # Written by screens and cameras whatever the subject's size. 118 and 119 are 300 dpi counted per centimetre.
 _HABITUAL_DPI = (72, 96, 118, 119, 180, 192)
@@ -44,7 +44,8 @@ def odd_sizes(scans: Sequence[Sizes]) -> list[bool]:
     Carvers differ, so one scan must be far off to stand out. Several that are all off need less.
     """
     strokes_mm = [one.stroke_mm for one in scans if one.stroke_mm]
-    all_large = len(scans) >= FEWEST_TOGETHER and median(one.sign_mm or 0 for one in scans) > LARGE_SIGN_MM
+    large = sum((one.sign_mm or 0) > LARGE_SIGN_MM for one in scans)
+    all_large = large >= max(FEWEST_TOGETHER, 0.3 * len(scans))
     all_thin = len(strokes_mm) >= FEWEST_TOGETHER and median(strokes_mm) < THIN_STROKE_MM
     return [all_large or all_thin or _is_too_large(one) for one in scans]
 

@@ -113,6 +113,11 @@ def _bounded(scale: float, grey: np.ndarray) -> float:
     return min(scale, MOST_ZOOM, (MOST_PIXELS / grey.size) ** 0.5)
 
 
+def glance(grey: np.ndarray, dpi: float, model: Path = MODEL) -> Detections:
+    """Look once at a page, for signs of the size that they usually have at this resolution."""
+    return _agreed([_view(grey, _bounded(WORKING_DPI / dpi, grey), model)])
+
+
 def _at_any_scale(grey: np.ndarray, model: Path) -> Detections:
     """Find the size of the signs by halving the page again and again, then look three times at that size."""
     looks: list[Detections] = []
@@ -133,8 +138,7 @@ def detect_at_scales(grey: np.ndarray, scales: Sequence[float], model: Path = MO
 
 def _at_natural_size(grey: np.ndarray, dpi: float, model: Path) -> Detections:
     """One look, and a second only if the signs turn out much smaller or larger than most."""
-    scale = _bounded(WORKING_DPI / dpi, grey)
-    found = _agreed([_view(grey, scale, model)])
+    scale, found = _bounded(WORKING_DPI / dpi, grey), glance(grey, dpi, model)
     size_px = usual_size_px(found[found.confidences >= LEAST_VOTER][:VOTERS])
     if size_px is None or WELL_SEEN_PX[0] <= size_px * scale <= WELL_SEEN_PX[1]:
         return found

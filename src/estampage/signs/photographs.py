@@ -30,7 +30,7 @@ class Redrawn(NamedTuple):
 
 
 def find_photographed_signs(
-    grey: np.ndarray, dpi: float | None, outlines_px: Sequence[np.ndarray]
+    grey: np.ndarray, dpi: float | None, outlines_px: Sequence[np.ndarray], threshold: float | None = None
 ) -> FoundSigns:
     """Box and describe the dark, carved signs within the (n, 2) outlines of a photograph.
 
@@ -42,7 +42,9 @@ def find_photographed_signs(
     best = max((_redraw(grey, outlines_px, zoom) for zoom in zooms), key=_legibility)
     if abs(degrees := _tilt_degrees(best)) > LEAST_TILT_DEGREES:
         best = max(best, _redraw(grey, outlines_px, best.to_rubbing[0, 0], degrees), key=_legibility)
-    found = find_signs(best.rubbing, dpi=RUBBING_DPI, outlines_px=best.rings_px, threshold=THRESHOLD)
+    found = find_signs(
+        best.rubbing, dpi=RUBBING_DPI, outlines_px=best.rings_px, threshold=threshold or THRESHOLD
+    )
     back, (starts, ends) = cv2.invertAffineTransform(best.to_rubbing), np.hsplit(found.boxes_px, 2)
     middles = (starts + ends) / 2 @ back[:, :2].T + back[:, 2]
     halves = np.sqrt(

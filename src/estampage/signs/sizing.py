@@ -1,33 +1,49 @@
 """Noticing writing that is too large for its scan's scale."""
 
+import cv2
 import numpy as np
 
-from estampage.signs.detection import detect_signs, usual_size_px
+from estampage.imaging.geometry import MM_PER_INCH
+from estampage.imaging.outlines import Outlined
+from estampage.signs.detection import Detections, glance, usual_size_px
 
-SHORTEST_BONE_MM = 35.0
-"""A shorter piece has no room for signs that are too large."""
-DISTANCES = (4, 12)
-"""From so many times as far, the detector sees signs of about 12 to 40 mm, and of 40 to 120."""
+SHORTEST_BONE_MM, LONG_BONE_MM = 35.0, 90.0
+"""A short piece has no room for signs that are too large, and only a long one for the largest."""
+FINE_STROKE_MM = 0.3
+"""Finer strokes clear a piece, unless it is long: what was measured may be enlarged specks."""
+FAR, FARTHEST, CLOSE = 4, 12, 1.3
+"""From so many times as far, the detector sees signs of about 12 to 40 mm, 40 to 120, and 4 to 12."""
 SURE = 0.55
-CLOSE_LOOK_MM = 90.0
 
 
-def large_signs_mm(grey: np.ndarray, dpi: float, ring_px: np.ndarray) -> float | None:
-    """Return the usual size of the signs within an (n, 2) outline, if any can be seen from afar.
+def large_signs_mm(grey: np.ndarray, dpi: float, outlined: Outlined) -> float | None:
+    """Return the usual size of the signs on a picture's largest piece, if any can be seen from afar.
 
-    Most scans at the right scale show none, and cost two glances at a thumbnail.
+    Most scans at the right scale show none, and cost at most a glance at a thumbnail.
     """
-    px_per_mm = dpi / 25.4
-    (x1, y1), (x2, y2) = ring_px.min(axis=0).clip(0).astype(int), ring_px.max(axis=0).astype(int)
-    bone = grey[y1:y2, x1:x2]
-    if max(bone.shape) < SHORTEST_BONE_MM * px_per_mm:
+    ring_mm = outlined.outlines[0].points_mm
+    length_mm = float(np.ptp(ring_mm, axis=0).max())
+    if length_mm < (LONG_BONE_MM if 0 < (outlined.stroke_mm or 0) < FINE_STROKE_MM else SHORTEST_BONE_MM):
         return None
-    looks = [detect_signs(bone, dpi=dpi * distance, threshold=SURE) for distance in DISTANCES]
-    looks = [look[look.sizes_px < 0.6 * max(bone.shape)] for look in looks]  # A bone passes for a sign.
+    (x1, y1), (x2, y2) = (np.array([ring_mm.min(0), ring_mm.max(0)]) * dpi / MM_PER_INCH).clip(0).astype(int)
+    bone, shrink = grey[y1 : y2 + 1, x1 : x2 + 1], 2 if dpi > 200 else 1
+    if min(bone.shape) < 8:
+        return None
+    bone, dpi = (
+        cv2.resize(bone, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA),
+        dpi / shrink,
+    )
+
+    def sure_signs(part: np.ndarray, distance: float) -> Detections:
+        found = glance(part, dpi * distance)
+        # From afar, the bone itself passes for a sign.
+        return found[(found.confidences >= SURE) & (found.sizes_px < 0.6 * max(bone.shape))]
+
+    looks = [sure_signs(bone, distance) for distance in (FAR, FARTHEST)[: 1 + (length_mm > LONG_BONE_MM)]]
     if not any(len(look.confidences) for look in looks):
         return None
-    # So may a column of signs, or a pattern of cracks: the true signs then outvote it.
-    top, left = (max(0, round((side - CLOSE_LOOK_MM * px_per_mm) / 2)) for side in bone.shape)
+    # So may a column of signs, or a pattern of cracks: the true signs in the middle then outvote it.
+    top, left = (max(0, round((side - LONG_BONE_MM * dpi / MM_PER_INCH) / 2)) for side in bone.shape)
     middle = bone[top : len(bone) - top, left : bone.shape[1] - left]
-    size_px = usual_size_px(*looks, detect_signs(middle, dpi=dpi * 1.3, threshold=SURE))
-    return size_px and size_px / px_per_mm
+    size_px = usual_size_px(*looks, sure_signs(middle, CLOSE))
+    return size_px and size_px / dpi * MM_PER_INCH

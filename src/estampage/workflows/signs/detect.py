@@ -17,6 +17,7 @@ from estampage.parallel import map_blocks
 from estampage.progress import Progress, silent
 from estampage.signs.finding import BROKEN, FoundSigns, find_signs
 from estampage.signs.order import Order, reading_order
+from estampage.signs.photographs import find_photographed_signs
 from estampage.workflows.scans.loose import loose_pictures, page_stems
 
 USUAL_DPI = 300
@@ -48,7 +49,8 @@ def detect_files(
             names, count = [f"{stem}.json" for stem in page_stems(file)], 0
             folder.check_free(names)
             for page, name in enumerate(names):
-                answer = _in_order(find(open_picture(file, page).grey), order)
+                picture = open_picture(file, page)
+                answer = _in_order(find(picture.grey, colour=picture.colour), order)
                 with folder.writing(name) as path:
                     write_json(path, answer)
                 count += len(answer["boxes"])
@@ -62,19 +64,29 @@ def detect_files(
 
 
 def find_on_page(
-    grey: np.ndarray, *, dpi: float | None = None, whole_page: bool = False, threshold: float | None = None
+    grey: np.ndarray,
+    *,
+    colour: np.ndarray | None = None,
+    dpi: float | None = None,
+    whole_page: bool = False,
+    threshold: float | None = None,
 ) -> FoundSigns:
-    """The signs of a grey picture: those on the bone if it shows one, unless `whole_page` is set."""
-    outlines_px = [] if whole_page else _bone_outlines(grey, dpi or USUAL_DPI)
+    """Find the signs of a picture: those on the bone if it shows one, unless `whole_page` is set."""
+    medium, outlines_px = ("", []) if whole_page else _bone_outlines(grey, colour, dpi or USUAL_DPI)
+    if outlines_px and medium == "photograph":
+        return find_photographed_signs(grey, dpi, outlines_px, threshold)
     return find_signs(grey, dpi=dpi, outlines_px=outlines_px, threshold=threshold)
 
 
-def _bone_outlines(grey: np.ndarray, dpi: float) -> list[np.ndarray]:
-    """The outlines of a rubbing, or of a hand copy whose edge is plainly drawn. Otherwise none."""
-    found, px_per_mm = find_outlines(grey, dpi), dpi / MM_PER_INCH
-    is_bone = found.medium == "rubbing" or (found.medium == "copy" and not found.doubt)
+def _bone_outlines(grey: np.ndarray, colour: np.ndarray | None, dpi: float) -> tuple[str, list[np.ndarray]]:
+    """Return the medium, and the outlines of a rubbing or of a plainly edged copy or colour photograph."""
+    found, px_per_mm = find_outlines(grey, dpi, colour=colour), dpi / MM_PER_INCH
+    is_bone = found.medium == "rubbing" or (
+        not found.doubt and (found.medium == "copy" or colour is not None)
+    )
     share = sum(outline.area_mm2 for outline in found.outlines) * px_per_mm**2 / grey.size
-    return [one.points_mm * px_per_mm for one in found.outlines] if is_bone and share < LARGEST_BONE else []
+    outlines = found.outlines if is_bone and share < LARGEST_BONE else ()
+    return found.medium, [one.points_mm * px_per_mm for one in outlines]
 
 
 def _in_order(found: FoundSigns, order: Order) -> dict[str, list]:
