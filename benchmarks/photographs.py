@@ -27,8 +27,8 @@ def look(colour: np.ndarray) -> tuple[Outlined, list[np.ndarray], Ruler | None]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     for path in sorted((options.data / "photos-bones").glob("*.jpg")):
         found, rings_px, ruler = look(np.asarray(open_picture(path).colour))

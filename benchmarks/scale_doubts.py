@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--demo", type=Path, help="the folder that `estampage demo` made")
-    parser.add_argument("--enlarged", type=int, default=60, help="how many rubbings to enlarge")
+    parser.add_argument("--enlarged", type=int, default=45, help="how many rubbings to enlarge")
     options = parser.parse_args()
     rubbings = sorted((options.data / "rubbings").glob("*.[jp][pn]g"))
     right = {

@@ -80,7 +80,7 @@ def _seeds(scene: _Scene, main: Surface, surfaces: list[Surface]) -> tuple[np.nd
     ground_lightness, ground_grain = (
         np.median(one[::8, ::8][~apart[::8, ::8]]) for one in (lightness, grain)
     )
-    of_ground = ground_grain * np.maximum(lightness / max(ground_lightness, 20), 0.55)
+    of_ground = ground_grain * lightness / max(ground_lightness, 20)
     is_burnt = apart & (shade < 0.65) & (grain > np.maximum(0.6 * main.grain * shade, 2 * of_ground)) & ~stark
     is_burnt &= (lab[..., 2] > -4) & (lab[..., 1] < lab[..., 2] + 5)  # A shadow keeps a cloth's colour.
     is_deep_shadow = lightness < 0.3 * main.colour[0]
