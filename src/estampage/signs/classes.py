@@ -51,7 +51,14 @@ class SignClasses:
 
     def familiarity(self, vectors: np.ndarray) -> np.ndarray:
         """For each sign, its greatest likeness to any class, less for a rare class."""
-        return (self.likeness(vectors) + self.log_frequencies / self.sharpness).max(axis=1)
+        return self.nearest(vectors)[2]
+
+    def nearest(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each sign's likeliest class, its likeness to that, and its `familiarity`."""
+        likeness, handicaps = self.likeness(vectors), self.log_frequencies / self.sharpness
+        best = (likeness + handicaps).argmax(axis=1)
+        own = likeness[np.arange(len(best)), best]
+        return best, own, own + handicaps[best]
 
     def log_likelihoods(self, vectors: np.ndarray) -> np.ndarray:
         """(signs, classes) log probabilities if all classes were equally common. Add a log prior to them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,18 @@ import numpy as np
 from estampage.models import fingerprint
 from estampage.signs import checking, detection
 from estampage.signs.classes import CLASSES, load_classes
+from estampage.signs.compounds import join_parts
 from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
+from estampage.signs.encoder import EMBEDDING, Encoder
 from estampage.signs.encoder import MODEL as ENCODER
-from estampage.signs.encoder import Encoder
+from estampage.signs.matching import unit
 
-VERSION = 3
+VERSION = 4
 WORTH_CHECKING, CHECKED_THRESHOLD = 0.3, 0.35
 BROKEN = 0.5
 """From this probability on, a sign is marked as broken instead of read."""
+VIEWS = (0.0, 0.08)
+"""A close box may leave out a compound's dots, as of 雀 and 沚, so the second view is wider."""
 PAPER_PX = 16
 """Kept around the outlines, so that the detector sees where the bone ends."""
 ROOM, NARROWEST = 0.04, 0.33
@@ -51,10 +55,21 @@ def models_key() -> str:
     return " ".join([str(VERSION), *map(fingerprint, vars(SignModels()).values())])
 
 
-def sign_vectors(grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder | None = None) -> np.ndarray:
-    """The encoder's vector for each of (n, 4) boxes on a page."""
-    crops = [grey[y1:y2, x1:x2] for x1, y1, x2, y2 in np.round(boxes_px).astype(int).clip(0)]
-    return (encoder or Encoder()).embed(crops)
+def sign_vectors(
+    grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder | None = None, *, rooms: Sequence[float] = VIEWS
+) -> np.ndarray:
+    """Describe each of (n, 4) boxes on a page by the mean of the encoder's vectors for some views of it.
+
+    `rooms` has each view's margin, as a share of the box's size. Every second view is mirrored.
+    """
+    reach_px = np.array([-1, -1, 1, 1]) * (boxes_px[:, 2:] - boxes_px[:, :2]).mean(axis=1, keepdims=True)
+    crops = [
+        np.ascontiguousarray(grey[y1:y2, x1:x2][:, :: (-1) ** view])
+        for view, room in enumerate(rooms)
+        for x1, y1, x2, y2 in np.round(boxes_px + room * reach_px).astype(int).clip(0)
+    ]
+    vectors = (encoder or Encoder()).embed(crops, both_ways=False)
+    return unit(vectors.reshape(len(rooms), len(boxes_px), EMBEDDING).sum(axis=0))
 
 
 def find_signs(
@@ -98,8 +113,10 @@ def propose_signs(
     found = detect_signs(part, dpi=dpi, threshold=WORTH_CHECKING, model=models.detector)
     x, y = ((found.boxes_px[:, :2] + found.boxes_px[:, 2:]) // 2).astype(int).T
     found = found[bone[y, x] > 0]
-    vectors = sign_vectors(part, found.boxes_px, Encoder(models.encoder))
-    measures = checking.measure_boxes(part, bone, found, load_classes(models.classes).familiarity(vectors))
+    describe = partial(sign_vectors, part, encoder=Encoder(models.encoder))
+    classes = load_classes(models.classes)
+    found, vectors = join_parts(found, describe(found.boxes_px), partial(describe, rooms=[0.04]), classes)
+    measures = checking.measure_boxes(part, bone, found, classes.familiarity(vectors))
     return Detections(found.boxes_px + np.tile(corner, 2), found.confidences), vectors, measures
 
 
