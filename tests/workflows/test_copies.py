@@ -55,7 +55,7 @@ def test_trace_writes_layers_at_natural_size_and_a_picture_in_the_same_frame(sav
     assert float(root.get("height").removesuffix("mm")) == pytest.approx(40, abs=0.05)
     assert root.get("viewBox").split()[3] + "mm" == root.get("height")
     layers = [one.get(f"{INKSCAPE}label") for one in root if one.get(f"{INKSCAPE}groupmode") == "layer"]
-    assert layers == ["Outline", "Cracks and sutures", "Signs", "Caption"]
+    assert layers == ["Outline", "Cracks and sutures", "Carved signs", "Caption"]
     assert words(tmp_path / "out/a & b.svg") == [MARK]
     rubbing, copy = (np.asarray(Image.open(path)) for path in (source, tmp_path / "out/a & b.png"))
     middle = np.s_[260:690, 250:430]

@@ -12,7 +12,7 @@ Layer = Literal["outline", "signs", "cracks"]
 LAYER_NAMES: dict[Layer, str] = {
     "outline": tr_later("Outline"),
     "cracks": tr_later("Cracks and sutures"),
-    "signs": tr_later("Signs"),
+    "signs": tr_later("Carved signs"),
 }
 """In the order of drawing."""
 PEN_MM: dict[Layer, float] = {"outline": 0.3, "cracks": 0.18, "signs": 0.25}

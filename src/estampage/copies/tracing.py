@@ -37,9 +37,10 @@ class Thresholds:
     """Where in a broad break the line runs is uncertain. Unblurred, it would be a tangle."""
     near: float = 0.35
     """For each point of a line."""
-    branch: float = 0.6
+    sign_branch: float = 0.6
+    crack_branch: float = 0.6
     """The mean of `near` along a branch."""
-    sign_spur_px: float = 3
+    sign_spur_px: float = 2
     crack_spur_px: float = 9
     shortest_sign_mm: float = 0.7
     shortest_crack_mm: float = 3.0
@@ -109,12 +110,14 @@ def draw_lines(
 
     layers: dict[Layer, list[np.ndarray]] = {"cracks": [], "signs": []}
     for branch in strokes.branches(mask, spurs_px):
-        if _under(maps.near, branch).mean() > limits.branch:
+        if _under(depth_mm, branch).max() > EDGE_MM / 2:
             layers["signs" if _under(maps.sign, branch).mean() > 0.5 else "cracks"].append(branch)
     for layer, own in layers.items():
         shortest_px = (limits.shortest_sign_mm if layer == "signs" else limits.shortest_crack_mm) * PX_PER_MM
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(_drawn(bone.shape, own))
-        for line in strokes.joined_straight_on(own):
+        least = limits.sign_branch if layer == "signs" else limits.crack_branch
+        sure = [branch for branch in own if _under(maps.near, branch).mean() > least]
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(_drawn(bone.shape, sure))
+        for line in strokes.joined_straight_on(sure):
             if stats[_under(parts, line).max(), cv2.CC_STAT_AREA] < shortest_px:
                 continue
             if layer == "signs":
