@@ -1,5 +1,6 @@
 """Finding fragments by name, metadata or book, a page at a time. SQLite answers, so nothing is stale."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -138,7 +139,8 @@ def _among(collection: Collection, keys: list[str], tests: list[_Test]) -> list[
 
 
 def _id_in(word: str) -> str:
-    """Read a word as a name, in figures and without its side: `五五四九正` gives `5549`."""
+    """Read a word as a name, in figures and without its side: `五五四九正` and `第5549片` give `5549`."""
+    word = re.sub(r"第?([\d〇零一二三四五六七八九十百千萬万]+)[片號号]", r"\1", word)
     # One numeral alone, as in 第一 or 三, is more likely a word than a number.
     figures = in_figures(word)
     return parse_name(figures if sum(map(str.isnumeric, word)) > 1 or cites_catalogue(figures) else word).id
