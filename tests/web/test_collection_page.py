@@ -316,6 +316,19 @@ def test_ticked_fragments_are_merged_after_an_edit(visit, bones):
     assert len(bones.fragment("sim001").scans) == 2
 
 
+def test_a_merge_that_is_refused_as_stale_can_be_confirmed_again(visit, bones):
+    tab = visit(bones, "collection?query=第1片")
+    for id_ in ("sim001", "sim010"):
+        tab.get_by_label(f"Select {id_}").check()
+    tab.click("Merge")
+    scan_edits.describe_scans(bones, bones.scans_of("sim001"), medium="copy")
+    with tab.expect_response("**/api/fragments?only=*"):
+        tab.click("Merge", "dialog")
+    expect(tab.locator("dialog")).to_contain_text("changed elsewhere")
+    tab.answer("Merge")
+    assert len(bones.fragment("sim001").scans) == 2
+
+
 def test_a_second_scan_under_one_name_is_shown_and_merged_into_the_first(visit, bones):
     twin = replace(bones.scans()[0], key="twin", fragment_key="", fragment="sim001 (2)", id_doubt="taken")
     bones.put_scans([twin], first_named="sim001")

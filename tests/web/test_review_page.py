@@ -268,3 +268,15 @@ def test_partners_follow_a_verdict(visit, searched):
     expect(tab.locator(".wholes").get_by_label(partner, exact=True).first).to_be_visible()
     expect(tab.locator(TITLE)).not_to_contain_text(partner)
     expect(tab.locator(".wholes > :first-child .piece")).to_have_count(3)
+
+
+def test_each_list_keeps_its_card(visit, searched):
+    joins = stored_joins(searched).best(3)
+    tab = visit(searched, "review?queue=join")
+    tab.locator(".queue button").nth(1).click()
+    expect(tab.locator(TITLE)).to_have_text(title(joins[1]))
+    tab.click("Deferred")
+    expect(tab.get_by_text("Nothing here to review")).to_be_visible()
+    estampage.reject(searched, joins[1].a.fragment, joins[1].b.fragment)
+    tab.click("Joins")
+    expect(tab.locator(TITLE)).to_have_text(title(joins[2]))

@@ -1,5 +1,7 @@
 """The header's Undo, and the history."""
 
+import time
+
 from playwright.sync_api import expect
 
 from estampage import Collection, export_decisions, reject, rename
@@ -86,6 +88,30 @@ def test_undo_takes_back_moves_and_edits_in_one_order_from_any_view(visit, bones
     tab.keys("Control+z", "Control+z")
     tab.told("Undone: Rename")
     assert light_tables(bones)[0]["pieces"] == [] and bones.scan(scan.key).fragment == scan.fragment
+
+
+def test_undo_stops_an_add_that_is_running_and_leaves_the_edit_before_it(visit, bones, monkeypatch):
+    def endless_add(collection, *_, progress, **__):
+        rename(collection, "X", "Y")
+        while True:
+            progress("Adding", 0, 0)
+            time.sleep(0.05)
+
+    monkeypatch.setattr("estampage.web.api.files.add", endless_add)
+    scan = bones.scans()[0]
+    tab = visit(bones, f"fragment?scan={scan.key}")
+    tab.click("Rename")
+    tab.answer("Save", text="X")
+    tab.get_by_role("link", name="Collection").first.click()
+    with tab.expect_file_chooser() as chooser:
+        tab.click("Add files")
+    chooser.value.set_files(bones.original_path(scan.original))
+    tab.answer("Add")
+    tab.watch()
+    expect(tab.get_by_text("Y", exact=True)).to_be_attached()
+    tab.click("Undo", "header")
+    tab.told("Undone: Rename X")
+    assert bones.scan(scan.key).fragment == "X"
 
 
 def test_no_way_out_of_a_dialog_keeps_what_was_typed(visit, bones):

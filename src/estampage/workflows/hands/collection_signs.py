@@ -81,10 +81,10 @@ def column_label(column: str) -> str:
 
 
 def value_label(column: str, value: str) -> str:
-    """Word a value of a property's column in the reader's language. Any other stays as it was typed."""
+    """Word a value that Estampage wrote in the reader's language. A typed one stays as it is."""
     prop = property_of(column.removeprefix(ESTIMATED))
-    classes = read_value(prop, value).classes if prop and value.isascii() else ()
-    return prop.class_names(classes) if prop and classes else value
+    classes = read_value(prop, value).classes if prop else ()
+    return prop.class_names(classes) if prop and classes and value == prop.cell(classes) else value
 
 
 def _with_properties(metadata: dict[str, str], values: Values) -> dict[str, str]:

@@ -16,7 +16,7 @@ from estampage.workflows.signs.results import ScanSign, boxes_of
 CONFIRMED = 500.0
 """The likeness of a typed sign to one that a person labelled so."""
 RELABELLED = 50.0
-"""The most likeness to one that a person labelled otherwise, which so keeps its place in the text."""
+"""The most likeness to one that a person labelled as another of the typed signs."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,13 @@ def with_typed(
         if holder >= 0 and not confirmed[holder]:
             claims &= ~has_place
         return np.where(
-            claims, CONFIRMED, np.minimum(by_shape(wanted), np.where(confirmed == "", np.inf, RELABELLED))
+            claims, CONFIRMED, np.minimum(by_shape(wanted), np.where(is_in_text, RELABELLED, np.inf))
         )
 
     texts = [_wanted(text, seen) for text in typed]
     placed = boxes_for([[by_shape(one) for one in text] for text in texts])
     if (confirmed != "").any():
+        is_in_text = np.isin(confirmed, [word for text in texts for one in text for word in words_of(one)])
         has_place = np.isin(np.arange(len(signs)), np.concatenate(placed))
         placed = boxes_for(
             [list(map(by_label, text, boxes)) for text, boxes in zip(texts, placed, strict=True)]

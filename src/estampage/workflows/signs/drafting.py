@@ -147,7 +147,11 @@ def _named(
     ]
     boxes, order = boxes_of(signs)[free], inputs.settings.order
     if order == "inscriptions":
-        found = find_inscriptions(boxes, [_settled(signs[place]) or by_shape[place] for place in free])
+        # A transcription is aligned along this order, which a relabelling must therefore not move.
+        ordered = (
+            [replace(sign, confirmed="") for sign in signs] if inputs.typed and inputs.detected else signs
+        )
+        found = find_inscriptions(boxes, [_settled(ordered[place]) or by_shape[place] for place in free])
     else:
         found = reading_order(boxes, order)
     lines = [free[line].tolist() for line in found]

@@ -7,6 +7,7 @@ import { setup } from "./setup.js";
 import { t } from "./words.js";
 
 const NOTE_SCROLL_AFTER_MS = 100;
+const KEPT_HEIRS = 12;
 
 export class Pages {
   items = [];
@@ -19,6 +20,8 @@ export class Pages {
   #answered = null;
   /** The place to go to as soon as the list is on the page. */
   #awaitedPlace = null;
+  /** The ids of the chosen item and of those after it, which stand in for it if it goes. */
+  #chosenIds = [];
   #scroller = null;
   #scrollTimer;
 
@@ -69,6 +72,18 @@ export class Pages {
     this.draw(items);
   }
 
+  /** Note the item that the person is working on, as a part of their place. */
+  choose(id) {
+    const at = this.items.findIndex((item) => item.id === id);
+    this.#chosenIds = at < 0 ? [] : this.items.slice(at, at + KEPT_HEIRS).map((item) => item.id);
+    this.#notePlace();
+  }
+
+  /** The item that was last chosen under this question, or else the next that is still there. */
+  get chosen() {
+    return this.#chosenIds.map((id) => this.items.find((item) => item.id === id)).find(Boolean);
+  }
+
   /** Give the item `id` as it now is or, if it is gone, the one that takes its place in the list `before`. */
   heirOf(id, before) {
     const present = new Map(this.items.map((item) => [item.id, item]));
@@ -84,8 +99,9 @@ export class Pages {
     const label = total ? t("More ({count} of {total} shown)", { count: items.length, total }) : t("More");
     const hasGrown = isAnew || items.length > this.items.length;
     this.#notePlace();
-    this.#answered = question;
     this.#awaitedPlace = placeAt(question) ?? {};
+    if (question !== this.#answered) this.#chosenIds = this.#awaitedPlace.chosenIds ?? [];
+    this.#answered = question;
     fill(this.end, more && button(label, this.more, { class: "plain" }));
     this.set(items);
     this.#arrive();
@@ -110,7 +126,8 @@ export class Pages {
 
   #notePlace = () => {
     if (this.#awaitedPlace || !this.#list?.checkVisibility() || !this.#scroller) return;
-    keepPlace(this.#answered, { count: this.items.length, ...measurePlace(this.#list, this.#scroller) });
+    const position = measurePlace(this.#list, this.#scroller);
+    keepPlace(this.#answered, { count: this.items.length, chosenIds: this.#chosenIds, ...position });
   };
 }
 

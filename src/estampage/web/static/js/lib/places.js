@@ -5,7 +5,7 @@ import { inTab } from "./state.js";
 const KEPT_PLACES = 60;
 const KEPT_ANCHORS = 12;
 
-/** A place is { count, scrollTop, anchors }. Each anchor is an item's name and its distance from the top. */
+/** A place is { count, chosenIds, scrollTop, anchors }. Each anchor is an item's name and its distance from the top. */
 export const placeAt = (question) => new Map(inTab.get("places")).get(question);
 
 export function keepPlace(question, place) {

@@ -41,6 +41,8 @@ const MAP_SIDE = 100;
 
 /** The last question and its answer, for when the person comes back from a sign. Too large to be stored. */
 let last = { question: {} };
+/** Shows that answer in the form that is now on the page, which may be newer than the one that asked. */
+let showLast;
 
 // Steps of the golden angle keep neighbours in the legend far apart in hue.
 const colourOf = (number) => (number < 0 ? "var(--ink)" : `hsl(${(210 + 137.5 * number) % 360} 58% 44%)`);
@@ -191,9 +193,8 @@ function draw(root, found, asked) {
     if (!result || textOf(question()) !== textOf(last.question)) {
       return fill(outcome, blank(t("Can these groups be told apart?"), ADVICE));
     }
-    const names = new Map(result.groups.map(([name], at) => [name, result.group_names[at]]));
-    const nameOf = (name) =>
-      ["side", "medium"].includes(by.value) ? valueOf(by.value, name) : names.get(name);
+    const names = new Map(choices.get(by.value)?.map(([value, , words]) => [value, valueOf(by.value, words)]));
+    const nameOf = (name) => names.get(name) ?? result.group_names[result.groups.findIndex(([own]) => own === name)];
     const panel = findings(result, nameOf);
     if (JSON.stringify(last.found) !== JSON.stringify(found))
       panel.prepend(h("p", { class: "doubt callout" }, t("The signs or their groups have changed since. Compare again.")));
@@ -203,8 +204,9 @@ function draw(root, found, asked) {
   async function compare() {
     const now = question();
     if (now.by && now.groups.length < 2) throw new Refusal(ADVICE);
+    last = { question: now };
     last = { question: now, found, result: await runJob("hands/compare", now) };
-    showOutcome();
+    showLast();
   }
 
   const form = h(
@@ -218,6 +220,6 @@ function draw(root, found, asked) {
   );
   fill(root, h("div", { class: "columns" }, form, outcome));
   showGroups();
-  showOutcome();
+  (showLast = showOutcome)();
   return question;
 }

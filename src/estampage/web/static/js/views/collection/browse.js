@@ -195,7 +195,7 @@ export async function show(root, given, visit) {
   /** An edit that was just made here must reach the ticked fragments first, or it looks like another's. */
   async function mergeSelection() {
     await refreshed();
-    if (chosen.size > 1) merge([...chosen.values()], clearSelection);
+    if (chosen.size > 1) merge(() => [...chosen.values()], clearSelection);
   }
 
   function clearSelection() {
@@ -232,7 +232,7 @@ export async function show(root, given, visit) {
   );
   fill(root, bar, wall, selection);
 
-  visit.refresh = () => Promise.all([fragments.reload(), showBooks(), sets.refresh(), renewSelection()]);
+  visit.refresh = () => Promise.all([fragments.reload().then(renewSelection), showBooks(), sets.refresh()]);
   visit.remember(filters);
   await visit.refresh();
 }

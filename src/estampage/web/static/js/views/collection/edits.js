@@ -62,15 +62,16 @@ export const setAliases = (scan) =>
     edit("aliases", { scan: scan.key, aliases: typed.split(/[;；]/), seen: scan.aliases }),
   );
 
-export function merge(fragments, then) {
-  const options = fragments.map(({ id, name }) => [id, name]);
+/** Ask which id to keep. `ticked()` gives the fragments as the view shows them, also after a refusal. */
+export function merge(ticked, then) {
+  const options = ticked().map(({ id, name }) => [id, name]);
   const content = [
     field(t("Id to keep"), select(options, options[0][0], { name: "kept" })),
     quiet(t("For scans of one physical piece. The other id becomes an alias.")),
   ];
-  const seen = tokensOf(fragments.map(({ scans }) => scans[0]));
-  const keys = fragments.map(({ id }) => id);
-  const submit = ({ kept }) => edit("merge", { names: [kept, ...keys], seen }).then(then);
+  const keys = ticked().map(({ id }) => id);
+  const seen = () => tokensOf(ticked().map(({ scans }) => scans[0]));
+  const submit = ({ kept }) => edit("merge", { names: [kept, ...keys], seen: seen() }).then(then);
   ask(t("Merge"), content, { confirm: t("Merge"), submit });
 }
 

@@ -39,10 +39,9 @@ const lookOf = ({ id, seen, pieces }) => JSON.stringify([id, seen, pieces]);
 
 /** Shows a `queue`, or the partners of a `fragment`. */
 export async function show(root, given, visit) {
-  const { card: cardBefore, ...stateBefore } = visit.last;
   const state = Object.keys(given).length
     ? { queue: "open", ...given }
-    : { queue: "open", ...stateBefore, fragment: "" };
+    : { queue: "open", ...visit.last, fragment: "" };
   const kindOf = pictureKinds();
   const tabs = h("div", { class: "segments" });
   const list = h("ol", { class: "queue", "aria-label": t("Queue") });
@@ -86,12 +85,12 @@ export async function show(root, given, visit) {
 
   const placeOf = (card) => cards.items.findIndex(({ id }) => id === card?.id);
 
-  async function open(changes, id) {
+  async function open(changes) {
     Object.assign(state, changes);
     current = shown = null;
     drawTabs();
     const slow = setTimeout(showWaiting, PATIENT_MS);
-    await refresh(id).finally(() => {
+    await refresh().finally(() => {
       clearTimeout(slow);
       waiting.remove();
     });
@@ -110,7 +109,7 @@ export async function show(root, given, visit) {
     const before = cards.items;
     const items = await cards.reload();
     const wanted = items.find((card) => card.id === (id ?? current?.id));
-    if (wanted || !current) return go(wanted ?? items[0], { isUnasked: !id && Boolean(current) });
+    if (wanted || !current) return go(wanted ?? cards.chosen ?? items[0], { isUnasked: !id && Boolean(current) });
     const { kind, a, b, status } = current;
     const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
     if (!current || placeOf(current) >= 0) return;
@@ -165,7 +164,8 @@ export async function show(root, given, visit) {
     shown = isSame ? card : null;
     desk.hidden = !card;
     nothing.hidden = Boolean(card);
-    visit.remember(state, { card: card?.id });
+    visit.remember(state);
+    cards.choose(card?.id);
     if (!card) return showNothing();
     note.show(`note ${card.id}`);
     drawList();
@@ -289,5 +289,5 @@ export async function show(root, given, visit) {
     if (undone?.typed) Typing.offer(`note ${undone.id}`, undone.typed);
     return Promise.all([refresh(undone?.id), filters.refresh(), sets.refresh()]);
   };
-  await open({}, cardBefore);
+  await open({});
 }
