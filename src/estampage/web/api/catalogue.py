@@ -69,7 +69,7 @@ class Choice(BaseModel):
 def choose(bench: Bench, key: str, asked: Choice) -> Json:
     """Give the scan's present choice, with what is asked, to the scan, its book or the collection."""
     collection, scan = bench.collection, bench.collection.scan(key)
-    given = _whom(scan, asked.scope) | {"order": asked.order, "author": bench.author}
+    given: Json = _whom(scan, asked.scope) | {"order": asked.order, "author": bench.author}
 
     def work(progress: Progress) -> Json:
         settings, warnings = catalogues.reading_settings(collection, scan), list[str]()
