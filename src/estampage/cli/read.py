@@ -152,5 +152,7 @@ def _say_how(collection: "Collection", scans: "list[Scan]") -> None:
                 name=settings.name,
             )
         console.print(
-            f"{said} {coverage(namer.identifier)}" if namer.identifier and not namer.language else said
+            f"{said} {coverage(namer.identifier)}"
+            if namer.identifier and not namer.uses_language_model
+            else said
         )

@@ -44,6 +44,10 @@ class Namer:
         return Matches(*map(np.concatenate, zip(*blocks, strict=True)))
 
     @property
+    def uses_language_model(self) -> bool:
+        return bool(self.oracle and self.oracle.language)
+
+    @property
     def log_prior(self) -> np.ndarray:
         return self.oracle.log_prior if self.oracle else np.zeros(len(self.labels))
 
