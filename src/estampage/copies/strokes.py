@@ -68,7 +68,8 @@ def joined_straight_on(lines: Sequence[np.ndarray]) -> list[np.ndarray]:
         else:
             kept.append(line)
     # Each branch is listed both ways: number 2n runs forwards, and 2n + 1 backwards.
-    ways, leaving = [], defaultdict(list)
+    ways: list[np.ndarray] = []
+    leaving = defaultdict(list)
     for line in kept:
         line = np.vstack(
             [moved.get(_ends(line)[0], line[0]), line[1:-1], moved.get(_ends(line)[1], line[-1])]

@@ -13,10 +13,11 @@ from estampage.copies.network import MODEL, WORKING_DPI, LineMaps, line_maps, to
 from estampage.errors import EstampageError
 from estampage.imaging import masks
 from estampage.imaging.geometry import MM_PER_INCH, resample
-from estampage.imaging.outlines import Outlined
+from estampage.imaging.outlines import Outlined, zoomed
 from estampage.messages import tr
 
 PX_PER_MM = WORKING_DPI / MM_PER_INCH
+FINEST_DPI = 450
 MARGIN_MM = 3.0
 LONGEST_SIDE_MM = 800
 """No bone is half so long."""
@@ -57,14 +58,23 @@ def trace(grey: np.ndarray, dpi: float, outlined: Outlined, model: Path = MODEL)
     rings_mm = [ring for outline in outlined.outlines for ring in outline.rings_mm]
     lines: list[tuple[Layer, np.ndarray]] = [("outline", _closed(ring)) for ring in rings_mm]
     if rings_mm and outlined.medium != "photograph":
-        tones, corner_mm = _working_picture(grey, dpi, np.vstack(rings_mm))
+        # A pen's lines lie closer together than carved ones, and need no network to be found.
+        working_dpi = (
+            float(np.clip(1.5 * dpi, WORKING_DPI, FINEST_DPI)) if outlined.medium == "copy" else WORKING_DPI
+        )
+        px_per_mm = working_dpi / MM_PER_INCH
+        tones, corner_mm = _working_picture(grey, dpi, np.vstack(rings_mm), working_dpi)
+        tones = 1 - tones if outlined.dark_ground else tones
         bone = np.zeros(tones.shape, np.uint8)
         for outline in outlined.outlines:
             bone |= masks.polygon_mask(
-                tones.shape, *((ring - corner_mm) * PX_PER_MM for ring in outline.rings_mm)
+                tones.shape, *((ring - corner_mm) * px_per_mm for ring in outline.rings_mm)
             )
-        maps = _maps(1 - tones if outlined.dark_ground else tones, outlined.medium, model)
-        lines += [(layer, line / PX_PER_MM + corner_mm) for layer, line in draw_lines(maps, bone)]
+        if outlined.medium == "copy":
+            found = _redraw_lines(tones, bone, px_per_mm, model)
+        else:
+            found = draw_lines(line_maps(tones, model), bone)
+        lines += [(layer, line / px_per_mm + corner_mm) for layer, line in found]
     return HandCopy.of((layer, strokes.simplified(line, TOLERANCE_MM).round(2)) for layer, line in lines)
 
 
@@ -73,27 +83,35 @@ def _closed(ring_mm: np.ndarray) -> np.ndarray:
     return strokes.smoothed(np.vstack([even, even[:1]]), 1.2)
 
 
-def _working_picture(grey: np.ndarray, dpi: float, points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cut out some points' surroundings, toned, at `WORKING_DPI`. Also returns where its first pixel lies."""
+def _working_picture(
+    grey: np.ndarray, dpi: float, points_mm: np.ndarray, working_dpi: float = WORKING_DPI
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cut out some points' surroundings, toned, at `working_dpi`. Also returns where its first pixel lies."""
     if (size_mm := np.ptp(points_mm, axis=0).max()) > LONGEST_SIDE_MM:
         raise EstampageError(
             tr("At {dpi:g} dpi this piece is {size:,.0f} mm long. Correct its scale.", dpi=dpi, size=size_mm)
         )
     box_mm = np.array([points_mm.min(axis=0) - MARGIN_MM, points_mm.max(axis=0) + MARGIN_MM])
     (x1, y1), (x2, y2) = (box_mm * dpi / MM_PER_INCH).round().astype(int).clip(0)
-    zoom = WORKING_DPI / dpi
+    zoom = working_dpi / dpi
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     working = cv2.resize(grey[y1:y2, x1:x2], None, fx=zoom, fy=zoom, interpolation=how)
     return toned(working), (np.array([x1, y1]) + 0.5 / zoom - 0.5) * MM_PER_INCH / dpi
 
 
-def _maps(tones: np.ndarray, medium: str, model: Path) -> LineMaps:
-    """Find the lines of a rubbing. In a hand copy every line counts, and the network only sorts them."""
-    if medium != "copy":
-        return line_maps(tones, model)
-    ink = (1 - tones).clip(0, 1)
-    drawn = (ink > 0.35).astype(np.float32)
-    return LineMaps(drawn, drawn, line_maps(ink, model).sign)
+def _redraw_lines(
+    tones: np.ndarray, bone: np.ndarray, px_per_mm: float, model: Path
+) -> Iterator[tuple[Layer, np.ndarray]]:
+    """Yield every line of a printed copy but its edge. The network sees its negative, only to sort them."""
+    negative = zoomed((1 - tones).clip(0, 1), PX_PER_MM / px_per_mm)
+    sign = cv2.resize(line_maps(negative, model).sign, tones.shape[::-1])
+    depth_mm = masks.depth(masks.padded(bone, 1))[1:-1, 1:-1] / px_per_mm
+    layers: dict[Layer, list[np.ndarray]] = {"cracks": [], "signs": []}
+    for branch in strokes.branches((tones < 0.55) & (bone > 0), np.broadcast_to(2, bone.shape)):
+        if np.median(_under(depth_mm, branch)) > EDGE_MM / 2:
+            layers["signs" if _under(sign, branch).mean() > 0.5 else "cracks"].append(branch)
+    for layer, own in layers.items():
+        yield from ((layer, strokes.smoothed(line, 1.3)) for line in strokes.joined_straight_on(own))
 
 
 def draw_lines(
