@@ -71,10 +71,16 @@ def test_trace_names_what_fails_goes_on_and_spares_a_changed_file(save, tmp_path
     (tmp_path / "out/retouched.svg").write_text("mine")
     result = run("trace", tmp_path / "in", "--out", tmp_path / "out")
     assert result.exit_code == 1
-    for told in ("blank.png", "text.png", "retouched.svg", "Hand copies: 1.", "300 dpi was assumed"):
+    for told in ("blank.png", "text.png", "retouched.svg", "Hand copies: 1.", "give --dpi"):
         assert told in result.output.replace("\n", "")
     assert (tmp_path / "out/retouched.svg").read_text() == "mine"
     assert words(tmp_path / "out/good.svg") == ["The scale is only assumed.", MARK]
+
+
+def test_a_photograph_is_not_given_a_size_by_its_tag(save, tmp_path):
+    [traced] = estampage.trace_pictures(save("a.png", dpi=(300, 300)), tmp_path / "out", medium="photograph")
+    assert traced.scale_assumed
+    assert traced.notes == ["Of a photograph, the machine draws only the outline."]
 
 
 def test_edits_belong_to_one_side_and_are_undone(bones):

@@ -25,7 +25,6 @@ def command(
     ] = None,
 ) -> None:
     """Draw hand copies of rubbings: the outline, the signs, the cracks and the sutures."""
-    from estampage.imaging.scale import ASSUMED_DPI
     from estampage.workflows.copies.files import trace_each
 
     drawn = assumed = failed = 0
@@ -42,10 +41,6 @@ def command(
         console.print(tr("Hand copies: {count:,}. They are in {folder}.", count=drawn, folder=out))
     if assumed:
         console.print(
-            tr(
-                "For {count:,} of them {dpi:g} dpi was assumed. If that is wrong, give --dpi.",
-                count=assumed,
-                dpi=ASSUMED_DPI,
-            )
+            tr("For {count:,} of them the scale is only assumed. To set it, give --dpi.", count=assumed)
         )
     raise typer.Exit(bool(failed))

@@ -88,8 +88,7 @@ def _trace_page(
 ) -> Traced:
     folder.check_free([f"{stem}.svg", f"{stem}.png"])
     picture = open_picture(file, page)
-    known_dpi = stated_dpi or picture.believed_dpi
-    dpi, (height, width) = known_dpi or ASSUMED_DPI, picture.grey.shape
+    dpi, (height, width) = stated_dpi or picture.believed_dpi or ASSUMED_DPI, picture.grey.shape
     outlined = find_outlines(picture.grey, dpi, colour=picture.colour, medium=medium or "")
     try:
         if not outlined.outlines:
@@ -97,9 +96,11 @@ def _trace_page(
         copy = trace(picture.grey, dpi, outlined)
     except EstampageError as error:
         raise EstampageError(tr("{where}: {reason}", where=file.with_stem(stem), reason=error)) from error
+    # A photograph's tag says nothing of the bone's size.
+    assumed = not stated_dpi and (not picture.believed_dpi or outlined.medium == "photograph")
     with folder.writing(f"{stem}.svg") as svg:
-        unsure = [] if known_dpi else [tr("The scale is only assumed.")]
+        unsure = [tr("The scale is only assumed.")] if assumed else []
         write_copy_svg(svg, [(stem, copy)], stem, unsure, frame_mm=pixel_frame_mm((width, height), dpi))
     with folder.writing(f"{stem}.png") as png:
         write_copy_png(png, copy, (width, height), dpi)
-    return Traced(svg, png, copy, dpi, not known_dpi, tracing_notes(outlined))
+    return Traced(svg, png, copy, dpi, assumed, tracing_notes(outlined))
