@@ -8,6 +8,7 @@ from estampage.cache import short_hash
 from estampage.collection import kinds
 from estampage.collection.kinds import Change
 from estampage.collection.kinds.pairs import SourceValue
+from estampage.collection.log import Decision
 from estampage.collection.store import Store
 from estampage.joins.groups import connected
 
@@ -43,8 +44,8 @@ class JoinSources:
         while new:
             seen |= new
             decisions += (found := store.log.about(store.held_keys(new), [kinds.JOIN_SOURCE]))
-            new = set(store.holders(one.value[end] for one in found for end in "ab").values()) - seen
-        ids = store.ids(one.value[end] for one in decisions for end in "ab")
+            new = set(store.holders(_ends(found)).values()) - seen
+        ids = store.ids(_ends(decisions))
         self._links: dict[JoinSource, dict[str, tuple[str, str]]] = defaultdict(dict)
         """For each source, the ids that it joins, by the subjects of the decisions."""
         for one in sorted(decisions, key=lambda one: one.id):
@@ -79,3 +80,8 @@ class JoinSources:
             if len(joined) > 1:
                 found[source].append(joined)
         return dict(found)
+
+
+def _ends(decisions: Iterable[Decision[SourceValue]]) -> list[str]:
+    """List the keys of the fragments that some decisions name."""
+    return [key for one in decisions for key in (one.value["a"], one.value["b"])]

@@ -133,8 +133,8 @@ def as_verdicts(store: Store, decisions: Sequence[Decision[Any]]) -> list[Verdic
             facts = value.get("touching", True), value.get("relation", "")
             step = replace(one.step, **value["credit"]) if "credit" in value else one.step
             verified = value.get("verified", bool(value.get("relation")))
-            more = step, verified, value.get("in_chain", False)
-            verdicts.append(Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, *more))
+            verdict = Verdict(one.kind, one.subject, value["verdict"], a, b, pose, *facts, step, verified)
+            verdicts.append(replace(verdict, in_chain=True) if value.get("in_chain") else verdict)
     return verdicts
 
 

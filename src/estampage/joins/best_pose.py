@@ -63,13 +63,12 @@ def best_poses(
     if not len(candidates := np.concatenate([forth, turned_round(back)])):
         return []
     log_odds = candidates["evidence"].sum(axis=1, dtype=float) + _length_odds(candidates["length_mm"])
-    log_odds += place_log_odds(
-        library.shell_places, *(candidates[name] for name in ("a", "b", "turn", "shift"))
-    )
+    rows_a, rows_b, turns, shifts = (candidates[name] for name in ("a", "b", "turn", "shift"))
+    log_odds += place_log_odds(library.shell_places, rows_a, rows_b, turns, shifts)
     apart_mm = _apart_mm(candidates, library)
     shares = np.exp(SHARPNESS * (log_odds - log_odds.max())) / (apart_mm < ONE_FIT_MM).sum(axis=1)
     shares /= shares.sum()
-    found = []
+    found: list[BestPose] = []
     while shares.any() and len(found) < POSES_OFFERED:
         # A pose amid other likely ones is nearer the truth than the single best fit.
         best = np.argmax(np.exp(-((apart_mm / NEAR_POSE_MM) ** 2)) @ shares * (shares > 0))

@@ -1,8 +1,10 @@
 from contextlib import ExitStack
 
 import pytest
+from typer.testing import CliRunner
 
 import estampage
+from estampage.cli.main import app
 from estampage.collection import Collection
 from estampage.collection.join_sources import JoinSource, JoinSources
 from estampage.collection.verdicts import JoinRecord
@@ -90,3 +92,11 @@ def test_a_mistaken_source_leaves_its_whole_chain_and_no_other(entries, listed):
     assert [estampage.join_sources(bones, "B", other) for other in "AC"] == [[("", "Roe 2001")], []]
     with pytest.raises(estampage.EstampageError, match="is not a source"):
         estampage.withdraw_join_source(bones, "A", "C", wrong)
+
+
+def test_groups_cite_their_sources_and_evaluate_names_what_has_no_scan(entries, listed):
+    bones = entries("mine")
+    listed(bones, "A+B+C Doe 1999\nB+C Roe 2001")
+    said = [CliRunner().invoke(app, [name, str(bones.folder)]).output for name in ("groups", "evaluate")]
+    assert said[0].splitlines() == ["A+B+C", "    Doe 1999", "    Roe 2001 (B, C)"]
+    assert said[1] == "Not tested, since a fragment has no scan: 2.\n"

@@ -75,7 +75,7 @@ def weigh(measures: np.ndarray, ranker: Path, weights: tuple[float, ...] = ()) -
         return np.empty((0, len(SEAM_KINDS)), np.float32)
     log_odds = np.asarray(open_network(ranker).run(None, {"input": measures})[0])
     if weights:
-        log_odds *= np.float32(weights)
+        log_odds *= np.array(weights, np.float32)
     log_odds[measures[:, COLUMNS.index("tenths_of_hole")] > 0] *= _COUNTS_IN_HOLES
     return under_ceilings(log_odds, dict(zip(COLUMNS, measures.T, strict=True)))
 

@@ -61,16 +61,17 @@ def pose_choices(collection: Collection, a: str, b: str) -> list[PoseChoice]:
         for one in record.verdicts
         if one.status == "deferred" and {one.a.key, one.b.key} <= named and (pose := one.b_to_a)
     ]
+    proposed = sorted(proposals(collection, a, b), key=lambda one: (not one.queued, -one.join.score))
     if record.status(*(scans[0].fragment for scans in ends)) == "known":
         choices += (
             PoseChoice(
                 one.a, one.b, one.b_to_a, tr("the fit of the known join"), one.probability, is_known=True
             )
             for best in known_poses(collection, fragment=a)
-            if {best.a.key, best.b.key} <= named
+            if {best.a.key, best.b.key} <= named and (best.probability >= SURE or not proposed)
             for one in (best, *best.others)
         )
-    for one in sorted(proposals(collection, a, b), key=lambda one: (not one.queued, -one.join.score)):
+    for one in proposed:
         join = one.join
         if all(_apart_mm(join, other.a, other.b, other.b_to_a) > SAME_POSE_MM for other in choices):
             choices.append(PoseChoice(join.a, join.b, join.b_to_a, one.source, join.probability, one.queued))

@@ -56,9 +56,8 @@ class Comparison:
         """Compare two sets of reciprocal ranks, each with a row for a join and a column for either piece."""
         gains = (after - before).mean(axis=1)
         error = gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else np.inf
-        return cls(
-            len(gains), *(float(one.sum() / max(1, one.size)) for one in (before, after)), float(error)
-        )
+        first, second = (float(one.sum() / max(1, one.size)) for one in (before, after))
+        return cls(len(gains), first, second, float(error))
 
     @property
     def is_better(self) -> bool:
@@ -118,8 +117,8 @@ def tune_joins(collection: Collection, *, steps: int = 300, progress: Progress =
     """
     contacts, options = KnownContacts(collection), JoinOptions(queue_request(collection).options.any_rotation)
     prepared = prepare(collection, models=SHIPPED, progress=progress)
-    sure = contacts.surely_posed(contacts.poses(prepared, options.any_rotation).find(progress)).values()
-    sure = [one for one in sure if one.length_mm and all(side.rows(prepared) for side in _both_ways(one))]
+    posed = contacts.surely_posed(contacts.poses(prepared, options.any_rotation).find(progress)).values()
+    sure = [one for one in posed if one.length_mm and all(side.rows(prepared) for side in _both_ways(one))]
     group_of = {id_: ids[0] for ids in contacts.record.groups() for id_ in ids}
     sizes = Counter(group_of[one.a.fragment] for one in sure)
     if len(sizes) < FOLDS:
@@ -235,7 +234,7 @@ def _tune_networks(
     from estampage.training.joins.trials import trial_of
 
     library = prepared.library
-    links = [Link(*(side.rows(prepared)[0] for side in _both_ways(one)), one.b_to_a) for one in joins]
+    links = [Link(a.rows(prepared)[0], b.rows(prepared)[0], a.b_to_a) for a, b in map(_both_ways, joins)]
 
     def bones(chosen: np.ndarray) -> list[Bone]:
         layouts = Layouts(compress(links, chosen)).all()

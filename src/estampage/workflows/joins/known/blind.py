@@ -56,6 +56,8 @@ def blind_lists(
 
     Returns the `PAIR`s of each one's best partners under the number of its bone, and every row's bone.
     """
+    if not fragment_keys:
+        return {}, prepared.rows.bones([])
     with without_joins(collection) as blind, threadpool_limits(1, "blas"):
         if not pictures_only:
             read_and_estimate(blind, progress=progress)

@@ -15,7 +15,6 @@ from estampage.joins.ranking.pairs import PAIR
 from estampage.joins.seams.query import seam_pose
 from estampage.messages import tr
 from estampage.progress import Progress, silent
-from estampage.workflows.joins.join import SURE
 from estampage.workflows.joins.known.blind import blind_lists
 from estampage.workflows.joins.known.contacts import KnownContacts
 from estampage.workflows.joins.known.evaluation import Evaluation, LeftOut, Rival, TestedJoin
@@ -96,9 +95,8 @@ class _Lists:
             progress=progress,
         )
         by_number = dict(zip(prepared.rows.fragment.tolist(), self._bones.tolist(), strict=True))
-        self._bone_of = {
-            id_: by_number.get(prepared.rows.number_of(key), -1) for key, id_ in collection.ids(keys).items()
-        }
+        ids = collection.ids(prepared.rows.texts)
+        self._bone_of = {id_: by_number.get(prepared.rows.number_of(key), -1) for key, id_ in ids.items()}
         self._partners = defaultdict(list)
         for a, b in (pair for pair in partners if pair <= self._bone_of.keys()):
             self._partners[a].append(self._bone_of[b])
@@ -106,19 +104,18 @@ class _Lists:
 
     def ranked(self, join: TestedJoin) -> TestedJoin:
         """Fill in where each piece of a join stands in the other's list, and a's best wrong partner."""
-        sure = join.pose if join.pose and join.pose.probability >= SURE else None
-        rank, rank_of_a = self._rank(join.a, join.b, sure), self._rank(join.b, join.a, sure)
+        rank, rank_of_a = self._rank(join.a, join.b, join.pose), self._rank(join.b, join.a, join.pose)
         rival = None
         for first in self._rivals(join.a)[:1]:
             a, b = (self._collection.scan(self._prepared.rows.scan_key(first[end])) for end in "ab")
             rival = Rival(a, b, seam_pose(first))
         return replace(join, rank=rank, rank_of_a=rank_of_a, rival=rival)
 
-    def _rank(self, id_: str, partner: str, sure: KnownPose | None) -> int | None:
-        """Rank a partner among a fragment's wrong ones. None if it is not listed, or not in a sure pose."""
+    def _rank(self, id_: str, partner: str, pose: KnownPose | None) -> int | None:
+        """Rank a partner among a fragment's wrong ones. None if it is not listed, or not in this pose."""
         own = self._list(id_)
         for found in own[self._bones[own["b"]] == self._bone_of[partner]]:
-            if not sure or sure.starting_with(id_).agrees_with(found, self._prepared):
+            if not pose or pose.starting_with(id_).agrees_with(found, self._prepared):
                 return 1 + int(np.sum(self._rivals(id_)["score"] >= found["score"]))
         return None
 

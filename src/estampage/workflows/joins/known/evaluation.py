@@ -63,7 +63,7 @@ class TestedJoin:
     is_listed: bool = True
     """Whether a list gave it. The others were accepted here, often because the search had found them."""
     rank: int | None = None
-    """Of b among a's wrong partners. None if it is not among the first 50, or only in a wrong pose."""
+    """Of b among a's wrong partners. None if it is not among the first 50, or only in another pose."""
     rank_of_a: int | None = None
     rival: Rival | None = None
 

@@ -113,7 +113,7 @@ class PairPoses:
         self._scans = {
             scan.key: scan for scan in collection.scans_held_by({key for two in ends for key in two})
         }
-        pieces = defaultdict(list)
+        pieces: dict[str, list[int]] = defaultdict(list)
         for scan in self._scans.values():
             pieces[scan.fragment_key] += (row for row in rows.rows_of(scan.key) if not rows.is_hole[row])
         subjects = [
@@ -147,8 +147,10 @@ class PairPoses:
         found = {}
         for _, stored in self._results.sound_values(self._stage):
             if poses := [
-                KnownPose(self._scans[a], self._scans[b], Pose(*pose), *figures, tuple(outlines))
-                for a, b, pose, *figures, outlines in stored
+                KnownPose(
+                    self._scans[a], self._scans[b], Pose(*pose), share, fit, length, seam, tuple(outlines)
+                )
+                for a, b, pose, share, fit, length, seam, outlines in stored
             ]:
                 found[poses[0].pair] = replace(poses[0], others=tuple(poses[1:]))
         return found
