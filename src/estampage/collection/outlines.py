@@ -140,7 +140,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    8,
+    9,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

@@ -103,3 +103,21 @@ def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> fl
     if strokes.sum() < 4:
         return None
     return float(np.median(widths[strokes]))
+
+
+def sharpness(ink: Ink, bone: np.ndarray) -> float | None:
+    """Return the ratio of fine to coarser detail in the middle of a large bone; None for a small one.
+
+    It is about 0.9 at the right scale, and 0.4 in a picture that was enlarged several times.
+    """
+    x, y, width, height = cv2.boundingRect(bone)
+    if max(width, height) < 1.3 * STROKE_BAND_PX:
+        return None
+    left, top = (max(0, start + (side - STROKE_BAND_PX) // 2) for start, side in ((x, width), (y, height)))
+    middle = np.s_[top : top + STROKE_BAND_PX, left : left + STROKE_BAND_PX]
+    amount, inside = ink.amount[middle], bone[middle] > 0
+    soft = cv2.GaussianBlur(amount, (0, 0), 1)
+    coarse = (soft - cv2.GaussianBlur(soft, (0, 0), 2))[inside]
+    return (
+        float((amount - soft)[inside].std() / coarse.std()) if coarse.size and coarse.std() > 0.01 else None
+    )

@@ -112,7 +112,7 @@ def thumbnail_pages(path: Path) -> set[int]:
 def _look_alike(path: Path, *pages: int) -> bool:
     """Tell whether two pages of a file show the same, at whatever size."""
     small = [Image.fromarray(open_picture(path, page).grey).resize((48, 48)) for page in pages]
-    a, b = (np.ravel(one) - np.mean(one) for one in small)
+    a, b = (grey.ravel() - grey.mean() for grey in map(np.asarray, small))
     return bool(a @ b > 0.995 * np.linalg.norm(a) * np.linalg.norm(b))
 
 

@@ -38,6 +38,8 @@ class Outlined:
     """Why a person should look at the outline, if there is a reason: a template for `tr`."""
     hollowed: bool = False
     """It is one rubbing, with the hollows that only a reverse has."""
+    sharpness: float | None = None
+    """Of a large rubbing: see `appearance.sharpness`."""
     sign_mm: float | None = None
     """The usual size of its signs at the given scale, if they are large. `outline_scan` fills it in."""
     pixel_mm: float = 0.0
@@ -107,7 +109,9 @@ def find_outlines(
     blur_mm = 1.5 * max(0.0, 1 / scan_px_per_mm - MM_PER_INCH / 300)
     stroke_mm = stroke_px and max(stroke_px / scan_px_per_mm - blur_mm, 0.05)
     hollowed = len(rings) == 1 and appearance.is_hollowed(ink, bone, px_per_mm)
-    return Outlined(outlines, medium, ink.dark_ground, stroke_mm, doubt, hollowed)
+    return Outlined(
+        outlines, medium, ink.dark_ground, stroke_mm, doubt, hollowed, appearance.sharpness(ink, bone)
+    )
 
 
 def nested_outlines(rings_mm: Sequence[np.ndarray]) -> tuple[Outline, ...]:

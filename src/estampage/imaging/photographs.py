@@ -100,7 +100,8 @@ def _seeds(scene: _Scene, main: Surface, surfaces: list[Surface]) -> tuple[np.nd
 
 def to_lab(colour: np.ndarray) -> np.ndarray:
     """Convert uint8 RGB to float Lab, with lightness from 0 to 100."""
-    return (cv2.cvtColor(colour, cv2.COLOR_RGB2LAB) - np.float32([0, 128, 128])) / np.float32([2.55, 1, 1])
+    zero, unit = np.array([[0, 128, 128], [2.55, 1, 1]], np.float32)
+    return np.asarray((cv2.cvtColor(colour, cv2.COLOR_RGB2LAB) - zero) / unit)
 
 
 def tinted_share(colour: np.ndarray, mask: np.ndarray) -> float:

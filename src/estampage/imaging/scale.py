@@ -9,6 +9,7 @@ DPI_RANGE = (10.0, 20_000.0)
 
 LONGEST_BONE_MM, LARGEST_SIGN_MM, WIDEST_STROKE_MM, COARSEST_PIXEL_MM = 500.0, 16.0, 1.15, 0.38
 """Limits for one scan. The usual sign is 7 mm high, and the usual stroke 0.27 mm wide."""
+LEAST_SHARPNESS = 0.47
 FEWEST_TOGETHER, LARGE_SIGN_MM, THIN_STROKE_MM = 5, 12.0, 0.18
 """Limits for a book: for three in ten of its scans, and for its median stroke."""
 
@@ -36,6 +37,7 @@ class Sizes(NamedTuple):
     """None also where no sign is large enough to be seen from afar."""
     pixel_mm: float = 0.0
     """Of the picture on a PDF's page."""
+    sharpness: float | None = None
 
 
 def odd_sizes(scans: Sequence[Sizes]) -> list[bool]:
@@ -51,9 +53,10 @@ def odd_sizes(scans: Sequence[Sizes]) -> list[bool]:
 
 
 def _is_too_large(scan: Sizes) -> bool:
-    """Judge one scan by its length and its signs, or by its strokes and pixels if it shows no sign."""
+    """Judge one scan by its length and its signs, or by its strokes and grain if it shows no sign."""
     if scan.length_mm > LONGEST_BONE_MM:
         return True
     if scan.sign_mm:
         return scan.sign_mm > LARGEST_SIGN_MM
-    return (scan.stroke_mm or 0) > WIDEST_STROKE_MM or scan.pixel_mm > COARSEST_PIXEL_MM
+    is_blurred = (scan.sharpness or 1) < LEAST_SHARPNESS
+    return is_blurred or (scan.stroke_mm or 0) > WIDEST_STROKE_MM or scan.pixel_mm > COARSEST_PIXEL_MM

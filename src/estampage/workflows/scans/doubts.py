@@ -101,7 +101,7 @@ def look_at(scan: Scan, found: Outlined | EstampageError) -> Look:
     if not found.outlines:
         return Look(scan.key, NO_PIECE, scale, None, _batch(scan))
     length_mm = float(np.ptp(found.outlines[0].points_mm, axis=0).max())
-    sizes = Sizes(length_mm, found.stroke_mm, found.sign_mm, found.pixel_mm)
+    sizes = Sizes(length_mm, found.stroke_mm, found.sign_mm, found.pixel_mm, found.sharpness)
     is_judged = scan.dpi_source != "person" and scan.medium != "photograph"
     return Look(scan.key, found.doubt, scale, sizes if is_judged else None, _batch(scan))
 

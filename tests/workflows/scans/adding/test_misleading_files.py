@@ -2,6 +2,7 @@
 
 import re
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -90,6 +91,16 @@ def test_a_stretched_picture_is_doubted_though_it_shows_no_writing(empty, tmp_pa
     page.drawImage(ImageReader(plain_rubbing(0, 200, stroke_mm=0.1)), 0, 0, 400, 540)
     page.save()
     assert len(add(empty, tmp_path / "fit.pdf").odd_scale) == 1
+
+
+def test_an_enlarged_reverse_is_doubted_by_its_grain(empty, tmp_path, plain_rubbing):
+    grey = np.array(plain_rubbing(0, 200, stroke_mm=0.1))
+    specks = cv2.GaussianBlur(np.random.default_rng(0).normal(50, 80, grey.shape), (0, 0), 1).clip(0, 255)
+    reverse = Image.fromarray(np.where(cv2.medianBlur(grey, 5) < 128, specks, 255).astype(np.uint8))
+    reverse.save(tmp_path / "right.png")
+    reverse.resize((4 * reverse.width, 4 * reverse.height)).save(tmp_path / "large.png")
+    summary = add(empty, [tmp_path / "right.png", tmp_path / "large.png"], dpi=200)
+    assert [scan.fragment for scan in summary.odd_scale] == ["large"]
 
 
 def test_a_book_is_doubted_for_less_than_one_scan_is():
