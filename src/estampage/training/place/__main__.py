@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from estampage.exchange.tables import read_table
 from estampage.properties.shell_place import NETWORK
 from estampage.training.loop import Schedule, seeded
 from estampage.training.place.cutting import Cut, break_up, uncut
 from estampage.training.place.network import PlaceNetwork, train_place_network
-from estampage.training.place.shells import Whole, read_labelled_rubbings, read_plates, read_rows
+from estampage.training.place.shells import Whole, read_labelled_rubbings, read_plates
 from estampage.training.stages import Run, recipe_command
 
 RUBBINGS_ASIDE = 4
@@ -26,7 +27,7 @@ class Config:
 
 def twice_rubbed(data: Path) -> set[str]:
     """Name the plates on which the evidence of joins is weighed, and which this network must not see."""
-    rows = read_rows(data / "plastrons/train/rubbed-twice.csv")
+    rows = read_table(data / "plastrons/train/rubbed-twice.csv")
     return {Path(row[printing]).stem for row in rows for printing in ("earlier", "later")}
 
 

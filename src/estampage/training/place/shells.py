@@ -1,6 +1,5 @@
 """Whole rubbings to cut pieces from: plates of plastrons fitted to the drawing, and other labelled bones."""
 
-import csv
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ import cv2
 import numpy as np
 from scipy.optimize import minimize
 
+from estampage.exchange.tables import read_table
 from estampage.imaging import masks
 from estampage.imaging.outlines import find_outlines
 from estampage.joins.pieces import FULL_INK, PX_PER_MM, cut_pieces
@@ -47,7 +47,7 @@ def read_plates(folder: Path, wanted: Callable[[str], bool] = bool) -> list[Whol
     """Read the obverses among a folder's plates whose names are wanted, and fit the drawing to each."""
     reverses = set()
     if (catalogue := folder / "catalogue.csv").exists():
-        reverses = {row["file"] for row in read_rows(catalogue) if row["side"] != "obverse"}
+        reverses = {row["file"] for row in read_table(catalogue) if row["side"] != "obverse"}
     plates = []
     for path in sorted(folder.glob("*.jpg")):
         if path.name not in reverses and path.stem not in MISFITTED and wanted(path.stem):
@@ -67,13 +67,8 @@ def read_labelled_rubbings(folder: Path) -> list[Whole]:
             *_largest_piece(next(folder.glob(f"{row['name']}.*")), RUBBING_DPI),
             row["material"] == "plastron",
         )
-        for row in read_rows(Path(__file__).with_name("materials.csv"))
+        for row in read_table(Path(__file__).with_name("materials.csv"))
     ]
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def _largest_piece(path: Path, dpi: float) -> tuple[np.ndarray, np.ndarray]:
