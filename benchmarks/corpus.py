@@ -39,7 +39,7 @@ DPI = 120
 PIECES_PER_BONE = 4
 JOINED_BONES = 25
 """One bone in so many has pieces that join. Those of the others are turned apart by quarter turns."""
-SETS = ("shells-test", "published")
+SETS = ("rerubbed", "published")
 NEWCOMERS = 100
 
 
@@ -69,15 +69,13 @@ def planted(folder: Path, bones: range) -> list[tuple[Scan, Outlined]]:
 
 def fill(options: argparse.Namespace) -> dict:
     work = options.work
-    listed = [
-        [row.path("file").resolve(), f"{name}.{row['id']}", row["dpi"]]
-        for name in SETS
-        for row in read_table(options.data / "joins" / name / "catalogue.csv")
-    ]
-    write_table(work / "real.csv", ["file", "id", "dpi"], listed)
-    estampage("add", work / "bones", work / "real.csv")
-    missing = options.fragments - len(listed)
+    for name in SETS:
+        rows = read_table(options.data / "joins" / name / "catalogue.csv")
+        listed = [[row.path("file").resolve(), f"{name}.{row['id']}", row["dpi"]] for row in rows]
+        write_table(work / f"{name}.csv", ["file", "id", "dpi"], listed)
+        estampage("add", work / "bones", work / f"{name}.csv", "--book", name)
     with Collection(work / "bones") as collection:
+        missing = options.fragments - len(collection.scan_keys())
         for made in map_on_workers(partial(planted, collection.folder), in_blocks(range(missing), 100)):
             collection.put_scans(scan for scan, _ in made[:missing])
             remember_outlines(collection, made[:missing])
@@ -143,7 +141,7 @@ def real(options: argparse.Namespace) -> dict:
     figures, table = {}, options.work / "lists.csv"
     with Collection(options.work / "bones") as collection:
         for name in SETS:
-            results = find_joins(collection, book=f"{name}.p", pictures_only=True)
+            results = find_joins(collection, book=name, pictures_only=True)
             results.write_table(table)
             scored = TestSet(options.data / "joins" / name, f"{name}.").score(table)
             figures[name] = {key: value for key, value in scored.items() if "@" in key}
@@ -158,8 +156,8 @@ def fragment(options: argparse.Namespace) -> dict:
         served(options.work / "bones") as (address, headers),
         httpx.Client(headers=headers, base_url=address, timeout=60) as client,
     ):
-        for number in range(0, 1260, 60):
-            start, asked = time.perf_counter(), {"fragment": f"shells-test.p{number:04}"}
+        for number in range(0, 357, 17):
+            start, asked = time.perf_counter(), {"fragment": f"rerubbed.p{number:04}"}
             job = client.post("api/search/partners", json=asked).raise_for_status().json()
             while job["state"] == "running":
                 time.sleep(0.01)
