@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from reportlab import rl_config
@@ -19,7 +19,7 @@ from estampage.exchange.lettering import Lettering, SignPicture
 
 rl_config.useA85 = 0  # It would make every picture a quarter larger, and slowly.
 
-_NEVER_FIRST = frozenset("，。、：；！？）］〕】》〉」』”’,.:;!?)]}% 正反臼")
+_NEVER_FIRST = frozenset("，。、：；！？）］〕】》〉」』”’,.:;!?)]}%… 正反臼")
 _NEVER_LAST = frozenset("（［〔【《〈「『“‘([{\u00a0\t")
 _DESCENT = 0.14
 """How far a Chinese character reaches below the baseline, as a share of its height."""
@@ -70,7 +70,8 @@ def break_lines(paragraph: Paragraph, width: float, lettering: Lettering) -> lis
             end += 1
         if end < len(letters) and letters[end].shown not in (" ", "\n"):
             breaks = (one for one in range(end, start, -1) if _may_break(letters[one - 1 : one + 2]))
-            end = next(breaks, max(end, start + 1))
+            commas = (one for one in range(end, start, -1) if letters[one - 1].shown == ",")
+            end = next(chain(breaks, commas), max(end, start + 1))
         lines.append(
             Line(letters[start : end - (end > start and letters[end - 1].shown == " ")], style, indent)
         )
@@ -162,7 +163,7 @@ def _may_break(letters: Sequence[Letter]) -> bool:
     before, after, *_ = letters
     if after.shown in _NEVER_FIRST or before.shown in _NEVER_LAST:
         return False
-    if before.shown in (" ", ",", "+", "/", "、", "，", "：", "；"):
+    if before.shown in (" ", "+", "/", "、", "，", "：", "；"):
         return True
     return not (before.font is after.font is LATIN or any(str(one.shown).isdigit() for one in letters[1:3]))
 

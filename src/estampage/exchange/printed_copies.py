@@ -7,7 +7,7 @@ from estampage.exchange.copy_files import copy_picture
 from estampage.exchange.documents import Size
 from estampage.imaging.geometry import MM_PER_INCH
 
-COPY_DPI, MOST_PX = 600, 5000
+COPY_DPI, MOST_PX = 400, 5000
 
 
 def fine_picture(copy: HandCopy, size: Size, dpi: float | None = None) -> np.ndarray:

@@ -82,7 +82,8 @@ def sign_index(
         )
         head: list[Run] = [TextRun("/".join(forms))]
         for picture in shown:
-            head += [TextRun(" "), SignPicture(label, picture, height_mm=INDEX_PICTURE_MM)]
+            height_mm = INDEX_PICTURE_MM * picture.height / max(picture.size)
+            head += [TextRun(" "), SignPicture(label, picture, height_mm=height_mm)]
         pictured = {(scan.fragment_key, scan.view[0]) for scan, _ in cut}
         blocks += [
             Paragraph(head, documents.HEADWORD),

@@ -1,7 +1,7 @@
 """The pictures of a catalogue: each scan cut out along its outline, and its hand copy. They wait on disk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -10,6 +10,7 @@ from PIL import Image
 
 from estampage.collection import Collection, Fragment, Scan
 from estampage.collection.outlines import OUTLINES, scan_picture
+from estampage.copies.drawing import HandCopy
 from estampage.errors import EstampageError
 from estampage.exchange.documents import Size
 from estampage.exchange.printed_copies import copy_commands, fine_picture
@@ -47,6 +48,12 @@ class Cuttings:
     """Under each scan's key: the scan itself, and then perhaps its tracing."""
     failures: list[str] = field(default_factory=list)
 
+    def add(self, outcome: Cutting | EstampageError) -> None:
+        if isinstance(outcome, EstampageError):
+            self.failures.append(str(outcome))
+        else:
+            self.by_scan.setdefault(outcome.scan.key, []).append(outcome)
+
     def of(self, fragment: Fragment) -> list[Cutting]:
         """List a fragment's pictures in the order in which they are printed."""
         return [
@@ -75,10 +82,7 @@ def cut_scans(
     cuttings = Cuttings()
     for done, one in enumerate(map_blocks(cut, OUTLINES.values(collection, scans, progress)), 1):
         progress(tr("Cutting out the pieces"), done, len(scans))
-        if isinstance(one, EstampageError):
-            cuttings.failures.append(str(one))
-        else:
-            cuttings.by_scan[one.scan.key] = [one]
+        cuttings.add(one)
     return cuttings
 
 
@@ -97,22 +101,27 @@ def add_tracings(
         for scan in fragment.scans:
             if scan.medium == "rubbing" and scan.view[0] not in copied and scan.key in cuttings.by_scan:
                 wanted.setdefault((fragment.key, scan.view[0]), scan)
-    for done, (scan, copy) in enumerate(scan_copies(collection, list(wanted.values()), progress), 1):
+
+    def draw(job: tuple[Scan, HandCopy | EstampageError]) -> Cutting | EstampageError:
+        scan, copy = job
+        return (
+            copy if isinstance(copy, EstampageError) else _draw(copy, cuttings.by_scan[scan.key][0], as_paths)
+        )
+
+    for done, one in enumerate(map_blocks(draw, scan_copies(collection, list(wanted.values()), progress)), 1):
         progress(tr("Drawing the hand copies"), done, len(wanted))
-        if isinstance(copy, EstampageError):
-            cuttings.failures.append(str(copy))
-            continue
-        [rubbing] = own = cuttings.by_scan[scan.key]
-        copy = copy.mapped(np.negative(rubbing.corner_mm).__add__)
-        if as_paths:
-            (file := rubbing.file.with_suffix(".paths")).write_text(
-                copy_commands(copy, rubbing.size), "ascii"
-            )
-        else:
-            Image.fromarray(fine_picture(copy, rubbing.size)).save(
-                file := rubbing.file.with_suffix(".png"), compress_level=3
-            )
-        own.append(Cutting(scan, file, rubbing.corner_mm, rubbing.size, is_tracing=True, mark=copy.mark))
+        cuttings.add(one)
+
+
+def _draw(copy: HandCopy, rubbing: Cutting, as_paths: bool) -> Cutting:
+    """Save a hand copy beside its rubbing's file: as a PDF's drawing commands, or as a picture."""
+    copy = copy.mapped(lambda line: line - rubbing.corner_mm)
+    file = rubbing.file.with_suffix(".paths" if as_paths else ".png")
+    if as_paths:
+        file.write_text(copy_commands(copy, rubbing.size), "ascii")
+    else:
+        Image.fromarray(fine_picture(copy, rubbing.size)).save(file, compress_level=3)
+    return replace(rubbing, file=file, is_tracing=True, mark=copy.mark)
 
 
 def _cut(collection: Collection, scan: Scan, outlined: Outlined, folder: Path) -> Cutting:
