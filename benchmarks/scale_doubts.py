@@ -9,6 +9,7 @@ from estampage.collection import Scan
 from estampage.collection.outlines import outline_scan
 from estampage.imaging.opening import Picture, open_picture
 from estampage.workflows.scans.doubts import Look, look_at, scale_doubts
+from estampage.workflows.scans.sign_sizes import measure_signs_mm
 
 A4_PRINT_MM = (184, 272)
 
@@ -21,7 +22,10 @@ def look(path: Path, dpi: float, factor: float | None) -> Look:
     zoom = max(1.0, 150 * factor / dpi) if factor > 1 else 1.0
     grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     scan = Scan(path.name, "", "", path.name, dpi / factor * zoom, medium="")
-    return look_at(scan, outline_scan(scan, Picture(grey)))._replace(batch=("", "", dpi))
+    outlined = outline_scan(scan, picture := Picture(grey))
+    return look_at(scan, outlined, measure_signs_mm(scan, outlined, lambda: picture))._replace(
+        batch=("", "", dpi)
+    )
 
 
 def report(name: str, looks: list[Look]) -> None:

@@ -46,8 +46,6 @@ def _open_scan(path: Path, scan: Scan) -> Picture:
 
 def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     """Find a scan's outlines. In a region of a split page, only the piece that it was cut around counts."""
-    from estampage.signs.sizing import large_signs_mm
-
     x1, y1, x2, y2 = scan.region_px or (0, 0, *picture.grey.shape[::-1])
     colour = None if picture.colour is None else picture.colour[y1:y2, x1:x2]
     found = find_outlines(
@@ -59,8 +57,7 @@ def outline_scan(scan: Scan, picture: Picture) -> Outlined:
     ).moved(np.array([x1, y1]) * scan.mm_per_px)
     if not found.outlines or found.medium == "photograph":
         return found
-    sign_mm = large_signs_mm(picture.grey, scan.dpi, found)
-    return replace(found, sign_mm=sign_mm, pixel_mm=picture.pdf_stretch * scan.mm_per_px)
+    return replace(found, pixel_mm=picture.pdf_stretch * scan.mm_per_px)
 
 
 def ruler_in(scan: Scan, picture: Picture, outlined: Outlined) -> Ruler | None:
@@ -140,7 +137,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    9,
+    10,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

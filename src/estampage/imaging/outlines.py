@@ -40,10 +40,8 @@ class Outlined:
     """It is one rubbing, with the hollows that only a reverse has."""
     sharpness: float | None = None
     """Of a large rubbing: see `appearance.sharpness`."""
-    sign_mm: float | None = None
-    """The usual size of its signs at the given scale, if they are large. `outline_scan` fills it in."""
     pixel_mm: float = 0.0
-    """The size of a pixel of the picture that a PDF's page holds, likewise."""
+    """The size of a pixel of the picture that a PDF's page holds. `outline_scan` fills it in."""
 
     def moved(self, by_mm: np.ndarray) -> "Outlined":
         return replace(self, outlines=tuple(one.mapped(lambda ring: ring + by_mm) for one in self.outlines))

@@ -16,6 +16,14 @@ FAR, FARTHEST, CLOSE = 4, 12, 1.3
 SURE = 0.55
 
 
+def has_room_for_large_signs(outlined: Outlined) -> bool:
+    """Tell, without the picture, whether its largest piece could bear signs that are too large."""
+    if not outlined.outlines:
+        return False
+    least_mm = LONG_BONE_MM if 0 < (outlined.stroke_mm or 0) < FINE_STROKE_MM else SHORTEST_BONE_MM
+    return bool(np.ptp(outlined.outlines[0].points_mm, axis=0).max() >= least_mm)
+
+
 def large_signs_mm(grey: np.ndarray, dpi: float, outlined: Outlined) -> float | None:
     """Return the usual size of the signs on a picture's largest piece, if any can be seen from afar.
 
@@ -23,8 +31,6 @@ def large_signs_mm(grey: np.ndarray, dpi: float, outlined: Outlined) -> float | 
     """
     ring_mm = outlined.outlines[0].points_mm
     length_mm = float(np.ptp(ring_mm, axis=0).max())
-    if length_mm < (LONG_BONE_MM if 0 < (outlined.stroke_mm or 0) < FINE_STROKE_MM else SHORTEST_BONE_MM):
-        return None
     (x1, y1), (x2, y2) = (np.array([ring_mm.min(0), ring_mm.max(0)]) * dpi / MM_PER_INCH).clip(0).astype(int)
     bone, shrink = grey[y1 : y2 + 1, x1 : x2 + 1], 2 if dpi > 200 else 1
     if min(bone.shape) < 8:

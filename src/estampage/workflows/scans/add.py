@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from estampage.collection import Collection, Scan, Step
-from estampage.collection.outlines import OUTLINES, remember_outlines
+from estampage.collection.outlines import remember_outlines
 from estampage.errors import EstampageError
 from estampage.exchange.misreadings import mended_name
 from estampage.exchange.text_files import ENCODING_NAMES
@@ -30,7 +30,8 @@ from estampage.workflows.scans.adding.proofs import write_proof
 from estampage.workflows.scans.adding.renumbering import renumber
 from estampage.workflows.scans.adding.sources import Sources
 from estampage.workflows.scans.adding.summary import AddSummary
-from estampage.workflows.scans.doubts import ODD_SIZES, look_at, scale_doubts
+from estampage.workflows.scans.doubts import ODD_SIZES, look_at, measured, scale_doubts
+from estampage.workflows.scans.sign_sizes import remember_sign_sizes
 
 PAGES_PER_JOB, PAGES_PER_COMMIT, PAGES_WORTH_PROCESSES = 8, 16, 300
 
@@ -161,19 +162,21 @@ def _file_pages(
         for page, drafts in block:
             if drafts:
                 store_once(page.entry.path, page.original)
-        outlines = []
+        outlines, sign_sizes = [], []
         with collection.database.transaction():
             for page, drafts in block:
                 _note_what_is_left_out(page, drafts, summary)
                 for scan, draft in zip(filing.file(page, drafts), drafts, strict=False):
                     if draft.outlined and (scan.dpi, scan.medium) == (draft.scan.dpi, draft.scan.medium):
                         outlines.append((scan, draft.outlined))
+                        sign_sizes.append((scan, draft.sign_mm))
                     if draft.piece and draft.scan.key:
                         renamed.append((as_added[scan.key], draft.scan))
                     if draft.ruler and scan.dpi_source == draft.scan.dpi_source:
                         summary.rulers.append((scan, draft.ruler))
                     pictures[scan.key] = draft.proof
         remember_outlines(collection, outlines)
+        remember_sign_sizes(collection, sign_sizes)
     filing.finish()
     renumber(collection, renamed, filing.step, summary)
     return pictures
@@ -199,7 +202,7 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
         }.values()
         counted.update(scan.key for scan in listed)
     looks = []
-    for scan, found in OUTLINES.values(collection, scans, progress):
+    for scan, found, sign_mm in measured(collection, scans, progress):
         if isinstance(found, EstampageError):
             summary.failures.append(str(found))
             continue
@@ -207,7 +210,7 @@ def _review(collection: Collection, keys: list[str], summary: AddSummary, progre
             (summary.cut_off if found.doubt == RUNS_OFF else summary.doubtful_outline).append(scan)
         if len(found.outlines) > 2:
             summary.crowded.append(scan)
-        looks.append(look_at(scan, found))
+        looks.append(look_at(scan, found, sign_mm))
     summary.odd_scale = [current[key] for key, doubt in scale_doubts(looks).items() if doubt == ODD_SIZES]
     summary.bare_twins = unpictured_namesakes(collection, summary.added)
     summary.doubtful_id = [scan for scan in scans if scan.id_doubt]

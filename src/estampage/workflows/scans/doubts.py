@@ -2,12 +2,13 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, starmap
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from estampage.cache import Results
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import OUTLINES
 from estampage.errors import EstampageError
@@ -17,6 +18,7 @@ from estampage.messages import tr_later
 from estampage.names import book_of
 from estampage.progress import Progress, silent
 from estampage.workflows.scans.browsing import neighbours
+from estampage.workflows.scans.sign_sizes import SIGN_SIZE
 
 Doubt = Literal["outline", "scale"]
 
@@ -61,8 +63,8 @@ class Doubts:
                 return
             scans = collection.scans() if changed is None else collection.scans_held_by(changed)
             looks: dict[str, list[Look]] = {key: [] for key in changed or ()}
-            for scan, found in OUTLINES.values(collection, scans, progress):
-                looks.setdefault(scan.fragment_key, []).append(look_at(scan, found))
+            for scan, found, sign_mm in measured(collection, scans, progress):
+                looks.setdefault(scan.fragment_key, []).append(look_at(scan, found, sign_mm))
             self._looks |= looks
             self._reasons = {
                 "outline": _by_fragment(self._looks, _outline_doubts(self._all())),
@@ -82,7 +84,7 @@ class Doubts:
         near = self._collection.scans_held_by(
             neighbours(self._collection, scan.fragment_key, NEIGHBOURS_EACH_WAY)
         )
-        outlined = OUTLINES.values(self._collection, [one for one in near if _batch(one) == _batch(scan)])
+        outlined = measured(self._collection, [one for one in near if _batch(one) == _batch(scan)])
         return scale_doubts(list(starmap(look_at, outlined))).get(scan.key, "")
 
     def _all(self) -> list[Look]:
@@ -93,15 +95,25 @@ def _batch(scan: Scan) -> tuple[str, str, float]:
     return scan.origin, book_of(scan.fragment), scan.dpi
 
 
-def look_at(scan: Scan, found: Outlined | EstampageError) -> Look:
-    """Note what a scan and its outlines show by themselves."""
+def measured(
+    collection: Collection, scans: Sequence[Scan], progress: Progress = silent
+) -> Iterator[tuple[Scan, Outlined | EstampageError, float | None]]:
+    """Yield each scan with its outlines, and the size of its signs where they are large."""
+    results = Results(collection, scans, OUTLINES, SIGN_SIZE)
+    results.compute(progress)
+    for (scan, found), (_, sign_mm) in zip(results.values(OUTLINES), results.values(SIGN_SIZE), strict=True):
+        yield scan, found, None if isinstance(sign_mm, EstampageError) else sign_mm
+
+
+def look_at(scan: Scan, found: Outlined | EstampageError, sign_mm: float | None) -> Look:
+    """Note what a scan, its outlines and the size of its signs show by themselves."""
     scale = NO_SIZE if scan.unscaled else FROM_RULER if scan.dpi_source == "ruler" else ""
     if isinstance(found, EstampageError):
         return Look(scan.key, UNREADABLE, scale, None, _batch(scan))
     if not found.outlines:
         return Look(scan.key, NO_PIECE, scale, None, _batch(scan))
     length_mm = float(np.ptp(found.outlines[0].points_mm, axis=0).max())
-    sizes = Sizes(length_mm, found.stroke_mm, found.sign_mm, found.pixel_mm, found.sharpness)
+    sizes = Sizes(length_mm, found.stroke_mm, sign_mm, found.pixel_mm, found.sharpness)
     is_judged = scan.dpi_source != "person" and scan.medium != "photograph"
     return Look(scan.key, found.doubt, scale, sizes if is_judged else None, _batch(scan))
 

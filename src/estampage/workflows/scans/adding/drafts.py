@@ -40,3 +40,5 @@ class Draft:
     """Its page's running head, if the page was split just now."""
     proof: tuple[str, ...] = ()
     """Its pictures for the proof sheet, drawn while the page was open."""
+    sign_mm: float | None = None
+    """The size of its signs, which is measured whenever it is `outlined`."""

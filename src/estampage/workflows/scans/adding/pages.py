@@ -23,6 +23,7 @@ from estampage.workflows.scans.adding.entries import Entry, Options
 from estampage.workflows.scans.adding.numbers import last_number, sure_name
 from estampage.workflows.scans.adding.proofs import proof_pictures
 from estampage.workflows.scans.adding.stated_pieces import stated_draft
+from estampage.workflows.scans.sign_sizes import measure_signs_mm
 
 MOST_VIEWS = 4
 """A picture with more outlines is a page, and is split only on request."""
@@ -120,7 +121,7 @@ def _outlined(drafts: list[Draft], picture: Picture) -> list[Draft]:
             scan = replace(scan, dpi=ruler.dpi, dpi_source="ruler")
             outlined = outline_scan(scan, picture)
         if outlined.outlines:
-            draft = replace(draft, ruler=ruler)
+            draft = replace(draft, ruler=ruler, sign_mm=measure_signs_mm(scan, outlined, lambda: picture))
             doubted = scan.dpi_source == "assumed" and scan.dpi != picture.tagged_dpi
             found.append(
                 replace(

@@ -11,6 +11,7 @@ from estampage.names import name_in_book
 from estampage.workflows.scans.adding.drafts import Draft
 from estampage.workflows.scans.adding.entries import token
 from estampage.workflows.scans.adding.proofs import proof_pictures
+from estampage.workflows.scans.sign_sizes import measure_signs_mm
 
 
 def stated_draft(piece: StatedPiece, whole: Scan, picture: Picture) -> Draft:
@@ -30,4 +31,6 @@ def stated_draft(piece: StatedPiece, whole: Scan, picture: Picture) -> Draft:
     if whole.dpi_source in ("page", "assumed"):
         dpi = round(piece.longest_px / stated.longest_mm * MM_PER_INCH, 1)
         scan = replace(scan, dpi=dpi, dpi_source="assumed" if stated.scale_is_assumed else "page")
-    return Draft(scan, outline_scan(scan, picture), proof=proof_pictures(picture.grey, scan))
+    outlined = outline_scan(scan, picture)
+    sign_mm = measure_signs_mm(scan, outlined, lambda: picture)
+    return Draft(scan, outlined, proof=proof_pictures(picture.grey, scan), sign_mm=sign_mm)
