@@ -22,6 +22,7 @@ MARGIN_MM = 3.0
 LONGEST_SIDE_MM = 800
 """No bone is half so long."""
 TOLERANCE_MM = 0.04
+CRUMB_MM, RUNG_PX = 1.1, 1.5
 EDGE_MM, EDGE_BAND_MM = 0.9, 2.0
 """A crack so near to the outline is the outline, and so is one that never leaves the band."""
 
@@ -30,16 +31,16 @@ EDGE_MM, EDGE_BAND_MM = 0.9, 2.0
 class Thresholds:
     """How sure the network must be. They were chosen on the plates set aside from training."""
 
-    sign_middle: float = 0.2
+    sign_middle: float = 0.17
     crack_middle: float = 0.1
     crest: float = 0.7
     """Of the highest `middle` close by."""
     crack_blur_px: float = 1.3
     """Where in a broad break the line runs is uncertain. Unblurred, it would be a tangle."""
-    near: float = 0.35
+    near: float = 0.28
     """For each point of a line."""
-    sign_branch: float = 0.6
-    crack_branch: float = 0.6
+    sign_branch: float = 0.38
+    crack_branch: float = 0.55
     """The mean of `near` along a branch."""
     sign_spur_px: float = 2
     crack_spur_px: float = 9
@@ -122,7 +123,9 @@ def draw_lines(
     is_sign = cv2.blur(maps.sign, (5, 5)) > 0.5
     blurred = cv2.GaussianBlur(maps.middle, (0, 0), limits.crack_blur_px)
     on_signs = _crests(maps.middle, limits.sign_middle, limits.crest, 3) & (bone > 0)
-    on_cracks = _crests(blurred, limits.crack_middle, limits.crest, 7) & (depth_mm > EDGE_MM)
+    crests = _crests(blurred, limits.crack_middle, limits.crest, 7).view(np.uint8)
+    # Crests that run side by side in one break become one, and not a ladder.
+    on_cracks = (masks.shrink(masks.grow(crests, RUNG_PX), RUNG_PX) > 0) & (depth_mm > EDGE_MM)
     mask = np.where(is_sign, on_signs, on_cracks) & (maps.near > limits.near)
     spurs_px = np.where(is_sign, np.float32(limits.sign_spur_px), np.float32(limits.crack_spur_px))
 
@@ -135,8 +138,11 @@ def draw_lines(
         least = limits.sign_branch if layer == "signs" else limits.crack_branch
         sure = [branch for branch in own if _under(maps.near, branch).mean() > least]
         _, parts, stats, _ = cv2.connectedComponentsWithStats(_drawn(bone.shape, sure))
+        # A ragged edge leaves crumbs, which never reach as far in as a broken sign does.
+        is_kept = np.bincount(parts[(parts > 0) & (depth_mm > CRUMB_MM)], minlength=len(stats)) > 0
+        is_kept &= stats[:, cv2.CC_STAT_AREA] >= shortest_px
         for line in strokes.joined_straight_on(sure):
-            if stats[_under(parts, line).max(), cv2.CC_STAT_AREA] < shortest_px:
+            if not is_kept[_under(parts, line).max()]:
                 continue
             if layer == "signs":
                 yield layer, strokes.smoothed(_on_crest(maps.middle, line), 1.3)

@@ -39,7 +39,7 @@ def _unpack(packed: bytes) -> HandCopy:
 
 TRACING = Stage(
     "tracing",
-    1,
+    2,
     _trace,
     title=tr_later("Tracing"),
     needs=(PICTURE, OUTLINES),
