@@ -98,6 +98,7 @@ def train(
     stage: str = "",
     keep_statistics: bool = False,
     relative_steps: bool = False,
+    by_adam: bool = False,
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> list[float]:
@@ -105,12 +106,17 @@ def train(
 
     Weights that need no gradient stay as they are, and with `keep_statistics` so do the batch norms' means.
     `relative_steps` moves each matrix in proportion to its own size, which suits pretrained weights.
+    `by_adam` moves all weights by plain Adam.
     An existing `checkpoint` is resumed; one from another schedule raises `EstampageError`.
     The network ends on the CPU, ready to use.
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device).train(not keep_statistics)
-    optimisers = _optimisers(network, schedule, relative_steps)
+    optimisers = (
+        [torch.optim.Adam(network.parameters())]
+        if by_adam
+        else _optimisers(network, schedule, relative_steps)
+    )
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     losses: list[float] = []
     if checkpoint and checkpoint.exists():

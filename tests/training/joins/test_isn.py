@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ import torch
 from estampage.joins.seams.judging import judge_pictures
 from estampage.training.joins.isn import (
     RESNET_50,
+    SLIM,
     GradientMap,
     SeamNetwork,
     SimilarityPool,
@@ -65,3 +68,14 @@ def test_it_learns_a_line_that_runs_on_and_survives_export(tmp_path):
     load_weights(reloaded, tmp_path / "seam.onnx")
     assert reloaded(torch.from_numpy(patches[:2]).float()).tolist() == pytest.approx(log_odds[:2], abs=1e-3)
     assert b"isn.py" not in (tmp_path / "seam.onnx").read_bytes()
+
+
+def test_as_published_it_ignores_the_mask_and_learns_by_adam():
+    with seeded():
+        network = SeamNetwork(replace(SLIM, as_published=True))
+    first = network.layers[0].weight.detach().clone()
+    train_judge(network, *lined(12, 0), Schedule(1, 1e-3), batch_size=12)
+    # Adam's first step moves every weight by the rate.
+    assert (network.layers[0].weight - first).abs().median().item() == pytest.approx(1e-3, rel=0.01)
+    patches = torch.from_numpy(lined(2, 1)[0]).float()
+    assert torch.equal(network(patches), network(patches * torch.tensor([1, 0])[:, None, None]))

@@ -66,10 +66,14 @@ class IsnShape:
     bottleneck: bool = False
     gradient_order: int = 1
     pooling: Literal["difference", "similarity", "average"] = "difference"
+    as_published: bool = False
+    """Ignore the mask of the bodies, start from Glorot's weights, and learn by Adam."""
 
 
 SLIM = IsnShape()
-RESNET_50 = IsnShape(121, (64, 7), ((256, 3), (512, 4), (1024, 6), (2048, 3)), bottleneck=True)
+RESNET_50 = IsnShape(
+    121, (64, 7), ((256, 3), (512, 4), (1024, 6), (2048, 3)), bottleneck=True, as_published=True
+)
 
 
 def _convolve(before: int, after: int, size: int, stride: int = 1) -> list[nn.Module]:
@@ -97,8 +101,9 @@ class SeamNetwork(nn.Module):
         super().__init__()
         self.shape = shape
         channels, kernel = shape.stem
+        self.inputs = 1 if shape.as_published else 2
         layers = [
-            *_convolve(2, channels, kernel, 2),
+            *_convolve(self.inputs, channels, kernel, 2),
             nn.ReLU(),
             GradientMap(shape.gradient_order),
             nn.MaxPool2d(3, 2, 1),
@@ -112,9 +117,12 @@ class SeamNetwork(nn.Module):
         else:
             layers += [SimilarityPool(shape.pooling), nn.Flatten(), nn.Linear(8 * channels, 1)]
         self.layers = nn.Sequential(*layers)
+        for weight in self.parameters() if shape.as_published else ():
+            if weight.ndim > 1:
+                nn.init.xavier_uniform_(weight)
 
     def forward(self, patches: torch.Tensor) -> torch.Tensor:
-        return self.layers(patches / 100 - 1)[:, 0].float()
+        return self.layers(patches[:, : self.inputs] / 100 - 1)[:, 0].float()
 
     def varied(self, patches: torch.Tensor) -> torch.Tensor:
         """A batch to learn from: flipped every way, at the network's own size."""

@@ -53,4 +53,7 @@ def train_judge(
         return functional.binary_cross_entropy_with_logits(log_odds + before, truth)
 
     stage = tr("Training a judge of seams")
-    return train(network, batch_loss, schedule, stage=stage, checkpoint=checkpoint, progress=progress)
+    by_adam = isinstance(network, SeamNetwork) and network.shape.as_published
+    return train(
+        network, batch_loss, schedule, stage=stage, by_adam=by_adam, checkpoint=checkpoint, progress=progress
+    )

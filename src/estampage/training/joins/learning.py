@@ -36,6 +36,7 @@ from estampage.training.stages import Run
 
 RATE = 5e-3
 STROKE_RATE = 8e-3
+ADAM_RATE = 1e-3
 GOING_ON = 0.17
 """The share of the rate for a network that has been trained before."""
 NEW_SHARE = 0.5
@@ -149,13 +150,14 @@ def isn(run: Run[Config]) -> None:
     """ISN ranks by itself, so it is told nothing of the other evidence."""
     with seeded():
         network = SeamNetwork(RESNET_50 if run.config.isn_patch_px == RESNET_50.patch_px else SLIM)
-    examples, schedule = Proposals.load(run.out / "patches"), Schedule(run.config.isn_steps, RATE)
+    rate, batch_size = (ADAM_RATE, 100) if network.shape.as_published else (RATE, 64)
+    examples, schedule = Proposals.load(run.out / "patches"), Schedule(run.config.isn_steps, rate)
     train_judge(
         network,
         examples.pictures,
         examples.right,
         schedule,
-        batch_size=64,
+        batch_size=batch_size,
         checkpoint=run.checkpoint,
         progress=run.progress,
     )

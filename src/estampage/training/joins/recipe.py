@@ -13,7 +13,7 @@ CONFIGS = {
 }
 ISN_CONFIGS = {
     "slim": Config(),
-    "resnet-50": Config(isn_steps=5000, isn_patch_px=121),
+    "resnet-50": Config(isn_steps=20_000, isn_patch_px=121),
     "resnet-50-trial": Config(isn_steps=2, isn_patch_px=121, every=20),
 }
 
