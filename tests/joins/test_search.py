@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from estampage.errors import EstampageError
 from estampage.joins.edges import index
 from estampage.joins.edges.index import Finder, build_finder
 from estampage.joins.edges.library import Library
 from estampage.joins.groups import distances_mm
+from estampage.joins.paper import eem
 from estampage.joins.paper.search import PaperSettings, paper_measures, search_by_paper
 from estampage.joins.ranking.pairs import own_score
 from estampage.joins.search import SHIPPED, SearchSettings, search_piece
@@ -91,6 +93,31 @@ def test_the_papers_method_reports_eem_and_isn_and_obeys_its_threshold(halves):
     assert 0 < len(strict["eem_mm"]) < len(loose["eem_mm"])
     assert 0 < strict["eem_mm"].min() <= strict["eem_mm"].max() <= limit_mm + 1e-3
     assert len(set(loose["isn"].tolist())) > 1
+
+
+@pytest.mark.parametrize(("samples", "step_mm", "is_seen"), [(4, 3, False), (4, 6, True), (6, 3, True)])
+def test_eem_sees_a_chip_only_if_its_samples_reach_it(halves, samples, step_mm, is_seen):
+    ring, library = halves.pieces[0].ring_mm, halves.library
+    edge = eem.longest_edge(seam_points(halves, 0, 1))[0]
+    chipped = ring.copy()
+    chipped[(edge.first + edge.points // 2 + np.arange(9, 15)) % len(ring)] += 3
+
+    def score(ring_mm):
+        sampling = eem.Sampling(samples, step_mm, equal_pixel=True)
+        return eem.match_edge(ring_mm, edge, library, np.arange(12) == 1, sampling, max_distance_mm=9)[
+            "score"
+        ][0]
+
+    assert (score(chipped) != score(ring)) == is_seen
+
+
+def test_eems_samples_stay_on_the_chosen_edge(halves):
+    seam, finder = seam_points(halves, 0, 1), Finder(halves.library)
+    found = search(finder, 0, PaperSettings(samples=20, step_mm=eem.longest_edge(seam)[0].points / 25), seam)
+    assert min(halves.error_mm(one) for one in found) < 1.5
+    with pytest.raises(EstampageError, match="span 200 mm"):
+        search(finder, 0, PaperSettings(samples=20, step_mm=10), seam)
+    assert not len(search(finder, 0, PaperSettings(samples=20, step_mm=10)))
 
 
 def test_the_default_search_fills_every_column(halves):

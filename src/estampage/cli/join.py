@@ -41,6 +41,15 @@ def command(
         float | None,
         typer.Option(metavar="MM", help=tr("EEM's threshold on the mean distance; 1.2 unless given.")),
     ] = None,
+    eem_samples: Annotated[
+        int | None, typer.Option(metavar="N", help=tr("EEM's samples on an edge; 12 unless given."))
+    ] = None,
+    eem_step: Annotated[
+        float | None,
+        typer.Option(
+            metavar="MM", help=tr("From one of EEM's samples to the next; else they span the edge.")
+        ),
+    ] = None,
     isn: Annotated[
         Path | None, typer.Option(metavar="FILE", help=tr("Another ISN for the method eem."))
     ] = None,
@@ -65,6 +74,8 @@ def command(
                 "any_rotation": any_rotation,
                 "equal_pixel": equal_pixel,
                 "eem_limit_mm": eem_limit,
+                "eem_samples": eem_samples,
+                "eem_step_mm": eem_step,
                 "isn": isn,
                 "top": top,
                 "loops": loops,

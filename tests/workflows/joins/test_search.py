@@ -341,7 +341,10 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(amend, searched, top
         ({"book": "屯南"}, "book 屯南"),
         ({"top": 0}, "from 1 to"),
         ({"equal_pixel": True}, "belong to the method eem"),
+        ({"eem_samples": 12}, "belong to the method eem"),
         ({"method": "eem", "eem_limit_mm": 0}, "above 0"),
+        ({"method": "eem", "eem_samples": 7}, "even number"),
+        ({"method": "eem", "eem_step_mm": float("nan")}, "4 to 200 mm"),
         ({"method": "eem", "isn": "nowhere.onnx"}, "nowhere.onnx"),
     ],
 )

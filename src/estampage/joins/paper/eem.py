@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from estampage.errors import EstampageError
 from estampage.joins.compiled import compiled, inner
 from estampage.joins.edges.library import Library
 from estampage.joins.edges.runs import RUN
 from estampage.joins.fitting import as_complex
 from estampage.joins.pieces import smooth_ring, stretches_where
+from estampage.messages import tr
 
 SAMPLES = 12
 TURNS_DEGREES = np.arange(-20, 21, 2)
@@ -20,6 +22,22 @@ USUAL_LIMIT_MM = 1.2
 PICKED_EDGE_POINTS = 25
 POSITIONS_PER_POINT = 2
 """Positions are half a millimetre apart."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Where an edge is sampled: half of the `samples` on each side of its middle."""
+
+    samples: int = SAMPLES
+    step_mm: float | None = None
+    """From one circle to the next. Without it, the circles span the edge."""
+    equal_pixel: bool = False
+    """Space the samples along the edge instead of on circles."""
+
+    @property
+    def points(self) -> int | None:
+        """How many points of a ring, which are a millimetre apart, the samples span if their step is set."""
+        return None if self.step_mm is None else 2 * round(self.samples * self.step_mm / 2) + 1
 
 
 @dataclass(frozen=True)
@@ -37,8 +55,8 @@ def _length(offset: complex) -> float:
 
 @inner
 def _sample(ring: np.ndarray, middle: int, step: float, equal_pixel: bool, samples: np.ndarray) -> bool:
-    """Fill in the offsets from the middle to six samples on each side. False if the ring is too small."""
-    count, half = len(ring), SAMPLES // 2
+    """Fill in the offsets from the middle to the samples on each side. False if the ring is too small."""
+    count, half = len(ring), len(samples) // 2
     for direction in (-1, 1):
         walked, inside, outer = 0, 0j, 0j
         for k in range(1, half + 1):
@@ -71,7 +89,7 @@ def _match(
 ) -> np.ndarray:
     """Find, for each row, the least summed distance and the position that gave it."""
     best = np.full((len(rows), 2), np.inf)
-    samples = np.empty(SAMPLES, np.complex128)
+    samples = np.empty(turned.shape[1], np.complex128)
     for n in range(len(rows)):
         ring = _halve(rings[starts[rows[n]] : starts[rows[n] + 1]])
         for position in range(len(ring)):
@@ -79,7 +97,7 @@ def _match(
                 continue
             for turn in range(len(turned)):
                 distance = 0.0
-                for k in range(SAMPLES):
+                for k in range(len(samples)):
                     distance += _length(turned[turn, k] - samples[k])
                 if distance < best[n, 0]:
                     best[n, 0], best[n, 1] = distance, position
@@ -91,21 +109,30 @@ def match_edge(
     edge: Edge,
     library: Library,
     allowed: np.ndarray,
+    sampling: Sampling,
     *,
     turn: float = 0.0,
-    equal_pixel: bool = False,
     max_distance_mm: float = USUAL_LIMIT_MM,
 ) -> np.ndarray:
     """Find the `RUN` of each allowed piece within a mean of `max_distance_mm` of the edge, best first.
 
-    `equal_pixel` spaces the samples along the edge instead of on circles. `turn` is the middle of the turns
-    tried. A run's score is minus its mean distance.
+    `turn` is the middle of the turns tried. A run's score is minus its mean distance.
+    Raises `EstampageError` if the samples would reach past the ends of the edge.
     """
-    ring, samples = _halve(as_complex(ring_mm)), np.empty(SAMPLES, np.complex128)
-    reach = edge.points // 2
-    middle = (POSITIONS_PER_POINT * (edge.first + reach)) % len(ring)
+    count, equal_pixel = sampling.samples, sampling.equal_pixel
+    ring, samples = _halve(as_complex(ring_mm)), np.empty(count, np.complex128)
+    centre, reach = edge.first + edge.points // 2, (sampling.points or edge.points) // 2
+    if reach > edge.points // 2:
+        raise EstampageError(
+            tr(
+                "EEM's samples span {span} mm, and the edge has only {length}. Take fewer or a shorter step.",
+                span=2 * reach,
+                length=edge.points - 1,
+            )
+        )
+    middle = POSITIONS_PER_POINT * centre % len(ring)
     ends = ring[(middle + POSITIONS_PER_POINT * np.array([-reach, reach])) % len(ring)]
-    step = (reach if equal_pixel else np.abs(ends - ring[middle]).min()) / (SAMPLES // 2)
+    step = sampling.step_mm or (reach if equal_pixel else np.abs(ends - ring[middle]).min()) / (count // 2)
     if step <= 0 or not _sample(ring, middle, step, equal_pixel, samples):
         return np.empty(0, RUN)
     # The mating edge runs the other way round its own piece.
@@ -114,17 +141,19 @@ def match_edge(
     distance, position = _match(
         turned, as_complex(library.rings_mm), library.starts, rows, step, equal_pixel
     ).T
-    found = np.argsort(distance, kind="stable")[: np.count_nonzero(distance < SAMPLES * max_distance_mm)]
+    found = np.argsort(distance, kind="stable")[: np.count_nonzero(distance < count * max_distance_mm)]
     runs = np.zeros(len(found), RUN)
-    runs["b"], runs["at_a"], runs["points"] = rows[found], edge.first, 2 * reach + 1
+    runs["b"], runs["at_a"], runs["points"] = rows[found], (centre - reach) % len(ring_mm), 2 * reach + 1
     runs["at_b"] = position[found] // POSITIONS_PER_POINT + reach
-    runs["score"] = -distance[found] / SAMPLES
+    runs["score"] = -distance[found] / count
     return runs
 
 
-def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, count: int = 4) -> list[Edge]:
+def pick_edges(ring_mm: np.ndarray, searchable: np.ndarray, sampling: Sampling, count: int = 4) -> list[Edge]:
     """Pick up to `count` stretches that turn no sharp corner and are off the rim, the most winding first."""
-    points = min(PICKED_EDGE_POINTS, len(ring_mm) // 3)
+    points = sampling.points or min(PICKED_EDGE_POINTS, len(ring_mm) // 3)
+    if points > len(ring_mm):
+        return []
     ring = as_complex(ring_mm)
     windows = (np.arange(len(ring))[:, None] + np.arange(points)) % len(ring)
     course = smooth_ring(ring, 3.0)

@@ -42,6 +42,9 @@ class PaperSettings:
     """EEM's threshold on the mean distance between the samples of two edges."""
     isn: str = ""
     """The path of an ISN to use instead of the shipped one."""
+    samples: int = eem.SAMPLES
+    step_mm: float | None = None
+    """These two are those of `eem.Sampling`."""
 
 
 def search_by_paper(
@@ -82,12 +85,12 @@ def _eem_seams(
     query: Query, turn: float, allowed: np.ndarray, paper: PaperSettings, count: int
 ) -> np.ndarray:
     """Pose up to `count` matches of the chosen stretch of edge, or of the few that EEM picks."""
-    piece = query.piece
+    piece, sampling = query.piece, eem.Sampling(paper.samples, paper.step_mm, paper.equal_pixel)
     edges = (
-        eem.pick_edges(piece.ring_mm, piece.searchable)
+        eem.pick_edges(piece.ring_mm, piece.searchable, sampling)
         if query.chosen is None
         else eem.longest_edge(piece.searchable)
     )
-    match = partial(eem.match_edge, turn=turn, equal_pixel=paper.equal_pixel, max_distance_mm=paper.limit_mm)
+    match = partial(eem.match_edge, sampling=sampling, turn=turn, max_distance_mm=paper.limit_mm)
     matches = (match(piece.ring_mm, edge, query.library, allowed) for edge in edges)
     return query.pose(np.concatenate([np.empty(0, RUN), *(runs[: count // len(edges)] for runs in matches)]))

@@ -20,6 +20,8 @@ Method = Literal["learned", "eem"]
 
 MAX_TOP = 1000
 MAX_EEM_LIMIT_MM = 10
+EEM_SAMPLES = (4, 100)
+EEM_SPAN_MM = (4, 200)
 FRAGMENT_REQUESTS_KEPT = 200
 
 
@@ -67,23 +69,42 @@ def join_options(
     eem_limit_mm: float | None,
     isn: Path | str | None,
     loops: bool = True,
+    eem_samples: int | None = None,
+    eem_step_mm: float | None = None,
 ) -> JoinOptions:
     """Gather the options of a search. Raises `EstampageError` if they make no sense."""
     if method not in ("learned", "eem"):
         raise EstampageError(tr("There is no method {method}: choose learned or eem.", method=method))
     if method == "learned":
-        if equal_pixel or eem_limit_mm is not None or isn:
-            raise EstampageError(
-                tr("The equal-pixel variant, EEM's limit and an ISN belong to the method eem.")
-            )
+        if equal_pixel or isn or (eem_limit_mm, eem_samples, eem_step_mm) != (None, None, None):
+            raise EstampageError(tr("The options of EEM and ISN belong to the method eem."))
         return JoinOptions(any_rotation, loops)
     limit_mm = PaperSettings.limit_mm if eem_limit_mm is None else float(eem_limit_mm)
     if not 0 < limit_mm <= MAX_EEM_LIMIT_MM:
         raise EstampageError(tr("EEM's limit must be above 0 and at most {most} mm.", most=MAX_EEM_LIMIT_MM))
+    samples = PaperSettings.samples if eem_samples is None else eem_samples
+    step_mm = None if eem_step_mm is None else float(eem_step_mm)
+    _require_sampling(samples, step_mm)
     if isn:
         patch_size_px(Path(isn))
-    paper = PaperSettings(equal_pixel, limit_mm, str(Path(isn).resolve()) if isn else "")
-    return JoinOptions(any_rotation, paper=paper)
+    network = str(Path(isn).resolve()) if isn else ""
+    return JoinOptions(
+        any_rotation, paper=PaperSettings(equal_pixel, limit_mm, network, int(samples), step_mm)
+    )
+
+
+def _require_sampling(samples: int, step_mm: float | None) -> None:
+    """Raise `EstampageError` unless EEM can take so many samples, so far apart."""
+    least, most = EEM_SAMPLES
+    if samples not in range(least, most + 1, 2):
+        raise EstampageError(
+            tr("EEM takes an even number of samples, from {least} to {most}.", least=least, most=most)
+        )
+    least, most = EEM_SPAN_MM
+    if step_mm is not None and not least <= samples * step_mm <= most:
+        raise EstampageError(
+            tr("EEM's samples times its step must come to {least} to {most} mm.", least=least, most=most)
+        )
 
 
 @dataclass(frozen=True)

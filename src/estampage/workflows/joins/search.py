@@ -41,6 +41,8 @@ def find_joins(
     any_rotation: bool = False,
     equal_pixel: bool = False,
     eem_limit_mm: float | None = None,
+    eem_samples: int | None = None,
+    eem_step_mm: float | None = None,
     isn: Path | str | None = None,
     top: int = 50,
     loops: bool = True,
@@ -55,13 +57,16 @@ def find_joins(
     With `working_set`, partners are sought only in that set; without a fragment, both pieces are of it.
     `limits` such as `period="1"` leave out the fragments that are on record as something else.
     `loops` is the evidence of three pieces that agree. `scheduler` is the address of a Dask cluster.
-    `equal_pixel`, `eem_limit_mm` (1.2 unless given) and the ONNX file `isn` belong to the method `eem`.
+    `equal_pixel`, `eem_limit_mm` (1.2 unless given), `eem_samples` (12), `eem_step_mm` (so that they span
+    the edge) and the ONNX file `isn` belong to the method `eem`.
     Photographs are searched at any turn, whatever `any_rotation` says.
     Raises `EstampageError` if the options make no sense, or if nothing answers to the fragment or book.
     """
     if fragment and book:
         raise EstampageError(tr("Search either one fragment or one book, not both."))
-    options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn, loops)
+    options = join_options(
+        method, any_rotation, equal_pixel, eem_limit_mm, isn, loops, eem_samples, eem_step_mm
+    )
     if book and not (book_key(book) and book_key(book) in book_sizes(collection)):
         raise EstampageError(tr("No fragment belongs to the book {book}.", book=book))
     limits = _checked(limits)
@@ -83,6 +88,8 @@ def find_edge_partners(
     any_rotation: bool = False,
     equal_pixel: bool = False,
     eem_limit_mm: float | None = None,
+    eem_samples: int | None = None,
+    eem_step_mm: float | None = None,
     isn: Path | str | None = None,
     top: int = 50,
     loops: bool = True,
@@ -96,7 +103,9 @@ def find_edge_partners(
     `working_set` and `limits`, such as `script_group="賓組"`, restrict the partners as in `find_joins`.
     Raises `EstampageError` if the name fits several scans, or the line marks too little free edge.
     """
-    options = join_options(method, any_rotation, equal_pixel, eem_limit_mm, isn, loops)
+    options = join_options(
+        method, any_rotation, equal_pixel, eem_limit_mm, isn, loops, eem_samples, eem_step_mm
+    )
     if len(line_px) < 2 or any(len(point) != 2 for point in line_px) or not np.isfinite(line_px).all():
         raise EstampageError(tr("An edge needs at least two points, each an x and a y."))
     line, limits = np.array(line_px, float).tolist(), _checked(limits)
