@@ -3,6 +3,7 @@
 plates, rubbings, copies  the listed pairs, through the command line
 paper                     noise, blur and darkness against five look-alikes
 third                     a third of a rubbing, inked again, among 1,000
+pixels                    DHF on a grid and on every pixel of its regions, for the pairs of `rubbings`
 """
 
 import argparse
@@ -191,9 +192,33 @@ def third(options, _: str) -> dict:
     return figures
 
 
+def pixels(options, _: str) -> dict:
+    """Lay each listed pair of `rubbings` on each other by both forms of DHF, with no retrieval."""
+    folder, figures = options.data / "duplicates/rubbings", {}
+    files = {row["id"]: row.path() for row in read_table(folder / "catalogue.csv")}
+    pairs = [
+        [crop_bone(open_picture(files[row[side]]).grey) for side in "ab"]
+        for row in read_table(folder / "duplicates.csv")
+    ]
+    for name in ("grid", "every pixel"):
+        method = duplicate_method("dhf", every_pixel=name != "grid")
+        method.describe(pairs[0][0])  # This compiles, and is not timed.
+        start = time.process_time()
+        described = [list(map(method.describe, pair)) for pair in pairs]
+        seconds = (time.process_time() - start) / (2 * len(pairs))
+        matches = [examine_alone(method, *pair) for pair in described]
+        figures[name] = {
+            "verified": sum(bool(match and match.relation) for match in matches),
+            "scores": [match and round(match.score, 1) for match in matches],
+            "processor seconds a scan": round(seconds, 2),
+        }
+    return figures
+
+
 PARTS = dict.fromkeys(("plates", "rubbings", "copies"), listed_pairs) | {
     "paper": paper,
     "third": third,
+    "pixels": pixels,
 }
 
 if __name__ == "__main__":

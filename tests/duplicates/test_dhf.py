@@ -7,6 +7,7 @@ from estampage.duplicates.layers import LayeredNetwork
 from estampage.duplicates.search import examine_alone
 from estampage.duplicates.tracing import crop_bone
 from estampage.errors import EstampageError
+from estampage.workflows.duplicates.methods import duplicate_method, method_options
 
 
 def examined(method, a, b):
@@ -61,6 +62,21 @@ def test_segmentation_keeps_what_the_edges_enclose():
 def test_entropy_is_that_of_the_binned_values():
     values = np.stack([np.zeros(64), np.arange(64) % 2, np.arange(64)], axis=1).astype(np.float32)
     assert dhf.entropies(values[None])[0] == pytest.approx([0, 1, 3])
+
+
+def test_every_pixel_counts_a_line_that_falls_between_the_samples():
+    maps, point = np.zeros((41, 41, 17), np.float32), np.array([[20, 20, 4]], np.float32)
+    maps[:, 21] = 1
+    share = np.array([1, 32]) / 33
+    assert not dhf.measure_samples(dhf.entropies, maps, point, (41, 41)).any()
+    counted = dhf.measure_every_pixel(dhf.entropies, maps, point, (41, 41))
+    assert counted[0] == pytest.approx([-share @ np.log2(share)] * 17, rel=1e-4)
+
+
+def test_every_pixel_is_a_method_of_its_own_and_finds_a_copy(prints, own_network):
+    method = duplicate_method(network=own_network, low=["lit"], high=["shapes"], every_pixel=True)
+    assert duplicate_method(**method_options(method)).key == method.key != dhf.Dhf(method.network).key
+    assert examined(method, prints.rubbing(1), prints.rubbing(1) // 2).relation == "same"
 
 
 def test_the_ratio_test_drops_an_ambiguous_match():

@@ -35,6 +35,9 @@ def command(
         Literal["stretch", "equalise"] | None,
         typer.Option(help=tr("DHF: how to spread the greys. [default: stretch]")),
     ] = None,
+    every_pixel: Annotated[
+        bool, typer.Option("--every-pixel", help=tr("DHF: count every pixel of a region, which is slow."))
+    ] = False,
     scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help=tr("Search on this Dask cluster."))] = "",
 ) -> None:
     """Find the same bone in another book, another medium or a larger piece."""
@@ -46,7 +49,9 @@ def command(
     from estampage.workflows.duplicates.results import DOUBTFUL_IN_REPORT
     from estampage.workflows.duplicates.search import find_duplicates, find_picture
 
-    chosen = duplicate_method(method, network=network, low=low or (), high=high or (), enhancement=enhance)
+    chosen = duplicate_method(
+        method, network=network, low=low or (), high=high or (), enhancement=enhance, every_pixel=every_pixel
+    )
     with Collection(folder) as collection, progress_bar() as progress:
         if image:
             pairs = find_picture(

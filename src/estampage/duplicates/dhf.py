@@ -4,6 +4,7 @@ The paper names no detector, so its regions are squares around the keypoints of 
 The regions stand upright: DHF bears a turn of about 15 degrees, not more.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -21,6 +22,7 @@ SPECK_PX = 6
 REGION_SCALES = 4.0
 """Half the side of a region, in units of its keypoint's scale."""
 SAMPLES, BINS = 9, 8
+MAPS_ENLARGED_AT_ONCE = 16
 RATIO = 0.85
 EDGE_OPERATORS = np.array(
     [
@@ -33,6 +35,8 @@ EDGE_OPERATORS = np.array(
 )
 
 Enhancement = Literal["stretch", "equalise"]
+Statistic = Callable[[np.ndarray], np.ndarray]
+"""From (regions, pixels, maps) to (regions, maps)."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,12 @@ class Dhf:
 
     network: LayeredNetwork = field(default_factory=LayeredNetwork.shipped)
     enhancement: Enhancement = "stretch"
+    every_pixel: bool = False
+    """Count all the pixels of a region, as the paper does, instead of a grid of `SAMPLES` a side."""
 
     @property
     def key(self) -> str:
-        return f"dhf {self.enhancement} {self.network.key}"
+        return f"dhf {self.enhancement} {self.network.key}" + " every pixel" * self.every_pixel
 
     def describe(self, crop: BoneCrop) -> Features:
         tracing = trace(crop)
@@ -72,8 +78,9 @@ class Dhf:
 
     def _regions(self, grey: np.ndarray, points: np.ndarray) -> np.ndarray:
         low, high = self.network.maps(grey)
-        parts = [entropies(_sampled(maps, points, grey.shape)) for maps in low]
-        parts += [_sampled(maps, points, grey.shape).mean(axis=1) for maps in high]
+        measure = measure_every_pixel if self.every_pixel else measure_samples
+        parts = [measure(entropies, maps, points, grey.shape) for maps in low]
+        parts += [measure(_means, maps, points, grey.shape) for maps in high]
         # Entropies and activations are all positive: left uncentred, any two regions would look alike.
         return np.hstack([unit(part - part.sum(axis=0) / max(len(part), 1)) for part in parts])
 
@@ -135,8 +142,30 @@ def entropies(samples: np.ndarray) -> np.ndarray:
     return bits
 
 
-def _sampled(maps: np.ndarray, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """(regions, pixels, maps): a grid over each region of the maps, as if enlarged bilinearly to `shape`."""
+def _means(samples: np.ndarray) -> np.ndarray:
+    return samples.mean(axis=1)
+
+
+def measure_every_pixel(
+    statistic: Statistic, maps: np.ndarray, points: np.ndarray, shape: tuple[int, ...]
+) -> np.ndarray:
+    """Enlarge the maps bilinearly to `shape`, and return a statistic of each over each point's region."""
+    reach, size = REGION_SCALES * points[:, 2:3], np.array(shape[::-1])
+    starts = np.round(points[:, :2] - reach).clip(0, size - 1).astype(int)
+    ends = np.round(points[:, :2] + reach).clip(0, size - 1).astype(int) + 1
+    found = np.empty((len(points), maps.shape[2]), np.float32)
+    for first in range(0, maps.shape[2], MAPS_ENLARGED_AT_ONCE):
+        some = slice(first, first + MAPS_ENLARGED_AT_ONCE)
+        large = np.atleast_3d(cv2.resize(np.ascontiguousarray(maps[..., some]), shape[::-1]))
+        for row, (x1, y1), (x2, y2) in zip(found, starts, ends, strict=True):
+            row[some] = statistic(large[y1:y2, x1:x2].copy().reshape(1, -1, large.shape[2]))[0]
+    return found
+
+
+def measure_samples(
+    statistic: Statistic, maps: np.ndarray, points: np.ndarray, shape: tuple[int, ...]
+) -> np.ndarray:
+    """Estimate what `measure_every_pixel` gives, from a grid over each region."""
     steps = np.linspace(-REGION_SCALES, REGION_SCALES, SAMPLES)
     x, y = (
         (points[:, axis, None] + points[:, 2, None] * grid.ravel() + 0.5)
@@ -146,6 +175,5 @@ def _sampled(maps: np.ndarray, points: np.ndarray, shape: tuple[int, ...]) -> np
     )
     lookup = (np.dstack([x, y]) - 0.5).astype(np.float32)
     parts = (np.ascontiguousarray(maps[..., first : first + 4]) for first in range(0, maps.shape[2], 4))
-    return np.dstack(
-        [cv2.remap(part, lookup, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for part in parts]
-    )
+    grids = [cv2.remap(part, lookup, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for part in parts]
+    return statistic(np.dstack(grids))

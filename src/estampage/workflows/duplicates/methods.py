@@ -20,13 +20,16 @@ def duplicate_method(
     low: Sequence[str] = (),
     high: Sequence[str] = (),
     enhancement: Literal["stretch", "equalise"] | None = None,
+    every_pixel: bool = False,
 ) -> DuplicateMethod:
     """Make the method `learned` or `dhf`. The options are DHF's, and giving one chooses it."""
-    options = bool(network or low or high or enhancement)
+    options = bool(network or low or high or enhancement or every_pixel)
     if name not in (None, "learned", "dhf"):
         raise EstampageError(tr("There is no method {name}: choose learned or dhf.", name=name))
     if name == "learned" and options:
-        raise EstampageError(tr("A network, its layers and the enhancement are options of the method dhf."))
+        raise EstampageError(
+            tr("A network, its layers, the enhancement and every pixel are options of the method dhf.")
+        )
     if name != "dhf" and not options:
         return PolarMethod()
     from estampage.duplicates.dhf import Dhf
@@ -34,7 +37,7 @@ def duplicate_method(
 
     own = network or low or high
     layers = LayeredNetwork(network or shipped("dhf.onnx"), low, high) if own else LayeredNetwork.shipped()
-    return Dhf(layers, enhancement or "stretch")
+    return Dhf(layers, enhancement or "stretch", every_pixel)
 
 
 def method_options(method: DuplicateMethod) -> dict[str, Any]:
@@ -45,4 +48,5 @@ def method_options(method: DuplicateMethod) -> dict[str, Any]:
         return {}
     layers = method.network
     network = None if layers.path == shipped("dhf.onnx").absolute() else str(layers.path)
-    return {"network": network, "low": layers.low, "high": layers.high, "enhancement": method.enhancement}
+    options = {"network": network, "low": layers.low, "high": layers.high, "enhancement": method.enhancement}
+    return options | ({"every_pixel": True} if method.every_pixel else {})
