@@ -80,6 +80,13 @@ def test_bone2vec_adds_the_papers_probe(folder, tmp_path):
     assert (page.count("<image "), page.count("stroke-dasharray")) == (40, 20)
 
 
+def test_bone2vec_takes_its_settings(folder, tmp_path):
+    options = ["--dimensions=8", "--window=3", "--size=16", "--epochs=1", "--json", tmp_path / "j"]
+    run(folder / "left", "--clusters=2", "--method=bone2vec", *options)
+    settings = json.loads((tmp_path / "j").read_text("utf-8"))["settings"]
+    assert settings == {"dimension": 8, "window": 3, "side_px": 16, "epochs": 1}
+
+
 def test_without_groups_the_samples_are_clustered(folder, tmp_path):
     said = run(folder / "left", "--clusters=2", "--report", tmp_path / "r")
     assert "Stability" in said and "cluster 2" in (tmp_path / "r").read_text("utf-8")

@@ -127,13 +127,30 @@ def test_without_labels_clusters_are_set_beside_the_columns(write):
     assert "They follow hand (agreement 1.00)." in wording.evidence(found)
 
 
+def test_bone2vec_maps_its_own_vectors_and_tests_those_set_against_their_signs(slanted_hands, monkeypatch):
+    found = study(slanted_hands, Question(method="bone2vec", clusters=2, dimensions=8, size_px=16, epochs=1))
+    monkeypatch.setattr("estampage.hands.study.draw_map", lambda vectors, *_, **__: vectors)
+    assert found.like_with_like == "sign" and found.vectors.shape == (80, 8)
+    assert np.linalg.norm(found.map(), axis=1) == pytest.approx(1)
+    assert np.linalg.norm(found.vectors, axis=1) != pytest.approx(1)
+
+
 def test_flips_are_refused_for_handedness(slanted_hands):
     with pytest.raises(EstampageError, match="left hands into right"):
         study(slanted_hands, Question("hand", method="bone2vec", augment=1, flips=True))
 
 
 @pytest.mark.parametrize(
-    "options", [{"by": "a", "repeats": 3}, {"hold_out": ("a",)}, {"by": "a", "clusters": 2}]
+    "options",
+    [
+        {"by": "a", "repeats": 3},
+        {"hold_out": ("a",)},
+        {"by": "a", "clusters": 2},
+        {"window": 8},
+        {"method": "bone2vec", "dimensions": 0},
+        {"method": "bone2vec", "size_px": 4000},
+        {"method": "bone2vec", "window": 4, "choose_settings": True},
+    ],
 )
 def test_no_option_is_silently_ignored(options):
     with pytest.raises(EstampageError):

@@ -49,6 +49,18 @@ def command(
             "--choose-settings", help=tr("Bone2Vec: pick the dimension and window from the samples.")
         ),
     ] = False,
+    dimensions: Annotated[
+        int | None, typer.Option(help=tr("Bone2Vec: of a vector; 680 unless given."))
+    ] = None,
+    window: Annotated[
+        int | None, typer.Option(help=tr("Bone2Vec: the greys read on each side of one; 8 unless given."))
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(help=tr("Bone2Vec: the side of each picture, in pixels; 64 unless given."))
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help=tr("Bone2Vec: passes over the pictures; 5 unless given."))
+    ] = None,
     augment: Annotated[
         int, typer.Option(min=0, max=20, help=tr("Bone2Vec: distorted copies of each sample."))
     ] = 0,
@@ -86,6 +98,10 @@ def command(
         augment=augment,
         flips=flips,
         repeats=repeats,
+        dimensions=dimensions,
+        window=window,
+        size_px=size,
+        epochs=epochs,
     )
     with progress_bar() as progress:
         result = compare_hands(

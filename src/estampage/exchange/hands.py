@@ -60,6 +60,8 @@ def summary(study: Study) -> dict[str, Any]:
             "shares": {group: asdict(share) for group, share in attribution.shares.items()},
             "sources": _by_source(study),
         }
+    if study.question.method == "bone2vec":
+        found["settings"] = asdict(study.choice.settings if study.choice else study.question.settings)
     if study.choice:
         found["choice"] = asdict(study.choice)
     if study.probe:

@@ -7,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from estampage.errors import EstampageError
 from estampage.hands.ink import centred
 from estampage.hands.paragraph_vectors import document_vectors
 from estampage.messages import tr
@@ -24,6 +25,20 @@ class Settings:
     window: int = 8
     epochs: int = 5
     side_px: int = 64
+
+    def __post_init__(self) -> None:
+        if not (
+            self.dimension in range(2, 2001)
+            and self.window in range(1, 51)
+            and self.side_px in range(16, 257)
+            and self.epochs in range(1, 101)
+        ):
+            raise EstampageError(
+                tr(
+                    "Bone2Vec takes 2 to 2,000 dimensions, a window of 1 to 50, a size of 16 to 256 "
+                    "and 1 to 100 epochs."
+                )
+            )
 
 
 @dataclass(frozen=True)

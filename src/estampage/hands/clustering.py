@@ -63,7 +63,9 @@ def cluster(
                 count=samples,
             )
         )
-    points = PCA(min(AXES, samples // MIN_IN_CLUSTER), random_state=seed).fit_transform(vectors)
+    points = PCA(min(AXES, samples // MIN_IN_CLUSTER, vectors.shape[1]), random_state=seed).fit_transform(
+        vectors
+    )
     rng, originals = np.random.default_rng(seed), points[:samples]
     rounds = samples * np.arange(copies + 1)[:, None]
     halves = [(rounds + rng.permutation(samples)[: samples // 2]).ravel() for _ in range(TRIALS)]

@@ -25,7 +25,7 @@ from estampage.progress import Progress, silent
 MIN_SAMPLES = 10
 SAMPLES_FOR_CHOICE = 100
 MAX_PICTURES = 50_000
-"""Of samples and their copies together."""
+"""Of samples and their copies together. Fewer, if Bone2Vec is to enlarge them."""
 
 Method = Literal["strokes", "bone2vec"]
 
@@ -44,20 +44,42 @@ class Question:
     augment: int = 0
     flips: bool = False
     repeats: int = 0
+    dimensions: int | None = None
+    """This and the following take the place of those in `bone2vec.Settings`."""
+    window: int | None = None
+    size_px: int | None = None
+    epochs: int | None = None
 
     @property
     def columns(self) -> list[str]:
         """The columns that the samples must have."""
         return [name for name in (self.by, *self.hold_out) if name]
 
+    @property
+    def settings(self) -> bone2vec.Settings:
+        """Bone2Vec's settings, before any choice. Raises `EstampageError` if one is out of range."""
+        asked = {
+            "dimension": self.dimensions,
+            "window": self.window,
+            "side_px": self.size_px,
+            "epochs": self.epochs,
+        }
+        return bone2vec.Settings(**{name: value for name, value in asked.items() if value is not None})
+
     def __post_init__(self) -> None:
         if self.method not in ("strokes", "bone2vec"):
             raise EstampageError(
                 tr("There is no method {name}: choose strokes or bone2vec.", name=self.method)
             )
-        if self.method != "bone2vec" and (self.augment or self.flips or self.repeats or self.choose_settings):
+        is_set = self.choose_settings or any((self.dimensions, self.window, self.size_px, self.epochs))
+        if self.method != "bone2vec" and (self.augment or self.flips or self.repeats or is_set):
             raise EstampageError(
-                tr("Augmenting, flips, repeats and choosing settings need the method bone2vec.")
+                tr("Augmenting, flips, repeats and Bone2Vec's settings need the method bone2vec.")
+            )
+        _ = self.settings  # A wrong one is refused before any picture is read.
+        if self.choose_settings and (self.dimensions or self.window):
+            raise EstampageError(
+                tr("Either give the dimensions and the window or have them chosen, not both.")
             )
         if min(self.augment, self.repeats, self.seed) < 0 or (
             self.clusters is not None and self.clusters < 2
@@ -93,6 +115,8 @@ class Study:
     repeats: tuple[Probe, ...] = ()
     copies: tuple[np.ndarray, ...] = ()
     """Distorted pictures of the samples, dark on light: one of each in turn, as often as was asked for."""
+    embedding: np.ndarray | None = None
+    """Bone2Vec's `vectors` before they were set against their signs. Its paper maps them so."""
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -110,7 +134,8 @@ class Study:
 
     def map(self) -> SignMap:
         """The samples and their copies. The remainder of an index by the samples' number is its sample."""
-        return draw_map(self.vectors, np.resize(self.labels, len(self.vectors)), seed=self.question.seed)
+        vectors = self.vectors if self.embedding is None else self.embedding
+        return draw_map(vectors, np.resize(self.labels, len(vectors)), seed=self.question.seed)
 
 
 def study(samples: Samples, question: Question, *, progress: Progress = silent) -> Study:
@@ -131,10 +156,9 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
                 least=MIN_SAMPLES,
             )
         )
-    if len(samples) * (question.augment + 1) > MAX_PICTURES:
-        raise EstampageError(
-            tr("The samples and their copies are over the limit of {limit:,}.", limit=MAX_PICTURES)
-        )
+    most = int(MAX_PICTURES * min(1, (bone2vec.Settings.side_px / question.settings.side_px) ** 2))
+    if len(samples) * (question.augment + 1) > most:
+        raise EstampageError(tr("The samples and their copies are over the limit of {limit:,}.", limit=most))
     if by and design and question.flips and leaks.is_handedness(by, design.groups):
         raise EstampageError(tr("Flips would turn left hands into right ones, so they cannot be used here."))
 
@@ -175,7 +199,7 @@ def _by_bone2vec(
     found: Study, pictures: list[np.ndarray], design: Design | None, progress: Progress
 ) -> Study:
     """Put Bone2Vec's vectors in the study and, if there are groups, run the paper's own tests."""
-    question, settings, choice = found.question, bone2vec.Settings(), None
+    question, settings, choice = found.question, found.question.settings, None
     squares = bone2vec.to_squares(pictures, settings)
     if question.choose_settings:
         some = np.random.default_rng(question.seed).permutation(len(squares))[:SAMPLES_FOR_CHOICE]
@@ -203,6 +227,7 @@ def _by_bone2vec(
     return replace(
         found,
         vectors=vectors,
+        embedding=vectors,
         choice=choice,
         probe=next(iter(probes), None),
         repeats=tuple(probes[1:]),

@@ -105,9 +105,13 @@ def compare_collection(
     where: Where | None = None,
     method: Method = "strokes",
     progress: Progress = silent,
+    **options: Any,
 ) -> HandsResult:
-    """Compare some `groups` of column `by`, or all. Signs with no value there are attributed to them."""
-    question, notes = Question(by, tuple(hold_out), method), list[str]()
+    """Compare some `groups` of column `by`, or all. Signs with no value there are attributed to them.
+
+    `options` are further fields of `Question`.
+    """
+    question, notes = Question(by, tuple(hold_out), method, **options), list[str]()
     entries = with_estimates(collection_entries(collection), [*question.columns, *(where or {})], notes)
     entries = select(entries, question.columns, where or {})
     if by:
