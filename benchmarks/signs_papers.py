@@ -22,6 +22,7 @@ from estampage.signs.hoosc import Hoosc
 from estampage.signs.isomap import Isomap, votes
 from estampage.workflows.signs.identify import prepare_identifier
 
+RADIUS_SHARES = (1, 2, 4, 8, 16)
 EPSILONS = (0.2, 0.4, 0.6, 0.8, 1.0)
 VOTERS = (1, 3, 7, 13, 19)
 DIMENSIONS = (3, 15, 35, 55, 75, 95)
@@ -85,19 +86,49 @@ def recalls(folder: Path, method, tasks=tuple(TASKS)) -> None:
         print(f"{name}: {', '.join(cells)}", flush=True)
 
 
-def hoosc_study(folder: Path) -> None:
-    """Mean rank of the right Maya sign, by radius, rings and position."""
+def _noisy(drawing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Give a drawing gaps, blots and stray lines, like those of a worn codex."""
+    from estampage.training.signs import media
+
+    ink = (1 - drawing / 255) * (media.noise(rng, 14, drawing.shape) < 1.0)
+    stains = np.maximum(media.scratches(drawing.shape, 3, rng), media.noise(rng, 25, drawing.shape) > 2.0)
+    return (255 - 255 * np.maximum(ink, stains)).astype(np.uint8)
+
+
+def _maya_ranks(folder: Path):
+    """Return a function that gives a method's mean rank of the right Maya sign, clean and noisy."""
     (queries, truth), catalogue = _labelled(folder / "maya"), read_catalogue(folder / TASKS["maya"], print)
     right = np.array([[label in labels for label in catalogue.labels] for labels in truth])
-    rows: dict[str, list[float]] = {}
-    for rings, position, share in product((1, 2), (False, True), (1, 4, 16)):
-        method = Hoosc(1 / share, rings, position)
-        index = method.index(catalogue, silent)
-        distances = method.match(catalogue, index, [query.image for query in queries]).distances
-        rank = (distances <= np.where(right, distances, np.inf).min(axis=1, keepdims=True)).sum(axis=1).mean()
-        rows.setdefault(f"{rings} ring{'s' * (rings - 1)}{', position' * position}", []).append(rank)
+    clean, rng = [query.image for query in queries], np.random.default_rng(0)
+    looks = {"clean": clean, "noisy": [_noisy(image, rng) for image in clean]}
     print(f"{len(queries)} queries, {len(catalogue.labels)} labels")
-    table("radius", ["1", "1/4", "1/16"], rows, 1)
+
+    def mean_ranks(method) -> dict[str, float]:
+        index, ranks = method.index(catalogue, silent), {}
+        for look, images in looks.items():
+            scores = method.match(catalogue, index, images).scores
+            best = np.where(right, scores, -np.inf).max(axis=1, keepdims=True)
+            ranks[look] = 1 + ((scores >= best) & ~right).sum(axis=1).mean()  # A tie is lost.
+        return ranks
+
+    return mean_ranks
+
+
+def hoosc_study(folder: Path) -> None:
+    """Vary the radius, the rings and the position as the paper does, which tries no mirror image."""
+    mean_ranks, rows = _maya_ranks(folder), {}
+    for rings, position, share in product((1, 2), (False, True), RADIUS_SHARES):
+        for look, rank in mean_ranks(Hoosc(1 / share, rings, position, mirror=False)).items():
+            name = f"{look}, {rings} ring{'s' * (rings - 1)}{', position' * position}"
+            rows.setdefault(name, []).append(rank)
+    table("radius", [f"1/{share}" for share in RADIUS_SHARES], dict(sorted(rows.items())), 1)
+
+
+def maya_defaults(folder: Path) -> None:
+    """Rank the queries of `hoosc_study` by each method's default settings."""
+    mean_ranks = _maya_ranks(folder)
+    rows = {kind.__name__: mean_ranks(kind()).values() for kind in (Encoder, Hoosc, Isomap)}
+    table("method", ["clean", "noisy"], rows, 1)
 
 
 def _accuracy(distances: np.ndarray, known: np.ndarray, true: np.ndarray, voters: int) -> float:
@@ -158,6 +189,7 @@ PARTS = {
     "isomap": lambda folder: recalls(folder, Isomap()),
     "encoder": lambda folder: recalls(folder, Encoder(), ("oracle-crops", "unas")),
     "hoosc-study": hoosc_study,
+    "maya-defaults": maya_defaults,
     "isomap-study": isomap_study,
 }
 

@@ -11,7 +11,10 @@ from .hands.study import Question as Question
 from .imaging.geometry import Pose as Pose
 from .properties.property import Value as Value
 from .signs.detection import detect_signs as detect_signs
+from .signs.identification import Accuracy as Accuracy
 from .signs.identification import Reading as Reading
+from .signs.identification import identification_accuracy as identification_accuracy
+from .signs.published import published_method as published_method
 from .workflows.classifying.answers import Answer as Answer
 from .workflows.classifying.answers import Classified as Classified
 from .workflows.classifying.classify import Classification as Classification
@@ -85,6 +88,7 @@ from .workflows.signs.catalogue import drop_reading_choice as drop_reading_choic
 from .workflows.signs.identify import prepare_identifier as prepare_identifier
 from .workflows.signs.read import ReadScans as ReadScans
 from .workflows.signs.read import read_signs as read_signs
+from .workflows.signs.reports import write_catalogue_map as write_catalogue_map
 from .workflows.signs.results import Inscription as Inscription
 from .workflows.signs.results import ScanSign as ScanSign
 from .workflows.signs.variants import change_variants as change_variants

@@ -6,6 +6,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from estampage.cli.main import app
+from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 
 
@@ -47,6 +48,21 @@ def test_an_option_reaches_its_method_and_no_other(query, catalogue_folder):
     assert "--size belongs to --method isomap" in run(*asked, "--method", "hoosc", "--size", 20, code=2)
 
 
+def test_labelled_queries_are_scored_but_not_by_a_file_name_or_a_draft(tmp_path, query, catalogue_folder):
+    def said(queries, *options):
+        return " ".join(run("identify", queries, "--catalogue", catalogue_folder, *options).split())
+
+    table = tmp_path / "queries.csv"
+    table.write_text("file,label\nquery.png,貞\nquery.png,田\nquery.png,馬\nquery.png,?\n", encoding="utf-8")
+    words = said(table, "--report", tmp_path / "r.html")
+    assert "Labelled queries: 2. Right label first: 50.0%." in words and "lacks their label: 1." in words
+    assert "ranked 1" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Its mean rank: 1.0." in said(catalogue_folder, "--method", "isomap", "--no-mirror")
+    table.write_text("file,label,read_by,alternatives\nquery.png,貞,machine,田\n", encoding="utf-8")
+    assert "Labelled" not in said(table)
+    assert "Labelled" not in said(query.rename(tmp_path / "貞.png"))
+
+
 def test_detect_writes_boxes_in_reading_order_and_goes_on_past_a_bad_file(tmp_path, page, rubbing):
     (tmp_path / "bad.png").write_bytes(b"no picture")
     assert "bad.png" in run("detect", tmp_path / "bad.png", page, "--out", tmp_path / "out", code=1)
@@ -86,3 +102,15 @@ def test_a_map_gives_each_sign_its_own_cell(layout, tmp_path, catalogue_folder):
     assert (
         len(set(re.findall(r"grid-area: [\d /]+", (tmp_path / "map.html").read_text(encoding="utf-8")))) == 6
     )
+
+
+def test_the_isomap_layout_is_of_greys_in_three_dimensions(tmp_path, catalogue_folder, monkeypatch):
+    def points(*options):
+        run("signs", "map", catalogue_folder, "--layout", "isomap", "--report", tmp_path / "m.html", *options)
+        return re.findall(r'cx="(.*?)" cy="(.*?)"', (tmp_path / "m.html").read_text(encoding="utf-8"))
+
+    monkeypatch.delattr("estampage.workflows.signs.reports.prepare_identifier")
+    assert len(set(points())) == 3 * 6
+    assert points("--size", 128) != points() != points("--neighbours", 2)
+    with pytest.raises(EstampageError, match="need the layout isomap"):
+        run("signs", "map", catalogue_folder, "--size", 128, "--report", tmp_path / "m.html")

@@ -8,7 +8,7 @@ import typer
 from estampage.cli import sign_options as options
 from estampage.cli.sign_options import notify
 from estampage.cli.terminal import CsvFile, ReportFile, console, progress_bar
-from estampage.messages import tr
+from estampage.messages import sentences, tr
 
 PRINTED = 20
 
@@ -31,6 +31,7 @@ def command(
     rings: options.Rings = None,
     position: options.Position = None,
     words: options.Words = None,
+    mirror: options.Mirror = None,
     dimensions: options.Dimensions = None,
     neighbours: options.Neighbours = None,
     epsilon: options.Epsilon = None,
@@ -39,12 +40,12 @@ def command(
     high_grey: options.HighGrey = None,
     size_px: options.SizePx = None,
 ) -> None:
-    """Rank a catalogue's labels for each sign."""
+    """Rank a catalogue's labels for each sign. Labelled queries also get their accuracy and mean rank."""
     from estampage.exchange.sign_files import read_catalogue, read_queries
     from estampage.exchange.sign_reports import write_identification_report, write_rankings
     from estampage.signs.encoder import Encoder
     from estampage.signs.published import published_method
-    from estampage.workflows.signs.identify import coverage, prepare_identifier
+    from estampage.workflows.signs.identify import accuracy_words, coverage, prepare_identifier
 
     given = options.method_options(method, context.params)
     chosen = (
@@ -63,7 +64,7 @@ def command(
         signs=len(known.signs),
         method=method,
     )
-    summary = f"{counts} {coverage(identifier)}"
+    summary = sentences([counts, coverage(identifier), *accuracy_words(signs, readings)])
     if csv:
         write_rankings(csv, signs, readings)
     if report:

@@ -54,6 +54,7 @@ def command(
     rings: options.Rings = None,
     position: options.Position = None,
     words: options.Words = None,
+    mirror: options.Mirror = None,
     dimensions: options.Dimensions = None,
     neighbours: options.Neighbours = None,
     epsilon: options.Epsilon = None,

@@ -26,6 +26,7 @@ Radius = Annotated[float | None, typer.Option(help=tr("hoosc: of the mean distan
 Rings = Annotated[int | None, typer.Option(help=tr("hoosc: 1 or 2."))]
 Position = Annotated[bool | None, typer.Option(help=tr("hoosc: append each pivot's position."))]
 Words = Annotated[int | None, typer.Option(help=tr("hoosc: the largest vocabulary."))]
+Mirror = Annotated[bool | None, typer.Option(help=tr("hoosc, isomap: also try each query's mirror image."))]
 Dimensions = Annotated[int | None, typer.Option(help=tr("isomap: of the embedding."))]
 Neighbours = Annotated[int | None, typer.Option(help=tr("isomap: link each sign to so many others."))]
 Epsilon = Annotated[
@@ -44,16 +45,17 @@ SizePx = Annotated[
 
 _METHOD_OPTIONS = {
     "encoder": ("model",),
-    "hoosc": ("radius", "rings", "position", "words"),
-    "isomap": ("dimensions", "neighbours", "epsilon", "voters", "low_grey", "high_grey", "size_px"),
+    "hoosc": ("radius", "rings", "position", "words", "mirror"),
+    "isomap": ("dimensions", "neighbours", "epsilon", "voters", "low_grey", "high_grey", "size_px", "mirror"),
 }
 
 
 def method_options(method: MethodName, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The options of `method` among a command's `parameters`. Another method's are refused."""
     given = {name: value for name, value in parameters.items() if value is not None}
+    foreign = given.keys() - set(_METHOD_OPTIONS[method])
     for owner, names in _METHOD_OPTIONS.items():
-        if owner != method and (name := next((name for name in names if name in given), None)):
+        if name := next((name for name in names if name in foreign), None):
             option = name.removesuffix("_px").replace("_", "-")
             raise typer.BadParameter(
                 tr("--{option} belongs to --method {method}.", option=option, method=owner)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from estampage.cli import sign_options as options
 from estampage.cli.sign_options import CATALOGUE_HELP, ModelFile, notify
 from estampage.cli.terminal import Author, CollectionFolder, CsvFile, ReportFile, console, progress_bar
 from estampage.errors import EstampageError
@@ -168,8 +169,16 @@ def find(
 def map_catalogue(
     catalogue: Annotated[Path, typer.Argument(help=CATALOGUE_HELP)],
     report: Annotated[Path, typer.Option(help=tr("The HTML file to write."), dir_okay=False)],
-    layout: Literal["tsne", "isomap"] = "tsne",
+    layout: Annotated[
+        Literal["tsne", "isomap"],
+        typer.Option(help=tr("tsne: the encoder's vectors. isomap: the greys, in three dimensions.")),
+    ] = "tsne",
     model: ModelFile = None,
+    neighbours: options.Neighbours = None,
+    epsilon: options.Epsilon = None,
+    low_grey: options.LowGrey = None,
+    high_grey: options.HighGrey = None,
+    size_px: options.SizePx = None,
 ) -> None:
     """Draw a catalogue as a map of thumbnails, like signs near each other."""
     from estampage.exchange.sign_files import read_catalogue
@@ -178,7 +187,19 @@ def map_catalogue(
 
     known, encoder = read_catalogue(catalogue, notify), Encoder(model) if model else None
     with progress_bar() as progress:
-        write_catalogue_map(report, known, catalogue.name, layout=layout, encoder=encoder, progress=progress)
+        write_catalogue_map(
+            report,
+            known,
+            catalogue.name,
+            layout=layout,
+            encoder=encoder,
+            progress=progress,
+            neighbours=neighbours,
+            epsilon=epsilon,
+            low_grey=low_grey,
+            high_grey=high_grey,
+            size_px=size_px,
+        )
     console.print(tr("The map is in {path}.", path=report))
 
 

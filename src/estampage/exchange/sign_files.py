@@ -13,7 +13,15 @@ from estampage.errors import EstampageError
 from estampage.exchange import headings
 from estampage.exchange.misreadings import read_text
 from estampage.exchange.sign_drawings import FONT_SUFFIXES, draw_svg, font_signs
-from estampage.exchange.table_kinds import Use, is_draft, kind_of_file, kind_of_table, read_for
+from estampage.exchange.table_kinds import (
+    OCCURRENCES,
+    SIGNS,
+    Use,
+    is_draft,
+    kind_of_file,
+    kind_of_table,
+    read_for,
+)
 from estampage.exchange.tables import TABLE_SUFFIXES, Row, Table, read_file, read_lists
 from estampage.exchange.workbooks import is_workbook
 from estampage.imaging.folders import SUFFIXES, Listing, list_folder
@@ -54,8 +62,12 @@ def read_signs(path: Path | str, *, labelled: bool = False, notify: Notify = _te
 
 
 def read_queries(path: Path | str, notify: Notify = _tell_nobody) -> list[Sign]:
-    """Signs to identify. Their labels, if they have any, are not looked at. Raises if all are blank."""
-    signs = [replace(sign, label="") for sign in read_signs(path, notify=notify)]
+    """Read signs to identify. A label only says what is `expected` of one. Raises if all are blank."""
+    signs = read_signs(path, notify=notify)
+    signs = [
+        replace(sign, label="", expected="" if is_lost(label) else label)
+        for sign, label in zip(signs, _stated_labels(Path(path), signs), strict=True)
+    ]
     if not signs:
         raise EstampageError(tr("{path} holds no picture of a sign.", path=path))
     blank = [sign for sign in signs if is_blank(sign.image)]
@@ -64,6 +76,16 @@ def read_queries(path: Path | str, notify: Notify = _tell_nobody) -> list[Sign]:
     for sign in blank:
         notify(tr("{name} is blank, and has no candidates.", name=sign.source))
     return signs
+
+
+def _stated_labels(path: Path, signs: list[Sign]) -> list[str]:
+    """Keep the labels of a table, a font or subfolders. A file's name or a machine's guess is no answer."""
+    if path.is_dir():
+        return [sign.label * (sign.label in map(_label, Path(sign.source).parent.parts)) for sign in signs]
+    is_stated = path.suffix.lower() in FONT_SUFFIXES or (
+        path.suffix.lower() in TABLE_SUFFIXES and kind_of_file(path) not in (SIGNS, OCCURRENCES)
+    )
+    return [sign.label * is_stated for sign in signs]
 
 
 def read_catalogue(path: Path | str, notify: Notify = _tell_nobody) -> Catalogue:

@@ -1,8 +1,10 @@
 """Tables and HTML reports of identified signs."""
 
 from collections.abc import Sequence
+from itertools import combinations, product
 from math import exp
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from estampage.signs.identification import Reading
 
 THUMBNAIL_PX = 96
 MOST_SHOWN = 2000
+AZIMUTHS = np.radians([20, 65, 110])
 Card = tuple[np.ndarray, str, str]
 """A sign's picture, its label and a remark."""
 
@@ -71,8 +74,36 @@ def write_gallery(
     )
 
 
-def write_map(path: Path, title: str, summary: str, signs: Sequence[Sign], cells: np.ndarray) -> None:
+def write_map(path: Path, title: str, summary: str, signs: Sequence[Sign], places: np.ndarray) -> None:
+    """Draw thumbnails by the first two columns of `places`. With a third, add them as points in a box."""
+    from estampage.signs.maps import map_cells
+
+    cells = map_cells(places[:, :2])
     placed = [(_thumbnail(sign.image), sign, *cell) for sign, cell in zip(signs, cells.tolist(), strict=True)]
+    labels = dict.fromkeys(sign.label for sign in signs)
     write_report(
-        path, "sign_map.html", heading=title, summary=summary, signs=placed, side=int(cells.max()) + 1
+        path,
+        "sign_map.html",
+        heading=title,
+        summary=summary,
+        signs=placed,
+        side=int(cells.max()) + 1,
+        views=[_view(signs, places, azimuth) for azimuth in AZIMUTHS if places.shape[1] == 3],
+        # Steps of the golden angle keep neighbours in the legend far apart in hue.
+        hues={label: round((215 + 137.5 * at) % 360) for at, label in enumerate(labels)},
     )
+
+
+def _view(signs: Sequence[Sign], places: np.ndarray, azimuth: float) -> dict[str, list[Any]]:
+    """Project the places, farthest first, and the edges of their box, into a circle of radius 100."""
+    from estampage.signs.maps import seen_from
+
+    half = np.ptp(places, axis=0) / 2
+    scale = 100 / (np.linalg.norm(half) + 1e-9)
+    seen = seen_from((places - places.min(axis=0) - half) * scale, azimuth).round(1)
+    corners = np.array(list(product((-1, 1), repeat=3)))
+    edges = np.array([(a, b) for a, b in combinations(corners, 2) if np.sum(a != b) == 1])
+    return {
+        "edges": seen_from(edges * half * scale, azimuth)[..., :2].round(1).reshape(-1, 4).tolist(),
+        "points": [(signs[at], *seen[at, :2].tolist()) for at in np.argsort(seen[:, 2], kind="stable")],
+    }

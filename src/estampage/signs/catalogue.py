@@ -28,6 +28,8 @@ class Sign:
     position: float = 0
     polygon_px: Polygon = ()
     """Where the sign is in `source`, if that shows more than the sign."""
+    expected: str = ""
+    """The label that a query should get, or several parted by `|`. It has no say in the ranking."""
 
 
 def box_polygon(x1: float, y1: float, x2: float, y2: float) -> Polygon:

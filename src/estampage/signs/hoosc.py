@@ -15,7 +15,7 @@ from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import frame
-from estampage.signs.matching import Index, Matches, describe_catalogue
+from estampage.signs.matching import Index, Matches, describe_catalogue, either_way
 
 SIZE_PX = 96
 SECTORS = ORIENTATIONS = 8
@@ -93,6 +93,7 @@ class Hoosc:
     """Compares signs by the L1 distance between their histograms of at most so many visual `words`.
 
     `radius` is a share of the mean distance between pivots, and `position` appends where a pivot lies.
+    With `mirror`, a query's mirror image is tried too.
     Raises `EstampageError` for a setting out of range.
     """
 
@@ -100,6 +101,7 @@ class Hoosc:
     rings: int = 2
     position: bool = True
     words: int = 5000
+    mirror: bool = True
 
     def __post_init__(self) -> None:
         if not (0 < self.radius <= 2 and self.rings in (1, 2) and self.words > 0):
@@ -159,8 +161,8 @@ class Hoosc:
             bag = _bag(self.describe(image), index["words"])
             return _l1(bag, index["starts"], index["signs"], index["shares"], len(catalogue.signs))
 
-        either_way = np.array([np.minimum(apart(image), apart(image[:, ::-1])) for image in images])
-        distances, examples = catalogue.nearest_examples(either_way.clip(0))
+        least = np.min([list(map(apart, way)) for way in either_way(images, self.mirror)], axis=0)
+        distances, examples = catalogue.nearest_examples(least.clip(0))
         shared = 1 - distances / 2
         return Matches(
             SHARPNESS * np.log((shared + 0.02) / (1.02 - shared)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -13,6 +14,7 @@ from estampage.progress import Progress, silent
 from estampage.signs.catalogue import Catalogue, Sign, texts_of
 from estampage.signs.context import Context
 from estampage.signs.framing import is_blank
+from estampage.signs.labels import Lexicon
 from estampage.signs.matching import Index, Matches, Method
 
 BLOCK = 48
@@ -37,6 +39,27 @@ class Reading:
     candidates: tuple[Candidate, ...] = ()
     unfamiliar: bool = False
     """The sign is unlike anything in the catalogue, and the candidates are only the least unlike."""
+    expected_rank: int | None = None
+    """Where the query's `expected` label stands among all the catalogue's, from 1, if it is one of them."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How well the `queries` that expect one of the catalogue's labels were identified."""
+
+    queries: int
+    first: float
+    """The share whose label came first."""
+    first_ten: float
+    mean_rank: float
+
+
+def identification_accuracy(readings: Sequence[Reading]) -> Accuracy | None:
+    """Score the readings of labelled queries. Return None if no query has a label of the catalogue."""
+    ranks = np.array([reading.expected_rank for reading in readings if reading.expected_rank])
+    if not len(ranks):
+        return None
+    return Accuracy(len(ranks), float(np.mean(ranks == 1)), float(np.mean(ranks <= 10)), float(ranks.mean()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +90,10 @@ class Identifier:
             rows = slice(start, start := start + len(run))
             scores[rows] = self.in_context(shapes, rows, [signs[place].label for place in run])
         scores = scipy.special.log_softmax(scores, axis=1)
-        return {place: self._reading(scores[row], shapes, row, top) for row, place in enumerate(places)}
+        return {
+            place: self._reading(signs[place], scores[row], shapes, row, top)
+            for row, place in enumerate(places)
+        }
 
     def in_context(self, shapes: Matches, rows: slice, given: list[str]) -> np.ndarray:
         """The scores of one run of neighbours, given the labels that some of them have already."""
@@ -83,15 +109,24 @@ class Identifier:
             return own + self.context.rescore(evidence) - evidence
         return self.context.rescore_attested(evidence, self.alpha)
 
-    def _reading(self, scores: np.ndarray, shapes: Matches, row: int, top: int) -> Reading:
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.catalogue.labels)
+
+    def _reading(self, sign: Sign, scores: np.ndarray, shapes: Matches, row: int, top: int) -> Reading:
         by_shape = np.argsort(np.argsort(-shapes.scores[row], kind="stable"))
+        order = np.lexsort((by_shape, -scores))
         candidates = (
             Candidate(
                 self.catalogue.labels[i], float(scores[i]), int(shapes.examples[row, i]), int(by_shape[i]) + 1
             )
-            for i in np.lexsort((by_shape, -scores))[:top]
+            for i in order[:top]
         )
-        return Reading(tuple(candidates), bool(shapes.unfamiliar[row]))
+        right = [
+            i for label in filter(None, sign.expected.split("|")) for i in self._lexicon.find(label.strip())
+        ]
+        rank = int(np.isin(order, right).argmax()) + 1 if right else None
+        return Reading(tuple(candidates), bool(shapes.unfamiliar[row]), rank)
 
 
 def _blocks(signs: Sequence[Sign]) -> Iterator[list[list[int]]]:

@@ -16,7 +16,7 @@ from estampage.messages import tr
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
 from estampage.signs.framing import frame
-from estampage.signs.matching import Index, Matches, describe_catalogue
+from estampage.signs.matching import Index, Matches, describe_catalogue, either_way
 
 MOST_LINKS = 500  # to one sign in an ε graph, which would otherwise grow with the square of the catalogue
 UNFAMILIAR = 0.8  # from the nearest sign, between rows of length 1
@@ -56,7 +56,8 @@ class Isomap:
     `epsilon` runs from 0 to 1 over the range of the catalogue's distances. `low_grey` and `high_grey` are
     the paper's a and b: shares of the way from a sign's ground to its strongest stroke, under and over which
     greys are levelled. `voters` is by default the usual number of examples of a label, up to 7. Geodesics
-    are measured from at most `landmarks` signs. Raises `EstampageError` for a setting out of range.
+    are measured from at most `landmarks` signs. With `mirror`, a query's mirror image is tried too.
+    Raises `EstampageError` for a setting out of range.
     """
 
     dimensions: int = 30
@@ -67,6 +68,7 @@ class Isomap:
     low_grey: float = 0.2
     high_grey: float = 0.8
     landmarks: int = 500
+    mirror: bool = True
 
     def __post_init__(self) -> None:
         if (
@@ -152,7 +154,7 @@ class Isomap:
         return self.fit(np.array(describe_catalogue(catalogue, self.describe, progress)))
 
     def match(self, catalogue: Catalogue, index: Index, images: Sequence[np.ndarray]) -> Matches:
-        ways = np.array([self.describe(images), self.describe([image[:, ::-1] for image in images])])
+        ways = np.array([self.describe(way) for way in either_way(images, self.mirror)])
         gaps = np.array([pairwise_distances_argmin_min(way, index["points"])[1] for way in ways])
         places = self.place(index, ways[gaps.argmin(axis=0), np.arange(len(images))])
         apart = euclidean_distances(places, index["places"])

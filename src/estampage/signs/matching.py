@@ -29,7 +29,7 @@ class Matches:
 
 
 class Method(Protocol):
-    """A way to compare signs. It gives one result for a picture, its negative and its mirror image."""
+    """A way to compare signs. It gives one result for a picture, its negative and, by default, its mirror."""
 
     @property
     def key(self) -> str:
@@ -42,6 +42,11 @@ class Method(Protocol):
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
+def either_way(images: Sequence[np.ndarray], mirror: bool) -> list[Sequence[np.ndarray]]:
+    """Return the pictures as they are and, with `mirror`, their mirror images."""
+    return [images, [image[:, ::-1] for image in images]] if mirror else [images]
 
 
 def describe_catalogue(

@@ -11,8 +11,8 @@ from estampage.signs.matching import Method
 PUBLISHED = ("hoosc", "isomap")
 
 
-def published_method(name: str, options: Mapping[str, Any]) -> Method:
-    """`hoosc` or `isomap`, with some fields of `Hoosc` or `Isomap` set. An option that is None is not given.
+def published_method(name: str, options: Mapping[str, Any] | None = None) -> Method:
+    """Make the method `hoosc` or `isomap`, with some fields of `Hoosc` or `Isomap` set. None sets nothing.
 
     Raises `EstampageError` for another name, another method's option, or a value out of range.
     """
@@ -22,7 +22,7 @@ def published_method(name: str, options: Mapping[str, Any]) -> Method:
     if name not in PUBLISHED:
         raise EstampageError(tr("There is no method {name}: choose encoder, hoosc or isomap.", name=name))
     kind = Hoosc if name == "hoosc" else Isomap
-    given = {option: value for option, value in options.items() if value is not None}
+    given = {option: value for option, value in (options or {}).items() if value is not None}
     for option in given.keys() - {field.name for field in fields(kind)}:
         raise EstampageError(tr("The method {name} has no option {option}.", name=name, option=option))
     if {"neighbours", "epsilon"} <= given.keys():

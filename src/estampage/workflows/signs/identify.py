@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from estampage.cache import Index as CachedIndex
 from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.progress import Progress, silent
-from estampage.signs.catalogue import Catalogue
+from estampage.signs.catalogue import Catalogue, Sign
 from estampage.signs.context import Context
 from estampage.signs.encoder import Encoder
-from estampage.signs.identification import Identifier
+from estampage.signs.identification import Identifier, Reading, identification_accuracy
 from estampage.signs.labels import Lexicon
 from estampage.signs.matching import Index, Method
 
@@ -63,6 +64,28 @@ def coverage(identifier: Identifier) -> str:
         labels=labels,
         share=covered / labels,
     )
+
+
+def accuracy_words(queries: Sequence[Sign], readings: Sequence[Reading]) -> list[str]:
+    """Say how well the labelled queries were identified. Without any, say nothing."""
+    words, left_out = [], sum(bool(query.expected) for query in queries)
+    if accuracy := identification_accuracy(readings):
+        left_out -= accuracy.queries
+        words.append(
+            tr(
+                "Labelled queries: {queries:,}. Right label first: {first:.1%}. In the first ten: "
+                "{first_ten:.1%}. Its mean rank: {mean_rank:.1f}.",
+                **asdict(accuracy),
+            )
+        )
+    if left_out:
+        words.append(
+            tr(
+                "Not scored, since they are blank or the catalogue lacks their label: {count:,}.",
+                count=left_out,
+            )
+        )
+    return words
 
 
 def _index(catalogue: Catalogue, method: Method, folder: Path, progress: Progress) -> Index:

@@ -141,17 +141,27 @@ def _is_known(sign: ScanSign) -> bool:
 
 
 def write_catalogue_map(
-    path: Path,
+    path: Path | str,
     catalogue: Catalogue,
     name: str,
     *,
     layout: "Layout" = "tsne",
     encoder: Encoder | None = None,
     progress: Progress = silent,
+    **options: float | None,
 ) -> None:
-    """A large catalogue is mapped by the first few signs of each label."""
-    from estampage.signs.maps import map_cells
+    """Draw a catalogue's signs as an HTML map. A large one is mapped by the first few signs of each label.
 
+    `tsne` lays out the encoder's vectors. `isomap` lays out the greys in three dimensions, or the vectors of
+    an `encoder` that is given, and takes that method's `options`. Raises `EstampageError` for a wrong option.
+    """
+    from estampage.signs.maps import isomap_places, map_isomap, tsne_places
+
+    if layout not in ("tsne", "isomap"):
+        raise EstampageError(tr("There is no layout {name}: choose tsne or isomap.", name=layout))
+    if layout == "tsne" and any(value is not None for value in options.values()):
+        raise EstampageError(tr("ISOMAP's options need the layout isomap."))
+    isomap = map_isomap(options)
     if len(catalogue.labels) > MOST_MAPPED:
         raise EstampageError(
             tr(
@@ -164,7 +174,14 @@ def write_catalogue_map(
     order = np.argsort(catalogue.classes, kind="stable")
     turn = np.arange(len(order)) - np.searchsorted(catalogue.classes[order], catalogue.classes[order])
     chosen = order[np.argsort(turn, kind="stable")[:MOST_MAPPED]]
-    vectors = prepare_identifier(catalogue, encoder, context=False, progress=progress).index["vectors"]
+    signs = [catalogue.signs[i] for i in chosen]
+    if encoder or layout == "tsne":
+        rows = prepare_identifier(catalogue, encoder, context=False, progress=progress).index["vectors"][
+            chosen
+        ]
+    else:
+        rows = isomap.describe([sign.image for sign in signs])
+    places = tsne_places(rows) if layout == "tsne" else isomap_places(rows, isomap)
     method = "t-SNE" if layout == "tsne" else "ISOMAP"
     summary = tr(
         "{shown:,} of {total:,} signs, placed by {method}.",
@@ -172,10 +189,4 @@ def write_catalogue_map(
         total=len(order),
         method=method,
     )
-    write_map(
-        path,
-        tr("Map of {name}", name=name),
-        summary,
-        [catalogue.signs[i] for i in chosen],
-        map_cells(vectors[chosen], layout),
-    )
+    write_map(Path(path), tr("Map of {name}", name=name), summary, signs, places)
