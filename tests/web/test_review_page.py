@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import estampage
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import JoinRecord, read_verdicts
+from estampage.workflows.duplicates.stored import requested_method
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.pairs.verdicts import accept_join
 from estampage.workflows.scans.add import add
@@ -30,6 +31,24 @@ def test_an_empty_queue_offers_the_search_and_fills(visit, bones):
     expect(tab.locator(".reasons .supports").first).to_be_visible()
     expect(tab.locator(TITLE)).to_have_text(title(stored_joins(bones).best(1)[0]))
     assert not tab.unlabelled()
+
+
+@pytest.fixture
+def two_scans(simulated, tmp_path):
+    with estampage.Collection(tmp_path / "two", create=True) as collection:
+        add(collection, sorted(simulated[0].glob("*.png"))[:2], dpi=200)
+        yield collection
+
+
+def test_duplicates_are_searched_by_dhf(visit, two_scans):
+    tab = visit(two_scans, "review")
+    tab.click("Search…")
+    tab.get_by_label("Search for").select_option("duplicates")
+    tab.get_by_role("combobox", name="Method").select_option("dhf")
+    tab.get_by_label("Spread the greys").select_option("equalise")
+    with tab.expect_response(lambda _: requested_method(two_scans).key.startswith("dhf")):
+        tab.answer("Search")
+    assert requested_method(two_scans).enhancement == "equalise"
 
 
 def test_a_queue_that_is_slow_to_come_says_so(visit, searched):

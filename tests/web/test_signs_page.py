@@ -254,6 +254,12 @@ def test_groups_of_signs_are_compared_mapped_and_saved(amend, visit, inscribed):
     assert tab.locator(".verdict").inner_text() in html.unescape(saved.value.path().read_text("utf-8"))
     tab.get_by_label("Method").select_option("bone2vec")
     expect(tab.locator(".verdict")).to_be_hidden()
+    tab.get_by_label("Window").fill("99")
+    with tab.expect_request("**/hands/compare") as asked:
+        tab.click("Compare")
+    assert asked.value.post_data_json["window"] == 99
+    tab.told("a window of 1 to 50")
     tab.get_by_label("Method").select_option("strokes")
+    tab.click("Compare")
     tab.locator(".stage a").last.click()
     expect(tab.locator(".lines [aria-pressed=true]")).to_have_count(1)

@@ -14,6 +14,7 @@ from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.imaging.geometry import Pose
 from estampage.joins.seams.completing import meeting_marks_mm
+from estampage.workflows.joins.options import join_requests
 from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.tables import delete_light_table, light_tables
@@ -175,6 +176,20 @@ def test_a_stretch_of_edge_brings_its_partner_into_place(visit, searched, join):
     tab.keys("y")
     poses = saved(tab, searched)
     assert off_mm(join, poses[join.a.key].inverse() @ poses[join.b.key]) < 1.5
+
+
+def test_an_edge_is_searched_by_eem_and_a_refused_option_can_be_put_right(visit, searched, join):
+    tab = lay(visit, searched, (join.a, Pose()))
+    tab.keys("e")
+    tab.drag(*join.seam_mm[[0, -1]])
+    tab.get_by_label("Method").select_option("eem")
+    expect(tab.get_by_text("of edges that EEM found")).to_be_visible()
+    for samples, found in (("7", "Nothing found"), ("8", join.b.label)):
+        tab.get_by_label("Samples", exact=True).fill(samples)
+        tab.keys("Tab")
+        expect(tab.locator("section", has_text="Partners of this edge").last).to_contain_text(found)
+    assert join_requests(searched)[0].options.paper.samples == 8
+    assert not tab.unlabelled()
 
 
 def test_turning_over_mirrors_the_group_and_shows_the_reverse(amend, visit, searched, join, tmp_path):

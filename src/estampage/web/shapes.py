@@ -1,7 +1,7 @@
 """The values that pass between the page and the server."""
 
 from dataclasses import astuple, dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
@@ -48,6 +48,16 @@ class PageAsked:
 
 
 Paging = Annotated[PageAsked, Depends()]
+
+
+class JoinMethod(BaseModel):
+    """How edges are matched. The search itself checks EEM's options."""
+
+    method: Literal["learned", "eem"] = "learned"
+    equal_pixel: bool = False
+    eem_limit_mm: Number | None = None
+    eem_samples: Number | None = None
+    eem_step_mm: Number | None = None
 
 
 class PosedPiece(BaseModel):

@@ -10,7 +10,7 @@ from estampage.errors import EstampageError
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
 from estampage.web.api.files import download
-from estampage.web.shapes import Name, Note
+from estampage.web.shapes import Count, Name, Note
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.hands.collection_signs import column_label, value_label
 from estampage.workflows.hands.compare import collection_choices, compare_collection, hands_json
@@ -37,6 +37,10 @@ class Question(BaseModel):
     groups: list[Note] = []
     where: dict[Name, list[Note]] = {}
     method: Literal["strokes", "bone2vec"] = "strokes"
+    dimensions: Count | None = None
+    window: Count | None = None
+    size_px: Count | None = None
+    epochs: Count | None = None
 
 
 @router.post("/hands/compare")

@@ -19,9 +19,10 @@ from estampage.properties.values import in_words
 from estampage.texts.splicing import spliced_text
 from estampage.web.candidates import join_card
 from estampage.web.queues import QueueName, present_card, queue_page, read_filters
-from estampage.web.shapes import LONGEST_PAGE, Name, Note, Paging, PoseNumbers, scan_json
+from estampage.web.shapes import LONGEST_PAGE, JoinMethod, Name, Note, Paging, PoseNumbers, scan_json
 from estampage.web.workbench import Bench, Json
 from estampage.workflows.duplicates.links import compare_scans
+from estampage.workflows.duplicates.methods import MethodName, duplicate_method
 from estampage.workflows.duplicates.reports import duplicate_overlay
 from estampage.workflows.duplicates.search import find_duplicates
 from estampage.workflows.joins.options import queue_request
@@ -56,9 +57,8 @@ class Search(BaseModel):
     book: Name = ""
 
 
-class JoinSearch(Search):
+class JoinSearch(Search, JoinMethod):
     working_set: Name = ""
-    method: Literal["learned", "eem"] = "learned"
     any_rotation: bool = False
     pictures_only: bool = False
 
@@ -105,15 +105,20 @@ def search_partners(bench: Bench, asked: PartnerSearch) -> Json:
     return bench.jobs.start(tr_later("Searching for partners"), work)
 
 
+class DuplicateSearch(Search):
+    method: MethodName = "learned"
+    enhancement: Literal["stretch", "equalise"] | None = None
+    every_pixel: bool = False
+
+
 @router.post("/search/duplicates")
-def search_duplicates(bench: Bench, asked: Search) -> Json:
-    return bench.jobs.start(
-        tr_later("Searching for duplicates"),
-        lambda progress: len(
-            find_duplicates(bench.collection, book=asked.book, progress=progress).searched or ()
-        ),
-        keeps_results=True,
-    )
+def search_duplicates(bench: Bench, asked: DuplicateSearch) -> Json:
+    def work(progress: Progress) -> int:
+        method = duplicate_method(asked.method, enhancement=asked.enhancement, every_pixel=asked.every_pixel)
+        found = find_duplicates(bench.collection, book=asked.book, method=method, progress=progress)
+        return len(found.searched or ())
+
+    return bench.jobs.start(tr_later("Searching for duplicates"), work, keeps_results=True)
 
 
 @router.get("/overlays/{a}/{b}")

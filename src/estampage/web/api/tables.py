@@ -20,6 +20,7 @@ from estampage.web.shapes import (
     LONGEST_PAGE,
     MOST_PIECES,
     Count,
+    JoinMethod,
     Line,
     Name,
     Note,
@@ -109,7 +110,7 @@ class EdgeSearch(BaseModel):
         }
 
 
-class Edge(EdgeSearch):
+class Edge(EdgeSearch, JoinMethod):
     line_mm: Line
 
 
@@ -119,7 +120,8 @@ def edge_partners(bench: Bench, asked: Edge) -> Json:
     line_px = [(x / scan.mm_per_px, y / scan.mm_per_px) for x, y in asked.line_mm]
 
     def work(progress: Progress) -> Json:
-        found = find_edge_partners(collection, scan, line_px, progress=progress, **asked.options(collection))
+        options = asked.options(collection) | asked.model_dump(include=set(JoinMethod.model_fields))
+        found = find_edge_partners(collection, scan, line_px, progress=progress, **options)
         best = found.best(asked.count + 1, statuses=("", "deferred", "known"))
         return {
             "items": [join_card(collection, one) for one in best[: asked.count]],

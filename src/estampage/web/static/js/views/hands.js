@@ -16,6 +16,7 @@ import {
   svg,
 } from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
+import { handsMethod } from "../lib/methods.js";
 import { afterSaving } from "../lib/saving.js";
 import { Stage, pinned } from "../lib/stage.js";
 import { MEDIA, SIDES, t, wordFor } from "../lib/words.js";
@@ -27,10 +28,6 @@ const COLUMNS = [
   ["side", t("Side")],
   ["medium", t("Medium")],
   ["sign", t("Sign")],
-];
-const METHODS = [
-  ["strokes", t("Strokes")],
-  ["bone2vec", "Bone2Vec"],
 ];
 const ADVICE = t(
   "Choose at least two groups of five signs or more. Each group needs signs from several bones.",
@@ -157,13 +154,13 @@ function draw(root, found, asked) {
   });
   const labels = (choices.get("sign") ?? []).map(([label, count]) => [label, `${label} (${count})`]);
   const sign = select([["", t("All signs")], ...labels], asked.where?.sign?.[0]);
-  const method = select(METHODS, asked.method);
+  const method = handsMethod(asked);
 
   const question = () => ({
     by: by.value || null,
     groups: [...groups.querySelectorAll(":checked")].map((box) => box.value),
     where: sign.value ? { sign: [sign.value] } : {},
-    method: method.value,
+    ...method.read(),
   });
 
   function showGroups() {
@@ -215,7 +212,7 @@ function draw(root, found, asked) {
     field(t("Compare by"), by),
     groups,
     labels.length && field(t("Only this sign"), sign),
-    field(t("Method"), method),
+    method,
     button(t("Compare"), compare, { class: "primary" }),
   );
   fill(root, h("div", { class: "columns" }, form, outcome));

@@ -3,6 +3,7 @@
 import { get } from "../../lib/api.js";
 import { button, checkbox, field, fill, h, quiet, select } from "../../lib/dom.js";
 import { runJob } from "../../lib/jobs.js";
+import { duplicateMethod, joinMethod } from "../../lib/methods.js";
 import { ask } from "../../lib/notices.js";
 import { filterChoice, propertyFilters } from "../../lib/properties.js";
 import { setFilter, setOptions } from "../../lib/sets.js";
@@ -20,27 +21,29 @@ export async function askSearch() {
     ["joins", t("Joins")],
     ["duplicates", t("Duplicates")],
   ];
-  const methods = [
-    ["learned", t("Learned")],
-    ["eem", "EEM"],
-  ];
+  const methods = { joins: joinMethod(), duplicates: duplicateMethod() };
   const sets = await setOptions();
   const ofJoins = h(
     "section",
     sets.length && field(t("Only within a working set"), select([["", "—"], ...sets], "", { name: "working_set" })),
-    field(t("Method"), select(methods, "learned", { name: "method" })),
+    methods.joins,
     checkbox(t("Pieces may be turned any way"), { name: "turned" }),
     checkbox(t("Pictures only: do not read signs or look for duplicates first"), { name: "quick" }),
   );
-  const onchange = ({ target }) => (ofJoins.hidden = target.value !== "joins");
+  const ofDuplicates = h("section", { hidden: true }, methods.duplicates);
+  const onchange = ({ target }) => {
+    ofJoins.hidden = target.value !== "joins";
+    ofDuplicates.hidden = !ofJoins.hidden;
+  };
   const content = [
     field(t("Search for"), select(kinds, "joins", { name: "kind", onchange })),
     field(t("Book"), select([["", t("All books")], ...(await bookOptions())], "", { name: "book" })),
     ofJoins,
+    ofDuplicates,
     quiet(t("The search runs in the background. If you cancel it, it goes on later from where it stopped.")),
   ];
   const submit = ({ kind, turned, quick, ...rest }) =>
-    void search(kind, { ...rest, any_rotation: Boolean(turned), pictures_only: Boolean(quick) });
+    void search(kind, { ...rest, ...methods[kind].read(), any_rotation: Boolean(turned), pictures_only: Boolean(quick) });
   ask(t("Search the collection"), content, { confirm: t("Search"), submit });
 }
 

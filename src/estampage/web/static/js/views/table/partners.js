@@ -4,6 +4,7 @@ import { Refusal, get, thumbnailOf } from "../../lib/api.js";
 import { button, checkbox, fill, h, percent, quiet, row, section, svg } from "../../lib/dom.js";
 import { apply, arcsOf, compose, gapTo, invert, least, transformOf } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
+import { joinMethod } from "../../lib/methods.js";
 import { propertyFilters } from "../../lib/properties.js";
 import { idOf } from "../../lib/scene.js";
 import { dropLostSet, setFilter } from "../../lib/sets.js";
@@ -29,6 +30,7 @@ export class Partners {
   #tried = null;
   #wanted = null;
   #anyRotation = false;
+  #method = joinMethod();
   #limits = {};
   /** Its `working_set` is the one among which partners are sought. */
   #among = {};
@@ -38,6 +40,10 @@ export class Partners {
     this.#among.working_set = workingSet;
     Object.assign(this, { scene, handling });
     scene.stage.world.append(this.mark);
+    this.#method.addEventListener("change", ({ target }) => {
+      if (target.matches("select")) target.blur(); // The page's own keys would go on choosing here.
+      if (this.#search) this.#find(this.#search);
+    });
   }
 
   tool = {
@@ -141,6 +147,7 @@ export class Partners {
           "data-focus": "turned",
           onchange: again,
         }),
+        !point && this.#method,
         h(
           "div",
           { class: "row filters" },
@@ -149,6 +156,7 @@ export class Partners {
         ),
         h("div", { class: "picks partners" }, cards.map(entry), further),
         point && this.#tried && wholeSignWords(this.#tried),
+        this.#tried?.findings.filter(({ kind }) => kind === "ISN").map(({ words }) => h("p", words)),
         this.#tried ? reasonsOf(this.#tried) : quiet(t("Nothing found")),
       ),
     );
@@ -181,13 +189,19 @@ export class Partners {
     const { scan } = this.#piece;
     await dropLostSet(this.#among).then(this.#sets.refresh);
     const asked = { scan, any_rotation: this.#anyRotation, limits: this.#limits, ...this.#among, count: shown + PAGE };
+    const method = this.#method.read();
     const [{ items, ...found }, group] = await Promise.all([
       point
         ? runJob("edges/other-halves", { ...asked, point_mm: point })
-        : runJob("edges/partners", { ...asked, line_mm: line }),
+        : runJob("edges/partners", { ...asked, ...method, line_mm: line }),
       get(`scans/${scan}/group`),
     ]).catch((error) => {
-      this.close();
+      // EEM's options may be what was refused, so the panel stays for putting them right.
+      if (point || method.method !== "eem") this.close();
+      else if (search === this.#search) {
+        search.cards = [];
+        this.#try();
+      }
       throw error;
     });
     Object.assign(search, found, { cards: items, group });
