@@ -48,6 +48,10 @@ def test_the_walkthrough(workspace):
     assert all((workspace / name).stat().st_size for name in ("trial/joins.html", "joins.csv", "plate.pdf"))
 
 
+def test_the_chinese_walkthrough_has_the_documented_commands():
+    assert commands(ROOT / "docs/walkthrough.zh.md") == commands(ROOT / "docs/walkthrough.md")
+
+
 def test_the_python_page(workspace, simulated, capsys):
     shutil.copytree(simulated[0], "scans", ignore=shutil.ignore_patterns("*.csv"))
     for folder, letters in (("drawings", "TOX"), ("crops", "X")):
@@ -61,7 +65,7 @@ def test_the_python_page(workspace, simulated, capsys):
 
 
 def test_every_public_name_loads_and_is_documented():
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
     assert all(callable(getattr(estampage, name)) and f"`{name}`" in page for name in estampage.__all__)
 
 
@@ -73,7 +77,27 @@ def test_a_documented_command_is_accepted(arguments):
     assert command.make_context("estampage", list(arguments)).params
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = [
+        f"{target.name}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_index_links_every_page():
+    pages = {page.resolve() for page in ROOT.glob("docs/**/*.md") if page.parent.name != "figures"}
+    index = ROOT / "docs/README.md"
+    assert pages - {target for target, _ in links(index)} == {index.resolve()}

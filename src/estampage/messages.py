@@ -2,7 +2,7 @@
 
 Write `tr("There is no fragment {name}.", name=name)`: a whole sentence as a literal, never an f-string.
 Slots take format specifications, as in `{count:,}`. Users' text goes into slots, and stays as it is.
-An exception may fill a slot too. docs/languages.md says how a new template gets its Chinese.
+An exception may fill a slot too. docs/method/translating.md says how a template gets its Chinese.
 """
 
 import errno

@@ -24,7 +24,7 @@ MOST_UNKNOWNS_SHOWN = 500
 
 
 def summary(study: Study) -> dict[str, Any]:
-    """Every finding as JSON values. The keys are listed in docs/hands.md."""
+    """Every finding as JSON values. The keys are listed in docs/reference/columns.md."""
     found: dict[str, Any] = {
         "method": study.question.method,
         "by": study.question.by,
