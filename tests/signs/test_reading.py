@@ -89,6 +89,12 @@ def test_undo_returns_to_the_draft_in_searches_too(collection, scan):
     assert len(occurrences_of_label(collection, "田")) == 2
 
 
+def test_a_label_is_found_whichever_side_has_a_mark_of_doubt(collection, scan):
+    edits.confirm_sign(collection, scan, scan_signs(collection, scan)[0].id, "\u200b周？")
+    for typed in ("周", "周?", "周\u200b"):
+        assert [one.sign.label for one in occurrences_of_label(collection, typed)] == ["周？"]
+
+
 def test_signs_are_found_by_label_picture_and_example(collection, scan, draw):
     assert [one.scan.fragment for one in occurrences_of_label(collection, "贞")] == ["合1"]
     assert [one.sign.label for one in occurrences_of_picture(collection, draw("木"), top=2)] == ["木", "木"]

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from PIL import Image
 from pydantic import BaseModel
 
+from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
 from estampage.errors import EstampageError
 from estampage.exchange.sign_drawings import FONT_SUFFIXES
@@ -15,13 +16,14 @@ from estampage.exchange.table_kinds import Use
 from estampage.messages import listing, tr, tr_later
 from estampage.progress import Progress
 from estampage.signs.catalogue import Catalogue
-from estampage.web.shapes import Name, picture
+from estampage.web.shapes import Name, picture, require_seen
 from estampage.web.uploads import as_known, files_in, files_named_by, tables_in
 from estampage.web.workbench import Bench, Json, Workbench
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.scans.pictures import encoded
 from estampage.workflows.signs import catalogue as catalogues
 from estampage.workflows.signs.identify import coverage
+from estampage.workflows.signs.naming import load_namer
 from estampage.workflows.signs.settings import Choices, ReadingOrder, Scope, kept_corpus
 
 ORDERS: dict[ReadingOrder, str] = {
@@ -45,6 +47,7 @@ def choice_json(collection: Collection, scan: Scan) -> Json:
         "scope": choices.scope(scan),
         "is_made": choices.subject_for(scan) in choices.by_subject,
         "book": scan_book(scan),
+        "seen": short_hash(settings),
     }
 
 
@@ -63,6 +66,8 @@ class Choice(BaseModel):
     corpus: Name = ""
     """An upload."""
     order: ReadingOrder | None = None
+    seen: Name | None = None
+    """Names the choice that the person was shown, of which the rest is kept."""
 
 
 @router.post("/scans/{key}/catalogue")
@@ -73,6 +78,8 @@ def choose(bench: Bench, key: str, asked: Choice) -> Json:
 
     def work(progress: Progress) -> Json:
         settings, warnings = catalogues.reading_settings(collection, scan), list[str]()
+        if asked.seen:
+            require_seen(short_hash(settings), asked.seen)
         corpus: Json = {}
         if asked.corpus:
             with bench.uploads.using(asked.corpus) as folder:
@@ -115,13 +122,12 @@ def _whom(scan: Scan, scope: Scope) -> Json:
 def _outcome(collection: Collection, scan: Scan, scope: Scope, catalogue: Catalogue | None) -> list[str]:
     """Say what a saved choice holds, and how many scans a narrower choice keeps from it."""
     choices, lines = Choices(collection), [tr("The choice is saved.")]
-    if (
-        catalogue
-        and choices.scope(scan) == scope
-        and (identifier := catalogues.collection_identifier(collection, scan))
-    ):
+    if catalogue and choices.scope(scan) == scope:
+        namer = load_namer(collection.folder.absolute(), choices.of(scan))
         sizes = {"pictures": len(catalogue.signs), "labels": len(catalogue.labels)}
-        lines = [tr("Pictures: {pictures:,}. Labels: {labels:,}.", **sizes), coverage(identifier)]
+        lines = [tr("Pictures: {pictures:,}. Labels: {labels:,}.", **sizes)]
+        if namer.identifier and not namer.uses_language_model:
+            lines.append(coverage(namer.identifier))
     if scope != "scan" and len(choices.by_subject) > 1:
         meant = [one for one in collection.scans() if scope != "book" or scan_book(one) == scan_book(scan)]
         if count := sum(choices.scope(one) not in (scope, "collection") for one in meant):

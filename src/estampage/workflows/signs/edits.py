@@ -9,6 +9,7 @@ from estampage.collection.kinds.signs import SignValue
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.messages import Message, tr, tr_later
+from estampage.names import legible
 from estampage.signs.catalogue import Polygon, cut_out
 from estampage.workflows.signs.drafting import is_replaced
 from estampage.workflows.signs.reading import pick_signs, placed_signs, scan_sign
@@ -119,4 +120,4 @@ def _checked(collection: Collection, scan: Scan, points: Points) -> Polygon:
 def _label(label: str) -> str:
     if len(label) > LONGEST_LABEL:
         raise EstampageError(tr("A label may have {most} characters at most.", most=LONGEST_LABEL))
-    return " ".join(label.split())
+    return legible(" ".join(label.split())).strip()

@@ -10,6 +10,7 @@ from estampage.collection import Collection, Scan
 from estampage.collection.outlines import scan_picture
 from estampage.errors import EstampageError
 from estampage.messages import tr
+from estampage.names import legible
 from estampage.signs.catalogue import cut_out
 from estampage.signs.encoder import Encoder
 from estampage.signs.framing import is_blank
@@ -44,15 +45,21 @@ def all_signs(collection: Collection) -> Iterator[tuple[Scan, list[ScanSign]]]:
 
 def occurrences_of_label(collection: Collection, label: str, *, top: int | None = None) -> list[Occurrence]:
     """Every sign with this label in any spelling: people's first, then the typed, then the surest drafts."""
-    wanted, variants = Lexicon([label.strip()]), Variants(variant_groups(collection))
+    label = _undoubted(legible(label))
+    wanted, variants = Lexicon([label]), Variants(variant_groups(collection))
     found = [
         Occurrence(scan, sign, sign.belief)
         for scan, signs in all_signs(collection)
         for sign in signs
-        if sign.label
-        and (wanted.find(sign.label) or variants.of_label(sign.label) == variants.of_label(label))
+        if (own := _undoubted(sign.label))
+        and (wanted.find(own) or variants.of_label(own) == variants.of_label(label))
     ]
     return sorted(found, key=lambda one: (not one.sign.confirmed, not one.sign.typed, -one.score))[:top]
+
+
+def _undoubted(label: str) -> str:
+    """Drop the `?` that a draft writes after a reading, or a person after a doubtful one."""
+    return label.strip().rstrip("?？") or label.strip()
 
 
 def occurrences_of_picture(collection: Collection, grey: np.ndarray, *, top: int = 50) -> list[Occurrence]:

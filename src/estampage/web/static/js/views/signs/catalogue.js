@@ -53,6 +53,7 @@ export function chooseCatalogue({ scan, choice }) {
     if (source === "own" && !files.length) throw new Refusal(t("Choose a folder or files first."));
     const asked = {
       scope,
+      seen: choice.seen,
       order: order === choice.order ? null : order,
       catalogue: source === "own" ? await upload(files) : source,
       corpus: corpus.files.length ? await upload(corpus.files) : "",
