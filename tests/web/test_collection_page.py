@@ -239,6 +239,12 @@ def test_a_photograph_s_ruler_is_marked_and_given_its_length(visit, bones, tmp_p
     tab = visit(bones, f"fragment?scan={scan.key}")
     expect(tab.get_by_text("The marked stretch may be 50 mm.")).to_be_visible()
     expect(tab.locator("polyline.ruler")).to_have_count(1)
+    expect(tab.button("The scale is right")).to_have_count(0)  # It would confirm the assumed one.
+    expect(tab.locator(".scale-bar")).to_be_hidden()
+    tab.get_by_role("button", name="Use the ruler's scale").click()
+    expect(tab.locator(".scale-bar")).to_be_visible()
+    assert bones.scan(scan.key).dpi == pytest.approx(photograph.dpi, rel=0.02)
+    tab.click("Undo", "header")
     tab.click("Give its length")
     tab.answer("Save")
     expect(tab.locator("polyline.ruler")).to_have_count(0)

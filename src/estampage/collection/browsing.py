@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from estampage.collection.describing import Description
+from estampage.collection.scans import is_unscaled
 from estampage.names import fold, found_by, listed_book
 
 Mark = Literal["live", "removed", "number", "assumed", "unscaled", "scanned", "unscanned"]
@@ -21,13 +22,12 @@ def browsing_row(key: str, id_: str, described: Description) -> tuple[str, str, 
     """Give a fragment's place in natural order, key, books, marks and words."""
     scans, fields = described.scans, described.fields
     live = [scan for scan in scans if not scan["removed"]]
-    assumed = [scan for scan in live if scan["dpi_source"] == "assumed"]
     marks: dict[Mark, object] = {
         "live": described.live,
         "removed": len(live) < len(scans) or described.entry_removed,
         "number": any(scan.get("id_doubt") for scan in live),
-        "assumed": assumed,
-        "unscaled": any(scan["medium"] == "photograph" for scan in assumed),
+        "assumed": any(scan["dpi_source"] == "assumed" for scan in live),
+        "unscaled": any(is_unscaled(scan["medium"], scan["dpi_source"]) for scan in live),
         "scanned": live,
         "unscanned": described.live and not live,
     }

@@ -60,7 +60,7 @@ class Scan:
     @property
     def unscaled(self) -> bool:
         """A photograph has no natural size, so an assumed scale holds only within its batch."""
-        return self.medium == "photograph" and self.dpi_source == "assumed"
+        return is_unscaled(self.medium, self.dpi_source)
 
     @property
     def label(self) -> str:
@@ -85,6 +85,16 @@ class Scan:
         fields["region_px"] = fields["region_px"] and tuple(fields["region_px"])
         fields["caption_px"] = fields.get("caption_px") and tuple(fields["caption_px"])
         return cls(**fields)
+
+
+def is_unscaled(medium: str, dpi_source: str) -> bool:
+    """Tell whether a scan is a photograph with no scale. A camera's tag says nothing of the bone."""
+    return medium == "photograph" and dpi_source in ("assumed", "tag")
+
+
+def view_order(scan: Scan) -> tuple[str, bool, bool]:
+    """Give the key that sorts obverse, reverse and socket, and within each rubbing, photograph and copy."""
+    return scan.view[0], scan.medium != "rubbing", scan.medium == "copy"
 
 
 @dataclass(frozen=True)
@@ -136,8 +146,8 @@ class Fragment:
         return next((one for one in self.sides if one.side == side), FragmentSide(side))
 
     def scans_of(self, side: Side) -> list[Scan]:
-        """Return the scans of one side. Those whose side is unknown count as the obverse's."""
-        return [scan for scan in self.scans if side_or_obverse(scan.side) == side_or_obverse(side)]
+        """Return the scans of one side, rubbings first. An unknown side counts as the obverse."""
+        return sorted((scan for scan in self.scans if scan.view[0] == side_or_obverse(side)), key=view_order)
 
     def label(self, side: Side) -> str:
         """Write the id and side as a caption would, marking the obverse only beside another side."""

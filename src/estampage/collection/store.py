@@ -14,7 +14,7 @@ from estampage.collection.describing import Rank
 from estampage.collection.kinds import Kind
 from estampage.collection.log import POSITION, Decision, Log, Step
 from estampage.collection.originals import copy_original, file_digest, is_intact, original_path
-from estampage.collection.scans import Fragment, Scan, is_fragment_key
+from estampage.collection.scans import Fragment, Scan, is_fragment_key, view_order
 from estampage.collection.schema import migrate
 from estampage.errors import EstampageError
 from estampage.messages import enumeration, tr
@@ -228,12 +228,12 @@ class Store:
     def scans_named(self, name: str) -> tuple[Scan, ...]:
         """Find the scans that a name means: a fragment's, one side's, or the one of that key.
 
-        Raises `EstampageError` if there is none.
+        They come in `view_order`. Raises `EstampageError` if there is none.
         """
         if scan := self.scans_by_key([name]).get(name):
             return (scan,)
         fragment, side = self.fragment_and_side(name)
-        if scans := tuple(fragment.scans_of(side) if side else fragment.scans):
+        if scans := tuple(fragment.scans_of(side) if side else sorted(fragment.scans, key=view_order)):
             return scans
         if not side:
             raise EstampageError(tr("{id} has no scan yet.", id=fragment.id))

@@ -48,6 +48,10 @@ class Ruler:
     def dpi(self) -> float:
         return round(dist(self.start_px, self.end_px) / self.length_mm * MM_PER_INCH, 1)
 
+    def agrees_with(self, dpi: float) -> bool:
+        """Tell whether a scale is its own, as nearly as a ruler on the table can tell the bone's."""
+        return abs(self.dpi / dpi - 1) < 0.05
+
     @property
     def printed_length(self) -> str:
         """Its length in its own unit, such as `2 cm`."""

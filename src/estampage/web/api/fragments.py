@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Scan
+from estampage.collection.scans import view_order
 from estampage.messages import Message, listing, tr, tr_later
 from estampage.names import SIDE_SIGNS, Side
 from estampage.progress import Progress, silent
@@ -63,7 +64,7 @@ def fragments(
     tiles, shown = [], in_order(collection, found.keys)
     sizes_mm = thumbnail_sizes_mm(collection, [scan for fragment in shown for scan in fragment.scans])
     for fragment in shown:
-        scans = sorted(fragment.scans, key=lambda one: (not doubt_about(one), one.view[0]))
+        scans = sorted(fragment.scans, key=lambda one: (not doubt_about(one), view_order(one)))
         doubt = next(map(doubt_about, scans), "")
         tiles.append(
             _tile(collection, fragment.key, scans, sizes_mm)
@@ -273,6 +274,10 @@ class Description(BaseModel):
     seen: Name | None = None
 
 
+def _label_with_medium(scan: Scan) -> str:
+    return tr("{scan} (photograph)", scan=scan.label) if scan.medium == "photograph" else scan.label
+
+
 @router.post("/fragments/describe")
 def describe(bench: Bench, asked: Description) -> Json:
     """A whole book is changed by a job."""
@@ -288,10 +293,8 @@ def describe(bench: Bench, asked: Description) -> Json:
                 collection, scans, rest_of_book=book, progress=progress, **fields
             )
             if kept:
-                labels = listing([scan.label for scan in kept])
-                answer["notes"].append(
-                    tr("These keep the side or scale that they were given: {scans}.", scans=labels)
-                )
+                labels = listing([_label_with_medium(scan) for scan in kept])
+                answer["notes"].append(tr("These keep their own side or scale: {scans}.", scans=labels))
         return answer
 
     return bench.jobs.start(tr_later("Changing scans"), work) if asked.book else work(silent)

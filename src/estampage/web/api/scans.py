@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from estampage.collection import Collection, Fragment, Scan, kinds
 from estampage.collection.assemblies import Placement, assemblies
 from estampage.collection.outlines import ruler_in, scan_outlines, scan_picture, scan_rim_mm
+from estampage.collection.scans import view_order
 from estampage.collection.verdicts import JoinRecord
 from estampage.imaging.geometry import Outline, Pose
 from estampage.messages import tr, tr_later
@@ -24,6 +25,7 @@ from estampage.workflows.scans import redrawing
 from estampage.workflows.scans.adding.numbers import ID_DOUBTS
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.scans.doubts import NO_PIECE
+from estampage.workflows.scans.edits import HAND_SET
 from estampage.workflows.scans.numbering import namesake, suggested_number, surroundings
 
 SCALE_SOURCES = {
@@ -100,7 +102,7 @@ def _fragment_json(collection: Collection, fragment: Fragment) -> Json:
     return {
         "fragment": fragment.id,
         "fragment_key": fragment.key,
-        "scans": [scan_json(collection, one) for one in sorted(fragment.scans, key=lambda one: one.view[0])],
+        "scans": [scan_json(collection, one) for one in sorted(fragment.scans, key=view_order)],
         "aliases": fragment.aliases,
         "former_ids": fragment.former_ids,
         "metadata": [cell for cell in fragment.metadata.items() if cell[0] not in sides[0].notes],
@@ -125,12 +127,15 @@ def scale_doubt(bench: Bench, key: str) -> str:
 
 @router.get("/ruler")
 def ruler(bench: Bench, key: str) -> Json | None:
-    """Return the stretch of a photograph's ruler that was measured, while its scale is unconfirmed."""
+    """Return the stretch of a photograph's ruler that was measured, until a person gives its scale."""
     collection, scan = bench.collection, bench.collection.scan(key)
-    if not (scan.unscaled or scan.dpi_source == "ruler"):
+    if scan.medium != "photograph" or scan.dpi_source in HAND_SET:
         return None
     found = ruler_in(scan, scan_picture(collection, scan), scan_outlines(collection, scan))
-    return found and vars(found) | {"length": found.printed_length, "dpi": found.dpi}
+    if not found:
+        return None
+    is_used = not scan.unscaled and found.agrees_with(scan.dpi)
+    return vars(found) | {"length": found.printed_length, "dpi": found.dpi, "is_used": is_used}
 
 
 @router.get("/proposed-rim")

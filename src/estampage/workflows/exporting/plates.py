@@ -81,8 +81,7 @@ def as_accepted(
     if alone and len(fragments) > 1:
         raise EstampageError(tr("Name one fragment to be drawn alone."))
     if len(fragments) == 1 and (alone or not layouts):
-        scans = sorted(collection.scans_named(names[0]), key=view_order)
-        return [as_scanned(collection, scans[0])]
+        return [as_scanned(collection, collection.scans_named(names[0])[0])]
     if not layouts:
         ids = enumeration(one.id for one in fragments.values())
         raise EstampageError(tr("No accepted joins with a pose connect {ids}. Accept them first.", ids=ids))
@@ -214,11 +213,6 @@ def typed_texts(collection: Collection, scans: Sequence[Scan]) -> list[str]:
     """List the lines that are typed for any side of some scans' fragments."""
     fragments = collection.fragments({scan.fragment_key for scan in scans})
     return [line for fragment in fragments for side in fragment.sides for line in side.transcription]
-
-
-def view_order(scan: Scan) -> tuple[str, int]:
-    """Give the key that sorts obverse, reverse and socket, and within each rubbing, photograph and copy."""
-    return scan.view[0], ("rubbing", "photograph", "copy").index(scan.medium)
 
 
 def face_title(side: str) -> str:

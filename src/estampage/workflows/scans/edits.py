@@ -129,8 +129,8 @@ def describe_scans(
 ) -> list[Scan]:
     """Set the side, medium or scale of any number of scans, as one step. None leaves a field alone.
 
-    The `rest_of_book` gets them too, but keeps known sides and scales that were set one by one.
-    Returns the scans that did so.
+    The `rest_of_book` gets them too, but keeps known sides and each scan's own scale, such as its ruler's.
+    One scale is never given to both photographs and other scans. Returns the scans that kept something.
     """
     if (side, medium, dpi) == (None, None, None) or not (scans or rest_of_book):
         raise EstampageError(tr("There is nothing to change."))
@@ -138,6 +138,7 @@ def describe_scans(
         chosen = {scan.key for scan in scans}
         present = collection.scans_by_key(one.key for one in (*scans, *rest_of_book)).values()
         changes, sides, kept = [], {}, {}
+        is_for_photographs = all(scan.medium == "photograph" for scan in scans or present)
         for scan in present:
             alone = scan.key in chosen
             if side is not None and side != scan.side:
@@ -147,13 +148,15 @@ def describe_scans(
                     kept[scan.key] = scan
             if medium is not None and medium != scan.medium:
                 changes.append(Change(kinds.MEDIUM, scan.key, medium))
-            if dpi is not None and (alone or scan.dpi_source not in HAND_SET):
+            is_alike = medium or (scan.medium == "photograph") == is_for_photographs
+            if dpi is not None and is_alike and (alone or scan.dpi_source not in (*HAND_SET, "ruler")):
                 scale = ScaleValue(dpi=checked_dpi(dpi), source="person" if alone else "book")
                 changes.append(Change(kinds.SCALE, scan.key, scale))
             elif dpi is not None and dpi != scan.dpi:
                 kept[scan.key] = scan
         progress(tr("Writing"), 0, len(present))
-        whom = {"scan": listing([scan.label for scan in present])}
+        changed = {change.subject for change in changes} | sides.keys()
+        whom = {"scan": listing([scan.label for scan in present if scan.key in changed or not changed])}
         if dpi is not None:
             summary = Message("Set the dpi of {scan}", dict(whom))
         elif side is not None:

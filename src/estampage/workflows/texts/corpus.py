@@ -256,7 +256,7 @@ def _changed_scans(
     for fragment in fragments:
         shared = [
             [(one.side, one.transcription) for one in fragment.sides],
-            [(scan.key, scan.side) for scan in fragment.scans],
+            [(scan.key, scan.view) for scan in fragment.scans],
         ]
         for scan in fragment.scans:
             stamp = short_hash(shared, scan.dpi, scan.unscaled, readings.stamps.get(scan.key))

@@ -33,4 +33,40 @@ def test_a_ruler_without_a_unit_is_only_proposed_and_a_given_scale_wins(empty, t
     assert "its unit is unclear, so it was not used" in "".join(summary.lines())
     photographed(tmp_path / "given.jpg", "blocks")
     summary = add(empty, tmp_path / "given.jpg", dpi=200)
-    assert ([scan.dpi for scan in summary.added], summary.rulers) == ([200], [])
+    assert [scan.dpi for scan in summary.added] == [200]
+    assert "the ruler says otherwise in: given (5 cm measured" in "".join(summary.lines())
+
+
+def test_a_scale_for_a_folder_or_a_book_leaves_the_other_medium_alone(empty, tmp_path, plain_rubbing):
+    (folder := tmp_path / "mixed").mkdir()
+    photographed(folder / "合集1正 照片.jpg", "blocks")
+    photographed(folder / "合集2.jpg", "none")
+    plain_rubbing(0, 200).save(folder / "合集1反.png")
+    plain_rubbing(1, 200).save(folder / "合集1正.png")
+    add(empty, [folder / "合集1反.png", folder / "合集1正 照片.jpg", folder])
+    obverse, ruled, reverse, bare = scans = [*empty.scans_named("合集1"), *empty.scans_named("合集2")]
+    assert [(one.side, one.medium) for one in (obverse, ruled)] == [
+        ("obverse", "rubbing"),
+        ("obverse", "photograph"),
+    ]
+
+    def scales():
+        return [empty.scan(one.key).dpi for one in scans]
+
+    assert {one.key for one in describe_scans(empty, [], dpi=200, rest_of_book=scans)} == {
+        ruled.key,
+        bare.key,
+    }
+    assert scales() == [200, ruled.dpi, 200, 300]
+    describe_scans(empty, [bare], dpi=500, rest_of_book=scans)
+    assert scales() == [200, ruled.dpi, 200, 500]
+    add(empty, folder, dpi=210)
+    describe_scans(empty, [ruled, reverse], dpi=220)
+    assert scales() == [210, ruled.dpi, 220, 500]
+
+
+def test_a_scan_that_turns_out_to_be_a_photograph_loses_its_tag_s_scale(empty, tmp_path, plain_rubbing):
+    plain_rubbing(0, 200).save(tmp_path / "a.jpg", dpi=(350, 350))
+    [scan] = add(empty, tmp_path / "a.jpg").added
+    describe_scans(empty, [scan], medium="photograph")
+    assert (scan.unscaled, empty.scan(scan.key).unscaled) == (False, True)

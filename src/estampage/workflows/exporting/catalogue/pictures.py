@@ -10,6 +10,7 @@ from PIL import Image
 
 from estampage.collection import Collection, Fragment, Scan
 from estampage.collection.outlines import OUTLINES, scan_picture
+from estampage.collection.scans import view_order
 from estampage.copies.drawing import HandCopy
 from estampage.errors import EstampageError
 from estampage.exchange.documents import Size
@@ -19,7 +20,6 @@ from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress
 from estampage.workflows.copies.drawings import scan_copies
-from estampage.workflows.exporting.plates import view_order
 
 MARGIN_MM = 2.0
 FRINGE_MM, FAINT_FRINGE_MM = 0.3, 1.0

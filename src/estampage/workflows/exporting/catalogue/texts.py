@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from estampage.collection import Collection, Fragment, Scan
+from estampage.collection.scans import view_order
 from estampage.errors import EstampageError
 from estampage.names import Side
 from estampage.progress import Progress
 from estampage.texts.transcription import LOST_SIGN
-from estampage.workflows.exporting.plates import view_order
 from estampage.workflows.exporting.sign_pictures import SignPictures
 from estampage.workflows.exporting.wording import NumberedInscription, closed_up, numbered
 from estampage.workflows.signs.reading import Readings

@@ -145,7 +145,8 @@ class Filing:
                 scan = replace(scan, fragment=new)
             self.summary.added.append(scan)
         wanted = self._corrections.edits.of_scan(scan, stated, entry.source)
-        if "dpi" in wanted and wanted["dpi_source"] != "table" and scan.dpi_source in HAND_SET:
+        has_own_scale = scan.dpi_source in HAND_SET or (scan.dpi_source == "ruler" and not entry.by_name)
+        if "dpi" in wanted and wanted["dpi_source"] != "table" and has_own_scale:
             if wanted.pop("dpi") != scan.dpi:
                 self.summary.notes.append(
                     tr(

@@ -116,8 +116,8 @@ def _outlined(drafts: list[Draft], picture: Picture) -> list[Draft]:
                 scan, dpi=scan.dpi if scan.dpi_source == "page" else ASSUMED_DPI, dpi_source="assumed"
             )
             outlined = outline_scan(scan, picture)
-        ruler = ruler_in(scan, picture, outlined) if scan.unscaled else None
-        if ruler and ruler.unit:
+        ruler = ruler_in(scan, picture, outlined) if scan.unscaled or scan.dpi_source == "option" else None
+        if ruler and ruler.unit and scan.unscaled:
             scan = replace(scan, dpi=ruler.dpi, dpi_source="ruler")
             outlined = outline_scan(scan, picture)
         if outlined.outlines:

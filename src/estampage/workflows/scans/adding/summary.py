@@ -43,7 +43,7 @@ class AddSummary:
     odd_scale: list[Scan] = field(default_factory=list)
     """Scans whose signs or strokes are too large or too small for their scale."""
     rulers: list[tuple[Scan, Ruler]] = field(default_factory=list)
-    """Each photograph in which a ruler was found. It gave the scale only if it has a `unit`."""
+    """Each photograph in which a ruler was found. It gave the scale if `dpi_source` says so."""
     doubtful_outline: list[Scan] = field(default_factory=list)
     cut_off: list[Scan] = field(default_factory=list)
     """Scans whose bone runs off the picture."""
@@ -92,12 +92,17 @@ class AddSummary:
             tr_later("Scale read from the ruler, to be confirmed in the browser: {names}."): [
                 tr(_RULER_READ, scan=scan.label, length=ruler.printed_length, dpi=ruler.dpi)
                 for scan, ruler in self.rulers
-                if ruler.unit
+                if scan.dpi_source == "ruler"
+            ],
+            tr_later("The given scale was used, but the ruler says otherwise in: {names}."): [
+                tr(_RULER_READ, scan=scan.label, length=ruler.printed_length, dpi=ruler.dpi)
+                for scan, ruler in self.rulers
+                if ruler.unit and not ruler.agrees_with(scan.dpi)
             ],
             tr_later("A ruler was found but its unit is unclear, so it was not used: {names}."): [
                 tr(_RULER_GUESSED, scan=scan.label, dpi=ruler.dpi)
                 for scan, ruler in self.rulers
-                if not ruler.unit
+                if scan.unscaled
             ],
             tr_later("Worth a look at the outline: {names}."): _labels(self.doubtful_outline),
             tr_later("The bone runs off the picture in: {names}."): _labels(self.cut_off),

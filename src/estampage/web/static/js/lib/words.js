@@ -31,6 +31,12 @@ export const STATUSES = [
 
 export const wordFor = (options, value) => options.find(([own]) => own === value)?.[1] ?? value;
 
+/** Name a scan among its fragment's `scans`: by its side if that is known, and by its medium where they differ. */
+export function viewName(scan, scans) {
+  const isMixed = scan.medium !== "rubbing" && scans.some(({ medium }) => medium !== scan.medium);
+  return [scan.side && wordFor(SIDES, scan.side), isMixed && wordFor(MEDIA, scan.medium)].filter(Boolean).join(" ");
+}
+
 /** When a step was taken, by whom, and their note. */
 export const creditOf = ({ at, author, note }) =>
   [new Date(at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" }), author, note]

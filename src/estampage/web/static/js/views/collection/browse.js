@@ -10,7 +10,7 @@ import { Pages, drawnIn } from "../../lib/paging.js";
 import { propertyFilters } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
 import { askToEdit, dropLostSet, saveButton, setFilter } from "../../lib/sets.js";
-import { SHOWN, SIDES, t, wordFor } from "../../lib/words.js";
+import { SHOWN, t, viewName } from "../../lib/words.js";
 import { exportCatalogue } from "../export.js";
 import { describe, edit, merge, numberForm, restore } from "./edits.js";
 
@@ -122,7 +122,7 @@ export async function show(root, given, visit) {
       else chosen.delete(id);
       showSelection();
     };
-    const sides = scans.filter((scan) => scan.side).map((scan) => wordFor(SIDES, scan.side));
+    const sides = scans.map((scan) => viewName(scan, scans)).filter(Boolean);
     const caption = doubt || [...aliases, ...(scans.length ? sides : [t("No picture yet")])].join(" · ");
     const pictures =
       show === "number"

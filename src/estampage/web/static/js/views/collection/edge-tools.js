@@ -13,12 +13,16 @@ export const editEdge = (scan, method, kind, body) =>
 
 /** Ask how far apart two points of a scan are, and set its scale by that. */
 export function askLength(scan, [start, end], value = "") {
+  const others =
+    scan.medium === "photograph"
+      ? t("Apply to the photographs of {book} that have no scale of their own", scan)
+      : t("Apply to all scans of {book}", scan);
   const content = [
     field(
       t("Distance between the two points (mm)"),
       h("input", { name: "mm", type: "number", step: "any", min: 0, required: true, value }),
     ),
-    scan.book && checkbox(t("Apply to all scans of {book}", scan), { name: "whole" }),
+    scan.book && checkbox(others, { name: "whole" }),
   ];
   const submit = ({ mm, whole }) =>
     edit(

@@ -9,7 +9,7 @@ import { answerList } from "../../lib/properties.js";
 import { afterSaving } from "../../lib/saving.js";
 import { Stage } from "../../lib/stage.js";
 import { Typing } from "../../lib/state.js";
-import { MEDIA, SIDES, t, wordFor } from "../../lib/words.js";
+import { MEDIA, SIDES, t, viewName, wordFor } from "../../lib/words.js";
 import { askLength, edgeTools, editEdge } from "./edge-tools.js";
 import { exportPieces } from "../export.js";
 import { edit, mergeInto, mergeWith, numberForm, rename, restore, setAliases, split } from "./edits.js";
@@ -64,7 +64,7 @@ export async function show(root, { scan: name }, visit) {
         "a",
         { href: linkTo("fragment", { scan: one.key }), "aria-current": one.key === scan.key },
         thumbnailOf(one),
-        h("span", wordFor(one.side ? SIDES : MEDIA, one.side || one.medium)),
+        h("span", viewName(one, scan.scans) || wordFor(MEDIA, one.medium)),
       );
     showPage(stage, scan);
     fill(
@@ -189,6 +189,8 @@ function describing(current) {
         "data-focus": name,
         onchange: ({ target }) => set({ [name]: target.value }),
       });
+    // Beside a ruler that is not used, "right" could mean either scale.
+    const canConfirm = (doubt || scan.assumed) && scan.ruler?.is_used !== false;
     dpi.show(`dpi ${scan.key}`, scan.dpi);
     return fill(
       element,
@@ -196,11 +198,14 @@ function describing(current) {
       row(field(t("Side"), choice("side", SIDES)), field(t("Medium"), choice("medium", MEDIA))),
       resolution,
       doubt && h("p", { class: "doubt callout" }, doubt),
-      scan.ruler ? rulerReading(scan) : scan.scale_source && quiet(scan.scale_source),
+      scan.ruler ? rulerReading(scan.ruler) : scan.scale_source && quiet(scan.scale_source),
       h(
         "div",
         { class: "row links" },
-        (doubt || scan.assumed) && button(t("The scale is right"), () => set({ dpi: scan.dpi })),
+        canConfirm && button(t("The scale is right"), () => set({ dpi: scan.dpi })),
+        scan.ruler?.is_used === false &&
+          button(t("Use the ruler's scale, {dpi} dpi", scan.ruler), () => set({ dpi: scan.ruler.dpi })),
+        scan.ruler && button(t("Give its length"), () => askLength(scan, rulerEnds(scan), scan.ruler.length_mm)),
       ),
       h(
         "div",
@@ -216,19 +221,12 @@ function describing(current) {
 
 const rulerEnds = ({ ruler }) => [ruler.start_px, ruler.end_px];
 
-/** What was made of a photograph's ruler, with a way to give the marked stretch another length. */
-const rulerReading = (scan) => [
+const rulerReading = (ruler) =>
   quiet(
-    scan.ruler.unit
-      ? t("The marked stretch of the ruler was read as {length}.", scan.ruler)
-      : t("The ruler's unit could not be read. The marked stretch may be {length}.", scan.ruler),
-  ),
-  h(
-    "div",
-    { class: "row links" },
-    button(t("Give its length"), () => askLength(scan, rulerEnds(scan), scan.ruler.length_mm)),
-  ),
-];
+    ruler.unit
+      ? t("The marked stretch of the ruler was read as {length}.", ruler)
+      : t("The ruler's unit could not be read. The marked stretch may be {length}.", ruler),
+  );
 
 const allRings = (scan) => [...scan.rings_px, ...scan.holes_px.flat()];
 
