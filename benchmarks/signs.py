@@ -19,8 +19,8 @@ from estampage.imaging.opening import open_picture
 from estampage.imaging.outlines import find_outlines
 from estampage.signs.classes import load_classes
 from estampage.signs.detection import detect_signs, overlaps
-from estampage.signs.finding import BROKEN, find_signs
-from estampage.workflows.signs.detect import detect_files, find_on_page
+from estampage.signs.finding import find_signs
+from estampage.workflows.signs.detect import detect_files
 from estampage.workflows.signs.identify import prepare_identifier
 
 DPI = 300
@@ -76,28 +76,6 @@ def boxes(data: Path) -> None:
         print(f"{name}: F1 {2 * count['right'] / (count['right'] + count.total()):.3f}, {dict(count)}")
 
 
-def reading(data: Path) -> None:
-    """The legible signs that are found, and named by shape and frequency alone."""
-    signs, classes, results = defaultdict(list), load_classes(), []
-    for row in read_table(data / "inscriptions/pictured.csv"):
-        if row["labels"]:
-            signs[row.path("file")].append(row)
-    for path, rows in signs.items():
-        found = find_on_page(open_picture(path).grey, dpi=DPI)
-        beliefs = np.exp(classes.log_likelihoods(found.vectors) + classes.log_frequencies)
-        for row in rows:
-            overlap = overlaps(np.array([float(row[k]) for k in ("x1", "y1", "x2", "y2")]), found.boxes_px)[0]
-            if overlap.max(initial=0) >= 0.5:
-                belief, broken = beliefs[overlap.argmax()], found.broken[overlap.argmax()] >= BROKEN
-                right = classes.labels[belief.argmax()] in row["labels"].split("|")
-                results.append((broken, right, belief.max() / belief.sum()))
-    broken, right, claimed = np.array(results).T
-    total, whole = sum(map(len, signs.values())), broken == 0
-    print(f"{total} signs: found {len(results) / total:.3f}, read {right[whole].sum() / total:.3f}")
-    print(f"marked as broken: {broken.sum():.0f}, of which {right[~whole].sum():.0f} would have been read")
-    print(f"of those named: right {right[whole].mean():.3f}, claimed {claimed[whole].mean():.3f}")
-
-
 def coverage(data: Path) -> None:
     """The share of the transcriptions' legible running signs that have a shipped class."""
     rows, known = read_table(data / "inscriptions/sentences.csv"), set(load_classes().corpus_labels)
@@ -120,7 +98,7 @@ def speed(data: Path) -> None:
 
 
 PARTS = {name: lambda data, tasks=tasks: identifying(data, tasks) for name, tasks in TASKS.items()} | {
-    part.__name__: part for part in (boxes, reading, coverage, speed)
+    part.__name__: part for part in (boxes, coverage, speed)
 }
 
 if __name__ == "__main__":

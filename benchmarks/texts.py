@@ -1,11 +1,13 @@
 """Reading order, and reading with no catalogue.
 
-python benchmarks/texts.py DATA order pictured
+python benchmarks/texts.py DATA order pictured drafts
 """
 
 import argparse
 import json
+import re
 import tempfile
+import time
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +19,7 @@ from estampage.exchange.tables import read_table
 from estampage.signs.detection import overlaps
 from estampage.signs.order import reading_order
 from estampage.texts import find_inscriptions
+from estampage.texts.formula import BRANCHES, STEMS
 from estampage.training.texts.material import read_bones
 from estampage.workflows.scans.add import add
 from estampage.workflows.signs.read import read_signs
@@ -53,7 +56,7 @@ def pictured(data: Path, folder: Path) -> dict:
     for row in read_table(data / "inscriptions" / "pictured.csv"):
         box = np.array([row.number(corner) for corner in ("x1", "y1", "x2", "y2")])
         signs[row.path().resolve()] += [(box, row["labels"].split("|"))] * bool(row["labels"])
-    found, right = [], []
+    found, right, claims = [], [], []
     with Collection(folder / "pictured", create=True) as collection:
         add(collection, list(signs))
         for scan, inscriptions in read_signs(collection):
@@ -62,11 +65,37 @@ def pictured(data: Path, folder: Path) -> dict:
                 shared = overlaps(box, np.reshape([sign.box_px for sign in drafted], (-1, 4)))[0]
                 found.append(shared.max(initial=0) >= 0.5)
                 right.append(found[-1] and drafted[shared.argmax()].label in labels)
-    return {"signs": len(found), "found": round(np.mean(found), 3), "read": round(np.mean(right), 3)}
+                if found[-1] and drafted[shared.argmax()].label:
+                    claims.append((right[-1], drafted[shared.argmax()].belief))
+    return {
+        "signs": len(found),
+        "found": round(np.mean(found), 3),
+        "read": round(np.mean(right), 3),
+        "of those named, right and claimed": np.mean(claims, axis=0).round(3).tolist(),
+    }
+
+
+def drafts(data: Path, folder: Path) -> dict:
+    """Count what the drafts of every sixth rubbing say that cannot be, and time the reading."""
+    with Collection(folder / "drafts", create=True) as collection:
+        add(collection, sorted((data / "rubbings").glob("*.jpg"))[::6])
+        start = time.process_time()
+        lines = [re.sub("[ ?]", "", one.text) for _, own in read_signs(collection) for one in own]
+        seconds = time.process_time() - start
+    text = "\n".join(lines)
+    days = re.findall(f"(?<![祖且妣匕父母兄])([{STEMS}])([{BRANCHES}])", text)
+    return {
+        "inscriptions": len(lines),
+        "running off the edge": sum("…" in line for line in lines),
+        "days": len(days),
+        "impossible days": sum((STEMS.find(stem) - BRANCHES.find(branch)) % 2 for stem, branch in days),
+        "巳 outside a date": len(re.findall(f"(?<![{STEMS}])巳(?![卜貞王…□]|$)", text, re.MULTILINE)),
+        "CPU seconds in this process": round(seconds, 1),
+    }
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (order, pictured)}
+    measures = {measure.__name__: measure for measure in (order, pictured, drafts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("measures", nargs="+", choices=list(measures))

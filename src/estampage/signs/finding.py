@@ -17,7 +17,7 @@ from estampage.signs.encoder import MODEL as ENCODER
 from estampage.signs.matching import unit
 
 VERSION = 4
-WORTH_CHECKING, CHECKED_THRESHOLD = 0.3, 0.35
+WORTH_CHECKING, CHECKED_THRESHOLD = 0.25, 0.25
 BROKEN = 0.5
 """From this probability on, a sign is marked as broken instead of read."""
 VIEWS = (0.0, 0.08)

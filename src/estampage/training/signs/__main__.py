@@ -196,8 +196,8 @@ def classes(run: Run[Config]) -> None:
 
 
 def check(run: Run[Config]) -> None:
-    """Fit the second opinion on boxes."""
-    fit_check(read_rubbings(run.data, "aside") + _pieces(run, _plates(run, "aside"), 14), _models(run))
+    """Fit the second opinion on boxes. With pieces of the plates too, it takes whole signs for broken."""
+    fit_check(read_rubbings(run.data, "aside"), _models(run))
 
 
 def _models(run: Run[Config]) -> SignModels:
