@@ -45,7 +45,9 @@ def test_the_walkthrough(workspace):
     assert 0.8 * known <= found <= known
     assert said["groups"].strip() == "sim010+sim032"
     assert "Reject" in said["undo"]
-    assert all((workspace / name).stat().st_size for name in ("trial/joins.html", "joins.csv", "plate.pdf"))
+    assert "Partners by text" in said["hunt"]
+    written = ("trial/joins.html", "joins.csv", "sorted.html", "plate.pdf", "copy.svg", "catalogue.pdf")
+    assert all((workspace / name).stat().st_size for name in written)
 
 
 def test_the_chinese_walkthrough_has_the_documented_commands():
