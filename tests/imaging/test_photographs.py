@@ -66,3 +66,11 @@ def test_a_grey_photograph_keeps_the_parts_that_are_as_pale_as_its_paper():
     cv2.polylines(page, [ring], True, 90, 5)
     [outline] = find_outlines(page, 300, medium="photograph").outlines
     assert outline.area_mm2 == pytest.approx(bone.sum() * (25.4 / 300) ** 2, rel=0.1)
+
+
+@pytest.mark.parametrize(("seed", "ground"), [(0, "white"), (1, "grey"), (2, "black")])
+def test_a_grey_photograph_loses_its_shadow_and_its_label_at_its_true_scale(seed, ground):
+    colour, bone, dpi = photograph_bone(seed, ground)
+    [outline] = find_outlines(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), dpi, medium="photograph").outlines
+    mask = polygon_mask(bone.shape, outline.points_mm * dpi / 25.4)
+    assert np.sum(mask & bone) / np.sum(mask | bone) > 0.95

@@ -152,12 +152,14 @@ def _bone_alone(pixels: np.ndarray, found: np.ndarray, dark_ground: bool) -> np.
     rings, has_colour = masks.outer_contours(found), pixels.ndim == 3
     # A dark ground shows no shadow, so a single piece on it is right as it is.
     is_single = dark_ground and len(rings) == 1
-    if (is_single and not photographs.has_ruled_corner(rings[0])) or (len(rings) == 1 and not has_colour):
+    if is_single and not photographs.has_ruled_corner(rings[0]):
         return None
     if (mask := photographs.find_photographed_bone(pixels)) is None:
         return None
+    if not has_colour:
+        mask = photographs.without_shadow(pixels, dark_ground, found, mask)
     alone = (cv2.resize(mask * 255, found.shape[::-1]) > 127).view(np.uint8)
-    if not has_colour or photographs.tinted_share(pixels, alone) < 0.5:
+    if has_colour and photographs.tinted_share(pixels, alone) < 0.5:
         # Grain alone tells which things are bone, but not where a pale bone ends.
         return masks.parts_holding(found, found & alone) if (found & alone).any() else None
     return None if is_single and cv2.countNonZero(alone) > 0.9 * cv2.countNonZero(found) else alone

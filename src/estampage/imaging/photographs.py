@@ -59,7 +59,11 @@ def find_photographed_bone(pixels: np.ndarray) -> np.ndarray | None:
         return None
     lab = cv2.GaussianBlur(to_lab(small), (0, 0), 1)
     stark = cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) > 35
-    scene = _Scene(lab, _grain(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), _apart_from_ground(lab), stark)
+    grain, apart = _grain(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), _apart_from_ground(lab)
+    if pixels.ndim == 2 and not apart.all():  # In grey, bone may differ from its ground by its grain alone.
+        is_grainy = grain > max(LEAST_GRAIN, 2.5 * np.median(grain[~apart]))
+        apart |= _opened(is_grainy.view(np.uint8), 4) > 0
+    scene = _Scene(lab, grain, apart, stark)
     if not scene.apart.any() or not (surfaces := _surfaces(scene)):
         return None
     main = max(surfaces, key=lambda one: one.area_px * (1 + 9 * one.is_tinted) * (1 - 0.98 * one.is_made))
@@ -69,6 +73,35 @@ def find_photographed_bone(pixels: np.ndarray) -> np.ndarray | None:
     natural = [ring for ring in pieces if not _is_made(ring, scene)]
     natural[1:] = [ring for ring in natural[1:] if not has_ruled_corner(ring)]
     return masks.filled(bone.shape, natural or pieces) if pieces else None
+
+
+def without_shadow(
+    grey: np.ndarray, dark_ground: bool, outlined: np.ndarray, grainy: np.ndarray
+) -> np.ndarray:
+    """Return the mask of the bone in a grey photograph, of the size of `grainy`.
+
+    `outlined` is all that stands out from the ground, and `grainy` is from `find_photographed_bone`.
+    Grain alone loses a bone's smooth parts, so the two are put together, less what is smooth and shaded.
+    """
+    small = cv2.resize(grey, grainy.shape[::-1], interpolation=cv2.INTER_AREA)
+    outlined = (cv2.resize(outlined * 255, grainy.shape[::-1]) > 127).view(np.uint8)
+    if not (outlined & grainy).any() or outlined.all():
+        return grainy
+    ground, grain = np.median(small[outlined == 0]), _grain(small)
+    grainy = masks.parts_holding(grainy, grainy & outlined)
+    # On a dark ground, it is the ground itself that an outline takes in on its way to a label.
+    is_shaded = cv2.GaussianBlur(small, (0, 0), 1) < ground + (20 if dark_ground else -8)
+    is_smooth = grain < 0.45 * np.median(grain[grainy > 0])
+    is_deep_shadow = small < 0.25 * np.median(small[grainy > 0])
+    outside = (is_shaded & (is_smooth | is_deep_shadow) | (outlined == 0)) & (grainy == 0)
+    outside = _opened(outside.view(np.uint8), 2)
+    outside = masks.parts_holding(outside, outside & _near(outlined == 0, 12))
+    rest = _opened((outlined | grainy) & (1 - outside), 7)
+    rest = masks.parts_holding(rest, rest & grainy)
+    cores = masks.shrink(rest, 6)
+    around = (outside | (1 - masks.grow(rest, 8))) & (1 - masks.grow(cores, 3))
+    bone = _flood(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB), cores, around)
+    return bone if bone.any() else grainy
 
 
 def _seeds(scene: _Scene, main: Surface, surfaces: list[Surface]) -> tuple[np.ndarray, np.ndarray]:
