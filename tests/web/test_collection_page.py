@@ -232,6 +232,19 @@ def test_two_points_on_a_ruler_set_the_scale(visit, bones):
     assert bones.scans()[1].dpi == 200
 
 
+def test_a_tile_that_is_ticked_for_its_doubtful_scale_changes_only_the_doubted_scan(visit, bones):
+    doubted, right = bones.scans()[:2]
+    scan_edits.merge(bones, [right.key, doubted.key])
+    scan_edits.describe_scans(bones, [doubted], medium="photograph")
+    with bones.step(Message("Assume", {})):
+        bones.decide(kinds.SCALE, doubted.key, {"dpi": 300.0, "source": "assumed"})
+    tab = visit(bones, "collection?show=scale")
+    tab.get_by_label(f"Select {right.fragment}").check()
+    tab.click("Side, medium, scale")
+    tab.answer("Save", dpi="500")
+    assert [bones.scan(one.key).dpi for one in (doubted, right)] == [500, right.dpi]
+
+
 def test_a_photograph_s_ruler_is_marked_and_given_its_length(visit, bones, tmp_path):
     photograph = photograph_bone(8, "grey", "bare")
     Image.fromarray(photograph.colour).save(tmp_path / "photo.jpg")

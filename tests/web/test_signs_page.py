@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from estampage.collection import Collection
 from estampage.signs.catalogue import box_polygon
 from estampage.workflows.scans.add import add
-from estampage.workflows.signs.catalogue import reading_settings
+from estampage.workflows.signs.catalogue import adjust_reading, reading_settings
 from estampage.workflows.signs.edits import add_sign, confirm_sign
 from estampage.workflows.signs.reading import placed_signs, scan_inscriptions
 from estampage.workflows.texts.edits import set_transcription
@@ -263,3 +263,14 @@ def test_groups_of_signs_are_compared_mapped_and_saved(amend, visit, inscribed):
     tab.click("Compare")
     tab.locator(".stage a").last.click()
     expect(tab.locator(".lines [aria-pressed=true]")).to_have_count(1)
+
+
+def test_a_choice_that_changed_behind_the_dialog_is_not_passed_on(visit, inscribed):
+    scan = inscribed.scans()[0]
+    tab = visit(inscribed, f"signs?scan={scan.key}")
+    tab.click("Built-in signs")
+    adjust_reading(inscribed, scans=[scan], order="paired")
+    tab.locator("dialog [name=scope]").select_option("collection")
+    tab.click("Use it", "dialog")
+    expect(tab.locator("dialog")).to_contain_text("changed elsewhere")
+    assert reading_settings(inscribed).order == "inscriptions"

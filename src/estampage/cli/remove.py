@@ -24,7 +24,7 @@ def command(
         unpictured = [one.id for one in map(collection.fragment, names) if not one.scans]
         scans = remove(collection, names, author=author, note=note)
         hidden = work_on(collection, scans)
-    labels = enumeration([*(scan.label for scan in scans), *unpictured])
+    labels = enumeration([*(scan.label_with_medium for scan in scans), *unpictured])
     console.print(tr("Removed {scans}. `estampage undo` takes this back.", scans=labels))
     for step in hidden:
         console.print(tr("This goes with it, and comes back with it: {step}.", step=step))

@@ -31,7 +31,7 @@ def show(folder: CollectionFolder, fragment: FragmentId) -> None:
         for scan in collection.scans_named(fragment):
             signs = scan_signs(collection, scan)
             none = tr("{scan} has no signs. `estampage read` looks for them.", scan=scan.label)
-            console.print(scan.label if signs else none)
+            console.print(scan.label_with_medium if signs else none)
             for sign in signs:
                 ranked = " ".join(one.label for one in sign.candidates)
                 if sign.broken:
@@ -161,7 +161,7 @@ def find(
         if report:
             write_occurrences_report(report, collection, sought, found)
     for one in found[: 20 if csv or report else None]:
-        console.print(f"{one.score:.2f}  {one.scan.label}  {one.sign.id}  {one.sign.written}")
+        console.print(f"{one.score:.2f}  {one.scan.label_with_medium}  {one.sign.id}  {one.sign.written}")
     console.print(tr("Occurrences of {sign}: {count:,}.", sign=sought, count=len(found)))
 
 
@@ -219,4 +219,4 @@ def _print_inscription(collection: "Collection", scan: "Scan", sign_id: str) -> 
 
     for one in scan_inscriptions(collection, scan):
         if any(sign.id == sign_id for sign in one.signs):
-            console.print(f"{scan.label}  {one.text}")
+            console.print(f"{scan.label_with_medium}  {one.text}")

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any, Literal
 
 from estampage.imaging.geometry import MM_PER_INCH
+from estampage.messages import tr
 from estampage.names import SIDE_SIGNS, Side, identity_key, side_or_obverse
 
 DpiSource = Literal["table", "option", "tag", "page", "manifest", "ruler", "person", "book", "assumed"]
@@ -66,6 +67,11 @@ class Scan:
     def label(self) -> str:
         """The id and side, as in a caption."""
         return self.fragment + SIDE_SIGNS[self.side]
+
+    @property
+    def label_with_medium(self) -> str:
+        """The label, marked where it is a photograph's, since a rubbing of that side has the same."""
+        return tr("{scan} (photograph)", scan=self.label) if self.medium == "photograph" else self.label
 
     @property
     def view(self) -> tuple[Side, str]:

@@ -70,6 +70,7 @@ def fragments(
             _tile(collection, fragment.key, scans, sizes_mm)
             | {"aliases": fragment.aliases, "doubt": doubt and tr(doubt)}
             | {
+                "doubted": list((doubts or {}).get(fragment.key, ())),
                 "guess": suggested_number(scans[0]) if scans else "",
                 "text": () if scans else fragment.transcription[:4],
             }
@@ -274,10 +275,6 @@ class Description(BaseModel):
     seen: Name | None = None
 
 
-def _label_with_medium(scan: Scan) -> str:
-    return tr("{scan} (photograph)", scan=scan.label) if scan.medium == "photograph" else scan.label
-
-
 @router.post("/fragments/describe")
 def describe(bench: Bench, asked: Description) -> Json:
     """A whole book is changed by a job."""
@@ -293,7 +290,7 @@ def describe(bench: Bench, asked: Description) -> Json:
                 collection, scans, rest_of_book=book, progress=progress, **fields
             )
             if kept:
-                labels = listing([_label_with_medium(scan) for scan in kept])
+                labels = listing([scan.label_with_medium for scan in kept])
                 answer["notes"].append(tr("These keep their own side or scale: {scans}.", scans=labels))
         return answer
 

@@ -154,7 +154,8 @@ export async function show(root, given, visit) {
   function showSelection() {
     const all = [...chosen.values()];
     const firsts = all.flatMap(({ scans }) => scans.slice(0, 1).map(({ key }) => key)).join();
-    const scans = all.flatMap((fragment) => fragment.scans.map((scan) => scan.key));
+    // Where a tile was ticked for a doubt, the fragment's other scans are right as they are.
+    const scans = all.flatMap(({ scans, doubted }) => (doubted?.length ? doubted : scans.map(({ key }) => key)));
     selection.hidden = !all.length;
     fill(
       selection,
@@ -185,7 +186,7 @@ export async function show(root, given, visit) {
       const { items } = await get("fragments", { only, count: only.length });
       for (const key of only.filter((one) => chosen.has(one))) {
         const now = items.find(({ id }) => id === key);
-        if (now) chosen.set(key, now);
+        if (now) chosen.set(key, { ...now, doubted: chosen.get(key).doubted });
         else chosen.delete(key);
       }
     }

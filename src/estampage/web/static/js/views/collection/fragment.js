@@ -48,11 +48,16 @@ export async function show(root, { scan: name }, visit) {
     fill(root, bar, columns);
     draw();
     const about = (what) => get(`scans/${now.key}/${what}`).catch(() => "");
-    const asked = ["scale-doubt", "proposed-rim", "shell", "ruler"].map(about);
-    const [doubt, found, placed, ruler] = await Promise.all(asked);
+    // The scale does not wait for the edges, which take longer.
+    const scale = Promise.all([about("scale-doubt"), about("ruler")]);
+    const edge = Promise.all([about("proposed-rim"), about("shell")]);
+    const [doubt, ruler] = await scale;
     if (now !== scan) return;
     scan.ruler = ruler;
     description.doubt(doubt);
+    if (scan.medium === "photograph") draw();
+    const [found, placed] = await edge;
+    if (now !== scan) return;
     shell = placed && shellSection(scan, placed);
     proposed.splice(0, Infinity, ...found);
     draw();
@@ -190,7 +195,9 @@ function describing(current) {
         onchange: ({ target }) => set({ [name]: target.value }),
       });
     // Beside a ruler that is not used, "right" could mean either scale.
-    const canConfirm = (doubt || scan.assumed) && scan.ruler?.is_used !== false;
+    const mayHaveOtherScale =
+      scan.medium === "photograph" && (scan.ruler === undefined || scan.ruler?.is_used === false);
+    const canConfirm = (doubt || scan.assumed) && !mayHaveOtherScale;
     dpi.show(`dpi ${scan.key}`, scan.dpi);
     return fill(
       element,
