@@ -56,6 +56,12 @@ def test_a_text_that_cannot_be_parsed_keeps_its_signs_and_names_the_fault(typed,
     assert said in str(parse_inscription(typed).fault)
 
 
+def test_a_remark_may_quote_a_gloss():
+    typed = "鼎（贞）：雨。    （“鼎（贞）”字缺刻中画）"
+    assert [sign.label for sign in parse_inscription(typed).signs] == ["鼎", "雨"]
+    assert parse_inscription(typed).fault is None
+
+
 @given(st.text(st.sampled_from("貞卜?？□☐…[]（）()⿰{}a1 。一\n"), max_size=14))
 def test_any_text_is_parsed_into_signs_that_follow_each_other(typed):
     places = [place for sign in parse_inscription(typed).signs for place in (sign.start, sign.end)]

@@ -34,7 +34,8 @@ _NUMBER = (
     rf"(?=\s*(?!{CRACK_NOTE})(?:{_IDEOGRAPH}|[□☐…]))"
 )
 _SQUARE, _ROUND = r"\[［〔【\]］〕】", "()（）〈〉"
-_GLOSS = rf"[(（〈<][^{_ROUND}<>]*[)）〉>]"
+# A remark may quote a gloss: （“鼎（贞）”字缺刻）.
+_GLOSS = rf"[(（〈<](?:[^{_ROUND}<>]++|[(（][^{_ROUND}<>]*+[)）])*+[)）〉>]"
 _MARKS = re.compile(
     rf"""(?P<number>{_NUMBER}|{_LINE_NUMBER}|^\s*\d{{1,3}}[.．、](?!\d))
     |(?P<markup>_x00[01][0-9A-F]_|&[a-z]{{2,6}};)

@@ -25,7 +25,7 @@ from estampage.workflows.signs.requested import reading_state
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 from estampage.workflows.signs.variants import variant_groups
 
-CORPUS = Index("texts", 4)
+CORPUS = Index("texts", 5)
 FRAGMENTS_AT_ONCE = 5000
 
 
