@@ -26,6 +26,8 @@ class PieceStatement:
     caption: str
     aliases: tuple[str, ...] = ()
     id_doubt: str = ""
+    scan_key: str = ""
+    """The scan that was printed, so that a collection which has it does not take it for another bone."""
 
     def __post_init__(self) -> None:
         if not (self.id.strip() and 0 < self.longest_mm < float("inf")):

@@ -29,6 +29,7 @@ from estampage.workflows.scans.adding.pages import list_pages, read_content, rea
 from estampage.workflows.scans.adding.proofs import write_proof
 from estampage.workflows.scans.adding.renumbering import renumber
 from estampage.workflows.scans.adding.sources import Sources
+from estampage.workflows.scans.adding.stated_pieces import without_own_prints
 from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.doubts import ODD_SIZES, look_at, measured, scale_doubts
 from estampage.workflows.scans.sign_sizes import remember_sign_sizes
@@ -154,7 +155,7 @@ def _file_pages(
     in_processes = len(pages) >= PAGES_WORTH_PROCESSES and not options.split
     jobs = [(page, known[id(page)], options) for page in pages]
     outlined = _each(read_listed_page, jobs, tr("Outlining"), summary, progress, in_processes=in_processes)
-    read = ((page, drafts) for (page, *_), drafts in outlined)
+    read = without_own_prints(collection, ((page, drafts) for (page, *_), drafts in outlined), summary.known)
     numbered = number_pages(with_running_heads(read), options.book) if options.split else read
     pictures: dict[str, Sequence[str]] = {}
     renamed: list[tuple[Scan, Scan]] = []

@@ -99,6 +99,7 @@ def _cells(
             label,
             fragment.aliases,
             scan.id_doubt,
+            scan.key,
         )
         whole = Size(min(width_mm, largest.width_mm), printed.height_mm + caption_mm)
         yield _Captioned(

@@ -42,3 +42,5 @@ class Draft:
     """Its pictures for the proof sheet, drawn while the page was open."""
     sign_mm: float | None = None
     """The size of its signs, which is measured whenever it is `outlined`."""
+    printed_from: str = ""
+    """The key of the scan that it shows, if the page is of a catalogue that Estampage printed."""
