@@ -77,6 +77,15 @@ def test_trace_names_what_fails_goes_on_and_spares_a_changed_file(save, tmp_path
     assert words(tmp_path / "out/good.svg") == ["The scale is only assumed.", MARK]
 
 
+def test_its_own_outputs_given_back_are_not_harmed(save, tmp_path):
+    [traced] = estampage.trace_pictures(save("a.png"), tmp_path / "out")
+    before = traced.png.read_bytes()
+    [error] = estampage.trace_pictures(traced.png, tmp_path / "out")
+    assert "its own tracing" in str(error) and traced.png.read_bytes() == before
+    [error] = estampage.trace_pictures(traced.svg, tmp_path / "again")
+    assert "SVG files cannot be read" in str(error)
+
+
 def test_a_photograph_is_not_given_a_size_by_its_tag(save, tmp_path):
     [traced] = estampage.trace_pictures(save("a.png", dpi=(300, 300)), tmp_path / "out", medium="photograph")
     assert traced.scale_assumed

@@ -138,13 +138,13 @@ def _why_unknown(path: Path) -> str:
         start = file.read(16)
     if not start:
         return tr("{path}: the file is empty", path=path)
-    for name, signature in _OTHER_FORMATS.items():
-        if re.match(signature, start, re.DOTALL):
-            return tr(
-                "{path}: {format} files cannot be read. Save it as TIFF, PNG, JPEG or PDF.",
-                path=path,
-                format=name,
-            )
+    names = [name for name, signature in _OTHER_FORMATS.items() if re.match(signature, start, re.DOTALL)]
+    if name := next(iter(names), "SVG" if path.suffix.lower() == ".svg" else ""):
+        return tr(
+            "{path}: {format} files cannot be read. Save it as TIFF, PNG, JPEG or PDF.",
+            path=path,
+            format=name,
+        )
     return tr("{path}: the file is damaged or is not a picture", path=path)
 
 

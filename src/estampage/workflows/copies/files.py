@@ -86,6 +86,10 @@ def trace_each(
 def _trace_page(
     file: Path, page: int, stem: str, folder: OutputFolder, stated_dpi: float | None, medium: Medium | None
 ) -> Traced:
+    if (folder.folder / f"{stem}.png").resolve() == file.resolve():
+        raise EstampageError(
+            tr("{path} would be replaced by its own tracing. Choose another folder.", path=file)
+        )
     folder.check_free([f"{stem}.svg", f"{stem}.png"])
     picture = open_picture(file, page)
     dpi, (height, width) = stated_dpi or picture.believed_dpi or ASSUMED_DPI, picture.grey.shape
