@@ -12,7 +12,7 @@ def test_a_catalogue_is_printed_from_the_collection(visit, bones):
         tab.answer("Export", title="Shells")
     tab.told(f"Fragments: {len(bones.fragments())}.")
     assert download.value.suggested_filename == "Shells.pdf"
-    assert "Plate 1" in PdfReader(download.value.path()).pages[2].extract_text()
+    assert "Plate 1" in PdfReader(download.value.path()).pages[3].extract_text()
 
 
 def test_a_single_piece_is_exported_with_its_copy(visit, bones):
@@ -23,3 +23,9 @@ def test_a_single_piece_is_exported_with_its_copy(visit, bones):
     with tab.expect_download() as download:
         tab.answer("Export", copy=True)
     assert "machine tracing" in PdfReader(download.value.path()).pages[0].extract_text()
+
+    tab.click("Export")
+    with tab.expect_download() as download:
+        tab.answer("Export", form="svg")
+    assert download.value.suggested_filename.endswith(".svg")
+    assert "Machine tracing, not confirmed" in download.value.path().read_text("utf-8")

@@ -117,7 +117,7 @@ def catalogue(
     drafts: Annotated[
         bool, typer.Option(help="Give the machine's reading where there is no transcription.")
     ] = True,
-    volume: Annotated[int | None, typer.Option(help="Which 5,000 fragments, if there are more.")] = None,
+    volume: Annotated[int | None, typer.Option(help="Which 2,000 fragments, if there are more.")] = None,
     fonts: Fonts = None,
 ) -> None:
     """Print plates, transcriptions, concordances and an index of signs, as PDF or Word."""

@@ -58,6 +58,7 @@ SIDE = Style("Side", 8.5, before=2, bold=True, keep_with_next=True)
 INSCRIPTION = Style("Inscription", 10, after=1, indent_mm=7, hanging_mm=7)
 HEADWORD = Style("Headword", 13, before=5, keep_with_next=True)
 COVER_SPACE = Style("Cover Space", 10, after=170)
+CONTENTS_LINE = Style("Contents Line", 10.5, before=4, after=4)
 CELL = Style("Table Text", 8.5, before=1, after=1)
 LABEL = Style("Plate Label", 8, centred=True)
 PLATE_NUMBER = Style("Plate Number", 10, centred=True)
@@ -157,10 +158,18 @@ class Sheet:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """A page that names some of the parts after it, and gives the page on which each starts."""
+
+    title: str
+    lines: Sequence[tuple[str, Part | Sheet]]
+
+
+@dataclass(frozen=True)
 class Document:
     title: str
     author: str
-    parts: Sequence[Part | Sheet]
+    parts: Sequence[Part | Sheet | Contents]
     language: Language
     lettering: Lettering
 

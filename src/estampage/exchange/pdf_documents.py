@@ -16,6 +16,7 @@ from estampage.exchange.documents import (
     MARGIN_MM,
     PAGE,
     TEXT_SIZE,
+    Contents,
     Document,
     Grid,
     Paragraph,
@@ -72,7 +73,10 @@ def write_pdf(path: Path, document: Document, progress: Progress = silent) -> No
         pages = _Pages(canvas, document.lettering)
         for done, part in enumerate(document.parts):
             progress(tr("Setting the pages"), done, len(document.parts))
-            if isinstance(part, Sheet):
+            pages.fill_in_contents(part)
+            if isinstance(part, Contents):
+                pages.draw_contents(part)
+            elif isinstance(part, Sheet):
                 pages.draw_sheet(part)
             else:
                 pages.draw_part(part)
@@ -84,6 +88,40 @@ class _Pages:
 
     def __init__(self, canvas: Canvas, lettering: Lettering) -> None:
         self._canvas, self._lettering = canvas, lettering
+        self._awaited: dict[int, str] = {}
+        """By the `id` of each part that the contents name: the form that is to hold its page's number."""
+
+    def draw_contents(self, contents: Contents) -> None:
+        """Draw each line as a link. Its page is not known yet, so a form stands for the number."""
+        canvas, left, right = self._canvas, MARGIN_MM * mm, (PAGE.width_mm - MARGIN_MM) * mm
+        self._begin(PAGE, contents.title)
+        heading = list(self._slugs(plain(contents.title, documents.HEADING), right - left))
+        top = self._draw_column(heading, left, (PAGE.height_mm - MARGIN_MM) * mm)
+        for number, (words, part) in enumerate(contents.lines):
+            name = self._awaited[id(part)] = f"contents{number}"
+            [line] = break_lines(plain(words, documents.CONTENTS_LINE), right - left, self._lettering)
+            top -= line.style.before + line.height
+            draw_line(canvas, line, left, top + line.height, right - left)
+            canvas.linkRect("", name, (left, top, right, top + line.height), thickness=0)
+            canvas.saveState()
+            canvas.setDash([0.6, 3])
+            canvas.setLineWidth(0.6)
+            canvas.line(left + line.width + 2 * mm, top + 4, right - 9 * mm, top + 4)
+            canvas.translate(right, top + line.height)
+            canvas.doForm(name)
+            canvas.restoreState()
+            top -= line.style.after
+        self._end(PAGE)
+
+    def fill_in_contents(self, part: object) -> None:
+        """Give the contents the number of the page that is about to begin, if they name its `part`."""
+        if name := self._awaited.pop(id(part), None):
+            folio = plain(str(self._canvas.getPageNumber()), documents.CONTENTS_LINE)
+            [line] = break_lines(folio, TEXT_SIZE.width_mm * mm, self._lettering)
+            self._canvas.beginForm(name, -line.width, -line.height, 0, 0)
+            draw_line(self._canvas, line, -line.width, 0, line.width)
+            self._canvas.endForm()
+            self._canvas.bookmarkPage(name)
 
     def draw_sheet(self, sheet: Sheet) -> None:
         self._begin(sheet.size, sheet.bookmark)

@@ -163,6 +163,8 @@ def _may_break(letters: Sequence[Letter]) -> bool:
     before, after, *_ = letters
     if after.shown in _NEVER_FIRST or before.shown in _NEVER_LAST:
         return False
+    if str(before.shown).isdigit() and str(after.shown) in "甲乙丙丁":
+        return False
     if before.shown in (" ", "+", "/", "、", "，", "：", "；"):
         return True
     return not (before.font is after.font is LATIN or any(str(one.shown).isdigit() for one in letters[1:3]))

@@ -117,7 +117,8 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
             x, y = on_page(np.add(layer.corner_px, [0, height]))
             picture = ImageReader(Image.fromarray(layer.rgba))
             canvas.drawImage(picture, x, y, width * 72 / face.dpi, height * 72 / face.dpi, mask="auto")
-    for number, (x, y) in enumerate(on_page(_letter_places_px(face)) if len(face.layers) > 1 else []):
+    is_lettered = len({layer.name for layer in face.layers}) > 1  # The parts of a single piece share a name.
+    for number, (x, y) in enumerate(on_page(_letter_places_px(face)) if is_lettered else []):
         canvas.setFillGray(1)
         canvas.circle(x, y, 2.4 * mm, stroke=0, fill=1)
         canvas.setFillGray(0)

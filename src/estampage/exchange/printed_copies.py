@@ -8,6 +8,8 @@ from estampage.exchange.documents import Size
 from estampage.imaging.geometry import MM_PER_INCH
 
 COPY_DPI, MOST_PX = 400, 5000
+PAD_MM = 0.5
+"""The room that a frame leaves around a line, for the pen's width and the bulge of its curves."""
 
 
 def fine_picture(copy: HandCopy, size: Size, dpi: float | None = None) -> np.ndarray:

@@ -32,6 +32,7 @@ from estampage.exchange.documents import (
     LARGEST_PAGE_MM,
     MARGIN_MM,
     PAGE,
+    Contents,
     Document,
     Figure,
     Grid,
@@ -83,7 +84,9 @@ def write_word(path: Path, document: Document, progress: Progress = silent) -> N
     for done, part in enumerate(document.parts):
         progress(tr("Setting the pages"), done, len(document.parts))
         with speaking(document.language):
-            if isinstance(part, Sheet):
+            if isinstance(part, Contents):
+                body.add_contents(part)
+            elif isinstance(part, Sheet):
                 body.add_sheet(part)
             else:
                 body.add_part(part)
@@ -129,6 +132,8 @@ class _Body:
         self._section = ""
         """The properties of the section that is being written. Word wants them at its end."""
         self._numbers, self._pictures, self._heads = count(1), dict[object, str](), dict[str, str]()
+        self._bookmarks: dict[int, int] = {}
+        """By the `id` of each part that the contents name: the number of its bookmark."""
         footer, self._footer = package.part.add_footer_part()
         folio = '<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
         footer.element[:] = [parse_xml(self._paragraph(plain("", documents.LABEL), more=folio, alone=True))]
@@ -137,11 +142,31 @@ class _Body:
         self._end_in_paragraph()
         return f"<w:body {_NAMESPACES}>{''.join(self._blocks)}{self._section}</w:body>"
 
+    def add_contents(self, contents: Contents) -> None:
+        """Add lines whose page numbers are fields. Only Word knows its pages, and fills them in."""
+        self._start_section(PAGE)
+        self._blocks.append(self._paragraph(plain(contents.title, documents.HEADING)))
+        end = _twips(documents.TEXT_SIZE.width_mm)
+        tabs = f'<w:tabs><w:tab w:val="right" w:leader="dot" w:pos="{end}"/></w:tabs>'
+        for words, part in contents.lines:
+            number = self._bookmarks[id(part)] = next(self._numbers)
+            field = f'<w:fldSimple w:instr="PAGEREF part{number} \\h" w:dirty="true"><w:r/></w:fldSimple>'
+            line = plain(f"{words}\t", documents.CONTENTS_LINE)
+            self._blocks.append(self._paragraph(line, frame=tabs, more=field))
+
+    def _bookmark(self, part: Part | Sheet) -> str:
+        """Write the mark for the start of a part, if the contents name it."""
+        if not (number := self._bookmarks.get(id(part))):
+            return ""
+        return f'<w:bookmarkStart w:id="{number}" w:name="part{number}"/><w:bookmarkEnd w:id="{number}"/>'
+
     def add_part(self, part: Part) -> None:
         page = PAGE
         self._start_section(page, head=part.title)
         if part.title:
-            self._blocks.append(self._paragraph(plain(part.title, documents.HEADING)))
+            self._blocks.append(
+                self._paragraph(plain(part.title, documents.HEADING), more=self._bookmark(part))
+            )
         if part.columns > 1:
             self._start_section(page, head=part.title, columns=part.columns)
         headings: list[Paragraph] = []
@@ -170,7 +195,8 @@ class _Body:
             self._drawing(one.file, one.size, one.description, (one.left_mm, one.top_mm))
             for one in sheet.pictures
         )
-        self._blocks.append(self._paragraph(plain(""), more="".join(f"<w:r>{one}</w:r>" for one in drawings)))
+        runs = self._bookmark(sheet) + "".join(f"<w:r>{one}</w:r>" for one in drawings)
+        self._blocks.append(self._paragraph(plain(""), more=runs))
         for text in sheet.texts:
             frame = (
                 f'<w:framePr w:w="{_twips(text.width_mm)}" w:wrap="around" w:hAnchor="page" w:vAnchor="page" '

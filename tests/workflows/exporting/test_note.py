@@ -1,3 +1,5 @@
+import re
+
 import docx
 import pytest
 from typer.testing import CliRunner
@@ -19,6 +21,17 @@ def text_of(path):
     document = docx.Document(path)
     cells = [cell.text for table in document.tables for row in table.rows for cell in row.cells]
     return "\n".join([paragraph.text for paragraph in document.paragraphs] + cells)
+
+
+def test_a_verdict_s_note_names_its_seam_unless_it_is_on_all(joined, tmp_path):
+    middle = joined.scans_named("乙補3283")[0]
+    for notes, wanted in [(("fits", "fits"), ["fits"]), (("fits", "tight"), ["fits [A+B]", "tight [B+C]"])]:
+        pairs = (joined.scans_named("合集2235正")[0], middle), (middle, joined.scans_named("007")[0])
+        for pair, note, shift_mm in zip(pairs, notes, (22, 24), strict=True):
+            accept_join(joined, *pair, Pose(0, shift_mm + len(wanted) / 10, 0), note=note)
+        estampage.export_note(joined, ["合集2235", "乙補3283", "007"], tmp_path / "a.docx")
+        lines = (line for line in text_of(tmp_path / "a.docx").splitlines() if line.startswith(notes))
+        assert [re.sub(r" \(.*\)", "", line).replace("　", " ") for line in lines] == wanted
 
 
 def test_a_note_has_all_that_an_article_needs(amend, joined, tmp_path):

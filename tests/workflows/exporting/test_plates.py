@@ -88,9 +88,18 @@ def test_a_single_piece_gets_a_plate_with_its_sides_and_its_copy(joined, save, t
     estampage.add(joined, save("more/合集2235臼.png", 1))
     assert drawn("合2235", alone=True, copy=True) == (
         "合集2235",
-        ["正 obverse", "machine tracing", "反 reverse", "臼 socket"],
+        ["正 obverse", "machine tracing", "反 reverse", "machine tracing", "臼 socket", "machine tracing"],
     )
     assert drawn("合2235臼", alone=True) == ("合集2235臼", ["臼 socket"])
+
+
+def test_a_single_piece_s_plate_has_all_its_parts(empty, save, tmp_path):
+    part = np.asarray(Image.open(save("part.png")))
+    Image.fromarray(np.hstack([part, part])).save(tmp_path / "1.png")
+    estampage.add(empty, tmp_path / "1.png", dpi=300)
+    rubbing, copy = export_plate(empty, "1", tmp_path / "plate.pdf", copy=True).faces
+    assert len(rubbing.layers) == 2 and "A" not in text_of(tmp_path / "plate.pdf")
+    assert copy.size_px == pytest.approx(rubbing.size_px, abs=12)
 
 
 def test_a_rare_sign_in_a_caption_is_never_a_code_point(joined, tmp_path):

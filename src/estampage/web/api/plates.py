@@ -1,5 +1,6 @@
 """Plates, with their preview, the join note and the catalogue."""
 
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from estampage.collection.assemblies import Placement
 from estampage.errors import EstampageError
 from estampage.exchange.html import data_uri
 from estampage.exchange.openraster import merged_picture
-from estampage.exchange.plates import plate_picture
+from estampage.exchange.plates import Plate, plate_picture
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.messages import Language, speaking, tr, tr_later
 from estampage.progress import Progress
@@ -21,10 +22,12 @@ from estampage.web.api.files import download
 from estampage.web.api.tables import Arrangement
 from estampage.web.shapes import Name, Note
 from estampage.web.workbench import Bench, Json
+from estampage.workflows.exporting.captions import record_caption
 from estampage.workflows.exporting.catalogue.export import export_catalogue
+from estampage.workflows.exporting.copies import export_posed_copy
 from estampage.workflows.exporting.note import note_title, write_note
 from estampage.workflows.exporting.note_layout import describe_pieces
-from estampage.workflows.exporting.plates import draw_plate, export_placements, upright
+from estampage.workflows.exporting.plates import copy_face, draw_plate, export_placements, upright
 
 PREVIEW_PX = 1400
 PREVIEW_DPI = (20, 200)
@@ -55,7 +58,7 @@ class PlateAsked(Arrangement, Printing):
 
 
 class PreviewAsked(PlateAsked):
-    form: Literal["pdf", "png", "tif", "ora", "docx"] = "pdf"
+    form: Literal["pdf", "png", "tif", "ora", "svg", "docx"] = "pdf"
 
 
 @router.post("/plates/preview")
@@ -67,20 +70,30 @@ def preview(bench: Bench, asked: PreviewAsked) -> Json:
     layout = describe_pieces(collection, pieces) if asked.form == "docx" else None
     with speaking(asked.language):
         caption = note_title(collection, layout) if layout else asked.caption
-        plate = draw_plate(
-            collection,
-            pieces,
-            dpi=dpi,
-            caption=caption,
-            fonts=asked.fonts,
-            copy=asked.hand_copy or bool(layout),
-        )
+        if asked.form == "svg":
+            face = copy_face(collection, pieces, dpi)
+            caption = record_caption(collection, pieces) if caption is None else caption
+            plate = Plate([face], caption, notes=[face.title], scale_bar=False)
+        else:
+            copy = asked.hand_copy or bool(layout)
+            plate = draw_plate(collection, pieces, dpi=dpi, caption=caption, fonts=asked.fonts, copy=copy)
     picture = merged_picture(plate.faces).convert("RGB") if asked.form == "ora" else plate_picture(plate)
     return {
         "picture": data_uri(np.asarray(picture), longest_px=PREVIEW_PX),
         "caption": plate.caption,
         "notices": plate.lettering.notices(),
     }
+
+
+@router.post("/plates/svg")
+def hand_copy(bench: Bench, asked: PlateAsked) -> Response:
+    collection, pieces = bench.collection, asked.placements(bench.collection)
+
+    def write(path: Path) -> None:
+        with speaking(asked.language):
+            export_posed_copy(collection, pieces, path, caption=asked.caption)
+
+    return download("copy.svg", write)
 
 
 @router.post("/plates/{form}")

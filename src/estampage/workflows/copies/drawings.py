@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,6 +59,10 @@ class CopyEdits:
     erasures: dict[str, ErasureValue] = field(default_factory=dict)
     confirmed: ConfirmedValue | None = None
 
+    def __bool__(self) -> bool:
+        """Tell whether anybody has drawn on the copy, erased from it or confirmed it."""
+        return bool(self.strokes or self.erasures or self.confirmed)
+
     def unconfirmed(self) -> set[str]:
         """Return the ids of the edits that no confirmation includes."""
         return {*self.strokes, *self.erasures} - set(self.confirmed["edits"] if self.confirmed else ())
@@ -82,7 +86,27 @@ def copied_scan(collection: Collection, name: Scan | str) -> Scan:
     That is the obverse's unless a side is named; then a confirmed or edited one; then a rubbing.
     """
     scans = collection.scans_named(name.key if isinstance(name, Scan) else name)
-    edits = copy_edits(collection, scans)
+    return _preferred(scans, copy_edits(collection, scans))
+
+
+def copies_to_print(collection: Collection, scans: Sequence[Scan]) -> list[Scan]:
+    """Choose among some scans, for each side of each fragment, the one whose copy is worth printing.
+
+    That is one that people worked on, of any medium. Else it is a rubbing, if the side has no scanned copy.
+    """
+    edits, sides = copy_edits(collection, scans), defaultdict(list)
+    for scan in scans:
+        sides[scan.fragment_key, scan.view[0]].append(scan)
+    return [
+        scan
+        for own in sides.values()
+        for scan in [_preferred(own, edits)]
+        if edits[scan.key] or (scan.medium == "rubbing" and all(one.medium != "copy" for one in own))
+    ]
+
+
+def _preferred(scans: Sequence[Scan], edits: Mapping[str, CopyEdits]) -> Scan:
+    """Pick the scan of the first side whose copy is confirmed, or else edited, or else of a rubbing."""
 
     def rank(scan: Scan) -> tuple[str, bool, bool, bool]:
         own = edits[scan.key]
@@ -128,14 +152,14 @@ def scan_copy(collection: Collection, scan: Scan) -> HandCopy:
 
 
 def posed_copies(collection: Collection, pieces: Sequence[Placement]) -> list[HandCopy]:
-    """Return each piece's copy, where the piece lies. `HandCopy.together` makes one drawing of them."""
+    """Return each piece's copy, where the piece lies. A single piece stands for its whole scan."""
     import shapely
 
     posed = []
     for piece in pieces:
         copy = scan_copy(collection, piece.scan)
         outlines = scan_outlines(collection, piece.scan).outlines
-        if len(outlines) > 1:  # Each line goes with the nearest of the scan's pieces.
+        if len(outlines) > 1 and len(pieces) > 1:  # Each line goes with the nearest of the scan's pieces.
             own = np.argmin([np.abs(np.subtract(one.box_mm, piece.outline.box_mm)).sum() for one in outlines])
             edges = [shapely.polygons(one.points_mm) for one in outlines]
             lines = [

@@ -328,12 +328,22 @@ class _NoteWriter:
                 yield from (Paragraph(self._joined_line(one)) for one in seam.text)
             for heading, words in reason_words(seam.evidence) if seam.evidence else ():
                 yield Paragraph([TextRun(heading, bold=True), TextRun(without_odds(words))])
-        steps = {seam.step.id: seam.step for seam in seams if seam.step and seam.verdict}
-        if noted := [step for step in steps.values() if step.note]:
-            yield plain(tr("Notes"), HEADING)
-            for step in noted:
+        yield from self._verdict_notes()
+
+    def _verdict_notes(self) -> Iterator[Block]:
+        """Give each note of a verdict once, and name its seams unless it speaks of them all."""
+        decided = [(seam, seam.step) for seam in self.layout.seams if seam.step and seam.verdict]
+        pairs_by_note: dict[str, list[str]] = {}
+        for seam, step in decided:
+            if step.note:
                 credit = enumeration(filter(None, (step.author, step.at[:10])))
-                yield Paragraph([TextRun(tr("{note} ({credit})", note=step.note, credit=credit))])
+                pair = "+".join(self.letters[one.scan.fragment] for one in (seam.a, seam.b))
+                words = tr("{note} ({credit})", note=step.note, credit=credit)
+                pairs_by_note.setdefault(words, []).append(pair)
+        yield from [plain(tr("Notes"), HEADING)] * bool(pairs_by_note)
+        for words, pairs in pairs_by_note.items():
+            which = [TextRun(f"　[{enumeration(pairs)}]", small=True)] * (len(pairs) < len(decided))
+            yield Paragraph([TextRun(words), *which])
 
 
 def _standing(seam: Seam, a: str, b: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 import numpy as np
+from PIL import ImageOps
 
 from estampage.collection import Collection
 from estampage.exchange.documents import HEADING, SMALL, TEXT_SIZE, Block, Figure, plain
@@ -39,9 +40,10 @@ class NoteFigures:
                 caption = tr("Figure {number}. At natural size: {sides}.", **values)
             else:
                 caption = tr("Figure {number}. Not to scale: {sides}.", **values)
-            yield Figure(
-                plate_picture(Plate(faces, scale_bar=plate.scale_bar)), plate_width_mm(faces), caption
-            )
+            picture = plate_picture(Plate(faces, scale_bar=plate.scale_bar))
+            # The plate's own head and foot margins would part the figure from its caption.
+            _, top, _, foot = ImageOps.invert(picture.convert("L")).getbbox() or (0, 0, *picture.size)
+            yield Figure(picture.crop((0, top, picture.width, foot)), plate_width_mm(faces), caption)
         apart = tr("Pieces whose places on the bone are unknown stand side by side.")
         if notes := [*[apart] * (len(layout.placed) < len(layout.pieces)), *plate.notes]:
             yield plain(sentences(notes), SMALL)

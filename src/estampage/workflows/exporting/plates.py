@@ -11,14 +11,14 @@ from estampage.collection.assemblies import Placement, assemblies
 from estampage.collection.outlines import scan_outlines, scan_picture
 from estampage.errors import EstampageError
 from estampage.exchange.documents import Size
-from estampage.exchange.faces import FRINGE_MM, Face, Layer, cut_layer, lay_out
+from estampage.exchange.faces import Face, Layer, cut_layer, lay_out
 from estampage.exchange.lettering import Lettering
 from estampage.exchange.openraster import write_openraster
 from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
-from estampage.exchange.printed_copies import fine_picture
+from estampage.exchange.printed_copies import PAD_MM, fine_picture
 from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.messages import Language, current_language, enumeration, speaking, tr
-from estampage.workflows.copies.drawings import posed_copies
+from estampage.workflows.copies.drawings import copies_to_print, posed_copies
 from estampage.workflows.exporting.captions import cited, cited_label, record_caption
 from estampage.workflows.exporting.sign_pictures import SignPictures
 from estampage.workflows.joins.join import Join
@@ -161,34 +161,20 @@ def draw_plate(
 ) -> Plate:
     """Draw the pieces' faces with all their lettering. Without a `caption`, it says what is on record."""
     dpi = dpi or round(np.clip(max(piece.scan.dpi for piece in pieces), 300, 600))
-    shown = side_shown(pieces)
-    layers = [_layer(collection, number, piece, dpi) for number, piece in enumerate(pieces)]
-    faces, scans = [lay_out(face_title(shown), layers, dpi)], [piece.scan for piece in pieces]
     key = " / ".join(
-        f"{letter(number)}\N{NO-BREAK SPACE}{cited_label(scan)}" for number, scan in enumerate(scans)
+        f"{letter(number)}\N{NO-BREAK SPACE}{cited_label(one.scan)}" for number, one in enumerate(pieces)
     )
-    letters = {piece: letter(number) for number, piece in enumerate(pieces)}
-    seams = measure_seams(collection, pieces)
-    notes = [words for seam in seams for words in seam.warnings(letters[seam.a], letters[seam.b])]
-    notes += [tr("Where pieces overlap, they are hatched.")] * bool(faces[0].overlaps)
-    media = {scan.medium for scan in scans}
-    if copy and "rubbing" in media and "photograph" not in media:
-        face, is_confirmed = _copy_face(collection, pieces, dpi)
-        faces.append(face)
-        notes += [tr("The hand copy was traced by the machine, and nobody has confirmed it.")] * (
-            not is_confirmed
+    if len(pieces) == 1:
+        faces, scans = _faces_of_one(collection, pieces[0], dpi, copy=copy)
+        notes = []
+    else:
+        faces, scans, notes = _faces_of_group(collection, pieces, dpi, copy=copy)
+    if tr("machine tracing") in (titles := {face.title for face in faces}):
+        notes.append(
+            tr("A machine tracing was drawn from the rubbing by the machine, and nobody has confirmed it.")
+            if tr("hand copy") in titles
+            else tr("The hand copy was traced by the machine, and nobody has confirmed it.")
         )
-    hidden = "obverse" if shown == "reverse" else "reverse"
-    if shown != "socket" and (turned := _other_face(collection, pieces, hidden, dpi)):
-        faces.insert(len(faces) if shown == "obverse" else 0, turned[0])
-        scans += turned[1]
-        notes += turned[2]
-    if len(pieces) == 1 and shown != "socket":
-        for scan in collection.fragment(scans[0].key).scans_of("socket")[:1]:
-            faces.append(
-                lay_out(face_title("socket"), [_layer(collection, 0, as_scanned(collection, scan), dpi)], dpi)
-            )
-            scans.append(scan)
     if caption is None:
         is_two_sided = len(pieces) == 1 and len(scans) > 1
         caption = (
@@ -207,6 +193,52 @@ def draw_plate(
         scale_bar=not any(scan.unscaled for scan in scans),
         lettering=lettering,
     )
+
+
+def _faces_of_one(
+    collection: Collection, piece: Placement, dpi: float, *, copy: bool
+) -> tuple[list[Face], list[Scan]]:
+    """Draw every side of a single piece whole, each perhaps with its hand copy. Returns their scans too."""
+    fragment, shown = collection.fragment(piece.scan.key), piece.scan.view[0]
+    sides = {shown: piece}
+    if shown != "socket":
+        hidden = "obverse" if shown == "reverse" else "reverse"
+        if other := other_side(collection, piece, hidden):
+            sides[hidden] = other.placement
+        for scan in fragment.scans_of("socket")[:1]:
+            sides["socket"] = as_scanned(collection, scan)
+    faces = []
+    for side, laid in sorted(sides.items()):
+        parts = (replace(laid, outline=one) for one in scan_outlines(collection, laid.scan).outlines)
+        faces.append(lay_out(face_title(side), [_layer(collection, 0, one, dpi) for one in parts], dpi))
+        others = (one for one in fragment.scans_of(side) if one.key != laid.scan.key and one.medium != "copy")
+        for scan in copies_to_print(collection, [laid.scan, *others]) if copy else ():
+            copied = laid if scan.key == laid.scan.key else as_scanned(collection, scan)
+            faces.append(copy_face(collection, [copied], dpi))
+    return faces, [one.scan for one in sides.values()]
+
+
+def _faces_of_group(
+    collection: Collection, pieces: Sequence[Placement], dpi: float, *, copy: bool
+) -> tuple[list[Face], list[Scan], list[str]]:
+    """Draw pieces as they lie, perhaps with their hand copy, and turned over. Returns scans and notes too."""
+    shown = side_shown(pieces)
+    layers = [_layer(collection, number, piece, dpi) for number, piece in enumerate(pieces)]
+    faces, scans = [lay_out(face_title(shown), layers, dpi)], [piece.scan for piece in pieces]
+    letters = {piece: letter(number) for number, piece in enumerate(pieces)}
+    seams = measure_seams(collection, pieces)
+    notes = [words for seam in seams for words in seam.warnings(letters[seam.a], letters[seam.b])]
+    notes += [tr("Where pieces overlap, they are hatched.")] * bool(faces[0].overlaps)
+    copied = copies_to_print(collection, scans) if copy else []
+    # A photograph that nobody drew on would stand in the copy as if it had no writing.
+    if copied and all(scan in copied for scan in scans if scan.medium == "photograph"):
+        faces.append(copy_face(collection, pieces, dpi))
+    hidden = "obverse" if shown == "reverse" else "reverse"
+    if shown != "socket" and (turned := _other_face(collection, pieces, hidden, dpi)):
+        faces.insert(len(faces) if shown == "obverse" else 0, turned[0])
+        scans += turned[1]
+        notes += turned[2]
+    return faces, scans, notes
 
 
 def typed_texts(collection: Collection, scans: Sequence[Scan]) -> list[str]:
@@ -231,18 +263,20 @@ def _layer(collection: Collection, number: int, piece: Placement, dpi: float) ->
     return cut_layer(f"{letter(number)} {scan.label}", pixels, scan.mm_per_px, piece.outline, piece.pose, dpi)
 
 
-def _copy_face(collection: Collection, pieces: Sequence[Placement], dpi: float) -> tuple[Face, bool]:
-    """Draw the pieces' hand copies as they lie, and tell whether people have confirmed them all."""
+def copy_face(collection: Collection, pieces: Sequence[Placement], dpi: float) -> Face:
+    """Draw the pieces' hand copies as they lie. The title tells whether people have confirmed them all."""
     layers, copies, mm_per_px = [], posed_copies(collection, pieces), MM_PER_INCH / dpi
     for number, (piece, copy) in enumerate(zip(pieces, copies, strict=True)):
         bare = cut_layer(f"{letter(number)} {tr('hand copy')}", None, 1, piece.outline, piece.pose, dpi)
-        corner_mm = np.multiply(bare.corner_px, mm_per_px)
-        size = Size(*(bare.ring_px.max(axis=0) * mm_per_px - corner_mm + FRINGE_MM))
-        ink = 255 - fine_picture(copy.mapped(np.negative(corner_mm).__add__), size, dpi)
-        layers.append(replace(bare, rgba=np.dstack([np.zeros_like(ink)] * 3 + [ink])))
-    is_confirmed = all(copy.confirmed for copy in copies)
-    title = tr("hand copy") if is_confirmed else tr("machine tracing")
-    return replace(lay_out(title, layers, dpi), overlaps=()), is_confirmed
+        # A person may have drawn beyond the outline.
+        points_mm = np.vstack([piece.laid.points_mm, *(line for _, line in copy.lines())])
+        corner_px = np.floor((points_mm.min(axis=0) - PAD_MM) / mm_per_px).astype(int)
+        size = Size(*(points_mm.max(axis=0) + PAD_MM - corner_px * mm_per_px))
+        ink = 255 - fine_picture(copy.mapped((-corner_px * mm_per_px).__add__), size, dpi)
+        rgba = np.dstack([np.zeros_like(ink)] * 3 + [ink])
+        layers.append(replace(bare, corner_px=tuple(corner_px.tolist()), rgba=rgba))
+    title = tr("hand copy") if all(copy.confirmed for copy in copies) else tr("machine tracing")
+    return replace(lay_out(title, layers, dpi), overlaps=())
 
 
 def _other_face(
@@ -262,8 +296,6 @@ def _other_face(
     if not used:
         return None
     face = lay_out(face_title(side), layers, dpi)
-    if len(pieces) == 1:  # Nothing depends on how the other side of a single piece lies.
-        return face, used, []
     notes = [
         tr("The reverse is placed by its outlines.")
         if side == "reverse"

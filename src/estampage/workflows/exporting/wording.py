@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from estampage.collection import Fragment
 from estampage.exchange.documents import SMALL, Paragraph, Style, TextRun, plain
-from estampage.messages import tr
+from estampage.messages import current_language, tr
 from estampage.properties import PROPERTIES
 from estampage.properties.values import Values, heading_key, in_words
 from estampage.texts.splicing import SEAM, spliced_parts
@@ -55,7 +55,13 @@ def other_numbers(fragment: Fragment) -> list[str]:
 def property_words(values: Values) -> dict[str, str]:
     """Word every property under its heading. An estimate is marked as one, and has no odds."""
     words = in_words(values)
+    if current_language() != "en":  # A book writes 第一期, whether the period was typed so or is a figure.
+        words["period"] = re.sub(r"^[1-5](/[1-5])*(?=$|[（附])", _period_in_chinese, words["period"])
     return {tr(prop.label): without_odds(words[prop.name]) for prop in PROPERTIES}
+
+
+def _period_in_chinese(figures: re.Match[str]) -> str:
+    return f"第{figures[0].translate(str.maketrans('12345/', '一二三四五、'))}期"
 
 
 def without_odds(words: str) -> str:

@@ -77,7 +77,7 @@ class Entries:
             **property_words(self._values[fragment.key]),
             tr("Duplicates"): enumeration(map(cited, self._duplicates.get(fragment.id, ()))),
             tr("Joins"): written_chain(self._record, group),
-            tr("Joined by"): enumeration(map(str, self._sources.among(group))),
+            tr("Joined by"): enumeration(self._credits(group)),
         }
         yield from (
             tr("{heading}: {value}", heading=heading, value=value)
@@ -86,6 +86,13 @@ class Entries:
         )
         if any(scan.id_doubt for scan in fragment.scans):
             yield tr("its number is in doubt")
+
+    def _credits(self, group: Sequence[str]) -> Iterator[str]:
+        """Cite each source of a group's joins, with the pieces that it joined unless those are all."""
+        for source, chains in self._sources.among(group).items():
+            pieces = enumeration(written_chain(self._record, chain) for chain in chains)
+            is_whole = len(chains[0]) == len(group)
+            yield str(source) if is_whole else tr("{note} ({credit})", note=source, credit=pieces)
 
     def _joined(self, fragment: Fragment) -> Iterator[Paragraph]:
         """Yield the transcribed inscriptions that run across the seams of a fragment's group."""

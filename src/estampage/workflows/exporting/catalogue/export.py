@@ -10,7 +10,7 @@ from estampage.collection import Collection, Fragment
 from estampage.errors import EstampageError
 from estampage.exchange import documents
 from estampage.exchange.atomic import replacing
-from estampage.exchange.documents import Document, Part, plain, texts_of
+from estampage.exchange.documents import Contents, Document, Part, Sheet, plain, texts_of
 from estampage.exchange.lettering import Lettering
 from estampage.exchange.pdf_documents import write_pdf
 from estampage.exchange.word import write_word
@@ -27,7 +27,8 @@ from estampage.workflows.exporting.wording import credit_paragraphs, joined_lege
 from estampage.workflows.scans.browsing import book_sizes, find_fragments, in_order
 from estampage.workflows.scans.working_sets import set_keys
 
-FRAGMENTS_IN_A_VOLUME = 5000
+FRAGMENTS_IN_A_VOLUME = 2000
+"""A PDF is held in memory until it is complete, and this many pictured fragments take about 1 GB."""
 _WRITERS = {".pdf": write_pdf, ".docx": write_word}
 
 
@@ -86,7 +87,8 @@ def export_catalogue(
             plates = lay_out_plates(fragments, cuttings, lettering, Path(folder))
             entries = Entries(collection, fragments, plates.numbers, texts)
             transcriptions = Part(list(entries.paragraphs()), tr("Transcriptions"), columns=2)
-            index = sign_index(fragments, texts, pictures)
+            lettering.prepare(texts_of(transcriptions.blocks))
+            index = sign_index(fragments, texts, pictures, list(lettering.stand_ins))
             back = [transcriptions, *concordances(fragments, plates.numbers), *index]
             credits = credit_lines([scan for fragment in fragments for scan in fragment.scans])
             lettering.prepare(
@@ -100,8 +102,10 @@ def export_catalogue(
             ]
             size = _size_words(len(fragments), len(plates.sheets))
             subtitles = [tr("Volume {number}", number=volume) * bool(volume), author, size]
-            front = _front(title, subtitles, conventions, credits)
-        write(draft, Document(title, author, [*front, *plates.sheets, *back], language, lettering), progress)
+            cover, preface = _front(title, subtitles, conventions, credits)
+            contents = _contents(preface, plates.sheets, back)
+        parts: list[Part | Sheet | Contents] = [cover, contents, preface, *plates.sheets, *back]
+        write(draft, Document(title, author, parts, language, lettering), progress)
     return PrintedCatalogue(
         title, len(fragments), len(plates.sheets), [*cuttings.failures, *lettering.notices()]
     )
@@ -151,6 +155,13 @@ def _front(
             [*map(plain, conventions), *credit_paragraphs(credits, documents.SUBHEADING)], tr("Conventions")
         ),
     ]
+
+
+def _contents(preface: Part, plates: Sequence[Sheet], back: Sequence[Part]) -> Contents:
+    """List the parts that follow, with all the plates as one."""
+    lines: list[tuple[str, Part | Sheet]] = [(preface.title, preface)]
+    lines += [(tr("Plates"), first) for first in plates[:1]]
+    return Contents(tr("Contents"), [*lines, *((part.title, part) for part in back)])
 
 
 def _conventions(cuttings: Cuttings, texts: Sequence[SideText]) -> Iterator[str]:

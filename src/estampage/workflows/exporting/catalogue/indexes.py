@@ -33,8 +33,9 @@ class _Reference(NamedTuple):
 
 
 def number_order(name: str) -> str:
-    """Give the key that sorts names by book and then by number, however they are spelled."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), name_key(name))
+    """Give the key that sorts names by book, by number and 甲 before 乙, however they are spelled."""
+    key = re.sub(r"(?<=\d)[甲乙丙丁]", lambda part: "abcd"["甲乙丙丁".index(part[0])], name_key(name))
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), key)
 
 
 def concordances(fragments: Sequence[Fragment], plates: Mapping[str, Sequence[int]]) -> list[Part]:
@@ -54,9 +55,15 @@ def concordances(fragments: Sequence[Fragment], plates: Mapping[str, Sequence[in
 
 
 def sign_index(
-    fragments: Sequence[Fragment], texts: Mapping[str, Sequence[SideText]], pictures: SignPictures
+    fragments: Sequence[Fragment],
+    texts: Mapping[str, Sequence[SideText]],
+    pictures: SignPictures,
+    stand_ins: Sequence[str],
 ) -> list[Part]:
-    """Make the index of the signs on the bones, if any. It leaves out restored signs and crack numbers."""
+    """Make the index of the signs on the bones, if any. It leaves out restored signs and crack numbers.
+
+    `stand_ins` are the signs that have no type, in the order of their running numbers. They come last.
+    """
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     references: dict[str, list[_Reference]] = defaultdict(list)
     for fragment in fragments:
@@ -70,6 +77,8 @@ def sign_index(
                             _Reference(fragment, text.side, inscription.number, sign.state != "read")
                         )
     labels = sorted((own.most_common(1)[0][0] for own in spellings.values()), key=_dictionary_order)
+    numbers = {label: number for number, label in enumerate(stand_ins, 1)}
+    labels.sort(key=lambda label: numbers.get(label, 0))
     on_bones, blocks = pictures.on_bones(labels), []
     for label in labels:
         own = references[label_key(label)]

@@ -1,7 +1,7 @@
 """The pictures of a catalogue: each scan cut out along its outline, and its hand copy. They wait on disk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -14,12 +14,12 @@ from estampage.collection.scans import view_order
 from estampage.copies.drawing import HandCopy
 from estampage.errors import EstampageError
 from estampage.exchange.documents import Size
-from estampage.exchange.printed_copies import copy_commands, fine_picture
+from estampage.exchange.printed_copies import PAD_MM, copy_commands, fine_picture
 from estampage.imaging.outlines import Outlined
 from estampage.messages import tr
 from estampage.parallel import map_blocks
 from estampage.progress import Progress
-from estampage.workflows.copies.drawings import scan_copies
+from estampage.workflows.copies.drawings import copies_to_print, scan_copies
 
 MARGIN_MM = 2.0
 FRINGE_MM, FAINT_FRINGE_MM = 0.3, 1.0
@@ -94,13 +94,9 @@ def add_tracings(
     *,
     as_paths: bool,
 ) -> None:
-    """Draw a hand copy for the first rubbing of each side that has no scanned one, in the rubbing's frame."""
-    wanted: dict[tuple[str, str], Scan] = {}
-    for fragment in fragments:
-        copied = {scan.view[0] for scan in fragment.scans if scan.medium == "copy"}
-        for scan in fragment.scans:
-            if scan.medium == "rubbing" and scan.view[0] not in copied and scan.key in cuttings.by_scan:
-                wanted.setdefault((fragment.key, scan.view[0]), scan)
+    """Draw the hand copy of each side that has one worth printing, in the frame of its scan's picture."""
+    scans = [scan for one in fragments for scan in one.scans if scan.key in cuttings.by_scan]
+    wanted = copies_to_print(collection, scans)
 
     def draw(job: tuple[Scan, HandCopy | EstampageError]) -> Cutting | EstampageError:
         scan, copy = job
@@ -108,20 +104,26 @@ def add_tracings(
             copy if isinstance(copy, EstampageError) else _draw(copy, cuttings.by_scan[scan.key][0], as_paths)
         )
 
-    for done, one in enumerate(map_blocks(draw, scan_copies(collection, list(wanted.values()), progress)), 1):
+    for done, one in enumerate(map_blocks(draw, scan_copies(collection, wanted, progress)), 1):
         progress(tr("Drawing the hand copies"), done, len(wanted))
         cuttings.add(one)
 
 
 def _draw(copy: HandCopy, rubbing: Cutting, as_paths: bool) -> Cutting:
-    """Save a hand copy beside its rubbing's file: as a PDF's drawing commands, or as a picture."""
-    copy = copy.mapped(lambda line: line - rubbing.corner_mm)
+    """Save a hand copy beside its rubbing's file: as a PDF's drawing commands, or as a picture.
+
+    The rubbing's frame grows where a person has drawn beyond it.
+    """
+    frame_mm = np.array([rubbing.corner_mm, np.add(rubbing.corner_mm, rubbing.size)])
+    points_mm = np.vstack([frame_mm, *(line + pad for _, line in copy.lines() for pad in (-PAD_MM, PAD_MM))])
+    left_mm, top_mm = corner_mm = points_mm.min(axis=0)
+    copy, size = copy.mapped(lambda line: line - corner_mm), Size(*np.ptp(points_mm, axis=0).tolist())
     file = rubbing.file.with_suffix(".paths" if as_paths else ".png")
     if as_paths:
-        file.write_text(copy_commands(copy, rubbing.size), "ascii")
+        file.write_text(copy_commands(copy, size), "ascii")
     else:
-        Image.fromarray(fine_picture(copy, rubbing.size)).save(file, compress_level=3)
-    return replace(rubbing, file=file, is_tracing=True, mark=copy.mark)
+        Image.fromarray(fine_picture(copy, size)).save(file, compress_level=3)
+    return Cutting(rubbing.scan, file, (left_mm, top_mm), size, is_tracing=True, mark=copy.mark)
 
 
 def _cut(collection: Collection, scan: Scan, outlined: Outlined, folder: Path) -> Cutting:

@@ -12,7 +12,7 @@ from estampage.texts.transcription import LOST_SIGN
 from estampage.workflows.exporting.sign_pictures import SignPictures
 from estampage.workflows.exporting.wording import NumberedInscription, closed_up, numbered
 from estampage.workflows.signs.reading import Readings
-from estampage.workflows.signs.results import ScanSign, inscriptions_of
+from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,16 @@ def _read(
 
 
 def _draft(scan: Scan, signs: Sequence[ScanSign], with_machine: bool) -> SideText | None:
-    """Write the inscriptions of a scan in which anything was read."""
+    """Write the inscriptions of a scan in which anything was read, numbered as in the page."""
 
     def is_read(sign: ScanSign) -> bool:
         return bool(sign.label if with_machine else sign.confirmed)
 
-    kept = [one.signs for one in inscriptions_of(signs) if any(map(is_read, one.signs))]
-    lines = (" ".join(sign.written if is_read(sign) else LOST_SIGN for sign in own) for own in kept)
-    inscriptions = [NumberedInscription(number, closed_up(line)) for number, line in enumerate(lines, 1)]
-    is_draft = any(is_read(sign) and not sign.confirmed for own in kept for sign in own)
+    def written(inscription: Inscription) -> str:
+        words = (LOST_SIGN if sign and not is_read(sign) else word for word, sign in inscription.words)
+        return closed_up(" ".join(words))
+
+    kept = [one for one in inscriptions_of(signs) if any(map(is_read, one.signs))]
+    inscriptions = [NumberedInscription(one.number, written(one)) for one in kept]
+    is_draft = any(is_read(sign) and not sign.confirmed for one in kept for sign in one.signs)
     return SideText(scan.view[0], inscriptions, is_draft=is_draft) if kept else None

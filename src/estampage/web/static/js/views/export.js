@@ -1,4 +1,4 @@
-// Printing: a plate, which is shown first, a join note, or a catalogue.
+// Printing: a plate or a hand copy, which is shown first, a join note, or a catalogue.
 
 import { download, get, send } from "../lib/api.js";
 import { checkbox, field, fill, h, latest, quiet, row, select } from "../lib/dom.js";
@@ -14,8 +14,13 @@ const FORMS = [
   ["png", t("Plate: PNG")],
   ["tif", t("Plate: TIFF")],
   ["ora", t("Plate: layers for GIMP or Krita")],
+  ["svg", t("Hand copy: SVG")],
   ["docx", t("Join note: Word")],
 ];
+const ADVICE = {
+  svg: t("At natural size, in layers for Inkscape or Illustrator."),
+  docx: t("A short article with this plate, the transcriptions and the reasons."),
+};
 
 const fontField = (font) => field(t("Font for rare signs"), font);
 const fontInput = (value) => h("input", { name: "font", value: value ?? "", placeholder: t("Automatic") });
@@ -51,10 +56,9 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
 
   async function draw() {
     captionField.hidden = isNote() || form.value === "ora";
-    copy.hidden = isNote();
-    advice.textContent = isNote()
-      ? t("A short article with this plate, the transcriptions and the reasons.")
-      : t("At natural size, with a scale bar, and with the other side where there is one.");
+    copy.hidden = isNote() || form.value === "svg";
+    advice.textContent =
+      ADVICE[form.value] ?? t("At natural size, with a scale bar, and with the other side where there is one.");
     if (drawn === JSON.stringify(asked())) return;
     drawn = JSON.stringify(asked());
     sheet.ariaBusy = true;
