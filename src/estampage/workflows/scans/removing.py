@@ -1,12 +1,13 @@
 """Taking scans out of a collection. Their originals, and all that was decided about them, are kept."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from estampage.collection import Change, Collection, Fragment, Scan, Step, kinds
 from estampage.collection.verdicts import JoinRecord
 from estampage.messages import Message, listing
 
-_WORK = (
+_WORK: tuple[kinds.Kind[Any], ...] = (
     kinds.JOIN,
     kinds.DUPLICATE,
     kinds.OUTLINE,
