@@ -4,12 +4,13 @@ If neither was, and they differ, they conflict. That one rule covers old files, 
 third person, and copied folders.
 """
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from estampage.collection import Change, Collection, kinds
+from estampage.collection import Change, Collection, Decision, kinds
 from estampage.collection.kinds import Kind
 from estampage.collection.lineage import Lineage
 from estampage.collection.outlines import scan_outlines
@@ -27,20 +28,34 @@ class Finding(Enum):
     CONFLICT = auto()
 
 
-def compare(collection: Collection, own: Lineage, offer: Offer, author: str) -> Finding:
-    """Tell how an offer, whose last step is by `author`, stands to this collection's lineage."""
+def compare(collection: Collection, own: Lineage, offer: Offer, author: str, *, confirms: bool) -> Finding:
+    """Tell how an offer, whose last step is by `author`, stands to this collection's lineage.
+
+    `confirms` says that the step only puts an accepted join in place of our known one, which anybody may.
+    """
     maker, known = own.decision.step if own.decision else None, own.known | own.declined | {""}
     # Where neither knows the other's last step, a value that was only restored, or none, yields to a new one.
     seen_there = tuple(step is None or step.uid in offer.known for step in (own.last, maker))
     seen_here = offer.last in known, offer.origin in known
     # What was decided here is changed only by the person who decided it.
-    yields = not maker or maker.source == "import" or bool(author and author == maker.author)
+    yields = confirms or not maker or maker.source == "import" or bool(author and author == maker.author)
     declined = not own.declined.isdisjoint((offer.last, offer.origin))
     if seen_there > seen_here and yields and not declined:
         return Finding.NEWER
     if agree(collection, offer.change, own.decision.value if own.decision else None):
         return Finding.AGREED
     return Finding.OLDER if seen_there < seen_here and not declined else Finding.CONFLICT
+
+
+def confirms_known_join(collection: Collection, own: Decision[Any] | None, accepted: Iterable[Offer]) -> bool:
+    """Tell whether our decision is a known join of the two fragments of some `accepted` join."""
+    if not (own and own.kind == kinds.JOIN.name and own.value and own.value["verdict"] == "known"):
+        return False
+
+    def fragments(value: Any) -> set[str]:
+        return set(collection.holders(value[end] for end in "ab").values())
+
+    return any(fragments(one.change.value) == fragments(own.value) for one in accepted)
 
 
 def agree(collection: Collection, theirs: Change, own: Any) -> bool:

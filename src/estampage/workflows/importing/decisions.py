@@ -12,7 +12,7 @@ from estampage.exchange.decision_files import DecisionFile
 from estampage.joins.groups import connected
 from estampage.messages import tr
 from estampage.workflows.importing.bones import GROUPING, Meeting, filed_otherwise, require_their_grouping
-from estampage.workflows.importing.comparing import Finding, compare, difference
+from estampage.workflows.importing.comparing import Finding, compare, confirms_known_join, difference
 from estampage.workflows.importing.offers import Offer, Offers
 from estampage.workflows.importing.older_versions import upgraded
 from estampage.workflows.importing.outcome import Imported
@@ -96,11 +96,14 @@ class _Importer:
     def _take(self, place: int, regrouped: set[str]) -> Imported:
         """Within a gate: take what is newer in a step, unless any of it conflicts. Adds to `regrouped`."""
         collection, step, outcome = self.collection, self.offers.step(place), Imported()
-        newer, unheard, reasons = [], [], []
+        newer, unheard, reasons, confirmed = [], [], [], set()
+        acceptances = [one for one in self.offers.by_step[place] if one.accepts_join]
         for offer in self.offers.by_step[place]:
             kind, subject, value = offer.change
             own = lineage(collection, kind, subject)
-            finding = compare(collection, own, offer, step.author)
+            if confirms := confirms_known_join(collection, own.decision, acceptances):
+                confirmed.add((kind.name, subject))
+            finding = compare(collection, own, offer, step.author, confirms=confirms)
             own_value = own.decision.value if own.decision else None
             unheard.append((kind, subject, offer.known - own.known - own.declined))
             if finding is Finding.NEWER:
@@ -136,7 +139,8 @@ class _Importer:
         outcome.withdrawn = [
             str(own.step)
             for offer, own in taken
-            if own and (own.value != offer.change.value or (own.step.note and own.step.uid != offer.origin))
+            if own and (own.kind, own.subject) not in confirmed
+            if own.value != offer.change.value or (own.step.note and own.step.uid != offer.origin)
         ]
         return outcome
 

@@ -27,6 +27,12 @@ class Offer:
     known: frozenset[str]
     """The `uid` of every step that the value takes into account."""
 
+    @property
+    def accepts_join(self) -> bool:
+        """Whether its value is an accepted join."""
+        kind, _, value = self.change
+        return bool(kind is kinds.JOIN and value and value["verdict"] == "accepted")
+
 
 class Offers:
     """All that one file offers. A malformed value raises `EstampageError`."""
@@ -40,8 +46,8 @@ class Offers:
         self.by_slot: dict[Slot, Offer] = {}
         places = {step.uid: place for place, step in enumerate(shared.actions) if step.uid}
         for place, step in enumerate(shared.actions):
-            for one in step.decisions:
-                if (change := self._own_change(one)) and not _is_founded_here(collection, change, step.uid):
+            for one, change in self._own_changes(step.decisions):
+                if not _is_founded_here(collection, change, step.uid):
                     last = places.get(one.restored_by, place)
                     uids = step.uid, shared.actions[last].uid
                     origin = "" if change.value is None else step.uid
@@ -53,6 +59,14 @@ class Offers:
         """Make a step of the file ready to be logged here, with its own author, date and note."""
         one = self.shared.actions[place]
         return Step(one.message, one.author, one.note, "import", one.at, one.uid, reversal=one.reversal)
+
+    def _own_changes(self, decisions: list[SharedDecision]) -> list[tuple[SharedDecision, Change]]:
+        """Pair those of a step's decisions that mean something here with their changes."""
+        changes = [(one, self._own_change(one)) for one in decisions]
+        # A pose on scans that are not here must not take away the known join that it replaced there.
+        if any(one.kind == kinds.JOIN.name and one.value and not change for one, change in changes):
+            changes = [(one, change) for one, change in changes if one.kind != kinds.JOIN.name or one.value]
+        return [(one, change) for one, change in changes if change]
 
     def _own_change(self, one: SharedDecision) -> Change | None:
         """Put a decision into this collection's keys. If it means nothing here, note why."""
