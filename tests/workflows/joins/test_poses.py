@@ -64,6 +64,7 @@ def test_the_queue_wins_and_any_other_pose_is_named(searched, best, elsewhere, p
     step = estampage.accept(searched, *ids(best), pose=2)
     assert step.summary.endswith("in the pose from search 1") and is_recorded(searched, best)
     propose(best, replace(best, b_to_a=Pose(0, 0.5, 0) @ best.b_to_a, score=0.0))
+    estampage.retract_join(searched, *ids(best))
     assert estampage.accept(searched, *ids(best)).summary.endswith("from search 0")
 
 

@@ -40,8 +40,19 @@ def accept(
 
     # Two bones are proposed once, by whichever of their confirmed duplicates fit best.
     record = JoinRecord(collection, [first[0].fragment_key, second[0].fragment_key])
+    named = {scan.key for scan in (*first, *second)}
+    for one in record.verdicts if pose is None else ():  # Accepting again, to add a note, keeps the pose.
+        if one.status == "accepted" and one.b_to_a and {one.a.key, one.b.key} <= named:
+            return accept_join(collection, one.a, one.b, one.b_to_a, author=author, note=note)
     names = product([a, *record.same_bone(first[0].fragment)], [b, *record.same_bone(second[0].fragment)])
     if (chosen := next(filter(None, (choose_pose(collection, *two, pose) for two in names)), None)) is None:
+        if record.status(first[0].fragment, second[0].fragment) == "known":
+            raise EstampageError(
+                tr(
+                    "No pose is on offer for the known join {pair}. Lay it on the light table.",
+                    pair=f"{a}+{b}",
+                )
+            )
         raise EstampageError(
             tr(
                 "No search has proposed {a}+{b} as they now are, so its pose is unknown. Search again for "

@@ -48,6 +48,8 @@ class PosesDisagree(EstampageError):
         advice = tr(
             "The searches lay these two in different ways. Choose one with --pose (in Python, pose=):"
         )
+        if all(one.is_known for one in choices):
+            advice = tr("The pose of this known join is not sure. Choose one with --pose (in Python, pose=):")
         super().__init__(f"{advice}\n{self.listing}")
 
 
@@ -87,7 +89,7 @@ def choose_pose(collection: Collection, a: str, b: str, number: int | None = Non
         return None
     in_review = choices[0].queued or choices[0].probability is None
     in_review = in_review or (choices[0].is_known and (choices[0].probability or 0) >= SURE)
-    if number is None and (in_review or len(choices) == 1):
+    if number is None and (in_review or (len(choices) == 1 and not choices[0].is_known)):
         return choices[0]
     if number is None:
         raise PosesDisagree(choices)
