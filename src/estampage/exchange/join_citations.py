@@ -24,6 +24,7 @@ _WHERE = re.compile(
 _DETAIL = re.compile(
     r"(缀合|发表|出版)?(年份?|时间|日期)|(组|则)[号次]?|期号|卷期|pages?|year|date|volume|issue"
 )
+_COUNTED = re.compile("[組组則则頁页]|期(?=[號号])|page|volume|issue")
 _DITTO = re.compile(r"同[上前]|[〃″]|ibid\.?|ditto|idem", re.I)
 _NOTHING = re.compile(r"[\W_]*|[无無]|不[详詳]|n/?a|none|unknown", re.I)
 _NAMES_BEFORE_TITLE = re.compile(r"([一-鿿]{2,4}(?:[、 ][一-鿿]{2,4})*)[\s,，:：]*(《.+)")
@@ -57,6 +58,7 @@ class CitationColumns:
         self._where += details if self._who or self._where else []
         self.places = {*self._who, *self._where}
         self._above: dict[int, str] = {}
+        self._units = {n: found[0] for n in details if (found := _COUNTED.search(_plain_heading(header[n])))}
 
     def read(self, row: Sequence[str]) -> list[Citation]:
         """Read the next row. Where all its cells have the same number of lines, each line is a source."""
@@ -68,7 +70,7 @@ class CitationColumns:
             lines = {n: [" ".join(own)] for n, own in lines.items()}
         found = []
         for texts in zip(*lines.values(), strict=True):
-            line = dict(zip(lines, texts, strict=True))
+            line = {n: _with_unit(text, self._units.get(n)) for n, text in zip(lines, texts, strict=True)}
             found.append(
                 Citation(*(_listed(line.get(n, "") for n in own) for own in (self._who, self._where)))
             )
@@ -128,6 +130,13 @@ def _without_other_names(text: str) -> str:
             break
         text = text[found.end() :]
     return text.lstrip(")）")
+
+
+def _with_unit(cell: str, unit: str | None) -> str:
+    """Say what a bare number counts, as its column's heading did: 12 under 組號 is 第12組."""
+    if not (unit and re.fullmatch(r"\d+([-–~]\d+)?", number := cell.strip())):
+        return cell
+    return f"{unit} {number}" if unit.isascii() else f"第{number}{unit}"
 
 
 def _plain_heading(cell: str) -> str:
