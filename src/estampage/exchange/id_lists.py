@@ -10,11 +10,15 @@ from estampage.exchange.tables import read_lists, read_table
 from estampage.messages import tr
 
 _ROWS_ABOVE_HEADER = 50
+IN_CHAIN = re.compile(r"(?<=\S)\s*[+＋]\s*(?=\S)|(?<=\d)[-－](?=[一-鿿])")
+"""What stands between the pieces of a join."""
 _BETWEEN_IDS = re.compile(r"[、，,；;\n]")
 
 
 def read_ids(path: Path | str) -> list[str]:
     """List each id of a file once: those under `id`, or under `a` and `b`, or all that a bare list has.
+
+    A join such as `A+B` counts as one id. Of a table of them, only the cells with joins are read.
 
     Raises `EstampageError` if it cannot be read, or has several columns and no heading says which are ids.
     """
@@ -30,6 +34,10 @@ def read_ids(path: Path | str) -> list[str]:
         cells = [cell for row in rows for cell in row if cell]
         # Beside an id, a bare number may be a count or a page, and must not be taken for another id.
         if 1 < len(rows) < len(cells) and any(re.fullmatch(r"[\d.]+|\D+", cell) for cell in cells):
-            raise EstampageError(tr("{path} has several columns. Head the one with the ids `id`.", path=path))
+            cells = [cell for cell in cells if IN_CHAIN.search(cell)]
+            if not cells:
+                raise EstampageError(
+                    tr("{path} has several columns. Head the one with the ids `id`.", path=path)
+                )
     names = (name.strip() for cell in cells for name in _BETWEEN_IDS.split(cell))
     return list(dict.fromkeys(filter(None, names)))

@@ -104,3 +104,19 @@ def test_the_commands(bones, tmp_path):
     assert "Fragments: 2." in run("list", "--set", "wet")
     run("sets delete", "wet")
     assert "no working sets" in run("sets list")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "組號,綴合,綴合者\n2,合集1+10,甲某\n3,合集10＋合集99,乙某",
+        "合集1+10+99 某某《綴合集》第2組",
+        "合集1-合集10\n合集99",
+    ],
+)
+def test_a_list_of_joins_becomes_a_set(bones, tmp_path, text):
+    with bones.step(Message("Enter")):
+        enter_fragments(bones, [NewFragment("10")])
+    (tmp_path / "joins.txt").write_text(text, encoding="utf-8")
+    assert estampage.add_to_set(bones, "rain", file=tmp_path / "joins.txt").unknown == ["合集99"]
+    assert ids(bones) == ["合集1", "合集10"]

@@ -4,6 +4,7 @@ A set lasts while it has members. They are kept by key, so they follow renames a
 was removed comes back into its sets.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from estampage.collection import Change, Collection, Fragment, item_subject, kin
 from estampage.collection.database import AMONG, listed
 from estampage.errors import EstampageError
 from estampage.messages import Message, listing, tr
-from estampage.names import fold, name_in_book, visible
+from estampage.names import book_of, fold, name_in_book, visible
 from estampage.workflows.scans.browsing import find_fragments, in_order
 from estampage.workflows.scans.identity import fragment_of_row
 
@@ -206,12 +207,27 @@ def _keys_of(
             keys.add(key)
         elif row := fragment_of_row(collection, name, book):
             keys.add(row[0].key)
-        elif "+" in name and all(rows := [fragment_of_row(collection, one, book) for one in name.split("+")]):
-            keys.update(row[0].key for row in rows if row)
         else:
-            unknown.append(name)
+            for piece in _pieces_of_join(name):
+                if row := fragment_of_row(collection, piece, book):
+                    keys.add(row[0].key)
+                else:
+                    unknown.append(piece)
     if not keys and unknown:
         raise EstampageError(tr("{path} names no fragment here: {names}.", path=file, names=listing(unknown)))
     if not keys:
         raise EstampageError(tr("Give at least one fragment."))
     return keys, unknown
+
+
+def _pieces_of_join(name: str) -> list[str]:
+    """List the names in `A+B+C`, without any words after it. A bare number is in the book before it."""
+    from estampage.exchange.id_lists import IN_CHAIN
+
+    pieces, book = IN_CHAIN.split(name), ""
+    if len(pieces) > 1:
+        pieces[-1] = re.split(r"(?<=[\d正反甲乙])\s+(?=\D)", pieces[-1])[0]
+    for place, piece in enumerate(pieces):
+        pieces[place] = name_in_book(piece, book)
+        book = book_of(pieces[place])
+    return pieces
