@@ -94,3 +94,11 @@ def test_stored_profiles_give_the_same_partners_and_follow_an_edit(bones, monkey
         assert found() == measured
     estampage.set_transcription(bones, "A6", "甲申卜，殼貞：婦好娩嘉。")
     assert found()[0].b == "A6"
+
+
+def test_the_command_says_when_it_has_nothing_to_save(empty, tmp_path):
+    (tmp_path / "texts.csv").write_text("id,釋文\nA1,貞：其雨。\n", encoding="utf-8")
+    estampage.add(empty, tmp_path / "texts.csv")
+    result = CliRunner().invoke(app, ["hunt", str(empty.folder), "A1", "--save", "leads"])
+    assert "Parallels\n  Nothing found" in result.output
+    assert "nothing is saved to leads" in str(result.exception)

@@ -34,11 +34,15 @@ def command(
             except EstampageError as error:  # A fragment without a text still has neighbours.
                 console.print(f"  {error}")
                 continue
+            if not leads:
+                console.print("  " + tr("Nothing found"))
             listed += [one.fragment for one in leads]
             for one in leads:
                 text = " ".join("".join(f"«{part}»" if shared else part for part, shared in one.text).split())
                 words = one.fragment.id, one.relation and f"[{one.relation}]", text, sentences(one.reasons)
                 console.print(f"  {one.score:5.2f}  " + "  ".join(filter(None, words)))
+        if save and not listed:
+            raise EstampageError(tr("Nothing was found, so nothing is saved to {name}.", name=save))
         if save:
             done = add_to_set(collection, save, listed, author=author)
             values = {"count": done.changed, "name": done.name, "size": done.size}

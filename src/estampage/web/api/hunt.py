@@ -6,7 +6,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from estampage.collection import Collection, Fragment
-from estampage.messages import percent, tr, tr_later
+from estampage.messages import percent, sentences, tr, tr_later
+from estampage.names import SIDE_NAMES
 from estampage.progress import Progress
 from estampage.properties import PROPERTIES
 from estampage.properties.values import in_words
@@ -31,10 +32,14 @@ def hunted(bench: Bench, fragment: Name) -> Json:
     collection = bench.collection
     own, side = collection.fragment_and_side(fragment)
     words = in_words(fragment_properties(collection, [own.key])[own.key])
-    typed = own.side(side or own.main_side).transcription
+    typed = list(own.side(side or own.main_side).transcription)
     drafts = (one for scan in obverses(own)[: not typed] for one in scan_inscriptions(collection, scan))
+    lines = typed or [one.text for one in drafts if not one.is_crack_note]
+    for other in own.sides[1:]:  # The lists go by every side, unless one was named.
+        if other.transcription and not side:
+            lines += f"[{tr(SIDE_NAMES[other.side])}]", *other.transcription
     return _piece_json(collection, own) | {
-        "text": [("\n".join(typed or [one.text for one in drafts if not one.is_crack_note]), False)],
+        "text": [("\n".join(lines), False)],
         "traits": [(tr(prop.label), words[prop.name]) for prop in PROPERTIES if words[prop.name]],
         "sets": working_sets.sets_holding(collection, own.key),
     }
@@ -49,7 +54,7 @@ def leads(bench: Bench, which: ListName, fragment: Name, page: Paging) -> Json:
         items = [
             _piece_json(bench.collection, one.fragment)
             | {"figure": percent(one.score) if which == "parallels" else f"{one.score:+.1f}"}
-            | {"text": one.text, "reasons": one.reasons, "relation": one.relation}
+            | {"text": one.text, "reasons": sentences(one.reasons), "relation": one.relation}
             for one in found[page.start : page.end]
         ]
         everyone = [

@@ -20,7 +20,7 @@ const ROOM_PX = 230;
 
 const goTo = (view, query) => (location = linkTo(view, query));
 
-/** A picture is never shrunk to fit. One that is wider than its card scrolls. */
+/** A picture is never shrunk to fit. One that is too large for its card scrolls. */
 function pictureOf({ scan }) {
   if (!scan) return quiet(t("No picture yet"));
   const image = thumbnailOf(scan);
@@ -102,12 +102,12 @@ export async function show(root, given, visit) {
       relation && h("small", { class: "doubt" }, relation),
       pictureOf(lead),
       lead.text.length && textOf(lead),
-      reasons.length && quiet(reasons.join(" ")),
+      reasons && quiet(reasons),
       h(
         "div",
         { class: "row links" },
         scan && button(t("Lay beside"), () => layBeside([scan.key])),
-        scan && own.scan && button(t("Try its edges"), () => searchAmong([id])),
+        scan && own.scan && !relation && button(t("Try its edges"), () => searchAmong([id])),
         button(t("Hunt"), () => goTo("hunt", { fragment: lead.name, scale })),
       ),
     );
