@@ -20,6 +20,10 @@ def test_known_joins_are_posed_cited_tested_and_confirmed_as_seen(visit, searche
         tab.click("Save the report", "dialog")
     tab.keys("Escape", "p")
     expect(tab.locator(".evidence")).to_contain_text("Pose 2 of")
+    estampage.add_to_set(searched, "elsewhere", join.a.fragment)
+    with tab.expect_response("**/known/cards/**"):
+        tab.come_back()
+    expect(tab.locator(".evidence")).to_contain_text("Pose 2 of")
     tab.keys("a")
     expect(tab.locator(".blank")).to_contain_text("No known join waits")
     [verdict] = read_verdicts(searched)

@@ -15,9 +15,9 @@ export async function readKnown(query) {
   return get("queue/known", query);
 }
 
-/** The same card in its next best pose, and after the last in its best again. */
-export async function inNextPose({ id, a, b, pose }) {
-  const card = await get(`known/cards/${a.key}/${b.key}`, { pose: (pose.number + 1) % pose.count });
+/** The same card in the pose of a number, from 0. After the last comes the best again. */
+export async function inPose({ id, a, b, pose }, number) {
+  const card = await get(`known/cards/${a.key}/${b.key}`, { pose: number % pose.count });
   return card && { ...card, id };
 }
 

@@ -14,7 +14,7 @@ import { exportPieces } from "../export.js";
 import { openOnTable } from "../table/document.js";
 import { evidenceOf, standingOf } from "./evidence.js";
 import { askSearch, filterBar, searchButtons } from "./filters.js";
-import { inNextPose, knownButtons, readKnown } from "./known.js";
+import { inPose, knownButtons, readKnown } from "./known.js";
 import { outlookOf } from "./outlook.js";
 import { pictureKinds } from "./pictures.js";
 
@@ -109,6 +109,8 @@ export async function show(root, given, visit) {
     const before = cards.items;
     const items = await cards.reload();
     const wanted = items.find((card) => card.id === (id ?? current?.id));
+    // The pose that was turned to stays in view, or the next key would confirm another.
+    if (wanted?.pose && wanted.id === current?.id && current.pose?.number) return showPose(current, 0);
     if (wanted || !current) return go(wanted ?? cards.chosen ?? items[0], { isUnasked: !id && Boolean(current) });
     const { kind, a, b, status } = current;
     const now = a && (await get(`cards/${kind}/${a.key}/${b.key}`).catch(() => null));
@@ -211,7 +213,7 @@ export async function show(root, given, visit) {
     const isOpen = card.a && !card.pose && !["accepted", "rejected"].includes(card.status);
     const verdicts = [
       card.pose && button(t("Confirm this pose"), () => rule("accepted"), { key: "A", class: "accept" }),
-      card.pose?.count > 1 && button(t("Another pose"), () => showNextPose(card), { key: "P" }),
+      card.pose?.count > 1 && button(t("Another pose"), () => showPose(card, 1), { key: "P" }),
       isOpen && button(t("Accept"), () => rule("accepted"), { key: "A", class: "accept" }),
       isOpen && button(t("Reject"), () => rule("rejected"), { key: "R" }),
       isOpen && !card.status && button(t("Defer"), () => rule("deferred"), { key: "D" }),
@@ -237,9 +239,10 @@ export async function show(root, given, visit) {
     foot.hidden = !card.a;
   }
 
-  async function showNextPose(card) {
-    shown = null;
-    const next = await inNextPose(card).catch(() => null);
+  /** Read a known join's card anew, in the pose so many `further` on. */
+  async function showPose(card, further) {
+    if (further) shown = null;
+    const next = await inPose(card, card.pose.number + further).catch(() => null);
     if (current === card) return go(next ?? card);
   }
 
