@@ -196,14 +196,14 @@ class JoinRecord:
         self._joined = connected(same + id_pairs(self.verdicts, *JOINED) + self._unscanned_pairs)
         # Duplicates can bring several verdicts to two bones. The firmest counts, in whatever order they came.
         weakest_first = sorted(self.verdicts, key=lambda one: _STRENGTH[one.status])
-        self._firmest = {self._bone_pair(*one.pair): one.status for one in weakest_first}
+        self._firmest = {self.bone_pair(*one.pair): one.status for one in weakest_first}
         # A pair that was put aside is settled once other joins unite the two.
         self.verdicts = [
             one for one in self.verdicts if one.status != "deferred" or self.status(*one.pair) not in JOINED
         ]
 
     def are_duplicates(self, a: str, b: str) -> bool:
-        return len(self._bone_pair(a, b)) == 1 or self.duplicate_status(a, b) == "accepted"
+        return len(self.bone_pair(a, b)) == 1 or self.duplicate_status(a, b) == "accepted"
 
     def duplicates_of(self, id_: str) -> list[str]:
         """List the fragments that show this one's bone, a part of it, or more."""
@@ -218,7 +218,7 @@ class JoinRecord:
 
     def status(self, a: str, b: str) -> Status:
         """Two members of one group count as accepted or known, though nobody named that pair."""
-        firmest = self._firmest.get(self._bone_pair(a, b), "")
+        firmest = self._firmest.get(self.bone_pair(a, b), "")
         if firmest == "rejected":
             return firmest
         if self.accepted.get(a, a) == self.accepted.get(b, b):
@@ -246,7 +246,7 @@ class JoinRecord:
 
     def written(self, ids: Sequence[str], name: Callable[[str], str] = str) -> list[str]:
         """Write some fragments as `written_groups` does: one text for each set that verdicts link."""
-        same = {frozenset(two): "=" for two in combinations(ids, 2) if len(self._bone_pair(*two)) == 1}
+        same = {frozenset(two): "=" for two in combinations(ids, 2) if len(self.bone_pair(*two)) == 1}
         return written_groups(ids, ChainMap(same, self._join_signs), name)
 
     @cached_property
@@ -258,7 +258,8 @@ class JoinRecord:
     def _duplicate_statuses(self) -> dict[frozenset[str], Status]:
         return {one.pair: one.status for one in self.duplicates}
 
-    def _bone_pair(self, a: str, b: str) -> frozenset[str]:
+    def bone_pair(self, a: str, b: str) -> frozenset[str]:
+        """Give the ids that stand for two fragments' bones, whichever of their duplicates are named."""
         return frozenset((self.bones.get(a, a), self.bones.get(b, b)))
 
 

@@ -1,4 +1,6 @@
 import json
+import shutil
+from dataclasses import astuple, replace
 from itertools import permutations
 
 import numpy as np
@@ -9,10 +11,11 @@ from estampage.collection.verdicts import STATUS_NAMES, JoinRecord
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.progress import silent
+from estampage.workflows.joins import poses
 from estampage.workflows.joins.known.blind import blind_lists
 from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.stored import RankingStore
-from estampage.workflows.pairs.verdicts import accept_join
+from estampage.workflows.pairs.verdicts import accept_join, rule_on_duplicate
 
 
 @pytest.fixture
@@ -52,6 +55,75 @@ def test_a_known_join_is_posed_and_keeps_its_source_when_confirmed(searched, tru
     assert estampage.join_sources(searched, a, b) == [("", "Doe 1999")]
     searched.undo()
     assert len(estampage.known_poses(searched)) == 1
+
+
+def test_accepting_again_by_name_keeps_the_confirmed_pose(searched, true_joins):
+    join = true_joins[0]
+    accept_join(searched, join.a, join.b, laid := Pose(0, 5, 5) @ join.b_to_a)
+    estampage.accept(searched, join.b.fragment, join.a.fragment, note="the reverses fit too")
+    [verdict] = JoinRecord(searched).verdicts
+    assert astuple(verdict.b_to_a) == pytest.approx(astuple(laid))
+    assert verdict.step.note == "the reverses fit too"
+
+
+def test_a_join_listed_again_under_a_duplicate_is_one_join(searched, true_joins, truth, listed):
+    a, b = true_joins[0].a, true_joins[0].b
+    twin = next(scan for scan in searched.scans() if truth[scan.fragment][0] != truth[a.fragment][0])
+    listed(f"{twin.fragment}+{b.fragment}", written(true_joins[0]))
+    rule_on_duplicate(searched, a, twin, "accepted")
+    [pose] = estampage.known_poses(searched)
+    assert pose.pair == {a.fragment, b.fragment}
+
+    def tested():
+        joins = estampage.evaluate(searched, pictures_only=True).joins
+        return [(one.a, one.left_out) for one in joins], joins[-1].pose.length_mm
+
+    before = tested()
+    assert before[0] == [(twin.fragment, "duplicate"), (a.fragment, "")]
+    estampage.accept(searched, pose)
+    assert estampage.known_poses(searched) == []
+    assert tested() == before, "nor does confirming the pose change the length of its seam"
+
+
+def test_an_unsure_pose_is_not_confirmed_unseen(searched, true_joins, listed, monkeypatch):
+    listed(written(true_joins[0]))
+    [pose] = estampage.known_poses(searched)
+    monkeypatch.setattr(poses, "proposals", lambda *_: [])
+    monkeypatch.setattr(poses, "known_poses", lambda *_, **__: [replace(pose, probability=0.4, others=())])
+    with pytest.raises(estampage.EstampageError, match="not sure"):
+        estampage.accept(searched, *pose.pair)
+    monkeypatch.setattr(poses, "known_poses", lambda *_, **__: [])
+    with pytest.raises(estampage.EstampageError, match="No pose is on offer"):
+        estampage.accept(searched, *pose.pair)
+
+
+def test_a_colleague_who_confirms_a_pose_takes_no_list_back(searched, true_joins, listed, tmp_path):
+    listed(written(true_joins[0]))
+    with estampage.Collection(shutil.copytree(searched.folder, tmp_path / "theirs")) as theirs:
+        estampage.accept(theirs, true_joins[0], author="Chen")
+        estampage.export_decisions(theirs, tmp_path / "theirs.json")
+    imported = estampage.import_files(searched, [tmp_path / "theirs.json"])
+    assert (imported.added, imported.withdrawn, imported.conflicts) == (1, [], [])
+    assert estampage.known_poses(searched) == []
+
+
+def test_a_pose_on_scans_that_a_colleague_lacks_leaves_their_known_join(searched, true_joins, tmp_path):
+    (tmp_path / "texts.csv").write_text("id,釋文\n合集1,貞\n合集2,雨\n", encoding="utf-8")
+    (tmp_path / "known.txt").write_text("合集1+合集2", encoding="utf-8")
+    estampage.add(searched, tmp_path / "texts.csv")
+    estampage.import_known_joins(searched, tmp_path / "known.txt")
+
+    def exchange():
+        estampage.export_decisions(searched, tmp_path / "mine.json")
+        with estampage.Collection(tmp_path / "theirs", create=True) as theirs:
+            estampage.import_files(theirs, [tmp_path / "mine.json"])
+            return [one.label for one in JoinRecord(theirs).unscanned]
+
+    assert exchange() == ["合集1+合集2"]
+    for id_, scan in (("合集1", true_joins[0].a), ("合集2", true_joins[0].b)):
+        estampage.merge(searched, [id_, scan.fragment])
+    estampage.accept(searched, estampage.known_poses(searched)[0])
+    assert exchange() == ["合集1+合集2"]
 
 
 def test_a_chain_is_posed_where_its_pieces_touch(searched, true_joins, truth, true_pose, listed):

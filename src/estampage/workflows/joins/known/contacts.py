@@ -33,21 +33,23 @@ class KnownContacts:
         self.confirmed = {one.pair: one for one in reversed(joins) if one.b_to_a}
         self.unposed = {one.pair: one for one in joins if one.pair not in self.confirmed}
         self._keys = {scan.fragment: scan.fragment_key for one in joins for scan in (one.a, one.b)}
-        self._group_of = connected(_ids(one) for one in joins)
-        self._in_place = connected(_ids(one) for one in self.confirmed.values())
+        duplicates = list(self.record.bones.items())
+        self._group_of = connected([*duplicates, *map(_ids, joins)])
+        self._in_place = connected([*duplicates, *map(_ids, self.confirmed.values())])
 
     def poses(self, prepared: Prepared, any_rotation: bool) -> PairPoses:
         """Plan the poses of the unposed joins, and of the other pairs of their groups that may touch."""
         members, unposed_groups = defaultdict(list), {self._group_of[min(pair)] for pair in self.unposed}
-        for id_, group in self._group_of.items():
-            members[group].append(id_)
-        ruled_on = {one.pair for one in self.record.verdicts if one.status != "deferred"}
+        for id_ in self._keys:
+            members[self._group_of[id_]].append(id_)
+        bones = self.record.bone_pair
+        ruled_on = {bones(*one.pair) for one in self.record.verdicts if one.status != "deferred"}
         unlisted = (
             pair
             for group in unposed_groups
             if len(members[group]) <= LARGEST_GROUP_TRIED
             for pair in map(frozenset, combinations(members[group], 2))
-            if pair not in ruled_on and not (self._is_settled(pair) or self.record.are_duplicates(*pair))
+            if not (bones(*pair) in ruled_on or self._is_settled(pair) or self.record.are_duplicates(*pair))
         )
         pairs = ([self._keys[id_] for id_ in pair] for pair in (*self.unposed, *unlisted))
         return PairPoses(self._collection, prepared, pairs, any_rotation)
@@ -61,7 +63,7 @@ class KnownContacts:
                 0 if not listed else LISTED_IN_CHAIN if listed.in_chain else LISTED_AS_PAIR
             )
 
-        placed, chosen = Layouts(Link(*_ids(one), Pose()) for one in self.confirmed.values()), {}
+        placed, chosen = Layouts(Link(*two, Pose()) for two in self._in_place.items()), {}
         for pair in sorted(poses, key=log_odds, reverse=True):
             if max(pair) not in placed.of(min(pair)):
                 placed.add(Link(min(pair), max(pair), Pose()))
@@ -74,12 +76,20 @@ class KnownContacts:
         listed = {pair: one.a.fragment for pair, one in self.unposed.items()}
         pairs = [pair for pair in poses if pair in chosen or (pair in listed and not self._is_settled(pair))]
         pairs.sort(key=lambda pair: (pair not in chosen, -poses[pair].probability, -poses[pair].log_odds))
-        return [poses[pair].starting_with(listed.get(pair, min(pair))) for pair in pairs]
+        return [poses[pair].starting_with(listed.get(pair, min(pair))) for pair in self.each_once(pairs)]
+
+    def each_once(self, pairs: Iterable[frozenset[str]]) -> list[frozenset[str]]:
+        """Keep the first of the pairs that name the same two bones, by one duplicate or another."""
+        first: dict[frozenset[str], frozenset[str]] = {}
+        for pair in pairs:
+            first.setdefault(self.record.bone_pair(*pair), pair)
+        return list(first.values())
 
     def without_pose(self, to_confirm: Iterable[KnownPose]) -> list[frozenset[str]]:
         """List the open joins that are not among those `to_confirm`, since their edges nowhere fit."""
-        posed = {one.pair for one in to_confirm}
-        return [pair for pair in self.unposed if pair not in posed and not self._is_settled(pair)]
+        posed = {self.record.bone_pair(*one.pair) for one in to_confirm}
+        unsettled = (pair for pair in self.unposed if not self._is_settled(pair))
+        return [pair for pair in unsettled if self.record.bone_pair(*pair) not in posed]
 
     def confirmed_poses(self) -> dict[frozenset[str], KnownPose]:
         """Return the poses that people have accepted, by the two ids."""
@@ -93,7 +103,8 @@ class KnownContacts:
         listed = {pair for pair, one in self.unposed.items() if not one.in_chain}
         touching = listed | self.likeliest(poses).keys()
         sure = {pair: one for pair, one in poses.items() if pair in touching and one.probability >= SURE}
-        return sure | self.confirmed_poses()
+        sure |= (confirmed := self.confirmed_poses())
+        return {pair: sure[pair] for pair in self.each_once([*confirmed, *sure])}
 
     def _is_settled(self, pair: frozenset[str]) -> bool:
         """Tell whether confirmed poses already hold two fragments in place."""

@@ -1,13 +1,12 @@
 """Measuring the search on a collection's own known joins."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from estampage.collection import Collection, kinds
 from estampage.collection.join_sources import JoinSources
-from estampage.collection.verdicts import JOINED, Verdict
+from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
 from estampage.errors import EstampageError
 from estampage.joins.groups import connected
 from estampage.joins.models import SHIPPED
@@ -18,7 +17,7 @@ from estampage.progress import Progress, silent
 from estampage.workflows.joins.known.blind import blind_lists
 from estampage.workflows.joins.known.contacts import KnownContacts
 from estampage.workflows.joins.known.evaluation import Evaluation, LeftOut, Rival, TestedJoin
-from estampage.workflows.joins.known.posing import KnownPose
+from estampage.workflows.joins.known.posing import KnownPose, with_measured_seam
 from estampage.workflows.joins.preparing import Prepared, collection_models, prepare
 
 
@@ -40,11 +39,16 @@ def evaluate(
     # Tuned models have learnt these very joins.
     prepared = prepare(collection, models=SHIPPED, progress=progress)
     poses = contacts.poses(prepared, any_rotation).find(progress)
-    sure, likeliest = contacts.surely_posed(poses), contacts.likeliest(poses)
-    poses |= sure
-    linked, listed = connected((min(pair), max(pair)) for pair in sure), _listed_groups(collection)
+    poses |= contacts.confirmed_poses()
+    sure, duplicates = contacts.surely_posed(poses), list(contacts.record.bones.items())
+    linked = connected([*duplicates, *((min(pair), max(pair)) for pair in sure)])
+    listed = connected([*duplicates, *_listed_pairs(collection)])
+    surest_first = sorted(joins, key=lambda pair: (pair not in sure, pair not in poses))
+    distinct = set(contacts.each_once(surest_first))
 
     def left_out(join: Verdict) -> LeftOut:
+        if join.pair not in distinct:
+            return "duplicate"
         if not join.touching:
             return "distant"
         if not _may_meet(collection, prepared, join):
@@ -56,11 +60,11 @@ def evaluate(
     reasons = {pair: left_out(join) for pair, join in joins.items()}
     keys = [scan.fragment_key for pair, one in joins.items() if not reasons[pair] for scan in (one.a, one.b)]
     options = {"any_rotation": any_rotation, "pictures_only": pictures_only}
-    lists = _Lists(collection, prepared, keys, [*joins, *likeliest], progress=progress, **options)
+    lists = _Lists(collection, prepared, keys, contacts.record, progress=progress, **options)
     tested = []
     for pair, join in joins.items():
         a, b = join.a.fragment, join.b.fragment
-        pose = poses[pair].starting_with(a) if pair in poses else None
+        pose = with_measured_seam(collection, poses[pair].starting_with(a)) if pair in poses else None
         one = TestedJoin(a, b, sources.between(a, b), pose, (join.a, join.b), reasons[pair])
         one = replace(one, is_listed=bool(one.sources) or listed.get(a, a) == listed.get(b, b))
         tested.append(one if one.left_out else lists.ranked(one))
@@ -72,14 +76,14 @@ def evaluate(
 
 
 class _Lists:
-    """What a blind search lists for some fragments. The `partners`, pairs of ids, are nobody's rivals."""
+    """What a blind search lists for some fragments. The members of one group are not rivals."""
 
     def __init__(
         self,
         collection: Collection,
         prepared: Prepared,
         keys: list[str],
-        partners: list[frozenset[str]],
+        record: JoinRecord,
         *,
         any_rotation: bool,
         pictures_only: bool,
@@ -97,10 +101,9 @@ class _Lists:
         by_number = dict(zip(prepared.rows.fragment.tolist(), self._bones.tolist(), strict=True))
         ids = collection.ids(prepared.rows.texts)
         self._bone_of = {id_: by_number.get(prepared.rows.number_of(key), -1) for key, id_ in ids.items()}
-        self._partners = defaultdict(list)
-        for a, b in (pair for pair in partners if pair <= self._bone_of.keys()):
-            self._partners[a].append(self._bone_of[b])
-            self._partners[b].append(self._bone_of[a])
+        self._partners: dict[str, tuple[int, ...]] = {}
+        for group in record.groups():
+            self._partners |= dict.fromkeys(group, tuple(self._bone_of.get(id_, -1) for id_ in group))
 
     def ranked(self, join: TestedJoin) -> TestedJoin:
         """Fill in where each piece of a join stands in the other's list, and a's best wrong partner."""
@@ -138,8 +141,8 @@ def _may_meet(collection: Collection, prepared: Prepared, join: Verdict) -> bool
     return bool(prepared.rows.may_meet(a[:, None], b).any())
 
 
-def _listed_groups(collection: Collection) -> dict[str, str]:
-    """Give each fragment that a list has joined, confirmed since or not, the id that stands for its group."""
+def _listed_pairs(collection: Collection) -> list[tuple[str, str]]:
+    """List the ids of the pairs that a list has joined, confirmed since or not."""
     known = [
         one.value
         for last in collection.log.latest([kinds.JOIN])
@@ -147,4 +150,4 @@ def _listed_groups(collection: Collection) -> dict[str, str]:
         if one.value and one.value["verdict"] == "known" and not one.step.undone
     ]
     ids = collection.ids(value[end] for value in known for end in "ab")
-    return connected((ids[one["a"]], ids[one["b"]]) for one in known if one["a"] in ids and one["b"] in ids)
+    return [(ids[one["a"]], ids[one["b"]]) for one in known if one["a"] in ids and one["b"] in ids]

@@ -23,7 +23,7 @@ from estampage.workflows.joins.known.posing import KnownPose
 from estampage.workflows.joins.report import join_figure
 from estampage.workflows.scans.browsing import scan_book
 
-LeftOut = Literal["", "no scan", "distant", "no common side", "apart"]
+LeftOut = Literal["", "no scan", "distant", "no common side", "apart", "duplicate"]
 """Why a join is not tested, if it is not."""
 
 CUTS = 1, 10, 50
@@ -37,6 +37,7 @@ _LEFT_OUT_WORDS = {
     "distant": tr_later("Not tested, since the pieces do not touch: {count:,}."),
     "no common side": tr_later("Not tested, for lack of two pieces of one side and scale: {count:,}."),
     "apart": tr_later("Not tested, since the two seem to be joined only through a third piece: {count:,}."),
+    "duplicate": tr_later("Not tested again under the number of a duplicate: {count:,}."),
 }
 
 

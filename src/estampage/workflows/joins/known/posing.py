@@ -12,6 +12,7 @@ import numpy as np
 from estampage.cache import Job, Results, Stage
 from estampage.collection import Collection, Scan
 from estampage.collection.assemblies import Assembler
+from estampage.collection.outlines import scan_outlines
 from estampage.collection.verdicts import Verdict
 from estampage.imaging.geometry import Pose
 from estampage.joins.best_pose import POSE_VERSION, RIGHT_POSE_MM, best_poses
@@ -94,6 +95,13 @@ def confirmed_pose(assembler: Assembler, verdict: Verdict) -> KnownPose | None:
     places = np.linspace(0, len(seam_mm) - 1, SEAM_POINTS).astype(int)
     seam = contact.length_mm, link.b_to_a.inverse().apply(seam_mm[places]).tolist()
     return KnownPose(verdict.a, verdict.b, link.b_to_a, 1.0, np.inf, *seam, (link.a[1], link.b[1]))
+
+
+def with_measured_seam(collection: Collection, pose: KnownPose) -> KnownPose:
+    """Give a pose the length of seam that its card shows, in place of the search's rough one."""
+    ends = zip((pose.a, pose.b), pose.outlines, strict=True)
+    fixed, moved = (scan_outlines(collection, scan).outlines[number] for scan, number in ends)
+    return replace(pose, length_mm=measure_contact(fixed, moved.mapped(pose.b_to_a.apply)).length_mm)
 
 
 class _Pair(NamedTuple):
