@@ -6,7 +6,8 @@ from pathlib import Path
 
 from estampage.errors import EstampageError
 from estampage.exchange import headings
-from estampage.exchange.tables import read_lists, read_table
+from estampage.exchange.table_kinds import read_names
+from estampage.exchange.tables import read_lists
 from estampage.messages import tr
 
 _ROWS_ABOVE_HEADER = 50
@@ -27,9 +28,9 @@ def read_ids(path: Path | str) -> list[str]:
     if any(
         headings.key(cell) == "id" or headings.catalogue_of(cell) is not None for row in top for cell in row
     ):
-        cells = [row["id"] for row in read_table(path, ["id"])]
+        cells = read_names(path, ["id"])
     elif any({"a", "b"} <= set(map(headings.key, row)) for row in top):
-        cells = [row[end] for row in read_table(path, ["a", "b"]) for end in "ab"]
+        cells = read_names(path, ["a", "b"])
     else:
         cells = [cell for row in rows for cell in row if cell]
         # Beside an id, a bare number may be a count or a page, and must not be taken for another id.

@@ -268,6 +268,11 @@ def read_for(use: Use, path: Path | str, required: Iterable[str] = ()) -> Table:
     return _respelled(table, kind) if kind and not required else table
 
 
+def read_names(path: Path | str, columns: Sequence[str]) -> list[str]:
+    """List the cells under some headings, row by row. A table of any kind may name fragments."""
+    return [row[column] for row in read_table(path, columns) for column in columns]
+
+
 def kind_of_file(path: Path) -> TableKind | None:
     """Tell the kind of any file. None if it is no table, or a person's own."""
     try:
