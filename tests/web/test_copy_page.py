@@ -33,6 +33,7 @@ def test_a_copy_is_corrected_confirmed_and_saved(visit, bones):
     with tab.expect_download() as saving:
         tab.click("Save as SVG")
     saved = saving.value.path().read_text(encoding="utf-8")
+    assert saving.value.suggested_filename == f"{scan.label}.svg"
     assert scan.label in saved and "not confirmed" not in saved
 
     draw_stroke(bones, scan, [(20, 20), (40, 40)])

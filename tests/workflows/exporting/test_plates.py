@@ -93,6 +93,15 @@ def test_a_single_piece_gets_a_plate_with_its_sides_and_its_copy(joined, save, t
     assert drawn("合2235臼", alone=True) == ("合集2235臼", ["臼 socket"])
 
 
+def test_a_group_has_a_copy_of_each_side_that_all_its_pieces_have(joined, save, tmp_path):
+    def titles():
+        return [face.title for face in export_plate(joined, "乙補3283", tmp_path / "a.pdf", copy=True).faces]
+
+    assert titles() == ["正 obverse", "machine tracing", "反 reverse"]
+    estampage.add(joined, save("more/乙補3283反.png", 3))
+    assert titles() == ["正 obverse", "machine tracing", "反 reverse", "machine tracing"]
+
+
 def test_a_single_piece_s_plate_has_all_its_parts(empty, save, tmp_path):
     part = np.asarray(Image.open(save("part.png")))
     Image.fromarray(np.hstack([part, part])).save(tmp_path / "1.png")

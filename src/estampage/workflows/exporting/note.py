@@ -141,6 +141,8 @@ class _NoteWriter:
 
     def __init__(self, collection: Collection, layout: NoteLayout, fonts: Sequence[str | Path]) -> None:
         self.collection, self.layout, self.pieces = collection, layout, layout.pieces
+        # First, since bringing the search up to date reads new scans and estimates their properties.
+        found = [seam.evidence for seam in layout.seams if seam.evidence]
         self.letters = {
             one.scan.fragment: letter(number) for number, one in reversed(list(enumerate(self.pieces)))
         }
@@ -159,7 +161,6 @@ class _NoteWriter:
             one.text for sides in self.own_texts.values() for _, own in sides for one in own
         )
         self.lettering.learn_ids(hit.text for hit in self.parallels)
-        found = (seam.evidence for seam in layout.seams if seam.evidence)
         self.lettering.learn_ids(sign.label for join in found for sign in join.completed_signs)
 
     def document(self, author: str) -> Document:
@@ -266,7 +267,7 @@ class _NoteWriter:
         for one in fragment.sides:
             scans = [(scan, None) for scan in fragment.scans_of(one.side)[:1]]
             if lines := one.transcription or [
-                closed_up(line.text) for line in joined_text(self.collection, scans)
+                closed_up(line.text) for line in _legible(joined_text(self.collection, scans))
             ]:
                 yield one.side, numbered(lines)
 
@@ -310,7 +311,7 @@ class _NoteWriter:
         for fragment in self.layout.fragments:
             for scan in fragment.scans_of(side):
                 scans.setdefault(fragment.id, (scan, None))
-        return text_as_laid(self.collection, list(scans.values()))
+        return _legible(text_as_laid(self.collection, list(scans.values())))
 
     def _joined_line(self, inscription: JoinedInscription) -> list[TextRun]:
         return joined_runs(inscription, "".join(self.letters[id_] for id_ in inscription.ids))
@@ -344,6 +345,15 @@ class _NoteWriter:
         for words, pairs in pairs_by_note.items():
             which = [TextRun(f"　[{enumeration(pairs)}]", small=True)] * (len(pairs) < len(decided))
             yield Paragraph([TextRun(words), *which])
+
+
+def _legible(inscriptions: Sequence[JoinedInscription]) -> tuple[JoinedInscription, ...]:
+    """Leave out the machine's drafts in which it could read nothing, as a catalogue does."""
+    return tuple(
+        one
+        for one in inscriptions
+        if any(sign.typed or sign.state not in ("lost", "gap") for sign in one.signs)
+    )
 
 
 def _standing(seam: Seam, a: str, b: str) -> list[str]:

@@ -19,7 +19,7 @@ from estampage.workflows.exporting.plates import face_title, side_shown
 from estampage.workflows.exporting.shell_figure import shell_figure
 from estampage.workflows.light_table.seams import Seam
 
-SEAM_MARGIN_MM = 7.0
+SEAM_MARGIN_MM, FIGURE_GAP_MM = 7.0, 2.0
 MOST_ENLARGED = 4
 SHELL_WIDTH_MM = 45
 
@@ -43,7 +43,11 @@ class NoteFigures:
             picture = plate_picture(Plate(faces, scale_bar=plate.scale_bar))
             # The plate's own head and foot margins would part the figure from its caption.
             _, top, _, foot = ImageOps.invert(picture.convert("L")).getbbox() or (0, 0, *picture.size)
-            yield Figure(picture.crop((0, top, picture.width, foot)), plate_width_mm(faces), caption)
+            gap_px = round(FIGURE_GAP_MM * faces[0].dpi / MM_PER_INCH)
+            picture = picture.crop(
+                (0, max(top - gap_px, 0), picture.width, min(foot + gap_px, picture.height))
+            )
+            yield Figure(picture, plate_width_mm(faces), caption)
         apart = tr("Pieces whose places on the bone are unknown stand side by side.")
         if notes := [*[apart] * (len(layout.placed) < len(layout.pieces)), *plate.notes]:
             yield plain(sentences(notes), SMALL)

@@ -229,16 +229,24 @@ def _faces_of_group(
     seams = measure_seams(collection, pieces)
     notes = [words for seam in seams for words in seam.warnings(letters[seam.a], letters[seam.b])]
     notes += [tr("Where pieces overlap, they are hatched.")] * bool(faces[0].overlaps)
-    copied = copies_to_print(collection, scans) if copy else []
-    # A photograph that nobody drew on would stand in the copy as if it had no writing.
-    if copied and all(scan in copied for scan in scans if scan.medium == "photograph"):
-        faces.append(copy_face(collection, pieces, dpi))
+    faces += _group_copy(collection, pieces, dpi) if copy else []
     hidden = "obverse" if shown == "reverse" else "reverse"
     if shown != "socket" and (turned := _other_face(collection, pieces, hidden, dpi)):
-        faces.insert(len(faces) if shown == "obverse" else 0, turned[0])
-        scans += turned[1]
-        notes += turned[2]
+        face, others, remarks = turned
+        own = [face, *(_group_copy(collection, others, dpi) if copy and len(others) == len(pieces) else [])]
+        faces = [*faces, *own] if shown == "obverse" else [*own, *faces]
+        scans += [one.scan for one in others]
+        notes += remarks
     return faces, scans, notes
+
+
+def _group_copy(collection: Collection, pieces: Sequence[Placement], dpi: float) -> list[Face]:
+    """Draw the hand copy of one side of a group, if it has one worth printing."""
+    scans = [piece.scan for piece in pieces]
+    copied = copies_to_print(collection, scans)
+    # A photograph that nobody drew on would stand in the copy as if it had no writing.
+    is_whole = all(scan in copied for scan in scans if scan.medium == "photograph")
+    return [copy_face(collection, pieces, dpi)] if copied and is_whole else []
 
 
 def typed_texts(collection: Collection, scans: Sequence[Scan]) -> list[str]:
@@ -281,8 +289,8 @@ def copy_face(collection: Collection, pieces: Sequence[Placement], dpi: float) -
 
 def _other_face(
     collection: Collection, pieces: Sequence[Placement], side: str, dpi: float
-) -> tuple[Face, list[Scan], list[str]] | None:
-    """The assembly turned over from left to right, its scans and its notes, if any piece has that side."""
+) -> tuple[Face, list[Placement], list[str]] | None:
+    """Draw the pieces turned over, and give those that have that side, and notes. None if none has it."""
     layers, used, loose = [], [], []
     for number, piece in enumerate(pieces):
         if (other := other_side(collection, piece, side)) is None:
@@ -290,7 +298,7 @@ def _other_face(
             layers.append(cut_layer("", None, 1, mirrored, Pose(), dpi))
             continue
         layers.append(_layer(collection, number, other.placement, dpi))
-        used.append(other.placement.scan)
+        used.append(other.placement)
         if other.gap_mm > LOOSE_FIT_MM:
             loose.append(letter(number))
     if not used:

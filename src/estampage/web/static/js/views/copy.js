@@ -78,7 +78,8 @@ export async function show(root, { scan: key }, visit) {
   }
 
   function drawCommands() {
-    const save = (alone) => download(`${copy.scan.label}.svg`, "GET", `scans/${copy.scan.key}/copy/svg?alone=${alone}`);
+    const name = (alone) => (alone ? copy.scan.label : t("{label} and its group", copy.scan));
+    const save = (alone) => download(`${name(alone)}.svg`, "GET", `scans/${copy.scan.key}/copy/svg?alone=${alone}`);
     fill(
       commands,
       button(t("Save as SVG"), () => save(true), { disabled: unsaved > 0 }),

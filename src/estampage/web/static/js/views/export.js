@@ -33,6 +33,7 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
   const caption = h("textarea", { rows: 3, maxlength: setup.limits.note });
   const captionField = field(t("Caption"), caption);
   const font = fontInput(last.font);
+  const rareFont = fontField(font);
   const copy = checkbox(t("With the hand copy"), { name: "copy", checked: Boolean(last.copy) });
   const advice = quiet();
   const notices = quiet();
@@ -57,6 +58,7 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
   async function draw() {
     captionField.hidden = isNote() || form.value === "ora";
     copy.hidden = isNote() || form.value === "svg";
+    rareFont.hidden = ["ora", "svg"].includes(form.value);
     advice.textContent =
       ADVICE[form.value] ?? t("At natural size, with a scale bar, and with the other side where there is one.");
     if (drawn === JSON.stringify(asked())) return;
@@ -92,7 +94,7 @@ export function exportPieces(name, pieces, { upright = false } = {}) {
     field(t("Format"), form),
     field(t("Language"), spoken),
     captionField,
-    fontField(font),
+    rareFont,
     copy,
     advice,
     notices,
