@@ -2,7 +2,6 @@ import re
 
 import docx
 import pytest
-from PIL import Image
 from typer.testing import CliRunner
 
 import estampage
@@ -132,13 +131,14 @@ def test_a_candidate_is_marked_and_has_the_search_s_evidence(searched, tmp_path)
     assert "For the join" not in text_of(tmp_path / "a.docx")
 
 
-def test_the_first_note_on_a_scan_added_since_the_search_is_like_the_second(searched, simulated, tmp_path):
-    with Image.open(min(simulated[0].rglob("sim*.*"))) as picture:
-        picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "new.png")
-    [new] = estampage.add(searched, tmp_path / "new.png", dpi=searched.scans()[0].dpi).added
-    accept_join(searched, searched.scans()[-1], new, Pose(0, 90, 0))
+def test_the_first_note_on_a_scan_added_since_the_search_is_like_the_second(empty, simulated, tmp_path):
+    *old, new = sorted(simulated[0].rglob("sim*.*"))[:3]
+    estampage.add(empty, old, dpi=300)
+    estampage.find_joins(empty)
+    [scan] = estampage.add(empty, new, dpi=300).added
+    accept_join(empty, empty.scans()[0], scan, Pose(0, 90, 0))
     for name in ("a.docx", "b.docx"):
-        export_note(searched, "new", tmp_path / name)
+        export_note(empty, scan.fragment, tmp_path / name)
     first = text_of(tmp_path / "a.docx")
     assert first == text_of(tmp_path / "b.docx") and not re.search(r"\)\s[□…]+(\s|$)", first)
 
