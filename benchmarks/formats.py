@@ -17,7 +17,7 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
 from estampage.collection import Collection
-from estampage.exchange.lettering import draw_centred
+from estampage.exchange.plates import draw_centred
 from estampage.imaging.folders import find_pictures
 from estampage.workflows.scans.add import add
 from estampage.workflows.scans.listing import list_scans

@@ -87,7 +87,7 @@ def _write_pdf(path: Path, plate: Plate) -> None:
     for face in plate.faces:
         _draw_face(canvas, face, left, floor + faces_height)
         if len(plate.faces) > 1:
-            _draw_centred(canvas, left + face.size_px[0] * point / 2, floor - MARGIN, face.title, 9)
+            draw_centred(canvas, left + face.size_px[0] * point / 2, floor - MARGIN, face.title, 9)
         left += face.size_px[0] * point + 2 * MARGIN
     if plate.scale_bar:
         _draw_scale_bar(canvas, width / 2, text_top + 0.7 * MARGIN)
@@ -97,7 +97,7 @@ def _write_pdf(path: Path, plate: Plate) -> None:
     canvas.save()
 
 
-def _draw_centred(canvas: Canvas, x: float, baseline: float, text: str, size: float) -> None:
+def draw_centred(canvas: Canvas, x: float, baseline: float, text: str, size: float) -> None:
     """Draw a word or two around `x`."""
     paragraph = plain(text, Style("", size, centred=True))
     draw_paragraph(canvas, paragraph, x - NARROWEST / 2, baseline + 1.085 * size, NARROWEST, Lettering())
@@ -122,7 +122,7 @@ def _draw_face(canvas: Canvas, face: Face, left: float, top: float) -> None:
         canvas.setFillGray(1)
         canvas.circle(x, y, 2.4 * mm, stroke=0, fill=1)
         canvas.setFillGray(0)
-        _draw_centred(canvas, x, y - 3.6, letter(number), 10)
+        draw_centred(canvas, x, y - 3.6, letter(number), 10)
 
 
 def _letter_places_px(face: Face) -> np.ndarray:
@@ -150,5 +150,5 @@ def _draw_scale_bar(canvas: Canvas, centre: float, y: float) -> None:
     left = centre - 25 * mm
     for step in range(5):
         canvas.rect(left + 10 * step * mm, y, 10 * mm, 1.2 * mm, fill=step % 2 == 0)
-    _draw_centred(canvas, left, y - 3.2 * mm, "0", 7)
-    _draw_centred(canvas, left + 50 * mm, y - 3.2 * mm, "5 cm", 7)
+    draw_centred(canvas, left, y - 3.2 * mm, "0", 7)
+    draw_centred(canvas, left + 50 * mm, y - 3.2 * mm, "5 cm", 7)

@@ -4,7 +4,7 @@ from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from estampage.exchange.lettering import draw_centred
+from estampage.exchange.plates import draw_centred
 from estampage.exchange.tables import read_table, write_table
 from estampage.own_files import writing_own_files
 from estampage.workflows.scans.add import add
