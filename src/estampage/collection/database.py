@@ -11,10 +11,16 @@ from typing import Any
 WAIT_FOR_WRITER_S = 60
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Follows a column's name, and takes `listed` values as its parameter."""
+_UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 def listed(values: Iterable[str | int]) -> str:
     return json.dumps(list(values))
+
+
+def is_unwritable(error: OSError | sqlite3.OperationalError) -> bool:
+    """Tell whether an error comes from a disk or folder that takes no writing, and not from the statement."""
+    return isinstance(error, OSError) or error.sqlite_errorcode & 0xFF in _UNWRITABLE
 
 
 class Database:

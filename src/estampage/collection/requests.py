@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from estampage.collection.database import is_unwritable
 from estampage.collection.gate import Collection
 from estampage.collection.kinds.requests import REQUEST, Request, Topic
 from estampage.messages import Message
@@ -16,7 +17,6 @@ from estampage.messages import Message
 _STANDING = """SELECT value FROM standing CROSS JOIN decisions ON decisions.id = decision
     WHERE standing.kind = ? AND standing.subject GLOB ? AND value != 'null' ORDER BY decision DESC"""
 
-_UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _unsaved: WeakKeyDictionary[Collection, dict[Topic, list[Request]]] = WeakKeyDictionary()
 """The requests that a full or read-only disk refused. They last while the collection is open."""
 
@@ -52,7 +52,7 @@ def record_request(
                 collection.decide(REQUEST, f"{topic} {one['scope']}", None)
             collection.decide(REQUEST, f"{topic} {scope}", request)
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF not in _UNWRITABLE:
+        if not is_unwritable(error):
             raise
         kept = [one for one in before if one["scope"] != scope and one not in withdrawn]
         _unsaved.setdefault(collection, {})[topic] = [request, *kept]

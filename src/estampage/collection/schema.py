@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from estampage.collection.database import Database
+from estampage.collection.database import Database, is_unwritable
 from estampage.collection.derived import derive_afresh
 from estampage.collection.format1 import replay_log
 from estampage.collection.format2 import give_texts_their_sides
@@ -118,7 +118,7 @@ def migrate(database: Database) -> None:
     try:
         _upgrade(database)
     except (OSError, sqlite3.OperationalError) as error:
-        if not found:
+        if not (found and is_unwritable(error)):
             raise
         raise EstampageError(
             tr(
