@@ -111,8 +111,9 @@ def test_all_help_is_chinese_and_fits_the_terminal(monkeypatch):
 
     monkeypatch.setenv("COLUMNS", "80")
     commands = list(commands_under(typer.main.get_command(app)))
-    # Tables' headings, and the names of methods and formats.
-    typed = {"file", "label", "fragment", "paired", "hoosc", "isomap", "coco", "labelme"}
+    # Tables' headings, and the names of methods, formats and programs.
+    typed = {"file", "label", "fragment", "paired", "hoosc", "isomap", "tsne", "coco", "labelme"}
+    typed |= {"Inkscape", "Illustrator"}
     for command in commands:
         with speaking("zh-Hant"):
             page = help_page(command.context_class(command, info_name="estampage"))
