@@ -186,7 +186,8 @@ def test_groups_that_a_duplicate_links_are_one_card(api, link, searched):
 
 def test_a_table_can_be_saved_twice_but_does_not_return_once_deleted(client, bones):
     table = {"id": "mine", "version": 0, "name": "trial", "pieces": laid((bones.scans()[0], Pose()))}
-    assert client.put("/api/tables", json=table).json() == client.put("/api/tables", json=table).json()
+    first, second = (client.put("/api/tables", json=table).json() for _ in range(2))
+    assert second == first | {"stamps": 2 * first["stamps"][1:]}
     assert len(light_tables(bones)) == 1
     client.delete("/api/tables/mine")
     for version in (0, 1):
