@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def truth(simulated):
     return simulated[1]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def true_pose(truth):
     return lambda a, b: truth[a][1].inverse() @ truth[b][1]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def is_right(truth, true_pose):
     def check(join):
         a, b = join.a.fragment, join.b.fragment

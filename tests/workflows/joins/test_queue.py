@@ -4,7 +4,6 @@ import shutil
 from dataclasses import asdict, astuple
 from functools import partial
 
-import numpy as np
 import pytest
 
 import estampage
@@ -12,7 +11,8 @@ from estampage.collection import Collection
 from estampage.collection.outlines import scan_outlines
 from estampage.collection.requests import record_request
 from estampage.errors import EstampageError
-from estampage.workflows.joins import lists, queue, ranking, searcher
+from estampage.workflows.demo import simulate_scans
+from estampage.workflows.joins import lists, queue, searcher
 from estampage.workflows.joins.by_name import accept, reject
 from estampage.workflows.joins.options import JoinRequest
 from estampage.workflows.joins.poses import candidate_at, choose_pose
@@ -40,6 +40,21 @@ def answers(results):
 
 def pairs(results, **options):
     return {frozenset(ids(join)) for join in results.best(1000, **options)}
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    """Other bones than the usual ones: three of their pieces meet, and confirm each other."""
+    folder = tmp_path_factory.mktemp("scans")
+    return folder, simulate_scans(folder, bones=3, strays=3, seed=4)
+
+
+@pytest.fixture(scope="module")
+def searched_folder(simulated, tmp_path_factory):
+    with Collection(tmp_path_factory.mktemp("searched"), create=True) as collection:
+        estampage.add(collection, [simulated[0] / "catalogue.csv"])
+        find_joins(collection)
+    return collection.folder
 
 
 @pytest.fixture
@@ -209,21 +224,6 @@ def test_a_missing_original_is_named_and_the_search_goes_on(searched, simulated,
     assert results.pieces == len(searched.scans()) - 1
     estampage.add(searched, [simulated[0] / "catalogue.csv"])
     assert find_joins(searched).best(1)[0].score == join.score
-
-
-def test_weak_candidates_are_listed_without_being_ranked(searched, amend, monkeypatch):
-    everything = {ids(join): join for join in find_joins(searched).lists()}
-    monkeypatch.setattr(ranking, "MOST_CANDIDATES", 60)
-    results = find_joins(searched, loops=False)
-    assert len(results.best(1000)) < len(everything) / 3
-    listed = {ids(join): join for join in results.lists()}
-    assert len(listed) > 0.9 * len(everything)
-    assert (
-        np.corrcoef([(join.score, everything[pair].score) for pair, join in listed.items()], rowvar=False)[
-            0, 1
-        ]
-        > 0.7
-    )
 
 
 def test_a_candidate_that_would_close_a_rejected_seam_leaves_the_queue(searched, triangle):

@@ -371,3 +371,16 @@ def test_reverses_are_paired_only_where_an_obverse_is_missing(searched, top, sim
     assert found.between(top.a.fragment, "lone").a.side == "reverse"
     misfiled = found.between(top.a.fragment, stranger.fragment)
     assert misfiled is None or "reverse" not in (misfiled.a.side, misfiled.b.side)
+
+
+def test_weak_candidates_are_listed_without_being_ranked(searched, monkeypatch):
+    def scores(results):
+        return {(join.a.fragment, join.b.fragment): join.score for join in results.lists()}
+
+    everything = scores(find_joins(searched, pictures_only=True))
+    monkeypatch.setattr("estampage.workflows.joins.ranking.MOST_CANDIDATES", 60)
+    results = find_joins(searched, pictures_only=True, loops=False)
+    assert len(results.best(1000)) < len(everything) / 3
+    listed = scores(results)
+    assert len(listed) > 0.9 * len(everything)
+    assert np.corrcoef(list(listed.values()), [everything[pair] for pair in listed])[0, 1] > 0.7
