@@ -198,5 +198,9 @@ def test_a_side_is_drawn_as_named_or_refused(joined, tmp_path):
     assert words(tmp_path / "a.svg")[::2] == ["合集2235反", "机器摹写，未经确认"]
     with pytest.raises(EstampageError, match="no scan of that side for 乙補3283"):
         estampage.export_copy(joined, "合集2235反", tmp_path / "a.svg")
+    with pytest.raises(EstampageError, match="no scan of that side for 乙補3283"):
+        estampage.export_copy(joined, ["乙補3283", "合集2235反"], tmp_path / "a.svg")
+    with pytest.raises(EstampageError, match="shows one side"):
+        estampage.export_copy(joined, ["乙補3283正", "合集2235反"], tmp_path / "a.svg")
     with pytest.raises(EstampageError, match=r"ends in \.svg"):
         estampage.export_copy(joined, "007", tmp_path / "a.pdf")

@@ -32,6 +32,9 @@ def export_copy(
     if Path(path).suffix.lower() != ".svg":
         raise EstampageError(tr("{path}: a hand copy's name ends in .svg", path=path))
     names = named_pieces(collection, names)
+    sides = {collection.fragment_and_side(name)[1] for name in names} - {""}
+    if len(sides) > 1:
+        raise EstampageError(tr("A hand copy shows one side. Name the same side of every piece."))
     pieces = upright(as_accepted(collection, names, alone=alone))
     with speaking(language or current_language()):
         if len(pieces) == 1:
@@ -39,8 +42,7 @@ def export_copy(
             copy = scan_copy(collection, scan)
             write_copy_svg(Path(path), [(scan.label, copy)], cited_label(scan), scale_notes([scan]))
             return copy
-        side = collection.fragment_and_side(names[0])[1]
-        if side and side != side_or_obverse(pieces[0].scan.side):
+        for side in sides - {side_or_obverse(pieces[0].scan.side)}:
             pieces = _turned_over(collection, pieces, side)
         return export_posed_copy(collection, pieces, path)
 
