@@ -146,6 +146,10 @@ class Tab:
             changes, lambda route: route.continue_() if route.request.method == "GET" else held.append(route)
         )
         yield
+        for _ in range(PATIENCE_MS // 20):  # The page may not have sent it yet.
+            if held:
+                break
+            self.page.wait_for_timeout(20)
         assert held
         self.page.route(changes, lambda route: route.continue_())
         for route in held:
