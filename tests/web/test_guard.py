@@ -46,7 +46,7 @@ def test_the_token_on_the_browsers_command_line_works_once(client, server):
 def test_a_tab_keeps_its_change_through_a_restart_until_the_new_address_is_opened(server, visit, bones):
     tab = visit(bones)
     tab.settled()
-    expect(tab.page).to_have_url(f"{server.address}#/collection")
+    expect(tab.page).to_have_url(f"{server.address}#/collection?")
     server.access.cookie = "restarted"
     script = (
         "body => { import('./js/lib/saving.js').then(({ save }) => save('POST', 'fragments/rename', body)) }"

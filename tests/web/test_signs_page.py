@@ -217,6 +217,7 @@ def test_a_table_of_texts_is_imported_filtered_compared_and_restored(visit, insc
     tab.click("Variant spellings")
     tab.get_by_label("Signs that searches take").fill("戓=或")
     tab.get_by_role("button", name="Save", exact=True).click()
+    expect(tab.locator("dialog")).to_have_count(0)
     tab.get_by_role("searchbox").fill("或 AND")
     tab.keys("Enter")
     expect(tab.get_by_text("A phrase is missing at the end")).to_be_visible()
