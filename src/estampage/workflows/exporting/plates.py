@@ -18,6 +18,7 @@ from estampage.exchange.plates import RASTER_FORMATS, Plate, letter, write_plate
 from estampage.exchange.printed_copies import PAD_MM, fine_picture
 from estampage.imaging.geometry import MM_PER_INCH, Pose
 from estampage.messages import Language, current_language, enumeration, speaking, tr
+from estampage.names import Side
 from estampage.workflows.copies.drawings import copies_to_print, posed_copies
 from estampage.workflows.exporting.captions import cited, cited_label, record_caption
 from estampage.workflows.exporting.sign_pictures import SignPictures
@@ -166,7 +167,7 @@ def draw_plate(
     )
     if len(pieces) == 1:
         faces, scans = _faces_of_one(collection, pieces[0], dpi, copy=copy)
-        notes = []
+        notes: list[str] = []
     else:
         faces, scans, notes = _faces_of_group(collection, pieces, dpi, copy=copy)
     if tr("machine tracing") in (titles := {face.title for face in faces}):
@@ -202,7 +203,7 @@ def _faces_of_one(
     fragment, shown = collection.fragment(piece.scan.key), piece.scan.view[0]
     sides = {shown: piece}
     if shown != "socket":
-        hidden = "obverse" if shown == "reverse" else "reverse"
+        hidden: Side = "obverse" if shown == "reverse" else "reverse"
         if other := other_side(collection, piece, hidden):
             sides[hidden] = other.placement
         for scan in fragment.scans_of("socket")[:1]:
