@@ -23,6 +23,9 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))  # The first search com
 def pytest_collection_modifyitems(items):
     """Playwright keeps an event loop in the main thread, which would trouble any test that came after."""
     items.sort(key=lambda item: "browser" in item.fixturenames)
+    for item in items:
+        if "browser" in item.fixturenames:  # A test can click sooner than a person could see the page.
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,7 @@ def test_lists_become_sets_which_the_collection_shows_and_changes(visit, searche
     tab.answer("Save", name="births")
     assert members(searched, "births") == {*hunted, "T1"}
     tab.get_by_role("link", name="Collection").click()
+    expect(tab.locator(".tiles li")).to_have_count(len(searched.fragments()))  # Texts has this filter too.
     tab.get_by_label("Working set").select_option("births")
     expect(tab.locator(".tiles li")).to_have_count(3)
     tab.get_by_label("Select T1").check()
