@@ -85,7 +85,10 @@ def test_undo_takes_back_moves_and_edits_in_one_order_from_any_view(visit, bones
     tab.click("Undo", "header")
     tab.told("Undone: Arrange the light table")
     assert [one["pose"] for one in light_tables(bones)[0]["pieces"]] == [[0, 0, 0]]
-    tab.keys("Control+z", "Control+z")
+    tab.locator("#message").get_by_label("Close").click()
+    tab.keys("Control+z")
+    tab.told("Undone: Arrange the light table")
+    tab.keys("Control+z")
     tab.told("Undone: Rename")
     assert light_tables(bones)[0]["pieces"] == [] and bones.scan(scan.key).fragment == scan.fragment
 
