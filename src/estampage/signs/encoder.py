@@ -17,6 +17,8 @@ from estampage.signs.framing import FRAME_PX, frame, is_drawing, middle
 from estampage.signs.matching import Index, Matches, describe_catalogue, unit
 
 MODEL = shipped("sign_encoder.onnx")
+QUICK_MODEL = shipped("sign_encoder_quick.onnx")
+"""The same network in 8 bits, for the signs of whole scans. Its vectors are nearly those of `MODEL`."""
 EMBEDDING = 256
 # Scores go by the logarithm of distance, so that a near twin leads by more than context can overturn.
 SHARPNESS, DETAIL_SHARPNESS = 12.0, 30.0

@@ -12,7 +12,7 @@ from estampage.signs import checking, detection
 from estampage.signs.classes import CLASSES, load_classes
 from estampage.signs.compounds import join_parts
 from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
-from estampage.signs.encoder import EMBEDDING, Encoder
+from estampage.signs.encoder import EMBEDDING, QUICK_MODEL, Encoder
 from estampage.signs.encoder import MODEL as ENCODER
 from estampage.signs.matching import unit
 
@@ -30,12 +30,13 @@ ROOM, NARROWEST = 0.04, 0.33
 
 @dataclass(frozen=True)
 class SignModels:
-    """The files that find signs. All four are made together."""
+    """The files that find signs. They are made together."""
 
     detector: Path = detection.MODEL
     encoder: Path = ENCODER
     classes: Path = CLASSES
     check: Path = checking.WEIGHTS
+    quick_encoder: Path = QUICK_MODEL
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def sign_vectors(
         for view, room in enumerate(rooms)
         for x1, y1, x2, y2 in np.round(boxes_px + room * reach_px).astype(int).clip(0)
     ]
-    vectors = (encoder or Encoder()).embed(crops, both_ways=False)
+    vectors = (encoder or Encoder(QUICK_MODEL)).embed(crops, both_ways=False)
     return unit(vectors.reshape(len(rooms), len(boxes_px), EMBEDDING).sum(axis=0))
 
 
@@ -89,7 +90,7 @@ def find_signs(
     models = models or SignModels()
     if not len(outlines_px):
         found = detect_signs(grey, dpi=dpi, threshold=threshold or THRESHOLD, model=models.detector)
-        vectors = sign_vectors(grey, found.boxes_px, Encoder(models.encoder))
+        vectors = sign_vectors(grey, found.boxes_px, Encoder(models.quick_encoder))
         return FoundSigns(found.boxes_px, found.confidences, np.zeros(len(vectors)), vectors)
     found, vectors, measures = propose_signs(grey, dpi, outlines_px, models)
     whole, broken, _ = checking.state_probabilities(measures, models.check).T
@@ -113,7 +114,7 @@ def propose_signs(
     found = detect_signs(part, dpi=dpi, threshold=WORTH_CHECKING, model=models.detector)
     x, y = ((found.boxes_px[:, :2] + found.boxes_px[:, 2:]) // 2).astype(int).T
     found = found[bone[y, x] > 0]
-    describe = partial(sign_vectors, part, encoder=Encoder(models.encoder))
+    describe = partial(sign_vectors, part, encoder=Encoder(models.quick_encoder))
     classes = load_classes(models.classes)
     found, vectors = join_parts(found, describe(found.boxes_px), partial(describe, rooms=[0.04]), classes)
     measures = checking.measure_boxes(part, bone, found, classes.familiarity(vectors))

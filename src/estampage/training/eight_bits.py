@@ -1,4 +1,4 @@
-"""Turn an exported network into one that computes in 8 bits, which is two to three times as fast."""
+"""Turn an exported network into one that computes in 8 bits, which is two to four times as fast."""
 
 import tempfile
 from collections.abc import Iterable
@@ -21,13 +21,15 @@ class _Inputs(CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) -> None:
+def quantise(
+    path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0, copy_to: Path | None = None
+) -> None:
     """Rewrite a file of `export_network`, with the ranges that these typical `inputs` reach.
 
     The convolution numbered `exact_layer` stays in floats. The file also keeps the weights that it had,
-    unused, for `load_weights`.
+    unused, for `load_weights`. With `copy_to` the result goes there, without them, and `path` stays as it is.
     """
-    weights = onnx.load_from_string(path.read_bytes()).graph.initializer
+    weights = [] if copy_to else onnx.load_from_string(path.read_bytes()).graph.initializer
     load_onnx_runtime()  # Calibrating opens sessions of its own.
     with tempfile.TemporaryDirectory() as folder:
         fused, quantised = Path(folder, "fused.onnx"), Path(folder, "quantised.onnx")
@@ -37,7 +39,7 @@ def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) 
             fused,
             quantised,
             _Inputs(inputs),
-            op_types_to_quantize=["Conv", "Relu", "Add", "AveragePool"],
+            op_types_to_quantize=["Conv", "Relu", "Add", "AveragePool", "Gemm"],
             nodes_to_exclude=[layers[exact_layer]],
             activation_type=QuantType.QUInt8,
             per_channel=True,
@@ -51,5 +53,5 @@ def quantise(path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0) 
     for weight in weights:
         weight.name = SPARE + weight.name
     model.graph.initializer.extend(weights)
-    with replacing(path) as draft:
+    with replacing(copy_to or path) as draft:
         draft.write_bytes(model.SerializeToString())

@@ -19,6 +19,7 @@ from estampage.signs.catalogue import Sign
 from estampage.signs.detection import WORKING_DPI
 from estampage.signs.encoder import Encoder
 from estampage.signs.finding import SignModels
+from estampage.signs.framing import frame
 from estampage.training.eight_bits import quantise
 from estampage.training.loop import Schedule, seeded
 from estampage.training.onnx_files import load_weights, read_weights
@@ -167,6 +168,14 @@ def encoder(run: Run[Config]) -> None:
     network.export(_models(run).encoder)
 
 
+def quick_encoder(run: Run[Config]) -> None:
+    """Copy the encoder in 8 bits, with the ranges that signs on rubbings and hand copies reach."""
+    real = _real_signs(read_rubbings(run.data, "train", every=4), (0.15,))
+    drawn = material.read_copies(run.data / "signs")[::80]
+    frames = np.array([frame(sign.image) for sign in (*real, *drawn)])[:, None]
+    quantise(_models(run).encoder, np.array_split(frames, 32), copy_to=_models(run).quick_encoder)
+
+
 def detector(run: Run[Config]) -> None:
     """Learn from real layouts that are drawn on wiped rubbings, and from the real rubbings themselves."""
     script, egyptian = _kept(run, "script"), _kept(run, "egyptian")
@@ -256,4 +265,6 @@ def _egyptian_source(run: Run[Config], count: int) -> Source:
 
 
 if __name__ == "__main__":
-    recipe_command([drawings, plates, first_networks, naming, encoder, detector, classes, check], CONFIGS)()
+    recipe_command(
+        [drawings, plates, first_networks, naming, encoder, quick_encoder, detector, classes, check], CONFIGS
+    )()
