@@ -1,11 +1,14 @@
 """Running Estampage as a user would, for the other benchmarks."""
 
+import os
 import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 
 def estampage(*arguments: object, python: Path | str = sys.executable) -> float:
@@ -26,3 +29,26 @@ def served(folder: Path, python: Path | str = sys.executable):
             yield address, {"authorization": f"Bearer {token}"}
         finally:
             server.terminate()
+
+
+def watched(*arguments: object) -> dict:
+    """Run a command on Linux. Return its time, and the most memory that its processes held together."""
+    start, processor_before, own, resident = time.perf_counter(), sum(os.times()[2:4]), 0, 0
+    with psutil.Popen(
+        [sys.executable, "-m", "estampage", *map(str, arguments)], stdout=sys.stderr
+    ) as command:
+        while command.poll() is None:
+            with suppress(psutil.Error, OSError):
+                family = [command, *command.children(recursive=True)]
+                sums = [Path(f"/proc/{one.pid}/smaps_rollup").read_text().split() for one in family]
+                own = max(own, sum(int(words[words.index("Pss_Anon:") + 1]) for words in sums))
+                resident = max(resident, sum(int(words[words.index("Pss:") + 1]) for words in sums))
+            with suppress(psutil.TimeoutExpired):
+                command.wait(1 + (time.perf_counter() - start > 60) * 4)
+    assert command.returncode == 0
+    return {
+        "wall_s": round(time.perf_counter() - start, 1),
+        "processor_s": round(sum(os.times()[2:4]) - processor_before, 1),
+        "own_gb": round(own / 1e6, 2),
+        "with_mapped_files_gb": round(resident / 1e6, 2),
+    }

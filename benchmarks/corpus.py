@@ -8,10 +8,8 @@ Each stage builds on the ones before, in the folder WORK, which grows to about 1
 import argparse
 import hashlib
 import json
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import astuple
 from functools import partial
 from itertools import chain, count, islice
@@ -20,8 +18,7 @@ from pathlib import Path
 import cv2
 import httpx
 import numpy as np
-import psutil
-from commands import estampage, served
+from commands import estampage, served, watched
 from joins import POSE_TOLERANCE_MM, TestSet
 from PIL import Image
 
@@ -82,30 +79,6 @@ def fill(options: argparse.Namespace) -> dict:
             if (missing := missing - len(made)) <= 0:
                 break
         return {"fragments": len(collection.scan_keys())}
-
-
-def watched(*arguments: object) -> dict:
-    """A command's time, and the most memory that its processes held together. It needs Linux."""
-    start, own, resident, processor = time.perf_counter(), 0, 0, {}
-    with psutil.Popen(
-        [sys.executable, "-m", "estampage", *map(str, arguments)], stdout=sys.stderr
-    ) as command:
-        while command.poll() is None:
-            with suppress(psutil.Error, OSError):
-                family = [command, *command.children(recursive=True)]
-                processor |= {one.pid: sum(one.cpu_times()[:2]) for one in family}
-                sums = [Path(f"/proc/{one.pid}/smaps_rollup").read_text().split() for one in family]
-                own = max(own, sum(int(words[words.index("Pss_Anon:") + 1]) for words in sums))
-                resident = max(resident, sum(int(words[words.index("Pss:") + 1]) for words in sums))
-            with suppress(psutil.TimeoutExpired):
-                command.wait(3)
-    assert command.returncode == 0
-    return {
-        "wall_s": round(time.perf_counter() - start, 1),
-        "processor_s": round(sum(processor.values())),
-        "own_gb": round(own / 1e6, 2),
-        "with_mapped_files_gb": round(resident / 1e6, 2),
-    }
 
 
 def sure_pairs(results: JoinResults, data: Path) -> dict:
