@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 FILE_NAME = "entries.sqlite"
@@ -15,6 +16,21 @@ _TABLE = """CREATE TABLE IF NOT EXISTS entries
 (subject TEXT, stamp TEXT, checksum INTEGER, value BLOB, PRIMARY KEY (subject, stamp))"""
 _AMONG = "subject IN (SELECT value FROM json_each(?))"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+_thread = threading.local()
+
+
+@contextmanager
+def kept_open() -> Iterator[dict[Path, sqlite3.Connection]]:
+    """Keep this thread's connections until the outermost such block ends. Opening one costs many reads."""
+    if hasattr(_thread, "connections"):
+        yield _thread.connections
+        return
+    _thread.connections = {}
+    try:
+        yield _thread.connections
+    finally:
+        for connection in vars(_thread).pop("connections").values():
+            connection.close()
 
 
 def read(folder: Path, stamps: Mapping[str, str]) -> list[tuple[str, bytes]]:
@@ -88,16 +104,20 @@ class _Damaged(OSError):
 def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
     """Open a folder's file. Raises `OSError`, after deleting the file if it is damaged."""
     path = folder / FILE_NAME
-    try:
-        with closing(sqlite3.connect(path, timeout=WAIT_FOR_WRITER_S, isolation_level=None)) as connection:
-            connection.execute(_TABLE)
-            yield connection
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
-            raise OSError(str(error)) from error
-        with suppress(OSError):
-            path.unlink()
-        raise _Damaged(str(error)) from error
+    with kept_open() as connections:
+        try:
+            if path not in connections:
+                connections[path] = sqlite3.connect(path, timeout=WAIT_FOR_WRITER_S, isolation_level=None)
+                connections[path].execute(_TABLE)
+            yield connections[path]
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if path in connections:
+                connections.pop(path).close()
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
+                raise OSError(str(error)) from error
+            with suppress(OSError):
+                path.unlink()
+            raise _Damaged(str(error)) from error
 
 
 def _query(folder: Path, sql: str, *parameters: str) -> list[tuple]:

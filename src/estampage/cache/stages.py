@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from estampage.cache.rows import kept_open
 from estampage.cache.shelves import Entries, Key, Shelf, pack_json, short_hash
 from estampage.cache.store import Cache
 from estampage.errors import EstampageError
@@ -194,6 +195,7 @@ class Job:
         return entries and entries.last(self._work.task.subject.key)
 
 
+@kept_open()
 def _work_on(folder: Path, recipes: Mapping[str, _Recipe], tasks: Sequence[_Task]) -> list[_Outcome]:
     """Compute the wanted stages for a block of subjects. Nothing is stored."""
     outcomes = []

@@ -1,6 +1,7 @@
 """The shipped ONNX networks, and how any network is opened."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -32,19 +33,20 @@ def open_network(path: Path | str, threads: int = 1, *, outputs: Sequence[str] =
     The inner tensors named in `outputs` can be asked for too. Raises if the file is no network or lacks one
     of them, or if ONNX Runtime does not load on this computer.
     """
-    path = Path(path)
     try:
-        session = _session(path, path.stat().st_mtime_ns, threads, ())
+        # A search asks for its networks thousands of times a second, and making a `Path` is slow.
+        opening = os.fspath(path), os.stat(path).st_mtime_ns, threads  # noqa: PTH116
+        session = _session(*opening, ())
     except ImportError as error:
         raise library_error(error) from error
     except Exception as error:  # ONNX Runtime's errors have no common base.
         raise EstampageError(
             tr("{path} is not a readable ONNX network: {cause}", path=path, cause=error)
         ) from error
-    if not (inner := tuple(sorted(set(outputs) - {output.name for output in session.get_outputs()}))):
+    if not (inner := outputs and sorted(set(outputs) - {output.name for output in session.get_outputs()})):
         return session
     try:
-        return _session(path, path.stat().st_mtime_ns, threads, inner)
+        return _session(*opening, tuple(inner))
     except Exception as error:
         raise EstampageError(
             tr(
@@ -78,8 +80,8 @@ def load_onnx_runtime() -> Any:
 
 
 @lru_cache(maxsize=16)
-def _session(path: Path, modified: int, threads: int, inner: tuple[str, ...]) -> Any:
-    onnxruntime = load_onnx_runtime()
+def _session(file: str, modified: int, threads: int, inner: tuple[str, ...]) -> Any:
+    path, onnxruntime = Path(file), load_onnx_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))
