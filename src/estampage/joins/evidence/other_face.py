@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from estampage.imaging.reverses import fit_ring
+from estampage.imaging.reverses import RingFit, fit_ring
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence.kind import PairEvidence, Verdict, Wording
 from estampage.joins.evidence.pair_batch import OnePair, PairBatch
@@ -38,16 +39,24 @@ class TurnedOver(NamedTuple):
     """The mean distance between the two outlines."""
 
 
-def turn_over(library: Library, rows: np.ndarray) -> TurnedOver:
-    """Lay the first of each of (n, 2) rows, mirrored, on the second."""
-    faces, places = np.unique(rows, axis=0, return_inverse=True)
-    fits = [
-        fit_ring(back * [-1, 1], front, 0, starts_degrees=STARTS_DEGREES, rounds=8, most_points=32)
-        for back, front in (map(library.ring_mm, pair) for pair in faces)
-    ]
-    found = np.array([(one.pose.angle, one.pose.x_mm, one.pose.y_mm, one.gap_mm) for one in fits])
+_fits: WeakKeyDictionary[Library, dict[tuple[int, int], RingFit]] = WeakKeyDictionary()
+"""By library and rows, since each round of a ranking asks again."""
+
+
+def turn_over(library: Library, rows: np.ndarray, mirrored: bool = False) -> TurnedOver:
+    """Lay the first of each of (n, 2) rows, turned over, on the second; or their `mirrored` images."""
+    (faces, places), fits = np.unique(rows, axis=0, return_inverse=True), _fits.setdefault(library, {})
+    for back, front in faces.tolist():
+        if (back, front) not in fits:
+            rings_mm = library.ring_mm(back) * [-1, 1], library.ring_mm(front)
+            fits[back, front] = fit_ring(
+                *rings_mm, 0, starts_degrees=STARTS_DEGREES, rounds=8, most_points=32
+            )
+    own = (fits[back, front] for back, front in faces.tolist())
+    found = np.array([(one.pose.angle, one.pose.x_mm, one.pose.y_mm, one.gap_mm) for one in own])
     angle, x_mm, y_mm, gap_mm = found[places.ravel()].T
-    return TurnedOver(np.exp(1j * angle), x_mm + 1j * y_mm, gap_mm)
+    sign = -1 if mirrored else 1
+    return TurnedOver(np.exp(1j * sign * angle), sign * x_mm + 1j * y_mm, gap_mm)
 
 
 def _log_odds(batch: PairBatch) -> np.ndarray:
@@ -58,8 +67,10 @@ def _log_odds(batch: PairBatch) -> np.ndarray:
         log_odds[both] = _weigh_backs(batch, both)
     if len(one := np.flatnonzero(has_a & ~has_b & batch.facts.reverses[batch.a])):
         in_a = batch.seam_in_b[one] * batch.turn[one, None] + batch.shift[one, None]
-        faces = batch.library_of(np.column_stack([batch.a[one], backs[batch.a[one]]]))
-        log_odds[one] = -LIMIT * _is_within_obverse(*faces, in_a)
+        rows = np.column_stack([batch.a[one], backs[batch.a[one]]])
+        log_odds[one] = -LIMIT * _is_within_obverse(
+            batch.library, rows, -in_a.conj() if batch.mirrored else in_a
+        )
     if len(one := np.flatnonzero(has_b & ~has_a & batch.facts.reverses[batch.b])):
         rows = np.column_stack([batch.b[one], backs[batch.b[one]]])
         log_odds[one] = -LIMIT * _is_within_obverse(batch.library, rows, batch.seam_in_b[one])
@@ -73,7 +84,7 @@ def _weigh_backs(batch: PairBatch, places: np.ndarray) -> np.ndarray:
     Only backs that show the whole outline must meet. Those of another outline say nothing.
     """
     backs, a, b = batch.facts.other_faces, batch.a[places], batch.b[places]
-    over_a = turn_over(*batch.library_of(np.column_stack([backs[a], a])))
+    over_a = turn_over(batch.library, np.column_stack([backs[a], a]), batch.mirrored)
     over_b = turn_over(batch.library, np.column_stack([backs[b], b]))
     turn = np.conj(batch.turn[places] * over_b.turn / over_a.turn)
     shift = -np.conj((batch.turn[places] * over_b.shift + batch.shift[places] - over_a.shift) / over_a.turn)
