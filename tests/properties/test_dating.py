@@ -7,7 +7,7 @@ from estampage.models import fingerprint
 from estampage.properties import PROPERTIES
 from estampage.properties.clues import Excerpt, SeenSign, Writing
 from estampage.properties.dating import FORMS_MODEL
-from estampage.properties.dating.foreign import is_foreign
+from estampage.properties.dating.foreign import are_foreign
 from estampage.properties.dating.forms import FORM_NAMES
 from estampage.properties.dating.groups import GROUPS, periods_of
 from estampage.properties.dating.model import group_probabilities, load_dating
@@ -103,8 +103,9 @@ def test_a_batch_at_a_wrong_scale_is_found_out_by_its_writing(factor):
 
 def test_signs_unlike_any_class_are_another_script():
     noise = np.random.default_rng(0).normal(size=(12, 256))
-    assert is_foreign([read("貞", vector=vector).signs[0] for vector in noise])
-    assert not is_foreign(read("王" * 12, vector=drawn(KINGS["宾"])).signs)
+    strange = [read("貞", vector=vector).signs[0] for vector in noise]
+    kings = read("王" * 12, vector=drawn(KINGS["宾"])).signs
+    assert are_foreign([strange, [], kings]) == [True, False, False]
 
 
 def test_the_model_fits_the_shipped_encoder_and_spelling():

@@ -93,10 +93,15 @@ class PartnerTexts:
         count, at_once = min(count, int(np.isfinite(base).sum())), max(SCORES_AT_ONCE // len(base), 1)
         for start in range(0, len(pieces), at_once):
             block = pieces[start : start + at_once]
-            shared = ((wording.runs[block] * run_weights).tocsr() @ self._profiles.pieces_of_runs).toarray()
-            rough = base + weights["shared_runs"] * np.log1p(shared)
-            rough += np.float32(weights["same_day"] + weights["dated"]) * ((days[block, None] & days) > 0)
-            yield from np.argpartition(-rough, count - 1, axis=1)[:, :count]
+            own = wording.runs[block]
+            # Nearly every piece shares some common run, so a dense product is far quicker than a sparse one.
+            used = np.unique(own.indices)
+            shared = self._profiles.pieces_of_runs[used].T @ (own[:, used].toarray() * run_weights[used]).T
+            for piece, rough in zip(block, np.ascontiguousarray(shared.T), strict=True):
+                rough = base + weights["shared_runs"] * np.log(rough + 1)
+                if days[piece]:
+                    rough += np.float32(weights["same_day"] + weights["dated"]) * (days[piece] & days > 0)
+                yield np.argpartition(-rough, count - 1)[:count].copy()
 
     def candidates(self, pieces: np.ndarray, among: np.ndarray, count: int) -> Candidates:
         """Score `count` likely partners, `among` the marked pieces, for each of some that have a text."""

@@ -12,9 +12,12 @@ LEAST_FAMILIARITY, ONE_SIGN_SLACK = 0.1, 0.25
 MOST_LOOKED_AT = 40
 
 
-def is_foreign(signs: Sequence[SeenSign]) -> bool:
-    """Say whether some signs, taken together, are unlike those of the oracle bones."""
-    if not (sample := signs[:: 1 + len(signs) // MOST_LOOKED_AT]):
-        return False
-    familiarity = load_classes().familiarity(np.array([one.vector for one in sample]))
-    return bool(familiarity.mean() < LEAST_FAMILIARITY - ONE_SIGN_SLACK / np.sqrt(len(sample)))
+def are_foreign(pieces: Sequence[Sequence[SeenSign]]) -> list[bool]:
+    """Say for the signs of each piece whether, taken together, they are unlike those of the oracle bones."""
+    samples = [signs[:: 1 + len(signs) // MOST_LOOKED_AT] for signs in pieces]
+    if not (vectors := [one.vector for sample in samples for one in sample]):
+        return [False] * len(pieces)
+    counts = np.array(list(map(len, samples)))
+    owners = np.repeat(np.arange(len(pieces)), counts)
+    sums = np.bincount(owners, load_classes().familiarity(np.array(vectors)), len(pieces))
+    return list((sums < LEAST_FAMILIARITY * counts - ONE_SIGN_SLACK * np.sqrt(counts)).tolist())

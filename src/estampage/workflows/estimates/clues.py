@@ -7,7 +7,7 @@ that calls `of_stage`.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from estampage.cache import Results, Stage
 from estampage.collection import Collection, Fragment, Scan
 from estampage.errors import EstampageError
 from estampage.properties.clues import Excerpt, SeenSign, Writing
-from estampage.properties.dating.foreign import is_foreign
+from estampage.properties.dating.foreign import are_foreign
 from estampage.texts.transcription import split_inscriptions
 from estampage.workflows.estimates.requested import has_doubtful_scale, scale_factors, scale_group
 from estampage.workflows.estimates.shell_places import SHELL_PLACES
@@ -83,7 +83,8 @@ class FragmentClues:
     @cached_property
     def foreign(self) -> set[str]:
         """The keys of the fragments that have no typed text, and whose signs are of another script."""
-        return {key for key, own in self.writing.items() if not own.typed and is_foreign(own.signs)}
+        untyped = {key: own.signs for key, own in self.writing.items() if not own.typed}
+        return set(compress(untyped, are_foreign(list(untyped.values()))))
 
 
 def _seen_lines(scan: Scan, reading: Reading, scale_factor: float) -> list[list[SeenSign]]:

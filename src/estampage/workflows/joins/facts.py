@@ -122,14 +122,15 @@ class CollectionFacts:
         partners: dict[int, dict[int, float]] = {row: {} for row in rows}
         if self.texts:
             a, b, log_odds = self.texts.partners(list(partners), 3 * count)
-            involved, places = np.unique([a, b], return_inverse=True)
-            log_odds += sum(
-                weigh_properties(self.properties(involved.tolist()), *places.reshape(2, -1)).values()
-            )
-            order = np.lexsort((-log_odds, a))
-            for own in np.split(order, np.flatnonzero(np.diff(a[order])) + 1) if len(order) else ():
-                own = own[self._rows.may_meet(row := int(a[own[0]]), b[own]) & (log_odds[own] > 0)][:count]
-                partners[row] = dict(zip(b[own].tolist(), log_odds[own].tolist(), strict=True))
+            involved = np.zeros(len(self._rows), bool)
+            involved[a] = involved[b] = True
+            values, places = self.properties(np.flatnonzero(involved).tolist()), np.cumsum(involved) - 1
+            log_odds += sum(weigh_properties(values, places[a], places[b]).values())
+            kept = np.flatnonzero(self._rows.may_meet(a, b) & (log_odds > 0))
+            kept = kept[np.lexsort((-log_odds[kept], a[kept]))]
+            kept = kept[np.arange(len(kept)) - np.searchsorted(a[kept], a[kept]) < count]
+            for row, other, own in zip(*(one[kept].tolist() for one in (a, b, log_odds)), strict=True):
+                partners[row][other] = own
         return [partners[row] for row in rows]
 
     def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:

@@ -1,6 +1,5 @@
 """What the texts say of a join, for the join search and its reports."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,8 +11,8 @@ from estampage.cache import short_hash
 from estampage.collection import Collection, Scan
 from estampage.imaging.geometry import Pose
 from estampage.models import fingerprint
-from estampage.parallel import in_blocks
-from estampage.texts.corpus import Corpus
+from estampage.parallel import in_blocks, map_blocks
+from estampage.texts.corpus import Corpus, spans
 from estampage.texts.joining import JOIN_MODEL, JoinTexts, shipped_weights
 from estampage.texts.language import LANGUAGE_MODEL, shipped_language
 from estampage.texts.partners import PARTNER_MODEL, Candidates, PartnerTexts
@@ -57,20 +56,26 @@ class ScanTexts:
 
         A draft counts for less, as it does in `log_odds`.
         """
-        pairs: list[tuple[int, int, float]] = []
-        wanted = [scan for scan in scans if self._among[self._pieces[scan]]] if self._texts else []
-        for block in in_blocks(wanted, SCANS_AT_ONCE):
+        wanted = np.array(scans if self._texts else [], int)
+        wanted = wanted[self._among[self._pieces[wanted]]] if len(wanted) else wanted
+
+        def best(block: Sequence[int]) -> Candidates:
             a, b, log_odds = self._texts.partners.candidates(
                 self._pieces[block], self._among, SHORTLISTED * top
             )
             log_odds = np.where(a == b, -np.inf, log_odds * self._texts.trust(a, b)).reshape(len(block), -1)
-            for scan, pieces, own in zip(block, b.reshape(len(block), -1).tolist(), log_odds, strict=True):
-                best = (place for place in np.argsort(-own, kind="stable")[:top].tolist() if own[place] > 0)
-                pairs += (
-                    (scan, other, own[place]) for place in best for other in self._scans_of[pieces[place]]
-                )
-        found = np.reshape(pairs, (-1, 3))
-        return Candidates(found[:, 0].astype(int), found[:, 1].astype(int), found[:, 2])
+            places = np.argsort(-log_odds, axis=1, kind="stable")[:, :top]
+            rows, ranks = np.nonzero(np.take_along_axis(log_odds, places, axis=1) > 0)
+            pieces = b.reshape(len(block), -1)[rows, places[rows, ranks]]
+            # A scan stands in the list once for each of its outlines.
+            order, starts = self._scans_by_piece
+            counts = starts[pieces + 1] - starts[pieces]
+            own, log_odds = np.take(block, rows), log_odds[rows, places[rows, ranks]]
+            return Candidates(own.repeat(counts), order[spans(starts, pieces)], log_odds.repeat(counts))
+
+        blocks = map_blocks(best, in_blocks(wanted.tolist(), SCANS_AT_ONCE))
+        nothing = Candidates(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+        return Candidates(*map(np.concatenate, zip(nothing, *blocks, strict=True)))
 
     def stamp_of(self, scan: int) -> str:
         """Return a stamp that changes with one scan's text."""
@@ -83,11 +88,10 @@ class ScanTexts:
         return has_text & np.isin(np.arange(len(has_text)), self._pieces)
 
     @cached_property
-    def _scans_of(self) -> dict[int, list[int]]:
-        scans = defaultdict(list)
-        for scan, piece in enumerate(self._pieces.tolist()):
-            scans[piece].append(scan)
-        return scans
+    def _scans_by_piece(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scans in order of their pieces, and where among them each piece's start."""
+        order = np.argsort(self._pieces, kind="stable")
+        return order, np.searchsorted(self._pieces[order], np.arange(len(self._among) + 1))
 
 
 @dataclass(frozen=True)
