@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from estampage.imaging.outlines import RUNS_OFF, find_outlines
+from estampage.imaging.outlines import RUNS_OFF, find_outlines, working_zoom, zoomed
 
 DPI = 254  # Ten pixels to the millimetre.
 BONE = np.array([[100, 80], [380, 60], [430, 250], [330, 430], [120, 400]])
@@ -169,3 +169,11 @@ def test_a_piece_cut_from_a_page_leaves_out_a_close_neighbour():
     assert len(find_outlines(page, DPI).outlines) == 1
     outline = the_outline(page[40:450, 80:450], from_page=True)
     assert outline.area_mm2 == pytest.approx(AREA_MM2, rel=0.04)
+
+
+@pytest.mark.parametrize("shape", [(301, 418), (120, 77, 3)])
+def test_the_quick_zoom_from_300_dpi_gives_the_means_of_the_pixels_covered(shape):
+    picture = cv2.blur(np.random.default_rng(0).integers(0, 256, shape, np.uint8), (2, 2))
+    zoom = working_zoom(shape, 300)
+    means = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(zoomed(picture, zoom), means)[:-1, :-1].max() <= 3

@@ -137,7 +137,7 @@ PICTURE = Stage(
 )
 OUTLINES = Stage(
     "outlines",
-    10,
+    11,
     _outline,
     title=tr_later("Outlining"),
     needs=(PICTURE,),

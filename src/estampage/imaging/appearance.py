@@ -1,5 +1,6 @@
 """What the surface of a piece tells: its medium, the width of its strokes, and whether it is a reverse."""
 
+from statistics import median
 from typing import Literal
 
 import cv2
@@ -29,8 +30,9 @@ def guess_medium(ink: Ink, bone: np.ndarray, colour: np.ndarray | None, px_per_m
         return "photograph"
     tinted = False
     if colour is not None:
-        lightness, *hue = np.median(cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[bone > 0], axis=0) - [0, 128, 128]
-        tinted = lightness > 90 and np.hypot(*hue) > 10
+        lab = cv2.split(cv2.cvtColor(colour, cv2.COLOR_RGB2LAB))
+        lightness, a, b = (grey_percentile(band, 50, bone) for band in lab)
+        tinted = lightness > 90 and np.hypot(a - 128, b - 128) > 10
     coloured_on_dark = ink.dark_ground and colour is not None
     if coloured_on_dark or ((ink.dark_ground or tinted) and np.mean(amount < 0.2) < 0.004):
         return "photograph"
@@ -80,10 +82,11 @@ def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> fl
     """
     if cv2.countNonZero(interior := masks.shrink(bone, 3)) in (0, bone.size):
         return None
-    coarse = cv2.resize(grey, bone.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    step = 3 if cv2.countNonZero(interior) > 3000 else 1
+    sampled = cv2.resize(interior, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
+    coarse = cv2.resize(grey, sampled.shape[::-1], interpolation=cv2.INTER_NEAREST)
     half = (
-        grey_percentile(coarse, 50, interior)
-        + grey_percentile(coarse, 30 if dark_ground else 70, 1 - interior)
+        grey_percentile(coarse, 50, sampled) + grey_percentile(coarse, 30 if dark_ground else 70, 1 - sampled)
     ) / 2
     zoom, (x, y, width, height) = np.divide(grey.shape, bone.shape), cv2.boundingRect(interior)
     kept = min(height, max(STROKE_BAND_PX, STROKE_BAND_PX**2 // width))
@@ -97,12 +100,12 @@ def stroke_width_px(grey: np.ndarray, bone: np.ndarray, dark_ground: bool) -> fl
     contours = [
         one for one in cv2.findContours(light, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0] if len(one) > 12
     ]
-    length = np.array([cv2.arcLength(contour, True) / 2 for contour in contours])
-    widths = np.array([cv2.contourArea(contour) for contour in contours]) / length.clip(1) + 1
-    strokes = length > 6 * widths
-    if strokes.sum() < 4:
-        return None
-    return float(np.median(widths[strokes]))
+    lengths = [cv2.arcLength(contour, True) / 2 for contour in contours]
+    widths = (
+        cv2.contourArea(contour) / length + 1 for contour, length in zip(contours, lengths, strict=True)
+    )
+    strokes = [width for width, length in zip(widths, lengths, strict=True) if length > 6 * width]
+    return median(strokes) if len(strokes) >= 4 else None
 
 
 def sharpness(ink: Ink, bone: np.ndarray) -> float | None:
@@ -115,9 +118,10 @@ def sharpness(ink: Ink, bone: np.ndarray) -> float | None:
         return None
     left, top = (max(0, start + (side - STROKE_BAND_PX) // 2) for start, side in ((x, width), (y, height)))
     middle = np.s_[top : top + STROKE_BAND_PX, left : left + STROKE_BAND_PX]
-    amount, inside = ink.amount[middle], bone[middle] > 0
+    amount = ink.amount[middle]
     soft = cv2.GaussianBlur(amount, (0, 0), 1)
-    coarse = (soft - cv2.GaussianBlur(soft, (0, 0), 2))[inside]
-    return (
-        float((amount - soft)[inside].std() / coarse.std()) if coarse.size and coarse.std() > 0.01 else None
+    fine, coarse = (
+        cv2.meanStdDev(detail, mask=bone[middle])[1].item()
+        for detail in (amount - soft, soft - cv2.GaussianBlur(soft, (0, 0), 2))
     )
+    return fine / coarse if coarse > 0.01 else None

@@ -1,6 +1,7 @@
 """From ink to the mask of the bone. Masks are uint8, at the working scale of `outlines`."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -74,29 +75,32 @@ def find_bone(marks: np.ndarray, px_per_mm: float, *, one_piece: bool = False) -
     marks, inner = masks.padded(marks, margin), np.s_[margin:-margin, margin:-margin]
     for reach_mm in REACHES_MM:
         parts = solid_parts(marks, reach_mm, px_per_mm)
-        if (strangers := _strangers(parts[inner], px_per_mm, one_piece)) is not None:
-            parts[inner] &= 1 - strangers
-            marks[inner] &= 1 - masks.grow(strangers, 0.75 * px_per_mm)
-        pieces = _pieces(masks.fill_holes(masks.bridge(parts, GROOVE_MM / 2 * px_per_mm)), marks, px_per_mm)
+        if len(rings := masks.outer_contours(parts)) > 1:
+            strangers = _strangers(
+                [ring - margin for ring in rings], parts[inner].shape, px_per_mm, one_piece
+            )
+            if strangers.any():
+                parts[inner] &= 1 - strangers
+                marks[inner] &= 1 - masks.grow(strangers, 0.75 * px_per_mm)
+            rings = masks.outer_contours(masks.bridge(parts, GROOVE_MM / 2 * px_per_mm))
+        pieces = _pieces(rings, marks, px_per_mm)
         if _is_closed(pieces, marks, px_per_mm):
             break
     return _with_faint_parts(pieces, marks, px_per_mm)[inner]
 
 
-def _strangers(parts: np.ndarray, px_per_mm: float, one_piece: bool) -> np.ndarray | None:
-    """The parts that reach in from outside the picture: the edge of the book, or a neighbour."""
-    rings = masks.outer_contours(parts)
-    if len(rings) < 2:
-        return None
+def _strangers(
+    rings: list[np.ndarray], shape: tuple[int, ...], px_per_mm: float, one_piece: bool
+) -> np.ndarray:
+    """Return the mask of the parts that reach in from outside the picture: a book's edge, or a neighbour."""
     if one_piece:
         start, end = _corners(rings)
-        room = np.hstack([start, parts.shape[::-1] - end])
+        room = np.hstack([start, shape[::-1] - end])
         strange = room.min(axis=1) == 0
         strange[room.max(axis=1).argmin()] = False  # The region was cut to its own piece, even a smaller one.
     else:
-        strange = in_page_edge(rings, parts.shape, px_per_mm)
-    chosen = [ring for ring, is_strange in zip(rings, strange, strict=True) if is_strange]
-    return masks.filled(parts.shape, chosen) if chosen else None
+        strange = in_page_edge(rings, shape, px_per_mm)
+    return masks.filled(shape, list(compress(rings, strange)))
 
 
 def in_page_edge(rings: list[np.ndarray], shape: tuple[int, ...], px_per_mm: float) -> np.ndarray:
@@ -157,17 +161,16 @@ def cover(part: np.ndarray, marks: np.ndarray) -> float:
     return float(cv2.countNonZero(part & marks) / max(1, cv2.countNonZero(part)))
 
 
-def _pieces(parts: np.ndarray, marks: np.ndarray, px_per_mm: float) -> np.ndarray:
+def _pieces(rings: list[np.ndarray], marks: np.ndarray, px_per_mm: float) -> np.ndarray:
     """Keep the largest part and any other piece. A faint one that lies near a larger one belongs to it."""
-    rings = masks.outer_contours(parts)
-    pieces = masks.filled(parts.shape, rings[:1])
+    pieces = masks.filled(marks.shape, rings[:1])
     largest_mm2 = cv2.countNonZero(pieces) / px_per_mm**2
     if largest_mm2 < SMALLEST_PIECE_MM2:
-        return np.zeros_like(parts)
+        return np.zeros_like(marks)
     for ring in rings[1:]:
         if cv2.contourArea(ring) < SMALLEST_PIECE_MM2 / 4 * px_per_mm**2:
             break
-        part = masks.filled(parts.shape, [ring])
+        part = masks.filled(marks.shape, [ring])
         around = masks.window(part, 3 * GROOVE_MM * px_per_mm)
         part, near = part[around], pieces[around]
         if (bulk := Bulk.of(part, marks[around], px_per_mm)).is_piece(largest_mm2):
@@ -183,19 +186,24 @@ def _is_closed(pieces: np.ndarray, marks: np.ndarray, px_per_mm: float) -> bool:
         return not marks.any()
     if cover(pieces, marks) > 0.8:
         return True
-    held = cv2.countNonZero(marks & pieces) / cv2.countNonZero(marks & masks.grow(pieces, 5 * px_per_mm))
     ring = masks.outer_contours(pieces)[0]
-    return bool(held > 0.93 and cv2.arcLength(ring, True) < 1.35 * cv2.arcLength(cv2.convexHull(ring), True))
+    if cv2.arcLength(ring, True) >= 1.35 * cv2.arcLength(cv2.convexHull(ring), True):
+        return False
+    most_px = cv2.countNonZero(marks & pieces) / 0.93
+    if cv2.countNonZero(marks) < most_px:
+        return True
+    return cv2.countNonZero(marks & masks.grow(pieces, 5 * px_per_mm)) < most_px
 
 
 def _with_faint_parts(pieces: np.ndarray, marks: np.ndarray, px_per_mm: float) -> np.ndarray:
     """Where the ink thins out, reach further: take in the specks beyond, and close the bays between them."""
-    bare = pieces & (1 - marks)
-    if cv2.countNonZero(bare) < 20 * px_per_mm**2:
+    if cv2.countNonZero((pieces > marks).view(np.uint8)) < 20 * px_per_mm**2:
         return pieces
-    around, side = masks.window(pieces, 2 * GROOVE_MM * px_per_mm), (round(4 * px_per_mm),) * 2
+    around, side = masks.window(pieces, 6.5 * px_per_mm), (round(4 * px_per_mm),) * 2
     own, marks = pieces[around], marks[around]
-    faint = own & (cv2.blur(bare[around] * 255, side) > (1 - FAINT_COVER) * cv2.blur(own * 255, side))
+    # What lies off the piece counts as just faint enough, and so tips the mean neither way.
+    least = round(255 * FAINT_COVER)
+    faint = own & (cv2.blur((own & marks) * 255 + (1 - own) * least, side) < least)
     edge = own & (1 - masks.shrink(own, 1))
     faint_edge = faint & edge
     if cv2.countNonZero(faint_edge) < 8 * px_per_mm or len(masks.outer_contours(own)) > 1:

@@ -22,27 +22,39 @@ class Blots:
     thickness_px: np.ndarray
     """Of the thickest place. It is not measured for those too tall to be type."""
     mean_ink: np.ndarray
+    """It is 1 for those too tall to be type."""
+    marks: np.ndarray
+    """The mask itself."""
 
     def mask(self, chosen: np.ndarray) -> np.ndarray:
-        return chosen.view(np.uint8).take(self.labels)
+        """Return the marks without the blots for which `chosen` is false."""
+        mask = self.marks.copy()
+        for label in (np.flatnonzero(~chosen[1:]) + 1).tolist():
+            x, y, width, height = self.boxes_px[label].tolist()
+            mask[y : y + height, x : x + width] &= self.labels[y : y + height, x : x + width] != label
+        return mask
 
 
 def find_blots(marks: np.ndarray, ink: np.ndarray, px_per_mm: float) -> Blots:
     """Label and measure a uint8 mask. Sums run over the small blots only, since the bone is most of it."""
     count, labels = cv2.connectedComponents(marks)
-    boxes = np.zeros((count, 4), int)
-    rings, tree = cv2.findContours(marks, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for outer in np.flatnonzero(tree[0, :, 3] < 0) if rings else ():
-        x, y = rings[outer][0, 0]
+    boxes, others = np.zeros((count, 4), int), marks
+    # Tracing the thousand specks of white in the largest blot would take longer than all the rest.
+    if largest := np.bincount(labels[::8, ::8].ravel(), marks[::8, ::8].ravel()).argmax():
+        own = (labels == int(largest)).view(np.uint8)
+        boxes[largest], others = cv2.boundingRect(own), marks - own
+    rings, tree = cv2.findContours(others, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for outer in np.flatnonzero(tree[0, :, 3] < 0).tolist() if rings else ():
+        x, y = rings[outer][0, 0].tolist()
         boxes[labels[y, x]] = cv2.boundingRect(rings[outer])
     areas, thickness, mean_ink = np.zeros(count, int), np.full(count, np.inf, np.float32), np.ones(count)
     small = boxes[:, 3] <= GLYPH_HEIGHT_MM[1] * px_per_mm
     small[0], small_marks = False, marks.copy()
-    for label in np.flatnonzero(~small)[1:]:
+    for label in np.flatnonzero(~small)[1:].tolist():
         x, y, width, height = boxes[label]
-        own = labels[y : y + height, x : x + width] == label
-        areas[label] = np.count_nonzero(own)
-        small_marks[y : y + height, x : x + width] &= ~own
+        own = (labels[y : y + height, x : x + width] == label).view(np.uint8)
+        areas[label] = cv2.countNonZero(own)
+        small_marks[y : y + height, x : x + width] -= own
     if small.any():
         around = masks.window(small_marks)
         inside = small_marks[around].view(bool)
@@ -50,7 +62,7 @@ def find_blots(marks: np.ndarray, ink: np.ndarray, px_per_mm: float) -> Blots:
         np.maximum.at(thickness, of_pixel, 2 * _depth(small_marks[around])[inside])
         areas += np.bincount(of_pixel, minlength=count)
         mean_ink[small] = np.bincount(of_pixel, ink[around][inside], count)[small] / areas[small]
-    return Blots(labels, boxes, areas, thickness, mean_ink)
+    return Blots(labels, boxes, areas, thickness, mean_ink, marks)
 
 
 def _depth(marks: np.ndarray) -> np.ndarray:

@@ -11,6 +11,11 @@ from estampage.imaging.shades import without_shades
 FAINTEST_INK = 0.12
 """Darkness, as a share of the paper's brightness, below which a page counts as blank."""
 
+_X_POWER, _Y_POWER = np.array([[0, 1, 0, 2, 1, 0], [0, 0, 1, 0, 1, 2]])
+"""In each of the six terms of a quadratic surface."""
+_RIDGE = 2 * np.eye(6, dtype=np.float32)
+"""Keeps that surface flat where the bone hides nearly all of the paper."""
+
 
 @dataclass(frozen=True, eq=False)
 class Ink:
@@ -25,21 +30,20 @@ def _paper_brightness(grey: np.ndarray, threshold: float) -> np.ndarray:
     """A quadratic surface through the paper, which follows a page that darkens towards its gutter."""
     step = max(1, max(grey.shape) // 48)
     y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in grey.shape)
-    yy, xx = np.repeat(y[::step], len(x[::step])), np.tile(x[::step], len(y[::step]))
-    terms = np.array([np.ones_like(xx), xx, yy, xx * xx, xx * yy, yy * yy])
-    values = grey[::step, ::step].ravel().astype(np.float32)
-    level = grey_percentile(grey, 70, (grey >= threshold).view(np.uint8))
-    paper, fit = values >= level * 0.85, np.zeros(6)
+    x_powers, y_powers = np.array([x**0, x, x * x]), np.array([y**0, y, y * y])
+    terms = (y_powers[_Y_POWER, ::step, None] * x_powers[_X_POWER, None, ::step]).reshape(6, -1)
+    level = grey_percentile(grey, 70, least=int(threshold))
+    above = grey[::step, ::step].ravel() - np.float32(level)
+    paper = above >= -0.15 * level
     for _ in range(3):
-        # The ridge keeps the surface flat where the bone hides nearly all of the paper.
-        known = terms * paper
-        fit = np.linalg.solve(known @ terms.T + 2 * np.eye(6), known @ (values - level))
-        paper = values > (level + fit.astype(np.float32) @ terms) * 0.94
-    c, x, y = fit.astype(np.float32), x[None], y[:, None]
-    surface = (c[4] * y) * x
-    surface += level + c[0] + c[1] * x + c[3] * x * x
-    surface += (c[2] + c[5] * y) * y
-    return np.maximum(surface, 1, out=surface)
+        known = terms * paper.astype(np.float32)
+        fit = cv2.solve(known @ terms.T + _RIDGE, (known @ above)[:, None])[1].ravel()
+        paper = above > 0.94 * (fit @ terms) - 0.06 * level
+    y = y[:, None]
+    surface = (fit[1] + fit[4] * y) * x
+    surface += level + fit[0] + fit[3] * x * x
+    surface += (fit[2] + fit[5] * y) * y
+    return np.maximum(surface, 1, out=surface) if surface.min() < 1 else surface
 
 
 def _without_gutter(brightness: np.ndarray) -> np.ndarray:
@@ -75,7 +79,7 @@ def measure_ink(
     of one, which may hold papers of several greys.
     """
     threshold, _ = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
-    light = grey > threshold
+    light = grey > int(threshold)
     if light.all() or not light.any():
         return Ink(np.zeros(grey.shape, np.float32), 0.0, False)
     dark_ground = bool(border(light).mean() < 0.12)
@@ -83,15 +87,17 @@ def measure_ink(
         grey, dark_ground = np.where(page, grey, np.median(grey[light])).astype(np.uint8), False
     if dark_ground:
         grey, threshold = 255 - grey, 255 - threshold
-    darkness = 1 - _without_gutter(grey / _paper_brightness(grey, threshold))
+    darkness = _paper_brightness(grey, threshold)
+    np.subtract(1, _without_gutter(np.divide(grey, darkness, out=darkness)), out=darkness)
     if px_per_mm and not dark_ground:
         darkness = without_shades(darkness, px_per_mm, pasted=pasted)
     if colour is not None:
         # Bone can be as bright as its ground, and differ only in hue.
-        hue = cv2.cvtColor(colour, cv2.COLOR_RGB2LAB)[..., 1:].astype(np.float32)
-        unlike = np.linalg.norm(hue - np.median(border(hue), axis=0), axis=2)
-        darkness = np.maximum(darkness, np.minimum(unlike - 8, 30) / 50 * (unlike > 8))
-    lighter = darkness[darkness < 0]
+        _, a, b = cv2.split(cv2.cvtColor(colour, cv2.COLOR_RGB2LAB))
+        unlike = cv2.magnitude(*(hue - np.float32(np.median(border(hue))) for hue in (a, b)))
+        darkness = np.maximum(darkness, (unlike - 8).clip(0, 30) / 50)
+    sample = darkness[:: darkness.size // 20_000 | 1]
+    lighter = sample[sample < 0]
     noise = -percentile(lighter, 50) * 1.5 if lighter.size else 0.0
     inked = darkness[darkness > max(FAINTEST_INK, 5 * noise)]
     if inked.size < 20:

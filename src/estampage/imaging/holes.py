@@ -60,8 +60,9 @@ def _hole_around(core_px: np.ndarray, depth_mm: np.ndarray, ink: Ink, px_per_mm:
     # It reaches into its corners as an outline does, but not on along the cracks that start there.
     inner = masks.grow(core, GROOVE_MM * px_per_mm) & (depth_mm[window] > STROKE_MM / 2).view(np.uint8)
     inner = masks.fill_holes(masks.parts_holding(inner, core & inner))
+    if np.mean(amount[inner.view(bool)] >= FAINTEST_BONE) > MOST_SPECKS:
+        return None
     patch = masks.grow(inner, STROKE_MM / 2 * px_per_mm)
     shore = masks.grow(patch, SHORE_MM * px_per_mm) > masks.grow(patch, SPECK_MM / 2 * px_per_mm)
-    is_clean = np.mean(amount[inner > 0] >= FAINTEST_BONE) <= MOST_SPECKS
     is_crisp = np.mean(amount[shore] > FIRM_INK) >= LEAST_FIRM_SHORE
-    return masks.outer_contours(patch)[0] + corner if is_clean and is_crisp else None
+    return masks.outer_contours(patch)[0] + corner if is_crisp else None

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 
-def grey_percentile(grey: np.ndarray, percent: float, where: np.ndarray | None = None) -> int:
-    """The percentile of a uint8 picture, among the pixels of a uint8 mask."""
-    counts = cv2.calcHist([grey], [0], where, [256], [0, 256]).ravel().cumsum(dtype=float)
-    return int(np.searchsorted(counts, max(counts[-1] * percent / 100, 1)))
+def grey_percentile(grey: np.ndarray, percent: float, where: np.ndarray | None = None, least: int = 0) -> int:
+    """Return the percentile of a uint8 picture's levels from `least` up, among the pixels of a uint8 mask."""
+    counts = cv2.calcHist([grey], [0], where, [256], [0, 256]).ravel()[least:].cumsum(dtype=float)
+    return least + int(np.searchsorted(counts, max(counts[-1] * percent / 100, 1)))
 
 
 def percentile(values: np.ndarray, percent: float, most: int = 6000) -> float:

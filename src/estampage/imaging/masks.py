@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-SMALL_BRUSH_PX = 8
+SMALL_BRUSH_PX = 32
 """Up to this radius a brush is faster than a distance transform."""
 
 
@@ -14,23 +14,51 @@ def depth(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask, cv2.DIST_L2, 5)
 
 
-@lru_cache(maxsize=64)
-def _brush(radius_px: float) -> np.ndarray:
-    """Round by the same measure as `depth`, so that either way gives the same mask."""
-    around = np.pad(np.zeros((1, 1), np.uint8), int(radius_px) + 1, constant_values=1)
-    return (depth(around) <= radius_px).astype(np.uint8)
-
-
 def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    """Add to a mask all that lies within a radius of it."""
     if 0 <= radius_px <= SMALL_BRUSH_PX:
-        return cv2.dilate(mask, _brush(radius_px))
-    return (depth(1 - mask) <= radius_px).astype(np.uint8)
+        return _brushed(mask, radius_px, np.maximum, outside=0)
+    return (depth(1 - mask) <= radius_px).view(np.uint8)
 
 
 def shrink(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    """Take from a mask all that lies within a radius of its edge. The picture's border is no edge."""
     if 0 <= radius_px <= SMALL_BRUSH_PX:
-        return cv2.erode(mask, _brush(radius_px))
-    return (depth(mask) > radius_px).astype(np.uint8)
+        return _brushed(mask, radius_px, np.minimum, outside=255)
+    return (depth(mask) > radius_px).view(np.uint8)
+
+
+@lru_cache(maxsize=64)
+def _half_widths(radius_px: float) -> list[int]:
+    """List how far each row of a brush reaches to either side, from the middle row out.
+
+    It is round by the same measure as `depth`, so that either way gives the same mask.
+    """
+    middle = int(radius_px) + 1
+    brush = depth(np.pad(np.zeros((1, 1), np.uint8), middle, constant_values=1)) <= radius_px
+    return [width // 2 for width in brush[middle:].sum(axis=1).tolist() if width]
+
+
+def _brushed(mask: np.ndarray, radius_px: float, combine: np.ufunc, outside: int) -> np.ndarray:
+    """Combine the pixels under a round brush, at each place in a mask.
+
+    `cv2.dilate` makes a pass for each pixel of the brush. This makes one for each row and for each width,
+    on the mask laid out in one line, where a move in any direction is a slice.
+    """
+    half_widths = _half_widths(radius_px)
+    (rows, columns), reach = mask.shape, len(half_widths) - 1
+    stride = columns + 2 * reach
+    runs = cv2.copyMakeBorder(
+        mask, reach, reach + 1, reach, reach, cv2.BORDER_CONSTANT, value=outside
+    ).ravel()
+    run_px, brushed = 1, np.full(rows * stride, outside, np.uint8)
+    for down in range(reach, -1, -1):
+        while step := min(run_px, 2 * half_widths[down] + 1 - run_px):
+            runs, run_px = combine(runs[:-step], runs[step:]), run_px + step
+        for row in {reach - down, reach + down}:
+            start = row * stride + reach - half_widths[down]
+            combine(brushed, runs[start : start + len(brushed)], out=brushed)
+    return brushed.reshape(rows, stride)[:, :columns].copy()
 
 
 def outer_contours(mask: np.ndarray) -> list[np.ndarray]:

@@ -202,6 +202,7 @@ def _eight_bit(image: Image.Image, white_is_zero: bool) -> Image.Image:
 def _picture(image: Image.Image, dpi: float | None) -> Picture:
     if image.mode == "L":
         return Picture(np.array(image), None, dpi)
-    colour = np.array(image)
-    is_grey = all(np.array_equal(colour[..., 0], colour[..., band]) for band in (1, 2))
-    return Picture(np.array(image.convert("L")), None if is_grey else colour, dpi)
+    red, green, blue = map(np.array, image.split())
+    if np.array_equal(red, green) and np.array_equal(red, blue):
+        return Picture(red, None, dpi)
+    return Picture(np.array(image.convert("L")), np.array(image), dpi)

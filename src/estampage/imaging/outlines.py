@@ -8,7 +8,7 @@ import numpy as np
 
 from estampage.imaging import appearance, masks, photographs
 from estampage.imaging.bones import SMALLEST_PIECE_MM2 as SMALLEST_PIECE_MM2
-from estampage.imaging.bones import bone_marks, find_bone
+from estampage.imaging.bones import bone_marks, cover, find_bone
 from estampage.imaging.cuttings import on_one_paper
 from estampage.imaging.geometry import MM_PER_INCH, Outline, resample, signed_area
 from estampage.imaging.ground import Ink, measure_ink
@@ -96,7 +96,8 @@ def find_outlines(
         return np.asarray(_smooth_ring((ring + 0.5) / zoom - 0.5, 1 / zoom) / scan_px_per_mm)
 
     def holes_in(ring: np.ndarray) -> list[np.ndarray]:
-        return find_holes(ink, masks.filled(bone.shape, [ring]), px_per_mm) if medium == "rubbing" else []
+        piece = masks.filled(bone.shape, [ring]) if len(rings) > 1 else bone
+        return find_holes(ink, piece, px_per_mm) if medium == "rubbing" else []
 
     outlines = tuple(Outline(in_mm(ring), tuple(map(in_mm, holes_in(ring)))) for ring in rings)
     doubt = _doubt(ink, bone, medium, px_per_mm)
@@ -143,6 +144,15 @@ def working_zoom(shape: tuple[int, ...], dpi: float) -> float:
 
 
 def zoomed(image: np.ndarray, zoom: float) -> np.ndarray:
+    """Resize a picture by a factor. A smaller one's pixels are the means of those that they cover."""
+    if abs(zoom - 0.5) < 0.01 and min(image.shape[:2]) > 1:
+        # The usual case, from 300 dpi. Sampling the means of 2 x 2 pixels is as good, and far quicker.
+        means = cv2.addWeighted(image[1:], 0.5, image[:-1], 0.5, 0)
+        means = cv2.addWeighted(means[:, 1:], 0.5, means[:, :-1], 0.5, 0)
+        to_means = np.array([[1, 0, 0.5 - zoom], [0, 1, 0.5 - zoom]]) / zoom
+        size = round(image.shape[1] * zoom), round(image.shape[0] * zoom)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(means, to_means, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     return cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=how)
 
@@ -191,10 +201,10 @@ def _dark_inset(ink: Ink, ring: np.ndarray, px_per_mm: float) -> np.ndarray | No
 
 def _smooth_ring(ring_px: np.ndarray, step_px: float) -> np.ndarray:
     """Take the pixel staircase out of a contour, and move it from pixel centres to the true edge."""
-    ring = Outline.around(ring_px).points_mm
+    ring = Outline.around(ring_px).points_mm.take(np.arange(-4, len(ring_px) + 4), axis=0, mode="wrap")
     for _ in range(3):
-        ring = (np.roll(ring, 1, axis=0) + 2 * ring + np.roll(ring, -1, axis=0)) / 4
-    along = np.roll(ring, -1, axis=0) - np.roll(ring, 1, axis=0)
+        ring = (ring[:-2] + 2 * ring[1:-1] + ring[2:]) / 4
+    ring, along = ring[1:-1], ring[2:] - ring[:-2]
     outward = along[:, ::-1] * [1, -1] / np.hypot(*along.T).clip(1e-9)[:, None]
     return resample(ring + outward * 0.4 * step_px, 1.5 * step_px)
 
@@ -203,6 +213,9 @@ def _doubt(ink: Ink, bone: np.ndarray, medium: str, px_per_mm: float) -> str:
     cut = border(bone)
     if np.count_nonzero(cut) > min(0.08 * len(cut), 10 * px_per_mm):
         return RUNS_OFF
-    if medium == "rubbing" and np.mean(ink.amount[bone > masks.shrink(bone, 5.9)] > 0.25) < 0.6:
+    if (
+        medium == "rubbing"
+        and cover(bone - masks.shrink(bone, 5.9), (ink.amount > 0.25).view(np.uint8)) < 0.6
+    ):
         return FAINT_EDGE
     return ""
