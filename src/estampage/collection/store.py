@@ -3,7 +3,9 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -33,6 +35,8 @@ from estampage.names import (
 from estampage.own_files import DATABASE_NAME, OWN_FOLDERS
 
 Value = TypeVar("Value")
+
+COPIES_AT_ONCE = 8
 
 
 class Store:
@@ -92,6 +96,16 @@ class Store:
         if not is_intact(self.original_path(name)):
             copy_original(source, self.original_path(name))
         return name
+
+    def store_originals(self, sources: Mapping[str, Path]) -> None:
+        """Store files under their names, several at once, so that they wait for the disk together."""
+        with ThreadPoolExecutor(COPIES_AT_ONCE) as pool:
+            copies = [
+                pool.submit(copy_context().run, self.store_original, path, name)
+                for name, path in sources.items()
+            ]
+        for copy in copies:
+            copy.result()
 
     def original_name(self, source: Path) -> str:
         """A file's SHA-256, and the suffix that the same content was first added with."""

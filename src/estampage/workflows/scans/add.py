@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
@@ -34,7 +34,9 @@ from estampage.workflows.scans.adding.summary import AddSummary
 from estampage.workflows.scans.doubts import ODD_SIZES, look_at, measured, scale_doubts
 from estampage.workflows.scans.sign_sizes import remember_sign_sizes
 
-PAGES_PER_JOB, PAGES_PER_COMMIT, PAGES_WORTH_PROCESSES = 8, 16, 300
+FILES_PER_JOB, PAGES_PER_JOB, PAGES_WORTH_PROCESSES = 32, 16, 300
+PAGES_PER_COMMIT = 16
+"""Four times as many in a long run, since each commit waits for the disk."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -111,12 +113,13 @@ def _each(
     summary: AddSummary,
     progress: Progress,
     *,
+    per_job: int,
     in_processes: bool = False,
 ) -> Iterator[tuple[Item, Result]]:
     """Work on every core, and note the items that fail. A full disk is no item's fault, and stops the job."""
     blocks = map_on_workers(
         partial(attempt_each, work),
-        in_blocks(items, PAGES_PER_JOB if in_processes else 1),
+        in_blocks(items, per_job),
         most_processes=PICTURE_PROCESSES,
         worth_processes=in_processes,
     )
@@ -132,7 +135,10 @@ def _list_pages(
     collection: Collection, entries: list[Entry], options: Options, summary: AddSummary, progress: Progress
 ) -> list[Page]:
     files = list({entry.path: entry for entry in entries}.values())  # A table may name a book on every row.
-    read = _each(lambda entry: read_content(collection, entry), files, tr("Reading files"), summary, progress)
+    per_job = min(FILES_PER_JOB, len(files) // FILES_PER_JOB + 1)
+    read = _each(
+        partial(read_content, collection), files, tr("Reading files"), summary, progress, per_job=per_job
+    )
     contents, pages = {entry.path: content for entry, content in read}, []
     for entry in entries:
         with summary.noting_failure():
@@ -145,7 +151,7 @@ def _file_pages(
 ) -> dict[str, Sequence[str]]:
     """Read and file the pages, a block at a time. Returns the pictures for the proof sheet, by scan key."""
     collection, summary = filing.collection, filing.summary
-    store_once = cache(collection.store_original)
+    stored: set[str] = set()
     known = {id(page): collection.imported_scans(page.original, page.number) for page in pages}
     as_added = {scan.key: scan for scans in known.values() for scan in scans}
     pages = sorted(
@@ -154,15 +160,25 @@ def _file_pages(
     # Splitting is mostly the reading of captions, whose networks are too large for every process to hold.
     in_processes = len(pages) >= PAGES_WORTH_PROCESSES and not options.split
     jobs = [(page, known[id(page)], options) for page in pages]
-    outlined = _each(read_listed_page, jobs, tr("Outlining"), summary, progress, in_processes=in_processes)
+    outlined = _each(
+        read_listed_page,
+        jobs,
+        tr("Outlining"),
+        summary,
+        progress,
+        per_job=PAGES_PER_JOB if in_processes else 1,
+        in_processes=in_processes,
+    )
     read = without_own_prints(collection, ((page, drafts) for (page, *_), drafts in outlined), summary.known)
     numbered = number_pages(with_running_heads(read), options.book) if options.split else read
     pictures: dict[str, Sequence[str]] = {}
     renamed: list[tuple[Scan, Scan]] = []
-    while block := list(islice(numbered, PAGES_PER_COMMIT)):
-        for page, drafts in block:
-            if drafts:
-                store_once(page.entry.path, page.original)
+    while block := list(islice(numbered, PAGES_PER_COMMIT * (4 if in_processes else 1))):
+        sources = {
+            page.original: page.entry.path for page, drafts in block if drafts and page.original not in stored
+        }
+        collection.store_originals(sources)
+        stored.update(sources)
         outlines, sign_sizes = [], []
         with collection.database.transaction():
             for page, drafts in block:
