@@ -11,15 +11,17 @@ from estampage.joins.evidence import PAIR_EVIDENCE
 from estampage.joins.models import SHIPPED
 from estampage.joins.pair_evidence import weigh_pairs
 from estampage.joins.pieces import edge_ring, merge_pieces, mirrored
+from estampage.joins.ranking.pool import mirror_image
 from estampage.joins.search import examine, posed_candidates, turned_round
 
 
-def added(halves, first, backs_ab, error=None):
+def added(halves, first, backs_ab, error=None, decoy=False):
     """Rows 0 and 1 are two pieces that join. 2 and 3 are their backs, printed askew; 4 is a stranger's."""
     rows = ((first, Pose(0.1, 90, 5)), (first + 1, Pose(3.0, 7, 80)), (first - 2, Pose()))
     backs = [merge_pieces([mirrored(halves.pieces[row])], [pose])[0] for row, pose in rows]
+    seen = [Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)]
     library = Library.joined(
-        [Library.of(piece, SHIPPED) for piece in (*halves.pieces[first : first + 2], *backs)]
+        [mirror_image(one, 0, SHIPPED) if decoy and row in (0, 2) else one for row, one in enumerate(seen)]
     )
     pose = (error or Pose()) @ halves.true_pose(first, first + 1)
     facts = SimpleNamespace(
@@ -31,7 +33,10 @@ def added(halves, first, backs_ab, error=None):
         writing_sizes=lambda rows: [(0, 0)] * len(rows),
         properties=lambda rows: [{}] * len(rows),
     )
-    log_odds = weigh_pairs(posed_candidates([(0, 1, pose)]), library, SHIPPED, facts, mirror_images=None)
+    posed = posed_candidates([(decoy * len(library), 1, pose)])
+    log_odds = weigh_pairs(
+        posed, library, SHIPPED, facts, lambda rows: Library.joined([seen[n] for n in rows])
+    )
     return log_odds[0, PAIR_EVIDENCE.index("other face")]
 
 
@@ -39,6 +44,12 @@ def test_backs_that_run_on_speak_for_a_join_and_backs_that_do_not_meet_against_i
     true = [added(halves, first, (2, 3)) for first in range(0, 12, 2)]
     assert np.mean(true) > 0.1
     assert min(true) > -1 > added(halves, 0, (2, 3), Pose(0, 9, 9))
+
+
+def test_a_decoys_back_is_weighed_as_if_its_mirror_image_were_real(halves):
+    real = added(halves, 0, (2, 3))
+    assert real > -1
+    assert added(halves, 0, (2, 3), decoy=True) == pytest.approx(real, abs=0.2)
 
 
 @pytest.mark.parametrize("backs", [(2, -1), (2, 4)])
