@@ -29,31 +29,42 @@ def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[st
     bones, names = work / "bones", sorted(path.stem for path in scans.iterdir())
     drawings, small = data / "signs/oracle-drawings/catalogue.csv", len(names) <= SMALL
 
-    join = ("join", "--pictures-only") if python == sys.executable else ("join",)
-
     def run(*words: object, times: int = 1) -> float:
         return min(estampage(*words, python=python) for _ in range(times))
 
     seconds = {
         "`add`": run("add", bones, scans),
-        "`join`, first search": run(*join, bones),
-        "`join --csv`, already searched": run(*join, bones, "--csv", work / "joins.csv"),
-        "`join --report`, already searched": run(*join, bones, "--report", work / "joins.html"),
-        "`join --fragment`": run(*join, bones, "--fragment", names[0], times=3),
         "`duplicates`, first search": run("duplicates", bones),
+        "`read`": run("read", bones),
+        "`join`, first search": run("join", bones),
+    }
+    seconds |= {
+        "`read` and `join` together": seconds["`read`"] + seconds["`join`, first search"],
+        "`join --csv`, already searched": run("join", bones, "--csv", work / "joins.csv", times=3),
+        "`join --report`, already searched": run("join", bones, "--report", work / "joins.html", times=3),
+        "`join --fragment`": min(run("join", bones, "--fragment", name) for name in names[:3]),
         "`list`": run("list", bones, times=3),
         "`check`": run("check", bones),
+        "`signs find`": run("signs", "find", bones, "--label", "王", times=3),
     }
     if small:
-        shutil.copytree(bones, other := work / "other", ignore=shutil.ignore_patterns("*join*"))
-        seconds["`join --any-rotation`"] = run(*join, other, "--any-rotation")
+        run("add", fresh := work / "fresh", scans)
+        pictures_only = ["--pictures-only"] * (python == sys.executable)
+        seconds["`join --any-rotation`"] = run("join", fresh, "--any-rotation", *pictures_only)
         seconds["`identify`"] = run(
             "identify", data / "signs/oracle-crops/queries.csv", "--catalogue", drawings
         )
-        seconds["`read`"] = run("read", other)
-        seconds["`signs find`"] = run("signs", "find", other, "--label", "王", times=3)
         seconds["`detect`, one scan"] = run("detect", next(scans.iterdir()), "--out", work / "boxes")
     return seconds
+
+
+def other_material(python: Path | str, work: Path, data: Path) -> dict[str, float]:
+    """Time the commands on whole plates, and on samples of handwriting."""
+    plates = sorted((data / "plastrons/train").glob("*.[jp][pn]g"))
+    return {
+        f"`add`, {len(plates)} whole plates": estampage("add", work, *plates, "--dpi", 120, python=python),
+        "`duplicates` among them": estampage("duplicates", work, python=python),
+    }
 
 
 def calls(python: Path | str, bones: Path, scans: Path) -> dict[str, float]:
@@ -95,8 +106,14 @@ def everything(python: Path | str, work: Path, scans: Path, data: Path) -> dict[
 def compile_loops(python: Path | str, work: Path, pictures: list[Path]) -> None:
     """A version compiles its loops once after it is installed, which is not timed."""
     estampage("add", work, *pictures, python=python)
-    for command in ("join", "duplicates"):
+    for command in ("duplicates", "read", "join"):
         estampage(command, work, python=python)
+
+
+def print_table(title: str, old: dict[str, float], new: dict[str, float]) -> None:
+    print(f"\n| {title} | Last release, s | This version, s | Times as fast |\n|---|---|---|---|")
+    for name, seconds in new.items():
+        print(f"| {name} | {old[name]:.3g} | {seconds:.3g} | {old[name] / seconds:.1f} |", flush=True)
 
 
 def main() -> None:
@@ -119,9 +136,12 @@ def main() -> None:
                 everything(python, work / f"{size} {number}", scans, options.data)
                 for number, python in enumerate(versions)
             )
-            print(f"\n| {size:,} rubbings | Before, s | Now, s | Times as fast |\n|---|---|---|---|")
-            for name, seconds in new.items():
-                print(f"| {name} | {old[name]:.3g} | {seconds:.3g} | {old[name] / seconds:.1f} |", flush=True)
+            print_table(f"{size:,} rubbings", old, new)
+        old, new = (
+            other_material(python, work / f"other {number}", options.data)
+            for number, python in enumerate(versions)
+        )
+        print_table("Other material", old, new)
     print(f"\nAll of it took {time.perf_counter() - start:.0f} s.")
 
 

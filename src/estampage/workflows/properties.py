@@ -37,7 +37,7 @@ from estampage.properties.values import (
 )
 from estampage.workflows.estimates.placed import placed_groups
 from estampage.workflows.estimates.requested import class_shares, own_groups
-from estampage.workflows.estimates.stored import estimates, estimates_stamp
+from estampage.workflows.estimates.stored import each_estimate, estimates_stamp
 from estampage.workflows.scans.browsing import find_fragments
 
 MANY_FRAGMENTS = 2000
@@ -194,7 +194,7 @@ def _values(collection: Collection, keys: set[str] | None) -> dict[str, Values]:
         if key in values:
             values[key] = completed(values[key], passed)
     priors = {name: tuple(own.items()) for name, own in class_shares(collection).items()}
-    for key, estimated in estimates(collection, keys).items():
+    for key, estimated in each_estimate(collection, keys):
         values[key] = with_estimates(values[key], estimated, priors)
     for key, group in placed_groups(collection, values).items():
         values[key] = _with_own_group(values[key], group)

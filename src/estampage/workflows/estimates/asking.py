@@ -11,7 +11,7 @@ from estampage.properties.dating.scale import scale_factor
 from estampage.properties.shares import collection_shares
 from estampage.workflows.estimates.clues import CLUE_STAGES, FragmentClues, clue_scans
 from estampage.workflows.estimates.requested import record_estimates, scale_factors, scale_group
-from estampage.workflows.estimates.stored import estimates, lacking_estimates
+from estampage.workflows.estimates.stored import each_estimate, estimates, lacking_estimates
 from estampage.workflows.signs.reading import Readings
 from estampage.workflows.signs.requested import requested_scans
 
@@ -37,7 +37,8 @@ def read_and_estimate(
         scans = clue_scans(collection, collection.scans_held_by(lacking))
         failures |= Readings(collection, scans).compute(progress, scheduler)
         Results(collection, scans, *CLUE_STAGES).compute(progress, scheduler)
-        estimates(collection, lacking, progress)
+        for _ in each_estimate(collection, lacking, progress):
+            pass
     record_estimates(collection, class_shares=_class_shares(collection))
     return failures
 

@@ -1,7 +1,7 @@
 """The machine's estimates for each fragment. They are kept until something that they rest on changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -27,22 +27,27 @@ _SCANS = """SELECT fragments.key, changed, scans.key FROM fragments
     LEFT JOIN scans ON fragment_key = fragments.key AND NOT removed WHERE live"""
 
 
-def estimates(
-    collection: Collection, keys: Iterable[str] | None = None, progress: Progress = silent
-) -> dict[str, Estimates]:
+def estimates(collection: Collection, keys: Iterable[str] | None = None) -> dict[str, Estimates]:
     """Return the estimates of some fragments, or of all, by key. No typed property plays a part in them."""
+    return dict(each_estimate(collection, keys))
+
+
+def each_estimate(
+    collection: Collection, keys: Iterable[str] | None = None, progress: Progress = silent
+) -> Iterator[tuple[str, Estimates]]:
+    """Yield the items of `estimates`, of which those of a whole catalogue would fill most of a gigabyte."""
     if not are_requested(collection):
-        return {}
-    entries, stamped = collection.cache.open(ESTIMATES), _stamped(collection, keys)
-    found = entries.get_many(stamped)
-    missing, done = [key for key in stamped if key.subject not in found], 0
-    for block in in_blocks(missing, FRAGMENTS_PER_BLOCK):
-        new, failed = _estimate(collection, [key.subject for key in block])
-        with suppress(EstampageError):  # A cache that cannot be written costs only time.
-            entries.put({key: new[key.subject] for key in block if key.subject not in failed})
-        found |= new
-        progress(tr("Classifying"), done := done + len(block), len(missing))
-    return found
+        return
+    entries, stamped, done = collection.cache.open(ESTIMATES), _stamped(collection, keys), 0
+    for block in in_blocks(stamped, FRAGMENTS_PER_BLOCK):
+        found, done = entries.get_many(block), done + len(block)
+        if missing := [key for key in block if key.subject not in found]:
+            new, failed = _estimate(collection, [key.subject for key in missing])
+            with suppress(EstampageError):  # A cache that cannot be written costs only time.
+                entries.put({key: new[key.subject] for key in missing if key.subject not in failed})
+            found |= new
+            progress(tr("Classifying"), done, len(stamped))
+        yield from found.items()
 
 
 def lacking_estimates(collection: Collection) -> list[str]:

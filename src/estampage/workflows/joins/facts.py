@@ -21,7 +21,7 @@ from estampage.properties.limits import Limits, wanted_values
 from estampage.properties.values import Values
 from estampage.properties.weighing import weigh_properties
 from estampage.workflows.duplicates.links import SideBySide, side_by_side
-from estampage.workflows.estimates.stored import SIZES, estimates
+from estampage.workflows.estimates.stored import SIZES, each_estimate
 from estampage.workflows.joins.library_rows import SIDES
 from estampage.workflows.joins.preparing import Prepared
 from estampage.workflows.properties import (
@@ -84,8 +84,8 @@ class CollectionFacts:
     def writing_sizes(self, rows: Sequence[int]) -> list[Size]:
         """Return the size of the writing on each row's scan."""
         if scans := {row: self._rows.scan_key(row) for row in rows if row not in self._sizes}:
-            found = estimates(self._collection, self._collection.holders(scans.values()).values())
-            sizes = {scan: size for own in found.values() for scan, size in own.get(SIZES, {}).items()}
+            found = each_estimate(self._collection, self._collection.holders(scans.values()).values())
+            sizes = {scan: size for _, own in found for scan, size in own.get(SIZES, {}).items()}
             self._sizes |= {row: Size(*sizes.get(scan, (0.0, 0.0))) for row, scan in scans.items()}
         return [self._sizes[row] for row in rows]
 
