@@ -37,7 +37,7 @@ def test_adding_and_encoding_in_processes_equal_those_in_threads(simulated, tmp_
     [
         ("workflows.signs.search workflows.signs.reports", {"sklearn", "scipy.special", "numba", "jinja2"}),
         ("workflows.joins.encoding", {"numba", "faiss", "scipy.ndimage"}),
-        ("workflows.joins.search", {"sklearn", "scipy.spatial", "scipy.optimize", "jinja2"}),
+        ("workflows.joins.search", {"sklearn", "scipy.sparse", "scipy.linalg", "jinja2", "numba", "faiss"}),
     ],
 )
 def test_quick_commands_and_workers_load_no_library_that_they_do_not_use(modules, unwanted):

@@ -100,12 +100,16 @@ class Language:
     @cached_property
     def affinity(self) -> np.ndarray:
         """Like `pairs`: the log of how much likelier than chance each pair is, by Witten-Bell smoothing."""
-        pairs = self.pairs.astype(np.float32)
-        share = pairs.sum(axis=1, keepdims=True) + 1
-        share /= share.sum(axis=2, keepdims=True)
-        seen = np.maximum(np.count_nonzero(pairs, axis=2, keepdims=True), 1).astype(np.float32)
-        novelty = SMOOTHING[:, None, None] * seen
-        affinity = np.log((pairs / share + novelty) / (pairs.sum(axis=2, keepdims=True) + novelty))
+        places = np.flatnonzero(self.pairs > 0)  # Few pairs were seen, and the others of a row are alike.
+        way, first, second = np.unravel_index(places, self.pairs.shape)
+        share = self.pairs.sum(axis=1, dtype=np.float32) + 1
+        share /= share.sum(axis=1, keepdims=True)
+        seen = np.bincount(places // share.shape[1], minlength=share.size).reshape(share.shape)
+        novelty = SMOOTHING[:, None] * seen.clip(1).astype(np.float32)
+        total = self.pairs.sum(axis=2, dtype=np.float32) + novelty
+        affinity = np.repeat(np.log(novelty / total)[..., None], share.shape[1], axis=2)
+        expected = self.pairs.flat[places] / share[way, second] + novelty[way, first]
+        affinity.flat[places] = np.log(expected / total[way, first])
         affinity[:, :, UNREAD] = 0
         return affinity
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
+from lap import lapjv  # SciPy's solver takes longer to load than a hundred bones take to read.
 
 from estampage.models import open_network, shipped
 from estampage.texts.language import Language, shipped_language
@@ -121,10 +122,8 @@ def _assign(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
 
     The diagonals hold the probabilities that a sign ends, and that it starts, an inscription.
     """
-    from scipy.optimize import linear_sum_assignment
-
     gain = forward + backward - np.diag(forward)[:, None] - np.diag(backward)[None, :]
-    signs, following = linear_sum_assignment(gain.clip(0), maximize=True)
+    signs, following = np.arange(len(gain)), lapjv(-gain.clip(0).astype(float))[1]
     following[gain[signs, following] <= 1e-6] = -1
     while circling := sorted(set(signs) - {sign for chain in _chains(following) for sign in chain}):
         following[min(circling, key=lambda sign: gain[sign, following[sign]])] = -1

@@ -4,6 +4,8 @@ A bone has a few questions, asked again and again: in mirrored pairs, on days th
 mostly by one diviner. So its pieces repeat each other's rare wording more often than they complete it.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +13,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from estampage.models import shipped
 from estampage.texts.corpus import Corpus
@@ -181,7 +183,11 @@ class PartnerTexts:
 
 
 def _bilinear(
-    left: sparse.csr_array, table: np.ndarray, right: sparse.csr_array, a: np.ndarray, b: np.ndarray
+    left: scipy.sparse.csr_array,
+    table: np.ndarray,
+    right: scipy.sparse.csr_array,
+    a: np.ndarray,
+    b: np.ndarray,
 ) -> np.ndarray:
     """Compute `left[a] @ table @ right[b]` for each pair."""
     distinct, places = np.unique(a, return_inverse=True)

@@ -1,11 +1,13 @@
 """What is measured once of each text of a corpus, so that any two can be compared quickly."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from estampage.texts.corpus import Corpus
 from estampage.texts.formula import day_number
@@ -19,20 +21,20 @@ _PARTS_OF_MATRIX = ("data", "indices", "indptr", "shape")
 class Profiles:
     """Each has a row for each piece, unless it says otherwise."""
 
-    runs: sparse.csr_array
+    runs: scipy.sparse.csr_array
     run_weights: np.ndarray
     run_places: np.ndarray
     """The three arrays of a `Wording`."""
-    pieces_of_runs: sparse.csr_array
+    pieces_of_runs: scipy.sparse.csr_array
     """`runs`, transposed."""
-    signs: sparse.csr_array
-    opening: sparse.csr_array
-    closing: sparse.csr_array
+    signs: scipy.sparse.csr_array
+    opening: scipy.sparse.csr_array
+    closing: scipy.sparse.csr_array
     """Over the vocabulary: the signs but the dates; those just after a loss; those just before one."""
     days: np.ndarray
     months: np.ndarray
     """As bits."""
-    diviners: sparse.csr_array
+    diviners: scipy.sparse.csr_array
 
     @classmethod
     def of(cls, corpus: Corpus, language: Language) -> "Profiles":
@@ -53,7 +55,7 @@ class Profiles:
         for name, own in vars(self).items():
             parts = (
                 {f"{name}.{part}": getattr(own, part) for part in _PARTS_OF_MATRIX}
-                if sparse.issparse(own)
+                if scipy.sparse.issparse(own)
                 else {name: own}
             )
             arrays |= {key: np.asarray(part) for key, part in parts.items()}
@@ -67,19 +69,19 @@ class Profiles:
             if name in arrays:
                 return arrays[name]
             *parts, shape = (arrays[f"{name}.{part}"] for part in _PARTS_OF_MATRIX)
-            return sparse.csr_array(tuple(parts), tuple(shape))
+            return scipy.sparse.csr_array(tuple(parts), tuple(shape))
 
         return cls(*(read(one.name) for one in fields(cls)))
 
 
 def _signs(
     corpus: Corpus, language: Language, beliefs: np.ndarray
-) -> tuple[sparse.csr_array, sparse.csr_array, sparse.csr_array]:
+) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array, scipy.sparse.csr_array]:
     """Count each piece's `signs`, `opening` and `closing`, given each sign's `legibility`."""
     ids, is_seen = language.ids_of_codes(corpus.words[1]), corpus.signs["belief"] > 0
     goes_on = np.diff(corpus.line_of_sign, append=-1) == 0
 
-    def counted(marked: np.ndarray) -> sparse.csr_array:
+    def counted(marked: np.ndarray) -> scipy.sparse.csr_array:
         at = np.flatnonzero(marked & (beliefs > 0))
         return by_piece(corpus, at, ids[at], beliefs[at], len(language.shares))
 
@@ -90,7 +92,7 @@ def _signs(
     )
 
 
-def _headings(corpus: Corpus, beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+def _headings(corpus: Corpus, beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray, scipy.sparse.csr_array]:
     """Gather the `days`, `months` and `diviners` that each piece names, given each sign's `legibility`."""
     lines, beliefs, firsts = corpus.lines, np.append(beliefs, [0, 0]), corpus.first_signs[:-1]
     is_dated = (np.minimum(lines["stem"], lines["branch"]) >= 0) & (

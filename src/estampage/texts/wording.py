@@ -1,9 +1,11 @@
 """The runs of one to three signs that each piece of a corpus has, and how telling each run is."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from estampage.texts.corpus import GAP_CODE, LOST_CODE, Corpus, coded_signs
 from estampage.texts.language import NEXT, Language
@@ -19,7 +21,7 @@ class Wording:
     """Runs are weighed as for parallels, but for all pieces at once. Crack numbers are left out."""
 
     corpus: Corpus
-    runs: sparse.csr_array
+    runs: scipy.sparse.csr_array
     """(pieces, runs): how sure it is that a piece has a run."""
     weights: np.ndarray
     """What it says that two pieces share each run."""
@@ -55,7 +57,7 @@ class Wording:
             having = np.bincount(blocks[-1].indices, minlength=len(distinct)) + expected + 1
             unformulaic = (1 - is_formula[words[signs]].mean(axis=1)).clip(FORMULA_WEIGHT)
             weights.append(unformulaic * run_weight(having / (pieces * SIGNS_A_PIECE), last + 1))
-        runs = sparse.hstack(blocks, format="csr")
+        runs = scipy.sparse.hstack(blocks, format="csr")
         return cls(corpus, runs, np.concatenate(weights, dtype=np.float32), np.concatenate(places))
 
     def written(self, run: int) -> str:
@@ -77,10 +79,12 @@ def legibility(corpus: Corpus) -> np.ndarray:
 
 def by_piece(
     corpus: Corpus, signs: np.ndarray, columns: np.ndarray, beliefs: np.ndarray, width: int
-) -> sparse.csr_array:
+) -> scipy.sparse.csr_array:
     """Add up the beliefs of some signs, to 1 at most, in a (pieces, `width`) matrix."""
     pieces = corpus.piece_of_line[corpus.line_of_sign[signs]]
-    matrix = sparse.csr_array((beliefs, (pieces, columns.astype(np.int32))), (len(corpus), width), np.float32)
+    matrix = scipy.sparse.csr_array(
+        (beliefs, (pieces, columns.astype(np.int32))), (len(corpus), width), np.float32
+    )
     np.minimum(matrix.data, 1, out=matrix.data)
     return matrix
 

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from estampage.cache import Files, Index, Key, Results, Stage
 from estampage.cache.files import Content
@@ -85,7 +84,8 @@ def _encoded_scans(
         edges, [scan for scan in results.subjects if results.key(edges, scan).stamp not in places]
     )
     old = list(open_library(last).arrays().values()) if last else []
-    counts = structured_to_unstructured(np.frombuffer(last.read("scans") if last else b"", SCAN)["items"])
+    items = np.frombuffer(last.read("scans") if last else b"", SCAN)["items"]
+    counts = np.column_stack([items[name] for name in ITEM_TYPES])
     starts = np.cumsum(counts, axis=0) - counts
     for scan in results.subjects:
         key = results.key(edges, scan)

@@ -130,7 +130,7 @@ def prepare(
     libraries, descriptions = (collection.cache.index(one, _stamp(models)) for one in (LIBRARY, ROWS))
 
     def row_inputs(library: Files, left_out: Iterable[str]) -> object:
-        return library.stamp, revision, _file_states(collection, left_out)
+        return library.stamp, revision, file_states(collection, left_out)
 
     last = as_last_prepared(collection, models)
     if last and descriptions.get(row_inputs(last.library_files, last.left_out)):
@@ -175,7 +175,7 @@ def _prepared(library: Files, rows: Files, models: JoinModels) -> Prepared | Non
     return Prepared(library, rows, tuned, models.weights, **json.loads(bytes(rows.read("facts"))))
 
 
-def _file_states(collection: Collection, keys: Iterable[str]) -> dict[str, list[int]]:
+def file_states(collection: Collection, keys: Iterable[str]) -> dict[str, list[int]]:
     """Return the size and time of some scans' originals, by key; nothing for one that is missing."""
     paths = {
         key: collection.original_path(scan.original) for key, scan in collection.scans_by_key(keys).items()
