@@ -42,7 +42,7 @@ def test_a_decoy_has_its_pieces_properties_and_text_but_no_older_scan(halves):
 
 def test_every_kind_words_every_verdict_from_its_own_details(halves):
     pair = OnePair(1, 0, Pose(), halves.library, facts_of(halves.library))
-    slots = dict.fromkeys(SHOWN, 1.0) | pair_details(pair, dict.fromkeys(PAIR_EVIDENCE, 1.0))
+    slots = {**dict.fromkeys(SHOWN, 1.0), **pair_details(pair, dict.fromkeys(PAIR_EVIDENCE, 1.0))}
     for verdict in ("opposes", "neutral", "supports"):
         words = {kind.name: kind.wording(verdict, slots) for kind in KINDS}
         assert len(set(words.values())) == len(KINDS)

@@ -99,10 +99,8 @@ def command(
 
 def print_summary(results: "JoinResults", listed: int) -> None:
     """Print the best few pairs, and how many of them and of the best `listed` are likely true."""
-    from estampage.collection.assemblies import place_pair
-    from estampage.joins.contact import measure_contact
     from estampage.workflows.joins.explaining import expected_words, reason_words
-    from estampage.workflows.joins.pictures import with_measures
+    from estampage.workflows.joins.pictures import measured
 
     console.print(
         tr("Searched {searched:,} of {pieces:,} pieces.", searched=results.searched, pieces=results.pieces)
@@ -112,8 +110,7 @@ def print_summary(results: "JoinResults", listed: int) -> None:
     if best := results.best(min(PAIRS_PRINTED, results.top)):
         console.print(tr("The best candidates, with their probabilities:"))
         for join in best:
-            a, b = place_pair(results.collection, join.a, join.b, join.b_to_a)
-            seam_mm = with_measures(join, measure_contact(a.laid, b.laid)).measures["length_mm"]
+            seam_mm = measured(results.collection, join).measures["length_mm"]
             detail = tr("{seam_mm:.0f} mm of seam", seam_mm=seam_mm)
             console.print(f"  {percent(join.probability):>4}  {join.a.label} + {join.b.label}  ({detail})")
             for heading, words in reason_words(join):

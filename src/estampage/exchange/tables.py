@@ -24,6 +24,7 @@ TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".
 _SEPARATORS = ",;\t|，；"
 _ROWS_ABOVE_HEADER = 50
 _END_MARK = "\udfff"  # No decoded text has half a surrogate pair.
+ROWS_WRITTEN_AT_ONCE = 5000
 _TEXT = (str, Path)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -373,10 +374,16 @@ def write_table(
 def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # Without the byte-order mark, Excel reads Chinese in the machine's legacy encoding.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows([_guarded(value) for value in row] for row in chain([columns], rows))
+        writer, rows = csv.writer(file), chain([columns], rows)
+        while block := list(islice(rows, ROWS_WRITTEN_AT_ONCE)):
+            # Most texts of a long table come again and again, and few look like a formula.
+            texts = {value for row in block for value in row if isinstance(value, _TEXT)}
+            if guarded := {text: f"'{text}" for text in texts if _is_formula(str(text))}:
+                block = [
+                    [guarded.get(one, one) if isinstance(one, _TEXT) else one for one in row] for row in block
+                ]
+            writer.writerows(block)
 
 
-def _guarded(value: object) -> object:
-    if isinstance(value, _TEXT) and _FORMULA.match(text := str(value)) and not _NUMBER.fullmatch(text):
-        return f"'{text}"
-    return value
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)

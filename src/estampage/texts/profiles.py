@@ -37,7 +37,7 @@ class Profiles:
     diviners: scipy.sparse.csr_array
 
     @classmethod
-    def of(cls, corpus: Corpus, language: Language) -> "Profiles":
+    def of(cls, corpus: Corpus, language: Language) -> Profiles:
         """Measure every piece of a corpus."""
         wording, beliefs = Wording.of(corpus, language), legibility(corpus)
         return cls(
@@ -62,7 +62,7 @@ class Profiles:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Profiles":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Profiles:
         """Put together what `to_arrays` gave."""
 
         def read(name: str) -> Any:

@@ -29,7 +29,7 @@ class Wording:
     """(runs, `LONGEST_RUN`): the signs of one instance of each run, and then -1."""
 
     @classmethod
-    def of(cls, corpus: Corpus, language: Language) -> "Wording":
+    def of(cls, corpus: Corpus, language: Language) -> Wording:
         beliefs, lines = legibility(corpus), corpus.line_of_sign
         vocabulary, words = np.unique(corpus.words[1], return_inverse=True)
         ids, is_formula = language.ids_of_codes(vocabulary), np.isin(vocabulary, list(FORMULA))

@@ -1,4 +1,7 @@
+import pickle
 import re
+import subprocess
+import sys
 from dataclasses import asdict, replace
 
 import cv2
@@ -53,6 +56,31 @@ def bones(tmp_path_factory):
 @pytest.fixture(scope="module")
 def results(bones):
     return estampage.find_joins(bones, pictures_only=True)
+
+
+def test_a_join_gives_its_details_after_its_collection_has_closed(bones, results):
+    with Collection(bones.folder) as again:
+        join = estampage.stored_joins(again).between("upper", "lower")
+    [sign] = results.between("upper", "lower").completed_signs
+    for one in (join, pickle.loads(pickle.dumps(join))):
+        assert [own.log_odds for own in one.completed_signs] == [sign.log_odds]
+
+
+def test_the_table_of_a_stored_search_loads_no_compiled_loop(bones, results, tmp_path):
+    script = "import atexit, sys; from estampage.cli.main import main; "
+    script += "atexit.register(lambda: print(*sys.modules)); main()"
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "join",
+        bones.folder,
+        "--pictures-only",
+        "--csv",
+        tmp_path / "j.csv",
+    ]
+    words = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert "upper" in words and not {"numba", "faiss", "scipy.optimize"} & set(words)
 
 
 def test_a_completed_sign_speaks_for_a_join_and_is_named_and_placed(results):

@@ -14,7 +14,7 @@ from estampage.workflows.pairs.verdicts import accept_join, retract_join
 from estampage.workflows.scans.edits import rename
 from estampage.workflows.texts.edits import set_transcription
 from estampage.workflows.texts.evidence import join_texts, phrase_across, texts_stamp
-from estampage.workflows.texts.groups import group_text
+from estampage.workflows.texts.groups import group_text, scan_texts
 from estampage.workflows.texts.search import find_parallels, find_phrase
 
 BELOW = Pose(0, 0, 30.2)
@@ -102,6 +102,6 @@ def test_text_speaks_for_the_piece_and_the_pose_in_which_it_runs_on(bones, carve
     assert true > 2 and true > misplaced + 1 and other < 0 and blank == 0
     assert turned == pytest.approx(true, abs=1e-3)
     assert texts.partners([0], 5).b[0] == 1 and not len(texts.partners([3], 5).b)
-    below_px = BELOW.to_pixels(0.1, 0.1)
-    assert "旬｜亡禍" in str(phrase_across(bones, scans[0], scans[1], below_px))
-    assert phrase_across(bones, scans[0], scans[3], below_px) is None
+    read = scan_texts(bones, scans)
+    assert "旬｜亡禍" in phrase_across(read[scans[0].key], read[scans[1].key], BELOW)
+    assert not phrase_across(read[scans[0].key], read[scans[3].key], BELOW)

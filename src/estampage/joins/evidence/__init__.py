@@ -24,6 +24,7 @@ from estampage.joins.evidence import (
     text,
     writing_size,
 )
+from estampage.joins.evidence.details import Details
 from estampage.joins.evidence.kind import Evidence, PairEvidence, SeamEvidence
 from estampage.joins.evidence.pair_batch import OnePair
 from estampage.joins.seams.batch import SeamBatch
@@ -88,10 +89,10 @@ def under_ceilings(log_odds: np.ndarray, measures: Mapping[str, np.ndarray]) -> 
     return log_odds
 
 
-def pair_details(pair: OnePair, log_odds: Mapping[str, float]) -> dict[str, Any]:
+def pair_details(pair: OnePair, log_odds: Mapping[str, float]) -> Details:
     """Gather the details of each `PairEvidence` that has log odds for a pair."""
     details: dict[str, Any] = {}
     for kind in PAIR_KINDS:
         if log_odds[kind.name]:
             details |= kind.details(pair, log_odds[kind.name])
-    return details
+    return Details(details)

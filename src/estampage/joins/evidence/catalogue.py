@@ -1,6 +1,7 @@
 """Whether the two pieces agree in period, script group and every other property."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def _log_odds(batch: PairBatch) -> np.ndarray:
 
 
 def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
-    return {"traits": compare_properties(*pair.facts.properties([pair.a, pair.b]))}
+    return {"traits": partial(compare_properties, *pair.facts.properties([pair.a, pair.b]))}
 
 
 def _wording(verdict: Verdict, slots: Mapping[str, Any]) -> str:

@@ -5,10 +5,12 @@ looks at its own leading candidates, and stores the answer with them.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from estampage.imaging.geometry import Pose
 from estampage.joins.edges.library import Library
 from estampage.joins.evidence.kind import PairEvidence, Verdict
 from estampage.joins.evidence.pair_batch import OnePair, PairBatch
@@ -40,8 +42,11 @@ def _log_odds(batch: PairBatch) -> np.ndarray:
 
 
 def _details(pair: OnePair, log_odds: float) -> dict[str, Any]:
-    signs = completed_signs(pair.library, pair.a, pair.library, pair.b, pair.b_to_a)
-    return {"completed_signs": tuple(signs[:SIGNS_NAMED])}
+    return {"completed_signs": partial(_clearest_signs, pair.library, pair.a, pair.b, pair.b_to_a)}
+
+
+def _clearest_signs(library: Library, a: int, b: int, b_to_a: Pose) -> tuple[CompletedSign, ...]:
+    return tuple(completed_signs(library, a, library, b, b_to_a)[:SIGNS_NAMED])
 
 
 def sign_words(sign: CompletedSign | None) -> str:

@@ -67,4 +67,5 @@ class PairEvidence(Evidence):
     log_odds: Callable[[PairBatch], np.ndarray]
     """Returns 0 for each pair of which it can say nothing. It must treat decoys as it treats real pairs."""
     details: Callable[[OnePair, float], Mapping[str, Any]] = lambda pair, log_odds: {}
-    """Finds the slots of its wording, for a pair that is shown and to which it gave these log odds."""
+    """Finds the slots of its wording, for a pair that is shown and to which it gave these log odds.
+    A costly one is given as a `partial`: see `Details`."""

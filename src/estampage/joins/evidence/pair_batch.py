@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -49,8 +50,8 @@ class Facts(Protocol):
     def in_oracle_script(self, rows: Sequence[int]) -> list[bool]:
         """Tell for each row whether it is read as an oracle bone, as all are unless a person says not."""
 
-    def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:
-        """Return the words that run across the seam of two posed rows, or ""."""
+    def phrase_across(self, a: int, b: int, b_to_a: Pose) -> partial[str]:
+        """Return a function that finds the words across the seam of two posed rows, or else ""."""
 
 
 class OnePair(NamedTuple):

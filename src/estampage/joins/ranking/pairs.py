@@ -24,6 +24,8 @@ PAIR = np.dtype(
         ("spread", "<f2"),  # How far their two scores then lay from the mean.
         ("third", "<i4"),  # The row through which its best loop runs, or -1.
         ("group", "<i8"),  # Names the group whose combined outline found it, or is 0.
+        ("is_measured", "?"),
+        ("contact_mm", "<f4", 2),  # If so: the length and gap of its `Contact`, or zeros if it has none.
     ]
 )
 SAME_POSE_MM = 3.0
@@ -120,5 +122,5 @@ def merge_directions(candidates: np.ndarray, bones: np.ndarray, library: Library
 
 
 def best_first(pairs: np.ndarray) -> np.ndarray:
-    """Sort `PAIR`s by their scores."""
-    return pairs[np.argsort(-pairs["score"], kind="stable")]
+    """Sort `PAIR`s by their scores. `take` and `compress` copy such records far faster than an index does."""
+    return pairs.take(np.argsort(-pairs["score"], kind="stable"))

@@ -119,8 +119,8 @@ class Candidates(PairResults[Join]):
 
     def lists(self) -> Iterator[Join]:
         """Yield, for each searched fragment, its best `top` partners that are not rejected or accepted."""
-        for statuses, listed in self._listed():
-            yield from (self._join(statuses, one) for one in listed)
+        for block, listed in self._listed():
+            yield from (self._join(block, one) for one in filter(None, map(block.at, listed.tolist())))
 
     @cached_property
     def _facts(self) -> CollectionFacts:
@@ -151,8 +151,8 @@ class Candidates(PairResults[Join]):
     def _statuses(self, pairs: np.ndarray) -> PairStatuses:
         return PairStatuses(self.collection, self._prepared, pairs)
 
-    def _listed(self) -> Iterator[tuple[PairStatuses, list[PairStatus]]]:
-        """Yield the entries of the `lists`, for a few thousand bones at a time."""
+    def _listed(self) -> Iterator[tuple[PairStatuses, np.ndarray]]:
+        """Yield the pairs of a few thousand bones at a time, and which of them the `lists` hold."""
         bones = bones_of_rows(self.collection, self._prepared)
         wanted = np.unique(bones[self._wanted])
         for start in range(0, len(wanted), BONES_LISTED_AT_ONCE):
@@ -160,27 +160,23 @@ class Candidates(PairResults[Join]):
                 np.isin(bones, wanted[start : start + BONES_LISTED_AT_ONCE]) & self._wanted,
                 self._pairs,
             )
-            pairs = np.concatenate([pairs[own[pairs["a"]]], turned_round(pairs[own[pairs["b"]]])])
+            pairs = np.concatenate(
+                [pairs.compress(own[pairs["a"]]), turned_round(pairs.compress(own[pairs["b"]]))]
+            )
             if self._weak_pairs:
                 weak = self._weak_pairs(np.flatnonzero(own))
                 pairs = np.concatenate([pairs, not_among(weak, pairs, bones)])
-            block, kept = self._statuses(pairs[np.lexsort((-pairs["score"], bones[pairs["a"]]))]), []
-            of_a, of_b = (bones[block.pairs[end]].tolist() for end in "ab")
-            partners: dict[int, set[int]] = {}
-            for one in block:
-                seen, partner = partners.setdefault(of_a[one.position], set()), of_b[one.position]
-                if (
-                    one.status not in ("accepted", "rejected")
-                    and partner not in seen
-                    and len(seen) < self.top
-                ):
-                    seen.add(partner)
-                    kept.append(one)
-            yield block, kept
+            block = self._statuses(pairs.take(np.lexsort((-pairs["score"], bones[pairs["a"]]))))
+            listed = block.unsettled()
+            of_a, of_b = (bones[block.pairs[end][listed]].astype(np.int64) for end in "ab")
+            firsts = np.sort(np.unique((of_a << 32) + of_b, return_index=True)[1])  # One for each partner.
+            ranks = np.arange(len(firsts)) - np.searchsorted(of_a[firsts], of_a[firsts])
+            yield block, listed[firsts[ranks < self.top]]
 
     def _join(self, block: PairStatuses, standing: PairStatus) -> Join:
         """Build what users see of one pair of a block."""
         pair, library = block.pairs[standing.position], self._prepared.library
+        self._facts.read_ahead(block.pairs[standing.position :])
         pose = seam_pose(pair)
         if pair["points_a"]:
             seam_mm = np.array(stretch(library.ring_mm(pair["a"]), pair["at_a"], pair["points_a"]), float)
@@ -210,4 +206,5 @@ class Candidates(PairResults[Join]):
             companions=standing.companions,
             third=third.fragment if third else "",
             details=self._facts.details(pair, evidence),
+            contact_mm=tuple(pair["contact_mm"].tolist()) if pair["is_measured"] else None,
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,11 @@ import numpy as np
 from estampage.cache import short_hash
 from estampage.collection import Collection
 from estampage.imaging.geometry import Pose
-from estampage.joins.evidence import pair_details
+from estampage.joins.evidence import PAIR_EVIDENCE, pair_details
+from estampage.joins.evidence.catalogue import CATALOGUE
 from estampage.joins.evidence.pair_batch import OnePair
+from estampage.joins.evidence.text import TEXT
+from estampage.joins.evidence.writing_size import WRITING_SIZE
 from estampage.joins.pair_evidence import weigh_pairs
 from estampage.joins.ranking.pool import Pool
 from estampage.joins.seams.query import seam_pose
@@ -32,6 +35,9 @@ from estampage.workflows.properties import (
 )
 from estampage.workflows.signs.settings import Choices
 from estampage.workflows.texts.evidence import ScanTexts, join_texts, phrase_across, texts_stamp
+from estampage.workflows.texts.groups import ScanText, scan_texts
+
+PAIRS_READ_AHEAD = 40
 
 
 class CollectionFacts:
@@ -42,6 +48,7 @@ class CollectionFacts:
         self._library = prepared.library
         self._properties: dict[int, Values] = {}
         self._sizes: dict[int, Size] = {}
+        self._texts: dict[int, ScanText | None] = {}
 
     @property
     def stamp(self) -> str:
@@ -55,11 +62,23 @@ class CollectionFacts:
         """Weigh candidates and decoys by every `PairEvidence`, as (candidates, `PAIR_EVIDENCE`) log odds."""
         return weigh_pairs(candidates, pool.library, pool.models, self, pool.mirrors)
 
-    def details(self, pair: np.void, log_odds: Mapping[str, float]) -> dict[str, Any]:
+    def details(self, pair: np.void, log_odds: Mapping[str, float]) -> Mapping[str, Any]:
         """Find the `Join.details` of a candidate, given its log odds under the name of each kind."""
         return pair_details(
             OnePair(int(pair["a"]), int(pair["b"]), seam_pose(pair), self._library, self), log_odds
         )
+
+    def read_ahead(self, pairs: np.ndarray) -> None:
+        """Read what the `details` of the first `PAIR` need, and with it what those of the next few will."""
+        for kind, known, read in (
+            (CATALOGUE, self._properties, self.properties),
+            (WRITING_SIZE, self._sizes, self.writing_sizes),
+            (TEXT, self._texts, self._scan_texts),
+        ):
+            first, log_odds = pairs[0], pairs["facts"][:PAIRS_READ_AHEAD, PAIR_EVIDENCE.index(kind.name)]
+            wanted = log_odds > 0 if kind is TEXT else log_odds != 0
+            if wanted[0] and not (first["a"] in known and first["b"] in known):
+                read([row for end in "ab" for row in pairs[end][:PAIRS_READ_AHEAD][wanted].tolist()])
 
     def within(self, limits: Limits) -> np.ndarray:
         """Mark the rows that may have the wanted properties, those with none on record included."""
@@ -133,11 +152,16 @@ class CollectionFacts:
                 partners[row][other] = own
         return [partners[row] for row in rows]
 
-    def phrase_across(self, a: int, b: int, b_to_a: Pose) -> str:
-        """Return the words that run across the seam of two posed rows, or ""."""
-        one, other = (self._collection.scan(self._rows.scan_key(row)) for row in (a, b))
-        b_to_a_px = b_to_a.to_pixels(other.mm_per_px, one.mm_per_px)
-        return str(phrase_across(self._collection, one, other, b_to_a_px) or "")
+    def phrase_across(self, a: int, b: int, b_to_a: Pose) -> partial[str]:
+        """Return a function that finds the words across the seam of two posed rows, or else ""."""
+        return partial(phrase_across, *self._scan_texts([a, b]), b_to_a)
+
+    def _scan_texts(self, rows: Sequence[int]) -> list[ScanText | None]:
+        """Return the text of each row's scan, or None for a scan that is gone."""
+        if keys := {row: self._rows.scan_key(row) for row in rows if row not in self._texts}:
+            texts = scan_texts(self._collection, list(self._collection.scans_by_key(keys.values()).values()))
+            self._texts |= {row: texts.get(key) for row, key in keys.items()}
+        return [self._texts[row] for row in rows]
 
     @cached_property
     def older_scans(self) -> dict[tuple[int, int], str]:

@@ -1,6 +1,7 @@
 """A candidate as users see it: two scans, a pose, a probability and the evidence."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -50,8 +51,10 @@ class Join:
     """The other members of a's and b's accepted groups, posed in a's millimetres."""
     third: str = ""
     """A fragment that fits both."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
     """What the kinds of evidence found, for their wording."""
+    contact_mm: tuple[float, ...] | None = field(default=None, repr=False)
+    """The length and gap of its `Contact`, if the search has measured those."""
 
     @property
     def traits(self) -> tuple[PropertyMatch, ...]:

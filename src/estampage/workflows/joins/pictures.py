@@ -9,7 +9,7 @@ from estampage.collection import Collection
 from estampage.collection.assemblies import Placement, place_pair
 from estampage.collection.outlines import scan_picture
 from estampage.imaging.stitching import PosedPiece, Stitched, stitch
-from estampage.joins.contact import Contact
+from estampage.joins.contact import Contact, measure_contact, overlap_mm2
 from estampage.workflows.joins.join import Join
 
 
@@ -26,6 +26,15 @@ def with_measures(join: Join, contact: Contact) -> Join:
     """
     measured = {name: getattr(contact, name) for name in ("length_mm", "gap_mm", "overlap_mm2")}
     return replace(join, measures=join.measures | measured) if contact.length_mm else join
+
+
+def measured(collection: Collection, join: Join) -> Join:
+    """Do what `with_measures` does where no picture is wanted, from what the search stored if it can."""
+    a, b = (piece.laid for piece in place_pair(collection, join.a, join.b, join.b_to_a))
+    if join.contact_mm is None:
+        return with_measures(join, measure_contact(a, b))
+    length_mm, gap_mm = join.contact_mm
+    return with_measures(join, Contact([], length_mm, gap_mm, overlap_mm2(a, b), touching=bool(length_mm)))
 
 
 def draw(

@@ -19,6 +19,7 @@ from estampage.joins.ranking.pool import MEDIA
 from estampage.joins.search import CANDIDATE, turned_round
 from estampage.messages import tr
 from estampage.progress import Progress, silent
+from estampage.workflows.joins.contacts import with_contacts
 from estampage.workflows.joins.groups import groups_stamp, search_groups
 from estampage.workflows.joins.hints import TextHints
 from estampage.workflows.joins.lists import EXACT_PIECES, CandidateLists, search_row
@@ -95,10 +96,10 @@ class Searcher:
         if stored := self._stored_whole():
             return stored
         if (singles := self.store.get(ALL_PIECES, self.ranker.stamp)) is None:
-            singles = self._rank_with_decoys(self._all)
+            singles = with_contacts(self.collection, self.prepared, self._rank_with_decoys(self._all))
             self.store.put(ALL_PIECES, singles, self.origin._replace(stamp=self.ranker.stamp))
             self.lists.drop_departed()
-        groups = self._rank_groups(self._all, singles)
+        groups = with_contacts(self.collection, self.prepared, self._rank_groups(self._all, singles))
         self.store.put(ALL_GROUPS, groups, self.origin)
         return self._stored_whole() or layer([groups, singles])
 

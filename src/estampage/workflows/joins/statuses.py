@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterator
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -78,17 +79,37 @@ class PairStatuses:
         self._assembler = Assembler(collection)
         self._layouts = laid_out(self._assembler, self.record.verdicts)
         self._verdicts = {one.pair: one.status for one in self.record.verdicts}
-        self._decided = {id_ for one in self.record.verdicts + self.record.duplicates for id_ in one.pair}
+        ids = {id_ for one in self.record.verdicts + self.record.duplicates for id_ in one.pair}
+        self._decided = {row for row, scan in self.scans.items() if scan.fragment in ids}
+        self._ends = pairs[["a", "b", "group"]]
 
     def __iter__(self) -> Iterator[PairStatus]:
-        for position, (row_a, row_b, group) in enumerate(self.pairs[["a", "b", "group"]].tolist()):
-            a, b = self.scans.get(row_a), self.scans.get(row_b)
-            if a is None or b is None:
-                continue
-            if not (group or a.fragment in self._decided or b.fragment in self._decided):
-                yield PairStatus(position, a, b, "")
-            elif status := self._among_verdicts(position, a, b):
-                yield status
+        return filter(None, map(self.at, range(len(self.pairs))))
+
+    def at(self, position: int) -> PairStatus | None:
+        """Find where one pair stands; None if a piece has changed, or if verdicts rule it out."""
+        row_a, row_b, group = self._ends[position].item()
+        a, b = self.scans.get(row_a), self.scans.get(row_b)
+        if a is None or b is None:
+            return None
+        if group or row_a in self._decided or row_b in self._decided:
+            return self._among_verdicts(position, a, b)
+        return PairStatus(position, a, b, "")
+
+    @cached_property
+    def near_verdicts(self) -> dict[int, PairStatus | None]:
+        """By position, where those pairs stand that a verdict may bear on."""
+        pairs, decided = self.pairs, list(self._decided)
+        near = (pairs["group"] != 0) | np.isin(pairs["a"], decided) | np.isin(pairs["b"], decided)
+        return {position: self.at(position) for position in np.flatnonzero(near).tolist()}
+
+    def unsettled(self) -> np.ndarray:
+        """Return the positions of the pairs that can be proposed, and are neither accepted nor rejected."""
+        present = list(self.scans)
+        marked = np.isin(self.pairs["a"], present) & np.isin(self.pairs["b"], present)
+        for position, one in self.near_verdicts.items():
+            marked[position] = one is not None and one.status not in ("accepted", "rejected")
+        return np.flatnonzero(marked)
 
     def _among_verdicts(self, position: int, a: Scan, b: Scan) -> PairStatus | None:
         """Find where a pair stands whose pieces have verdicts; None if those rule it out."""

@@ -104,15 +104,15 @@ class RankingStore:
         for field in _ROW_FIELDS:
             pairs[field] = rows[pairs[field]]
         present = (pairs["a"] >= 0) & (pairs["b"] >= 0)
-        return Ranking(pairs[present], Calibration.from_json(calibration), *facts)
+        return Ranking(pairs.compress(present), Calibration.from_json(calibration), *facts)
 
 
 def layer(rankings: Sequence[Ranking]) -> Ranking:
     """Make one ranking of several, in which the first to have a pair, or a group's fit to it, wins it."""
-    if len(rankings) == 1:
-        return rankings[0]
+    if len(filled := [one for one in rankings if len(one.pairs)] or rankings[:1]) == 1:
+        return replace(rankings[0], pairs=filled[0].pairs)
     pairs = np.concatenate([one.pairs for one in rankings])
     layers = np.repeat(np.arange(len(rankings)), [len(one.pairs) for one in rankings])
     codes = 2 * pair_codes(pairs["a"], pairs["b"]) + (pairs["group"] != 0)
     _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
-    return replace(rankings[0], pairs=best_first(pairs[layers == layers[firsts[places]]]))
+    return replace(rankings[0], pairs=best_first(pairs.compress(layers == layers[firsts[places]])))

@@ -18,7 +18,7 @@ from estampage.texts.language import LANGUAGE_MODEL, shipped_language
 from estampage.texts.partners import PARTNER_MODEL, Candidates, PartnerTexts
 from estampage.texts.splicing import PieceSign, fit, splice, spliced_text
 from estampage.workflows.texts import corpus
-from estampage.workflows.texts.groups import posed_lines
+from estampage.workflows.texts.groups import ScanText
 from estampage.workflows.texts.partners import compared_texts
 
 SHORTLISTED, SCANS_AT_ONCE = 5, 1000
@@ -94,16 +94,6 @@ class ScanTexts:
         return order, np.searchsorted(self._pieces[order], np.arange(len(self._among) + 1))
 
 
-@dataclass(frozen=True)
-class SeamPhrase:
-    """A few signs on each side of a seam, in reading order. It prints as 癸巳卜｜賓貞."""
-
-    signs: tuple[PieceSign, ...]
-
-    def __str__(self) -> str:
-        return spliced_text(self.signs).rstrip("，。：；、？！ ")
-
-
 def texts_stamp(collection: Collection) -> str:
     """Return a stamp that changes with the texts' evidence, or "" if there is none. No scan is read."""
     digest = corpus.texts_stamp(collection)
@@ -119,19 +109,19 @@ def join_texts(collection: Collection, scans: Sequence[Scan | str]) -> ScanTexts
     return ScanTexts(digest, _weighed(collection, texts), np.array(pieces, int), texts.stamps)
 
 
-def phrase_across(collection: Collection, a: Scan, b: Scan, b_to_a_px: Sequence[float]) -> SeamPhrase | None:
-    """Find the wording that best runs across the seam, if any. Six numbers lay b's pixels on a's."""
-    if not corpus.texts_stamp(collection):
-        return None
-    lines = posed_lines(collection, [(a, Pose()), (b, Pose.from_pixels(list(b_to_a_px), a.mm_per_px))])
-    best: tuple[float, SeamPhrase | None] = WORTH_QUOTING, None
+def phrase_across(a: ScanText | None, b: ScanText | None, b_to_a: Pose) -> str:
+    """Find the few signs on each side of a seam that best read across it, as 癸巳卜｜賓貞; else ""."""
+    if not (a and b):
+        return ""
+    lines = [signs for text, pose in ((a, Pose()), (b, b_to_a)) for signs, _ in text.posed(pose)]
+    best: tuple[float, Sequence[PieceSign]] = WORTH_QUOTING, ()
     language = shipped_language()
     for signs in splice(lines, language, by_text=False):
         for place, (first, second) in enumerate(pairwise(signs), 1):
             if first.piece != second.piece and first.is_seen and second.is_seen:
-                phrase = SeamPhrase(tuple(signs[max(place - QUOTED, 0) : place + QUOTED]))
+                phrase = signs[max(place - QUOTED, 0) : place + QUOTED]
                 best = max(best, (fit(first, second, language), phrase), key=lambda one: one[0])
-    return best[1]
+    return spliced_text(best[1]).rstrip("，。：；、？！ ")
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +22,7 @@ from estampage.texts.language import shipped_language
 from estampage.texts.order import ORDER_MODEL
 from estampage.texts.splicing import SEAM, PieceSign, piece_signs, splice, spliced_text
 from estampage.workflows.signs.requested import readers_stamp
+from estampage.workflows.signs.results import ScanSign
 from estampage.workflows.texts.corpus import (
     collection_texts,
     piece_keys,
@@ -163,9 +164,27 @@ def text_as_laid(
     return joined_text(collection, [(scan, None) for scan, _ in scans])
 
 
-def posed_lines(collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]) -> list[list[PieceSign]]:
-    """The scans' own inscriptions, with their boxes in the frame that the poses lead to."""
-    return _posed(collection, scans)[0]
+class ScanText(NamedTuple):
+    """All that a scan's text is made from."""
+
+    fragment: Fragment
+    scan: Scan
+    signs: Sequence[ScanSign]
+
+    def posed(self, pose: Pose | None) -> list[tuple[list[PieceSign], str]]:
+        """Give each inscription's signs, with their boxes moved by a pose, and its text."""
+        lines = scan_lines(self.fragment, self.scan, self.signs)
+        return [(own, line.text) for line in lines if (own := _piece_signs(line, self.scan.fragment, pose))]
+
+
+def scan_texts(collection: Collection, scans: Sequence[Scan]) -> dict[str, ScanText]:
+    """Read the texts of some scans, by key. One whose original is missing still has its transcription."""
+    from estampage.workflows.signs.reading import Readings
+
+    read = Readings(collection, scans).signs()
+    signs = {scan.key: own for scan, own in read if not isinstance(own, EstampageError)}
+    fragments = {one.key: one for one in collection.fragments(scan.fragment_key for scan in scans)}
+    return {one.key: ScanText(fragments[one.fragment_key], one, signs.get(one.key, ())) for one in scans}
 
 
 def seam_texts(collection: Collection) -> SeamTexts:
@@ -219,23 +238,9 @@ def _posed(
     collection: Collection, scans: Sequence[tuple[Scan, Pose | None]]
 ) -> tuple[list[list[PieceSign]], list[str]]:
     """Each inscription's signs, and its text."""
-    from estampage.workflows.signs.reading import Readings
-
-    readings = Readings(collection, [scan for scan, _ in scans])
-    fragments: dict[str, Fragment] = {
-        one.key: one for one in collection.fragments(s.fragment_key for s, _ in scans)
-    }
-    lines, texts = [], []
-    for scan, pose in scans:
-        try:
-            signs = readings.of(scan)
-        except EstampageError:  # Its original is missing, but its transcription is not.
-            signs = []
-        for line in scan_lines(fragments[scan.fragment_key], scan, signs):
-            if own := _piece_signs(line, scan.fragment, pose):
-                lines.append(own)
-                texts.append(line.text)
-    return lines, texts
+    texts = scan_texts(collection, [scan for scan, _ in scans])
+    lines = [line for scan, pose in scans for line in texts[scan.key].posed(pose)]
+    return [signs for signs, _ in lines], [text for _, text in lines]
 
 
 def _piece_signs(line: Line, id_: str, pose: Pose | None) -> list[PieceSign]:
