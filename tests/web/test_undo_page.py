@@ -8,6 +8,16 @@ from estampage import Collection, export_decisions, reject, rename
 from estampage.workflows.light_table.tables import light_tables
 from estampage.workflows.scans import edits
 
+TWO_UNDOS_AT_ONCE = """async () => {
+    const told = (window.told = []);
+    const added = (change) => [...change.addedNodes].map((node) => node.textContent);
+    const note = (changes) => told.push(...changes.flatMap(added));
+    new MutationObserver(note).observe(document.querySelector("#message"), { childList: true });
+    const { undoButton } = await import("./js/lib/log.js");
+    undoButton.click();
+    undoButton.click();
+}"""
+
 
 def import_on_page(tab, path):
     tab.click("Import and export", "header")
@@ -86,10 +96,9 @@ def test_undo_takes_back_moves_and_edits_in_one_order_from_any_view(visit, bones
     tab.told("Undone: Arrange the light table")
     assert [one["pose"] for one in light_tables(bones)[0]["pieces"]] == [[0, 0, 0]]
     tab.locator("#message").get_by_label("Close").click()
-    tab.keys("Control+z")
-    tab.told("Undone: Arrange the light table")
-    tab.keys("Control+z")
-    tab.told("Undone: Rename")
+    tab.evaluate(TWO_UNDOS_AT_ONCE)
+    tab.wait_for_function("() => told.length === 2")
+    assert [words.split()[1] for words in tab.evaluate("told")] == ["Arrange", "Rename"]
     assert light_tables(bones)[0]["pieces"] == [] and bones.scan(scan.key).fragment == scan.fragment
 
 

@@ -94,7 +94,24 @@ def edge_points_mm(outline: Outline) -> np.ndarray:
     return np.vstack([resample(ring, 1.0) for ring in outline.rings_mm])
 
 
+class Connections(Generic[Member]):
+    """Growing groups without poses. Each is a list, whose first member stands for all."""
+
+    def __init__(self, pairs: Iterable[tuple[Member, Member]] = ()) -> None:
+        self.groups: dict[Member, list[Member]] = {}
+        for a, b in pairs:
+            self.add(a, b)
+
+    def add(self, a: Member, b: Member) -> bool:
+        """Bring b's group into a's, and tell whether they were apart."""
+        group = self.groups.get(a, [a])
+        if a == b or self.groups.get(b) is group:
+            return False
+        group += (brought := self.groups.get(b, [b]))
+        self.groups |= dict.fromkeys([a, *brought], group)
+        return True
+
+
 def connected(pairs: Iterable[tuple[Member, Member]]) -> dict[Member, Member]:
     """For each member of a pair, the one that stands for all that are connected to it."""
-    layouts = Layouts(Link(a, b, Pose()) for a, b in pairs)
-    return {member: next(iter(layout)) for layout in layouts.all() for member in layout}
+    return {member: group[0] for member, group in Connections(pairs).groups.items()}

@@ -25,8 +25,8 @@ from estampage.workflows.duplicates.candidates import DuplicateCandidate
 from estampage.workflows.duplicates.links import compare_scans
 from estampage.workflows.duplicates.results import stored_duplicates
 from estampage.workflows.joins.join import Join
-from estampage.workflows.joins.known.contacts import KnownContacts, stored_known_poses
-from estampage.workflows.joins.proposals import propose_groups
+from estampage.workflows.joins.known.queue import known_queue
+from estampage.workflows.joins.proposals import LIKELY, propose_groups
 from estampage.workflows.joins.queue import proposals, stored_joins
 from estampage.workflows.pairs.queue import PairFilter, decided_pairs, open_pairs
 from estampage.workflows.pairs.results import PairResults
@@ -75,29 +75,24 @@ def present_card(collection: Collection, kind: str, a: Scan, b: Scan) -> Json | 
 
 def known_pair_card(collection: Collection, a: Scan, b: Scan, number: int = 0) -> Json | None:
     """Show two members of a known group in one of their stored poses. None if there is none to confirm."""
-    contacts, pair = KnownContacts(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
-    found = (one for one in stored_known_poses(collection, contacts) or () if one.pair == pair)
-    return next((known_card(collection, one, contacts.unposed.get(pair), number) for one in found), None)
+    queue, pair = known_queue(collection, [a.fragment_key]), frozenset((a.fragment, b.fragment))
+    found = (one for one in (queue.poses if queue else ()) if one.pose.pair == pair)
+    return next((known_card(collection, one.as_listed, one.listed, number) for one in found), None)
 
 
 def _known(collection: Collection, filters: PairFilter, page: PageAsked) -> Json:
     """List the known joins whose poses wait to be confirmed. With `must_pose`, those must be found first."""
-    contacts = KnownContacts(collection)
-    if (poses := stored_known_poses(collection, contacts)) is None:
+    if (queue := known_queue(collection)) is None:
         return page.answer([], 0) | {"must_pose": True}
-    unposable = [contacts.unposed[pair].label for pair in contacts.without_pose(poses)]
-    waiting = [one.label for one in contacts.record.unscanned if one.touching]
+    unposable, waiting = [one.label for one in queue.unposable], [one.label for one in queue.unscanned]
     notices = [
         *([tr("Waiting for a scan: {joins}.", joins=listing(waiting, 5))] if waiting else []),
         *([tr("No pose was found for {joins}.", joins=listing(unposable, 5))] if unposable else []),
     ]
-    probable = (one for one in poses if one.probability >= filters.least_probability)
-    shown = list(
-        islice((one for one in probable if filters.passes(collection, [one.a, one.b])), page.end + 1)
-    )
-    cards = [
-        known_card(collection, one, contacts.unposed.get(one.pair)) for one in shown[page.start : page.end]
-    ]
+    probable = (one for one in queue.poses if one.pose.probability >= filters.least_probability)
+    passing = (one for one in probable if filters.passes(collection, [one.pose.a, one.pose.b]))
+    shown = list(islice(passing, page.end + 1))
+    cards = [known_card(collection, one.as_listed, one.listed) for one in shown[page.start : page.end]]
     return {"items": cards, "more": len(shown) > page.end, "notices": notices}
 
 
@@ -125,9 +120,10 @@ def _proposed(collection: Collection, name: QueueName, filters: PairFilter, page
 def _groups(collection: Collection, filters: PairFilter, page: PageAsked) -> Json:
     """List the groups that likely joins propose, then those on record, the latest changed first."""
     results, record = stored_joins(collection, wait=False), JoinRecord(collection)
+    likely = results.narrowed(least_probability=LIKELY).best(PROPOSING_JOINS) if results else []
     proposed = [
         group
-        for group in (propose_groups(collection, results.best(PROPOSING_JOINS)) if results else [])
+        for group in propose_groups(collection, likely)
         if filters.passes(collection, [one.scan for one in group.placements])
     ]
     numbers = {id_: number for number, ids in enumerate(record.groups()) for id_ in ids}

@@ -13,9 +13,10 @@ from estampage.imaging.geometry import Pose
 from estampage.progress import silent
 from estampage.workflows.joins import poses
 from estampage.workflows.joins.known.blind import blind_lists
+from estampage.workflows.joins.known.queue import known_queue
 from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.stored import RankingStore
-from estampage.workflows.pairs.verdicts import accept_join, rule_on_duplicate
+from estampage.workflows.pairs.verdicts import accept_join, retract_join, rule_on_duplicate
 
 
 @pytest.fixture
@@ -55,6 +56,23 @@ def test_a_known_join_is_posed_and_keeps_its_source_when_confirmed(searched, tru
     assert estampage.join_sources(searched, a, b) == [("", "Doe 1999")]
     searched.undo()
     assert len(estampage.known_poses(searched)) == 1
+
+
+def test_the_known_queue_after_each_verdict_is_that_of_a_fresh_reading(searched, true_joins, listed):
+    def is_fresh():
+        poses, queue = estampage.known_poses(searched), known_queue(searched)
+        return [written(one.as_listed) for one in queue.poses] == list(map(written, poses))
+
+    listed(*map(written, true_joins))
+    assert known_queue(searched) is None and is_fresh()
+    first, second, *_, last = estampage.known_poses(searched)
+    for decide, pose in ((estampage.accept, first), (retract_join, last), (estampage.accept, second)):
+        before = known_queue(searched)
+        decide(searched, pose.a.fragment, pose.b.fragment)
+        assert is_fresh() and known_queue(searched) != before
+    for _ in range(3):
+        searched.undo()
+        assert is_fresh()
 
 
 def test_accepting_again_by_name_keeps_the_confirmed_pose(searched, true_joins):

@@ -118,13 +118,11 @@ class DuplicatePairs(PairResults[DuplicateCandidate]):
 
     def _candidates(self, pairs: np.ndarray) -> Iterator[DuplicateCandidate]:
         """Yield those of the pairs whose scans are as they were examined, and still of two fragments."""
-        if not len(pairs):
-            return
-        record = JoinRecord(self.collection)
         for start in range(0, len(pairs), _PAIRS_PER_BLOCK):
             block = pairs[start : start + _PAIRS_PER_BLOCK]
             ends = list(zip(_keys(block["a"]), _keys(block["b"]), strict=True))
             scans = self.collection.scans_by_key({key.subject for pair in ends for key in pair})
+            record = JoinRecord(self.collection, {scan.fragment_key for scan in scans.values()})
             current = set(pair_keys(self.collection, list(scans.values())).values())
             for pair, numbers in zip(ends, block["match"].tolist(), strict=True):
                 if current.issuperset(pair):

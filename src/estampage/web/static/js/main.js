@@ -58,7 +58,7 @@ async function open() {
   });
 }
 
-moves.reverse = async (...given) => (await import("./views/table/document.js")).reverseMove(...given);
+moves.reverseSaved = async (...given) => (await import("./views/table/document.js")).reverseSavedMove(...given);
 
 document.documentElement.lang = language;
 fill(

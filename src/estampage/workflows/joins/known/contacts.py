@@ -7,16 +7,17 @@ from itertools import combinations
 from estampage.collection import Collection
 from estampage.collection.assemblies import Assembler
 from estampage.collection.verdicts import JOINED, JoinRecord, Verdict
-from estampage.imaging.geometry import Pose
-from estampage.joins.groups import Layouts, Link, connected
+from estampage.joins.groups import Connections, connected
 from estampage.progress import Progress, silent
 from estampage.workflows.joins.join import SURE
 from estampage.workflows.joins.known.posing import KnownPose, PairPoses, confirmed_pose
 from estampage.workflows.joins.options import queue_request
-from estampage.workflows.joins.preparing import Prepared, as_last_prepared, prepare
+from estampage.workflows.joins.preparing import Prepared, prepare
 
 Poses = Mapping[frozenset[str], KnownPose]
 """By the ids of the two fragments."""
+Urgency = tuple[bool | float | str, ...]
+"""The pair with the least is confirmed first."""
 
 LARGEST_GROUP_TRIED = 24
 """Up to so many members, every two are posed. Of a larger group, only those that were listed together."""
@@ -63,20 +64,20 @@ class KnownContacts:
                 0 if not listed else LISTED_IN_CHAIN if listed.in_chain else LISTED_AS_PAIR
             )
 
-        placed, chosen = Layouts(Link(*two, Pose()) for two in self._in_place.items()), {}
-        for pair in sorted(poses, key=log_odds, reverse=True):
-            if max(pair) not in placed.of(min(pair)):
-                placed.add(Link(min(pair), max(pair), Pose()))
-                chosen[pair] = poses[pair]
-        return chosen
+        placed = Connections(self._in_place.items())
+        return {pair: poses[pair] for pair in sorted(poses, key=log_odds, reverse=True) if placed.add(*pair)}
 
-    def to_confirm(self, poses: Poses) -> list[KnownPose]:
-        """List the `likeliest` contacts, surest first, and then the other open joins of the lists."""
+    def to_confirm(self, poses: Poses) -> dict[frozenset[str], Urgency]:
+        """Order the `likeliest` contacts, surest first, and then the other open joins of the lists."""
         chosen = self.likeliest(poses)
-        listed = {pair: one.a.fragment for pair, one in self.unposed.items()}
-        pairs = [pair for pair in poses if pair in chosen or (pair in listed and not self._is_settled(pair))]
-        pairs.sort(key=lambda pair: (pair not in chosen, -poses[pair].probability, -poses[pair].log_odds))
-        return [poses[pair].starting_with(listed.get(pair, min(pair))) for pair in self.each_once(pairs)]
+        urgencies = {
+            pair: (pair not in chosen, -one.probability, -one.log_odds, *sorted(pair))
+            for pair, one in poses.items()
+            if pair in chosen or (pair in self.unposed and not self._is_settled(pair))
+        }
+        return {
+            pair: urgencies[pair] for pair in self.each_once(sorted(urgencies, key=urgencies.__getitem__))
+        }
 
     def each_once(self, pairs: Iterable[frozenset[str]]) -> list[frozenset[str]]:
         """Keep the first of the pairs that name the same two bones, by one duplicate or another."""
@@ -127,18 +128,13 @@ def known_poses(
         return []
     if any_rotation is None:
         any_rotation = queue_request(collection).options.any_rotation
-    poses = contacts.poses(prepare(collection, progress=progress), any_rotation)
-    return contacts.to_confirm(poses.find(progress))
+    poses = contacts.poses(prepare(collection, progress=progress), any_rotation).find(progress)
+    return [as_listed(poses[pair], contacts.unposed.get(pair)) for pair in contacts.to_confirm(poses)]
 
 
-def stored_known_poses(collection: Collection, contacts: KnownContacts) -> list[KnownPose] | None:
-    """Return the `known_poses` if none of them has to be found first; else None."""
-    if not contacts.unposed:
-        return []
-    if not (prepared := as_last_prepared(collection)) or prepared.revision != collection.revision:
-        return None
-    poses = contacts.poses(prepared, queue_request(collection).options.any_rotation)
-    return None if poses.count_missing() else contacts.to_confirm(poses.find())
+def as_listed(pose: KnownPose, listed: Verdict | None) -> KnownPose:
+    """Put the fragment first that a list named first, or else that with the first id."""
+    return pose.starting_with(listed.a.fragment if listed else min(pose.pair))
 
 
 def _ids(verdict: Verdict) -> tuple[str, str]:

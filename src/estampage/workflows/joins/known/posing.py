@@ -124,13 +124,10 @@ class PairPoses:
         pieces: dict[str, list[int]] = defaultdict(list)
         for scan in self._scans.values():
             pieces[scan.fragment_key] += (row for row in rows.rows_of(scan.key) if not rows.is_hole[row])
-        subjects = [
-            _Pair(
-                f"{a} {b}",
-                [two for two in product(pieces[a], pieces[b]) if rows.may_meet(*map(np.array, two))],
-            )
-            for a, b in ends
-        ]
+        subjects = [_Pair(f"{a} {b}", list(product(pieces[a], pieces[b]))) for a, b in ends]
+        tried = np.array([two for one in subjects for two in one.rows], int).reshape(-1, 2)
+        meet = iter(rows.may_meet(*tried.T))
+        subjects = [_Pair(key, [two for two in own if next(meet)]) for key, own in subjects]
         # The choice of a pose was fitted to the evidence as the networks give it.
         prepared = replace(prepared, weights=())
         self._stage = Stage(

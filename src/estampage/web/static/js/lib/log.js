@@ -19,9 +19,12 @@ const KEPT_CHARACTERS = 1e6;
  */
 const { done, undone } = inTab.get("decisions") ?? { done: [], undone: [] };
 
-/** The light table sets `reverse(move, how)`, since it saves its moves apart from the history. */
+/** A light table's moves, which it saves apart from the history. */
 export const moves = {
-  reverse: null,
+  /** The table that the page shows. It takes its own moves back at once, and needs no words for that. */
+  openTable: null,
+  /** Undoes or redoes a move on any other table. */
+  reverseSaved: null,
   all: () => [...done, ...undone].flatMap(({ move }) => move ?? []),
   last: () => done.at(-1)?.move,
   /** Make a move the last thing done, perhaps in place of the one before. */
@@ -133,16 +136,20 @@ export async function decide(method, path, body, { shown, about, isDrawn = false
 
 async function reverse(decision, how, [from, to]) {
   file(decision, to);
+  const { move } = decision;
   const ask = async () => {
+    if (move) return moves.reverseSaved(move, how);
     if (decision.job) await stopJob(decision);
     return decision.steps && send("POST", `history/${how}`, { steps: decision.steps });
   };
-  const step = await (decision.move ? moves.reverse(decision.move, how) : inTurn(ask)).catch((error) => {
+  // Its turn is taken before anything is awaited, so that quick undos keep their order.
+  const isShown = move && moves.openTable?.id === move.table;
+  const step = await (isShown ? moves.openTable.take(move[how]).then(() => null) : inTurn(ask)).catch((error) => {
     // It would only be refused again, and keep the person from their earlier steps.
     file(decision);
     throw error;
   });
-  if (!step) return decision.move || file(decision);
+  if (!step) return move || file(decision);
   const [words, label, back] =
     from === done
       ? [t("Undone: {summary}", step), t("Redo"), redo]

@@ -43,18 +43,13 @@ const readTables = afterSaving(() => get("tables"));
 /** The ids and names of the tables, the last saved first. */
 export const listTables = () => sendLeftovers().then(readTables);
 
-/** Undo or redo a move, on the open table or on a saved one. Only the latter needs words, and gives them. */
-export async function reverseMove(move, how) {
-  if (TableDocument.open?.id === move.table) return void (await TableDocument.open.take(move[how]));
-  return inTurn(async () => {
-    const { name } = await send("PUT", "tables", withValues(await get(`tables/${move.table}`), move[how]));
-    return { summary: t("Arrange the light table {name}", { name }) };
-  });
+/** Undo or redo a move on a table that is not open, and give the words for it. Call it `inTurn`. */
+export async function reverseSavedMove(move, how) {
+  const { name } = await send("PUT", "tables", withValues(await get(`tables/${move.table}`), move[how]));
+  return { summary: t("Arrange the light table {name}", { name }) };
 }
 
 export class TableDocument {
-  /** The table that the page shows. */
-  static open = null;
   /** "new" until it is first changed; "unsaved" until the server has a change; "saved", "failed" or "deleted". */
   status;
   #timer = null;

@@ -5,6 +5,7 @@ import { redraw } from "../../lib/changes.js";
 import { button, fill, h, isTyping, svg } from "../../lib/dom.js";
 import { between, distance } from "../../lib/geometry.js";
 import { runJob } from "../../lib/jobs.js";
+import { moves } from "../../lib/log.js";
 import { say } from "../../lib/notices.js";
 import { toolButtons } from "../../lib/pen.js";
 import { picker } from "../../lib/picker.js";
@@ -201,11 +202,11 @@ export async function show(root, { id, name, add, half, tool, working_set, lay =
   visit.refresh = refresh;
   visit.leave = () => {
     listening.abort();
-    TableDocument.open = null;
+    moves.openTable = null;
     table.save();
   };
   if (!visit.isOpen) return listening.abort();
-  TableDocument.open = table;
+  moves.openTable = table;
 
   handling.followScales();
   const given = JSON.parse(lay);
