@@ -33,9 +33,13 @@ def find_holes(ink: Ink, bone: np.ndarray, px_per_mm: float) -> list[np.ndarray]
         return []
     speck_px = SPECK_MM / 2 * px_per_mm
     bare |= bone & (1 - masks.grow(masks.shrink(bone - bare, speck_px), speck_px + 1))
-    depth_mm = masks.depth(bare) / px_per_mm
-    cores = masks.outer_contours((depth_mm > GROOVE_MM / 2).view(np.uint8))
-    holes = [hole for core in cores if (hole := _hole_around(core, depth_mm, ink, px_per_mm)) is not None]
+    broad = masks.shrink(bare, NARROWEST_HOLE_MM / 2 * px_per_mm)
+    if not broad.any():
+        return []
+    cores = masks.outer_contours(masks.shrink(bare, GROOVE_MM / 2 * px_per_mm))
+    cores = [core for core in cores if _within_box(broad, core).any()]
+    open_ground = masks.shrink(bare, STROKE_MM / 2 * px_per_mm)
+    holes = [hole for core in cores if (hole := _hole_around(core, open_ground, ink, px_per_mm)) is not None]
 
     firm = np.count_nonzero(bone & (ink.amount > FIRM_INK)) / px_per_mm**2
     areas_mm2 = np.array([cv2.contourArea(hole) for hole in holes]) / px_per_mm**2
@@ -45,20 +49,26 @@ def find_holes(ink: Ink, bone: np.ndarray, px_per_mm: float) -> list[np.ndarray]
     return [holes[place] for place in np.argsort(-areas_mm2) if areas_mm2[place] >= least_mm2]
 
 
-def _hole_around(core_px: np.ndarray, depth_mm: np.ndarray, ink: Ink, px_per_mm: float) -> np.ndarray | None:
+def _within_box(mask: np.ndarray, ring_px: np.ndarray) -> np.ndarray:
+    """Cut a mask to the box of a contour."""
+    x, y, width, height = cv2.boundingRect(ring_px)
+    return mask[y : y + height, x : x + width]
+
+
+def _hole_around(
+    core_px: np.ndarray, open_ground: np.ndarray, ink: Ink, px_per_mm: float
+) -> np.ndarray | None:
     """Outline the bare patch around a core that is broader than any groove. None unless it looks like a hole.
 
-    `depth_mm` is each pixel's distance to the nearest inked bone.
+    `open_ground` is the mask of what is bare and broader than a stroke.
     """
     x, y, width, height = cv2.boundingRect(core_px)
-    if 2 * depth_mm[y : y + height, x : x + width].max() < NARROWEST_HOLE_MM:
-        return None
     margin = round((GROOVE_MM + STROKE_MM + SHORE_MM) * px_per_mm)
     corner = np.maximum([x - margin, y - margin], 0)
     window = np.s_[corner[1] : y + height + margin, corner[0] : x + width + margin]
-    core, amount = masks.filled(depth_mm[window].shape, [core_px - corner]), ink.amount[window]
+    core, amount = masks.filled(open_ground[window].shape, [core_px - corner]), ink.amount[window]
     # It reaches into its corners as an outline does, but not on along the cracks that start there.
-    inner = masks.grow(core, GROOVE_MM * px_per_mm) & (depth_mm[window] > STROKE_MM / 2).view(np.uint8)
+    inner = masks.grow(core, GROOVE_MM * px_per_mm) & open_ground[window]
     inner = masks.fill_holes(masks.parts_holding(inner, core & inner))
     if np.mean(amount[inner.view(bool)] >= FAINTEST_BONE) > MOST_SPECKS:
         return None

@@ -17,14 +17,14 @@ def depth(mask: np.ndarray) -> np.ndarray:
 def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
     """Add to a mask all that lies within a radius of it."""
     if 0 <= radius_px <= SMALL_BRUSH_PX:
-        return _brushed(mask, radius_px, np.maximum, outside=0)
+        return _brushed(mask, radius_px, np.bitwise_or, outside=0)
     return (depth(1 - mask) <= radius_px).view(np.uint8)
 
 
 def shrink(mask: np.ndarray, radius_px: float) -> np.ndarray:
     """Take from a mask all that lies within a radius of its edge. The picture's border is no edge."""
     if 0 <= radius_px <= SMALL_BRUSH_PX:
-        return _brushed(mask, radius_px, np.minimum, outside=255)
+        return _brushed(mask, radius_px, np.bitwise_and, outside=1)
     return (depth(mask) > radius_px).view(np.uint8)
 
 
@@ -42,23 +42,43 @@ def _half_widths(radius_px: float) -> list[int]:
 def _brushed(mask: np.ndarray, radius_px: float, combine: np.ufunc, outside: int) -> np.ndarray:
     """Combine the pixels under a round brush, at each place in a mask.
 
-    `cv2.dilate` makes a pass for each pixel of the brush. This makes one for each row and for each width,
-    on the mask laid out in one line, where a move in any direction is a slice.
+    A large mask is cut into eight bands, which go through the work together, as the bits of one picture.
     """
     half_widths = _half_widths(radius_px)
     (rows, columns), reach = mask.shape, len(half_widths) - 1
-    stride = columns + 2 * reach
-    runs = cv2.copyMakeBorder(
-        mask, reach, reach + 1, reach, reach, cv2.BORDER_CONSTANT, value=outside
-    ).ravel()
-    run_px, brushed = 1, np.full(rows * stride, outside, np.uint8)
+    bands = 8 if mask.size * (reach - 3) > 1_000_000 else 1
+    height = -(-rows // bands)
+    below = bands * height - rows + reach + 1
+    framed = cv2.copyMakeBorder(mask, reach, below, reach, reach, cv2.BORDER_CONSTANT, value=outside)
+    bits = framed[: height + 2 * reach + 1]
+    for band in range(1, bands):
+        bits = bits + framed[band * height :][: len(bits)] * (1 << band)
+    bits = _brushed_bits(bits, height, half_widths, combine)[:, :columns]
+    if bands == 1:
+        return bits.copy()
+    return (
+        (bits & 1 << np.arange(8, dtype=np.uint8)[:, None, None] != 0)
+        .view(np.uint8)
+        .reshape(-1, columns)[:rows]
+    )
+
+
+def _brushed_bits(framed: np.ndarray, rows: int, half_widths: list[int], combine: np.ufunc) -> np.ndarray:
+    """Return the first `rows` of a picture, each pixel combining the brush whose box starts there.
+
+    `cv2.dilate` makes a pass for each pixel of the brush. This makes one for each row and for each width,
+    on the picture laid out in one line, where a move in any direction is a slice.
+    """
+    reach, stride = len(half_widths) - 1, framed.shape[1]
+    runs, run_px = framed.ravel(), 1
+    brushed = runs[reach * stride + reach :][: rows * stride].copy()
     for down in range(reach, -1, -1):
         while step := min(run_px, 2 * half_widths[down] + 1 - run_px):
             runs, run_px = combine(runs[:-step], runs[step:]), run_px + step
         for row in {reach - down, reach + down}:
             start = row * stride + reach - half_widths[down]
             combine(brushed, runs[start : start + len(brushed)], out=brushed)
-    return brushed.reshape(rows, stride)[:, :columns].copy()
+    return brushed.reshape(rows, stride)
 
 
 def outer_contours(mask: np.ndarray) -> list[np.ndarray]:
@@ -87,7 +107,8 @@ def parts_holding(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(mask)
     if count == 2 and seeds.any():
         return mask
-    return (np.bincount(labels[seeds > 0], minlength=count) > 0).view(np.uint8).take(labels)
+    tops = np.concatenate([labels[0, seeds[0] > 0], labels[1:][seeds[1:] > seeds[:-1]]])
+    return (np.bincount(tops, minlength=count) > 0).view(np.uint8).take(labels)
 
 
 def fill_holes(mask: np.ndarray) -> np.ndarray:

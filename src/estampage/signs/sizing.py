@@ -5,6 +5,7 @@ import numpy as np
 
 from estampage.imaging.geometry import MM_PER_INCH
 from estampage.imaging.outlines import Outlined
+from estampage.imaging.scale import LARGE_SIGN_MM
 from estampage.signs.detection import Detections, glance, usual_size_px
 
 SHORTEST_BONE_MM, LONG_BONE_MM = 35.0, 90.0
@@ -14,6 +15,8 @@ FINE_STROKE_MM = 0.3
 FAR, FARTHEST, CLOSE = 4, 12, 1.3
 """From so many times as far, the detector sees signs of about 12 to 40 mm, 40 to 120, and 4 to 12."""
 SURE = 0.55
+FAR_SIDE_MM, CLOSE_SIDES_MM = 160.0, (50.0, 90.0)
+"""Of the squares in the middle of a piece that are looked at: from `FAR`, and from `CLOSE` in turn."""
 
 
 def has_room_for_large_signs(outlined: Outlined) -> bool:
@@ -40,16 +43,23 @@ def large_signs_mm(grey: np.ndarray, dpi: float, outlined: Outlined) -> float | 
         dpi / shrink,
     )
 
-    def sure_signs(part: np.ndarray, distance: float) -> Detections:
-        found = glance(part, dpi * distance)
+    px_per_mm = dpi / MM_PER_INCH
+
+    def sure_signs(side_mm: float, distance: float) -> Detections:
+        top, left = (max(0, round((side - side_mm * px_per_mm) / 2)) for side in bone.shape)
+        found = glance(bone[top : len(bone) - top, left : bone.shape[1] - left], dpi * distance)
         # From afar, the bone itself passes for a sign.
         return found[(found.confidences >= SURE) & (found.sizes_px < 0.6 * max(bone.shape))]
 
-    looks = [sure_signs(bone, distance) for distance in (FAR, FARTHEST)[: 1 + (length_mm > LONG_BONE_MM)]]
-    if not any(len(look.confidences) for look in looks):
-        return None
+    looks = [sure_signs(FAR_SIDE_MM, FAR)]
+    if length_mm > LONG_BONE_MM:
+        looks.append(sure_signs(length_mm + 1, FARTHEST))
+    size_px = usual_size_px(*looks)
     # So may a column of signs, or a pattern of cracks: the true signs in the middle then outvote it.
-    top, left = (max(0, round((side - LONG_BONE_MM * dpi / MM_PER_INCH) / 2)) for side in bone.shape)
-    middle = bone[top : len(bone) - top, left : bone.shape[1] - left]
-    size_px = usual_size_px(*looks, sure_signs(middle, CLOSE))
-    return size_px and size_px / dpi * MM_PER_INCH
+    for side_mm in CLOSE_SIDES_MM:
+        if not size_px or size_px <= LARGE_SIGN_MM * px_per_mm:
+            break
+        size_px = usual_size_px(*looks, sure_signs(side_mm, CLOSE))
+        if side_mm >= length_mm:
+            break
+    return size_px and size_px / px_per_mm

@@ -8,7 +8,7 @@ from estampage.imaging.pages import pairing
 
 
 @pytest.mark.parametrize("shape", list(product((0, 1, 3, 7), repeat=2)))
-def test_small_and_large_tables_are_paired_at_the_least_cost(shape):
+def test_tables_of_any_shape_are_paired_at_the_least_cost(shape):
     table = np.random.default_rng(0).random(shape) * pairing.REACH_MM
     rows, columns = linear_sum_assignment(table)
     chosen, total = pairing._cheapest(table)

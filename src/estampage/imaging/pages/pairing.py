@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
-from math import perm
 from typing import NamedTuple
 
 import numpy as np
@@ -121,24 +119,11 @@ def pair_up(
 
 def _cheapest(table: np.ndarray, reach_mm: float = REACH_MM) -> tuple[dict[int, int], float]:
     """Pair rows with columns, within reach. Returns each row's column, and the least cost of all pairs."""
-    capped = table.clip(max=reach_mm)
-    pieces, ones = _assignment(capped)
-    chosen = {
-        int(piece): int(one) for piece, one in zip(pieces, ones, strict=True) if table[piece, one] < reach_mm
-    }
-    return chosen, float(capped[pieces, ones].sum())
+    from lap import lapjv
 
-
-def _assignment(table: np.ndarray) -> tuple[Sequence[int], Sequence[int]]:
-    """Return the rows and columns of the cheapest pairs. A small table is not worth SciPy's import."""
-    if len(table) > len(table.T):
-        return _assignment(table.T)[::-1]
-    if perm(len(table.T), len(table)) > 200:
-        from scipy.optimize import linear_sum_assignment
-
-        rows, columns = linear_sum_assignment(table)
-        return rows, columns
-    rows = list(range(len(table)))
-    return rows, min(
-        map(list, permutations(range(len(table.T)), len(table))), key=lambda own: table[rows, own].sum()
-    )
+    if not table.size:
+        return {}, 0.0
+    total, ones, _ = lapjv(table.clip(max=reach_mm), extend_cost=True)
+    return {
+        piece: one for piece, one in enumerate(ones.tolist()) if one >= 0 and table[piece, one] < reach_mm
+    }, total

@@ -35,4 +35,4 @@ def _measure(scan: Scan, job: Job) -> float | None:
     return measure_signs_mm(scan, job.get(OUTLINES), lambda: job.get(PICTURE))
 
 
-SIGN_SIZE = Stage("sign-size", 1, _measure, needs=(PICTURE, OUTLINES), settings=lambda: fingerprint(MODEL))
+SIGN_SIZE = Stage("sign-size", 2, _measure, needs=(PICTURE, OUTLINES), settings=lambda: fingerprint(MODEL))
