@@ -22,13 +22,13 @@ def joined(parts, whole, boxes=BOXES):
 
     def describe(wholes):
         nothing = np.random.default_rng(0).normal(0, 1 / 16, 256)
-        return np.reshape([form_of(whole) if box[1] == 0 else nothing for box in wholes], (-1, 256))
+        return nearest(np.array([form_of(whole) if box[1] == 0 else nothing for box in wholes]))
 
-    found = Detections(boxes, np.array([0.8, 0.6, 0.9]))
-    found, vectors = join_parts(found, np.array([form_of(part) for part in parts]), describe, load_classes())
+    found, nearest = Detections(boxes, np.array([0.8, 0.6, 0.9])), load_classes().nearest
+    found, signs = join_parts(found, nearest(np.array([form_of(part) for part in parts])), describe)
     return {
         load_classes().labels[label]: box
-        for label, box in zip(load_classes().nearest(vectors)[0], found.boxes_px.tolist(), strict=True)
+        for label, box in zip(signs["label"], found.boxes_px.tolist(), strict=True)
     }
 
 

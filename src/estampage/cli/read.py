@@ -1,5 +1,6 @@
 """`estampage read`."""
 
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -112,18 +113,15 @@ def command(
             )
         with progress_bar() as progress:
             read = read_signs(collection, fragment or "", book=book, scheduler=scheduler, progress=progress)
-        total = printed = 0
-        for scan, inscriptions in read:
-            total += sum(len(one.signs) for one in inscriptions)
-            if inscriptions and (printed := printed + 1) <= PRINTED:
-                console.print(f"{scan.label}  " + " / ".join(one.text for one in inscriptions))
+        for scan, inscriptions in islice(((scan, found) for scan, found in read if found), PRINTED):
+            console.print(f"{scan.label}  " + " / ".join(one.text for one in inscriptions))
         for scan, error in read.failures:
             errors.print(tr("Error: {scan}: {reason}", scan=scan.label, reason=error))
         if csv:
             read.write_table(csv)
         if report:
             read.write_report(report)
-        counts = tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(read.scans), signs=total)
+        counts = tr("Scans: {scans:,}. Signs: {signs:,}.", scans=len(read.scans), signs=read.count_signs())
         console.print(sentences([counts, tr("Readings that end in ? are the machine's.")]))
         _say_how(collection, read.scans)
     raise typer.Exit(bool(read.failures))

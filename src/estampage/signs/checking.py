@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from estampage.imaging import masks
+from estampage.imaging.levels import grey_percentile
 from estampage.models import shipped
 from estampage.signs.detection import Detections, usual_size_px
 
@@ -17,35 +18,45 @@ STATES = ("whole", "broken", "none")
 MEASURES = ("confidence", "likeness", "smaller", "larger", "near_edge", "depth", "cover", "contrast")
 EDGE_REACH = 0.17
 """Of the usual sign's size: a sign nearer than this to the outline may have lost a part."""
+STEPS_PER_SIGN = 20
+"""The outline and the tones are measured on a grid, with about so many steps across the usual sign."""
 
 
-def bone_mask(shape: tuple[int, ...], outlines_px: Sequence[np.ndarray]) -> np.ndarray:
-    """1 within the outlines."""
-    return np.bitwise_or.reduce([masks.polygon_mask(shape, ring) for ring in outlines_px])
-
-
-def measure_boxes(grey: np.ndarray, bone: np.ndarray, found: Detections, likeness: np.ndarray) -> np.ndarray:
-    """(boxes, `MEASURES`), given how like some known sign each box looks."""
+def measure_boxes(
+    grey: np.ndarray, outlines_px: Sequence[np.ndarray], found: Detections, likeness: np.ndarray
+) -> np.ndarray:
+    """Return the (boxes, `MEASURES`) of boxes within the outlines, given how like a known sign each looks."""
     usual_px = usual_size_px(found)
     if usual_px is None:
         return np.empty((0, len(MEASURES)))
-    depth = masks.depth(bone)
-    sample = grey[::3, ::3]
-    ground = np.median(sample[bone[::3, ::3] > 0]) if bone[::3, ::3].any() else np.median(sample)
-    tonal_range = max(float(np.ptp(np.percentile(sample, (0.5, 98)))), 40)
-    reach = round(EDGE_REACH * usual_px / 3)
-    rows = []
-    for x1, y1, x2, y2 in found.boxes_px.round().astype(int):
-        around = depth[max(0, y1 - reach) : y2 + reach, max(0, x1 - reach) : x2 + reach]
-        middle = depth[(y1 + y2) // 2, (x1 + x2) // 2] / np.sqrt((x2 - x1) * (y2 - y1))
-        mean, spread = (one.item() for one in cv2.meanStdDev(grey[y1:y2, x1:x2]))
-        near_edge = np.mean(around < EDGE_REACH * usual_px)
-        rows.append(
-            [near_edge, np.log(min(middle + 0.1, 1)), abs(mean - ground) / tonal_range, spread / tonal_range]
-        )
+    step_px = max(1, round(usual_px / STEPS_PER_SIGN))
+    sample = np.ascontiguousarray(grey[::step_px, ::step_px])
+    bone = np.bitwise_or.reduce([masks.polygon_mask(sample.shape, ring / step_px) for ring in outlines_px])
+    # A coarser mask reaches further past the outline, and so does its nearest pixel outside.
+    depth_px = step_px * masks.depth(bone) - (step_px - 1)
+    is_near_edge = (depth_px < EDGE_REACH * usual_px).view(np.uint8)
+    ground = grey_percentile(sample, 50, bone)
+    tonal_range = max(grey_percentile(sample, 98) - grey_percentile(sample, 0.5), 40)
+
+    boxes, reach_px = found.boxes_px.round().astype(int), round(EDGE_REACH * usual_px / 3)
+    around = -(-(boxes + reach_px * np.array([-1, -1, 1, 1])).clip(0) // step_px)
+    near_edge = [cv2.mean(is_near_edge[y1:y2, x1:x2])[0] for x1, y1, x2, y2 in around.tolist()]
+    x, y = ((boxes[:, :2] + boxes[:, 2:]) // (2 * step_px)).T
+    middle = depth_px[y, x].clip(0) / np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
+    tones = [cv2.meanStdDev(grey[y1:y2, x1:x2]) for x1, y1, x2, y2 in boxes.tolist()]
+    mean, spread = np.reshape(tones, (-1, 2)).T
     size = np.log(found.sizes_px / usual_px)
-    log_odds = np.log(found.confidences / (1 - found.confidences))
-    return np.column_stack([log_odds, likeness, np.minimum(size, 0), np.maximum(size, 0), rows])
+    measures = {
+        "confidence": np.log(found.confidences / (1 - found.confidences)),
+        "likeness": likeness,
+        "smaller": np.minimum(size, 0),
+        "larger": np.maximum(size, 0),
+        "near_edge": near_edge,
+        "depth": np.log(np.minimum(middle + 0.1, 1)),
+        "cover": np.abs(mean - ground) / tonal_range,
+        "contrast": spread / tonal_range,
+    }
+    return np.column_stack([measures[name] for name in MEASURES])
 
 
 def state_probabilities(measures: np.ndarray, weights: Path = WEIGHTS) -> np.ndarray:

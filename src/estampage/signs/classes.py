@@ -12,6 +12,8 @@ from estampage.signs.matching import unit
 from estampage.spelling import label_key, sign_key
 
 CLASSES = shipped("sign_classes.npz")
+FEW_SIGNS = 8
+"""Up to so many are compared with the forms one by one: a product of matrices first copies all the forms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +47,33 @@ class SignClasses:
 
     def likeness(self, vectors: np.ndarray) -> np.ndarray:
         """(signs, classes): about the cosine to the class's nearest form, less for a rare form."""
-        cosines = unit(vectors.astype(np.float32) @ self.whitening) @ self.forms.T
+        whitened = unit(vectors.astype(np.float32) @ self.whitening)
+        is_few = len(vectors) <= FEW_SIGNS
+        cosines = (self.forms @ whitened[..., None])[..., 0] if is_few else whitened @ self.forms.T
         shares = np.exp(self.sharpness * (cosines - 1)) * self.form_shares
         return 1 + np.log(np.add.reduceat(shares, self._first_forms, axis=1)) / self.sharpness
 
     def familiarity(self, vectors: np.ndarray) -> np.ndarray:
         """For each sign, its greatest likeness to any class, less for a rare class."""
-        return self.nearest(vectors)[2]
+        return self.nearest(vectors)["familiarity"]
 
-    def nearest(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return each sign's likeliest class, its likeness to that, and its `familiarity`."""
-        likeness, handicaps = self.likeness(vectors), self.log_frequencies / self.sharpness
-        best = (likeness + handicaps).argmax(axis=1)
-        own = likeness[np.arange(len(best)), best]
-        return best, own, own + handicaps[best]
+    def nearest(self, vectors: np.ndarray) -> np.ndarray:
+        """Return a record for each sign, with its `vector` and what the classes make of that.
+
+        `label` is the number of the likeliest class, `belief` the probability of that class and `likeness`
+        the sign's likeness to it. `familiarity` is that likeness, less for a rare class.
+        """
+        likeness = self.likeness(vectors)
+        scores = likeness + self.log_frequencies / self.sharpness
+        numbers = [(name, float) for name in ("belief", "likeness", "familiarity")]
+        signs = np.empty(
+            len(vectors), [("vector", np.float32, len(self.whitening)), ("label", int), *numbers]
+        )
+        signs["vector"], signs["label"] = vectors, scores.argmax(axis=1)
+        best = np.arange(len(vectors)), signs["label"]
+        signs["likeness"], signs["familiarity"] = likeness[best], scores[best]
+        signs["belief"] = 1 / np.exp(self.sharpness * (scores - scores[best][:, None])).sum(axis=1)
+        return signs
 
     def log_likelihoods(self, vectors: np.ndarray) -> np.ndarray:
         """(signs, classes) log probabilities if all classes were equally common. Add a log prior to them."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import grey_percentile
 from estampage.models import open_network, shipped
 from estampage.signs.framing import is_blank
 
@@ -40,16 +41,17 @@ class Detections:
 
 
 def overlaps(box: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The area that `box` shares with each of `boxes`, over their union and over the smaller one."""
-    shared = (np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(axis=1)
-    area, areas = (box[2:] - box[:2]).prod(), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    """Return the area that `box` shares with each of `boxes`, over their union and over the smaller one."""
+    sides = np.maximum(np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2]), 0)
+    shared = sides[:, 0] * sides[:, 1]
+    area, areas = ((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in (box, boxes.T))
     return shared / (area + areas - shared + 1e-9), shared / (np.minimum(area, areas) + 1e-9)
 
 
 def _cells(page: np.ndarray, model: Path) -> np.ndarray:
     """The network's (5, h / 4, w / 4) answer, a tile at a time so that memory stays small."""
     height, width = page.shape
-    page = np.pad(page, ((0, -height % 16), (0, -width % 16)), mode="edge")
+    page = cv2.copyMakeBorder(page, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
     cells = np.empty((5, page.shape[0] // 4, page.shape[1] // 4), np.float32)
     for y, x in product(range(0, height, TILE_PX), range(0, width, TILE_PX)):
         top, left = max(0, y - HALO_PX), max(0, x - HALO_PX)
@@ -64,11 +66,12 @@ def _view(grey: np.ndarray, scale: float, model: Path, *, mirrored: bool = False
     """One look at the page: a box for each peak of confidence."""
     size = np.maximum(np.round(np.array(grey.shape[::-1]) * scale), 4).astype(int)
     page = cv2.resize(grey, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-    dark, light = np.percentile(page[::2, ::2], (0.2, 98))
+    sample = np.ascontiguousarray(page[::2, ::2])
+    dark, light = grey_percentile(sample, 0.2), grey_percentile(sample, 98)
     if light - dark < 8:  # a few marks on a large sheet
-        dark, light = float(page.min()), float(page.max())
-    page = ((page - (dark + light) / 2) * 3.5 / max(light - dark, 40)).astype(np.float32)
-    cells = _cells(page[:, ::-1] if mirrored else page, model)
+        dark, light = int(page.min()), int(page.max())
+    tones = ((np.arange(256) - (dark + light) / 2) * 3.5 / max(light - dark, 40)).astype(np.float32)
+    cells = _cells(cv2.LUT(cv2.flip(page, 1) if mirrored else page, tones), model)
     heat = 0.5 + 0.5 * np.tanh(cells[0] / 2)
     rows, columns = np.nonzero((heat > FAINTEST / 2) & (heat >= cv2.dilate(heat, np.ones((3, 3)))))
     middles = np.stack([columns, rows], axis=1) * 4 + 2
@@ -89,9 +92,9 @@ def _agreed(views: list[Detections]) -> Detections:
         same = overlaps(boxes[left[0]], boxes[left])[0] > 0.5
         same[0] = True
         group, left = left[same], left[~same]
-        best = group[np.unique(seen_in[group], return_index=True)[1]]
         box = (weights := confidences[group] ** 2) @ boxes[group] / weights.sum()
-        fused.append([*box, confidences[best].sum() / len(views)])
+        best_of_view = {seen_in[row]: confidences[row] for row in group[::-1]}
+        fused.append([*box, sum(best_of_view.values()) / len(views)])
     table = np.reshape(sorted(fused, key=lambda row: -row[4]), (-1, 5))
     table = table[(table[:, 4] >= FAINTEST) & (table[:, 2:4] - table[:, :2] >= 4).all(axis=1)]
     kept: list[int] = []
@@ -106,7 +109,9 @@ def usual_size_px(*looks: Detections) -> float | None:
     sizes = np.concatenate([look.sizes_px for look in looks])
     # By size too, lest a few whole signs be outvoted by their own parts in a closer look.
     weights = np.concatenate([look.confidences for look in looks]) ** 8 * sizes
-    return float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")) if len(sizes) else None
+    order = np.argsort(sizes)
+    summed = weights[order].cumsum()
+    return float(sizes[order[summed.searchsorted(summed[-1] / 2)]]) if len(sizes) else None
 
 
 def _bounded(scale: float, grey: np.ndarray) -> float:

@@ -2,26 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from estampage.models import fingerprint
 from estampage.signs import checking, detection
-from estampage.signs.classes import CLASSES, load_classes
+from estampage.signs.classes import CLASSES, SignClasses, load_classes
 from estampage.signs.compounds import join_parts
 from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
-from estampage.signs.encoder import EMBEDDING, QUICK_MODEL, Encoder
+from estampage.signs.encoder import QUICK_MODEL, Encoder
 from estampage.signs.encoder import MODEL as ENCODER
 from estampage.signs.matching import unit
 
-VERSION = 4
-WORTH_CHECKING, CHECKED_THRESHOLD = 0.25, 0.25
+VERSION = 5
+WORTH_CHECKING, CHECKED_THRESHOLD = 0.3, 0.25
 BROKEN = 0.5
 """From this probability on, a sign is marked as broken instead of read."""
-VIEWS = (0.0, 0.08)
-"""A close box may leave out a compound's dots, as of 雀 and 沚, so the second view is wider."""
+CLOSE, WIDE, AROUND_PARTS = 0.0, 0.08, 0.04
+"""The margins of a view, as shares of its box's size. A close box may leave out the dots of 雀 and 沚."""
+SURE = 0.8
+"""A sign on a bone that its close view names with this belief gets no wide one."""
 PAPER_PX = 16
 """Kept around the outlines, so that the detector sees where the bone ends."""
 ROOM, NARROWEST = 0.04, 0.33
@@ -56,21 +59,29 @@ def models_key() -> str:
     return " ".join([str(VERSION), *map(fingerprint, vars(SignModels()).values())])
 
 
-def sign_vectors(
-    grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder | None = None, *, rooms: Sequence[float] = VIEWS
-) -> np.ndarray:
-    """Describe each of (n, 4) boxes on a page by the mean of the encoder's vectors for some views of it.
+def sign_vectors(grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder | None = None) -> np.ndarray:
+    """Describe each of (n, 4) boxes on a page by the mean vector of a close view and a wide, mirrored one."""
+    encoder = encoder or Encoder(QUICK_MODEL)
+    return unit(_view(grey, boxes_px, encoder, CLOSE) + _view(grey, boxes_px, encoder, WIDE, mirrored=True))
 
-    `rooms` has each view's margin, as a share of the box's size. Every second view is mirrored.
-    """
+
+def _view(
+    grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder, margin: float, *, mirrored: bool = False
+) -> np.ndarray:
+    """Encode each of (n, 4) boxes on a page, with a margin of this share of its size."""
     reach_px = np.array([-1, -1, 1, 1]) * (boxes_px[:, 2:] - boxes_px[:, :2]).mean(axis=1, keepdims=True)
-    crops = [
-        np.ascontiguousarray(grey[y1:y2, x1:x2][:, :: (-1) ** view])
-        for view, room in enumerate(rooms)
-        for x1, y1, x2, y2 in np.round(boxes_px + room * reach_px).astype(int).clip(0)
-    ]
-    vectors = (encoder or Encoder(QUICK_MODEL)).embed(crops, both_ways=False)
-    return unit(vectors.reshape(len(rooms), len(boxes_px), EMBEDDING).sum(axis=0))
+    corners = np.round(boxes_px + margin * reach_px).astype(int).clip(0).tolist()
+    crops = [grey[y1:y2, x1:x2] for x1, y1, x2, y2 in corners]
+    return encoder.embed([cv2.flip(crop, 1) for crop in crops] if mirrored else crops, both_ways=False)
+
+
+def _name_boxes(grey: np.ndarray, boxes_px: np.ndarray, encoder: Encoder, classes: SignClasses) -> np.ndarray:
+    """Return `SignClasses.nearest` of some boxes, looking a second time only at those left in doubt."""
+    signs = classes.nearest(_view(grey, boxes_px, encoder, CLOSE))
+    if (doubtful := signs["belief"] < SURE).any():
+        wide = _view(grey, boxes_px[doubtful], encoder, WIDE, mirrored=True)
+        signs[doubtful] = classes.nearest(unit(signs["vector"][doubtful] + wide))
+    return signs
 
 
 def find_signs(
@@ -110,15 +121,19 @@ def propose_signs(
         (np.array([points.min(axis=0) - PAPER_PX, points.max(axis=0) + PAPER_PX])).clip(0).astype(int)
     )
     part = grey[corner[1] : y2, corner[0] : x2]
-    bone = checking.bone_mask(part.shape, [ring - corner for ring in outlines_px])
+    rings = [(ring - corner).astype(np.float32) for ring in outlines_px]
     found = detect_signs(part, dpi=dpi, threshold=WORTH_CHECKING, model=models.detector)
-    x, y = ((found.boxes_px[:, :2] + found.boxes_px[:, 2:]) // 2).astype(int).T
-    found = found[bone[y, x] > 0]
-    describe = partial(sign_vectors, part, encoder=Encoder(models.quick_encoder))
-    classes = load_classes(models.classes)
-    found, vectors = join_parts(found, describe(found.boxes_px), partial(describe, rooms=[0.04]), classes)
-    measures = checking.measure_boxes(part, bone, found, classes.familiarity(vectors))
-    return Detections(found.boxes_px + np.tile(corner, 2), found.confidences), vectors, measures
+    middles = ((found.boxes_px[:, :2] + found.boxes_px[:, 2:]) / 2).tolist()
+    on_bone = [any(cv2.pointPolygonTest(ring, middle, False) >= 0 for ring in rings) for middle in middles]
+    found = found[np.array(on_bone, bool)]
+    encoder, classes = Encoder(models.quick_encoder), load_classes(models.classes)
+    found, signs = join_parts(
+        found,
+        _name_boxes(part, found.boxes_px, encoder, classes),
+        lambda wholes_px: classes.nearest(_view(part, wholes_px, encoder, AROUND_PARTS)),
+    )
+    measures = checking.measure_boxes(part, rings, found, signs["familiarity"])
+    return Detections(found.boxes_px + np.tile(corner, 2), found.confidences), signs["vector"], measures
 
 
 def _with_room(signs: Detections, grey: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import border
+
 FRAME_PX = 48
 LARGEST_PX = 192
 FLAT = 0.12  # of the picture's contrast: a margin that varies less holds nothing
@@ -31,10 +33,6 @@ def shrink(grey: np.ndarray, longest_px: int = LARGEST_PX) -> np.ndarray:
     return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
 
-def _rim(image: np.ndarray) -> np.ndarray:
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-
-
 def _quantile(values: np.ndarray, share: float) -> float:
     # np.quantile and np.median cost more than all the rest of the framing.
     index = int(share * (values.size - 1))
@@ -48,12 +46,13 @@ def _median(values: np.ndarray) -> float:
 
 def trim(grey: np.ndarray) -> np.ndarray:
     """Cut away even margins, of any tone, but for a narrow border."""
-    marked = np.abs(grey - np.float32(_median(_rim(grey)))) > FLAT * (int(grey.max()) - int(grey.min()))
+    darkest, lightest = cv2.minMaxLoc(grey)[:2]
+    marked = np.abs(grey - np.float32(_median(border(grey)))) > FLAT * (lightest - darkest)
     x, y, width, height = cv2.boundingRect(marked.view(np.uint8))
     if not width:
         return grey
-    border = max(1, round(MARGIN * max(width, height)))
-    return grey[max(0, y - border) : y + height + border, max(0, x - border) : x + width + border]
+    margin = max(1, round(MARGIN * max(width, height)))
+    return grey[max(0, y - margin) : y + height + margin, max(0, x - margin) : x + width + margin]
 
 
 def middle(grey: np.ndarray) -> np.ndarray:
@@ -71,10 +70,10 @@ def stroke_polarity(image: np.ndarray) -> float:
     """
     detail = image - cv2.blur(image, (11, 11))
     square = detail * detail
-    skew = float((square * detail).mean()) / (float(square.mean()) ** 1.5 + 1e-6)
-    rim = _rim(image)
-    ground = (float(rim.mean()) + _median(rim) + 1.5 * _median(image)) / 3.5
-    return skew + 2.5 * (float(image.mean()) - ground) / (float(image.std()) + 1e-6)
+    skew = cv2.mean(square * detail)[0] / (cv2.mean(square)[0] ** 1.5 + 1e-6)
+    rim, (mean, spread) = border(image), cv2.meanStdDev(image)
+    ground = (cv2.mean(rim)[0] + _median(rim) + 1.5 * _median(image)) / 3.5
+    return skew + 2.5 * (mean.item() - ground) / (spread.item() + 1e-6)
 
 
 def frame(grey: np.ndarray, size_px: int = FRAME_PX) -> np.ndarray:
@@ -93,5 +92,6 @@ def frame(grey: np.ndarray, size_px: int = FRAME_PX) -> np.ndarray:
         sign = 255 - sign
     square = np.zeros((size_px, size_px), np.float32)
     top, left = (size_px - height) // 2, (size_px - width) // 2
-    square[top : top + height, left : left + width] = (sign - _quantile(sign, 0.3)) / (sign.std() + 2)
+    spread = cv2.meanStdDev(sign)[1].item()
+    square[top : top + height, left : left + width] = (sign - _quantile(sign, 0.3)) / (spread + 2)
     return square

@@ -12,7 +12,7 @@ from estampage.spelling import is_lost, sign_key
 from estampage.texts.formula import BRANCHES, STEMS
 from estampage.texts.language import EDGE, LOST, NEXT, NEXT_BUT_ONE, SAME_BONE, Language
 
-WIDTH = 14
+WIDTH = 10
 DISTRUST = 0.25
 """The share of neighbours taken to be out of order, or parted by a sign that was missed."""
 FREQUENCY_WEIGHT, SKIP_WEIGHT, END_WEIGHT, BONE_WEIGHT = 0.8, 0.25, 0.5, 0.5
@@ -142,7 +142,7 @@ class LabelContext:
             first, last = np.vstack([self._ends, self.language.ends(settled), [EDGE, EDGE]]).T
 
         def weigh(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-            factors = _formula()[roles[a], roles[b], roles[c]]
+            factors = _formula().take((roles[a] * len(Role) + roles[b]) * len(Role) + roles[c])
             if not self.language:
                 return factors
             following, skipping = self._factors

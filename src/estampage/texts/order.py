@@ -14,8 +14,8 @@ from estampage.texts.transcription import is_crack_note
 ORDER_MODEL = shipped("sign_order.onnx")
 MOST_TOGETHER = 48
 """More signs than this are parted at their widest gaps, so that time grows only as their number."""
-SURE = 0.9
-ROUNDS = 4
+SURE = 0.8
+ROUNDS = 2
 
 Direction = Literal["leftward", "rightward", "downward"]
 Network = Callable[[np.ndarray], np.ndarray]

@@ -167,8 +167,9 @@ def _named(
     read, on_bone = [], namer.among_others(shapes, beliefs)
     for number, line in enumerate(lines):
         settled = [_settled(signs[place]) for place in line]
-        for place, scores in zip(line, namer.in_context(on_bone, line, settled), strict=True):
-            candidates = () if unnamed[place] else namer.candidates(scores, shapes, place, is_sign[place])
+        listed = namer.candidates(namer.in_context(on_bone, line, settled), shapes, line, is_sign)
+        for place, own in zip(line, listed, strict=True):
+            candidates = () if unnamed[place] else own
             read.append(replace(signs[place], line=number, candidates=candidates, ordered=place not in free))
     return read, vectors[[place for line in lines for place in line]]
 

@@ -68,20 +68,25 @@ class Namer:
         return self.oracle.rescore(scores, settled) if self.oracle else scores
 
     def candidates(
-        self, scores: np.ndarray, shapes: Matches, sign: int, is_sign: float
-    ) -> tuple[Candidate, ...]:
-        """List a sign's best labels. They share the probability `is_sign`, that its box holds any sign."""
-        beliefs, by_shape = scipy.special.log_softmax(scores) + np.log(is_sign), shapes.scores[sign]
-        return tuple(
-            Candidate(
-                self.labels[i],
-                round(float(beliefs[i]), 4),
-                int(shapes.examples[sign, i]),
-                int(np.count_nonzero(by_shape > by_shape[i])) + 1,
-            )
-            for i in np.argsort(-beliefs, kind="stable")[:ALTERNATIVES]
-            if np.isfinite(beliefs[i])
-        )
+        self, scores: np.ndarray, shapes: Matches, line: list[int], is_sign: np.ndarray
+    ) -> list[tuple[Candidate, ...]]:
+        """List the best labels of each sign of one inscription, from its scores `in_context`.
+
+        A sign's labels share the probability `is_sign`, that its box holds any sign.
+        """
+        beliefs = scipy.special.log_softmax(scores, axis=1) + np.log(is_sign[line, None])
+        last = min(ALTERNATIVES, len(self.labels)) - 1
+        bars = -np.partition(-beliefs, last, axis=1)[:, last]
+        listed = []
+        for sign, own, bar in zip(line, beliefs, bars, strict=True):
+            best = np.flatnonzero((own >= bar) & np.isfinite(own))
+            best = best[np.argsort(-own[best], kind="stable")[:ALTERNATIVES]]
+            by_shape = shapes.scores[sign]
+            ranks = len(by_shape) + 1 - np.sort(by_shape).searchsorted(by_shape[best], side="right")
+            labels = [self.labels[label] for label in best]
+            numbers = own[best].round(4), shapes.examples[sign, best], ranks
+            listed.append(tuple(map(Candidate, labels, *(column.tolist() for column in numbers))))
+        return listed
 
     def likeness(self, shapes: Matches) -> np.ndarray:
         """(signs, labels): how much likelier each shape is under each label than under any."""

@@ -9,6 +9,7 @@ from estampage.errors import EstampageError
 from estampage.messages import tr
 from estampage.names import book_key
 from estampage.progress import Progress, silent
+from estampage.signs.encoder import EMBEDDING
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.signs.reading import Readings
 from estampage.workflows.signs.results import Inscription, ScanSign, inscriptions_of
@@ -26,6 +27,10 @@ class ReadScans:
 
     def __iter__(self) -> Iterator[tuple[Scan, list[Inscription]]]:
         return ((scan, inscriptions_of(signs)) for scan, signs in self._signs())
+
+    def count_signs(self) -> int:
+        """Count the signs of all the scans, which is far quicker than iterating."""
+        return sum(vectors.size for _, vectors in self._readings.vectors()) // EMBEDDING
 
     def write_table(self, path: str | Path) -> None:
         """A row for each sign, with its inscription and position."""

@@ -10,7 +10,7 @@ from estampage.collection import Collection, kinds
 from estampage.collection.requests import record_request, requests
 from estampage.models import fingerprint
 
-READING_VERSION = 5
+READING_VERSION = 6
 """Raise it when the code changes what a reading says."""
 
 _known: WeakKeyDictionary[Collection, tuple[int, frozenset[str]]] = WeakKeyDictionary()
