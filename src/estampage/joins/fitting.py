@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from estampage.joins.compiled import compiled, inner
+from estampage.joins.compiled import compiled, inner, wrapped
 from estampage.joins.contact import PHOTOGRAPH_CONTACT_MM
 from estampage.joins.pieces import outward_normals
 
@@ -20,6 +20,8 @@ CELLS_PER_MM = 2.0
 OPPOSED = -0.3
 GROWING_ROUNDS = 3
 LEAST_GROWTH_POINTS = 8
+STRIDES = (3, 3, 3, 2, 1)
+"""Each step of a fit reads one point in so many. Neighbours say much the same, and the last step decides."""
 
 
 class EdgeField(NamedTuple):
@@ -65,19 +67,21 @@ def dot(u: complex, v: complex) -> float:
 
 @inner
 def unit(u: complex) -> complex:
-    return u * (1 / np.sqrt(dot(u, u) + 1e-12))
+    scale = 1 / np.sqrt(dot(u, u) + 1e-12)
+    return complex(u.real * scale, u.imag * scale)
 
 
 @inner
 def normal_at(ring: np.ndarray, j: int) -> complex:
-    return unit((ring[(j + 1) % len(ring)] - ring[(j - 1) % len(ring)]) * -1j)
+    along = ring[wrapped(j + 1, len(ring))] - ring[wrapped(j - 1, len(ring))]
+    return unit(complex(along.imag, -along.real))
 
 
 @inner
 def gap_at(field: EdgeField, point: complex) -> tuple[int, float]:
     """The nearest point of the fixed edge, and the distance to the edge: negative inside the piece."""
-    cell = (point - field.corner) * CELLS_PER_MM
-    row, column = int(cell.imag + 0.5), int(cell.real + 0.5)
+    at_mm = point - field.corner
+    row, column = int(at_mm.imag * CELLS_PER_MM + 0.5), int(at_mm.real * CELLS_PER_MM + 0.5)
     if not (0 <= row < field.nearest.shape[0] and 0 <= column < field.nearest.shape[1]):
         return 0, FAR_MM
     i = field.nearest[row, column]
@@ -101,8 +105,8 @@ def pose_of_run(field: EdgeField, ring: np.ndarray, run: np.record) -> tuple[com
     pad = max(0, (15 - points) // 2)
     sum_a = sum_b = cross = 0j
     for k in range(-pad, points + pad):
-        i = (at_a + k + round(run.slip * min(max(k / points, 0.0), 1.0))) % len(field.ring)
-        a, b = field.ring[i] + field.gap_mm * field.normals[i], ring[(at_b - k) % len(ring)]
+        i = wrapped(at_a + k + int(np.rint(run.slip * min(max(k / points, 0.0), 1.0))), len(field.ring))
+        a, b = field.ring[i] + field.gap_mm * field.normals[i], ring[wrapped(at_b - k, len(ring))]
         sum_a, sum_b, cross = sum_a + a, sum_b + b, cross + a * b.conjugate()
     count = points + 2 * pad
     turn = unit(cross - sum_a * sum_b.conjugate() / count)
@@ -113,7 +117,10 @@ def pose_of_run(field: EdgeField, ring: np.ndarray, run: np.record) -> tuple[com
 def points_around(ring: np.ndarray, middle: int, reach: int) -> np.ndarray:
     """Number the points of a ring that lie within `reach` of `middle`."""
     reach = min(reach, len(ring) // 2)
-    return np.arange(middle - reach, middle + reach + 1) % len(ring)
+    points = np.empty(2 * reach + 1, np.int64)
+    for k in range(len(points)):
+        points[k] = wrapped(middle - reach + k, len(ring))
+    return points
 
 
 @compiled
@@ -155,41 +162,37 @@ def refine_pose(
     Chips count for little and overlap for much. A straight seam leaves the pose free to slide along it,
     so there it stays where it started. Nor does it move in the direction `held`, unless that is 0.
     """
-    slope, system = np.empty(4), np.empty((4, 5))
+    system = np.empty((4, 5))
     gap, looseness = field.gap_mm, np.sqrt(field.gap_mm / USUAL_GAP_MM)
-    points, normals = np.empty(len(chosen), np.complex128), np.empty(len(chosen), np.complex128)
-    for k in range(len(points)):
-        points[k], normals[k] = ring[chosen[k]], normal_at(ring, chosen[k])
-    for step in range(5):
-        tolerance = looseness * max(0.55, 1.4 - 0.3 * step)
-        pivot = turn * points[len(points) // 2] + shift
+    normals = np.empty(len(chosen), np.complex128)
+    for k in range(len(chosen)):
+        normals[k] = normal_at(ring, chosen[k])
+    for step in range(len(STRIDES)):
+        tolerance, stride = looseness * max(0.55, 1.4 - 0.3 * step), 1 if field.is_eroded else STRIDES[step]
+        pivot = turn * ring[chosen[len(chosen) // 2]] + shift
         system[:] = 0
         system[0, 0], system[1, 1], system[2, 2], system[3, 3] = 0.7, 0.7, 80.0, 2.0
         system[0, 0] += HELD * held.real**2
         system[1, 1] += HELD * held.imag**2
-        system[0, 1] = system[1, 0] = HELD * held.real * held.imag
+        system[0, 1] = HELD * held.real * held.imag
         system[3, 4] = 2.0 * (field.gap_mm - gap)
-        for k in range(len(points)):
-            point = turn * points[k] + shift
+        for k in range(step % stride, len(chosen), stride):
+            point, own_normal = turn * ring[chosen[k]] + shift, turn * normals[k]
             i, distance = gap_at(field, point)
-            if abs(distance) > field.contact_mm + 1:
+            if abs(distance) > field.contact_mm + 1 or dot(own_normal, field.normals[i]) > OPPOSED:
                 continue
-            own_normal = turn * normals[k]
-            if dot(own_normal, field.normals[i]) > OPPOSED:
-                continue
-            normal = unit(field.normals[i] - own_normal)
-            error = distance - gap
-            weight = 1 / (1 + (error / tolerance) ** 2) + (1.0 if -2 < distance < 0 else 0.0)
-            slope[0], slope[1], slope[2], slope[3] = (
+            normal, lever, error = unit(field.normals[i] - own_normal), point - pivot, distance - gap
+            weight = stride * (tolerance**2 / (tolerance**2 + error**2) + (-2 < distance < 0))
+            terms = (
                 normal.real,
                 normal.imag,
-                dot((point - pivot) * 1j, normal),
-                -1,
+                lever.real * normal.imag - lever.imag * normal.real,
+                -1.0,
+                -error,
             )
             for row in range(4):
-                for column in range(4):
-                    system[row, column] += weight * slope[row] * slope[column]
-                system[row, 4] -= weight * slope[row] * error
+                for column in range(row, 5):
+                    system[row, column] += weight * terms[row] * terms[column]
         _solve(system)
         twist = complex(np.cos(system[2, 4]), np.sin(system[2, 4]))
         turn, shift = twist * turn, twist * (shift - pivot) + pivot + complex(system[0, 4], system[1, 4])
@@ -199,14 +202,16 @@ def refine_pose(
 
 @inner
 def _solve(system: np.ndarray) -> None:
-    """Gauss-Jordan on a positive definite system, leaving the answer in its last column.
+    """Solve a symmetric positive definite system by elimination, leaving the answer in its last column.
 
-    Calling LAPACK would take longer than the whole fit.
+    Only the upper triangle need be filled in. Calling LAPACK would take longer than the whole fit.
     """
     for pivot in range(4):
-        for column in range(4, pivot - 1, -1):
-            system[pivot, column] /= system[pivot, pivot]
-        for row in range(4):
-            if row != pivot:
-                for column in range(4, pivot - 1, -1):
-                    system[row, column] -= system[row, pivot] * system[pivot, column]
+        for row in range(pivot + 1, 4):
+            factor = system[pivot, row] / system[pivot, pivot]
+            for column in range(row, 5):
+                system[row, column] -= factor * system[pivot, column]
+    for row in range(3, -1, -1):
+        for column in range(row + 1, 4):
+            system[row, 4] -= system[row, column] * system[column, 4]
+        system[row, 4] /= system[row, row]

@@ -25,6 +25,8 @@ RUNS_PER_PARTNER = 4
 """So many runs are posed for each partner that is wanted."""
 USUAL_EDGE_MM = 300
 """A longer edge has room for more partners, and more runs are posed in proportion."""
+WEIGHED_SHARE = 0.45
+"""Of as many poses of ink as there are runs, so many are weighed: those whose edges fit best."""
 PHOTOGRAPH_EFFORT = 10
 """A photograph is large, eroded and at any turn, so this many times the runs are posed, and as many lines."""
 STRAIGHT_BOW_MM = 0.7
@@ -132,10 +134,11 @@ def propose(
     # The codes of a photograph do not depend on how it lies, so one pass finds its partners at every turn.
     codes = codes_by_turn(query, settings.any_rotation and not query.is_photograph)
     if query.is_photograph:
-        posed = _pose_photograph(query, finder, allowed, settings, codes[0])
+        seams = possible_seams(query, _pose_photograph(query, finder, allowed, settings, codes[0]), codes)
     else:
-        posed = _pose_ink(query, finder, allowed, settings, codes)
-    seams, measures = measure_possible(query, np.concatenate([posed, *posed_too]), codes)
+        seams = _best_fits_of_ink(query, finder, allowed, settings, codes)
+    seams = np.concatenate([seams, *(possible_seams(query, posed, codes) for posed in posed_too)])
+    measures = measure(query.batch(seams), "quick")
     scores = score(measures)
     for slide in () if query.is_photograph else (_slide_straight_seams, _slide_to_best_strokes):
         slid, more = measure_possible(query, slide(query, seams, scores), codes)
@@ -170,10 +173,10 @@ def near_turn(seams: np.ndarray, turn: float) -> np.ndarray:
     )
 
 
-def _pose_ink(
+def _best_fits_of_ink(
     query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: dict[float, EdgeCodes]
 ) -> np.ndarray:
-    """Retrieve and pose the best runs of a rubbing or copy. The turns share one budget of runs."""
+    """Pose the best runs of a rubbing or copy, and keep the seams worth weighing. The turns share one budget."""
     many = len(codes) > 1
     count = round(settings.runs * max(1, np.count_nonzero(codes[0].bias > UNSEARCHED) / USUAL_EDGE_MM))
     effort, step, count = (0.25, 2 * CODE_STEP, 2 * count) if many else (1, RETRIEVAL_STEP, count)
@@ -183,9 +186,14 @@ def _pose_ink(
     }
     scores = np.concatenate([runs["score"] for runs in runs_by_turn.values()])
     floor = np.sort(scores)[-count:].min(initial=np.inf)
-    return np.concatenate(
-        [near_turn(query.pose(runs[runs["score"] >= floor]), turn) for turn, runs in runs_by_turn.items()]
-    )
+    posed = [near_turn(query.pose(runs[runs["score"] >= floor]), turn) for turn, runs in runs_by_turn.items()]
+    seams = possible_seams(query, np.concatenate(posed), codes)
+    return seams.take(np.argsort(-edge_fit(seams), kind="stable")[: round(WEIGHED_SHARE * count)])
+
+
+def edge_fit(seams: np.ndarray) -> np.ndarray:
+    """Guess the log odds of seams from their geometry alone, but for a constant."""
+    return np.asarray(seams["code_mean"] + 2 * np.log1p(seams["snug_mm"]))
 
 
 def _pose_photograph(
@@ -198,16 +206,21 @@ def _pose_photograph(
     return seams if settings.any_rotation else near_turn(seams, 0.0)
 
 
-def measure_possible(
-    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Keep the posed seams that touch without lying on each other. Return them and their quick measures."""
+def possible_seams(query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes]) -> np.ndarray:
+    """Fill in the geometry of posed seams, and keep those that touch without lying on each other."""
     nearest = np.round(np.angle(seams["turn"]) * len(codes) / (2 * np.pi)) % len(codes)
-    parts = [seams[nearest == place] for place in range(len(codes))]
+    parts = [seams.compress(nearest == place) for place in range(len(codes))]
     for part, own in zip(parts, codes.values(), strict=True):
         query.measure_geometry(part, own)
     seams = np.concatenate(parts)
-    seams = seams[query.is_possible(seams)]
+    return seams.compress(query.is_possible(seams))
+
+
+def measure_possible(
+    query: Query, seams: np.ndarray, codes: dict[float, EdgeCodes]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `possible_seams` among some posed ones, and their quick measures."""
+    seams = possible_seams(query, seams, codes)
     return seams, measure(query.batch(seams), "quick")
 
 

@@ -15,6 +15,7 @@ CROWDED_CODES = (1e6, 8e6)
 """Between these sizes the neighbours double, as chance hits push a seam's best point down the list."""
 CELLS_PROBED = 40
 """With fewer, the probabilities depend on how the cells happened to be fitted."""
+DIAGONAL_POINTS = 24
 CODES_AT_ONCE = 1 << 17
 CODES_COMPARED_AT_ONCE = 1 << 11
 
@@ -72,11 +73,14 @@ class Finder:
             if self.index is None
             else self._indexed(query, asked, allowed, effort)
         )
-        rows = np.searchsorted(self.library.starts, found * CODE_STEP, side="right") - 1
-        seeds = np.column_stack([rows, points, found - self.library.starts[rows] // CODE_STEP])[allowed[rows]]
-        # One seed for each stretch of each diagonal is enough.
-        place = (seeds[:, 0] << 32) + ((seeds[:, 1] + CODE_STEP * seeds[:, 2]) << 12) + seeds[:, 1] // 24
-        return seeds[np.unique(place, return_index=True)[1]]
+        # One seed for each stretch of each diagonal is enough. In this order, memory is read from end to end.
+        diagonals, points = np.divmod(np.sort(((points + CODE_STEP * found) << 16) + points), 1 << 16)
+        is_first = np.ones(len(points), bool)
+        is_first[1:] = (np.diff(diagonals) != 0) | (np.diff(points // DIAGONAL_POINTS) != 0)
+        points, found = points[is_first], (diagonals - points)[is_first]
+        rows = np.searchsorted(self.library.starts, found, side="right") - 1
+        seeds = np.column_stack([rows, points, (found - self.library.starts[rows]) // CODE_STEP])
+        return seeds.compress(allowed[rows], axis=0)
 
     def _indexed(
         self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: float
@@ -84,6 +88,9 @@ class Finder:
         import faiss
 
         faiss.omp_set_num_threads(1)  # Queries already run side by side.
+        faiss.cvar.distance_compute_blas_threshold = (
+            1  # A matrix product finds the cells faster, even for few.
+        )
         # Ask for more where few pieces are allowed, or the query has few points to ask with.
         wider = min(8.0, max(len(allowed) / np.count_nonzero(allowed), 60 / len(asked), effort / 2))
         probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estampage.joins.compiled import compiled, inner
+from estampage.joins.compiled import compiled, inner, wrapped
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, EdgeCodes
 from estampage.joins.edges.library import Library
 
@@ -18,6 +18,10 @@ SLIP_COST = 1.0
 LONGEST_CODES = 100
 LENGTH_POWER = 0.3
 """Neighbouring codes see much the same edge, so a run's sum is divided by this power of its length."""
+GLANCED_CODES = (-6, -3, 0, 3, 6)
+"""A seed is first judged by the codes so far along its diagonal."""
+EXTENDED_SHARE, LEAST_SEEDS_PER_RUN = 1 / 3, 4
+"""The best third by that glance lead to 99 in 100 of the true seams that would be listed."""
 
 
 @inner
@@ -26,6 +30,26 @@ def product(mate: np.ndarray, code: np.ndarray) -> float:
     for k in range(CODE_SIZE):
         total = np.int32(total + np.int32(mate[k]) * np.int32(code[k]))
     return total * LOG_ODDS_PER_UNIT
+
+
+@compiled
+def _glance(
+    seeds: np.ndarray,
+    mates: np.ndarray,
+    own_bias: np.ndarray,
+    codes: np.ndarray,
+    bias: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    """Sum, for each seed, the positive log odds at its `GLANCED_CODES`."""
+    scores = np.zeros(len(seeds), np.float32)
+    for n in range(len(seeds)):
+        b, at_a, at_b = seeds[n, 0], seeds[n, 1], seeds[n, 2]
+        first, count = starts[b] // CODE_STEP, (starts[b + 1] - starts[b]) // CODE_STEP
+        for k in GLANCED_CODES:
+            i, j = wrapped(at_a + CODE_STEP * k, len(mates)), first + wrapped(at_b - k, count)
+            scores[n] += max(0.0, product(mates[i], codes[j]) + own_bias[i] + bias[j])
+    return scores
 
 
 @compiled
@@ -50,12 +74,12 @@ def _extend(
             moved = 0
             for k in range(1, longest):
                 j, log_odds, ahead = (
-                    first + (at_b - direction * k) % count,
+                    first + wrapped(at_b - direction * k, count),
                     -np.inf,
                     moved + CODE_STEP * direction,
                 )
                 for slip in range(-1, 2):
-                    i = (at_a + ahead + slip) % own
+                    i = wrapped(at_a + ahead + slip, own)
                     slipped = product(mates[i], codes[j]) + own_bias[i] - SLIP_COST * abs(slip)
                     if slipped > log_odds:
                         log_odds, moved = slipped, ahead + slip
@@ -75,11 +99,15 @@ def _extend(
 
 def best_runs(query: EdgeCodes, library: Library, seeds: np.ndarray, count: int) -> np.ndarray:
     """Extend (n, 3) seeds (row, query point, number of the piece's code) and keep the `count` best runs."""
+    arrays = query.mates, query.bias, library.codes, library.bias, library.starts
+    extended = max(int(EXTENDED_SHARE * len(seeds)), LEAST_SEEDS_PER_RUN * count)
+    if extended < len(seeds):
+        seeds = seeds[np.sort(np.argpartition(-_glance(seeds, *arrays), extended)[:extended])]
     runs = np.empty(len(seeds), RUN)
-    _extend(seeds, query.mates, query.bias, library.codes, library.bias, library.starts, runs)
-    runs = runs[np.argsort(-runs["score"], kind="stable")[: 5 * count]]
+    _extend(seeds, *arrays, runs)
+    runs = runs.take(np.argsort(-runs["score"], kind="stable")[: 5 * count])
     # Seeds on neighbouring diagonals of one seam grow into the same run.
     middle = (runs["at_a"] + runs["points"] // 2) % len(query.bias) // 12
     facing = (runs["at_b"] - runs["points"] // 2) // 12
     _, distinct = np.unique((runs["b"].astype(np.int64) << 32) + (middle << 16) + facing, return_index=True)
-    return runs[np.sort(distinct)[:count]]
+    return runs.take(np.sort(distinct)[:count])

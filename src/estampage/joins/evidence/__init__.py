@@ -54,6 +54,11 @@ IS_QUICK = np.array([kind.cost == "quick" for kind in SEAM_KINDS])
 _COUNTS_IN_HOLES = np.array([kind.counts_in_holes for kind in SEAM_KINDS])
 COLUMNS = ("photographs", *(name for kind in SEAM_KINDS for name in kind.measures))
 """Of a matrix of measures. The first is 1 between two photographs, which have weights of their own."""
+_SPANS = {
+    kind: slice(first := COLUMNS.index(next(iter(kind.measures))), first + len(kind.measures))
+    for kind in SEAM_KINDS
+}
+_IN_HOLE = COLUMNS.index("tenths_of_hole")
 
 
 def measure(
@@ -63,10 +68,9 @@ def measure(
     if measures is None:
         measures = np.zeros((len(batch.seams), len(COLUMNS)), np.float32)
     measures[:, COLUMNS.index("photographs")] = batch.photographs
-    for kind in SEAM_KINDS:
+    for kind, span in _SPANS.items():
         if kind.cost == cost and len(measures):
-            for name, values in zip(kind.measures, kind.measure(batch), strict=True):
-                measures[:, COLUMNS.index(name)] = values
+            measures.T[span] = kind.measure(batch)
     return measures
 
 
@@ -77,7 +81,8 @@ def weigh(measures: np.ndarray, ranker: Path, weights: tuple[float, ...] = ()) -
     log_odds = np.asarray(open_network(ranker).run(None, {"input": measures})[0])
     if weights:
         log_odds *= np.array(weights, np.float32)
-    log_odds[measures[:, COLUMNS.index("tenths_of_hole")] > 0] *= _COUNTS_IN_HOLES
+    if (in_hole := measures[:, _IN_HOLE] > 0).any():
+        log_odds[in_hole] *= _COUNTS_IN_HOLES
     return under_ceilings(log_odds, dict(zip(COLUMNS, measures.T, strict=True)))
 
 

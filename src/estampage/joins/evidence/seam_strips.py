@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estampage.joins.compiled import compiled, inner
+from estampage.joins.compiled import compiled, inner, wrapped
 from estampage.joins.edges.margins import BIAS, MARGIN_SIZE, SLANT, UNITS
 from estampage.joins.evidence.strokes import stroke_log_odds, stroke_mates
 from estampage.joins.fitting import as_complex, dot, normal_at, unit
@@ -53,7 +53,7 @@ def _strips(
             for step in range(STRIP_SAMPLES // 2):
                 k = STRIP_SAMPLES // 2 + (step if direction > 0 else -1 - step)
                 inward = 1j * heading[k]
-                point = course[k] - inward * seam.gap_mm / 2
+                point = course[k] - inward * (seam.gap_mm / 2)
                 in_b = (point - seam.shift) * back
                 i, j = _nearest(ring_a, point, i), _nearest(ring_b, in_b, j)
                 at_a = _read_side(ring_a, margin_a, i, point, inward, strip[0], k)
@@ -82,7 +82,7 @@ def _course(ring: np.ndarray, first: int, points: int) -> tuple[np.ndarray, np.n
             heading[k] += _COURSE_WEIGHTS[int(4 * abs(j + 0.5 - near) + 0.5)] * moves[j]
         heading[k] = unit(heading[k])
         if k:
-            course[k] = course[k - 1] + STEP_MM * (heading[k - 1] + heading[k]) / 2
+            course[k] = course[k - 1] + STEP_MM * (heading[k - 1] + heading[k]) * 0.5
         if near == at:
             offset, count = offset + ring[(first + round(near)) % len(ring)] - course[k], count + 1
     return course + offset / count, heading
@@ -91,7 +91,7 @@ def _course(ring: np.ndarray, first: int, points: int) -> tuple[np.ndarray, np.n
 @inner
 def _nearest(ring: np.ndarray, point: complex, start: int) -> int:
     """Find the ring's nearest point, within a few of `start`."""
-    nearest, least, j = 0, np.inf, (start - 4) % len(ring)
+    nearest, least, j = 0, np.inf, wrapped(start - 4, len(ring))
     for _ in range(9):
         squared = dot(point - ring[j], point - ring[j])
         if squared < least:
@@ -117,7 +117,7 @@ def _read_side(
     side[FACING, k] = _byte(dot(normal, inward) + 0.8)
     if distance_mm > MARGIN_REACH_MM:
         return -1
-    sample = round(2 * (nearest + min(max(dot(offset, 1j * normal), -0.5), 0.5))) % len(margin)
+    sample = wrapped(int(np.rint(2 * (nearest + min(max(dot(offset, 1j * normal), -0.5), 0.5)))), len(margin))
     for row in range(NEAR):
         side[row, k] = margin[sample, BIAS + row]
     return sample
@@ -125,4 +125,4 @@ def _read_side(
 
 @inner
 def _byte(share: float) -> int:
-    return round(min(max(UNITS * share, -127.0), 127.0))
+    return int(np.rint(min(max(UNITS * share, -127.0), 127.0)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from estampage.joins.compiled import compiled, inner
+from estampage.joins.compiled import compiled, inner, wrapped
 from estampage.joins.edges.margins import (
     BIAS,
     MARGIN_SIZE,
@@ -56,11 +56,6 @@ def stroke_log_odds(own: np.ndarray, mates: np.ndarray, i: int, other: np.ndarra
     return total * (STROKE_SHARPNESS / 127**2)
 
 
-@inner
-def _round_ring(sample: int, count: int) -> int:
-    return sample + count if sample < 0 else sample - count if sample >= count else sample
-
-
 def _sliding_mates(margin: np.ndarray, mates: np.ndarray) -> np.ndarray:
     """Lay out a margin's mates and bias twice round the ring, from the first sample that a slide needs."""
     mates = np.column_stack([mates[:, : BIAS + 1], margin[:, BIAS]])
@@ -85,7 +80,8 @@ def _slide(
     for k in range(len(facing)):
         if facing[k] >= 0:
             start = (facing[k] + count // 2) % count if start < 0 else start
-            at, j = _WIDTH * _round_ring(facing[k] - start, count), _round_ring(first + k, len(other))
+            along = facing[k] - start
+            at, j = _WIDTH * (along + count * (along < 0)), wrapped(first + k, len(other))
             into, sample = laid[at : at + _WIDTH], other[j]
             for column in range(BIAS + 1):
                 into[column] += sample[column]
@@ -126,7 +122,7 @@ def _follow(
         recent = agreeing = clashing = 0.0
         for k in range(samples):
             if facing[n, k] >= 0:
-                i, j = _round_ring(facing[n, k] + slide, len(own)), _round_ring(first + k, len(other))
+                i, j = wrapped(facing[n, k] + slide, len(own)), wrapped(first + k, len(other))
                 recent = SMOOTHING * recent + (1 - SMOOTHING) * stroke_log_odds(own, mates, i, other, j)
                 agreeing, clashing = agreeing + max(recent, 0.0), clashing + max(-recent, 0.0)
         found = followed[n]
@@ -158,11 +154,11 @@ def _count_clear_strokes(
         for k in range(2 * seams[n].points_b):
             i = facing[n, k]
             if i >= 0:
-                ours, theirs = own[i], other[_round_ring(2 * seams[n].at_b + k, len(other))]
+                ours, theirs = own[i], other[wrapped(2 * seams[n].at_b + k, len(other))]
                 # The two sides are not in step, so a sample of b may face none of a's anew, or several.
-                passed = _round_ring(facing[n, k - 1] - i, len(own)) if k and facing[n, k - 1] >= 0 else 1
+                passed = wrapped(facing[n, k - 1] - i, len(own)) if k and facing[n, k - 1] >= 0 else 1
                 for step in range(passed if passed <= 3 else 0):
-                    if own[_round_ring(i + step, len(own))] & LINE_END:
+                    if own[wrapped(i + step, len(own))] & LINE_END:
                         from_own += theirs & LINE > 0
                         counts[1, n] += theirs == 0
                 if theirs & LINE_END:

@@ -5,10 +5,10 @@ A seam is all the stretches along which they touch. The longest of them says whe
 
 import numpy as np
 
-from estampage.joins.compiled import compiled, inner
+from estampage.joins.compiled import compiled, inner, wrapped
 from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.runs import product
-from estampage.joins.fitting import OPPOSED, USUAL_GAP_MM, EdgeField, dot, gap_at, normal_at, unit
+from estampage.joins.fitting import FAR_MM, OPPOSED, USUAL_GAP_MM, EdgeField, dot, gap_at, normal_at, unit
 
 MEASURES = [
     "code_sum",
@@ -71,11 +71,12 @@ def facing_samples(field: EdgeField, rings: np.ndarray, starts: np.ndarray, seam
         ring = rings[starts[seam.b] : starts[seam.b + 1]]
         for k in range(2 * seam.points_b - 1):
             j = seam.at_b + k // 2
-            point = seam.turn * (ring[j % len(ring)] + ring[(j + k % 2) % len(ring)]) / 2 + seam.shift
+            ends = ring[wrapped(j, len(ring))] + ring[wrapped(j + k % 2, len(ring))]
+            point = 0.5 * seam.turn * ends + seam.shift
             i, gap = gap_at(field, point)
             if abs(gap) < field.contact_mm:
                 past = min(max(dot(point - field.ring[i], 1j * field.normals[i]), -1.0), 1.0)
-                facing[n, k] = round(2 * (i + past)) % (2 * len(field.ring))
+                facing[n, k] = wrapped(int(np.rint(2 * (i + past))), 2 * len(field.ring))
     return facing
 
 
@@ -93,22 +94,13 @@ def measure_seams(
     """Fill in zeroed seams that have their piece and pose. Pieces that do not touch keep a length of 0."""
     for n in range(len(seams)):
         seam = seams[n]
-        count = starts[seam.b + 1] - starts[seam.b]
-        ring, facing, gaps = np.empty(count, np.complex128), np.full(count, -1), np.empty(count)
-        for j in range(count):
-            ring[j] = seam.turn * rings[starts[seam.b] + j] + seam.shift
-        for j in range(count):
-            i, gaps[j] = gap_at(field, ring[j])
-            if abs(gaps[j]) < 2 * field.contact_mm and dot(normal_at(ring, j), field.normals[i]) < OPPOSED:
-                seam.near_mm += 1
-                facing[j] = i if abs(gaps[j]) < field.contact_mm else -1
-            seam.overlap_mm2 += max(0.0, -gaps[j])
-            seam.overlap_depth_mm = max(seam.overlap_depth_mm, -gaps[j])
+        ring = seam.turn * rings[starts[seam.b] : starts[seam.b + 1]] + seam.shift
+        facing, gaps = _face(field, ring, seam)
         touching = _find_stretches(facing, seam.stretches_b[: 1 if field.is_eroded else MOST_STRETCHES])
         seam.at_b, seam.points_b = seam.stretches_b[0, 0], seam.stretches_b[0, 1]
         if seam.points_b < 3:
             continue
-        seam.at_a = facing[(seam.at_b + seam.points_b - 1) % count]
+        seam.at_a = facing[(seam.at_b + seam.points_b - 1) % len(ring)]
         seam.points_a = (facing[seam.at_b] - seam.at_a) % len(field.ring) + 1
         if not seam.points_b // 3 <= seam.points_a <= 2 * seam.points_b + 10:
             seam.points_a = min(seam.points_b, len(field.ring))
@@ -127,12 +119,29 @@ def measure_seams(
 
 
 @compiled
+def _face(field: EdgeField, ring: np.ndarray, seam: np.record) -> tuple[np.ndarray, np.ndarray]:
+    """Return the point of a that each point of a posed ring touches, or -1, and its gap. Fill in the overlap."""
+    facing, gaps = np.full(len(ring), -1), np.full(len(ring), FAR_MM)
+    j, near, overlap_mm2, depth_mm = 0, 0, 0.0, 0.0
+    while j < len(ring):
+        i, gap = gap_at(field, ring[j])
+        if abs(gap) < 2 * field.contact_mm and dot(normal_at(ring, j), field.normals[i]) < OPPOSED:
+            near, facing[j] = near + 1, i if abs(gap) < field.contact_mm else -1
+        gaps[j], overlap_mm2, depth_mm = gap, overlap_mm2 + max(0.0, -gap), max(depth_mm, -gap)
+        j += max(
+            1, int(gap - 2 * field.contact_mm)
+        )  # Points are a millimetre apart, so none between is near.
+    seam.near_mm, seam.overlap_mm2, seam.overlap_depth_mm = near, overlap_mm2, depth_mm
+    return facing, gaps
+
+
+@compiled
 def _find_stretches(facing: np.ndarray, stretches: np.ndarray) -> np.ndarray:
     """Fill in the longest stretches in contact, chips included. Return their touching points, end to end."""
     count, touching = len(facing), _after_widest_gap(np.flatnonzero(facing >= 0), len(facing))
     start = 0
     for k in range(1, len(touching) + 1):
-        if k == len(touching) or (touching[k] - touching[k - 1]) % count > LONGEST_CHIP_POINTS + 1:
+        if k == len(touching) or wrapped(touching[k] - touching[k - 1], count) > LONGEST_CHIP_POINTS + 1:
             first, points, start = touching[start], (touching[k - 1] - touching[start]) % count + 1, k
             for place in range(len(stretches)):
                 if points > stretches[place, 1]:
@@ -143,7 +152,7 @@ def _find_stretches(facing: np.ndarray, stretches: np.ndarray) -> np.ndarray:
     kept = 0
     for j in touching:
         for place in range(len(stretches)):
-            if stretches[place, 1] and (j - stretches[place, 0]) % count < stretches[place, 1]:
+            if stretches[place, 1] and wrapped(j - stretches[place, 0], count) < stretches[place, 1]:
                 touching[kept], kept = j, kept + 1
     return _after_widest_gap(touching[:kept], count)
 
@@ -163,8 +172,12 @@ def _after_widest_gap(points: np.ndarray, count: int) -> np.ndarray:
 @inner
 def _bend(ring: np.ndarray, j: int, reach: int) -> float:
     """Return the sine of the turn that the edge makes between `reach` points before j and as many after."""
-    count = len(ring)
-    return dot(unit(ring[(j + reach) % count] - ring[j]), 1j * unit(ring[j] - ring[(j - reach) % count]))
+    after, before = (
+        ring[wrapped(j + reach, len(ring))] - ring[j],
+        ring[j] - ring[wrapped(j - reach, len(ring))],
+    )
+    cross = before.real * after.imag - before.imag * after.real
+    return cross / np.sqrt(dot(after, after) * dot(before, before) + 1e-12)
 
 
 @inner
@@ -179,7 +192,7 @@ def _measure_gap(field: EdgeField, gaps: np.ndarray, touching: np.ndarray, seam:
     for j in touching:
         spread += (gaps[j] - seam.gap_mm) ** 2
         seam.snug_mm += 1 / (1 + sharpness * (gaps[j] - seam.gap_mm) ** 2)
-        seam.gap_jitter_mm += abs(gaps[j] - gaps[(j + 1) % len(gaps)]) / length
+        seam.gap_jitter_mm += abs(gaps[j] - gaps[wrapped(j + 1, len(gaps))]) / length
     seam.gap_spread_mm = np.sqrt(spread / length)
 
 
@@ -193,7 +206,7 @@ def _measure_course(
     spread = 0.0
     for j in touching:
         i = facing[j]
-        middle = (ring[j] + field.ring[i]) / 2 - origin
+        middle = 0.5 * (ring[j] + field.ring[i]) - origin
         centre, squares, spread = centre + middle, squares + middle * middle, spread + dot(middle, middle)
         normals += unit(field.normals[i] - normal_at(ring, j))
         bend_a, bend_b = _bend(field.ring, i, 3), _bend(ring, j, 3)

@@ -136,10 +136,16 @@ class LibraryRows:
 
     def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Tell whether rows may be proposed together: not in one fragment, or across sides or scales."""
-        fragment, face, batch = self.fragment, self._faces, self.batch
+        fragment, batch, (face, faces_met) = self.fragment, self.batch, self._face_bits
         return np.asarray(
-            (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & _FACES_MEET[face[a], face[b]]
+            (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & (faces_met[a] & face[b] > 0)
         )
+
+    @cached_property
+    def _face_bits(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, a bit for its face and bits for those that it meets. Every query tests all the rows."""
+        faces_met = np.packbits(_FACES_MEET, axis=1, bitorder="little")[:, 0]
+        return (1 << self._faces).astype(np.uint8), faces_met[self._faces]
 
     def partner_counts(self) -> np.ndarray:
         """Count, as (rows, `MEDIA`), about how many rows each row may meet."""
