@@ -13,6 +13,7 @@ from estampage.imaging.holes import NARROWEST_HOLE_MM, SMALLEST_HOLE_MM2
 
 PX_PER_MM = 8.0
 """A carved stroke is about two of these pixels wide."""
+COARSE_PX_PER_MM = PX_PER_MM / 2
 COLOUR_PX_PER_MM = 2.0
 FULL_INK = 200
 MARGIN_MM = 3.0
@@ -64,10 +65,17 @@ class Piece:
         return masks.padded(bone[1:-1, 1:-1], 1)  # Like any piece, it stops short of the picture's border.
 
 
-def smooth_ring(ring: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian of `sigma` points along a closed curve of complex numbers."""
-    frequency = np.fft.fftfreq(len(ring))
-    return np.fft.ifft(np.fft.fft(ring) * np.exp(-2 * (np.pi * sigma * frequency) ** 2))
+def halved(image: np.ndarray) -> np.ndarray:
+    """Shrink a piece's ink, or a picture of its size, to `COARSE_PX_PER_MM`."""
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def smooth_ring(ring: np.ndarray, sigma: float | np.ndarray) -> np.ndarray:
+    """Smooth a closed curve of complex numbers by a Gaussian of `sigma` points, or by each of a column."""
+    count = ring.shape[-1]
+    cycles = np.minimum(np.arange(count), np.arange(count, 0, -1))
+    # The floor keeps clear of denormal numbers, which are slow.
+    return np.fft.ifft(np.fft.fft(ring) * np.exp(np.maximum(-2 * (np.pi * sigma / count * cycles) ** 2, -50)))
 
 
 def outward_normals(ring_mm: np.ndarray) -> np.ndarray:
@@ -86,9 +94,8 @@ def edge_ring(outline: Outline) -> np.ndarray:
 def near_lines(ring_mm: np.ndarray, lines_mm: Sequence[np.ndarray], reach_mm: float = 1.5) -> np.ndarray:
     """Which points of a ring lie along any of the open lines."""
     near = np.zeros(len(ring_mm), bool)
-    points = ring_mm @ [1, 1j]
     for line in lines_mm:
-        corners = line @ [1, 1j]
+        points, corners = ring_mm @ [1, 1j], line @ [1, 1j]
         start, step = corners[:-1], np.diff(corners) + 1e-9
         along = ((points[:, None] - start) / step).real.clip(0, 1)
         near |= np.abs(points[:, None] - start - along * step).min(axis=1) <= reach_mm
@@ -138,7 +145,7 @@ def cut_pieces(
     right, bottom = np.maximum(points_px.max(axis=0) + PAPER_MM * px_per_mm, corner + 2).astype(int)
     page, zoom = grey[corner[1] : bottom, corner[0] : right], min(1.0, PX_PER_MM / px_per_mm)
     if zoom < 1:
-        page = cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        page = _shrunk(page, zoom)
     amount = page.astype(np.float32) if medium == "photograph" else measure_ink(page).amount
     page_corner_mm = (corner + 0.5 / zoom - 0.5) / px_per_mm
     picture_mm = (np.array(grey.shape[::-1]) - 1) / px_per_mm
@@ -152,6 +159,16 @@ def cut_pieces(
             piece = with_colour(piece, grey if colour is None else colour, px_per_mm)
         pieces.append(piece)
     return pieces
+
+
+def _shrunk(page: np.ndarray, zoom: float) -> np.ndarray:
+    """Resize a picture so that each pixel is about the mean of those that it covers."""
+    if zoom <= 0.5:
+        return cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    # Three times as fast: this blur and the interpolation together spread a pixel as far as the mean does.
+    side = (1 / zoom**2 - 1) / 24
+    blur = np.array([side, 1 - 2 * side, side], np.float32)
+    return cv2.resize(cv2.sepFilter2D(page, -1, blur, blur), None, fx=zoom, fy=zoom)
 
 
 def cut_piece(
@@ -182,7 +199,8 @@ def cut_piece(
             ink = 3 * np.abs(ink - cv2.blur(ink, (7, 7))) / (cv2.mean(ink, mask)[0] + 1)
         ink = mask * (1 - ink * masks.shrink(mask, 0.8 * PX_PER_MM))
     ring = edge_ring(outline)
-    return Piece(ring, cv2.convertScaleAbs(ink.clip(0), alpha=FULL_INK), corner, np.ones(len(ring), bool))
+    levels = cv2.addWeighted(ink, FULL_INK, ink, 0, 0, dtype=cv2.CV_8U)
+    return Piece(ring, levels, corner, np.ones(len(ring), bool))
 
 
 def with_holes(piece: Piece, holes_mm: Sequence[np.ndarray]) -> list[Piece]:
@@ -210,6 +228,8 @@ def with_holes(piece: Piece, holes_mm: Sequence[np.ndarray]) -> list[Piece]:
 def _along_border(ring_mm: np.ndarray, picture_mm: np.ndarray) -> np.ndarray:
     """Which points of a ring follow the border of a picture whose last pixel lies at `picture_mm`."""
     near = np.any((ring_mm < BORDER_MM) | (ring_mm > picture_mm - BORDER_MM), axis=1)
+    if not near.any():
+        return np.asarray(near)
     starts = np.all([np.roll(near, -step) for step in range(SHORTEST_CUT_MM)], axis=0)
     return np.asarray(np.any([np.roll(starts, step) for step in range(SHORTEST_CUT_MM)], axis=0))
 

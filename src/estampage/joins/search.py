@@ -176,7 +176,7 @@ def near_turn(seams: np.ndarray, turn: float) -> np.ndarray:
 def _best_fits_of_ink(
     query: Query, finder: Finder, allowed: np.ndarray, settings: SearchSettings, codes: dict[float, EdgeCodes]
 ) -> np.ndarray:
-    """Pose the best runs of a rubbing or copy, and keep the seams worth weighing. The turns share one budget."""
+    """Pose the best runs of a rubbing or copy, in one budget for all turns. Keep the best seams."""
     many = len(codes) > 1
     count = round(settings.runs * max(1, np.count_nonzero(codes[0].bias > UNSEARCHED) / USUAL_EDGE_MM))
     effort, step, count = (0.25, 2 * CODE_STEP, 2 * count) if many else (1, RETRIEVAL_STEP, count)

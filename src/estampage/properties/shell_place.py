@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import percentile
 from estampage.models import open_network, shipped
 from estampage.properties import plastron
 
@@ -49,7 +50,7 @@ def window_of(ink: np.ndarray, mask: np.ndarray, px_per_mm: float) -> np.ndarray
         )
     # Measured against the piece's own ink, so that a pale printing looks like a dark one.
     inside = window[0][window[1] > 0.5]
-    window[0] = (window[0] / max(1e-3, np.quantile(inside, 0.7) if inside.size else 1)).clip(0, 1.2)
+    window[0] = (window[0] / max(1e-3, percentile(inside, 70) if inside.size else 1)).clip(0, 1.2)
     window[2] = np.log(zoom * px_per_mm / 1.5)
     return window
 
@@ -67,16 +68,20 @@ def predict_place(
 
     The network also sees the mirror image, and the two answers are averaged.
     """
-    from scipy.special import expit, softmax
-
     window, place = window_of(ink, mask, px_per_mm), np.zeros(1, SHELL_PLACE)
     cells, lengths, odds = open_network(network).run(None, {"input": np.stack([window, window[..., ::-1]])})
-    place["cells"] = softmax((cells[0] + cells[1, :, ::-1]) / 2)
-    place["lengths"], place["plastron"] = softmax(lengths.mean(axis=0)), expit(odds.mean())
+    place["cells"] = _softmax((cells[0] + cells[1, :, ::-1]) / 2)
+    place["lengths"], place["plastron"] = _softmax(lengths.mean(axis=0)), 0.5 + np.tanh(odds.mean() / 2) / 2
     place["area_mm2"] = np.count_nonzero(mask) / px_per_mm**2
     place["centre_mm"] = corner_mm + centre_px(mask) / px_per_mm
     place["plates"] = _plate_probabilities(place[0], corner_mm + spread_points_px(mask) / px_per_mm)
     return place
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """Turn logits into probabilities. Importing scipy's takes as long as placing 200 pieces."""
+    odds = np.exp(logits - logits.max())
+    return np.asarray(odds / odds.sum())
 
 
 def mirrored_places(places: np.ndarray) -> np.ndarray:
@@ -120,32 +125,32 @@ def cell_centres() -> np.ndarray:
 def _plate_numbers(px_per_length: int = 200) -> np.ndarray:
     """Draw the shell with each pixel as the number of its plate in `PLATES`, or of the nearest one."""
     outside = [1 - plastron.draw([ring], px_per_length, filled=True) for ring in plastron.PLATES.values()]
-    return np.argmin([cv2.distanceTransform(one.astype(np.uint8), cv2.DIST_L2, 3) for one in outside], axis=0)
+    distances = [cv2.distanceTransform(one.astype(np.uint8), cv2.DIST_L2, 3) for one in outside]
+    return np.asarray(np.argmin(distances, axis=0), np.uint8)
 
 
 def main_plates(points: np.ndarray) -> np.ndarray:
     """For sets of points on the drawing, (..., points, 2): the number of the plate that holds the most."""
     numbers = _plate_numbers()
-    pixels = (
-        plastron.to_pixels(points, len(numbers))
-        .round()
-        .astype(int)
-        .clip(0, np.array(numbers.shape[::-1]) - 1)
-    )
-    under = numbers[pixels[..., 1], pixels[..., 0]]
-    sets, plates = under.reshape(-1, under.shape[-1]), len(plastron.PLATES)
+    to_pixels = np.column_stack([len(numbers) * np.eye(2), plastron.to_pixels(np.zeros(2), len(numbers))])
+    pixels = cv2.transform(points.astype(np.float32).reshape(-1, points.shape[-2], 2), to_pixels)
+    under = cv2.remap(numbers, pixels, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    plates = len(plastron.PLATES)
     counts = np.bincount(
-        (sets + plates * np.arange(len(sets))[:, None]).ravel(), minlength=plates * len(sets)
+        (under + plates * np.arange(len(under))[:, None]).ravel(), minlength=plates * len(under)
     )
-    return np.asarray(counts.reshape(*under.shape[:-1], plates).argmax(axis=-1))
+    return np.asarray(counts.reshape(*points.shape[:-2], plates).argmax(axis=-1))
 
 
 def _plate_probabilities(place: np.void, points_mm: np.ndarray) -> np.ndarray:
     """Give the probability of each of `PLATES` to hold most of a piece, from points spread over the piece."""
     weights = np.outer(place["lengths"].astype(float), place["cells"].ravel())
-    lengths, cells = np.unravel_index(np.argsort(-weights, axis=None)[:_LIKELIEST], weights.shape)
-    offsets = (points_mm - place["centre_mm"]) / LENGTHS_MM[lengths, None, None]
-    plates = main_plates(cell_centres().reshape(-1, 1, 2)[cells] + offsets)
+    lengths, cells = np.unravel_index(
+        np.argpartition(-weights, _LIKELIEST, axis=None)[:_LIKELIEST], weights.shape
+    )
+    offsets = np.outer(1 / LENGTHS_MM[lengths], points_mm - place["centre_mm"])
+    points = np.tile(cell_centres().reshape(-1, 2)[cells], len(points_mm)) + offsets
+    plates = main_plates(points.reshape(len(cells), -1, 2))
     shares = np.bincount(plates, weights[lengths, cells], len(plastron.PLATES))
     return np.asarray(shares / shares.sum())
 

@@ -22,11 +22,11 @@ class _Inputs(CalibrationDataReader):
 
 
 def quantise(
-    path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int = 0, copy_to: Path | None = None
+    path: Path, inputs: Iterable[np.ndarray], *, exact_layer: int | list[int] = 0, copy_to: Path | None = None
 ) -> None:
     """Rewrite a file of `export_network`, with the ranges that these typical `inputs` reach.
 
-    The convolution numbered `exact_layer` stays in floats. The file also keeps the weights that it had,
+    The one or more convolutions numbered `exact_layer` stay in floats. The file also keeps its old weights,
     unused, for `load_weights`. With `copy_to` the result goes there, without them, and `path` stays as it is.
     """
     weights = [] if copy_to else onnx.load_from_string(path.read_bytes()).graph.initializer
@@ -39,8 +39,8 @@ def quantise(
             fused,
             quantised,
             _Inputs(inputs),
-            op_types_to_quantize=["Conv", "Relu", "Add", "AveragePool", "Gemm"],
-            nodes_to_exclude=[layers[exact_layer]],
+            op_types_to_quantize=["Conv", "Relu", "Add", "AveragePool", "Gemm", "Slice"],
+            nodes_to_exclude=[layers[number] for number in np.atleast_1d(exact_layer)],
             activation_type=QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # Processors without VNNI would overflow otherwise.

@@ -12,14 +12,14 @@ from estampage.joins.edges.features import measure_edge
 from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin, margin_band
 from estampage.joins.edges.marks import FAINT, find_marks
 from estampage.joins.edges.natural import rim_probability
-from estampage.joins.edges.packed import PackedPieces
+from estampage.joins.edges.packed import PackedPieces, release_pages
 from estampage.joins.edges.paint import PAINT_LINE, find_paint_lines
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours, measure_traits
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
 from estampage.properties.shell_place import SHELL_PLACE
 
-LIBRARY_VERSION = 8
+LIBRARY_VERSION = 9
 """Raise it whenever what is stored for a piece changes."""
 LARGEST_FILL = 1.15
 """Two rubbings differ, so a piece may seem so many times as large as the hole that it fills."""
@@ -124,6 +124,11 @@ class Library(PackedPieces):
         """Mark the rows that have room for a row of `own`, and that it has room for."""
         (needs, has), (own_needs, own_has) = self._sizes_mm2, own._sizes_mm2
         return np.asarray(needs <= own_has[row] if own.is_hole[row] else own_needs[row] <= has)
+
+    def release_pages(self) -> None:
+        """Let go of the arrays that a query reads little of. Over a whole search it would add up to all."""
+        for array in (self.inks, self.odd_codes, self.margins, self.colours):
+            release_pages(array)
 
     def paint_of(self, row: int) -> np.ndarray:
         return self.paint_lines[self.paint_starts[row] : self.paint_starts[row + 1]]

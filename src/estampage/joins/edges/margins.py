@@ -2,9 +2,17 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from estampage.joins.edges.features import INK_DEPTHS_MM, LINE_SLANTS, EdgeFeatures, sample_at, tangents
+from estampage.joins.edges.features import (
+    INK_DEPTHS_MM,
+    LINE_SLANTS,
+    EdgeFeatures,
+    points_inward,
+    sample_at,
+    tangents,
+)
 from estampage.joins.pieces import FULL_INK, PX_PER_MM, Piece, smooth_ring
 from estampage.models import open_network
 
@@ -31,27 +39,31 @@ STROKE_SHARPNESS = 0.5
 
 def margin_band(piece: Piece) -> np.ndarray:
     """The edge's ink, pulled straight: (`BAND_COLUMNS_PER_POINT` x points, `BAND_DEPTHS_MM`) uint8."""
-    course = smooth_ring(piece.ring_mm @ [1, 1j], COURSE_SMOOTHING_MM)
-    inward = 1j * tangents(smooth_ring(course, COURSE_SMOOTHING_MM))
+    course, smoother = smooth_ring(piece.ring_mm @ [1, 1j], COURSE_SMOOTHING_MM * np.sqrt([[1], [2]]))
+    points = np.stack([course, 1j * tangents(smoother)])
     part = np.arange(BAND_COLUMNS_PER_POINT) / BAND_COLUMNS_PER_POINT
-    course, inward = (
-        (one[:, None] + (np.roll(one, -1) - one)[:, None] * part).reshape(-1, 1).astype(np.complex64)
-        for one in (course, inward)
-    )
-    return sample_at(piece, piece.ink, PX_PER_MM, course + inward * BAND_DEPTHS_MM.astype(np.float32))
+    columns = points[..., None] + np.diff(points, append=points[:, :1])[..., None] * part
+    course, inward = columns.reshape(2, -1)
+    return sample_at(piece, piece.ink, PX_PER_MM, points_inward(course, inward, BAND_DEPTHS_MM))
+
+
+def _blurred(values: np.ndarray, sigma: int) -> np.ndarray:
+    """Smooth the real values of a ring by a narrow Gaussian, which is quicker without `smooth_ring`."""
+    around = values.take(np.arange(-4 * sigma, len(values) + 4 * sigma), mode="wrap").astype(np.float32)
+    return cv2.GaussianBlur(around[None], (8 * sigma + 1, 1), sigma)[0, 4 * sigma : -4 * sigma]
 
 
 def serration(band: np.ndarray) -> np.ndarray:
     """For each sample: the height in millimetres of the edge's fine teeth, such as a suture has."""
     inked = band > FULL_INK / 2
     edge_mm = (~inked[:, BAND_DEPTHS_MM < 0.9]).sum(axis=1) * (BAND_DEPTHS_MM[1] - BAND_DEPTHS_MM[0])
-    teeth = smooth_ring(edge_mm, 1).real - smooth_ring(edge_mm, 5).real
+    teeth = _blurred(edge_mm, 1) - _blurred(edge_mm, 5)
     # Faded ink is ragged too, so teeth count only with firm ink behind them.
-    firm = inked[:, (BAND_DEPTHS_MM > 0.9) & (BAND_DEPTHS_MM < 1.8)].all(axis=1).astype(float)
+    firm = inked[:, (BAND_DEPTHS_MM > 0.9) & (BAND_DEPTHS_MM < 1.8)].all(axis=1)
     # By their roots, so that one stroke that reaches the edge counts for less than a row of teeth.
-    roots = np.sqrt(np.abs(teeth)) * smooth_ring(firm, 4).real ** 2
+    roots = np.sqrt(np.abs(teeth)) * _blurred(firm, 4) ** 2
     roots = roots.reshape(-1, BAND_COLUMNS_PER_POINT // SAMPLES_PER_POINT).mean(axis=1)
-    return np.asarray(4 * smooth_ring(roots, 6).real ** 2)
+    return np.asarray(4 * _blurred(roots, 6) ** 2)
 
 
 def describe_margin(

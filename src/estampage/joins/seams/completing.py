@@ -11,7 +11,7 @@ from estampage.joins.edges.marks import CARVED
 from estampage.joins.seams.stitching import StitchedSeam, stitch_seam
 from estampage.signs.classes import load_classes
 from estampage.signs.detection import WORKING_DPI, detect_signs
-from estampage.signs.encoder import Encoder
+from estampage.signs.encoder import QUICK_MODEL, Encoder
 
 PX_PER_MM = 5.0
 """The detector sees signs of 4 to 13 mm well at this scale, and looks again if most are not."""
@@ -91,7 +91,7 @@ def _weigh_sign(seam: StitchedSeam, box_px: np.ndarray, confidence: float) -> tu
     if min(side[box].mean() for side in seam.sides) < LEAST_SHARE:
         return 0.0, ""
     views = [seam.mended[box], *(seam.without_side(side, box) for side in (0, 1))]
-    classes, vectors = load_classes(), Encoder().embed(views, both_ways=False)
+    classes, vectors = load_classes(), Encoder(QUICK_MODEL).embed(views, both_ways=False)
     likeness = classes.likeness(vectors)
     scores = classes.sharpness * likeness[0] + classes.log_frequencies
     best = int(scores.argmax())

@@ -120,7 +120,7 @@ def measure_seams(
 
 @compiled
 def _face(field: EdgeField, ring: np.ndarray, seam: np.record) -> tuple[np.ndarray, np.ndarray]:
-    """Return the point of a that each point of a posed ring touches, or -1, and its gap. Fill in the overlap."""
+    """Fill in the overlap. Return the point of a that each posed point touches, or -1, and its gap."""
     facing, gaps = np.full(len(ring), -1), np.full(len(ring), FAR_MM)
     j, near, overlap_mm2, depth_mm = 0, 0, 0.0, 0.0
     while j < len(ring):

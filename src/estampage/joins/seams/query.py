@@ -65,6 +65,7 @@ class Query:
         """
         self.own, self.row, self.library, self.chosen = own, row, among or own, chosen
         self.models, self.is_photograph = models, bool(own.pieces["photograph"][row])
+        self.library.release_pages()
         self._field = edge_field(own.ring_mm(row), photograph=self.is_photograph)
         self._rings = as_complex(self.library.rings_mm)
 

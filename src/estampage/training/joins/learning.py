@@ -11,6 +11,7 @@ from torch import nn
 from estampage.joins.edges.margins import margin_band
 from estampage.joins.models import SHIPPED, JoinModels
 from estampage.joins.pieces import Piece
+from estampage.training.eight_bits import quantise
 from estampage.training.joins.encoder import EdgeEncoder, train_encoder
 from estampage.training.joins.isn import RESNET_50, SLIM, SeamNetwork
 from estampage.training.joins.judging import known_log_odds, train_judge
@@ -43,6 +44,8 @@ NEW_SHARE = 0.5
 """Of an encoder averaged with its start. More gains nothing on real seams, and loses on fine scans."""
 CUTS_SHARE = 0.34
 STROKE_CUTS, CUT_BLOCKS = 24_000, 4
+RANGING_BONES = 40
+"""So many shells, and as many rubbings, show the ranges that 8 bits must hold."""
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -120,6 +123,16 @@ def blend(run: Run[Config]) -> None:
                 if weights.is_floating_point():
                     weights.lerp_(before[key], 1 - NEW_SHARE)
         network.export(getattr(JoinModels.within(run.out), name))
+
+
+def eight_bits(run: Run[Config]) -> None:
+    """Make the stroke encoder compute in 8 bits. Its first two layers would double the error, and stay."""
+    real, path, network = real_bones(run.out)["training"], JoinModels.within(run.out).strokes, StrokeEncoder()
+    load_weights(network, path)  # The file may be in 8 bits already.
+    network.export(path)
+    bones = [*real.shells[:RANGING_BONES], *real.rubbings[:RANGING_BONES]]
+    bands = [margin_band(one.piece)[None].astype(np.float32) for bone in bones for one in bone[:1]]
+    quantise(path, bands, exact_layer=[0, 1])
 
 
 def rim(run: Run[Config]) -> None:

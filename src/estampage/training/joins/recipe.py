@@ -42,7 +42,7 @@ _ISN = [*_stages("searching", "patches"), *_stages("learning", "isn")]
 EVERYTHING = [
     *_START,
     *_stages("searching", "remake_training"),
-    *_stages("learning", "encoder", "strokes", "blend", "rim"),
+    *_stages("learning", "encoder", "strokes", "blend", "eight_bits", "rim"),
     *_stages("searching", "strips"),
     *_stages("learning", "strip_network"),
     *_RANKER,

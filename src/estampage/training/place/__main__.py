@@ -8,14 +8,16 @@ import numpy as np
 
 from estampage.exchange.tables import read_table
 from estampage.properties.shell_place import NETWORK
+from estampage.training.eight_bits import quantise
 from estampage.training.loop import Schedule, seeded
-from estampage.training.place.cutting import Cut, break_up, uncut
+from estampage.training.place.cutting import Cut, break_up, shown_again, uncut
 from estampage.training.place.network import PlaceNetwork, train_place_network
 from estampage.training.place.shells import Whole, read_labelled_rubbings, read_plates
 from estampage.training.stages import Run, recipe_command
 
 RUBBINGS_ASIDE = 4
 """One labelled rubbing in so many is kept for measuring."""
+IN_FLOATS = "shell_place_floats.onnx"
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,17 @@ def network(run: Run[Config]) -> None:
         place_network = PlaceNetwork()
     schedule = Schedule(run.config.steps, 0.004)
     train_place_network(place_network, sources, schedule, checkpoint=run.checkpoint, progress=run.progress)
-    place_network.export(run.out / NETWORK.name)
+    place_network.export(run.out / IN_FLOATS)
+
+
+def eight_bits(run: Run[Config]) -> None:
+    """Make the network compute in 8 bits, over the ranges that training rubbings and their pieces reach."""
+    labelled, rng = read_labelled_rubbings(run.data / "rubbings"), np.random.default_rng(0)
+    rubbings = [one for number, one in enumerate(labelled) if number % RUBBINGS_ASIDE]
+    cuts = [*map(uncut, rubbings), *pieces_of(rubbings, 1, (250, 1500))]
+    windows = np.array([shown_again(cut, rng)[0] for cut in cuts], np.float32)
+    quantise(run.out / IN_FLOATS, windows[:, None], copy_to=run.out / NETWORK.name)
 
 
 if __name__ == "__main__":
-    recipe_command([network], {"full": Config(), "smoke": Config(3, 8)})()
+    recipe_command([network, eight_bits], {"full": Config(), "smoke": Config(3, 8)})()

@@ -7,7 +7,7 @@ import numpy as np
 from estampage.cache import Job, Stage
 from estampage.collection import Collection, Scan
 from estampage.collection.outlines import OUTLINES
-from estampage.joins.pieces import PX_PER_MM
+from estampage.joins.pieces import COARSE_PX_PER_MM, PX_PER_MM, halved
 from estampage.messages import tr_later
 from estampage.models import fingerprint
 from estampage.names import sides_agree
@@ -28,13 +28,14 @@ def _place(_: Scan, job: Job) -> np.ndarray:
     outlined = job.get(OUTLINES)
     places = np.zeros(len(outlined.outlines), SHELL_PLACE)
     for number, piece in enumerate(job.get(PIECES) if job.inputs and not outlined.hollowed else ()):
-        places[number] = predict_place(piece.ink, piece.mask(), PX_PER_MM, piece.corner_mm)[0]
+        ink, mask = halved(piece.ink), piece.mask(COARSE_PX_PER_MM)
+        places[number] = predict_place(ink, mask, COARSE_PX_PER_MM, piece.corner_mm + 0.5 / PX_PER_MM)[0]
     return places
 
 
 SHELL_PLACES = Stage(
     "shell-places",
-    1,
+    2,
     _place,
     title=tr_later("Placing on the shell"),
     needs=(PIECES, OUTLINES),

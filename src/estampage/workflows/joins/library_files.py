@@ -13,7 +13,7 @@ from estampage.collection import Scan
 from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.index import SMALLEST_INDEX_CODES, Finder, fill_index, new_index
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
-from estampage.joins.edges.packed import PIECE
+from estampage.joins.edges.packed import PIECE, release_pages
 from estampage.messages import tr
 from estampage.progress import Progress
 
@@ -138,4 +138,13 @@ def _read_index(files: Files) -> Any:
     """Return a copy of a library's FAISS index."""
     import faiss
 
-    return faiss.deserialize_index(np.frombuffer(files.read("index"), np.uint8))
+    stored, position = np.frombuffer(files.read("index"), np.uint8), 0
+
+    def read(size: int) -> bytes:  # `deserialize_index` would first copy the whole file.
+        nonlocal position
+        position += size
+        return stored[position - size : position].tobytes()
+
+    index = faiss.read_index(faiss.PyCallbackIOReader(read))
+    release_pages(stored)
+    return index

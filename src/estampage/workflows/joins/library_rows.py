@@ -143,7 +143,7 @@ class LibraryRows:
 
     @cached_property
     def _face_bits(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, a bit for its face and bits for those that it meets. Every query tests all the rows."""
+        """For each row, a bit for its face and bits for those that it meets. Every query tests them all."""
         faces_met = np.packbits(_FACES_MEET, axis=1, bitorder="little")[:, 0]
         return (1 << self._faces).astype(np.uint8), faces_met[self._faces]
 

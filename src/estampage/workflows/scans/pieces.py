@@ -30,5 +30,5 @@ def _cut(scan: Scan, job: Job) -> list[Piece]:
     )
 
 
-PIECES = Stage("pieces", 1, _cut, needs=(PICTURE, OUTLINES), inputs=_rims_px, stored=False)
+PIECES = Stage("pieces", 2, _cut, needs=(PICTURE, OUTLINES), inputs=_rims_px, stored=False)
 """One piece for each outline, at the scale of the join search."""
