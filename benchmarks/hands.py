@@ -79,7 +79,7 @@ def writers(data: Path, out: Path) -> None:
         samples = omniglot(data, script)
         found = study(samples, Question("writer", ("sign",))).comparison
         pictures = dark_on_light(samples.pictures)
-        alone = separate(describe(pictures).vectors, found.design, permutations=1)
+        alone = separate(describe(pictures).standardised(len(pictures)), found.design, permutations=1)
         print(f"{script}: strokes {figures(found.separation)}, {found.verdict}")
         print(f"  not set against its sign {alone.accuracy:.3f}; histogram {found.histogram.accuracy:.3f}")
 

@@ -1,17 +1,18 @@
 """Place unknown samples among reference groups, or say that it cannot be done."""
 
+from bisect import bisect
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import optimize, special
 
-from estampage.hands.classifier import Whitening, memberships
+from estampage.hands.classifier import Discriminant
 from estampage.hands.comparison import Comparison
 from estampage.hands.design import Design
 from estampage.hands.separation import Separation
 
 DRAWS = 1000
+FACTORS = np.geomspace(0.01, 20, 2**14)
 # With more strangers than this, the unknowns are of another kind, the familiar-looking ones too.
 MOST_STRANGERS = 1 / 3
 
@@ -72,11 +73,14 @@ def attribute(
 def group_chances(vectors: np.ndarray, design: Design, separation: Separation) -> np.ndarray:
     """Return (unknowns, groups) probabilities for the rows that follow the references. Groups count alike."""
     known = np.arange(len(vectors)) < len(design.labels)
-    members = memberships(
-        np.append(design.labels, np.full(np.count_nonzero(~known), -1))[None], len(design.groups)
-    )
-    scores = Whitening.fit(vectors, known).scores(members, ~known)[0].T
-    return np.asarray(special.softmax(scores * _sharpness(design, separation), axis=1))
+    labels = np.pad(design.labels, (0, np.count_nonzero(~known)))
+    (scores,) = Discriminant(vectors, [(known, ~known)]).scores(labels[None], len(design.groups))
+    return _softmax(scores[:, 0] * _sharpness(design, separation))
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def _sharpness(design: Design, separation: Separation) -> float:
@@ -86,12 +90,13 @@ def _sharpness(design: Design, separation: Separation) -> float:
     sizes = np.bincount(labels)
     # Platt's soft targets: a few references, all placed rightly, do not warrant certainty.
     targets = (np.eye(len(sizes)) * sizes + 1)[labels] / (sizes[labels, None] + len(sizes))
-    weighted = (targets / sizes[labels, None])[scored]
+    scores, targets, weights = scores[scored], targets[scored], 1 / sizes[labels[scored], None]
 
-    def loss(factor: float) -> float:
-        return -float(np.sum(weighted * special.log_softmax(scores[scored] * factor, axis=1)))
+    def is_too_sharp(factor: float) -> bool:
+        """Say whether the cross-entropy, which has one minimum, is rising at `factor`."""
+        return bool(np.sum(weights * (_softmax(scores * factor) - targets) * scores) > 0)
 
-    return float(optimize.minimize_scalar(loss, bounds=(0.01, 20), method="bounded").x)
+    return float(FACTORS[bisect(FACTORS[:-1], False, key=is_too_sharp)])
 
 
 def _shares(
@@ -102,12 +107,14 @@ def _shares(
     A classifier that is right four times in five finds 20% left-handers where there are none. The
     interval is from a Bayesian bootstrap over the units of both the references and the unknowns.
     """
+    from scipy.optimize import nnls
+
     design, groups = comparison.design, len(comparison.design.groups)
     confused = design.labels * groups + comparison.separation.predicted
 
     def solve(confusion: np.ndarray, counts: np.ndarray) -> np.ndarray:
         rates = confusion.reshape(groups, groups) / confusion.reshape(groups, groups).sum(1, keepdims=True)
-        mixture = optimize.nnls(rates.T, counts / counts.sum())[0] + 1e-12
+        mixture = nnls(rates.T, counts / counts.sum())[0] + 1e-12
         return mixture / mixture.sum()
 
     def redraw(cells: np.ndarray, owners: np.ndarray, size: int) -> np.ndarray:

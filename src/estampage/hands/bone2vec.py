@@ -9,7 +9,6 @@ import numpy as np
 
 from estampage.errors import EstampageError
 from estampage.hands.ink import centred
-from estampage.hands.paragraph_vectors import document_vectors
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 
@@ -64,6 +63,8 @@ def embed(
     squares: Sequence[np.ndarray], settings: Settings, *, seed: int = 0, progress: Progress = silent
 ) -> np.ndarray:
     """A unit vector for each picture, by PV-DM. Vectors of different calls cannot be compared."""
+    from estampage.hands.paragraph_vectors import document_vectors
+
     vectors = document_vectors(
         [document(square) for square in squares],
         dimension=settings.dimension,

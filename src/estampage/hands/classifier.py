@@ -1,49 +1,73 @@
 """A regularised linear discriminant that can be refitted to a thousand shufflings at once."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+
+from estampage.hands.design import Split
 
 RIDGE = 1.0
 MAX_AXES = 128
 MAX_DEVIATIONS = 4.0
 
 
-def standardised(vectors: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """Each trait in standard deviations of the rows `like`. One wild value cannot outweigh the rest."""
+def standardised(vectors: np.ndarray, like: np.ndarray, most: float = MAX_DEVIATIONS) -> np.ndarray:
+    """Put each trait in deviations of the rows `like`, up to `most`: one wild value must not decide."""
     scaled = (vectors - like.mean(axis=0)) / (like.std(axis=0) + 1e-9)
-    return np.clip(scaled, -MAX_DEVIATIONS, MAX_DEVIATIONS)
+    return np.clip(scaled, -most, most)
 
 
-@dataclass(frozen=True)
-class Whitening:
-    """The samples on axes along which the training samples vary alike. The labels have no part in this."""
+class Discriminant:
+    """The classifiers of several splits of the same samples, for any labels.
 
-    train: np.ndarray
-    points: np.ndarray
+    What the labels have no part in is done once: each split's axes, along which its training samples vary
+    alike. A labelling is summed once for all splits, over the cells of samples that always train together.
+    """
 
-    @classmethod
-    def fit(cls, vectors: np.ndarray, train: np.ndarray) -> "Whitening":
-        """Learn from the rows of `vectors` where the mask `train` is set."""
-        scaled = standardised(vectors, vectors[train])
-        variances, axes = np.linalg.eigh(scaled[train].T @ scaled[train] / np.count_nonzero(train))
-        return cls(train, (scaled @ (axes / np.sqrt(variances + RIDGE))[:, -MAX_AXES:]).astype(np.float32))
+    def __init__(self, vectors: np.ndarray, splits: Sequence[Split]) -> None:
+        trains = np.array([train for train, _ in splits])
+        known = vectors[trains.any(axis=0)]
+        scaled = standardised(vectors, known)[:, np.ptp(known, axis=0) > 0]
+        _, first, cell = np.unique(
+            np.packbits(trains, axis=0), axis=1, return_index=True, return_inverse=True
+        )
+        self._cells = [np.flatnonzero(cell.ravel() == number) for number in range(len(first))]
+        self._trains_on = trains[:, first].astype(np.float32)
+        # The last trait is 1, so that its sum counts the samples.
+        counted = np.column_stack([scaled, np.ones(len(scaled))])
+        self._counted = [counted[rows].astype(np.float32) for rows in self._cells]
+        self._fits = [_fit(scaled[train], scaled[test]) for train, test in splits]
 
-    def scores(self, members: np.ndarray, test: np.ndarray) -> np.ndarray:
-        """How near each test sample is to each group's mean: (labellings, groups, test samples).
+    def scores(self, labellings: np.ndarray, groups: int) -> Iterator[np.ndarray]:
+        """Yield for each split how near its tests are to each group's mean: (tests, labellings, groups).
 
-        `members` is from `memberships`. Groups count alike whatever their size, and one that has no
+        `labellings` is (labellings, samples). Groups count alike whatever their size, and one that has no
         training sample scores -inf.
         """
-        points = self.points
-        counted = np.column_stack([points, np.ones(len(points), np.float32)]) * self.train[:, None]
-        sums = members.reshape(-1, len(points)) @ counted
-        sizes = sums[:, -1:]
-        means = sums[:, :-1] / np.maximum(sizes, 1)
-        nearness = means @ points[test].T - np.sum(means**2, axis=1, keepdims=True) / 2
-        return np.where(sizes > 0, nearness, -np.inf).reshape(*members.shape[:2], -1)
+        shape = (len(labellings) * groups, self._counted[0].shape[1])
+        by_cell = np.empty((len(self._cells), *shape), np.float32)
+        for sums, rows, counted in zip(by_cell, self._cells, self._counted, strict=True):
+            members = np.eye(groups, dtype=np.float32).take(labellings.T[rows], axis=0)
+            np.matmul(members.reshape(len(rows), -1).T, counted, out=sums)
+        by_split = (self._trains_on @ by_cell.reshape(len(by_cell), -1)).reshape(-1, *shape)
+        for sums, (whitening, tests) in zip(by_split, self._fits, strict=True):
+            whitened, sizes = whitening @ sums.T, np.maximum(sums[:, -1], 1)
+            nearness = tests @ whitened / sizes - np.einsum("ij,ij->j", whitened, whitened) / (2 * sizes**2)
+            nearness[:, sums[:, -1] == 0] = -np.inf
+            yield nearness.reshape(len(tests), -1, groups)
 
 
-def memberships(labellings: np.ndarray, groups: int) -> np.ndarray:
-    """Labels (labellings, samples) as ones and zeros (labellings, groups, samples)."""
-    return (labellings[:, None, :] == np.arange(groups)[:, None]).astype(np.float32)
+def _fit(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (axes, traits and a 1) that whiten the rows of `train`, and `test` on those axes."""
+    middle, spread = train.mean(axis=0), train.std(axis=0)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6)
+    scaled = (train - middle) * scale
+    covariance = scaled.T @ scaled / len(train) + RIDGE * np.eye(len(scale))
+    if len(scale) > MAX_AXES:
+        variances, directions = np.linalg.eigh(covariance)
+        axes = (directions / np.sqrt(variances)).T[-MAX_AXES:]
+    else:  # With no axis to drop, any whitening does, and this is the quicker.
+        axes = np.linalg.inv(np.linalg.cholesky(covariance))
+    tests = np.clip((test - middle) * scale, -MAX_DEVIATIONS, MAX_DEVIATIONS) @ axes.T
+    whitening = np.column_stack([axes * scale, -(axes * scale) @ middle])
+    return whitening.astype(np.float32), tests.astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from estampage.hands.design import Design
-from estampage.hands.ink import crop_to_ink, dark_on_light
+from estampage.hands.ink import crop_to_ink, dark_on_light, grey_counts, grey_percentile
 from estampage.hands.separation import SIGNIFICANCE, Separation, separate
 from estampage.hands.traits import trait_meaning
 from estampage.progress import Progress, silent
@@ -77,8 +77,9 @@ def compare(
     progress: Progress = silent,
 ) -> Comparison:
     """Test `vectors`, then the greys and the sizes of their `pictures`, all on the same splits."""
-    greys = np.array([np.histogram(grey, GREY_BINS, (0, 256))[0] / grey.size for grey in pictures])
-    levels = np.array([np.percentile(grey, (1, 50, 99)) for grey in pictures])
+    counts = np.array([grey_counts(grey) for grey in pictures])
+    greys = counts.reshape(len(counts), GREY_BINS, -1).sum(axis=2) / counts.sum(axis=1, keepdims=True)
+    levels = np.array([[grey_percentile(row, percent) for percent in (1, 50, 99)] for row in counts])
     sizes = np.log([[max(crop_to_ink(grey).shape)] for grey in dark_on_light(pictures)])
     separation, histogram, size = (
         separate(traits, design, seed=seed, progress=progress)

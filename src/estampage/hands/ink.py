@@ -32,37 +32,65 @@ def dark_on_light(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 def crop_to_ink(grey: np.ndarray) -> np.ndarray:
     """Cut a dark-on-light picture to the box of its strokes, ignoring specks."""
-    _, _, stats, _ = cv2.connectedComponentsWithStats(_dark(grey).astype(np.uint8))
-    marks = stats[1:]
-    if not len(marks):
+    dark = _dark(grey)
+    count, marks = cv2.connectedComponents(dark.view(np.uint8))
+    if count == 1:
         return grey
-    marks = marks[marks[:, cv2.CC_STAT_AREA] >= SPECK_SHARE * marks[:, cv2.CC_STAT_AREA].max()]
-    left, top = marks[:, :2].min(axis=0)
-    right, bottom = (marks[:, :2] + marks[:, 2:4]).max(axis=0)
-    return grey[top:bottom, left:right]
+    if count > 2:
+        areas = np.bincount(marks[dark])
+        dark = (areas >= SPECK_SHARE * areas.max()).take(marks)
+    left, top, width, height = cv2.boundingRect(dark.view(np.uint8))
+    return grey[top : top + height, left : left + width]
+
+
+def grey_counts(grey: np.ndarray) -> np.ndarray:
+    """Count a picture's pixels of each of the 256 greys."""
+    return cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().astype(int)
+
+
+def grey_percentile(counts: np.ndarray, percent: float) -> float:
+    """Read from `grey_counts` what `np.percentile` would from the pixels."""
+    totals = counts.cumsum()
+    rank, between = divmod((int(totals[-1]) - 1) * percent / 100, 1)
+    low, high = totals.searchsorted((rank, rank + 1), side="right").tolist()
+    return float(low + between * (high - low))
 
 
 def tones(grey: np.ndarray) -> tuple[float, float]:
-    """The grey of the strokes' cores and of the ground in a dark-on-light picture."""
-    dark = _dark(grey)
-    if dark.all() or not dark.any():
+    """Return the grey of the strokes' cores and of the ground in a dark-on-light picture."""
+    counts, first_light = grey_counts(grey), _threshold(grey) + 1
+    dark, light = counts[:first_light], counts[first_light:]
+    if not (dark.any() and light.any()):
         return 0.0, 255.0
-    return float(np.percentile(grey[dark], 20)), float(np.median(grey[~dark]))
+    return grey_percentile(dark, 20), first_light + grey_percentile(light, 50)
 
 
 def mottle(grey: np.ndarray) -> float:
     """How uneven a dark-on-light picture's ground is for its contrast: paper 0, a rubbing 0.15."""
     stroke, ground = tones(grey)
     clear = grey[cv2.dilate(_dark(grey).astype(np.uint8), np.ones((5, 5), np.uint8)) == 0]
-    return float(np.ptp(np.percentile(clear, (10, 90)))) / (ground - stroke) if len(clear) else 0.0
+    if not len(clear):
+        return 0.0
+    counts = grey_counts(clear)
+    return (grey_percentile(counts, 90) - grey_percentile(counts, 10)) / (ground - stroke)
 
 
 def centred(grey: np.ndarray, side_px: int, margin_px: int = 0) -> np.ndarray:
-    """The strokes of a dark-on-light picture, scaled to fill a square of their ground's grey."""
-    crop = crop_to_ink(grey)
+    """Scale the strokes of a dark-on-light picture to fill a square of their ground's grey."""
+    return _on_square(crop_to_ink(grey), tones(grey)[1], side_px, margin_px)
+
+
+def coverage(grey: np.ndarray, side_px: int, margin_px: int) -> np.ndarray:
+    """Return `centred` as 0 for ground to 1 for stroke: brightness, contrast and resolution are gone."""
+    stroke, ground = tones(grey)
+    shares = ((ground - np.arange(256, dtype=np.float32)) / (ground - stroke)).clip(0, 1)
+    return cv2.LUT(_on_square(crop_to_ink(grey), ground, side_px, margin_px), shares)
+
+
+def _on_square(crop: np.ndarray, ground: float, side_px: int, margin_px: int) -> np.ndarray:
     scale = (side_px - 2 * margin_px) / max(crop.shape)
     height, width = (max(1, round(length * scale)) for length in crop.shape)
-    square = np.full((side_px, side_px), round(tones(grey)[1]), np.uint8)
+    square = np.full((side_px, side_px), round(ground), np.uint8)
     top, left = (side_px - height) // 2, (side_px - width) // 2
     square[top : top + height, left : left + width] = cv2.resize(
         crop, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
@@ -70,19 +98,16 @@ def centred(grey: np.ndarray, side_px: int, margin_px: int = 0) -> np.ndarray:
     return square
 
 
-def coverage(grey: np.ndarray, side_px: int, margin_px: int) -> np.ndarray:
-    """`centred`, as 0 for ground to 1 for stroke: brightness, contrast and resolution are gone."""
-    stroke, ground = tones(grey)
-    square = centred(grey, side_px, margin_px).astype(np.float32)
-    return np.clip((ground - square) / (ground - stroke), 0, 1)
+def _threshold(grey: np.ndarray) -> int:
+    """Return the lightest grey that counts as dark."""
+    return int(cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[0])
 
 
 def _dark(grey: np.ndarray) -> np.ndarray:
-    threshold, _ = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
-    return grey <= threshold
+    return grey <= _threshold(grey)
 
 
 def _dark_shares(grey: np.ndarray) -> tuple[float, float]:
     dark = _dark(grey)
     border = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
-    return float(dark.mean()), float(border.mean())
+    return np.count_nonzero(dark) / dark.size, np.count_nonzero(border) / border.size

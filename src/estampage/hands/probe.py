@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_fscore_support
 
 from estampage.errors import EstampageError
 from estampage.hands.bone2vec import Settings, augment, embed
@@ -53,6 +51,9 @@ def probe(
     progress: Progress = silent,
 ) -> Probe:
     """Split a random `share` of the pictures, add `copies` of each training one, embed afresh, and test."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import precision_recall_fscore_support
+
     rng = np.random.default_rng(seed)
     train, test = _split(design, share, rng)
     extra = [augment(squares[at], rng, flips=flips) for _ in range(copies) for at in train]

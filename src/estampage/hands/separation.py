@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
-from estampage.hands.classifier import Whitening, memberships
+from estampage.hands.classifier import Discriminant
 from estampage.hands.design import Design, shuffles
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 
 PERMUTATIONS = 999
 SIGNIFICANCE = 0.05
-_BATCH_CELLS = 8_000_000
+NORMAL_LIMIT = 1.959964
+"""95% of a normal distribution lies within so many deviations."""
+_MEANS_AT_ONCE = 400
+"""Shufflings times groups. More would not stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -53,35 +55,39 @@ def separate(
 
     Each held-out column gets its own shuffles and interval; the largest p-value and the widest stand.
     """
-    labels, groups = design.labels, len(design.groups)
-    folds = [(Whitening.fit(vectors, train), test) for train, test in design.folds(seed)]
+    labels, groups, folds = design.labels, len(design.groups), design.folds(seed)
+    classifier, tests = Discriminant(vectors, folds), [np.flatnonzero(test) for _, test in folds]
+    scores = np.empty((len(labels), groups), np.float32)
+    scores[np.concatenate(tests)] = np.concatenate(list(classifier.scores(labels[None], groups)))[:, 0]
+    right = scores.argmax(axis=1) == labels
+    accuracy = np.mean(np.bincount(labels, right) / np.bincount(labels))
 
-    def cross_validate(labellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        members = memberships(labellings, groups)
-        scores = np.empty_like(members)
-        for whitening, test in folds:
-            scores[:, :, test] = whitening.scores(members, test)
-        right = scores.argmax(axis=1) == labellings
-        recalls = (members * right[:, None]).sum(axis=2, dtype=float) / members.sum(axis=2)
-        return recalls.mean(axis=1), scores
+    def count_as_good(labellings: np.ndarray) -> int:
+        sizes = np.array([np.bincount(row, minlength=groups) for row in labellings])
+        best_possible, each = np.ones(len(labellings)), np.arange(len(labellings))
+        for test, nearness in zip(tests, classifier.scores(labellings, groups), strict=True):
+            own = labellings.T[test]
+            best_possible -= ((nearness.argmax(axis=2) != own) / sizes[each, own]).sum(axis=0) / groups
+            if best_possible.max() < accuracy - 1e-9:
+                break  # The other folds cannot make up for these mistakes.
+        return int(np.count_nonzero(best_possible >= accuracy - 1e-9))
 
-    (accuracy,), (scores,) = cross_validate(labels[None])
-    rng, batch = np.random.default_rng(seed), max(1, _BATCH_CELLS // (groups * len(labels)))
+    rng, batch = np.random.default_rng(seed), max(1, _MEANS_AT_ONCE // groups)
     one_of_each = np.unique(labels, return_index=True)[1]
     as_good, unchanged, done = np.ones(len(design.units)), np.ones(len(design.units)), 0
     for column, units in enumerate(design.units):
         for shuffled in shuffles(labels, units, permutations, batch, rng):
             progress(tr("Shuffling the labels"), done, permutations * len(design.units))
-            as_good[column] += np.count_nonzero(cross_validate(shuffled)[0] >= accuracy - 1e-9)
+            as_good[column] += count_as_good(shuffled)
             unchanged[column] += np.count_nonzero((shuffled[:, one_of_each[labels]] == shuffled).all(axis=1))
             done += len(shuffled)
     return Separation(
         accuracy=float(accuracy),
-        interval=_interval(scores.argmax(axis=0) == labels, design),
+        interval=_interval(right, design),
         chance=1 / groups,
         p_value=float(as_good.max() / (permutations + 1)),
         least_p_value=float(unchanged.max() / (permutations + 1)),
-        scores=scores.T,
+        scores=scores,
     )
 
 
@@ -96,10 +102,17 @@ def _interval(right: np.ndarray, design: Design) -> tuple[float, float]:
         count = units.max() + 1
         variance = np.sum(np.bincount(units, weights * (right - recalls[labels])) ** 2) * count / (count - 1)
         # With no spread to go by, a unit is worth one sample. With few, the spread is itself unsure.
-        doubt = (stats.t.ppf(0.975, count - 1) / stats.norm.ppf(0.975)) ** 2
+        doubt = (_student_limit(count - 1) / NORMAL_LIMIT) ** 2
         worth.append(
             max(count, accuracy * (1 - accuracy) / (variance * doubt)) if variance > 1e-12 else count
         )
-    slack = stats.norm.ppf(0.975) ** 2 / min(worth)
+    slack = NORMAL_LIMIT**2 / min(worth)
     middle, half = accuracy + slack / 2, np.sqrt(slack * accuracy * (1 - accuracy) + slack**2 / 4)
     return max(0.0, float((middle - half) / (1 + slack))), min(1.0, float((middle + half) / (1 + slack)))
+
+
+def _student_limit(freedom: int) -> float:
+    """Return the t within which 95% of Student's distribution lies. Loading SciPy would outlast the test."""
+    angles = np.linspace(0, np.pi / 2, 20_001)
+    mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
+    return float(np.sqrt(freedom) * np.tan(np.interp(0.95 * mass[-1], mass, angles[1:])))

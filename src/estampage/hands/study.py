@@ -8,7 +8,6 @@ import numpy as np
 from estampage.errors import EstampageError
 from estampage.hands import bone2vec, leaks
 from estampage.hands.attribution import Attribution, attribute
-from estampage.hands.classifier import standardised
 from estampage.hands.clustering import Clustering, cluster
 from estampage.hands.comparison import Comparison, Difference, compare, differences
 from estampage.hands.design import Design
@@ -166,7 +165,7 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
     signs = leaks.sign_column(references, unknowns, by)
     strokes = describe(pictures, progress)
     manner = replace(strokes, vectors=against_usual_form(strokes.vectors, samples.column(signs), count))
-    found = Study(question, samples, standardised(manner.vectors, manner.vectors[:count]), signs)
+    found = Study(question, samples, manner.standardised(count), signs)
     if question.method == "bone2vec":
         found = _by_bone2vec(found, pictures, design, progress)
         named = samples.column(signs) * (question.augment + 1)
@@ -180,10 +179,10 @@ def study(samples: Samples, question: Question, *, progress: Progress = silent) 
     comparison = compare(found.vectors[:count], references.pictures, design, seed=seed, progress=progress)
     if question.method == "strokes" and comparison.verdict == "confounded":
         sturdy = manner.only(STURDY_TRAITS)
-        separation = separate(sturdy.vectors[:count], design, seed=seed, progress=progress)
+        separation = separate(sturdy.standardised(count)[:count], design, seed=seed, progress=progress)
         if separation.beyond_doubt:
             manner, comparison = sturdy, replace(comparison, separation=separation, sturdy=True)
-            found = replace(found, vectors=standardised(sturdy.vectors, sturdy.vectors[:count]))
+            found = replace(found, vectors=sturdy.standardised(count))
     if question.method == "strokes" and comparison.separation.significant:
         found = replace(found, differences=differences(manner.vectors[:count], manner.traits, design.labels))
     if unknowns:

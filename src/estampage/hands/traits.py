@@ -1,6 +1,6 @@
 """Each trait of `strokes` in plain words: what a group shows when it has more of it than another."""
 
-from estampage.hands.strokes import AXES_DEG, LINE_ANGLES_DEG, PERCENTILES, SCALES_PX
+from estampage.hands.edges import AXES_DEG, LINE_ANGLES_DEG, PERCENTILES, SCALES_PX
 from estampage.messages import tr, tr_later
 
 _STROKES = {

@@ -13,8 +13,8 @@ from estampage.signs import checking, detection
 from estampage.signs.classes import CLASSES, SignClasses, load_classes
 from estampage.signs.compounds import join_parts
 from estampage.signs.detection import THRESHOLD, Detections, detect_signs, usual_size_px
-from estampage.signs.encoder import QUICK_MODEL, Encoder
 from estampage.signs.encoder import MODEL as ENCODER
+from estampage.signs.encoder import QUICK_MODEL, Encoder
 from estampage.signs.matching import unit
 
 VERSION = 5
