@@ -10,14 +10,13 @@ from estampage.errors import EstampageError
 from estampage.exchange.tables import write_table
 from estampage.hands.study import Question
 from estampage.signs.catalogue import box_polygon
-from estampage.workflows.hands.collection_signs import with_estimates
 from estampage.workflows.hands.compare import (
     collection_choices,
     compare_collection,
     compare_hands,
     hands_json,
 )
-from estampage.workflows.hands.samples import SampleFile, select
+from estampage.workflows.hands.samples import SampleFile, select, with_estimates
 from estampage.workflows.scans.add import add
 from estampage.workflows.signs.edits import add_sign
 

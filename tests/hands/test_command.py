@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -47,6 +49,15 @@ def test_a_table_gives_figures_a_table_and_a_report(folder, tmp_path):
     assert len(read_table(tmp_path / "csv")) == 80
     page = (tmp_path / "report").read_text("utf-8")
     assert page.count("<image ") == 80 and MARKUP not in page and "&lt;i&gt;right" in page
+
+
+def test_comparing_loose_files_loads_neither_scipy_nor_the_store(folder):
+    script = "import atexit, sys; from estampage.cli.main import main; "
+    script += "atexit.register(lambda: print(*sys.modules)); main()"
+    command = [sys.executable, "-c", script, "hands", folder / "samples.csv", "--by", "hand"]
+    loaded = set(subprocess.run(command, check=True, capture_output=True).stdout.split())
+    assert b"estampage.hands.study" in loaded
+    assert not loaded & {b"scipy", b"sklearn", b"skimage", b"numba", b"estampage.collection"}
 
 
 def test_a_folder_per_group_holds_out_subfolders_and_places_unknowns(folder, draw, tmp_path):

@@ -3,9 +3,14 @@ import numpy as np
 import pytest
 
 from estampage.hands.ink import crop_to_ink, dark_on_light, mottle
-from estampage.hands.strokes import stroke_traits
+from estampage.hands.strokes import SIGNS_AT_ONCE, describe
 
 LEAN = "clockwise lean of upright strokes (degrees)"
+
+
+def stroke_traits(grey):
+    strokes = describe([grey])
+    return dict(zip(strokes.traits, strokes.vectors[0], strict=True))
 
 
 def drawn(*lines, width=4):
@@ -52,6 +57,14 @@ def test_noise_and_single_dots_give_finite_traits(shape):
     dot[0, 0] = 0
     for grey in (noise, dot, 255 - dot):
         assert np.isfinite([*stroke_traits(grey).values(), mottle(grey)]).all()
+
+
+def test_a_sign_is_measured_the_same_whatever_shares_its_block(draw):
+    rng = np.random.default_rng(0)
+    ring, blot = (cv2.circle(drawn(), (60, 60), 40, 0, width) for width in (4, cv2.FILLED))
+    signs = [ring, *(draw(sign, rng) for sign in range(SIGNS_AT_ONCE)), blot, ring]
+    alone = [describe([grey]).vectors[0] for grey in signs]
+    np.testing.assert_allclose(describe(signs).vectors, alone, atol=1e-3)
 
 
 def test_either_polarity_is_read_even_when_cropped_tight(draw):

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from estampage.hands.strokes import stroke_traits
+from estampage.hands.strokes import describe
 from estampage.hands.traits import trait_sentence
 
 
@@ -10,11 +10,12 @@ def stroke(start, end, bulge=(0, 0)):
     along = np.linspace(0, 1, 60)[:, None]
     line = np.add(start, along * np.subtract(end, start)) + 4 * along * (1 - along) * bulge
     paper = np.full((200, 200), 255, np.uint8)
-    return stroke_traits(cv2.polylines(paper, [line.round().astype(np.int32)], False, 0, 7, cv2.LINE_AA))
+    strokes = describe([cv2.polylines(paper, [line.round().astype(np.int32)], False, 0, 7, cv2.LINE_AA)])
+    return dict(zip(strokes.traits, strokes.vectors[0], strict=True))
 
 
 def test_every_trait_has_a_sentence_that_names_both_groups(draw):
-    for trait in stroke_traits(draw(1, np.random.default_rng(0))):
+    for trait in describe([draw(1, np.random.default_rng(0))]).traits:
         sentence = trait_sentence(trait, "賓組", "黃組")
         assert sentence.index("賓組") < sentence.index("黃組")
 

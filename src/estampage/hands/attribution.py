@@ -1,6 +1,5 @@
 """Place unknown samples among reference groups, or say that it cannot be done."""
 
-from bisect import bisect
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +11,6 @@ from estampage.hands.design import Design
 from estampage.hands.separation import Separation
 
 DRAWS = 1000
-FACTORS = np.geomspace(0.01, 20, 2**14)
 # With more strangers than this, the unknowns are of another kind, the familiar-looking ones too.
 MOST_STRANGERS = 1 / 3
 
@@ -72,31 +70,29 @@ def attribute(
 
 def group_chances(vectors: np.ndarray, design: Design, separation: Separation) -> np.ndarray:
     """Return (unknowns, groups) probabilities for the rows that follow the references. Groups count alike."""
+    from scipy.special import softmax
+
     known = np.arange(len(vectors)) < len(design.labels)
-    labels = np.pad(design.labels, (0, np.count_nonzero(~known)))
+    labels = np.pad(design.labels, (0, len(vectors) - len(design.labels)))
     (scores,) = Discriminant(vectors, [(known, ~known)]).scores(labels[None], len(design.groups))
-    return _softmax(scores[:, 0] * _sharpness(design, separation))
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return np.asarray(softmax(scores[:, 0] * _sharpness(design, separation), axis=1))
 
 
 def _sharpness(design: Design, separation: Separation) -> float:
     """The factor that turns the held-out references' scores into honest probabilities."""
+    from scipy import optimize, special
+
     labels, scores = design.labels, separation.scores
     scored = np.isfinite(scores).all(axis=1)
     sizes = np.bincount(labels)
     # Platt's soft targets: a few references, all placed rightly, do not warrant certainty.
     targets = (np.eye(len(sizes)) * sizes + 1)[labels] / (sizes[labels, None] + len(sizes))
-    scores, targets, weights = scores[scored], targets[scored], 1 / sizes[labels[scored], None]
+    weighted = (targets / sizes[labels, None])[scored]
 
-    def is_too_sharp(factor: float) -> bool:
-        """Say whether the cross-entropy, which has one minimum, is rising at `factor`."""
-        return bool(np.sum(weights * (_softmax(scores * factor) - targets) * scores) > 0)
+    def loss(factor: float) -> float:
+        return -float(np.sum(weighted * special.log_softmax(scores[scored] * factor, axis=1)))
 
-    return float(FACTORS[bisect(FACTORS[:-1], False, key=is_too_sharp)])
+    return float(optimize.minimize_scalar(loss, bounds=(0.01, 20), method="bounded").x)
 
 
 def _shares(

@@ -37,19 +37,22 @@ class Discriminant:
         counted = np.column_stack([scaled, np.ones(len(scaled))])
         self._counted = [counted[rows].astype(np.float32) for rows in self._cells]
         self._fits = [_fit(scaled[train], scaled[test]) for train, test in splits]
+        self._sums = np.empty((0, 0, 0), np.float32)
 
     def scores(self, labellings: np.ndarray, groups: int) -> Iterator[np.ndarray]:
         """Yield for each split how near its tests are to each group's mean: (tests, labellings, groups).
 
         `labellings` is (labellings, samples). Groups count alike whatever their size, and one that has no
-        training sample scores -inf.
+        training sample scores -inf. A call ends the use of the iterator before it.
         """
-        shape = (len(labellings) * groups, self._counted[0].shape[1])
-        by_cell = np.empty((len(self._cells), *shape), np.float32)
+        shape = (len(self._cells) + len(self._fits), len(labellings) * groups, self._counted[0].shape[1])
+        if self._sums.shape != shape:  # Fresh memory for every batch would take as long as the sums.
+            self._sums = np.empty(shape, np.float32)
+        by_cell, by_split = np.split(self._sums, [len(self._cells)])
         for sums, rows, counted in zip(by_cell, self._cells, self._counted, strict=True):
             members = np.eye(groups, dtype=np.float32).take(labellings.T[rows], axis=0)
             np.matmul(members.reshape(len(rows), -1).T, counted, out=sums)
-        by_split = (self._trains_on @ by_cell.reshape(len(by_cell), -1)).reshape(-1, *shape)
+        np.matmul(self._trains_on, by_cell.reshape(len(by_cell), -1), out=by_split.reshape(len(by_split), -1))
         for sums, (whitening, tests) in zip(by_split, self._fits, strict=True):
             whitened, sizes = whitening @ sums.T, np.maximum(sums[:, -1], 1)
             nearness = tests @ whitened / sizes - np.einsum("ij,ij->j", whitened, whitened) / (2 * sizes**2)

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from estampage.errors import EstampageError
 from estampage.hands.design import codes
-from estampage.hands.geometry import principal_components, squared_distances
 from estampage.messages import tr
 from estampage.progress import Progress, silent
 
@@ -55,6 +53,10 @@ def cluster(
     The samples may be followed by `copies` rounds of distorted copies, each in the samples' order. These
     shape the clusters, but are no evidence for them: they go into a half only with their original.
     """
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import PCA
+    from sklearn.metrics import adjusted_rand_score
+
     needed, samples = MIN_IN_CLUSTER * (count or 2), len(vectors) // (copies + 1)
     if samples < needed:
         raise EstampageError(
@@ -64,46 +66,33 @@ def cluster(
                 count=samples,
             )
         )
-    points = principal_components(vectors, min(AXES, samples // MIN_IN_CLUSTER))
+    points = PCA(min(AXES, samples // MIN_IN_CLUSTER, vectors.shape[1]), random_state=seed).fit_transform(
+        vectors
+    )
     rng, originals = np.random.default_rng(seed), points[:samples]
     rounds = samples * np.arange(copies + 1)[:, None]
     halves = [(rounds + rng.permutation(samples)[: samples // 2]).ravel() for _ in range(TRIALS)]
     clouds = rng.normal(size=(TRIALS, *originals.shape)) * originals.std(axis=0)
 
-    def fit(rows: np.ndarray, clusters: int) -> np.ndarray:
-        cv2.setRNGSeed(seed % 2**31)
-        until = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 0.01 * rows.std())
-        unset = np.empty(len(rows), np.int32)
-        return cv2.kmeans(rows.astype(np.float32), clusters, unset, until, 4, cv2.KMEANS_PP_CENTERS)[2]
+    def fit(rows: np.ndarray, clusters: int) -> KMeans:
+        return KMeans(clusters, n_init=4, random_state=seed).fit(rows)
 
-    def nearest(centres: np.ndarray) -> np.ndarray:
-        return squared_distances(originals, centres).argmin(axis=1)
-
-    def looseness(rows: np.ndarray, centres: np.ndarray) -> float:
-        inertia = squared_distances(centres, rows).min(axis=0).sum()
-        return float(np.log(inertia / (rows.var(axis=0).sum() + 1e-12) + 1e-12))
+    def looseness(rows: np.ndarray, model: KMeans) -> float:
+        return float(np.log(-model.score(rows) / (rows.var(axis=0).sum() + 1e-12) + 1e-12))
 
     counts = [count] if count else range(2, min(MOST_CLUSTERS, samples // MIN_IN_CLUSTER) + 1)
     found = []
     for done, clusters in enumerate(counts):
         progress(tr("Clustering"), done, len(counts))
-        centres = fit(points, clusters)
-        labels = nearest(centres)
-        agreements = [_adjusted_rand(labels, nearest(fit(points[half], clusters))) for half in halves]
+        model = fit(points, clusters)
+        labels = model.labels_[:samples]
+        agreements = [
+            adjusted_rand_score(labels, fit(points[half], clusters).predict(originals)) for half in halves
+        ]
         by_chance = np.array([looseness(cloud, fit(cloud, clusters)) for cloud in clouds])
-        own = looseness(originals, centres)
+        own = looseness(originals, model)
         by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
         clustering = Clustering(by_size[labels], float(np.mean(agreements)), bool(own < by_chance.min()))
         merit = by_chance.mean() - own if clustering.stable else clustering.stability
         found.append(((clustering.stable, merit), clustering))
     return max(found, key=lambda entry: entry[0])[1]
-
-
-def _adjusted_rand(labels: np.ndarray, others: np.ndarray) -> float:
-    """Score how often two clusterings keep the same pairs together: 1 always, 0 by chance."""
-    one, other, both = (
-        float(sizes @ (sizes - 1)) / (len(labels) * (len(labels) - 1))
-        for sizes in map(np.bincount, (labels, others, labels * (others.max() + 1) + others))
-    )
-    most = (one + other) / 2 - one * other
-    return (both - one * other) / most if most else 1.0

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from estampage.hands.design import Design
-from estampage.hands.ink import crop_to_ink, dark_on_light, grey_counts, grey_percentile
+from estampage.hands.ink import crop_to_ink, dark_on_light
 from estampage.hands.separation import SIGNIFICANCE, Separation, separate
 from estampage.hands.traits import trait_meaning
+from estampage.imaging.levels import grey_percentile
 from estampage.progress import Progress, silent
 
 GREY_BINS = 32
@@ -77,9 +79,9 @@ def compare(
     progress: Progress = silent,
 ) -> Comparison:
     """Test `vectors`, then the greys and the sizes of their `pictures`, all on the same splits."""
-    counts = np.array([grey_counts(grey) for grey in pictures])
-    greys = counts.reshape(len(counts), GREY_BINS, -1).sum(axis=2) / counts.sum(axis=1, keepdims=True)
-    levels = np.array([[grey_percentile(row, percent) for percent in (1, 50, 99)] for row in counts])
+    counts = np.array([cv2.calcHist([grey], [0], None, [GREY_BINS], [0, 256]).ravel() for grey in pictures])
+    greys = counts / counts.sum(axis=1, keepdims=True, dtype=float)
+    levels = np.array([[grey_percentile(grey, percent) for percent in (1, 50, 99)] for grey in pictures])
     sizes = np.log([[max(crop_to_ink(grey).shape)] for grey in dark_on_light(pictures)])
     separation, histogram, size = (
         separate(traits, design, seed=seed, progress=progress)

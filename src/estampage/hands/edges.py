@@ -99,10 +99,10 @@ def _directions(edges: Edges, signs: Runs) -> Traits:
 
 def _turns(edges: dict[str, Edges], signs: Runs) -> Traits:
     """Measure how much of the line bends how much, for each way that it runs: a hand is surer in some."""
-    traits = {}
+    traits, limits = {}, np.array([*TURNS.values(), np.inf], np.float32)[:, None]
     for scale in ("finest", "medium"):
         seen = edges[scale]
-        reached = np.abs(seen.curvature) * SCALES_PX[scale] >= np.float32([*TURNS.values(), np.inf])[:, None]
+        reached = np.abs(seen.curvature) * SCALES_PX[scale] >= limits
         kinds = (reached[:-1] & ~reached[1:]).astype(np.float32)
         for name, axis in AXES_DEG.items():
             amounts = signs.sum(kinds * along(seen.direction, axis, 6)) + 1

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from estampage.imaging.levels import border, grey_percentile
+
 MIN_CONTRAST = 8
 MIN_SIDE_PX = 5
 SPECK_SHARE = 0.02
@@ -43,26 +45,12 @@ def crop_to_ink(grey: np.ndarray) -> np.ndarray:
     return grey[top : top + height, left : left + width]
 
 
-def grey_counts(grey: np.ndarray) -> np.ndarray:
-    """Count a picture's pixels of each of the 256 greys."""
-    return cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().astype(int)
-
-
-def grey_percentile(counts: np.ndarray, percent: float) -> float:
-    """Read from `grey_counts` what `np.percentile` would from the pixels."""
-    totals = counts.cumsum()
-    rank, between = divmod((int(totals[-1]) - 1) * percent / 100, 1)
-    low, high = totals.searchsorted((rank, rank + 1), side="right").tolist()
-    return float(low + between * (high - low))
-
-
 def tones(grey: np.ndarray) -> tuple[float, float]:
     """Return the grey of the strokes' cores and of the ground in a dark-on-light picture."""
-    counts, first_light = grey_counts(grey), _threshold(grey) + 1
-    dark, light = counts[:first_light], counts[first_light:]
-    if not (dark.any() and light.any()):
+    dark = _dark(grey)
+    if dark.all() or not dark.any():
         return 0.0, 255.0
-    return grey_percentile(dark, 20), first_light + grey_percentile(light, 50)
+    return grey_percentile(grey, 20, dark.view(np.uint8)), grey_percentile(grey, 50, (~dark).view(np.uint8))
 
 
 def mottle(grey: np.ndarray) -> float:
@@ -71,8 +59,7 @@ def mottle(grey: np.ndarray) -> float:
     clear = grey[cv2.dilate(_dark(grey).astype(np.uint8), np.ones((5, 5), np.uint8)) == 0]
     if not len(clear):
         return 0.0
-    counts = grey_counts(clear)
-    return (grey_percentile(counts, 90) - grey_percentile(counts, 10)) / (ground - stroke)
+    return (grey_percentile(clear, 90) - grey_percentile(clear, 10)) / (ground - stroke)
 
 
 def centred(grey: np.ndarray, side_px: int, margin_px: int = 0) -> np.ndarray:
@@ -98,16 +85,12 @@ def _on_square(crop: np.ndarray, ground: float, side_px: int, margin_px: int) ->
     return square
 
 
-def _threshold(grey: np.ndarray) -> int:
-    """Return the lightest grey that counts as dark."""
-    return int(cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[0])
-
-
 def _dark(grey: np.ndarray) -> np.ndarray:
-    return grey <= _threshold(grey)
+    threshold, _ = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    return grey <= int(threshold)
 
 
 def _dark_shares(grey: np.ndarray) -> tuple[float, float]:
     dark = _dark(grey)
-    border = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
-    return np.count_nonzero(dark) / dark.size, np.count_nonzero(border) / border.size
+    edge = border(dark)
+    return np.count_nonzero(dark) / dark.size, np.count_nonzero(edge) / edge.size

@@ -6,7 +6,6 @@ import numpy as np
 
 from estampage.hands.classifier import standardised
 from estampage.hands.design import Design
-from estampage.hands.geometry import squared_distances
 from estampage.hands.ink import mottle
 from estampage.hands.strokes import TOOL_TRAITS, Strokes
 
@@ -14,7 +13,6 @@ NEIGHBOURS = 3
 # Of the references, this share passes each test when it is held out.
 USUAL_SHARE = 0.97
 MOTTLE_MARGIN = 0.05
-ROWS_AT_ONCE = 256
 
 
 def strangers(
@@ -43,9 +41,8 @@ def are_far(vectors: np.ndarray, design: Design, seed: int = 0) -> np.ndarray:
 
 def _distances(vectors: np.ndarray, references: np.ndarray) -> np.ndarray:
     """Return each vector's mean distance to its nearest references."""
-    rows, known = standardised(vectors, references), standardised(references, references)
-    count, means = min(NEIGHBOURS, len(known)), []
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        squares = squared_distances(rows[start : start + ROWS_AT_ONCE], known)
-        means.append(np.sqrt(np.partition(squares, count - 1)[:, :count]).mean(axis=1))
-    return np.concatenate(means)
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(references)))
+    search.fit(standardised(references, references))
+    return search.kneighbors(standardised(vectors, references))[0].mean(axis=1)

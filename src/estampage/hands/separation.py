@@ -55,7 +55,9 @@ def separate(
 
     Each held-out column gets its own shuffles and interval; the largest p-value and the widest stand.
     """
-    labels, groups, folds = design.labels, len(design.groups), design.folds(seed)
+    labels, groups = design.labels, len(design.groups)
+    # The largest folds come first, since they soonest show that a shuffling cannot do as well.
+    folds = sorted(design.folds(seed), key=lambda fold: -np.count_nonzero(fold[1]))
     classifier, tests = Discriminant(vectors, folds), [np.flatnonzero(test) for _, test in folds]
     scores = np.empty((len(labels), groups), np.float32)
     scores[np.concatenate(tests)] = np.concatenate(list(classifier.scores(labels[None], groups)))[:, 0]

@@ -47,7 +47,7 @@ def _follow(ink: np.ndarray, mask: np.ndarray, skeleton: np.ndarray) -> tuple[Po
     def blurred(picture: np.ndarray, sigma_px: float) -> np.ndarray:
         return cv2.GaussianBlur(picture, (0, 0), sigma_px).take(at)
 
-    depth_px = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    depth_px = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     on_line = line.astype(np.float32)
     dx, dy = cv2.Sobel(ink, cv2.CV_32F, 1, 0), cv2.Sobel(ink, cv2.CV_32F, 0, 1)
     neighbours = cv2.boxFilter(line, -1, (3, 3), normalize=False) * line

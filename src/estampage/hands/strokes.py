@@ -20,7 +20,7 @@ from estampage.progress import Progress, silent
 
 SIDE_PX = 144
 MARGIN_PX = 8
-SIGNS_AT_ONCE = 32
+SIGNS_AT_ONCE = 16
 # Many traits have long tails, which tell of a slip more than of a hand.
 TRAIT_DEVIATIONS = 2.5
 

@@ -1,8 +1,6 @@
 """The signs of a collection as samples of hands."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,20 +9,17 @@ from estampage.collection import Collection, kinds
 from estampage.collection.outlines import scan_picture
 from estampage.collection.verdicts import read_verdicts
 from estampage.joins.groups import connected
-from estampage.messages import tr, tr_later
+from estampage.messages import tr
 from estampage.properties import PROPERTIES
 from estampage.properties.property import read_value
 from estampage.properties.values import Values, property_of
 from estampage.signs.catalogue import Polygon, cut_out
-from estampage.workflows.hands.samples import SampleFile, in_one_spelling
+from estampage.workflows.hands.samples import ESTIMATED, SampleFile, in_one_spelling
 from estampage.workflows.properties import fragment_properties
 from estampage.workflows.scans.browsing import scan_book
 from estampage.workflows.signs.search import all_signs
 
-ESTIMATED, LIKELY = "estimated ", 0.7
-FROM_ESTIMATES = tr_later(
-    "These groups were partly estimated from the same signs, so a difference proves little."
-)
+LIKELY = 0.7
 
 
 def collection_entries(collection: Collection) -> list[SampleFile]:
@@ -54,22 +49,6 @@ def collection_entries(collection: Collection) -> list[SampleFile]:
                 SampleFile(name, known, partial(crop, scan.key, sign.polygon_px), scan.key, sign.id)
             )
     return in_one_spelling(entries)
-
-
-def with_estimates(entries: list[SampleFile], columns: Iterable[str], notes: list[str]) -> list[SampleFile]:
-    """Use the estimates of each property in `columns` that has under two stated values, and note it."""
-    for prop in filter(None, map(property_of, columns)):
-        stated, estimated = (
-            {one.cells.get(name) or "" for one in entries} - {""}
-            for name in (prop.name, ESTIMATED + prop.name)
-        )
-        if len(stated) < 2 and len(estimated) > len(stated):
-            entries = [
-                replace(one, cells={**one.cells, prop.name: one.cells.get(ESTIMATED + prop.name, "")})
-                for one in entries
-            ]
-            notes.append(tr(FROM_ESTIMATES))
-    return entries
 
 
 def column_label(column: str) -> str:

@@ -1,13 +1,15 @@
 """Compare hands: in files, or among the signs of a collection."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from estampage.collection import Collection
 from estampage.errors import EstampageError
 from estampage.exchange.hands import (
     map_points,
@@ -21,14 +23,10 @@ from estampage.hands.study import Method, Question, Study, study
 from estampage.messages import sentences, tr
 from estampage.own_files import DATABASE_NAME
 from estampage.progress import Progress, silent
-from estampage.workflows.hands.collection_signs import (
-    ESTIMATED,
-    FROM_ESTIMATES,
-    collection_entries,
-    with_estimates,
-)
 from estampage.workflows.hands.samples import (
+    ESTIMATED,
     FOLDER_COLUMN,
+    FROM_ESTIMATES,
     MAX_SAMPLES,
     SampleFile,
     Where,
@@ -36,7 +34,11 @@ from estampage.workflows.hands.samples import (
     open_samples,
     select,
     table_entries,
+    with_estimates,
 )
+
+if TYPE_CHECKING:
+    from estampage.collection import Collection
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def compare_hands(
 def collection_choices(collection: Collection) -> dict[str, dict[str, int]]:
     """The columns by which a collection's signs can be grouped, and how many signs have each value."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for entry in collection_entries(collection):
+    for entry in _collection_entries(collection):
         for column, value in entry.cells.items():
             if value:
                 counts[column][value] += 1
@@ -112,7 +114,7 @@ def compare_collection(
     `options` are further fields of `Question`.
     """
     question, notes = Question(by, tuple(hold_out), method, **options), list[str]()
-    entries = with_estimates(collection_entries(collection), [*question.columns, *(where or {})], notes)
+    entries = with_estimates(_collection_entries(collection), [*question.columns, *(where or {})], notes)
     entries = select(entries, question.columns, where or {})
     if by:
         known = [
@@ -153,13 +155,22 @@ def _entries(
     stack: ExitStack,
     notes: list[str],
 ) -> list[SampleFile]:
-    if isinstance(source, Collection):
-        return collection_entries(source)
+    if not isinstance(source, str | PathLike):
+        return _collection_entries(source)
     if ((path := Path(source)) / DATABASE_NAME).is_file():
-        return collection_entries(stack.enter_context(Collection(path)))
+        from estampage.collection import Collection
+
+        return _collection_entries(stack.enter_context(Collection(path)))
     return (
         folder_entries(path, folder_column, notes) if path.is_dir() else table_entries(path, required, notes)
     )
+
+
+def _collection_entries(collection: Collection) -> list[SampleFile]:
+    """List a collection's signs. Loose files are spared the loading of the store and the readers."""
+    from estampage.workflows.hands.collection_signs import collection_entries
+
+    return collection_entries(collection)
 
 
 def _answer(

@@ -26,6 +26,10 @@ from estampage.properties.values import property_of
 MAX_SAMPLES = 20_000
 LONGEST_PX = 512
 FOLDER_COLUMN = "group"
+ESTIMATED = "estimated "
+FROM_ESTIMATES = tr_later(
+    "These groups were partly estimated from the same signs, so a difference proves little."
+)
 _NOT_KNOWN = {"?", "unknown", "未知", "不明"}
 _BLANK = tr_later("Left out as blank ({count}): {files}.")
 _REPEATED = tr_later("Left out as a repeated picture ({count}): {files}.")
@@ -78,6 +82,22 @@ def in_one_spelling(entries: Sequence[SampleFile]) -> list[SampleFile]:
     return [
         replace(one, cells={name: spelled(name, text) for name, text in one.cells.items()}) for one in entries
     ]
+
+
+def with_estimates(entries: list[SampleFile], columns: Iterable[str], notes: list[str]) -> list[SampleFile]:
+    """Use the estimates of each property in `columns` that has under two stated values, and note it."""
+    for prop in filter(None, map(property_of, columns)):
+        stated, estimated = (
+            {one.cells.get(name) or "" for one in entries} - {""}
+            for name in (prop.name, ESTIMATED + prop.name)
+        )
+        if len(stated) < 2 and len(estimated) > len(stated):
+            entries = [
+                replace(one, cells={**one.cells, prop.name: one.cells.get(ESTIMATED + prop.name, "")})
+                for one in entries
+            ]
+            notes.append(tr(FROM_ESTIMATES))
+    return entries
 
 
 def select(entries: Sequence[SampleFile], required: Iterable[str], where: Where) -> list[SampleFile]:
