@@ -109,3 +109,11 @@ def test_members_that_disagree_pass_on_both_values():
     members = [stated_values({"period": text, "material": text}) for text in ("1", "2", "shell", "bone")]
     shared = shared_values(members, "group")
     assert {name: value.classes for name, value in shared.items()} == {"period": ("1", "2")}
+
+
+def test_one_value_in_two_spellings_is_shown_in_one():
+    def sentence(*texts):
+        return compare_properties(*(stated_values({"期": text}) for text in texts))[0].sentence
+
+    assert sentence("1", "第一期") == "Period: both are 1."
+    assert sentence("1", "武丁晚期") == "The period agrees: 1 and 武丁晚期."

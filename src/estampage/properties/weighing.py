@@ -1,6 +1,7 @@
 """What the values of two pieces add to the log odds that they join."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -84,6 +85,8 @@ def _match(prop: Property, a: Value, b: Value, log_odds: float) -> PropertyMatch
     estimated = "machine" in (a.source, b.source)
     alike = not estimated or bool(one & other)
     seeming = prop.class_names(sorted(one)) if one == other and a.source == b.source == "machine" else ""
+    if not estimated and one == other and prop.spelling(a) == prop.spelling(b):
+        b = replace(b, text=a.text)  # 1 and 第一期 would read as two values.
     return PropertyMatch(prop.name, prop.words(a), prop.words(b), log_odds, alike, seeming, estimated)
 
 
