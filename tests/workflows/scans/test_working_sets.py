@@ -54,6 +54,25 @@ def test_colleagues_add_to_one_set_and_hear_of_what_was_taken_out(bones, tmp_pat
         assert ids(bones) == ids(other) == ["合集2", "合集3"]
 
 
+def test_a_colleagues_set_in_another_case_is_the_same_set(bones, tmp_path):
+    with Collection(tmp_path / "other", create=True) as other:
+        estampage.export_decisions(bones, tmp_path / "sent.json")
+        estampage.import_files(other, tmp_path / "sent.json")
+        estampage.add_to_set(bones, "x", ["合集1", "合集2"])
+        estampage.add_to_set(other, "X", ["合集2", "合集3"])
+        estampage.export_decisions(other, tmp_path / "sent.json")
+    estampage.import_files(bones, tmp_path / "sent.json")
+    assert estampage.working_sets(bones) == {"X": 3}
+    assert ids(bones, "x") == ids(bones, "X") == ["合集1", "合集2", "合集3"]
+    for name in ("x", "X", "rain"):
+        estampage.rename_set(bones, "x", name)
+        assert estampage.working_sets(bones) == {name: 3}
+        bones.undo()
+    assert estampage.remove_from_set(bones, "x", "合集2").size == 2
+    estampage.delete_set(bones, "x")
+    assert estampage.working_sets(bones) == {}
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from estampage.collection import Collection, Decision, Scan, kinds
 from estampage.collection.verdicts import JoinRecord, Verdict, as_verdicts
-from estampage.names import book_key
+from estampage.names import book_key, fold
 from estampage.workflows.pairs.results import PairResults
 from estampage.workflows.properties import fragments_having
 from estampage.workflows.scans.browsing import scan_book
@@ -34,7 +34,8 @@ class PairFilter:
         if self.book and book_key(self.book) not in map(scan_book, scans):
             return False
         keys = [scan.fragment_key for scan in scans]
-        if self.working_set and not any(self.working_set in sets_holding(collection, key) for key in keys):
+        sets = (fold(name) for key in keys for name in sets_holding(collection, key))
+        if self.working_set and fold(self.working_set) not in sets:
             return False
         return not self.limits or bool(fragments_having(collection, self.limits, keys))
 

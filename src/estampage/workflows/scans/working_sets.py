@@ -1,9 +1,10 @@
 """Working sets: named lists of fragments, to which searches and exports can be restricted.
 
 A set lasts while it has members. They are kept by key, so they follow renames and merges, and a fragment that
-was removed comes back into its sets.
+was removed comes back into its sets. Colleagues may have spelled one set's name differently.
 """
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -35,6 +36,8 @@ class _Member(NamedTuple):
     """Of the fragment that was put into the set."""
     holder: str
     """The key of the fragment that it is now part of."""
+    spelling: str
+    """Of the set's name, when the fragment was put into it."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,11 @@ class SetChange:
 
 def working_sets(collection: Collection) -> dict[str, int]:
     """Return how many fragments each working set has, in order of name."""
-    return dict(
-        collection.database.query(
-            f"SELECT name, count(DISTINCT iif(holder.live, holder.key, NULL)) {_MEMBERS} GROUP BY name",
-            [kinds.SET_MEMBER.name],
-        )
-    )
+    sets: dict[str, tuple[str, set[str | None]]] = {}
+    query = f"SELECT name, json_group_array(iif(holder.live, holder.key, NULL)) {_MEMBERS} GROUP BY name"
+    for name, holders in collection.database.query(query, [kinds.SET_MEMBER.name]):
+        sets.setdefault(fold(name), (name, set()))[1].update(json.loads(holders))
+    return {name: len(keys - {None}) for name, keys in sets.values()}
 
 
 def working_set(collection: Collection, name: str) -> list[Fragment]:
@@ -83,7 +85,8 @@ def set_named(collection: Collection, name: str) -> str:
 def sets_holding(collection: Collection, fragment_key: str) -> list[str]:
     """List the names of the working sets that a fragment is in."""
     memberships = collection.log.about(collection.held_keys([fragment_key]), [kinds.SET_MEMBER])
-    return sorted({one.item for one in memberships})
+    names = sorted({one.item for one in memberships}, reverse=True)
+    return sorted({fold(name): name for name in names}.values())
 
 
 def add_to_set(
@@ -106,7 +109,7 @@ def add_to_set(
         new = sorted(keys - {one.holder for one in _members(collection, name)})
         summary = Message("Add {count:,} to the working set {name}", {"count": len(new), "name": name})
         with collection.step(summary, author=author):
-            collection.apply(Change(kinds.SET_MEMBER, item_subject(key, name), True) for key in new)
+            _put_in(collection, name, new)
         return SetChange(name, len(new), working_sets(collection)[name], unknown)
 
 
@@ -127,7 +130,7 @@ def remove_from_set(
         count = len({one.holder for one in leaving})
         summary = Message("Take {count:,} out of the working set {name}", {"count": count, "name": name})
         with collection.step(summary, author=author):
-            _put(collection, name, leaving, None)
+            _take_out(collection, leaving)
         return SetChange(name, count, working_sets(collection).get(name, 0), unknown)
 
 
@@ -137,11 +140,11 @@ def rename_set(collection: Collection, name: str, new_name: str, *, author: str 
         name, new_name = set_named(collection, name), _checked_name(new_name)
         if (taken := _existing_name(collection, new_name)) not in ("", name):
             raise EstampageError(tr("There is a working set {name} already.", name=taken))
-        members = _members(collection, name) if new_name != name else []
+        members = [one for one in _members(collection, name) if one.spelling != new_name]
         summary = Message("Rename the working set {name} to {new}", {"name": name, "new": new_name})
         with collection.step(summary, author=author):
-            _put(collection, new_name, members, True)
-            _put(collection, name, members, None)
+            _put_in(collection, new_name, {one.key for one in members})
+            _take_out(collection, members)
 
 
 def delete_set(collection: Collection, name: str, *, author: str = "") -> None:
@@ -149,25 +152,38 @@ def delete_set(collection: Collection, name: str, *, author: str = "") -> None:
     with collection.gate():
         name = set_named(collection, name)
         with collection.step(Message("Delete the working set {name}", {"name": name}), author=author):
-            _put(collection, name, _members(collection, name), None)
+            _take_out(collection, _members(collection, name))
 
 
-def _put(collection: Collection, name: str, members: Iterable[_Member], value: bool | None) -> None:
-    """Within a step: make some fragments members of a set, or with None withdraw that."""
-    collection.apply(Change(kinds.SET_MEMBER, item_subject(one.key, name), value) for one in members)
+def _put_in(collection: Collection, name: str, keys: Iterable[str]) -> None:
+    """Within a step: make some fragments members of a set."""
+    collection.apply(Change(kinds.SET_MEMBER, item_subject(key, name), True) for key in sorted(keys))
+
+
+def _take_out(collection: Collection, members: Iterable[_Member]) -> None:
+    """Within a step: withdraw some memberships."""
+    collection.apply(Change(kinds.SET_MEMBER, item_subject(one.key, one.spelling), None) for one in members)
+
+
+def _spellings(collection: Collection) -> dict[str, list[str]]:
+    """List the spellings of each set's name, under its folded form. The first is the one shown."""
+    spellings: dict[str, list[str]] = {}
+    query = f"SELECT DISTINCT name {_MEMBERS} ORDER BY name"
+    for (name,) in collection.database.query(query, [kinds.SET_MEMBER.name]):
+        spellings.setdefault(fold(name), []).append(name)
+    return spellings
 
 
 def _members(collection: Collection, name: str) -> list[_Member]:
-    """List the members of the set that has exactly this name."""
-    query = f"SELECT member, holder.key {_MEMBERS} WHERE name = ?"
-    return [_Member(*row) for row in collection.database.query(query, [kinds.SET_MEMBER.name, name])]
+    """List the members of a set, under every spelling of its name."""
+    names = listed(_spellings(collection).get(fold(name), []))
+    query = f"SELECT member, holder.key, name {_MEMBERS} WHERE name {AMONG}"
+    return [_Member(*row) for row in collection.database.query(query, [kinds.SET_MEMBER.name, names])]
 
 
 def _existing_name(collection: Collection, typed: str) -> str:
     """Find the set of a name, in any case, width or form of the characters. Empty if there is none."""
-    name = " ".join(visible(typed).split())
-    alike = [one for one in working_sets(collection) if fold(one) == fold(name)]
-    return name if name in alike else next(iter(alike), "")
+    return _spellings(collection).get(fold(" ".join(visible(typed).split())), [""])[0]
 
 
 def _checked_name(typed: str) -> str:
