@@ -1,10 +1,7 @@
 """Measure the comparison of hands: python benchmarks/hands.py DATA [PART...] [--out FOLDER]."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +9,7 @@ import cv2
 import numpy as np
 
 from estampage.exchange.hands import write_hands_report
-from estampage.exchange.tables import read_table, write_table
+from estampage.exchange.tables import read_table
 from estampage.hands import bone2vec, leaks
 from estampage.hands.design import Design, codes
 from estampage.hands.ink import crop_to_ink, dark_on_light
@@ -225,22 +222,6 @@ def unknowns(data: Path, out: Path) -> None:
     write_hands_report(out / "cannot-tell.html", found)
 
 
-def speed(data: Path, out: Path) -> None:
-    """The whole command on 500 samples, beside a process that only starts and opens them."""
-    source = read_table(data / "hands/omniglot/samples.csv")
-    rows = [{**row, "file": row.path().resolve()} for row in source if row["script"] == "Korean"][:500]
-    write_table(out / "speed.csv", source.columns, rows)
-    opening = "import sys, estampage.workflows.hands.samples as s\n"
-    opening += "for entry in s.table_entries(sys.argv[1], [], []): entry.open()"
-    command = ["-m", "estampage", "hands", out / "speed.csv", "--by", "writer"]
-    seconds = []
-    for arguments in (["-c", opening, out / "speed.csv"], command):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        seconds.append(time.perf_counter() - start)
-    print(f"{seconds[1]:.1f} s, {seconds[1] / seconds[0]:.0f} times the {seconds[0]:.1f} s of opening them")
-
-
 PARTS = (
     writers,
     writers_bone2vec,
@@ -251,7 +232,6 @@ PARTS = (
     shuffled,
     planted,
     unknowns,
-    speed,
 )
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from statistics import median
 import httpx
 from commands import estampage, served
 
+from estampage.exchange.tables import read_table, write_table
+
 SMALL = 128
 """The jobs that take longest are timed only up to so many rubbings."""
 REPEATS = 5
@@ -61,7 +63,13 @@ def commands(python: Path | str, work: Path, scans: Path, data: Path) -> dict[st
 def other_material(python: Path | str, work: Path, data: Path) -> dict[str, float]:
     """Time the commands on whole plates, and on samples of handwriting."""
     plates = sorted((data / "plastrons/train").glob("*.[jp][pn]g"))
+    source, samples = read_table(data / "hands/omniglot/samples.csv"), work.with_name(f"{work.name}.csv")
+    rows = [{**row, "file": row.path().resolve()} for row in source if row["script"] == "Korean"]
+    write_table(samples, source.columns, rows[:500])
     return {
+        "`hands`, 500 samples by 20 writers": min(
+            estampage("hands", samples, "--by", "writer", python=python) for _ in range(3)
+        ),
         f"`add`, {len(plates)} whole plates": estampage("add", work, *plates, "--dpi", 120, python=python),
         "`duplicates` among them": estampage("duplicates", work, python=python),
     }
