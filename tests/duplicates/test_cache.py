@@ -7,7 +7,7 @@ import pytest
 
 from estampage import add, remove
 from estampage.collection import Collection
-from estampage.duplicates import index, search
+from estampage.duplicates import index, polar, search
 from estampage.duplicates.polar import PolarMethod
 from estampage.workflows.duplicates import partners
 from estampage.workflows.duplicates.results import stored_duplicates
@@ -26,7 +26,6 @@ def as_if_large(monkeypatch):
     """A trained index, and a whole search that looks less far than a book's."""
     monkeypatch.setattr(index, "EXACT_BELOW", 1000)
     monkeypatch.setattr(search, "POINTS_SAMPLED_PER_SCAN", 400)
-    monkeypatch.setattr(search, "CONVINCING_VOTES", 1)
     monkeypatch.setattr(search, "EXAMINED", (1, 50))
     monkeypatch.setattr(search, "POINTS_TO_EXAMINE", 6000)
 
@@ -64,7 +63,10 @@ def test_after_any_edits_the_answers_are_those_of_a_fresh_cache(amend, library, 
     assert answers(library) == fresh_answers(library, tmp_path)
 
 
-def test_a_book_or_a_picture_changes_no_later_answer(library, prints, tmp_path):
+def test_a_book_or_a_picture_changes_no_later_answer(library, prints, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        polar, "FEWEST_PAIRED", 3
+    )  # So that wrong pairs far down a list are laid together too.
     before = answers(library)
     deeper = find_duplicates(library, book="new").best()
     assert {frozenset(row[:2]) for row in rows(deeper)} - {frozenset(row[:2]) for row in before[1]}

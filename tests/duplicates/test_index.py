@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from estampage.duplicates.features import unit
-from estampage.duplicates.index import EXACT_BELOW, PointIndex, Quantiser, Shortlist, index_files
+from estampage.duplicates.index import EXACT_BELOW, PointIndex, Quantiser, index_files
 from estampage.duplicates.search import EXAMINED, examined_depth, worth_examining
 
 POINTS = 200
@@ -49,5 +51,12 @@ def test_an_upright_pose_outvotes_a_sideways_one_with_a_few_more_points():
 
 @pytest.mark.parametrize(("queries", "examined"), [(1, max(EXAMINED)), (300, min(EXAMINED))])
 def test_a_small_search_looks_further_down_its_lists(queries, examined):
-    weak = Shortlist(np.arange(80), np.ones(80), np.zeros(80, bool), np.ones(80, complex), np.full(80, 2400))
-    assert worth_examining(weak, examined_depth(queries * 2400)) == list(range(examined))
+    depth = examined_depth(queries * 1200)
+    assert worth_examining(range(80), depth, lambda _: None) == list(range(examined))
+
+
+def test_duplicates_do_not_use_up_the_look_down_a_list():
+    relations = ["same", "", "contains", "contains", "", "same"]
+    matches = (SimpleNamespace(relation=one) for one in relations)
+    assert [one.relation for one in worth_examining(matches, 2, lambda one: one)] == relations[:5]
+    assert next(matches).relation == "same"

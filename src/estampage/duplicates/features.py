@@ -2,12 +2,12 @@
 
 import json
 import math
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-import cv2
 import numpy as np
 
 from estampage.duplicates.tracing import BoneCrop, Tracing
@@ -35,24 +35,27 @@ class Features:
         """Unpacked only when asked for: most pairs are given up on their keypoints alone."""
         return self._unpack_tracing()
 
+    def strongest(self, share: float, fewest: int) -> "Features":
+        """Keep a share of the points, but no fewer than so many."""
+        kept = np.s_[: max(fewest, round(share * len(self.points)))]
+        return replace(self, points=self.points[kept], descriptors=self.descriptors[kept])
+
     def to_bytes(self) -> bytes:
-        tracing = self.tracing
-        _, maps = cv2.imencode(".png", tracing.strokes | tracing.bone)
-        facts = json.dumps(
-            [tracing.to_original.tolist(), tracing.drawn, self.size_px, self.descriptors.shape]
-        ).encode()
-        return b"".join([facts, b"\n", *(part.tobytes() for part in (self.points, self.descriptors, maps))])
+        tracing, shapes = self.tracing, (self.descriptors.shape, self.tracing.bone.shape)
+        facts = json.dumps([tracing.to_original.tolist(), tracing.drawn, self.size_px, *shapes]).encode()
+        maps = zlib.compress((tracing.strokes | tracing.bone).tobytes(), 1)
+        return b"".join([facts, b"\n", self.points.tobytes(), self.descriptors.tobytes(), maps])
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> "Features":
         facts, _, arrays = packed.partition(b"\n")
-        to_original, drawn, size_px, shape = json.loads(facts)
+        to_original, drawn, size_px, shape, maps_shape = json.loads(facts)
         points = np.frombuffer(arrays, np.float32, 4 * shape[0]).reshape(-1, 4).copy()
         descriptors = np.frombuffer(arrays, np.int8, math.prod(shape), points.nbytes).reshape(shape)
-        maps = np.frombuffer(arrays, np.uint8, offset=points.nbytes + descriptors.nbytes)
 
         def tracing() -> Tracing:
-            both = cv2.imdecode(maps, cv2.IMREAD_GRAYSCALE)
+            maps = zlib.decompress(arrays[points.nbytes + descriptors.nbytes :])
+            both = np.frombuffer(maps, np.uint8).reshape(maps_shape)
             return Tracing(both & 0xF0, both & 1, np.array(to_original), drawn)
 
         return cls(points, descriptors, size_px, tracing)

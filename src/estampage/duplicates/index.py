@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import faiss
 import numba
 import numpy as np
 
 from estampage.compiling import compiled_loop
 from estampage.duplicates.features import RoughPose
+from estampage.mapped import load_faiss, packed_index, unpacked_index
 
 NEIGHBOURS = 12
 PROBES = 6
@@ -21,15 +21,15 @@ EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
 FEWEST_CELLS = 16
-POINT_BYTES = 16
+POINT_BYTES = 8
 TURN_STEP_RADIANS = 2 * math.pi / 64
 TURN_HANDICAP = 0.6
 """Books print bones upright, and chance has four times as many ways to match them turned."""
 UPRIGHT_RADIANS = math.radians(35)
-MIRROR_HANDICAP = 0.6
-"""Mirrored prints are rare, and a shell's left half is much like its right."""
+MIRRORED_SHARE = 0.5
+"""So many of a query's points also ask mirrored: such prints are rare, and a shell's halves are alike."""
 
-_SHORTLIST_ROW = np.dtype("<i4, <f4, ?, <c8, <i2")
+_SHORTLIST_ROW = np.dtype("<i4, <f4, ?, <c8")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,6 @@ class Shortlist:
     mirrored: np.ndarray
     poses: np.ndarray
     """Complex: the zoom and the turn."""
-    sizes: np.ndarray
-    """For each, the number of points of the query or of the scan, whichever is less."""
 
     def guess(self, place: int) -> RoughPose:
         """The pose of one entry, in steps so coarse that a few more scans in the index seldom change it."""
@@ -76,29 +74,29 @@ class Quantiser:
     def train(cls, sample: np.ndarray, *, points: int) -> "Quantiser":
         """For an index of about so many points like those of the sample."""
         cells = min(math.isqrt(points), len(sample) // POINTS_PER_CELL_SAMPLE)
+        faiss = load_faiss()  # On several threads, the result would depend on their timing.
         if points < EXACT_BELOW or cells < FEWEST_CELLS:
-            return cls(faiss.serialize_index(faiss.IndexFlatL2(sample.shape[1])).tobytes())
-        faiss.omp_set_num_threads(1)  # With more, the result depends on their timing.
+            return cls(packed_index(faiss.IndexFlatL2(sample.shape[1])).tobytes())
         coarse = f"IVF{cells}" + ("_HNSW32" if cells > 4096 else "")
         width = min(DIMENSIONS, sample.shape[1] // 2 * 2)
         coder = faiss.index_factory(sample.shape[1], f"PCAR{width},{coarse},PQ{width // 2}x4np")
         inverted = faiss.extract_index_ivf(coder)
         inverted.cp.niter, inverted.by_residual = 6, False
         coder.train(sample)
-        return cls(faiss.serialize_index(coder).tobytes())
+        return cls(packed_index(coder).tobytes())
 
     def empty_index(self) -> Any:
-        return faiss.deserialize_index(np.frombuffer(self.packed, np.uint8))
+        return unpacked_index(self.packed)
 
     def encode(self, points: np.ndarray, vectors: np.ndarray) -> bytes:
-        """A row of `row_bytes` for each of a scan's (n, 4) float32 points and (n, d) vectors."""
-        faiss.omp_set_num_threads(1)  # Callers already keep every core busy.
-        return np.hstack([points.view(np.uint8), self._coder.sa_encode(vectors)]).tobytes()
+        """A row of `row_bytes` for each of a scan's (n, 4) points and (n, d) vectors."""
+        load_faiss()
+        return np.hstack([points.astype(np.float16).view(np.uint8), self._coder.sa_encode(vectors)]).tobytes()
 
 
 @dataclass(frozen=True, eq=False)
 class PointIndex:
-    """The keypoints of many scans, at about 40 bytes each. A scan is known by its place among them."""
+    """The keypoints of many scans, at about 32 bytes each. A scan is known by its place among them."""
 
     vectors: Any
     """A FAISS index."""
@@ -110,33 +108,36 @@ class PointIndex:
     def from_files(cls, files: Mapping[str, Any]) -> "PointIndex":
         """From buffers that hold what `index_files` made."""
         return cls(
-            faiss.deserialize_index(np.frombuffer(files["vectors"], np.uint8)),
-            np.frombuffer(files["points"], np.float32).reshape(-1, 4),
+            unpacked_index(files["vectors"]),
+            np.frombuffer(files["points"], np.float16).reshape(-1, 4),
             np.frombuffer(files["ends"], np.int64),
         )
 
     def search(self, points: np.ndarray, vectors: np.ndarray, allowed: np.ndarray, *, top: int) -> Shortlist:
-        """The `top` scans, among those `allowed`, for a query's points and its (2, n, d) vectors."""
-        faiss.omp_set_num_threads(1)  # Callers already keep every core busy.
-        distances, found = self.vectors.search(vectors.reshape(-1, vectors.shape[2]), NEIGHBOURS)
+        """List the `top` scans, among those `allowed`, for a query's points and its (2, n, d) vectors."""
+        load_faiss()
+        plain = np.arange(len(points))
+        asking = np.concatenate([plain, plain[: math.ceil(MIRRORED_SHARE * len(plain))]])
+        flipped = (np.arange(len(asking)) >= len(plain)).astype(int)
+        distances, found = self.vectors.search(vectors[flipped, asking], NEIGHBOURS)
         # A match counts as far as it stands out from the crowd, so a common sign or a straight edge
         # counts for little.
         weights = np.sqrt(distances[:, -1:].clip(0, 4)) - np.sqrt(distances.clip(0, 4)) + 0.04
-        rows, matches, groups, weights = _ballots(found, weights, self.ends, allowed)
+        rows, matches, scans, weights = _ballots(found, weights, self.ends, allowed)
+        groups = 2 * scans + flipped[rows]
         # Weights are positive, so they sort as their bits do. One key is far quicker to sort than two.
         order = np.argsort((groups << 32) - weights.view(np.int32))
-        in_a, in_b = points.take(rows[order], axis=0, mode="wrap"), self.points.take(matches[order], axis=0)
-        groups, votes, poses = _tally(groups[order], weights[order], in_a, in_b)
+        in_a, in_b = points.take(asking[rows[order]], axis=0), self.points.take(matches[order], axis=0)
+        groups, votes, poses = _tally(groups[order], weights[order], in_a, in_b.astype(np.float32))
 
         best = np.argsort(-votes, kind="stable")[: 2 * top]
         listed, mirrored = np.divmod(groups[best].astype(np.int32), 2)
-        sizes = np.minimum(self.ends[listed] - self.ends[listed - 1] * (listed > 0), len(points))
-        return Shortlist(listed, votes[best], mirrored > 0, poses[best], sizes.astype(np.int16))
+        return Shortlist(listed, votes[best], mirrored > 0, poses[best])
 
 
 def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.ndarray]:
     """Put encoded scans together as the arrays of a `PointIndex`. A blank scan is empty bytes."""
-    index, points, counts = quantiser.empty_index(), bytearray(), []
+    faiss, index, points, counts = load_faiss(), quantiser.empty_index(), bytearray(), []
     exact = isinstance(index, faiss.IndexFlat)
     plain = index if exact else faiss.downcast_index(index.index)
     for encoded in scans:
@@ -144,16 +145,15 @@ def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.nd
         plain.add_sa_codes(rows[:, POINT_BYTES:].copy(), np.arange(len(rows)) + len(points) // POINT_BYTES)
         points += rows[:, :POINT_BYTES].tobytes()
         counts.append(len(rows))
-    if exact:
-        vectors = faiss.serialize_index(index)
-    else:
+    if not exact:
         # The same codes, laid out for the processor's vector instructions.
         quick = faiss.IndexIVFPQFastScan(plain)
         quick.nprobe = PROBES
-        plain.reset()
-        vectors = faiss.serialize_index(faiss.IndexPreTransform(index.chain.at(0), quick))
+        # Unlike `reset`, this hands back the memory of the first layout.
+        plain.replace_invlists(None)
+        vectors = faiss.IndexPreTransform(index.chain.at(0), quick)
     return {
-        "vectors": vectors,
+        "vectors": packed_index(index if exact else vectors),
         "points": np.frombuffer(points, np.uint8),
         "ends": np.cumsum(counts, dtype=np.int64),
     }
@@ -163,7 +163,7 @@ def index_files(quantiser: Quantiser, scans: Iterable[bytes]) -> dict[str, np.nd
 def _ballots(
     found: np.ndarray, weights: np.ndarray, ends: np.ndarray, allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The row, the point, the group and the weight of each match that votes: a row's best in each scan."""
+    """The row, the point, the scan and the weight of each match that votes: a row's best in each scan."""
     kept, last_voter, count = np.empty((3, found.size), np.int64), np.full(len(ends), -1, np.int32), 0
     kept_weights = np.empty(found.size, np.float32)
     for row in range(len(found)):
@@ -171,8 +171,7 @@ def _ballots(
             scan = np.searchsorted(ends, found[row, column], side="right")
             if found[row, column] >= 0 and allowed[scan] and last_voter[scan] != row:
                 last_voter[scan], kept_weights[count] = row, weights[row, column]
-                kept[0, count], kept[1, count] = row, found[row, column]
-                kept[2, count] = 2 * scan + 2 * row // len(found)
+                kept[0, count], kept[1, count], kept[2, count] = row, found[row, column], scan
                 count += 1
     return kept[0, :count], kept[1, :count], kept[2, :count], kept_weights[:count]
 
@@ -191,7 +190,6 @@ def _tally(
     _count_agreeing(
         np.append(starts, len(a)), weights, a, b, poses, in_a[:, 2].copy(), mirrored, votes, agreed
     )
-    votes[mirrored] *= MIRROR_HANDICAP
     return groups, votes, agreed
 
 

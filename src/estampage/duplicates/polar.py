@@ -23,6 +23,8 @@ PATCHES_PER_RUN = 48
 STRONGEST = 600
 FEWEST_PAIRED = 12
 """Chance pairs up about so many points, and a true duplicate at least twice as many."""
+CHANCE_SHARE = 0.005
+"""Of the smaller scan's points, so many more agree with some first pose by chance."""
 LEAST_LIKENESS = 0.55
 SCALE_SLACK = 0.6
 STRAY = 0.012
@@ -66,12 +68,13 @@ class PolarMethod:
         # Two large bones are placed by their strongest points. A small one needs all of a large one's.
         few_a, few_b = (max(STRONGEST, STRONGEST**2 // len(other.points)) for other in (b, a))
         ones, others = _mutual(*_best_anywhere(vectors_a[:few_a] @ vectors_b[:few_b].T, scales_a, scales_b))
-        if len(ones) < 3:
+        fewest = FEWEST_PAIRED + CHANCE_SHARE * min(len(in_a), len(in_b))
+        if len(ones) < fewest:
             return None
-        matrix, _ = cv2.estimateAffinePartial2D(
-            in_b[others], in_a[ones], ransacReprojThreshold=reach, maxIters=600
+        matrix, agreeing = cv2.estimateAffinePartial2D(
+            in_b[others], in_a[ones], ransacReprojThreshold=reach, maxIters=300
         )
-        if matrix is None or not 0.5 < np.hypot(*matrix[:, 0]) / guess.zoom < 2:
+        if matrix is None or agreeing.sum() < fewest or not 0.5 < np.hypot(*matrix[:, 0]) / guess.zoom < 2:
             return None
         for slack in (2, 1.4):
             moved = (in_b @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)

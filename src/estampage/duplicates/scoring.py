@@ -14,7 +14,7 @@ from estampage.duplicates.features import DuplicateMethod, Features, RoughPose
 from estampage.models import fingerprint, shipped
 
 JUDGE = "duplicate_judge.json"
-SCORE_VERSION = 2
+SCORE_VERSION = 3
 """Raise it when a change to the code gives a pair another match."""
 VERIFIED_SCORE = 3.0
 PLAUSIBLE_SCORE = -2.0

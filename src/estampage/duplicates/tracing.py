@@ -66,9 +66,9 @@ def crop_bone(grey: np.ndarray) -> BoneCrop | None:
 
 def crop_bone_with_hint(grey: np.ndarray, found: Outlined, px_per_mm: float) -> BoneCrop | None:
     """Like `crop_bone`, but quicker where outlines `found` at a stated scale and medium suit the picture."""
-    plausible = abs(math.log(px_per_mm / _usual_px_per_mm(grey))) < math.log(
-        SCALE_TRUSTED_WITHIN[found.medium]
-    )
+    finer, within = px_per_mm / _usual_px_per_mm(grey), SCALE_TRUSTED_WITHIN[found.medium]
+    # Too coarse a scale, as a whole plate seems to have, could only have parted the bone.
+    plausible = finer < within and (finer > 1 / within or len(found.outlines) == 1)
     trusted = plausible and not found.doubt and _grain(grey) <= CALM_GRAIN
     if trusted and (crop := crop_outlined(grey, found, px_per_mm)):
         inside, around = (crop.grey[::2, ::2][crop.bone[::2, ::2] == where] for where in (1, 0))
@@ -134,5 +134,5 @@ def _usual_px_per_mm(grey: np.ndarray) -> float:
 
 
 def _grain(grey: np.ndarray) -> float:
-    sample = grey[:: max(1, len(grey) // 64)].astype(np.int16)
-    return float(np.percentile(np.abs(np.diff(sample)), 60)) if sample.shape[1] > 1 else 0.0
+    sample = grey[:: max(1, len(grey) // 64)]
+    return _percentiles(cv2.absdiff(sample[:, 1:], sample[:, :-1]), [60])[0] if sample.shape[1] > 1 else 0.0

@@ -7,6 +7,7 @@ import numpy as np
 
 from estampage.joins.edges.encoder import CODE_SIZE, CODE_STEP, LOG_ODDS_PER_UNIT, UNSEARCHED, EdgeCodes
 from estampage.joins.edges.library import Library
+from estampage.mapped import load_faiss
 
 SMALLEST_INDEX_CODES = 20_000
 """Below this, comparing with every code is as quick."""
@@ -85,15 +86,9 @@ class Finder:
     def _indexed(
         self, query: EdgeCodes, asked: np.ndarray, allowed: np.ndarray, effort: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        import faiss
-
-        faiss.omp_set_num_threads(1)  # Queries already run side by side.
-        faiss.cvar.distance_compute_blas_threshold = (
-            1  # A matrix product finds the cells faster, even for few.
-        )
         # Ask for more where few pieces are allowed, or the query has few points to ask with.
         wider = min(8.0, max(len(allowed) / np.count_nonzero(allowed), 60 / len(asked), effort / 2))
-        probes = faiss.SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
+        probes = load_faiss().SearchParametersIVF(nprobe=round(CELLS_PROBED * np.sqrt(wider)))
         count = NEIGHBOURS * max(wider, float(np.interp(len(self.library.codes), CROWDED_CODES, (1, 2))))
         _, found = self.index.search(_unit(query.mates[asked]), round(count), params=probes)
         found = np.where(found >= 0, self.code_numbers[found], np.int64(-1))

@@ -12,11 +12,12 @@ from estampage.joins.edges.features import measure_edge
 from estampage.joins.edges.margins import MARGIN_SIZE, SAMPLES_PER_POINT, describe_margin, margin_band
 from estampage.joins.edges.marks import FAINT, find_marks
 from estampage.joins.edges.natural import rim_probability
-from estampage.joins.edges.packed import PackedPieces, release_pages
+from estampage.joins.edges.packed import PackedPieces
 from estampage.joins.edges.paint import PAINT_LINE, find_paint_lines
 from estampage.joins.edges.traits import COLOUR_DEPTHS_MM, TRAITS, edge_colours, measure_traits
 from estampage.joins.models import JoinModels
 from estampage.joins.pieces import Piece
+from estampage.mapped import release_pages
 from estampage.properties.shell_place import SHELL_PLACE
 
 LIBRARY_VERSION = 9

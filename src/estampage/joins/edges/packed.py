@@ -1,6 +1,5 @@
 """Many pieces in a few flat arrays, which can be mapped from disk."""
 
-import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -22,17 +21,6 @@ PIECE = np.dtype(
     ],
     align=True,
 )
-LARGEST_RESIDENT_BYTES = 64 * 2**20
-
-
-def release_pages(mapped: np.ndarray) -> None:
-    """Hand the pages of a large array that is mapped from a file back to the system. It can still be read.
-
-    They stay in its cache of files, but no longer count as this process's. Windows trims them by itself.
-    """
-    mapping = getattr(mapped.base, "obj", None)
-    if mapped.nbytes > LARGEST_RESIDENT_BYTES and hasattr(mapping, "madvise"):
-        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ def features_stage(method: DuplicateMethod) -> Stage[Features | None]:
     """Declare the stage that gives a scan's features by one method, or None if it shows no bone."""
     return Stage(
         "duplicate-features",
-        6,  # Raise it when the tracing or the keypoints change.
+        7,  # Raise it when the tracing or the keypoints change.
         partial(_describe, method),
         title=tr_later("Describing"),
         needs=(PICTURE, OUTLINES),

@@ -18,8 +18,8 @@ from estampage.messages import tr, tr_later
 from estampage.progress import Progress
 from estampage.workflows.duplicates.features import METHODS_KEPT, features_stage
 
-QUANTISER = Index("duplicate-quantiser", 2, keep=METHODS_KEPT)
-INDEX = Index("duplicate-index", 2, keep=METHODS_KEPT)
+QUANTISER = Index("duplicate-quantiser", 3, keep=METHODS_KEPT)
+INDEX = Index("duplicate-index", 3, keep=METHODS_KEPT)
 _KEY = np.dtype([("subject", "S16"), ("stamp", "S16")])
 
 
@@ -41,7 +41,7 @@ class IndexedScans:
 
     @property
     def point_counts(self) -> np.ndarray:
-        """The number of keypoints of each scan; 0 for a blank one."""
+        """The number of indexed keypoints of each scan; 0 for a blank one."""
         if self.files is None:
             return np.zeros(len(self.scans), int)
         return np.diff(np.frombuffer(self.files.read("ends"), np.int64), prepend=0)
@@ -124,7 +124,7 @@ def _index(
 
         codes = Stage(
             "duplicate-codes",
-            2,
+            3,
             encode_scan,
             title=tr_later("Indexing"),
             needs=(features,),

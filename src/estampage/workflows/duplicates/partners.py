@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,8 @@ from estampage.cache.shelves import Entries
 from estampage.collection import Collection, Scan
 from estampage.duplicates.features import DuplicateMethod, Features
 from estampage.duplicates.index import Shortlist
-from estampage.duplicates.scoring import SCORE_VERSION, examine_in_order, judge_key
-from estampage.duplicates.search import SHORTEST_SHORTLIST, examined_depth, worth_examining
+from estampage.duplicates.scoring import SCORE_VERSION, Match, examine_in_order, judge_key
+from estampage.duplicates.search import SHORTEST_SHORTLIST, examined_depth, retrieve, worth_examining
 from estampage.errors import EstampageError
 from estampage.messages import tr, tr_later
 from estampage.progress import Progress
@@ -37,6 +38,9 @@ class Examined(NamedTuple):
     """Of both scans' features and of the guessed pose."""
     match: list[float] | None
     """A `Match` as numbers; None if the two cannot be laid on each other."""
+
+    def unpacked(self) -> Match | None:
+        return Match.from_numbers(self.match) if self.match else None
 
 
 class Partners(NamedTuple):
@@ -74,7 +78,7 @@ class Searcher:
         index = open_index(self.index)
         allowed = np.ones(len(index.ends), bool)
         allowed[list(siblings)] = False
-        return index.search(features.points, self.method.vectors(features), allowed, top=self.top)
+        return retrieve(self.method, index, features, allowed, self.top)
 
     def verify(
         self,
@@ -84,17 +88,19 @@ class Searcher:
         earlier: Sequence[Examined] = (),
     ) -> list[Examined]:
         """Examine the head of the shortlist of the features with that `key`, reusing `earlier` matches."""
-        rows, matches = worth_examining(shortlist, self.depth), {one.stamp: one.match for one in earlier}
-        partners = dict(zip(rows, feature_keys(self.index, shortlist.scans[rows].tolist()), strict=True))
-        stamps = {row: short_hash(key.stamp, partners[row].stamp, shortlist.guess(row)) for row in rows}
-        new = {row: partner for row, partner in partners.items() if stamps[row] not in matches}
-        stored = self.features.get_many(new.values())
-        for row, partner in new.items():
-            other = stored.get(partner.subject) or self._describe_again(partner)
-            guess, first = shortlist.guess(row), key.subject < partner.subject
+        matches = {one.stamp: one.match for one in earlier}
+
+        def examined(row: int, partner: Key) -> Examined:
+            stamp = short_hash(key.stamp, partner.stamp, guess := shortlist.guess(row))
+            if stamp in matches:
+                return Examined(row, stamp, matches[stamp])
+            other = self.features.get_many([partner]).get(partner.subject) or self._describe_again(partner)
+            first = key.subject < partner.subject
             match = examine_in_order(self.method, features(), other, guess, a_first=first)
-            matches[stamps[row]] = match.to_numbers() if match else None
-        return [Examined(row, stamp, matches[stamp]) for row, stamp in stamps.items()]
+            return Examined(row, stamp, match.to_numbers() if match else None)
+
+        partners = enumerate(feature_keys(self.index, shortlist.scans.tolist()))
+        return worth_examining(starmap(examined, partners), self.depth, Examined.unpacked)
 
     def _describe_again(self, key: Key) -> Features:
         """Compute the features of an indexed scan whose entry was damaged."""
@@ -145,11 +151,12 @@ def _search_places(
         for place, (scan, shortlist), (_, examined) in zip(
             places, results.sound_values(shortlists), results.sound_values(matches), strict=True
         ):
-            found, head = [one for one in examined if one.match], worth_examining(shortlist, usual_depth)
+            found = [one for one in examined if one.match]
+            head = len(worth_examining(examined, usual_depth, Examined.unpacked))
             pairs.append(
                 np.array([(ends[place], ends[shortlist.scans[one.row]], one.match) for one in found], PAIR)
             )
-            usual += [one.row in head for one in found]
+            usual += [one.row < head for one in found]
             proposed[scan.key] = shortlist.scans.copy(), shortlist.votes.copy()
     return Partners(np.concatenate(pairs), np.array(usual, bool), proposed)
 
@@ -165,7 +172,7 @@ def _stages(indexed: IndexedScans, searcher: Searcher) -> tuple[Stage[Shortlist]
         assert found
         return found
 
-    def retrieve(_: Scan, job: Job) -> Shortlist:
+    def propose(_: Scan, job: Job) -> Shortlist:
         return searcher.retrieve(own_features(job), job.inputs["siblings"])
 
     def verify(scan: Scan, job: Job) -> list[Examined]:
@@ -174,8 +181,8 @@ def _stages(indexed: IndexedScans, searcher: Searcher) -> tuple[Stage[Shortlist]
 
     shortlists = Stage(
         "duplicate-shortlists",
-        2,
-        retrieve,
+        3,
+        propose,
         needs=(features,),
         inputs=lambda _, scans: (
             {"index": searcher.index.stamp, "top": searcher.top, "siblings": siblings[scan.fragment_key]}

@@ -11,7 +11,7 @@ from estampage.cache import Key
 from estampage.collection import Collection, Scan
 from estampage.collection.requests import record_request, requests
 from estampage.duplicates.features import DuplicateMethod
-from estampage.duplicates.scoring import Match, unexamined_score
+from estampage.duplicates.scoring import unexamined_score
 from estampage.duplicates.tracing import crop_bone
 from estampage.errors import EstampageError
 from estampage.imaging.opening import open_picture
@@ -100,11 +100,11 @@ def find_picture(
         searcher = Searcher.of(collection, indexed, top, len(features.points))
         shortlist = searcher.retrieve(features, ())
         examined = searcher.verify(Key("", ""), lambda: features, shortlist)
-    matches = {one.row: one.match for one in examined if one.match}
+    matches = {one.row: one.unpacked() for one in examined}
     picture = Scan("", fragment=path.stem, original="", file=str(path), dpi=1.0)
     found = []
     for row, (place, votes) in enumerate(zip(shortlist.scans, shortlist.votes.tolist(), strict=True)):
-        match = Match.from_numbers(matches[row]) if row in matches else None
+        match = matches.get(row)
         score = match.score if match else unexamined_score(votes)
         found.append(DuplicateCandidate(picture, indexed.scans[place], score, match))
     return best_partners(found, top)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from estampage.collection import Scan
 from estampage.joins.edges.encoder import CODE_STEP
 from estampage.joins.edges.index import SMALLEST_INDEX_CODES, Finder, fill_index, new_index
 from estampage.joins.edges.library import ITEM_TYPES, LIBRARY_VERSION, Library
-from estampage.joins.edges.packed import PIECE, release_pages
+from estampage.joins.edges.packed import PIECE
+from estampage.mapped import packed_index, unpacked_index
 from estampage.messages import tr
 from estampage.progress import Progress
 
@@ -39,7 +39,11 @@ def open_finder(files: Files) -> Finder:
     """Load a library's index, once in each process."""
     if "index" not in files:
         return Finder(open_library(files))
-    return Finder(open_library(files), _read_index(files), np.frombuffer(files.read("code_numbers"), "<i4"))
+    return Finder(
+        open_library(files),
+        unpacked_index(files.read("index")),
+        np.frombuffer(files.read("code_numbers"), "<i4"),
+    )
 
 
 def encoded_stamps(files: Files | None) -> dict[str, int]:
@@ -109,18 +113,16 @@ def _index_files(
     codes: np.ndarray, origins: np.ndarray, code_counts: np.ndarray, last: Files | None
 ) -> dict[str, Content]:
     """Index the codes: afresh, or by extending the `last` library's index if that is large and much alike."""
-    import faiss
-
     index, numbers, fitted = None, np.empty(0, "<i4"), len(codes)
     if last and "index" in last and len(codes) > QUICKLY_INDEXED_CODES:
         kept, first_count = _renumbered(last, origins, code_counts), int.from_bytes(last.read("fitted"))
         unchanged = np.count_nonzero(kept[:first_count] >= 0)
         entries = np.count_nonzero(kept < 0) + len(codes)
         if entries - unchanged <= LARGEST_CHANGED_SHARE * len(codes):
-            index, numbers, fitted = _read_index(last), kept, first_count
+            index, numbers, fitted = unpacked_index(last.read("index")), kept, first_count
     index = index or new_index(codes)
     numbers = fill_index(index, numbers, codes)
-    return {"index": faiss.serialize_index(index), "code_numbers": numbers, "fitted": fitted.to_bytes(8)}
+    return {"index": packed_index(index), "code_numbers": numbers, "fitted": fitted.to_bytes(8)}
 
 
 def _renumbered(last: Files, origins: np.ndarray, code_counts: np.ndarray) -> np.ndarray:
@@ -132,19 +134,3 @@ def _renumbered(last: Files, origins: np.ndarray, code_counts: np.ndarray) -> np
     rows = np.repeat(np.arange(len(new_starts), dtype="<i4"), np.diff(old_starts))[old_numbers]
     moved = new_starts[rows] + old_numbers - old_starts[rows]
     return np.where((old_numbers >= 0) & (new_starts[rows] >= 0), moved, np.int32(-1))
-
-
-def _read_index(files: Files) -> Any:
-    """Return a copy of a library's FAISS index."""
-    import faiss
-
-    stored, position = np.frombuffer(files.read("index"), np.uint8), 0
-
-    def read(size: int) -> bytes:  # `deserialize_index` would first copy the whole file.
-        nonlocal position
-        position += size
-        return stored[position - size : position].tobytes()
-
-    index = faiss.read_index(faiss.PyCallbackIOReader(read))
-    release_pages(stored)
-    return index
