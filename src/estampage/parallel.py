@@ -1,7 +1,7 @@
 """Run blocks of work on every core, or on a cluster."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import copy_context
@@ -43,6 +43,9 @@ def map_blocks(work: Callable[[Item], Result], blocks: Iterable[Item]) -> Iterat
     OpenCV, numba and ONNX Runtime release the interpreter lock. Only a few blocks run ahead of the reader,
     and a reader that stops waits for those that are running: exiting under them would abort the process.
     """
+    if isinstance(blocks, Sized) and len(blocks) <= 1:
+        yield from map(work, blocks)
+        return
     from joblib import cpu_count
 
     workers = cpu_count()

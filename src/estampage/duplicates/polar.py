@@ -18,7 +18,7 @@ from estampage.models import fingerprint, open_network, shipped
 
 SECTORS, CHANNELS = 16, 8
 REVERSED = -np.arange(SECTORS)
-PATCHES_PER_RUN = 48
+PATCHES_PER_RUN = 96
 """So few that the network's layers stay in the processor's cache."""
 STRONGEST = 600
 FEWEST_PAIRED = 12

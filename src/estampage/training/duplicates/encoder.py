@@ -25,6 +25,11 @@ def _round_circle(x: Tensor, reach: int) -> Tensor:
     return torch.cat([x[..., -reach:], x, x[..., :reach]], 3)
 
 
+def _mean_of_sectors(x: Tensor) -> Tensor:
+    """Average round the circle by a convolution, which in 8 bits takes a fraction of pooling's time."""
+    return functional.conv2d(x, x.new_full((WIDTH, 1, 1, SECTORS), 1 / SECTORS), groups=WIDTH)
+
+
 class PatchEncoder(nn.Module):
     """Polar patches to descriptors. Every layer convolves around the circle, so they turn with the patch."""
 
@@ -44,7 +49,7 @@ class PatchEncoder(nn.Module):
         rays = torch.cat([strokes, 1.5 * (1 - bone)], 2)[None].permute(0, 3, 1, 2)
         x = self.stem(_round_circle(rays, 2)).relu()
         for block, hub, step in zip(self.blocks, self.hubs, STEPS, strict=True):
-            x = x + (block(_round_circle(x, step)) + hub(functional.avg_pool2d(x, (1, SECTORS)))).relu()
+            x = x + (block(_round_circle(x, step)) + hub(_mean_of_sectors(x))).relu()
         out = self.head(x).float().permute(0, 2, 3, 1)[0]
         descriptors = out[..., :CHANNELS]
         lengths = (descriptors * descriptors).sum((1, 2), keepdim=True).sqrt()
