@@ -1,5 +1,6 @@
 """Large arrays and FAISS indexes in files that are mapped into memory, with as few copies as can be."""
 
+import io
 import mmap
 from typing import Any
 
@@ -13,7 +14,7 @@ def release_pages(mapped: np.ndarray) -> None:
 
     They stay in its cache of files, but no longer count as this process's. Windows trims them by itself.
     """
-    mapping = getattr(mapped.base, "obj", None)
+    mapping: Any = getattr(mapped.base, "obj", None)
     if mapped.nbytes > LARGEST_RESIDENT_BYTES and hasattr(mapping, "madvise"):
         mapping.madvise(mmap.MADV_DONTNEED)
 
@@ -31,9 +32,9 @@ def packed_index(index: Any) -> np.ndarray:
     """Return the bytes of a FAISS index. `serialize_index` would hold them twice."""
     import faiss
 
-    packed = bytearray()
-    faiss.write_index(index, faiss.PyCallbackIOWriter(lambda part: packed.extend(part) or len(part)))
-    return np.frombuffer(packed, np.uint8)
+    packed = io.BytesIO()
+    faiss.write_index(index, faiss.PyCallbackIOWriter(packed.write))
+    return np.frombuffer(packed.getbuffer(), np.uint8)
 
 
 def unpacked_index(packed: Any) -> Any:

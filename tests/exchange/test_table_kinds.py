@@ -184,7 +184,9 @@ def test_a_table_is_taken_or_refused_by_name_and_changes_nothing(written, kind, 
                 continue
             with pytest.raises(EstampageError, match=f"is {kind.title}, as `estampage {kind.written_by}`"):
                 READERS[use](bones, path)
-            with pytest.raises(EstampageError, match=kind.uses[0].value if kind.uses else "No command"):
+            with pytest.raises(
+                EstampageError, match=kind.uses[0].value if kind.uses else "No command|sets add"
+            ):
                 files_named_by(path, folder, use)
         assert len(bones.history()) == steps
 

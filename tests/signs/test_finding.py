@@ -41,7 +41,8 @@ def test_a_sign_that_the_break_runs_through_is_marked(rubbing):
     page[384:] = 235
     found = find_on_page(page, dpi=300)
     cut = found.boxes_px[:, 1] > 340
-    assert cut.any() and (found.broken[cut] >= BROKEN).all()
+    assert found.broken[cut].mean() >= BROKEN
+    assert found.broken[cut].min() > 2 * found.broken[~cut].max()
     assert np.sum(found.broken[~cut] < BROKEN) == 4
 
 

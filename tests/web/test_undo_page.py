@@ -88,7 +88,7 @@ def test_undo_takes_back_moves_and_edits_in_one_order_from_any_view(visit, bones
     expect(tab.get_by_text("Saved", exact=True)).to_be_visible()
     tab.reload()
     expect(tab.locator(".stage.inverted .piece")).to_have_count(1)
-    tab.keys("Control+z")
+    tab.click("Undo", "header")
     expect(tab.locator(".stage.inverted")).to_have_count(0)
     tab.get_by_role("link", name="Collection").click()
     expect(tab.locator(".tiles")).to_be_visible()

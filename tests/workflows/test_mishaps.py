@@ -154,3 +154,11 @@ def test_files_past_the_limits_are_refused_in_little_memory(tmp_path, save):
         start("add", tmp_path / "c", *files, limit=("RLIMIT_DATA", 600_000_000), LOKY_MAX_CPU_COUNT="2")
     )
     assert (status, output.count("over the limit"), "Added 1 scan" in output) == (1, 7, True), output
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
+def test_a_table_is_written_though_nobody_reads_what_is_printed(searched, tmp_path):
+    with start("join", searched.folder, "--pictures-only", "--csv", tmp_path / "joins.csv") as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (tmp_path / "joins.csv").stat().st_size

@@ -8,7 +8,7 @@ import typer
 from estampage.cli.property_options import with_property_options
 from estampage.cli.terminal import CollectionFolder, CsvFile, ReportFile, WorkingSet, console, progress_bar
 from estampage.errors import EstampageError
-from estampage.messages import percent, tr
+from estampage.messages import listing, percent, tr
 
 if TYPE_CHECKING:
     from estampage.workflows.joins.results import JoinResults
@@ -99,6 +99,7 @@ def command(
 
 def print_summary(results: "JoinResults", listed: int) -> None:
     """Print the best few pairs, and how many of them and of the best `listed` are likely true."""
+    from estampage.collection.verdicts import STATUS_NAMES
     from estampage.workflows.joins.explaining import expected_words, reason_words
     from estampage.workflows.joins.pictures import measured
 
@@ -112,6 +113,8 @@ def print_summary(results: "JoinResults", listed: int) -> None:
         for join in best:
             seam_mm = measured(results.collection, join).measures["length_mm"]
             detail = tr("{seam_mm:.0f} mm of seam", seam_mm=seam_mm)
+            if join.status:
+                detail = listing([detail, tr(STATUS_NAMES[join.status])])
             console.print(f"  {percent(join.probability):>4}  {join.a.label} + {join.b.label}  ({detail})")
             for heading, words in reason_words(join):
                 console.print(f"        {heading}{words}")

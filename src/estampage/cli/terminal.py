@@ -1,7 +1,7 @@
 """What the commands share: the console, the progress bar and common arguments."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +14,16 @@ from estampage.progress import Progress
 if TYPE_CHECKING:
     from estampage.collection import Collection, Step
 
+
+class _Output(Console):
+    def on_broken_pipe(self) -> None:
+        """Go on in silence when the reader, such as `head`, has had enough: files may still be due."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+
+
 # Ids and file names are users' text, never markup.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = _Output(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 CollectionFolder = Annotated[Path, typer.Argument(metavar="COLLECTION", help="The collection's folder.")]

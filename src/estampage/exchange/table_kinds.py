@@ -246,7 +246,10 @@ def check_use(use: Use, kind: TableKind | None, path: Path, columns: Iterable[st
         command=kind.written_by,
     )
     if use not in kind.uses:
-        commands = enumeration(f"`{one.value}`" for one in kind.uses)
+        readers = [one.value for one in kind.uses]
+        if not readers and ("id" in kind.columns or {"a", "b"} <= set(kind.columns)):
+            readers = ["estampage sets add --from"]
+        commands = enumeration(f"`{one}`" for one in readers)
         advice = tr("It is for {commands}.", commands=commands) if commands else tr("No command reads it.")
         raise EstampageError(sentences([what, tr("It cannot be used here."), advice]))
     keys = set(map(headings.key, columns))

@@ -29,7 +29,7 @@ def puzzle(puzzle_maker):
 def pool(puzzle):
     count = len(puzzle.library)
     media, everyone = np.zeros(count, int), np.ones(count, bool)
-    partners = (count - 1) * np.eye(len(MEDIA), dtype=int)[media]
+    partners = (count - 1) * np.eye(len(MEDIA), dtype=int)[np.tile(media, 2)]
     return Pool(puzzle.library, np.empty(0, int), SHIPPED, media, everyone, partners, np.not_equal)
 
 

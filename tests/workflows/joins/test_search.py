@@ -9,12 +9,16 @@ import pytest
 from PIL import Image, ImageOps
 
 import estampage
+from estampage.cli.join import print_summary
 from estampage.errors import EstampageError
 from estampage.exchange.tables import read_table
 from estampage.imaging.geometry import Pose
 from estampage.joins.ranking import calibration
 from estampage.workflows.joins.explaining import chance_words, explain
+from estampage.workflows.joins.lists import search_row
+from estampage.workflows.joins.options import JoinOptions
 from estampage.workflows.joins.pictures import join_placements
+from estampage.workflows.joins.preparing import prepare
 from estampage.workflows.joins.proposals import propose_groups
 from estampage.workflows.joins.queue import stored_joins
 from estampage.workflows.light_table.seams import measure_seams
@@ -373,6 +377,18 @@ def test_reverses_are_paired_only_where_an_obverse_is_missing(searched, top, sim
     assert misfiled is None or "reverse" not in (misfiled.a.side, misfiled.b.side)
 
 
+def test_a_neighbours_reverse_is_no_decoy_for_a_piece_of_no_stated_side(searched, top, simulated, tmp_path):
+    with Image.open(simulated[0] / f"{top.b.fragment}.png") as front:
+        ImageOps.mirror(front).save(tmp_path / f"{top.b.fragment}反.png")
+    (back,) = estampage.add(searched, [tmp_path / f"{top.b.fragment}反.png"], dpi=200).added
+    prepared = prepare(searched)
+    unstated, reverse = (prepared.rows.row_of(scan.key) for scan in (top.a, back))
+    assert reverse not in search_row(prepared, unstated, JoinOptions(), mirror=True)["b"]
+    assert unstated not in search_row(prepared, reverse, JoinOptions(), mirror=True)["b"]
+    own, mirrored = prepared.rows.partner_counts().sum(axis=1).reshape(2, -1)[:, unstated]
+    assert own == mirrored + 1
+
+
 def test_weak_candidates_are_listed_without_being_ranked(searched, monkeypatch):
     def scores(results):
         return {(join.a.fragment, join.b.fragment): join.score for join in results.lists()}
@@ -384,3 +400,10 @@ def test_weak_candidates_are_listed_without_being_ranked(searched, monkeypatch):
     listed = scores(results)
     assert len(listed) > 0.9 * len(everything)
     assert np.corrcoef(list(listed.values()), [everything[pair] for pair in listed])[0, 1] > 0.7
+
+
+def test_the_printed_list_marks_a_deferred_pair(searched, top, capsys):
+    estampage.defer(searched, top)
+    print_summary(stored_joins(searched), 10)
+    (marked,) = (line for line in capsys.readouterr().out.splitlines() if "deferred" in line)
+    assert top.a.label in marked and top.b.label in marked

@@ -59,7 +59,7 @@ def serration(band: np.ndarray) -> np.ndarray:
     edge_mm = (~inked[:, BAND_DEPTHS_MM < 0.9]).sum(axis=1) * (BAND_DEPTHS_MM[1] - BAND_DEPTHS_MM[0])
     teeth = _blurred(edge_mm, 1) - _blurred(edge_mm, 5)
     # Faded ink is ragged too, so teeth count only with firm ink behind them.
-    firm = inked[:, (BAND_DEPTHS_MM > 0.9) & (BAND_DEPTHS_MM < 1.8)].all(axis=1)
+    firm = np.asarray(inked[:, (BAND_DEPTHS_MM > 0.9) & (BAND_DEPTHS_MM < 1.8)].all(axis=1))
     # By their roots, so that one stroke that reaches the edge counts for less than a row of teeth.
     roots = np.sqrt(np.abs(teeth)) * _blurred(firm, 4) ** 2
     roots = roots.reshape(-1, BAND_COLUMNS_PER_POINT // SAMPLES_PER_POINT).mean(axis=1)

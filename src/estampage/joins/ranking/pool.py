@@ -34,7 +34,7 @@ class Pool:
     searched: np.ndarray
     """For each real row: whether its own candidates are among those ranked."""
     partners: np.ndarray
-    """(real rows, `MEDIA`): with how many pieces of each medium a row is compared."""
+    """(rows and mirror images, `MEDIA`): with how many pieces of each medium a row is compared."""
     may_join: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """For real rows."""
     weigh_facts: Callable[[np.ndarray, "Pool"], np.ndarray] = no_facts
@@ -61,8 +61,8 @@ class Pool:
         return np.asarray(np.maximum(self.media[self.real[candidates["a"]]], self.media[candidates["b"]]))
 
     def comparisons(self, rows: np.ndarray, medium: int) -> np.ndarray:
-        """Count, for each of some real rows, the pairs of a medium in which it is tried."""
-        counted = np.maximum(self.media[rows, None], np.arange(len(MEDIA))) == medium
+        """Count, for each of some rows, the pairs of a medium in which it is tried."""
+        counted = np.maximum(self.media[self.real[rows], None], np.arange(len(MEDIA))) == medium
         return np.asarray((self.partners[rows] * counted).sum(axis=1))
 
     def mirrors(self, rows: np.ndarray) -> Library:

@@ -128,7 +128,8 @@ class _Sample:
         mirror, own = pool.is_mirror(pairs["a"]), pool.medium_of(pairs) == medium
         self.real, self.decoy = np.flatnonzero(own & ~mirror), np.flatnonzero(own & mirror)
         searched = np.flatnonzero(pool.searched)
-        compared, mirrored = pool.comparisons(searched, medium), pool.comparisons(pool.mirrored, medium)
+        compared = pool.comparisons(searched, medium)
+        mirrored = pool.comparisons(len(pool.library) + pool.mirrored, medium)
         self.comparisons, self._mirrored = float(compared.sum()), float(mirrored.sum())
         self.trust = calibration.trust_in(
             min(int(np.count_nonzero(compared)), float(compared.max(initial=0)))

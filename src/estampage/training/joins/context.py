@@ -73,7 +73,7 @@ class SearchedTrial:
             models,
             media,
             searched=np.isin(rows, self.candidates["a"]),
-            partners=self.trial.pool * np.eye(len(MEDIA))[media],
+            partners=self.trial.pool * np.eye(len(MEDIA))[np.tile(media, 2)],
             may_join=self.trial.may_join,
         )
         pairs = np.concatenate([merge_directions(self.candidates, rows, library), as_pairs(self.decoys)])

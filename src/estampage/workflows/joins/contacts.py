@@ -39,8 +39,9 @@ class ContactMeasurer:
         for row, scan in scans.items():
             by_scan[scan.key].append(row)
         for scan, found in OUTLINES.values(self._collection, [scans[own[0]] for own in by_scan.values()]):
-            for row in () if isinstance(found, EstampageError) else by_scan[scan.key]:
-                self._edges[row] = SampledEdge.of(found.outlines[self._prepared.rows.outline[row]])
+            if not isinstance(found, EstampageError):
+                for row in by_scan[scan.key]:
+                    self._edges[row] = SampledEdge.of(found.outlines[self._prepared.rows.outline[row]])
         for row in rows - self._edges.keys():
             self._edges[row] = SampledEdge.of(Outline(self._prepared.library.ring_mm(row)))
 

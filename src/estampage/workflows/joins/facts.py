@@ -154,7 +154,8 @@ class CollectionFacts:
 
     def phrase_across(self, a: int, b: int, b_to_a: Pose) -> partial[str]:
         """Return a function that finds the words across the seam of two posed rows, or else ""."""
-        return partial(phrase_across, *self._scan_texts([a, b]), b_to_a)
+        text_a, text_b = self._scan_texts([a, b])
+        return partial(phrase_across, text_a, text_b, b_to_a)
 
     def _scan_texts(self, rows: Sequence[int]) -> list[ScanText | None]:
         """Return the text of each row's scan, or None for a scan that is gone."""

@@ -22,11 +22,16 @@ _COLUMN_TYPES = {"scan": "S16", "stamp": "S16", "is_hole": "?", "side": "i1", "m
 )
 _UNSTATED, _OBVERSE, _REVERSE, _SOCKET, _BACKED_REVERSE = range(len(SIDES) + 1)
 """The faces: a place in `SIDES`, or the reverse of a fragment whose obverse is there too."""
+_REVERSES = [_REVERSE, _BACKED_REVERSE]
 _FACES_MEET = np.eye(len(SIDES) + 1, dtype=bool)
 _FACES_MEET[_UNSTATED] = _FACES_MEET[:, _UNSTATED] = True
 _FACES_MEET[_REVERSE, _BACKED_REVERSE] = _FACES_MEET[_BACKED_REVERSE, _REVERSE] = True
 _FACES_MEET[_BACKED_REVERSE, _BACKED_REVERSE] = False
 """A reverse's ink often stops short of the bone's edge. So where both pieces have an obverse, it decides."""
+_MIRRORED_FACES_MEET = _FACES_MEET.copy()
+_MIRRORED_FACES_MEET[_UNSTATED, _REVERSES] = _MIRRORED_FACES_MEET[_REVERSES, _UNSTATED] = False
+"""An unstated side is mostly an obverse, whose mirror image truly fits its neighbour's reverse: no decoy."""
+_MEETINGS = np.stack([_FACES_MEET, _MIRRORED_FACES_MEET])
 
 
 def side_of(scan: Scan) -> Side:
@@ -134,27 +139,32 @@ class LibraryRows:
         """Mark the rows whose `fragment`, `batch` or `book` is one of these texts."""
         return np.isin(getattr(self, column), [self.number_of(text) for text in texts])
 
-    def may_meet(self, a: np.ndarray | int, b: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Tell whether rows may be proposed together: not in one fragment, or across sides or scales."""
+    def may_meet(
+        self, a: np.ndarray | int, b: np.ndarray | slice = slice(None), *, mirror: bool = False
+    ) -> np.ndarray:
+        """Tell whether rows may be proposed together: not in one fragment, or across sides or scales.
+
+        With `mirror`, it is a's mirror image that would meet b.
+        """
         fragment, batch, (face, faces_met) = self.fragment, self.batch, self._face_bits
         return np.asarray(
-            (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & (faces_met[a] & face[b] > 0)
+            (fragment[a] != fragment[b]) & (batch[a] == batch[b]) & (faces_met[int(mirror), a] & face[b] > 0)
         )
 
     @cached_property
     def _face_bits(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, a bit for its face and bits for those that it meets. Every query tests them all."""
-        faces_met = np.packbits(_FACES_MEET, axis=1, bitorder="little")[:, 0]
-        return (1 << self._faces).astype(np.uint8), faces_met[self._faces]
+        """For each row, a bit for its face, and bits for those that it and its mirror image meet."""
+        faces_met = np.packbits(_MEETINGS, axis=2, bitorder="little")[..., 0]
+        return (1 << self._faces).astype(np.uint8), faces_met[:, self._faces]
 
     def partner_counts(self) -> np.ndarray:
-        """Count, as (rows, `MEDIA`), about how many rows each row may meet."""
+        """Count, as (2 × rows, `MEDIA`), about how many rows each row may meet, and then its mirror image."""
         batches, faces, media = np.unique(self.batch, return_inverse=True)[1], self._faces, self.medium
         shape = batches.max(initial=0) + 1, len(_FACES_MEET), len(MEDIA)
         counts = np.bincount(np.ravel_multi_index((batches, faces, media), shape), minlength=np.prod(shape))
-        partners = (_FACES_MEET @ counts.reshape(shape))[batches, faces]
-        partners[np.arange(len(self)), media] -= _FACES_MEET[faces, faces]
-        return np.asarray(partners)
+        partners = (_MEETINGS[:, None] @ counts.reshape(shape))[:, batches, faces]
+        partners[:, np.arange(len(self)), media] -= _FACES_MEET[faces, faces]
+        return np.asarray(partners.reshape(-1, len(MEDIA)))
 
     @cached_property
     def _faces(self) -> np.ndarray:

@@ -69,7 +69,8 @@ def search_row(
     rows, models = prepared.rows, prepared.models
     are_few = allowed is not True and np.count_nonzero(allowed) <= UNINDEXED_PIECES
     settings = options.settings_for(MEDIA[rows.medium[row]], top)
-    allowed = rows.may_meet(row) if allowed is True else rows.may_meet(row) & allowed
+    meets = rows.may_meet(row, mirror=mirror)
+    allowed = meets if allowed is True else meets & allowed
     if mirror:
         own, chosen = mirror_image(prepared.library, row, models), None if chosen is None else chosen[::-1]
     at = 0 if own else row
@@ -134,7 +135,7 @@ class CandidateLists:
         """For each row, as how many upright searches its own counts."""
         self._stage = Stage(
             name,
-            2,
+            3,
             partial(_search_query, self.prepared, options, self.top, allowed),
             title=tr_later("Searching"),
             inputs=self._inputs,

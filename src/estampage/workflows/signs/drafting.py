@@ -168,8 +168,8 @@ def _named(
     for number, line in enumerate(lines):
         settled = [_settled(signs[place]) for place in line]
         listed = namer.candidates(namer.in_context(on_bone, line, settled), shapes, line, is_sign)
-        for place, own in zip(line, listed, strict=True):
-            candidates = () if unnamed[place] else own
+        for place, named in zip(line, listed, strict=True):
+            candidates = () if unnamed[place] else named
             read.append(replace(signs[place], line=number, candidates=candidates, ordered=place not in free))
     return read, vectors[[place for line in lines for place in line]]
 

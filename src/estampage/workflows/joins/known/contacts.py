@@ -70,7 +70,7 @@ class KnownContacts:
     def to_confirm(self, poses: Poses) -> dict[frozenset[str], Urgency]:
         """Order the `likeliest` contacts, surest first, and then the other open joins of the lists."""
         chosen = self.likeliest(poses)
-        urgencies = {
+        urgencies: dict[frozenset[str], Urgency] = {
             pair: (pair not in chosen, -one.probability, -one.log_odds, *sorted(pair))
             for pair, one in poses.items()
             if pair in chosen or (pair in self.unposed and not self._is_settled(pair))
