@@ -112,7 +112,9 @@ def everything(python: Path | str, work: Path, scans: Path, data: Path) -> dict[
 
 
 def compile_loops(python: Path | str, work: Path, pictures: list[Path]) -> None:
-    """A version compiles its loops once after it is installed, which is not timed."""
+    """A version compiles its source and its loops once after it is installed, which is not timed."""
+    script = "import compileall, estampage; compileall.compile_dir(estampage.__path__[0], quiet=1)"
+    subprocess.run([python, "-c", script], check=True)
     estampage("add", work, *pictures, python=python)
     for command in ("duplicates", "read", "join"):
         estampage(command, work, python=python)

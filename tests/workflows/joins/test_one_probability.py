@@ -26,16 +26,26 @@ def probabilities(joins):
     return {frozenset((join.a.fragment, join.b.fragment)): join.probability for join in joins}
 
 
-def assert_agree(results, expected):
+def before_calibration(joins):
+    return {
+        frozenset((join.a.fragment, join.b.fragment)): join.score - join.evidence["calibration"]
+        for join in joins
+    }
+
+
+def assert_agree(results, expected, within=AGREED):
     """Allow one pair in 100 to differ more: a list that was kept may have another weak rival for its edge."""
     found = probabilities(results.best(2 * len(expected) + 20))
     apart = sorted(abs(found.get(pair, 0) - one) for pair, one in expected.items())
-    assert apart[-1 - len(apart) // 100] <= AGREED and apart[-1] <= 3 * AGREED
+    assert apart[-1 - len(apart) // 100] <= within and apart[-1] <= 3 * AGREED
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
-    """The folder of a collection that was searched before a small book came, and its fresh best 100."""
+    """The folder of a collection that was searched before a small book came, and its fresh best 100.
+
+    They come with their probabilities, and with their log odds before calibration.
+    """
     folder = tmp_path_factory.mktemp("many")
     rng = np.random.default_rng(2)
     bones = (shatter(simulate_bone(rng, size_mm=(50, 55), px_per_mm=5), rng, 7) for _ in range(BONES))
@@ -49,7 +59,8 @@ def prepared(tmp_path_factory):
         estampage.add(grown, pictures[:NEWCOMERS], dpi=DPI, book="new")
     shutil.copytree(folder / "grown", folder / "fresh", ignore=shutil.ignore_patterns("entries"))
     with estampage.Collection(folder / "fresh") as fresh:
-        return folder, probabilities(find_joins(fresh).best(100))
+        best = find_joins(fresh).best(100)
+        return folder, probabilities(best), before_calibration(best)
 
 
 @pytest.fixture
@@ -86,16 +97,20 @@ def test_a_fragments_long_list_shows_the_ranking_of_a_collection_never_searched(
             assert join.probability == fresh[pair]
 
 
-def test_parts_of_a_large_collection_are_ranked_alone_and_agree(opened, fresh, monkeypatch):
+def test_parts_of_a_large_collection_are_ranked_alone_and_agree(opened, prepared, fresh, monkeypatch):
+    """They keep the calibration from before the book came, so the evidence agrees better than the odds."""
     monkeypatch.setattr(searcher, "SAMPLE_PIECES", 100)
     monkeypatch.setattr(searcher.Searcher, "rank_all", None)
     with opened("grown") as grown:
         of_book = {pair: one for pair, one in fresh.items() if any(id_.startswith("new") for id_ in pair)}
         assert of_book
-        assert_agree(find_joins(grown, book="new"), of_book)
+        book = find_joins(grown, book="new")
+        evidence = before_calibration(book.best(30))
+        assert max(abs(evidence[pair] - prepared[2][pair]) for pair in of_book) <= 0.2
+        assert_agree(book, of_book, within=2 * AGREED)
         for pair in list(fresh)[::20]:
             partners = find_joins(grown, fragment=min(pair))
-            assert_agree(partners, {pair: fresh[pair]})
+            assert_agree(partners, {pair: fresh[pair]}, within=2 * AGREED)
             assert estampage.stored_joins(grown).between(*pair).score == partners.between(*pair).score
 
 
