@@ -33,6 +33,14 @@ def test_a_few_points_in_agreement_outvote_more_in_disorder(scans):
     assert (guess.turn, guess.zoom) == pytest.approx((0.7, 1.5), abs=0.07)
 
 
+def test_an_index_whose_cells_are_found_by_a_graph_finds_each_scan(monkeypatch):
+    monkeypatch.setattr("estampage.duplicates.index.GRAPH_ABOVE_CELLS", 0)
+    index, points, vectors = invented(scans := EXACT_BELOW // POINTS + 1)
+    for scan in range(0, scans, 10):
+        query = np.stack([vectors[scan, :20], -vectors[scan, :20]])
+        assert index.search(points[scan, :20], query, np.ones(scans, bool), top=5).scans[0] == scan
+
+
 def test_only_allowed_scans_are_listed():
     index, points, vectors = invented(10)
     shortlist = index.search(points[2], np.stack([vectors[2]] * 2), np.arange(10) != 2, top=50)

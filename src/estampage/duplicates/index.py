@@ -21,6 +21,8 @@ EXACT_BELOW = 20_000
 """Fewer points than this are too few to train a quantiser on, and quick to search in full."""
 POINTS_PER_CELL_SAMPLE = 40
 FEWEST_CELLS = 16
+GRAPH_ABOVE_CELLS = 4096
+"""Among more cells, a graph finds the nearest ones."""
 POINT_BYTES = 8
 TURN_STEP_RADIANS = 2 * math.pi / 64
 TURN_HANDICAP = 0.6
@@ -77,7 +79,7 @@ class Quantiser:
         faiss = load_faiss()  # On several threads, the result would depend on their timing.
         if points < EXACT_BELOW or cells < FEWEST_CELLS:
             return cls(packed_index(faiss.IndexFlatL2(sample.shape[1])).tobytes())
-        coarse = f"IVF{cells}" + ("_HNSW32" if cells > 4096 else "")
+        coarse = f"IVF{cells}" + ("_HNSW32" if cells > GRAPH_ABOVE_CELLS else "")
         width = min(DIMENSIONS, sample.shape[1] // 2 * 2)
         coder = faiss.index_factory(sample.shape[1], f"PCAR{width},{coarse},PQ{width // 2}x4np")
         inverted = faiss.extract_index_ivf(coder)
